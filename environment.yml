@@ -1,0 +1,22 @@
+# The pinned toolchain and libraries. `./dev` creates this environment on first use.
+name: morpho
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bazel=7.7.1
+  - buildifier=8.5.1
+  - clangxx=21.1.8
+  - clang-tools=21.1.8
+  - compiler-rt=21.1.8
+  - lld=21.1.8
+  - patchelf=0.19.2
+  # Both at 12.4, so that Morpho loads into a process that already has an older system libstdc++.
+  - libgcc-devel_linux-64=12.4
+  - libstdcxx-devel_linux-64=12.4
+  - libabseil=20260107.1
+  - benchmark=1.9.5
+  - fftw=3.3.11
+  - gtest=1.18
+  - hip-runtime-amd=6.3.3
+  - nlohmann_json=3.12.0

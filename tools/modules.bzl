@@ -1,0 +1,166 @@
+"""Rules for C++20 named modules, which Bazel's own C++ rules cannot build with this toolchain."""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
+_ModulesInfo = provider(
+    "The compiled interfaces that an importer of a target needs.",
+    fields = {"interfaces": "A depset of files, each named after its module."},
+)
+
+_FLAGS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    # Designated initializers leave out the fields whose defaults are right.
+    "-Wno-missing-designated-field-initializers",
+    # These two make a compiled interface usable from another sandbox.
+    "-Xclang",
+    "-fmodules-embed-all-files",
+    "-Xclang",
+    "-fmodule-file-home-is-cwd",
+]
+
+def _import_flag(interface):
+    return "-fmodule-file={}={}".format(interface.basename.removesuffix(".pcm"), interface.path)
+
+def _toolchain_flags(context, toolchain, features, headers):
+    return cc_common.get_memory_inefficient_command_line(
+        feature_configuration = features,
+        action_name = "c++-compile",
+        variables = cc_common.create_compile_variables(
+            feature_configuration = features,
+            cc_toolchain = toolchain,
+            user_compile_flags = context.fragments.cpp.copts + context.fragments.cpp.cxxopts + _FLAGS,
+            include_directories = headers.includes,
+            quote_include_directories = headers.quote_includes,
+            system_include_directories = depset(
+                transitive = [headers.system_includes, headers.external_includes],
+            ),
+            preprocessor_defines = headers.defines,
+            use_pic = True,
+        ),
+    )
+
+def _compile(context, toolchain, flags, headers, source, imports, interface = None):
+    """Returns the object file of `source`, and a file whose making runs clang-tidy on it."""
+    stem = "_objects/{}/{}".format(context.label.name, source.basename)
+    inputs = depset([source], transitive = [headers.headers, imports, toolchain.all_files])
+    common = context.actions.args().add_all(flags).add_all(imports, map_each = _import_flag)
+
+    object_file = context.actions.declare_file(stem + ".pic.o")
+    arguments = context.actions.args().add("-c", source).add("-o", object_file)
+    if interface:
+        arguments.add("-fmodules-reduced-bmi").add(interface, format = "-fmodule-output=%s")
+    context.actions.run(
+        executable = toolchain.compiler_executable,
+        arguments = [common, arguments],
+        inputs = inputs,
+        outputs = [object_file] + ([interface] if interface else []),
+        mnemonic = "CppModuleCompile",
+        progress_message = "Compiling " + source.short_path,
+    )
+
+    tidied = context.actions.declare_file(stem + ".tidy")
+    context.actions.run_shell(
+        command = '"$(dirname "$1")/clang-tidy" --quiet "$3" -- "${@:4}" >"$2" 2>&1 || { cat "$2"; exit 1; }',
+        arguments = [toolchain.compiler_executable, tidied.path, source.path, common],
+        inputs = depset([context.file._tidy_configuration], transitive = [inputs]),
+        outputs = [tidied],
+        mnemonic = "ClangTidy",
+        progress_message = "Linting " + source.short_path,
+    )
+    return struct(object_file = object_file, tidied = tidied)
+
+def _cc_module_impl(context):
+    toolchain = find_cpp_toolchain(context)
+    features = cc_common.configure_features(
+        ctx = context,
+        cc_toolchain = toolchain,
+        requested_features = context.features,
+        unsupported_features = context.disabled_features,
+    )
+    everything = context.attr.deps + context.attr.implementation_deps
+    root = cc_common.create_compilation_context(
+        quote_includes = depset([context.label.workspace_root or "."]),
+    )
+
+    def headers_of(targets):
+        return cc_common.merge_compilation_contexts(
+            compilation_contexts = [root] + [target[CcInfo].compilation_context for target in targets],
+        )
+
+    def imports_of(targets, own):
+        return depset(own, transitive = [
+            target[_ModulesInfo].interfaces
+            for target in targets
+            if _ModulesInfo in target
+        ])
+
+    def compile_unit(source, targets, own, interface = None):
+        headers = headers_of(targets)
+        flags = _toolchain_flags(context, toolchain, features, headers)
+        return _compile(context, toolchain, flags, headers, source, imports_of(targets, own), interface)
+
+    units, own = [], []
+    if context.file.interface:
+        own = [context.actions.declare_file(context.attr.module + ".pcm")]
+        units.append(compile_unit(context.file.interface, context.attr.deps, [], own[0]))
+    units += [compile_unit(source, everything, own) for source in context.files.srcs]
+
+    objects = depset([unit.object_file for unit in units])
+    linking, _ = cc_common.create_linking_context_from_compilation_outputs(
+        actions = context.actions,
+        name = context.label.name,
+        feature_configuration = features,
+        cc_toolchain = toolchain,
+        compilation_outputs = cc_common.create_compilation_outputs(pic_objects = objects),
+        linking_contexts = [target[CcInfo].linking_context for target in everything],
+        alwayslink = context.attr.alwayslink,
+        disallow_dynamic_library = True,
+    )
+    return [
+        DefaultInfo(files = objects),
+        CcInfo(compilation_context = headers_of(context.attr.deps), linking_context = linking),
+        _ModulesInfo(interfaces = imports_of(context.attr.deps, own)),
+        OutputGroupInfo(tidy = depset([unit.tidied for unit in units])),
+    ]
+
+cc_module = rule(
+    _cc_module_impl,
+    doc = "A library of at most one named module, whose sources may import the modules of its deps.",
+    attrs = {
+        "alwayslink": attr.bool(doc = "Link every object, used or not."),
+        "deps": attr.label_list(providers = [CcInfo], doc = "What the interface and srcs use."),
+        "implementation_deps": attr.label_list(providers = [CcInfo], doc = "What only srcs use."),
+        "interface": attr.label(allow_single_file = [".cppm"], doc = "The interface unit."),
+        "module": attr.string(doc = "The name that `interface` exports."),
+        "srcs": attr.label_list(allow_files = [".cc"], doc = "Implementation units, or plain sources."),
+        "_tidy_configuration": attr.label(default = "//:.clang-tidy", allow_single_file = True),
+    },
+    fragments = ["cpp"],
+    toolchains = use_cpp_toolchain(),
+)
+
+def _link(link_rule, name, srcs, deps, **attributes):
+    cc_module(
+        name = name + "_objects",
+        srcs = srcs,
+        deps = deps,
+        alwayslink = True,
+        tags = attributes.get("tags", []),
+        testonly = attributes.get("testonly"),
+        visibility = ["//visibility:private"],
+    )
+    link_rule(name = name, deps = [name + "_objects"], **attributes)
+
+def cc_module_binary(name, srcs, deps, **attributes):
+    """A `cc_binary` whose sources may import modules."""
+    _link(cc_binary, name, srcs, deps, **attributes)
+
+def cc_module_test(name, deps, srcs = None, size = "small", **attributes):
+    """A GoogleTest `cc_test` whose sources, by default NAME.cc, may import modules."""
+    deps = deps + [Label("@googletest//:gtest_main")]
+    _link(cc_test, name, srcs or [name + ".cc"], deps, size = size, testonly = True, **attributes)
