@@ -1,0 +1,156 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+module morpho.assign;
+
+import morpho.assign.places;
+import morpho.assign.routing;
+
+namespace morpho::assign {
+namespace {
+
+// How far the rough cost of a tree can be trusted.
+constexpr double kRoughSlack = 1.15;
+// Launches over this much data lose about a hundredth to starting and draining.
+constexpr int64_t kEfficientChunkBytes = 512 << 20;
+
+// A tree in its buffers, before its kernels are shaped.
+struct Draft {
+  Schedule schedule;
+  // What the strategy minimises before it looks at the time.
+  int64_t demerit = 0;
+};
+
+int64_t ChunkFor(int64_t item_bytes, int64_t batch, Strategy strategy) {
+  if (item_bytes == 0 || strategy == Strategy::kMaxFusion) return batch;
+  if (strategy == Strategy::kMinBuffer) return 1;
+  const int64_t most = std::max<int64_t>(1, kEfficientChunkBytes / item_bytes);
+  return plan::DivideUp(batch, plan::DivideUp(batch, most));
+}
+
+Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
+                const Routing& routing, Strategy strategy) {
+  Schedule schedule = {.problem = problem,
+                       .tree = candidate.root,
+                       .cycles = candidate.cycles * routing.traffic};
+  for (const Place& place : routing.places) {
+    if (!IsTemporary(place.buffer)) continue;
+    int64_t& bytes =
+        schedule.temporary_bytes[place.buffer == Buffer::kSecondTemporary];
+    bytes = std::max(bytes, place.layout.distance *
+                                plan::Bytes(place.layout.encoding.scalar));
+  }
+  schedule.chunk =
+      ChunkFor(schedule.work_bytes(), problem.batch.length, strategy);
+  for (int64_t& bytes : schedule.temporary_bytes) {
+    bytes = plan::RoundUp(bytes * schedule.chunk, kTemporaryAlignment);
+  }
+
+  const std::vector<const plan::Pass*> passes = plan::Passes(candidate.root);
+  for (size_t index = 0; index < passes.size(); ++index) {
+    const Place& from = routing.places[index];
+    const Place& to = routing.places[index + 1];
+    schedule.passes.push_back({.route = {.pass = *passes[index],
+                                         .input = from.layout,
+                                         .output = to.layout,
+                                         .first = index == 0,
+                                         .last = index + 1 == passes.size(),
+                                         .batch = schedule.chunk},
+                               .source = from.buffer,
+                               .destination = to.buffer});
+  }
+  const bool both = schedule.temporary_bytes[1] > 0;
+  const int64_t demerit = strategy == Strategy::kMinBuffer
+                              ? schedule.work_bytes()
+                              : strategy == Strategy::kBalance && both;
+  return {std::move(schedule), demerit};
+}
+
+std::optional<Draft> BestDraft(const plan::Problem& problem,
+                               const plan::Candidate& candidate,
+                               const plan::Target& target, Strategy strategy) {
+  const bool frugal = strategy == Strategy::kMinBuffer;
+  const int least = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
+  for (int temporaries = least; temporaries <= 2; ++temporaries) {
+    if (const std::optional<Routing> routing = FindRouting(
+            problem, candidate.root, temporaries, /*padded=*/!frugal, target)) {
+      return MakeDraft(problem, candidate, *routing, strategy);
+    }
+  }
+  return std::nullopt;
+}
+
+// Gives each pass its kernel. False if one does not fit the target.
+bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
+  schedule.cycles = 0;
+  for (ScheduledPass& pass : schedule.passes) {
+    std::vector<plan::Shape> shapes = plan::BestShapes(pass.route, target, 1);
+    if (shapes.empty()) return false;
+    pass.shape = std::move(shapes.front());
+    pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
+    schedule.cycles += pass.shape.cycles *
+                       static_cast<double>(schedule.problem.batch.length) /
+                       static_cast<double>(schedule.chunk);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Schedule> Schedules(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy,
+                                double slack) {
+  std::vector<Draft> drafts;
+  for (const plan::Candidate& candidate : plan::Candidates(problem, target)) {
+    if (std::optional<Draft> draft =
+            BestDraft(problem, candidate, target, strategy)) {
+      drafts.push_back(*std::move(draft));
+    }
+  }
+  std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
+    return std::pair(draft.demerit, draft.schedule.cycles);
+  });
+
+  std::vector<Schedule> schedules;
+  int64_t demerit = 0;
+  double rough_cycles = 0;
+  for (Draft& draft : drafts) {
+    if (schedules.empty()) {
+      demerit = draft.demerit;
+      rough_cycles = draft.schedule.cycles;
+    } else if (draft.demerit > demerit ||
+               draft.schedule.cycles > slack * rough_cycles) {
+      break;
+    }
+    if (ShapeKernels(draft.schedule, target)) {
+      schedules.push_back(std::move(draft.schedule));
+    }
+  }
+  std::ranges::stable_sort(schedules, {}, &Schedule::cycles);
+  return schedules;
+}
+
+absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy) {
+  std::vector<Schedule> schedules =
+      Schedules(problem, target, strategy, kRoughSlack);
+  if (schedules.empty()) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "no kernel for this transform fits the LDS and registers of ",
+        target.name));
+  }
+  return std::move(schedules.front());
+}
+
+}  // namespace morpho::assign

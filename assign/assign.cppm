@@ -1,0 +1,38 @@
+// Chooses a plan tree, and a buffer, a layout and a kernel for each pass.
+// Nothing here touches a device.
+
+module;
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.assign;
+
+export import morpho.assign.schedule;
+import morpho.plan;
+
+export namespace morpho::assign {
+
+// How work memory is traded for speed.
+enum class Strategy {
+  // The least work memory, then the fastest.
+  kMinBuffer,
+  // The fastest with at most one temporary, which holds only some of the batch
+  // where that costs little.
+  kBalance,
+  // The fastest, whatever the memory.
+  kMaxFusion,
+};
+
+// The best schedule for `problem` on `target`.
+absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy);
+
+// Schedules for different trees, the best first. Those predicted to take over
+// `slack` times as long as the best are left out.
+std::vector<Schedule> Schedules(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy,
+                                double slack);
+
+}  // namespace morpho::assign

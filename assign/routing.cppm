@@ -1,0 +1,31 @@
+// Places the passes of one tree in buffers, as a shortest path through the
+// places between them.
+
+module;
+
+#include <optional>
+#include <vector>
+
+export module morpho.assign.routing;
+
+import morpho.assign.places;
+import morpho.plan;
+
+export namespace morpho::assign {
+
+// A tree's way through memory.
+struct Routing {
+  // Before the first pass, and after each.
+  std::vector<Place> places;
+  // The mean of plan::TrafficFactor() over the passes.
+  double traffic = 1;
+};
+
+// The way with the least traffic that uses at most `temporaries`, if there is
+// one. Ties go to fewer temporaries, then to passes in place, then to fewer
+// switches between planar and interleaved.
+std::optional<Routing> FindRouting(const plan::Problem& problem,
+                                   const plan::Node& tree, int temporaries,
+                                   bool padded, const plan::Target& target);
+
+}  // namespace morpho::assign

@@ -1,0 +1,79 @@
+// Where the elements lie between two passes.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.plan.layout;
+
+import morpho.plan.problem;
+import morpho.plan.tree;
+
+export namespace morpho::plan {
+
+// Where an element's imaginary part is.
+enum class Format {
+  // In the same array, at a fixed offset from the real part.
+  kInterleaved,
+  // At the same offset in a second array.
+  kPlanar,
+  // Nowhere: it is read as zero and dropped on writing.
+  kReal,
+};
+
+// How one element is stored.
+struct Encoding {
+  Format format = Format::kInterleaved;
+  Scalar scalar = Scalar::kSingle;
+  // For kInterleaved, in real numbers.
+  int64_t imaginary_offset = 1;
+
+  bool operator==(const Encoding&) const = default;
+};
+
+// Which of a part's two weights gives its place in memory.
+enum class Order { kTime, kFrequency };
+
+// An array with one stride, in real numbers, for each dimension of a problem.
+struct Layout {
+  Encoding encoding;
+  Order order = Order::kTime;
+  std::vector<int64_t> strides;
+  // The stride of the batch.
+  int64_t distance = 0;
+
+  bool operator==(const Layout&) const = default;
+};
+
+// A pass between two layouts: all that a kernel is made from.
+struct Route {
+  Pass pass;
+  Layout input;
+  Layout output;
+  // Whether it is the first pass, which applies the direction, and the last,
+  // which applies the direction and the scale.
+  bool first = false;
+  bool last = false;
+  // The batch items of one launch.
+  int64_t batch = 1;
+
+  bool operator==(const Route&) const = default;
+};
+
+// The stride of `part`, one of the pass's pieces or loops, on `side`.
+constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
+                           const Part& part) {
+  Order order = layout.order;
+  for (const Piece& piece : pass.pieces) {
+    if (piece.axis != part.dimension) continue;
+    if (side == Side::kInput && piece.input_extent != 0) order = Order::kTime;
+    if (side == Side::kOutput && piece.output_extent != 0) {
+      order = Order::kFrequency;
+    }
+  }
+  return layout.strides[part.dimension] *
+         (order == Order::kTime ? part.time_weight : part.frequency_weight);
+}
+
+}  // namespace morpho::plan

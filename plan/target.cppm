@@ -1,0 +1,58 @@
+// What the planner knows about a GPU.
+
+module;
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+export module morpho.plan.target;
+
+export namespace morpho::plan {
+
+// A GPU as plain numbers. The planner reads these and never the name. A "unit"
+// is what runs a workgroup: an AMD compute unit or an NVIDIA multiprocessor.
+struct Target {
+  // The architecture, as the compiler spells it.
+  std::string name;
+
+  int wave_size = 64;
+  int max_threads = 1024;
+  // One launch has at most this many workgroups, and this many threads in all.
+  int64_t max_launch_groups = (int64_t{1} << 31) - 1;
+  int64_t max_launch_threads = (int64_t{1} << 32) - 1;
+
+  int group_lds_bytes = 64 << 10;
+  int unit_lds_bytes = 64 << 10;
+  // LDS banks, each four bytes wide.
+  int banks = 32;
+
+  // Registers, of 32 bits, that a thread can address and that a unit has.
+  int thread_registers = 256;
+  int unit_registers = 64 << 10;
+  // The most threads that are resident on a unit.
+  int unit_threads = 2048;
+  int units = 64;
+
+  // The least that an access moves to or from the last-level cache.
+  int line_bytes = 64;
+  int64_t cache_bytes = 8 << 20;
+
+  // Peak rates of one unit, per clock cycle.
+  double memory_bytes_per_cycle = 8;
+  double single_operations_per_cycle = 64;
+  double double_operations_per_cycle = 32;
+
+  bool operator==(const Target&) const = default;
+};
+
+// The architectures whose numbers are built in.
+std::span<const Target> KnownTargets();
+
+// The known target called `name`; otherwise an error that lists the names.
+absl::StatusOr<Target> FindTarget(std::string_view name);
+
+}  // namespace morpho::plan

@@ -1,0 +1,59 @@
+// Counts what a kernel does, for the cost model.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.plan.workload;
+
+import morpho.plan.cost;
+import morpho.plan.kernel;
+import morpho.plan.target;
+
+export namespace morpho::plan {
+
+// The counts of one kernel, kept apart by what they depend on, so that trying
+// another number of lines or threads is cheap.
+class Workload {
+ public:
+  // `kernel` and `target` must outlive the object.
+  Workload(Kernel& kernel, int64_t batch, const Target& target);
+
+  // Gives the kernel's workgroups `lines` lines.
+  void SetLines(int64_t lines);
+
+  // The complex elements of the tile at its largest.
+  int64_t tile_elements() const { return lines_ * line_elements_; }
+
+  // The sizes of workgroup that divide some step's work evenly.
+  std::vector<int> ThreadCounts() const;
+
+  // The launch with `threads` threads to a workgroup.
+  Work WorkWith(int threads, bool split_exchange) const;
+
+ private:
+  // What one thread does in one round of a step.
+  struct Round {
+    // The rounds of all threads together, for each line.
+    int64_t count = 1;
+    int64_t elements = 1;
+    double float_operations = 0;
+    double other_operations = 0;
+    double lds_elements = 0;
+    double table_elements = 0;
+  };
+
+  Round Count(const Step& step) const;
+
+  Kernel& kernel_;
+  int64_t batch_;
+  const Target& target_;
+  std::vector<Round> rounds_;
+  int64_t line_elements_ = 1;
+  int64_t lines_ = 1;
+  // What does not depend on the threads.
+  Work shared_;
+};
+
+}  // namespace morpho::plan
