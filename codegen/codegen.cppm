@@ -1,0 +1,8 @@
+// Code generation: a kernel's recipe to IR, and IR to source text. Nothing here
+// touches a device.
+
+export module morpho.codegen;
+
+export import morpho.codegen.generator;
+export import morpho.codegen.ir;
+export import morpho.codegen.printer;

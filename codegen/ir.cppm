@@ -1,0 +1,123 @@
+// The kernel IR: straight-line SSA that every thread of a workgroup runs. Only
+// memory accesses are conditional. The printer and the simulator consume it.
+
+module;
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+export module morpho.codegen.ir;
+
+import morpho.plan;
+import morpho.twiddle;
+
+export namespace morpho::codegen {
+
+// Integers are unsigned and wrap.
+enum class Type : uint8_t { kNone, kBool, kUint32, kUint64, kFloat, kDouble };
+
+// The result of the instruction with this index.
+using Value = int32_t;
+inline constexpr Value kNoValue = -1;
+
+enum class Op : uint8_t {
+  // `immediate`, which for a floating type has the bits of a double.
+  kConstant,
+  kThread,
+  kGroup,
+  // The Argument that `immediate` names.
+  kArgument,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  // a * b + c, rounded once.
+  kMultiplyAdd,
+  kNegate,
+  kDivide,
+  kXor,
+  kLess,
+  kAnd,
+  kOr,
+  // a ? b : c.
+  kSelect,
+  // Between the two integer types.
+  kConvert,
+  // The operands of both are named by MemoryOperand. A load that does not
+  // happen gives zeros.
+  kLoad,
+  kStore,
+  // The second number of a load of two.
+  kSecond,
+  kBarrier,
+};
+
+// An access is at byte kWideOffset + kNarrowOffset + `immediate` of its space,
+// if kCondition holds. Any operand may be absent.
+enum MemoryOperand {
+  kCondition,
+  kWideOffset,
+  kNarrowOffset,
+  kFirstStored,
+  kSecondStored,
+};
+
+// What an access addresses. Table i is the space kFirstTable + i.
+enum Space : int16_t {
+  kInput,
+  kInputImaginary,
+  kOutput,
+  kOutputImaginary,
+  kLds,
+  kFirstTable,
+};
+
+// A kernel's parameters are a pointer for each of the first four spaces, then
+// these, then a pointer for each table.
+enum Argument {
+  // Of Type::kUint64. The first is added to a workgroup's number, so that a
+  // pass can be several launches. Distances are in bytes.
+  kFirstGroup,
+  kLineCount,
+  kInputDistance,
+  kOutputDistance,
+  // Of the kernel's precision: what imaginary parts are multiplied by on the
+  // way in, and both parts on the way out.
+  kInputSign,
+  kRealScale,
+  kImaginaryScale,
+  kArgumentCount,
+};
+
+struct Instruction {
+  Op op = Op::kConstant;
+  Type type = Type::kNone;
+  // For an access: how many adjacent numbers move, aligned to their total size,
+  // and how each is stored. An integer is stored as it is.
+  uint8_t width = 0;
+  plan::Scalar storage = plan::Scalar::kSingle;
+  int16_t space = 0;
+  std::array<Value, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue,
+                                   kNoValue};
+  int64_t immediate = 0;
+
+  bool operator==(const Instruction&) const = default;
+};
+
+// A whole kernel.
+struct Program {
+  std::vector<Instruction> instructions;
+  std::vector<twiddle::Table> tables;
+  Type real = Type::kFloat;
+  int threads = 1;
+  int lds_bytes = 0;
+  // The compiler should leave registers for this many workgroups on a unit.
+  int resident_groups = 1;
+};
+
+// Whether `instruction` loads or stores.
+constexpr bool IsAccess(const Instruction& instruction) {
+  return instruction.op == Op::kLoad || instruction.op == Op::kStore;
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,33 @@
+// Lays a kernel's tile out in LDS, padded by counting bank conflicts.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.codegen.padding;
+
+import morpho.plan;
+
+export namespace morpho::codegen {
+
+// Where the tile lies during one exchange. A cell holds a complex number, or
+// half of one if the exchange is split.
+struct ExchangeLayout {
+  // The cell of an element.
+  plan::Form cell;
+  int64_t cells = 0;
+  // Whether the step before it writes each element where it read one, so that
+  // no barrier need part its reads from its writes.
+  bool in_place = false;
+};
+
+// The size of a cell.
+int CellBytes(const plan::Kernel& kernel);
+
+// The layout after each step but the last, in at most `most_cells`.
+std::vector<ExchangeLayout> LayOutExchanges(const plan::Kernel& kernel,
+                                            int64_t most_cells,
+                                            const plan::Target& target);
+
+}  // namespace morpho::codegen

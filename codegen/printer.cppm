@@ -1,0 +1,21 @@
+// From IR to source text.
+
+module;
+
+#include <span>
+#include <string>
+
+export module morpho.codegen.printer;
+
+import morpho.codegen.ir;
+
+export namespace morpho::codegen {
+
+// One translation unit with a kernel for each of `programs`. It needs no
+// header, and both hipRTC and NVRTC compile it.
+std::string Print(std::span<const Program> programs);
+
+// The symbol of the kernel for program `index`.
+std::string KernelName(int index);
+
+}  // namespace morpho::codegen

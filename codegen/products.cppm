@@ -1,0 +1,20 @@
+// The stages that multiply each element by something.
+
+export module morpho.codegen.products;
+
+import morpho.codegen.tile;
+import morpho.plan;
+
+export namespace morpho::codegen {
+
+// Each applies its stage to one element.
+void Apply(Tile& tile, const plan::Chirp& chirp, Element& element);
+void Apply(Tile& tile, const plan::Filter& filter, Element& element);
+void Apply(Tile& tile, const plan::Fold& fold, Element& element);
+
+// `held` says whether the thread has every value of the twiddle's digit, and so
+// can get most of the roots as products of others.
+void Apply(Tile& tile, const plan::Twiddle& twiddle, bool held,
+           Element& element);
+
+}  // namespace morpho::codegen

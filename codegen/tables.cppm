@@ -1,0 +1,45 @@
+// Reads of constant tables.
+
+module;
+
+#include <cstdint>
+
+export module morpho.codegen.tables;
+
+import morpho.codegen.builder;
+import morpho.codegen.butterfly;
+import morpho.codegen.index;
+import morpho.codegen.ir;
+import morpho.twiddle;
+
+export namespace morpho::codegen {
+
+// Every read happens only where `condition` holds.
+class TableReader {
+ public:
+  // Both must outlive the reader.
+  TableReader(Builder& builder, Indexer& indexer)
+      : builder_(builder), indexer_(indexer) {}
+
+  // Element `index` of `table`, which is given the kernel's precision.
+  Complex Element(twiddle::Table table, const Index& index, Value condition);
+
+  // The `modulus`-th root of unity to the power `step` * `index`, for an index
+  // below `count`. A large count is served by two or three small tables.
+  Complex Root(int64_t modulus, int64_t step, const Index& index, int64_t count,
+               Value condition);
+
+  // Root(modulus, power, index, modulus / radix), for a thread that needs every
+  // power below `radix`.
+  Complex RootPower(int64_t modulus, int64_t radix, const Index& index,
+                    int64_t power, Value condition);
+
+  // The primitive root of `prime` to the power `sign` * `exponent`.
+  Index Power(int64_t prime, int sign, const Index& exponent, Value condition);
+
+ private:
+  Builder& builder_;
+  Indexer& indexer_;
+};
+
+}  // namespace morpho::codegen

@@ -1,0 +1,107 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+module morpho.codegen.tile;
+
+namespace morpho::codegen {
+namespace {
+
+// More lines than a problem may have elements.
+constexpr int64_t kMaxWideLines = int64_t{1} << 52;
+
+}  // namespace
+
+Index Position::operator[](const plan::Form& form) const {
+  Index sum;
+  for (const plan::Term& term : form) {
+    sum = sum + digits[term.digit] * term.weight;
+  }
+  return sum;
+}
+
+Tile::Tile(const plan::Kernel& kernel)
+    : kernel_(kernel),
+      builder_(kernel.precision),
+      indexer_(builder_),
+      tables_(builder_, indexer_) {
+  const int64_t most_lines =
+      kernel.wide ? kMaxWideLines : plan::kMaxNarrowLines;
+  const Type type = kernel.wide ? Type::kUint64 : Type::kUint32;
+  const Value group =
+      builder_.Add(builder_.Convert(type, builder_.Group()),
+                   builder_.Convert(type, builder_.ArgumentValue(kFirstGroup)));
+  group_ =
+      indexer_.Unknown(group, most_lines / kernel.lines(), /*uniform=*/true);
+  line_count_ = indexer_.Unknown(builder_.ArgumentValue(kLineCount), most_lines,
+                                 /*uniform=*/true);
+  thread_ = indexer_.Unknown(builder_.Thread(), kernel.threads - 1);
+}
+
+Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
+  for (const int digit : digits) {
+    auto [rest, value] = indexer_.Divide(number, SizeOf(digit));
+    at.digits[digit] = std::move(value);
+    number = std::move(rest);
+  }
+  return number;
+}
+
+std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
+  std::vector<Round> rounds;
+  const int64_t count = kernel_.Count(step.lanes);
+  for (int64_t first = 0; first < count; first += kernel_.threads) {
+    Round& round = rounds.emplace_back();
+    round.active = indexer_.Less(thread_ + first, count);
+    // Idle threads touch nothing, so only the busy ones bound the digits.
+    const Index lane =
+        indexer_.Unknown(builder_.Thread(),
+                         std::min<int64_t>(kernel_.threads, count - first) - 1);
+    Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
+    Distribute(lane + first, step.lanes, at);
+    FindLine(at);
+    for (int64_t held = 0; held < kernel_.Count(step.held); ++held) {
+      Distribute(held, step.held, at);
+      round.elements.push_back({.at = at, .exists = round.active});
+    }
+  }
+  return rounds;
+}
+
+Index Tile::MirrorImage(const Position& at) {
+  const plan::Mirror& mirror = kernel_.mirror.value();
+  return indexer_.Remainder(Index(mirror.period) - at.digits[mirror.pair],
+                            mirror.period);
+}
+
+void Tile::FindLine(Position& at) {
+  at.line = group_ * kernel_.lines() + at.digits[plan::kLinesDigit];
+  at.item = Distribute(at.line, kernel_.loops, at);
+  if (const std::optional<plan::Mirror>& mirror = kernel_.mirror) {
+    const Index line =
+        indexer_.Select(indexer_.Less(0, at.digits[mirror->side]),
+                        MirrorImage(at), at.digits[mirror->pair]);
+    for (const plan::Term& term : mirror->line) {
+      at.digits[term.digit] = indexer_.Remainder(
+          indexer_.Divide(line, term.weight).first, SizeOf(term.digit));
+    }
+  }
+}
+
+Value Tile::LineExists(const Position& at) {
+  return kernel_.Count(kernel_.loops) % kernel_.lines() == 0
+             ? builder_.Boolean(true)
+             : indexer_.Less(at.line, line_count_);
+}
+
+Value Tile::HasTwoLines(const Position& at) {
+  return kernel_.mirror
+             ? indexer_.Less(at.digits[kernel_.mirror->pair], MirrorImage(at))
+             : builder_.Boolean(false);
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,113 @@
+module;
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+module morpho.twiddle;
+
+import morpho.twiddle.spectrum;
+
+namespace morpho::twiddle {
+namespace {
+
+std::vector<int32_t> Powers(int64_t prime, int64_t step) {
+  const int64_t root = plan::PrimitiveRoot(prime);
+  const int64_t count = prime - 1;
+  std::vector<int32_t> powers(count);
+  int64_t power = 1;
+  for (int64_t exponent = 0; exponent < count; ++exponent) {
+    powers[(count + step * exponent) % count] = static_cast<int32_t>(power);
+    power = power * root % prime;
+  }
+  return powers;
+}
+
+// The angle is reduced in integers, since j^2 outgrows any mantissa.
+template <typename Wide>
+std::vector<std::complex<Wide>> Chirp(int64_t length) {
+  const Roots<Wide> roots(2 * length);
+  std::vector<std::complex<Wide>> chirp(length);
+  int64_t square = 0;
+  for (int64_t index = 0; index < length; ++index) {
+    chirp[index] = roots[square];
+    square = (square + 2 * index + 1) % (2 * length);
+  }
+  return chirp;
+}
+
+template <typename Wide>
+std::vector<std::complex<Wide>> FilterSequence(const Table& table) {
+  std::vector<std::complex<Wide>> sequence(table.count);
+  if (table.content == Content::kRaderFilter) {
+    const Roots<Wide> roots(table.modulus);
+    const std::vector<int32_t> powers = Powers(table.modulus, -1);
+    for (int64_t index = 0; index < table.count; ++index) {
+      sequence[index] = roots[powers[index]];
+    }
+  } else {
+    const std::vector<std::complex<Wide>> chirp = Chirp<Wide>(table.modulus);
+    for (int64_t index = 0; index < table.modulus; ++index) {
+      sequence[index] = sequence[(table.count - index) % table.count] =
+          std::conj(chirp[index]);
+    }
+  }
+  return sequence;
+}
+
+template <typename Stored, typename Wide>
+void FillComplex(const Table& table, std::span<std::byte> bytes) {
+  const auto write = [&](auto element) {
+    for (int64_t index = 0; index < table.count; ++index) {
+      const auto value = static_cast<std::complex<Stored>>(element(index));
+      std::memcpy(&bytes[index * sizeof(value)], &value, sizeof(value));
+    }
+  };
+  if (table.content == Content::kChirp) {
+    const std::vector<std::complex<Wide>> chirp = Chirp<Wide>(table.modulus);
+    write([&](int64_t index) { return chirp[index]; });
+  } else if (table.places.empty()) {
+    const long double less = table.content == Content::kRootsLessOne ? 1 : 0;
+    write([&](int64_t index) {
+      return Root(plan::MultiplyModulo(index, table.step, table.modulus),
+                  table.modulus) -
+             less;
+    });
+  } else {
+    const std::vector<std::complex<Wide>> spectrum =
+        Spectrum(FilterSequence<Wide>(table));
+    write([&](int64_t index) {
+      int64_t frequency = 0;
+      for (const Place& place : table.places) {
+        frequency += index % place.size * place.frequency_weight;
+        index /= place.size;
+      }
+      return spectrum[frequency] / static_cast<Wide>(table.count);
+    });
+  }
+}
+
+}  // namespace
+
+int ElementBytes(const Table& table) {
+  return table.content == Content::kPowers ? sizeof(int32_t)
+                                           : 2 * plan::Bytes(table.precision);
+}
+
+int64_t Bytes(const Table& table) { return table.count * ElementBytes(table); }
+
+void Fill(const Table& table, std::span<std::byte> bytes) {
+  if (table.content == Content::kPowers) {
+    std::memcpy(bytes.data(), Powers(table.modulus, table.step).data(),
+                bytes.size());
+  } else if (table.precision == plan::Scalar::kDouble) {
+    FillComplex<double, long double>(table, bytes);
+  } else {
+    FillComplex<float, double>(table, bytes);
+  }
+}
+
+}  // namespace morpho::twiddle

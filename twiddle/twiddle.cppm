@@ -1,0 +1,63 @@
+// The constant tables that kernels read. Each is computed in a precision above
+// the one in which it is stored.
+
+module;
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+export module morpho.twiddle;
+
+export import morpho.twiddle.roots;
+import morpho.plan;
+
+export namespace morpho::twiddle {
+
+enum class Content {
+  // Element j is w^(j * step), where w is the `modulus`-th root of unity.
+  kRoots,
+  // The same less one. For roots near one, h + h * element is nearly as exact
+  // as a stored root, which is what keeps two small tables as good as one long.
+  kRootsLessOne,
+  // Element j is exp(-pi i j^2 / modulus).
+  kChirp,
+  // The spectrum, over its length, of what Bluestein's or Rader's algorithm
+  // for the length `modulus` convolves with.
+  kBluesteinFilter,
+  kRaderFilter,
+  // 32-bit integers: element j is g^(j * step) modulo `modulus`, a prime whose
+  // least primitive root is g. `step` is 1 or -1.
+  kPowers,
+};
+
+// One place of the index into a filter's table.
+struct Place {
+  int64_t size = 1;
+  int64_t frequency_weight = 1;
+
+  bool operator==(const Place&) const = default;
+};
+
+// Everything that a table's bytes depend on.
+struct Table {
+  Content content = Content::kRoots;
+  plan::Scalar precision = plan::Scalar::kSingle;
+  int64_t count = 1;
+  int64_t modulus = 1;
+  int64_t step = 1;
+  // For a filter, fastest first.
+  std::vector<Place> places;
+
+  bool operator==(const Table&) const = default;
+};
+
+// The size of one element of `table`, and of all of them.
+int ElementBytes(const Table& table);
+int64_t Bytes(const Table& table);
+
+// Writes `table` to `bytes`, which is Bytes(table) long.
+void Fill(const Table& table, std::span<std::byte> bytes);
+
+}  // namespace morpho::twiddle
