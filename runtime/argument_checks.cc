@@ -1,0 +1,147 @@
+module;
+
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "tools/status_macros.h"
+
+module morpho.runtime.argument_checks;
+
+import morpho.plan;
+
+namespace morpho::runtime {
+namespace {
+
+using plan::Side;
+
+// The addresses of one plane of an array.
+struct Span {
+  std::string_view name;
+  intptr_t origin;
+  intptr_t begin;
+  intptr_t end;
+  // Whether every byte in between belongs to it.
+  bool dense;
+  bool written;
+};
+using Spans = absl::InlinedVector<Span, 5>;
+
+template <typename... Words>
+absl::Status Invalid(const Words&... words) {
+  return absl::InvalidArgumentError(absl::StrCat(words...));
+}
+
+bool IsAligned(const void* pointer, int bytes) {
+  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
+}
+
+absl::Status AddArray(const plan::Problem& problem, Side side, const void* real,
+                      const void* imaginary, Spans& spans) {
+  const bool input = side == Side::kInput;
+  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const std::string_view names[] = {
+      input ? "input" : "output",
+      input ? "imaginary input" : "imaginary output"};
+  if (!planar && imaginary != nullptr) {
+    return Invalid("an ", names[1], " is given, but the ", names[0],
+                   " is not planar");
+  }
+  int64_t numbers = problem.batch.length *
+                    (planar || plan::IsReal(problem.kind, side) ? 1 : 2);
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
+    numbers *= plan::Extent(problem, side, index);
+  }
+  const int bytes = plan::Bytes(problem.scalar);
+  const auto [first, last] = plan::FootprintOf(problem, side);
+  for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {
+    const void* pointer = plane == 0 ? real : imaginary;
+    if (pointer == nullptr) return Invalid("the ", names[plane], " is null");
+    if (!IsAligned(pointer, bytes)) {
+      return Invalid("the ", names[plane], " is not aligned to ", bytes,
+                     " bytes");
+    }
+    const auto origin = reinterpret_cast<intptr_t>(pointer);
+    spans.push_back({names[plane], origin, origin + first * bytes,
+                     origin + (last + 1) * bytes, last - first + 1 == numbers,
+                     !input});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddWork(const assign::Schedule& schedule,
+                     const Arguments& arguments, Spans& spans) {
+  const int64_t needed = schedule.work_bytes();
+  if (needed == 0 || arguments.work == nullptr) return absl::OkStatus();
+  if (arguments.work_bytes < needed) {
+    return Invalid("the work buffer has ", arguments.work_bytes,
+                   " bytes, but the plan needs ", needed);
+  }
+  const int alignment =
+      2 * plan::Bytes(plan::Arithmetic(schedule.problem.scalar));
+  if (!IsAligned(arguments.work, alignment)) {
+    return Invalid("the work buffer is not aligned to ", alignment, " bytes");
+  }
+  const auto origin = reinterpret_cast<intptr_t>(arguments.work);
+  spans.push_back({"work buffer", origin, origin, origin + needed, true, true});
+  return absl::OkStatus();
+}
+
+// Arrays with gaps may lie within each other, so only some overlaps are sure.
+bool SurelyOverlap(const Span& a, const Span& b) {
+  const auto covers = [](const Span& span, intptr_t address) {
+    return span.dense && span.begin <= address && address < span.end;
+  };
+  return a.origin == b.origin || covers(a, b.begin) || covers(a, b.end - 1) ||
+         covers(b, a.begin) || covers(b, a.end - 1);
+}
+
+}  // namespace
+
+absl::Status CheckArguments(const assign::Schedule& schedule,
+                            const Arguments& arguments) {
+  const plan::Problem& problem = schedule.problem;
+  Spans spans;
+  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kInput, arguments.input[0],
+                                  arguments.input[1], spans));
+  if (problem.in_place) {
+    if (!absl::c_equal(arguments.input, arguments.output)) {
+      return Invalid("the plan is in place, but the output is not the input");
+    }
+    spans.clear();
+  }
+  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kOutput, arguments.output[0],
+                                  arguments.output[1], spans));
+  MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
+  for (auto later = spans.begin(); later != spans.end(); ++later) {
+    for (auto earlier = spans.begin(); earlier != later; ++earlier) {
+      if (later->written && SurelyOverlap(*earlier, *later)) {
+        return Invalid(
+            "the ", later->name, " overlaps the ", earlier->name,
+            problem.in_place ? "" : ", and the plan is not in place");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool IsAlignedForPairs(const assign::Schedule& schedule,
+                       const Arguments& arguments) {
+  const auto suits = [&](const plan::Access& access, assign::Buffer buffer) {
+    return !access.paired || assign::IsTemporary(buffer) ||
+           IsAligned(buffer == assign::Buffer::kInput ? arguments.input[0]
+                                                      : arguments.output[0],
+                     2 * plan::Bytes(access.encoding.scalar));
+  };
+  return absl::c_all_of(schedule.passes,
+                        [&](const assign::ScheduledPass& pass) {
+                          return suits(pass.kernel.input, pass.source) &&
+                                 suits(pass.kernel.output, pass.destination);
+                        });
+}
+
+}  // namespace morpho::runtime

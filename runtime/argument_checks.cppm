@@ -1,0 +1,23 @@
+// What can be told from the pointers of an execution before anything runs.
+
+module;
+
+#include "absl/status/status.h"
+
+export module morpho.runtime.argument_checks;
+
+import morpho.assign;
+import morpho.runtime.launches;
+
+export namespace morpho::runtime {
+
+// An error that names the argument, unless `schedule` can run with them all.
+absl::Status CheckArguments(const assign::Schedule& schedule,
+                            const Arguments& arguments);
+
+// Whether the caller's arrays are aligned for the accesses that move both parts
+// of an element at once.
+bool IsAlignedForPairs(const assign::Schedule& schedule,
+                       const Arguments& arguments);
+
+}  // namespace morpho::runtime

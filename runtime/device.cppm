@@ -1,0 +1,95 @@
+// What the executor needs of a GPU, or of the simulator.
+
+module;
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.device;
+
+import morpho.codegen;
+import morpho.plan;
+
+export namespace morpho::runtime {
+
+// A hipStream_t or a CUstream; null is the default stream.
+using Stream = void*;
+
+// A kernel's pointer parameter, and the bytes [`begin`, `end`) around it that
+// the kernel may touch. Only the simulator enforces them.
+struct Region {
+  std::byte* pointer = nullptr;
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// One launch of one kernel of a module.
+struct Launch {
+  int kernel = 0;
+  int64_t groups = 1;
+  // By codegen::Space.
+  std::array<Region, codegen::kLds> arrays;
+  std::span<const Region> tables;
+  // By codegen::Argument: first the integers, then the reals.
+  std::array<int64_t, codegen::kInputSign> integers = {};
+  std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
+};
+
+// Kernels that are ready to run.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  // Enqueues `launch`. Any number of threads may call this at once.
+  virtual absl::Status Enqueue(const Launch& launch, Stream stream) const = 0;
+};
+
+// Memory of a device, which is freed with its owner.
+using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+// A device lives as long as the process. Its methods are thread-safe, and leave
+// the caller's current device as it was.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // "hip", "cuda" or "sim".
+  virtual std::string kind() const = 0;
+  // The product's name.
+  virtual std::string model() const = 0;
+  virtual const plan::Target& target() const = 0;
+
+  virtual absl::StatusOr<Memory> Allocate(int64_t bytes) = 0;
+  // Memory for the work that is enqueued on `stream` while its owner lives.
+  // Neither getting nor freeing it waits.
+  virtual absl::StatusOr<Memory> AllocateOn(Stream stream, int64_t bytes) = 0;
+
+  // These two return when the copy is done, and wait for no stream's work.
+  virtual absl::Status Upload(void* to, const void* from, int64_t bytes) = 0;
+  virtual absl::Status Download(void* to, const void* from, int64_t bytes) = 0;
+  // Enqueues a copy within the device.
+  virtual absl::Status Copy(void* to, const void* from, int64_t bytes,
+                            Stream stream) = 0;
+  virtual absl::Status Synchronize(Stream stream) = 0;
+
+  // Compiles `programs` together; program i becomes kernel i.
+  virtual absl::StatusOr<std::unique_ptr<Module>> Load(
+      std::vector<codegen::Program> programs) = 0;
+
+  // The seconds that the device takes for what `enqueue` puts on the default
+  // stream.
+  virtual absl::StatusOr<double> Time(
+      absl::FunctionRef<absl::Status()> enqueue) = 0;
+};
+
+}  // namespace morpho::runtime

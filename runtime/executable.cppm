@@ -1,0 +1,58 @@
+// A schedule made ready to run on one device.
+
+module;
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.executable;
+
+import morpho.assign;
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime.device;
+import morpho.runtime.launches;
+import morpho.runtime.table_memory;
+
+export namespace morpho::runtime {
+
+// The IR of each pass of `schedule`.
+std::vector<codegen::Program> GeneratePrograms(const assign::Schedule& schedule,
+                                               const plan::Target& target);
+
+// Compiled kernels and their tables. Any number of threads may run one at once,
+// each with a work buffer of its own.
+class Executable {
+ public:
+  // `schedule` must have been made for the target of `device`.
+  static absl::StatusOr<std::unique_ptr<Executable>> Create(
+      Device& device, assign::Schedule schedule);
+
+  Device& device() const { return device_; }
+  const assign::Schedule& schedule() const { return schedule_; }
+
+  // Checks `arguments`, then enqueues the transform. Without a work buffer, one
+  // is taken from the stream's memory pool.
+  absl::Status Execute(Arguments arguments) const;
+
+ private:
+  Executable(Device& device, assign::Schedule schedule);
+
+  // The kernels for arrays that are aligned only as their real numbers are.
+  // Few callers need them, so they are compiled on first use.
+  absl::StatusOr<const Module*> UnalignedModule() const;
+
+  Device& device_;
+  assign::Schedule schedule_;
+  std::unique_ptr<Module> module_;
+  TableMemory tables_;
+
+  mutable std::mutex unaligned_mutex_;
+  mutable std::unique_ptr<Module> unaligned_module_;
+};
+
+}  // namespace morpho::runtime

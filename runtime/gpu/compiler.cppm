@@ -1,0 +1,34 @@
+// hipRTC, or NVRTC for an architecture called sm_*. Neither needs a GPU.
+
+module;
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.gpu.compiler;
+
+export namespace morpho::runtime {
+
+// A code object, and what the compiler said about it.
+struct Binary {
+  std::string code;
+  std::string log;
+};
+
+// Compiles `source`; an error carries the compiler's message.
+absl::StatusOr<Binary> Compile(const std::string& source,
+                               std::string_view architecture);
+
+// What each thread of a kernel needs.
+struct Resources {
+  int registers = 0;
+  int scratch_bytes = 0;
+};
+
+// The resources of the first kernel of `binary`.
+absl::StatusOr<Resources> ResourcesOf(const Binary& binary,
+                                      std::string_view architecture);
+
+}  // namespace morpho::runtime

@@ -1,0 +1,150 @@
+module;
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "absl/base/no_destructor.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "runtime/gpu/symbols.h"
+#include "tools/status_macros.h"
+
+module morpho.runtime.gpu.driver;
+
+import morpho.runtime.gpu.library;
+
+namespace morpho::runtime {
+namespace {
+
+std::atomic<bool> exiting = false;
+
+}  // namespace
+
+absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
+  const bool amd = vendor == Vendor::kAmd;
+  MORPHO_ASSIGN_OR_RETURN(
+      Library library,
+      amd ? Library::Open(
+                {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"})
+          : Library::Open({"libcuda.so.1"}));
+  Driver driver;
+  driver.vendor = vendor;
+#define MORPHO_BIND(member, hip, cuda, ...) \
+  library.Bind(driver.member, amd ? #hip : #cuda);
+  MORPHO_DRIVER_FUNCTIONS(MORPHO_BIND)
+#undef MORPHO_BIND
+#define MORPHO_BIND(member, name, ...) library.Bind(driver.only_.member, #name);
+  if (amd) {
+    MORPHO_HIP_FUNCTIONS(MORPHO_BIND)
+  } else {
+    MORPHO_CUDA_FUNCTIONS(MORPHO_BIND)
+  }
+#undef MORPHO_BIND
+#define MORPHO_SET(member, name, hip, cuda) \
+  driver.constants.member = std::array{hip, cuda}[amd ? 0 : 1];
+  MORPHO_DRIVER_CONSTANTS(MORPHO_SET)
+#undef MORPHO_SET
+  MORPHO_RETURN_IF_ERROR(library.status());
+
+  if (const absl::Status started = driver.Check(driver.initialize(0), "start");
+      !started.ok()) {
+    return absl::UnavailableError(started.message());
+  }
+  // Handlers run last in, first out, so this one precedes the library's own.
+  std::atexit([] { exiting = true; });
+  return driver;
+}
+
+absl::StatusOr<const Driver*> Driver::Get(Vendor vendor) {
+  const auto address = [](const absl::StatusOr<Driver>& driver)
+      -> absl::StatusOr<const Driver*> {
+    if (!driver.ok()) return driver.status();
+    return &*driver;
+  };
+  if (vendor == Vendor::kAmd) {
+    static const absl::NoDestructor<absl::StatusOr<Driver>> hip(Load(vendor));
+    return address(*hip);
+  }
+  static const absl::NoDestructor<absl::StatusOr<Driver>> cuda(Load(vendor));
+  return address(*cuda);
+}
+
+bool Driver::IsExiting() { return exiting; }
+
+absl::Status Driver::Check(int result, std::string_view action) const {
+  if (result == 0) return absl::OkStatus();
+  const char* text = nullptr;
+  if (vendor == Vendor::kAmd) {
+    text = only_.hip_error_text(result);
+  } else {
+    only_.cuda_error_text(result, &text);
+  }
+  return absl::Status(
+      result == constants.out_of_memory ? absl::StatusCode::kResourceExhausted
+                                        : absl::StatusCode::kInternal,
+      absl::StrCat(vendor == Vendor::kAmd ? "HIP" : "CUDA", " failed to ",
+                   action, ": ", text != nullptr ? text : "", " (error ",
+                   result, ")"));
+}
+
+absl::StatusOr<Context> Driver::CurrentContext() const {
+  constexpr std::string_view kAction = "find the current device";
+  Context context;
+  if (vendor == Vendor::kAmd) {
+    MORPHO_RETURN_IF_ERROR(Check(only_.get_device(&context.device), kAction));
+    return context;
+  }
+  MORPHO_RETURN_IF_ERROR(Check(only_.get_context(&context.handle), kAction));
+  MORPHO_RETURN_IF_ERROR(Check(context.handle == nullptr
+                                   ? only_.retain_context(&context.handle, 0)
+                                   : only_.get_context_device(&context.device),
+                               kAction));
+  return context;
+}
+
+absl::StatusOr<Context> Driver::Switch(const Context& context) const {
+  constexpr std::string_view kAction = "switch devices";
+  const bool amd = vendor == Vendor::kAmd;
+  Context previous = context;
+  MORPHO_RETURN_IF_ERROR(Check(amd ? only_.get_device(&previous.device)
+                                   : only_.get_context(&previous.handle),
+                               kAction));
+  if (previous != context) {
+    MORPHO_RETURN_IF_ERROR(Check(amd ? only_.set_device(context.device)
+                                     : only_.set_context(context.handle),
+                                 kAction));
+  }
+  return previous;
+}
+
+absl::StatusOr<std::string> Driver::Architecture(int device) const {
+  constexpr std::string_view kAction = "describe the device";
+  if (vendor == Vendor::kAmd) {
+    alignas(std::max_align_t) char properties[2 * kHipPropertiesBytes] = {};
+    MORPHO_RETURN_IF_ERROR(
+        Check(only_.get_properties(properties, device), kAction));
+    // Code compiled without the features, as in gfx90a:xnack-, runs under any.
+    const std::string name = properties + kHipArchitectureOffset;
+    return name.substr(0, name.find(':'));
+  }
+  int major = 0;
+  int minor = 0;
+  MORPHO_RETURN_IF_ERROR(
+      Check(get_attribute(&major, kCudaMajorVersion, device), kAction));
+  MORPHO_RETURN_IF_ERROR(
+      Check(get_attribute(&minor, kCudaMinorVersion, device), kAction));
+  return absl::StrCat("sm_", major, minor);
+}
+
+int Driver::AllowLds(void* function, int bytes) const {
+  return vendor == Vendor::kAmd ? 0
+                                : only_.set_function_attribute(
+                                      function, kCudaMaxDynamicLds, bytes);
+}
+
+}  // namespace morpho::runtime

@@ -1,0 +1,78 @@
+// HIP's runtime and CUDA's driver API behind one table of symbols.
+
+module;
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/gpu/symbols.h"
+
+export module morpho.runtime.gpu.driver;
+
+export namespace morpho::runtime {
+
+enum class Vendor { kAmd, kNvidia };
+
+// What a thread's calls go to: a HIP device, or a CUDA context and its device.
+struct Context {
+  int device = 0;
+  void* handle = nullptr;
+
+  auto operator<=>(const Context&) const = default;
+};
+
+class Driver {
+ public:
+  // The process's driver for `vendor`, initialised; or why there is none.
+  static absl::StatusOr<const Driver*> Get(Vendor vendor);
+
+  // OK for `result` 0; otherwise an error that begins with `action`.
+  absl::Status Check(int result, std::string_view action) const;
+
+  // The calling thread's context. Under CUDA a thread may have none, and then
+  // gets the one that the CUDA runtime would give it.
+  absl::StatusOr<Context> CurrentContext() const;
+
+  // Makes `context` current and returns what was, which a second call restores.
+  absl::StatusOr<Context> Switch(const Context& context) const;
+
+  // The device's architecture, as the compiler spells it.
+  absl::StatusOr<std::string> Architecture(int device) const;
+
+  // Lets `function` use `bytes` of LDS, and returns the result code.
+  int AllowLds(void* function, int bytes) const;
+
+  // Whether the process is exiting, when the library may be torn down already.
+  static bool IsExiting();
+
+  Vendor vendor = Vendor::kAmd;
+
+#define MORPHO_MEMBER(member, hip, cuda, ...) \
+  std::add_pointer_t<__VA_ARGS__> member = nullptr;
+  MORPHO_DRIVER_FUNCTIONS(MORPHO_MEMBER)
+#undef MORPHO_MEMBER
+
+  struct Constants {
+#define MORPHO_MEMBER(member, name, hip, cuda) int member = 0;
+    MORPHO_DRIVER_CONSTANTS(MORPHO_MEMBER)
+#undef MORPHO_MEMBER
+  } constants;
+
+ private:
+  static absl::StatusOr<Driver> Load(Vendor vendor);
+
+  struct OneVendor {
+#define MORPHO_MEMBER(member, name, ...) \
+  std::add_pointer_t<__VA_ARGS__> member = nullptr;
+    MORPHO_HIP_FUNCTIONS(MORPHO_MEMBER)
+    MORPHO_CUDA_FUNCTIONS(MORPHO_MEMBER)
+#undef MORPHO_MEMBER
+  } only_;
+};
+
+}  // namespace morpho::runtime

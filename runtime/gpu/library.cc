@@ -1,0 +1,45 @@
+module;
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+module morpho.runtime.gpu.library;
+
+namespace morpho::runtime {
+
+absl::StatusOr<Library> Library::Open(
+    std::initializer_list<std::string_view> names) {
+  const char* rocm = std::getenv("ROCM_PATH");
+  const std::pair<std::string, int> places[] = {
+      {"", RTLD_NOLOAD},
+      {"", 0},
+      {absl::StrCat(rocm != nullptr ? rocm : "/opt/rocm", "/lib/"), 0}};
+  for (const auto& [directory, flags] : places) {
+    for (const std::string_view name : names) {
+      if (void* handle = dlopen(absl::StrCat(directory, name).c_str(),
+                                RTLD_LAZY | flags)) {
+        return Library(handle);
+      }
+    }
+  }
+  return absl::UnavailableError(
+      absl::StrCat("cannot load ", absl::StrJoin(names, " or ")));
+}
+
+void* Library::Find(const char* name) {
+  void* symbol = dlsym(handle_, name);
+  if (symbol == nullptr) status_.Update(absl::UnavailableError(dlerror()));
+  return symbol;
+}
+
+}  // namespace morpho::runtime

@@ -1,0 +1,106 @@
+// Everything that Morpho assumes of the vendors' libraries, which it loads at
+// run time and builds without. hip_abi_test checks the HIP column against HIP's
+// own headers. Handles, device pointers and enumerations are void* and int
+// here.
+
+#ifndef MORPHO_RUNTIME_GPU_SYMBOLS_H_
+#define MORPHO_RUNTIME_GPU_SYMBOLS_H_
+
+#include <cstddef>
+
+// clang-format off
+
+// X(member, HIP's name, CUDA's name, type)
+#define MORPHO_DRIVER_FUNCTIONS(X) \
+  X(initialize, hipInit, cuInit, int(unsigned)) \
+  X(get_attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, int(int*, int, int)) \
+  X(get_name, hipDeviceGetName, cuDeviceGetName, int(char*, int, int)) \
+  X(allocate, hipMalloc, cuMemAlloc_v2, int(void**, size_t)) \
+  X(free, hipFree, cuMemFree_v2, int(void*)) \
+  X(allocate_on, hipMallocAsync, cuMemAllocAsync, int(void**, size_t, void*)) \
+  X(free_on, hipFreeAsync, cuMemFreeAsync, int(void*, void*)) \
+  X(upload, hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, int(void*, const void*, size_t, void*)) \
+  X(download, hipMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, int(void*, const void*, size_t, void*)) \
+  X(copy, hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, int(void*, const void*, size_t, void*)) \
+  X(create_stream, hipStreamCreateWithFlags, cuStreamCreate, int(void**, unsigned)) \
+  X(synchronize_stream, hipStreamSynchronize, cuStreamSynchronize, int(void*)) \
+  X(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, int(int*)) \
+  X(create_event, hipEventCreateWithFlags, cuEventCreate, int(void**, unsigned)) \
+  X(destroy_event, hipEventDestroy, cuEventDestroy_v2, int(void*)) \
+  X(record_event, hipEventRecord, cuEventRecord, int(void*, void*)) \
+  X(synchronize_event, hipEventSynchronize, cuEventSynchronize, int(void*)) \
+  X(elapsed_time, hipEventElapsedTime, cuEventElapsedTime, int(float*, void*, void*)) \
+  X(load_module, hipModuleLoadData, cuModuleLoadData, int(void**, const void*)) \
+  X(unload_module, hipModuleUnload, cuModuleUnload, int(void*)) \
+  X(get_function, hipModuleGetFunction, cuModuleGetFunction, int(void**, void*, const char*)) \
+  X(launch, hipModuleLaunchKernel, cuLaunchKernel, int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**))
+
+// X(member, name, type), for what only one vendor has.
+#define MORPHO_HIP_FUNCTIONS(X) \
+  X(hip_error_text, hipGetErrorString, const char*(int)) \
+  X(get_device, hipGetDevice, int(int*)) \
+  X(set_device, hipSetDevice, int(int)) \
+  X(get_properties, hipGetDevicePropertiesR0000, int(void*, int))
+
+#define MORPHO_CUDA_FUNCTIONS(X) \
+  X(cuda_error_text, cuGetErrorString, int(int, const char**)) \
+  X(get_context, cuCtxGetCurrent, int(void**)) \
+  X(set_context, cuCtxSetCurrent, int(void*)) \
+  X(get_context_device, cuCtxGetDevice, int(int*)) \
+  X(retain_context, cuDevicePrimaryCtxRetain, int(void**, int)) \
+  X(set_function_attribute, cuFuncSetAttribute, int(void*, int, int))
+
+// X(member, hipRTC's name, NVRTC's name, type)
+#define MORPHO_COMPILER_FUNCTIONS(X) \
+  X(get_version, hiprtcVersion, nvrtcVersion, int(int*, int*)) \
+  X(error_text, hiprtcGetErrorString, nvrtcGetErrorString, const char*(int)) \
+  X(create, hiprtcCreateProgram, nvrtcCreateProgram, int(void**, const char*, const char*, int, const char**, const char**)) \
+  X(destroy, hiprtcDestroyProgram, nvrtcDestroyProgram, int(void**)) \
+  X(compile, hiprtcCompileProgram, nvrtcCompileProgram, int(void*, int, const char**)) \
+  X(get_log_size, hiprtcGetProgramLogSize, nvrtcGetProgramLogSize, int(void*, size_t*)) \
+  X(get_log, hiprtcGetProgramLog, nvrtcGetProgramLog, int(void*, char*)) \
+  X(get_code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, int(void*, size_t*)) \
+  X(get_code, hiprtcGetCode, nvrtcGetCUBIN, int(void*, char*))
+
+// X(member, name, type), for AMD's code object manager. Its handles are 64-bit.
+#define MORPHO_COMGR_FUNCTIONS(X) \
+  X(get_isa_count, amd_comgr_get_isa_count, int(size_t*)) \
+  X(get_isa_name, amd_comgr_get_isa_name, int(size_t, const char**)) \
+  X(create_data, amd_comgr_create_data, int(int, size_t*)) \
+  X(release_data, amd_comgr_release_data, int(size_t)) \
+  X(set_data, amd_comgr_set_data, int(size_t, size_t, const char*)) \
+  X(get_metadata, amd_comgr_get_data_metadata, int(size_t, size_t*)) \
+  X(destroy_metadata, amd_comgr_destroy_metadata, int(size_t)) \
+  X(look_up, amd_comgr_metadata_lookup, int(size_t, const char*, size_t*)) \
+  X(index_list, amd_comgr_index_list_metadata, int(size_t, size_t, size_t*)) \
+  X(get_string, amd_comgr_get_metadata_string, int(size_t, size_t*, char*))
+
+// X(member, HIP's name, HIP's value, CUDA's value)
+#define MORPHO_DRIVER_CONSTANTS(X) \
+  X(out_of_memory, hipErrorOutOfMemory, 2, 2) \
+  X(non_blocking, hipStreamNonBlocking, 1, 1) \
+  X(relaxed_capture, hipStreamCaptureModeRelaxed, 2, 2) \
+  X(wave_size, hipDeviceAttributeWarpSize, 87, 10) \
+  X(group_lds_bytes, hipDeviceAttributeMaxSharedMemoryPerBlock, 74, 97) \
+  X(unit_threads, hipDeviceAttributeMaxThreadsPerMultiProcessor, 57, 39) \
+  X(units, hipDeviceAttributeMultiprocessorCount, 63, 16) \
+  X(cache_bytes, hipDeviceAttributeL2CacheSize, 19, 38)
+
+// clang-format on
+
+namespace morpho::runtime {
+
+// HIP's device properties in the layout called R0000, which every release from
+// ROCm 6 on keeps.
+inline constexpr size_t kHipPropertiesBytes = 792;
+inline constexpr size_t kHipArchitectureOffset = 396;
+
+inline constexpr int kComgrExecutable = 8;
+
+inline constexpr int kCudaMajorVersion = 75;
+inline constexpr int kCudaMinorVersion = 76;
+inline constexpr int kCudaMaxDynamicLds = 8;
+
+}  // namespace morpho::runtime
+
+#endif  // MORPHO_RUNTIME_GPU_SYMBOLS_H_

@@ -1,0 +1,43 @@
+// From a schedule and the arguments of one execution to its launches.
+
+module;
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+
+export module morpho.runtime.launches;
+
+import morpho.assign;
+import morpho.plan;
+import morpho.runtime.device;
+
+export namespace morpho::runtime {
+
+// What may change from one execution of a plan to the next.
+struct Arguments {
+  // Element zero of each side; the second pointer is for a planar side.
+  std::array<const void*, 2> input = {};
+  std::array<void*, 2> output = {};
+  // Only a complex transform has a choice.
+  bool backward = false;
+  double scale = 1;
+  Stream stream = nullptr;
+  void* work = nullptr;
+  int64_t work_bytes = 0;
+};
+
+// The most workgroups of `kernel` that one launch may have.
+int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target);
+
+// Calls `visit` with each launch in order, until one call fails. A launch's
+// kernel is the number of its pass, and its tables are left for `visit` to set.
+absl::Status ForEachLaunch(const assign::Schedule& schedule,
+                           const plan::Target& target,
+                           const Arguments& arguments,
+                           absl::FunctionRef<absl::Status(Launch&)> visit);
+
+}  // namespace morpho::runtime

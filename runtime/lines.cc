@@ -1,0 +1,43 @@
+module;
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+module morpho.runtime.lines;
+
+namespace morpho::runtime {
+
+absl::Status Line::Error(std::string_view message) const {
+  return absl::InvalidArgumentError(
+      absl::StrCat("line ", number, ": ", message));
+}
+
+absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text) {
+  if (absl::StrContains(text, '\0')) {
+    return absl::InvalidArgumentError(
+        "the file has zero bytes in it, as UTF-16 does; save it as UTF-8");
+  }
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  std::vector<Line> lines;
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    for (const std::string_view part :
+         absl::StrSplit(absl::StripSuffix(line, "\r"), '\r')) {
+      Line parsed = {++number, absl::StrSplit(part.substr(0, part.find('#')),
+                                              absl::ByAsciiWhitespace(),
+                                              absl::SkipEmpty())};
+      if (!parsed.words.empty()) lines.push_back(std::move(parsed));
+    }
+  }
+  return lines;
+}
+
+}  // namespace morpho::runtime

@@ -1,0 +1,28 @@
+// The text files that people edit: lines of words, with # comments.
+
+module;
+
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.lines;
+
+export namespace morpho::runtime {
+
+struct Line {
+  // From 1.
+  int number = 0;
+  std::vector<std::string_view> words;
+
+  // An error that names this line.
+  absl::Status Error(std::string_view message) const;
+};
+
+// The lines of UTF-8 `text` that have words, which point into it. A byte order
+// mark and the line ends of any system are accepted.
+absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text);
+
+}  // namespace morpho::runtime

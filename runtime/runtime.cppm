@@ -1,0 +1,14 @@
+// Running plans: devices, the compiler and the executor.
+
+export module morpho.runtime;
+
+export import morpho.assign;
+export import morpho.runtime.device;
+export import morpho.runtime.devices;
+export import morpho.runtime.executable;
+export import morpho.runtime.files;
+export import morpho.runtime.launches;
+export import morpho.runtime.lines;
+export import morpho.runtime.parallel;
+export import morpho.runtime.report;
+export import morpho.runtime.testbed;

@@ -1,0 +1,28 @@
+// The constant tables of a plan's kernels, on a device.
+
+module;
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.table_memory;
+
+import morpho.codegen;
+import morpho.runtime.device;
+
+export namespace morpho::runtime {
+
+struct TableMemory {
+  // Null if there are no tables.
+  Memory memory;
+  // For each program, its tables in order. Equal tables are stored once.
+  std::vector<std::vector<Region>> regions;
+};
+
+// Computes the tables of `programs` and puts them in one allocation.
+absl::StatusOr<TableMemory> UploadTables(
+    Device& device, std::span<const codegen::Program> programs);
+
+}  // namespace morpho::runtime

@@ -1,0 +1,58 @@
+// Arrays to time a transform on, and the timing itself.
+
+module;
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.testbed;
+
+import morpho.plan;
+import morpho.runtime.device;
+import morpho.runtime.launches;
+
+export namespace morpho::runtime {
+
+class Testbed {
+ public:
+  // A prime, so that the repeats of the pattern do not line up with any axis.
+  static constexpr int kPatternNumbers = 100003;
+
+  // Allocates for `problem`, and fills the input.
+  static absl::StatusOr<Testbed> Create(Device& device,
+                                        const plan::Problem& problem,
+                                        int64_t work_bytes);
+
+  const Arguments& arguments() const { return arguments_; }
+
+  // The input is these random numbers over and over.
+  const std::vector<double>& pattern() const { return pattern_; }
+
+  // Fills the input again, as a transform may have overwritten it.
+  absl::Status Refill();
+
+  // The median over `samples` of the seconds that `enqueue` takes when called
+  // back to back for about a millisecond, each time on a fresh input.
+  absl::StatusOr<double> Seconds(int samples,
+                                 absl::FunctionRef<absl::Status()> enqueue);
+
+ private:
+  explicit Testbed(Device& device) : device_(&device) {}
+
+  Device* device_;
+  std::vector<double> pattern_;
+  Memory stored_pattern_;
+  int64_t pattern_bytes_ = 0;
+  Memory input_;
+  int64_t input_bytes_ = 0;
+  Memory output_;
+  Memory work_;
+  Arguments arguments_;
+};
+
+}  // namespace morpho::runtime
