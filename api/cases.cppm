@@ -1,0 +1,40 @@
+// Transforms as people write them, on a command line or in a case file.
+
+module;
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+
+export module morpho.api.cases;
+
+export namespace morpho::api {
+
+// A packed batch of transforms, from words such as "r2c", "f32", "256x256" and
+// "4". The batch is the problem's axis 0.
+absl::StatusOr<Problem> ParseProblem(std::string_view kind,
+                                     std::string_view precision,
+                                     std::string_view lengths,
+                                     std::string_view batch);
+
+// "balance", "min_buffer" or "max_fusion".
+absl::StatusOr<Strategy> ParseStrategy(std::string_view name);
+
+// One line of a case file.
+struct Case {
+  std::string group;
+  // The rest of the line, with single spaces.
+  std::string name;
+  Problem problem;
+};
+
+// Lines of "GROUP KIND PRECISION LENGTHS BATCH [in-place]", with # comments. An
+// error names the line.
+absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text);
+absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path);
+
+}  // namespace morpho::api

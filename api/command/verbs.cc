@@ -1,0 +1,130 @@
+module;
+
+#include <cstdint>
+#include <iostream>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "api/command/flags.h"
+#include "morpho/fft.h"
+#include "tools/status_macros.h"
+
+module morpho.command.verbs;
+
+import morpho.api.cases;
+import morpho.api.translation;
+import morpho.command.array_transform;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::command {
+namespace {
+
+using Operands = std::span<const std::string>;
+
+absl::Status Fft(Operands operands) {
+  ArrayOptions options = {.inverse = absl::GetFlag(FLAGS_inverse),
+                          .real = absl::GetFlag(FLAGS_real),
+                          .norm = absl::GetFlag(FLAGS_norm),
+                          .length = absl::GetFlag(FLAGS_length)};
+  for (const std::string& word : absl::GetFlag(FLAGS_axes)) {
+    if (!absl::SimpleAtoi(word, &options.axes.emplace_back())) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--axes has '", word,
+                       "', but takes whole numbers, as in --axes 0,2"));
+    }
+  }
+  MORPHO_ASSIGN_OR_RETURN(options.strategy,
+                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
+  return TransformFile(operands[0], operands[1], options);
+}
+
+absl::StatusOr<plan::Target> ChosenTarget() {
+  const std::string name = absl::GetFlag(FLAGS_target);
+  if (!name.empty()) return plan::FindTarget(name);
+  absl::StatusOr<runtime::Device*> device = runtime::DefaultDevice();
+  if (absl::IsUnavailable(device.status())) device = runtime::OpenDevice("sim");
+  if (!device.ok()) return device.status();
+  return (*device)->target();
+}
+
+absl::Status PrintPlan(Operands) {
+  if (absl::GetFlag(FLAGS_lengths).empty()) {
+    return absl::InvalidArgumentError(
+        "plan needs --lengths, such as --lengths 256x256");
+  }
+  MORPHO_ASSIGN_OR_RETURN(Problem problem,
+                          api::ParseProblem(absl::GetFlag(FLAGS_kind),
+                                            absl::GetFlag(FLAGS_precision),
+                                            absl::GetFlag(FLAGS_lengths),
+                                            absl::GetFlag(FLAGS_batch)));
+  problem.in_place = absl::GetFlag(FLAGS_in_place);
+  MORPHO_ASSIGN_OR_RETURN(problem.strategy,
+                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, ChosenTarget());
+  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
+                          api::ScheduleFor(problem, target));
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::string report,
+      runtime::Report(schedule, target,
+                      {.json = absl::GetFlag(FLAGS_json),
+                       .compile = absl::GetFlag(FLAGS_compile),
+                       .source = absl::GetFlag(FLAGS_source)}));
+  std::cout << report;
+  return absl::OkStatus();
+}
+
+absl::Status ListDevices(Operands) {
+  const absl::StatusOr<runtime::Device*> chosen = runtime::DefaultDevice();
+  for (const std::string_view name : {"hip", "cuda", "sim"}) {
+    const bool is_chosen = chosen.ok() && (*chosen)->kind() == name;
+    const absl::StatusOr<runtime::Device*> device =
+        is_chosen ? chosen : runtime::OpenDevice(name);
+    if (!device.ok()) {
+      absl::PrintF("%-5s not found: %s\n", name, device.status().message());
+      continue;
+    }
+    const plan::Target& target = (*device)->target();
+    absl::PrintF("%-5s %s: %s, %d units, waves of %d, %d KiB of LDS%s\n", name,
+                 (*device)->model(), target.name, target.units,
+                 target.wave_size, target.group_lds_bytes >> 10,
+                 is_chosen ? " (in use)" : "");
+  }
+  return absl::IsInvalidArgument(chosen.status()) ? chosen.status()
+                                                  : absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Verb> Verbs() {
+  return {{"fft",
+           "IN.npy OUT.npy",
+           "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do",
+           2,
+           {"inverse", "axes", "norm", "real", "length", "strategy"},
+           Fft},
+          {"plan",
+           "--lengths 256x256",
+           "shows a transform's passes, buffers and launches; needs no GPU",
+           0,
+           {"kind", "precision", "lengths", "batch", "in_place", "strategy",
+            "target", "source", "json", "compile"},
+           PrintPlan},
+          {"devices",
+           "",
+           "lists the devices found, and why the others were not",
+           0,
+           {},
+           ListDevices}};
+}
+
+}  // namespace morpho::command

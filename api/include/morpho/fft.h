@@ -1,0 +1,128 @@
+// Morpho's C++ API. `import morpho;` gives the same names.
+//
+//   absl::StatusOr<morpho::Plan> plan =
+//       morpho::Plan::Create({.shape = {batch, 4096}, .axes = {1}});
+//   if (!plan.ok()) return plan.status();
+//   return plan->Execute(input, output, {.stream = stream});
+
+#ifndef MORPHO_FFT_H_
+#define MORPHO_FFT_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace morpho {
+
+// How real numbers are stored. The two 16-bit formats are computed in f32.
+enum class Precision { kF32, kF64, kF16, kBf16 };
+
+// What the signal is. The spectrum of a real signal is stored as its first
+// length / 2 + 1 elements along the last of Problem::axes.
+enum class Domain { kComplex, kReal };
+
+// Forward, from signal to spectrum, has the exponent -2 pi i j k / length.
+// Neither direction normalises.
+enum class Direction { kForward, kInverse };
+
+// How a plan trades work memory for speed.
+enum class Strategy {
+  // The fastest plan with at most one temporary, which holds only part of the
+  // batch where that costs little.
+  kBalance,
+  // The least work memory, then the fastest.
+  kMinBuffer,
+  // The fastest, whatever the memory.
+  kMaxFusion,
+};
+
+// Where the elements of the input or the output are. Numbers count elements of
+// that side's own type, real or complex.
+struct Layout {
+  // One for each axis of the shape; they may be negative. Empty means packed in
+  // row-major order, except that in place each row of a real signal is padded
+  // to the size of a row of its spectrum.
+  std::vector<int64_t> strides = {};
+  // From the pointer to the element whose indices are all zero.
+  int64_t offset = 0;
+  // Whether real and imaginary parts are in two arrays.
+  bool planar = false;
+};
+
+// A transform of an array along some of its axes. The other axes are batches.
+struct Problem {
+  // The shape of the signal, slowest axis first.
+  std::vector<int64_t> shape = {};
+  // Indices into `shape`, negative from its end. Empty means all.
+  std::vector<int> axes = {};
+  Precision precision = Precision::kF32;
+  Domain domain = Domain::kComplex;
+  Direction direction = Direction::kForward;
+  // Multiplies the result.
+  double scale = 1;
+  // Whether the output replaces the input.
+  bool in_place = false;
+  Layout input = {};
+  Layout output = {};
+  // Lets a transform that is not in place overwrite its input, which can save
+  // work memory. Otherwise the input is never changed.
+  bool may_destroy_input = false;
+  Strategy strategy = Strategy::kBalance;
+};
+
+// What Plan::Execute() takes besides the two arrays.
+struct Execution {
+  // A hipStream_t; null is the default stream.
+  void* stream = nullptr;
+  // Device memory of at least Plan::work_bytes(), aligned as one complex number
+  // of the computing precision, that nothing else uses until the transform is
+  // done. If it is null, Morpho takes it from the stream's memory pool.
+  void* work = nullptr;
+  size_t work_bytes = 0;
+  // The imaginary parts of a planar side.
+  const void* input_imaginary = nullptr;
+  void* output_imaginary = nullptr;
+};
+
+// A transform, compiled for one device. It never changes, so it can be used
+// from many threads at once; copies are cheap and share everything. The last
+// copy must outlive the work that it has enqueued.
+class Plan {
+ public:
+  // Plans `problem` for the calling thread's current GPU, or for the device
+  // that the variable MORPHO_DEVICE names. An error says what is wrong, and
+  // where.
+  static absl::StatusOr<Plan> Create(const Problem& problem);
+
+  // Declared so that there are no moves, which would leave a plan empty.
+  Plan(const Plan&) = default;
+  Plan& operator=(const Plan&) = default;
+  ~Plan() = default;
+
+  // The size of the work buffer; often 0.
+  size_t work_bytes() const;
+
+  // Enqueues the transform of `input` into `output`, which are device pointers,
+  // and equal in place. Bad arguments are refused before anything is written.
+  absl::Status Execute(const void* input, void* output,
+                       const Execution& execution = {}) const;
+
+  // The passes, their buffers and their launches, for people to read.
+  std::string Describe() const;
+
+ private:
+  struct State;
+
+  explicit Plan(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace morpho
+
+#endif  // MORPHO_FFT_H_

@@ -1,0 +1,25 @@
+// From the public description of a transform to the planner's.
+
+module;
+
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+
+export module morpho.api.translation;
+
+import morpho.plan;
+import morpho.runtime;
+
+export namespace morpho::api {
+
+// Checks `problem` and schedules it for `target`, with no device.
+absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
+                                             const plan::Target& target);
+
+// Checks `problem`, and makes it canonical.
+absl::StatusOr<plan::Problem> Canonical(const Problem& problem);
+
+// The size of one element on `side` of a valid problem, in one plane.
+int ElementBytes(const Problem& problem, plan::Side side);
+
+}  // namespace morpho::api
