@@ -1,0 +1,193 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <numeric>
+#include <random>
+#include <span>
+#include <utility>
+#include <vector>
+
+module morpho.test.random_trials;
+
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::test {
+namespace {
+
+using plan::Kind;
+using plan::Side;
+
+class Maker {
+ public:
+  explicit Maker(uint64_t seed) : random_(seed) {}
+
+  Trial Make() {
+    Trial trial = {.backward = OneIn(2),
+                   .strategy = static_cast<assign::Strategy>(Below(3)),
+                   .misaligned = OneIn(6),
+                   .target = MakeTarget()};
+    plan::Description& description = trial.description;
+    description.kind = static_cast<Kind>(Below(3));
+    description.scalar =
+        static_cast<plan::Scalar>(Pick({0, 1, 2, 2, 2, 2, 3, 3, 3}));
+    description.in_place = OneIn(3);
+    description.may_destroy_input = OneIn(5);
+    MakeShape(description);
+    MakeLayouts(description);
+    if (OneIn(3)) trial.scale = OneIn(2) ? -0.37 : 3;
+    if (OneIn(2)) trial.edit_schedule = OtherShapes(random_());
+    return trial;
+  }
+
+ private:
+  int64_t Below(int64_t count) {
+    return static_cast<int64_t>(random_() % count);
+  }
+  bool OneIn(int count) { return Below(count) == 0; }
+  int64_t Pick(std::initializer_list<int64_t> options) {
+    return options.begin()[Below(std::ssize(options))];
+  }
+
+  std::vector<int> Permutation(int count) {
+    std::vector<int> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    for (int last = count - 1; last > 0; --last)
+      std::swap(order[last], order[Below(last + 1)]);
+    return order;
+  }
+
+  plan::Target MakeTarget() {
+    const std::span<const plan::Target> targets = plan::KnownTargets();
+    plan::Target target = targets[Below(std::ssize(targets))];
+    if (OneIn(2))
+      target.group_lds_bytes = static_cast<int>(Pick({2, 4, 8, 16}) << 10);
+    // Few units make even a small array worth a plan for throughput.
+    if (OneIn(2)) target.units = 1;
+    if (OneIn(8)) target.max_launch_groups = 3;
+    return target;
+  }
+
+  // A length of at most `most`, from one of the classes that plan differently.
+  int64_t Length(int64_t most) {
+    int64_t length = 1;
+    const auto fill = [&](std::initializer_list<int64_t> primes) {
+      for (int64_t prime = Pick(primes); length * prime <= most;
+           prime = Pick(primes)) {
+        length *= prime;
+      }
+      return length;
+    };
+    switch (Below(6)) {
+      case 0:
+        return fill({2});
+      case 1:
+        return fill({2, 2, 3, 5, 7});
+      case 2:
+        return fill({2, 3, 11, 13, 17, 19, 23, 29, 31});
+      case 3:
+        return plan::LargestPrimeFactor(1 + Below(most));
+      case 4:
+        return fill({2, 3, 37, 41, 83, 97, 107});
+      default:
+        return 1 + Below(most);
+    }
+  }
+
+  void MakeShape(plan::Description& description) {
+    const int rank = static_cast<int>(Pick({1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 8}));
+    double room = std::exp2(static_cast<double>(4 + Below(12)));
+    for (int left = rank; left > 0; --left) {
+      const double share =
+          left == 1
+              ? 1
+              : std::min(1.0, static_cast<double>(1 + Below(8)) / (4.0 * left));
+      const int64_t length = Length(std::llround(std::pow(room, share)) + 1);
+      description.shape.push_back(length);
+      room = std::max(1.0, room / static_cast<double>(length));
+    }
+    std::vector<int>& axes = description.axes;
+    axes = Permutation(rank);
+    if (OneIn(2)) std::ranges::sort(axes);
+    axes.erase(axes.begin(), axes.begin() + Below(rank));
+  }
+
+  // Axes nested in any order, with gaps, some of them backward. A `unit` axis
+  // is innermost with stride 1.
+  std::vector<int64_t> Strides(const std::vector<int64_t>& shape,
+                               int unit = -1) {
+    std::vector<int> order = Permutation(static_cast<int>(shape.size()));
+    if (OneIn(2)) std::ranges::sort(order, std::greater());
+    std::ranges::stable_partition(order,
+                                  [&](int axis) { return axis == unit; });
+    std::vector<int64_t> strides(shape.size());
+    int64_t stride = unit < 0 ? Pick({1, 1, 1, 2, 3}) : 1;
+    for (const int axis : order) {
+      strides[axis] = axis != unit && OneIn(12) ? -stride : stride;
+      stride = stride * shape[axis] + Pick({0, 0, 0, 1, 3});
+    }
+    return strides;
+  }
+
+  void MakeLayouts(plan::Description& description) {
+    const bool real = description.kind != Kind::kComplex;
+    const int halved = description.axes.back();
+    if (!description.in_place) {
+      description.input_planar =
+          description.kind != Kind::kRealToComplex && OneIn(4);
+      description.output_planar =
+          description.kind != Kind::kComplexToReal && OneIn(4);
+      if (OneIn(2))
+        description.input_strides = Strides(ShapeOf(description, Side::kInput));
+      if (OneIn(2))
+        description.output_strides =
+            Strides(ShapeOf(description, Side::kOutput));
+      if (!description.input_strides.empty() && OneIn(4)) {
+        // Sliding windows, or one line for many.
+        description.input_strides[Below(std::ssize(description.shape))] =
+            Below(3);
+      }
+    } else if (!real) {
+      description.input_planar = description.output_planar = OneIn(4);
+      if (OneIn(2))
+        description.input_strides = description.output_strides =
+            Strides(description.shape);
+    } else if (halved + 1 != std::ssize(description.shape) || OneIn(2)) {
+      const bool forward = description.kind == Kind::kRealToComplex;
+      std::vector<int64_t> strides = Strides(
+          ShapeOf(description, forward ? Side::kOutput : Side::kInput), halved);
+      (forward ? description.output_strides : description.input_strides) =
+          strides;
+      for (int64_t& stride : strides) stride *= 2;
+      strides[halved] = 1;
+      (forward ? description.input_strides : description.output_strides) =
+          strides;
+    }
+  }
+
+  // Every shape must be right, not only the one that the cost model likes.
+  static decltype(Trial::edit_schedule) OtherShapes(uint64_t seed) {
+    return [seed](assign::Schedule& schedule, const plan::Target& target) {
+      std::mt19937_64 random(seed);
+      for (assign::ScheduledPass& pass : schedule.passes) {
+        const std::vector<plan::Shape> shapes =
+            plan::BestShapes(pass.route, target, 200);
+        pass.shape = shapes[random() % shapes.size()];
+        pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
+        pass.kernel.wide = random() % 4 == 0;
+      }
+    };
+  }
+
+  std::mt19937_64 random_;
+};
+
+}  // namespace
+
+Trial RandomTrial(uint64_t seed) { return Maker(seed).Make(); }
+
+}  // namespace morpho::test

@@ -1,0 +1,190 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tools/status_macros.h"
+
+module morpho.test.trial;
+
+import morpho.runtime.sim.interpreter;
+import morpho.runtime.sim.sim_device;
+import morpho.test.arena;
+import morpho.test.replay;
+
+namespace morpho::test {
+namespace {
+
+constexpr std::string_view kScalarNames[] = {"f16", "bf16", "f32", "f64"};
+constexpr int kMostReported = 12;
+
+std::string ToString(const Trial& trial) {
+  constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
+  const plan::Description& description = trial.description;
+  const auto when = [](bool condition, std::string_view text) {
+    return condition ? text : "";
+  };
+  return absl::StrCat(
+      kKinds[static_cast<int>(description.kind)], " ",
+      kScalarNames[static_cast<int>(description.scalar)], " ",
+      absl::StrJoin(description.shape, "x"), " axes (",
+      absl::StrJoin(description.axes, ","), ") strides (",
+      absl::StrJoin(description.input_strides, ","), ")",
+      when(description.input_planar, " planar"), " to (",
+      absl::StrJoin(description.output_strides, ","), ")",
+      when(description.output_planar, " planar"),
+      when(description.in_place, " in place"),
+      when(description.may_destroy_input, " destroying"),
+      when(trial.backward, " backward"), when(trial.misaligned, " misaligned"),
+      " strategy ", static_cast<int>(trial.strategy), " on ", trial.target.name,
+      " with LDS ", trial.target.group_lds_bytes);
+}
+
+std::vector<Number> RandomValues(int64_t count) {
+  std::mt19937_64 random(count);
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  std::vector<Number> values(count);
+  for (Number& value : values) value = Number{uniform(random), uniform(random)};
+  return values;
+}
+
+absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
+                     const Trial& trial, Arena& arena, Replay& replay) {
+  MORPHO_ASSIGN_OR_RETURN(
+      const auto executable,
+      runtime::Executable::Create(device, std::move(schedule)));
+  std::vector<std::byte> bytes = arena.bytes();
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Memory memory,
+                          device.Allocate(std::ssize(bytes)));
+  MORPHO_RETURN_IF_ERROR(
+      device.Upload(memory.get(), bytes.data(), std::ssize(bytes)));
+  runtime::Arguments arguments = arena.ArgumentsAt(memory.get());
+  arguments.backward = trial.backward;
+  arguments.scale = trial.scale;
+  if (Gpu() == nullptr) replay.Begin(memory.get(), arena.rights());
+  MORPHO_RETURN_IF_ERROR(executable->Execute(arguments));
+  MORPHO_RETURN_IF_ERROR(replay.status());
+  MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
+  MORPHO_RETURN_IF_ERROR(
+      device.Download(bytes.data(), memory.get(), std::ssize(bytes)));
+  return arena.Update(std::move(bytes));
+}
+
+}  // namespace
+
+double Outcome::error() const {
+  long double wrong = 0;
+  long double all = 0;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    wrong += std::norm(actual[index] - expected[index]);
+    all += std::norm(expected[index]);
+  }
+  return static_cast<double>(std::sqrt(wrong / all));
+}
+
+runtime::Device* Gpu() {
+  const char* name = std::getenv(runtime::kDeviceVariable);
+  if (name == nullptr || std::string_view(name).starts_with("sim"))
+    return nullptr;
+  return runtime::DefaultDevice().value();
+}
+
+absl::StatusOr<Outcome> Run(const Trial& trial) {
+  Replay replay;
+  const std::unique_ptr<runtime::Device> simulator = runtime::MakeSimulator(
+      trial.target,
+      [&](const runtime::Access& access) { replay.Observe(access); });
+  runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
+  plan::Target target = device.target();
+  target.group_lds_bytes =
+      std::min(target.group_lds_bytes, trial.target.group_lds_bytes);
+
+  const plan::Description& description = trial.description;
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                          plan::MakeProblem(description));
+  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
+                          assign::Assign(problem, target, trial.strategy));
+  if (trial.edit_schedule) trial.edit_schedule(schedule, target);
+
+  Arena arena(description, schedule.work_bytes(), trial.misaligned);
+  std::vector<Number> input =
+      RandomValues(plan::Product(ShapeOf(description, plan::Side::kInput)));
+  if (trial.edit_input) trial.edit_input(input);
+  arena.WriteInput(input);
+  // Reading it back takes in rounding, and elements that share an address.
+  Outcome outcome = {.expected = Reference(description, trial.backward,
+                                           arena.Read(plan::Side::kInput))};
+  for (Number& value : outcome.expected) value *= trial.scale;
+  MORPHO_RETURN_IF_ERROR(
+      Execute(device, std::move(schedule), trial, arena, replay));
+  outcome.actual = arena.Read(plan::Side::kOutput);
+  return outcome;
+}
+
+double ErrorBound(const plan::Description& description) {
+  const bool plain = description.kind == plan::Kind::kComplex &&
+                     std::ranges::all_of(description.shape, [](int64_t length) {
+                       return plan::LargestPrimeFactor(length) <= 31;
+                     });
+  switch (description.scalar) {
+    // One rounding of the output.
+    case plan::Scalar::kHalf:
+      return 0x1p-11;
+    case plan::Scalar::kBrainHalf:
+      return 0x1p-8;
+    case plan::Scalar::kSingle:
+      return plain ? 4e-7 : 5e-7;
+    default:
+      return plain ? 1e-15 : 1.5e-15;
+  }
+}
+
+absl::Status Check(const std::vector<Trial>& trials) {
+  std::mutex mutex;
+  std::string report;
+  int failures = 0;
+  std::map<plan::Scalar, std::pair<double, const Trial*>> worst;
+  runtime::ParallelFor(std::ssize(trials), [&](int64_t index) {
+    const Trial& trial = trials[index];
+    const absl::StatusOr<Outcome> outcome = Run(trial);
+    const double error = outcome.ok() ? outcome->error() : NAN;
+    const std::scoped_lock lock(mutex);
+    if (error <= ErrorBound(trial.description)) {
+      auto& entry = worst[trial.description.scalar];
+      entry = std::max(entry, {error, &trial});
+    } else if (++failures <= kMostReported) {
+      absl::StrAppend(&report, "\n", ToString(trial), ": ",
+                      outcome.ok() ? absl::StrCat("error ", error)
+                                   : outcome.status().message());
+    }
+  });
+  for (const auto& [scalar, entry] : worst) {
+    absl::PrintF("of %d trials, the largest error in %s is %.2e: %s\n",
+                 trials.size(), kScalarNames[static_cast<int>(scalar)],
+                 entry.first, ToString(*entry.second));
+  }
+  if (trials.empty()) return absl::InternalError("there are no trials");
+  if (failures == 0) return absl::OkStatus();
+  return absl::InternalError(
+      absl::StrCat(failures, " of ", trials.size(), " trials failed:", report));
+}
+
+}  // namespace morpho::test
