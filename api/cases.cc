@@ -52,6 +52,8 @@ absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
                     absl::StrCat("one of ", absl::StrJoin(names, ", ")));
 }
 
+}  // namespace
+
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
   if (words.size() != 5 && words.size() != 6) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -72,8 +74,6 @@ absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
   MORPHO_RETURN_IF_ERROR(Canonical(parsed.problem).status());
   return parsed;
 }
-
-}  // namespace
 
 absl::StatusOr<Problem> ParseProblem(std::string_view kind,
                                      std::string_view precision,

@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +33,10 @@ struct Case {
   Problem problem;
 };
 
-// Lines of "GROUP KIND PRECISION LENGTHS BATCH [in-place]", with # comments. An
+// The words "GROUP KIND PRECISION LENGTHS BATCH [in-place]".
+absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
+
+// Lines of those, with # comments. An
 // error names the line.
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text);
 absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path);

@@ -15,6 +15,7 @@
 #include "tools/status_macros.h"
 
 import morpho.api.translation;
+import morpho.api.tuning_file;
 import morpho.plan;
 import morpho.runtime;
 

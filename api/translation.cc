@@ -95,11 +95,8 @@ absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {
        .may_destroy_input = problem.may_destroy_input});
 }
 
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const plan::Problem canonical, Canonical(problem));
-  return assign::Assign(canonical, target,
-                        kStrategies[static_cast<int>(problem.strategy)]);
+assign::Strategy StrategyOf(const Problem& problem) {
+  return kStrategies[static_cast<int>(problem.strategy)];
 }
 
 }  // namespace morpho::api

@@ -12,9 +12,8 @@ import morpho.runtime;
 
 export namespace morpho::api {
 
-// Checks `problem` and schedules it for `target`, with no device.
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target);
+// The strategy of a valid problem.
+assign::Strategy StrategyOf(const Problem& problem);
 
 // Checks `problem`, and makes it canonical.
 absl::StatusOr<plan::Problem> Canonical(const Problem& problem);

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,6 +17,7 @@ module morpho.assign;
 
 import morpho.assign.places;
 import morpho.assign.routing;
+import morpho.assign.sweeps;
 
 namespace morpho::assign {
 namespace {
@@ -40,36 +42,29 @@ int64_t ChunkFor(int64_t item_bytes, int64_t batch, Strategy strategy) {
 }
 
 Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
-                const Routing& routing, Strategy strategy) {
+                const Routing& routing, const plan::Target& target,
+                Strategy strategy) {
   Schedule schedule = {.problem = problem,
                        .tree = candidate.root,
                        .cycles = candidate.cycles * routing.traffic};
-  for (const Place& place : routing.places) {
-    if (!IsTemporary(place.buffer)) continue;
-    int64_t& bytes =
-        schedule.temporary_bytes[place.buffer == Buffer::kSecondTemporary];
-    bytes = std::max(bytes, place.layout.distance *
-                                plan::Bytes(place.layout.encoding.scalar));
-  }
-  schedule.chunk =
-      ChunkFor(schedule.work_bytes(), problem.batch.length, strategy);
-  for (int64_t& bytes : schedule.temporary_bytes) {
-    bytes = plan::RoundUp(bytes * schedule.chunk, kTemporaryAlignment);
-  }
-
   const std::vector<const plan::Pass*> passes = plan::Passes(candidate.root);
   for (size_t index = 0; index < passes.size(); ++index) {
     const Place& from = routing.places[index];
     const Place& to = routing.places[index + 1];
-    schedule.passes.push_back({.route = {.pass = *passes[index],
-                                         .input = from.layout,
-                                         .output = to.layout,
-                                         .first = index == 0,
-                                         .last = index + 1 == passes.size(),
-                                         .batch = schedule.chunk},
-                               .source = from.buffer,
-                               .destination = to.buffer});
+    schedule.passes.push_back(
+        {.route = {.pass = *passes[index],
+                   .input = from.layout,
+                   .output = to.layout,
+                   .first = index == 0,
+                   .last = index + 1 == passes.size(),
+                   .overwrites = Aliases(problem, from.buffer, to.buffer)},
+         .source = from.buffer,
+         .destination = to.buffer});
   }
+  const auto [first_bytes, second_bytes] = ItemBytes(schedule);
+  SweepBatch(
+      ChunkFor(first_bytes + second_bytes, problem.batch.length, strategy),
+      target, schedule);
   const bool both = schedule.temporary_bytes[1] > 0;
   const int64_t demerit = strategy == Strategy::kMinBuffer
                               ? schedule.work_bytes()
@@ -85,7 +80,7 @@ std::optional<Draft> BestDraft(const plan::Problem& problem,
   for (int temporaries = least; temporaries <= 2; ++temporaries) {
     if (const std::optional<Routing> routing = FindRouting(
             problem, candidate.root, temporaries, /*padded=*/!frugal, target)) {
-      return MakeDraft(problem, candidate, *routing, strategy);
+      return MakeDraft(problem, candidate, *routing, target, strategy);
     }
   }
   return std::nullopt;
@@ -93,15 +88,11 @@ std::optional<Draft> BestDraft(const plan::Problem& problem,
 
 // Gives each pass its kernel. False if one does not fit the target.
 bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
-  schedule.cycles = 0;
-  for (ScheduledPass& pass : schedule.passes) {
-    std::vector<plan::Shape> shapes = plan::BestShapes(pass.route, target, 1);
-    if (shapes.empty()) return false;
-    pass.shape = std::move(shapes.front());
-    pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
-    schedule.cycles += pass.shape.cycles *
-                       static_cast<double>(schedule.problem.batch.length) /
-                       static_cast<double>(schedule.chunk);
+  for (const Stretch& stretch : KernelsOf(schedule)) {
+    const std::vector<plan::Team> teams =
+        TeamsFor(schedule, stretch, target, 1);
+    if (teams.empty()) return false;
+    Adopt(teams.front(), stretch, target, schedule);
   }
   return true;
 }
@@ -113,10 +104,16 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 double slack) {
   std::vector<Draft> drafts;
   for (const plan::Candidate& candidate : plan::Candidates(problem, target)) {
-    if (std::optional<Draft> draft =
-            BestDraft(problem, candidate, target, strategy)) {
-      drafts.push_back(*std::move(draft));
+    std::optional<Draft> draft =
+        BestDraft(problem, candidate, target, strategy);
+    if (!draft) continue;
+    for (Schedule& swept : ThroughTheCache(draft->schedule, target)) {
+      const int64_t demerit = strategy == Strategy::kMinBuffer
+                                  ? swept.work_bytes()
+                                  : draft->demerit;
+      drafts.push_back({std::move(swept), demerit});
     }
+    drafts.push_back(*std::move(draft));
   }
   std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
     return std::pair(draft.demerit, draft.schedule.cycles);

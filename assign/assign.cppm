@@ -9,6 +9,8 @@ module;
 
 export module morpho.assign;
 
+export import morpho.assign.kernels;
+export import morpho.assign.recipe;
 export import morpho.assign.schedule;
 import morpho.plan;
 
@@ -29,8 +31,8 @@ enum class Strategy {
 absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy);
 
-// Schedules for different trees, the best first. Those predicted to take over
-// `slack` times as long as the best are left out.
+// Schedules for different trees and sweeps, the best first. Those predicted to
+// take over `slack` times as long as the best are left out.
 std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack);

@@ -4,7 +4,6 @@ module;
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <vector>
 
 export module morpho.assign.schedule;
@@ -28,18 +27,38 @@ struct ScheduledPass {
   plan::Kernel kernel;
 };
 
-// The passes run in order on `chunk` batch items, then on the next `chunk`.
+// Successive passes that take the data a slab at a time. A slice is what their
+// routes call a batch item: one of the problem's, or a plane of one.
+struct Sweep {
+  int first_pass = 0;
+  int pass_count = 1;
+  int64_t slices = 1;
+  // The slices of a slab.
+  int64_t slab = 1;
+  // If not 0, the sweep is a relay: one launch, in which each pass follows the
+  // one before it by this many slices.
+  int64_t lag = 0;
+  // Slab s uses slot s % `ring` of each temporary, and slots are this far
+  // apart.
+  int64_t ring = 1;
+  std::array<int64_t, 2> slot_bytes = {0, 0};
+};
+
+// The sweeps run in order. The work buffer holds the two temporaries, and then
+// a relay's counters.
 struct Schedule {
   plan::Problem problem;
   plan::Node tree;
   std::vector<ScheduledPass> passes;
-  int64_t chunk = 1;
-  // The size of each temporary. The second follows the first.
+  std::vector<Sweep> sweeps;
   std::array<int64_t, 2> temporary_bytes = {0, 0};
+  int64_t counter_bytes = 0;
   // As the cost model predicts.
   double cycles = 0;
 
-  int64_t work_bytes() const { return temporary_bytes[0] + temporary_bytes[1]; }
+  int64_t work_bytes() const {
+    return temporary_bytes[0] + temporary_bytes[1] + counter_bytes;
+  }
 };
 
 // Whether `buffer` is part of the work buffer.

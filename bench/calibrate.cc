@@ -1,12 +1,13 @@
 // Times many shapes of each pass of each case, and prints what the cost model
-// counted beside what the device took, as JSON lines. It is the data to which
-// the model's constants are fitted.
+// counted beside what the device took, as JSON lines. bench/fit fits the
+// model's weights to them.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <memory>
-#include <random>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,136 +17,135 @@
 #include "absl/flags/usage.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
 #include "nlohmann/json.hpp"
 #include "tools/status_macros.h"
 
 import morpho.api.cases;
 import morpho.api.translation;
+import morpho.bench.random_cases;
+import morpho.bench.work_json;
+import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
+import morpho.runtime.gpu.compiler;
 
 ABSL_FLAG(std::string, cases, "", "A case file, as for morpho-bench.");
-ABSL_FLAG(int, best, 6,
-          "How many of the best-ranked shapes of a pass to time.");
-ABSL_FLAG(int, others, 6, "How many of the next few hundred to time too.");
-ABSL_FLAG(double, slack, 1.5,
-          "Trees predicted to be this much slower are left out.");
+ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
+ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
+ABSL_FLAG(int, schedules, 3, "How many of a case's best schedules to time.");
+ABSL_FLAG(std::vector<std::string>, ranks,
+          std::vector<std::string>({"1", "3", "9", "27"}),
+          "The ranks, from 0, of further shapes in which the best schedule is "
+          "timed.");
 
 namespace morpho::bench {
 namespace {
 
-constexpr int kRankedShapes = 300;
+using Json = nlohmann::json;
 
-struct Sample {
-  int tree;
-  int pass;
-  int rank;
-  // With the one pass only.
-  assign::Schedule schedule;
-  absl::StatusOr<std::unique_ptr<runtime::Executable>> executable;
-};
-
-nlohmann::json ToJson(const plan::Transfer& transfer) {
-  return {transfer.useful_bytes, transfer.lines, transfer.segments,
-          transfer.line_requests, transfer.segment_requests};
-}
-
-nlohmann::json ToJson(const Sample& sample) {
-  const assign::ScheduledPass& pass = sample.schedule.passes.front();
-  const plan::Work& work = pass.shape.work;
-  return {{"tree", sample.tree},
-          {"text", plan::ToString(sample.schedule.tree)},
-          {"pass", sample.pass},
-          {"rank", sample.rank},
-          {"steps", plan::StepsToString(pass.kernel)},
-          {"lines", pass.shape.lines},
-          {"split", pass.shape.split_exchange},
-          {"resident", pass.kernel.resident_groups},
-          {"in_place", pass.source == pass.destination},
-          {"chunks", static_cast<double>(sample.schedule.problem.batch.length) /
-                         static_cast<double>(sample.schedule.chunk)},
-          {"cycles", pass.shape.cycles},
-          {"scalar_bytes", plan::Bytes(work.precision)},
-          {"groups", work.groups},
-          {"threads", work.threads},
-          {"registers", work.registers},
-          {"lds_bytes", work.lds_bytes},
-          {"barriers", work.barriers},
-          {"load", ToJson(work.load)},
-          {"store", ToJson(work.store)},
-          {"float_operations", work.float_operations},
-          {"other_operations", work.other_operations},
-          {"exchanged_bytes", work.exchanged_bytes},
-          {"table_bytes", work.table_bytes},
-          {"serial_operations", work.serial_operations}};
-}
-
-std::vector<Sample> SamplesOf(const std::vector<assign::Schedule>& schedules,
-                              const plan::Target& target) {
-  std::vector<Sample> samples;
-  std::mt19937 random(schedules.size());
-  for (int tree = 0; tree < std::ssize(schedules); ++tree) {
-    const std::vector<assign::ScheduledPass>& passes = schedules[tree].passes;
-    for (int index = 0; index < std::ssize(passes); ++index) {
-      assign::ScheduledPass pass = passes[index];
-      const std::vector<plan::Shape> shapes =
-          plan::BestShapes(pass.route, target, kRankedShapes);
-      // The other trees get fewer samples.
-      const int share = tree == 0 ? 1 : 3;
-      const int best = absl::GetFlag(FLAGS_best) / share;
-      const double chance =
-          absl::GetFlag(FLAGS_others) / static_cast<double>(share);
-      for (int rank = 0; rank < std::ssize(shapes); ++rank) {
-        if (rank >= best && !std::bernoulli_distribution(
-                                std::min(1.0, chance / 3 / (rank + 8)))(random))
-          continue;
-        pass.shape = shapes[rank];
-        pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
-        samples.push_back({tree, index, rank, schedules[tree], nullptr});
-        samples.back().schedule.passes = {pass};
-      }
+absl::StatusOr<std::vector<assign::Schedule>> SamplesOf(
+    const api::Case& one, const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                          api::Canonical(one.problem));
+  std::vector<assign::Schedule> samples = assign::Schedules(
+      problem, target, assign::Strategy::kBalance, runtime::kTuningSlack);
+  samples.resize(
+      std::min<size_t>(samples.size(), absl::GetFlag(FLAGS_schedules)));
+  for (const std::string& word : absl::GetFlag(FLAGS_ranks)) {
+    int rank = 0;
+    if (!absl::SimpleAtoi(word, &rank) || rank < 1 || samples.empty()) {
+      return absl::InvalidArgumentError(
+          "--ranks takes positive numbers, and cases that plan");
     }
+    assign::Schedule sample = assign::Reshaped(samples.front(), target, rank);
+    if (assign::RecipeOf(sample) != assign::RecipeOf(samples.back()))
+      samples.push_back(std::move(sample));
   }
   return samples;
 }
 
-absl::Status Calibrate(const api::Case& one, runtime::Device& device) {
-  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                          api::Canonical(one.problem));
-  const std::vector<assign::Schedule> schedules =
-      assign::Schedules(problem, device.target(), assign::Strategy::kBalance,
-                        absl::GetFlag(FLAGS_slack));
-  int64_t work_bytes = 0;
-  for (const assign::Schedule& schedule : schedules)
-    work_bytes = std::max(work_bytes, schedule.work_bytes());
-  std::vector<Sample> samples = SamplesOf(schedules, device.target());
-  runtime::ParallelFor(std::ssize(samples), [&](int64_t index) {
-    samples[index].executable =
-        runtime::Executable::Create(device, samples[index].schedule);
-  });
+// A sample that is ready to run.
+struct Loaded {
+  std::unique_ptr<runtime::Executable> executable;
+  Json json;
+};
 
+absl::StatusOr<Loaded> Load(runtime::Device& device,
+                            const assign::Schedule& schedule) {
+  const plan::Target& target = device.target();
+  Loaded loaded = {.json = {{"recipe", assign::RecipeOf(schedule)}}};
+  MORPHO_ASSIGN_OR_RETURN(loaded.executable,
+                          runtime::Executable::Create(device, schedule));
   MORPHO_ASSIGN_OR_RETURN(
-      runtime::Testbed bed,
-      runtime::Testbed::Create(device, problem, work_bytes));
-  for (const Sample& sample : samples) {
-    MORPHO_RETURN_IF_ERROR(sample.executable.status());
-    nlohmann::json json = ToJson(sample);
-    json["case"] = one.name;
-    MORPHO_ASSIGN_OR_RETURN(json["seconds"], bed.Seconds(1, [&] {
-      return (*sample.executable)->Execute(bed.arguments());
-    }));
-    std::cout << json << "\n";
+      const runtime::Binary binary,
+      runtime::CompileOnce(
+          codegen::Print(runtime::GenerateEntries(schedule, target)),
+          target.name));
+  Json& kernels = loaded.json["kernels"];
+  for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const runtime::Resources resources,
+        runtime::ResourcesOf(binary, static_cast<int>(kernels.size()),
+                             target.name));
+    const assign::Sweep& sweep = stretch.sweep;
+    Json kernel = {
+        {"registers", resources.registers},
+        {"scratch_bytes", resources.scratch_bytes},
+        {"launches", sweep.lag > 0 ? 1
+                                   : static_cast<double>(sweep.slices) /
+                                         static_cast<double>(sweep.slab)}};
+    for (int leg = 0; leg < stretch.pass_count; ++leg) {
+      kernel["passes"].push_back(Json::parse(
+          ToJson(schedule.passes[stretch.first_pass + leg].shape.work)));
+    }
+    kernels.push_back(std::move(kernel));
   }
+  return loaded;
+}
+
+absl::Status Calibrate(const api::Case& one,
+                       std::span<const assign::Schedule> samples,
+                       runtime::Device& device) {
+  std::vector<absl::StatusOr<Loaded>> all(samples.size());
+  runtime::ParallelFor(std::ssize(samples), [&](int64_t index) {
+    all[index] = Load(device, samples[index]);
+  });
+  MORPHO_ASSIGN_OR_RETURN(runtime::Testbed bed,
+                          runtime::TestbedFor(device, samples));
+  for (absl::StatusOr<Loaded>& loaded : all) {
+    MORPHO_RETURN_IF_ERROR(loaded.status());
+    MORPHO_ASSIGN_OR_RETURN(loaded->json["seconds"],
+                            runtime::KernelSeconds(*loaded->executable, bed));
+    loaded->json["case"] = one.name;
+    std::cout << loaded->json << "\n";
+  }
+  std::cout.flush();
   return absl::OkStatus();
 }
 
 absl::Status Run() {
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases,
-                          api::ReadCases(absl::GetFlag(FLAGS_cases)));
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::vector<api::Case> cases,
+      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_random),
+                  absl::GetFlag(FLAGS_seed)));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  std::vector<assign::Schedule> samples;
+  std::vector<size_t> starts = {0};
   for (const api::Case& one : cases) {
-    MORPHO_RETURN_IF_ERROR(Calibrate(one, *device));
-    std::cout.flush();
+    MORPHO_ASSIGN_OR_RETURN(const std::vector<assign::Schedule> more,
+                            SamplesOf(one, device->target()));
+    samples.insert(samples.end(), more.begin(), more.end());
+    starts.push_back(samples.size());
+  }
+  MORPHO_RETURN_IF_ERROR(
+      runtime::Precompile(samples, device->target(), [](int64_t) {}));
+  for (size_t index = 0; index < cases.size(); ++index) {
+    MORPHO_RETURN_IF_ERROR(
+        Calibrate(cases[index],
+                  std::span(samples).subspan(starts[index],
+                                             starts[index + 1] - starts[index]),
+                  *device));
   }
   return absl::OkStatus();
 }

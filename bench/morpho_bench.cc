@@ -1,10 +1,10 @@
 // Checks, then times, each case of a file: Morpho, a device copy, and the
 // vendor's library.
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iostream>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,7 +21,9 @@
 
 import morpho.api.cases;
 import morpho.api.translation;
+import morpho.api.tuning_file;
 import morpho.bench.projection;
+import morpho.bench.random_cases;
 import morpho.bench.results;
 import morpho.bench.vendor;
 import morpho.plan;
@@ -29,6 +31,8 @@ import morpho.runtime;
 
 ABSL_FLAG(std::string, cases, "",
           "A file of lines GROUP KIND PRECISION LENGTHS BATCH [in-place].");
+ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
+ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(std::string, strategy, "balance",
           "balance, min_buffer or max_fusion.");
 ABSL_FLAG(
@@ -61,27 +65,26 @@ absl::StatusOr<double> VendorSeconds(const Problem& problem,
   return bed.Seconds(kSamples, run);
 }
 
-absl::StatusOr<Result> Measure(const api::Case& one,
-                               const absl::StatusOr<Plan>& plan,
-                               runtime::Device& device,
+absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
+                               std::vector<std::byte>& host,
                                benchmark::State& state) {
-  MORPHO_RETURN_IF_ERROR(plan.status());
+  MORPHO_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(one.problem));
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           api::Canonical(one.problem));
   Result result = {.group = one.group,
                    .name = one.name,
-                   .work_bytes = static_cast<int64_t>(plan->work_bytes())};
+                   .work_bytes = static_cast<int64_t>(plan.work_bytes())};
   MORPHO_ASSIGN_OR_RETURN(
       runtime::Testbed bed,
       runtime::Testbed::Create(device, problem, result.work_bytes));
   const runtime::Arguments& arrays = bed.arguments();
   const Execution execution = {.work = arrays.work,
-                               .work_bytes = plan->work_bytes()};
+                               .work_bytes = plan.work_bytes()};
   const auto run = [&] {
-    return plan->Execute(arrays.input[0], arrays.output[0], execution);
+    return plan.Execute(arrays.input[0], arrays.output[0], execution);
   };
   MORPHO_RETURN_IF_ERROR(run());
-  MORPHO_RETURN_IF_ERROR(CheckProjection(one.problem, device, bed));
+  MORPHO_RETURN_IF_ERROR(CheckProjection(one.problem, device, bed, host));
 
   MORPHO_ASSIGN_OR_RETURN(result.copy, CopySeconds(problem, device, bed));
   MORPHO_ASSIGN_OR_RETURN(result.morpho, bed.Seconds(kSamples, run));
@@ -110,35 +113,41 @@ absl::Status Report(const std::vector<Result>& results,
   return runtime::ReplaceFile(path + ".svg", {Plot(results, vendor)});
 }
 
+// Only saves time, so a case that fails is left to fail when it is measured.
+void CompileAhead(const std::vector<api::Case>& cases,
+                  const runtime::Device& device) {
+  if (device.kind() == "sim" || !runtime::DiskCache::FromEnvironment()) return;
+  std::vector<assign::Schedule> schedules;
+  for (const api::Case& one : cases) {
+    absl::StatusOr<assign::Schedule> schedule =
+        api::ScheduleFor(one.problem, device.target());
+    if (schedule.ok()) schedules.push_back(*std::move(schedule));
+  }
+  runtime::Precompile(schedules, device.target(), [](int64_t) {}).IgnoreError();
+}
+
 absl::Status Run() {
-  if (absl::GetFlag(FLAGS_cases).empty())
-    return absl::InvalidArgumentError("--cases must name a file");
-  MORPHO_ASSIGN_OR_RETURN(std::vector<api::Case> cases,
-                          api::ReadCases(absl::GetFlag(FLAGS_cases)));
+  MORPHO_ASSIGN_OR_RETURN(
+      std::vector<api::Case> cases,
+      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_random),
+                  absl::GetFlag(FLAGS_seed)));
   MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   benchmark::AddCustomContext("device", device->model());
 
-  // Without a filter every plan is needed, and all cores can compile at once.
-  std::vector<std::optional<absl::StatusOr<Plan>>> plans(cases.size());
-  const auto planned = [&](int64_t index) -> const absl::StatusOr<Plan>& {
-    cases[index].problem.strategy = strategy;
-    std::optional<absl::StatusOr<Plan>>& plan = plans[index];
-    return plan ? *plan : plan.emplace(Plan::Create(cases[index].problem));
-  };
-  if (benchmark::GetBenchmarkFilter().empty())
-    runtime::ParallelFor(std::ssize(cases), planned);
+  for (api::Case& one : cases) one.problem.strategy = strategy;
+  if (benchmark::GetBenchmarkFilter().empty()) CompileAhead(cases, *device);
 
   std::vector<Result> results;
+  std::vector<std::byte> host;
   absl::Status failure;
   for (int64_t index = 0; index < std::ssize(cases); ++index) {
     const std::string name = absl::StrReplaceAll(
         absl::StrCat(cases[index].group, " ", cases[index].name), {{" ", "/"}});
     const auto measure = [&, index, name](benchmark::State& state) {
       const absl::StatusOr<Result> result =
-          Measure(cases[index], planned(index), *device, state);
-      plans[index].reset();
+          Measure(cases[index], *device, host, state);
       if (!result.ok()) {
         state.SkipWithError(std::string(result.status().message()));
         failure.Update(runtime::InFile(name, result.status()));
@@ -162,7 +171,8 @@ absl::Status Run() {
 
 int main(int count, char** arguments) {
   benchmark::Initialize(&count, arguments, [] {
-    std::cout << "morpho-bench --cases FILE [--strategy NAME] [--report PATH]\n"
+    std::cout << "morpho-bench --cases FILE | --random COUNT [--seed N] "
+                 "[--strategy NAME] [--report PATH]\n"
                  "Checks and times each case beside a device copy and the "
                  "vendor's library.\n"
                  "Google Benchmark's flags apply too:\n";

@@ -5,7 +5,6 @@ module;
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -157,7 +156,8 @@ Complex Expected(const Problem& problem, const Array& input,
 }  // namespace
 
 absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
-                             const runtime::Testbed& bed) {
+                             const runtime::Testbed& bed,
+                             std::vector<std::byte>& host) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem canonical,
                           api::Canonical(problem));
   const Array input(problem, canonical.kind, plan::Side::kInput);
@@ -174,10 +174,10 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
   const int64_t size =
       (plan::FootprintOf(canonical, plan::Side::kOutput).last + 1) *
       plan::Bytes(scalar);
-  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(size);
+  if (std::ssize(host) < size) host.resize(size);
   MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
   MORPHO_RETURN_IF_ERROR(
-      device.Download(bytes.get(), bed.arguments().output[0], size));
+      device.Download(host.data(), bed.arguments().output[0], size));
   Weights weights;
   for (size_t axis = 0; axis < problem.shape.size(); ++axis) {
     weights.push_back(
@@ -185,7 +185,7 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
   }
   const Sums actual =
       Sum(weights, output.real, output.row_numbers, [&](int64_t at) {
-        return runtime::Decode(scalar, &bytes[at * plan::Bytes(scalar)]);
+        return runtime::Decode(scalar, &host[at * plan::Bytes(scalar)]);
       });
 
   const double error =

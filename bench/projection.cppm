@@ -4,6 +4,9 @@
 
 module;
 
+#include <cstddef>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "morpho/fft.h"
 
@@ -14,8 +17,9 @@ import morpho.runtime;
 export namespace morpho::bench {
 
 // An error unless the output of `bed` is the transform of its pattern.
-// `problem` is as a case file gives it.
+// `problem` is as a case file gives it. `host` is scratch, worth keeping.
 absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
-                             const runtime::Testbed& bed);
+                             const runtime::Testbed& bed,
+                             std::vector<std::byte>& host);
 
 }  // namespace morpho::bench

@@ -17,6 +17,7 @@ module;
 
 module morpho.bench.vendor;
 
+import morpho.runtime.gpu.driver;
 import morpho.runtime.gpu.library;
 
 namespace morpho::bench {
@@ -47,6 +48,13 @@ absl::StatusOr<Runner> PlanCufft(const Problem& problem, void* input,
                                  void* output) {
   MORPHO_ASSIGN_OR_RETURN(Library library,
                           Library::Open({"libcufft.so.12", "libcufft.so.11"}));
+  // Morpho leaves a thread without a context if it had none, but cuFFT needs
+  // one.
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Driver* driver,
+                          runtime::Driver::Get(runtime::Vendor::kNvidia));
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Context context,
+                          driver->CurrentContext());
+  MORPHO_RETURN_IF_ERROR(driver->Switch(context).status());
   // cudaDataType, real and complex, for each Precision.
   constexpr int kTypes[][2] = {{0, 4}, {1, 5}, {2, 6}, {14, 15}};
   const auto [real, complex] = kTypes[static_cast<int>(problem.precision)];

@@ -199,6 +199,7 @@ Instruction Builder::Access(Op op, plan::Scalar storage, const Address& address,
   return {.op = op,
           .storage = storage,
           .space = address.space,
+          .streaming = address.streaming,
           .operands = {unless(1, condition), unless(0, address.wide),
                        unless(0, address.narrow), kNoValue, kNoValue},
           .immediate = address.constant};

@@ -23,6 +23,7 @@ struct Address {
   Value wide = kNoValue;
   Value narrow = kNoValue;
   int64_t constant = 0;
+  bool streaming = false;
 };
 
 // Each method returns a value that computes what its name says. The operands of

@@ -17,6 +17,19 @@ int ElementBytes(const plan::Kernel& kernel) {
   return 2 * plan::Bytes(kernel.precision);
 }
 
+Index CellOf(Tile& tile, const ExchangeLayout& layout, const Element& element) {
+  Index cell = element.at[layout.cell];
+  if (layout.period == 0) return cell;
+  Indexer& indexer = tile.indexer();
+  const auto [row, slot] = indexer.Divide(cell, layout.slots);
+  const Index key = indexer.Remainder(
+      indexer.Divide(row, layout.period / layout.slots).first, layout.slots);
+  return row * layout.slots +
+         indexer.Unknown(
+             tile.builder().Xor(indexer.Compute(slot), indexer.Compute(key)),
+             layout.slots - 1);
+}
+
 }  // namespace
 
 Exchanger::Exchanger(Tile& tile, const plan::Target& target)
@@ -42,7 +55,7 @@ void Exchanger::Exchange(int step, const std::vector<Round>& from,
   const ExchangeLayout& layout = layouts_[step];
   const auto address = [&](const Element& element) {
     return tile_.indexer().AddressOf(
-        kLds, element.at[layout.cell] * CellBytes(kernel));
+        kLds, CellOf(tile_, layout, element) * CellBytes(kernel));
   };
   // Moves the parts `first` and, unless it is null, `second`.
   const auto move = [&](Value Complex::* first, Value Complex::* second) {

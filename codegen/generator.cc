@@ -33,6 +33,7 @@ class Generator {
     std::vector<Round> rounds;
     for (int index = 0; index < std::ssize(kernel_.steps); ++index) {
       step_ = &kernel_.steps[index];
+      if (!kernel_.keeps_factors) tile_.tables().Forget();
       std::vector<Round> next = tile_.RoundsOf(*step_);
       for (Round& round : next) FindSources(round);
       if (index == 0) {

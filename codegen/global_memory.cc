@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -27,6 +28,22 @@ struct Location {
   Value exists;
 };
 
+// Whether `element` is in memory as its conjugate.
+Value IsReflected(Tile& tile, const plan::Reflection& reflection,
+                  const Element& element) {
+  return tile.indexer().Less(reflection.length / 2,
+                             element.at[reflection.index]);
+}
+
+// Turns `element` into what memory holds, or back.
+void Reflect(Tile& tile, const plan::Access& access, Element& element) {
+  if (!access.reflection) return;
+  Builder& builder = tile.builder();
+  Value& imaginary = element.value.imaginary;
+  imaginary = builder.Select(IsReflected(tile, *access.reflection, element),
+                             builder.Negate(imaginary), imaginary);
+}
+
 Location Locate(Tile& tile, Side side, const Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
@@ -35,19 +52,40 @@ Location Locate(Tile& tile, Side side, const Element& element) {
   const plan::Access& access = input ? kernel.input : kernel.output;
   const int scalar_bytes = plan::Bytes(access.encoding.scalar);
 
-  Index offset;
-  for (const int index : access.digits) {
-    if (index == plan::kLinesDigit) continue;
-    const plan::Digit& digit = kernel.digits[index];
-    offset = offset + element.at.digits[index] *
-                          (input ? digit.input_stride : digit.output_stride);
+  const auto stride = [&](int digit) {
+    return input ? kernel.digits[digit].input_stride
+                 : kernel.digits[digit].output_stride;
+  };
+  Value exists = builder.And(element.exists, element.at.line_exists);
+  Index offset = element.at.item * access.distance;
+  for (const int digit : access.digits) {
+    if (digit == plan::kLinesDigit) continue;
+    offset = offset + element.at.digits[digit] * stride(digit);
+  }
+  if (const std::optional<plan::Reflection>& reflection = access.reflection) {
+    const int lowest = reflection->index.front().digit;
+    const Index index = element.at[reflection->index];
+    const Index place =
+        indexer.Select(IsReflected(tile, *reflection, element),
+                       Index(reflection->length) - index, index);
+    offset = offset + (place - index) * stride(lowest);
+    if (!input) {
+      // Where the lowest digit is zero, the tile has the conjugates too.
+      exists = builder.And(
+          exists, builder.Or(indexer.Less(index * 2, reflection->length),
+                             indexer.Less(0, element.at.digits[lowest])));
+    }
   }
   Address real =
       indexer.AddressOf(input ? kInput : kOutput, offset * scalar_bytes);
-  real.wide = builder.Add(
-      real.wide, indexer.Scale(element.at.item,
-                               builder.ArgumentValue(input ? kInputDistance
-                                                           : kOutputDistance)));
+  if (access.distance == 0) {
+    real.wide = builder.Add(
+        real.wide,
+        indexer.Scale(
+            element.at.item,
+            builder.ArgumentValue(input ? kInputDistance : kOutputDistance)));
+  }
+  real.streaming = access.streaming;
   Address imaginary = real;
   if (access.encoding.format == Format::kPlanar) {
     imaginary.space = input ? kInputImaginary : kOutputImaginary;
@@ -55,7 +93,6 @@ Location Locate(Tile& tile, Side side, const Element& element) {
     imaginary.constant += access.encoding.imaginary_offset * scalar_bytes;
   }
 
-  Value exists = builder.And(element.exists, tile.LineExists(element.at));
   for (const plan::Bound& bound : access.bounds) {
     exists = builder.And(exists,
                          indexer.Less(element.at[bound.index], bound.extent));
@@ -114,6 +151,13 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
         element.value.imaginary = builder.Multiply(
             element.value.imaginary, builder.ArgumentValue(kInputSign));
       }
+      Reflect(tile, access, element);
+      if (access.reflection) {
+        // The imaginary part of element zero is ignored.
+        element.value.imaginary = builder.Select(
+            tile.indexer().Less(0, element.at[access.reflection->index]),
+            element.value.imaginary, builder.Real(0));
+      }
       ApplyStages(tile, access, element);
     }
   }
@@ -124,7 +168,10 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   const plan::Access& access = tile.kernel().output;
   const plan::Scalar storage = access.encoding.scalar;
   for (Round& round : rounds) {
-    for (Element& element : round.elements) ApplyStages(tile, access, element);
+    for (Element& element : round.elements) {
+      ApplyStages(tile, access, element);
+      Reflect(tile, access, element);
+    }
     for (const Element& element : round.elements) {
       auto [real, imaginary] = element.value;
       if (access.scaled) {

@@ -3,6 +3,7 @@
 
 module;
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -97,6 +98,8 @@ struct Instruction {
   uint8_t width = 0;
   plan::Scalar storage = plan::Scalar::kSingle;
   int16_t space = 0;
+  // Whether what is accessed should leave the cache first.
+  bool streaming = false;
   std::array<Value, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue,
                                    kNoValue};
   int64_t immediate = 0;
@@ -104,7 +107,7 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
-// A whole kernel.
+// One pass.
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<twiddle::Table> tables;
@@ -113,6 +116,36 @@ struct Program {
   int lds_bytes = 0;
   // The compiler should leave registers for this many workgroups on a unit.
   int resident_groups = 1;
+};
+
+// A pass within a kernel. The rest matters only to a relay: the workgroups of
+// one slice, and whether each side is a ring.
+struct Leg {
+  Program program;
+  int64_t groups = 1;
+  bool input_wraps = false;
+  bool output_wraps = false;
+};
+
+// A kernel, whose parameters are those of each leg in turn. With several legs
+// it is a relay, and then takes a pointer to 1 + `slices` counters, all zero,
+// and the 32-bit numbers `slices`, `lag` and `ring`:
+// - Each workgroup draws a ticket from counter 0. A round of tickets has the
+//   workgroups of every leg, and in round r, leg l takes slice r - l * `lag`.
+// - Counter 1 + s counts the workgroups that have finished with slice s. A leg
+//   waits for the legs before it; the first waits until all have finished with
+//   slice s - `ring`. Both hold lower tickets, so they are running or done.
+// - The pointers advance by s distances, or on a ring by s % `ring`.
+struct Entry {
+  std::vector<Leg> legs;
+
+  bool is_relay() const { return legs.size() > 1; }
+  int threads() const { return legs.front().program.threads; }
+  int lds_bytes() const {
+    int bytes = 0;
+    for (const Leg& leg : legs) bytes = std::max(bytes, leg.program.lds_bytes);
+    return bytes + (is_relay() ? plan::kRelayLdsBytes : 0);
+  }
 };
 
 // Whether `instruction` loads or stores.

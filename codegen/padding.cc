@@ -24,6 +24,8 @@ constexpr int kMostBanks = 64;
 // Leaving the layout in place saves a barrier, which is worth this many extra
 // cycles for every access.
 constexpr double kBarrierWorth = 0.12;
+// A swizzle costs instructions, which fewer conflicts than this do not repay.
+constexpr double kSwizzleWorth = 0.2;
 
 // What one step of a lane digit is in the digits that LDS holds, before
 // (`reading`) or after `step`.
@@ -89,13 +91,21 @@ class Search {
       if (best_.conflicts == 1) break;
       best_ = std::min(best_, Descend(nesting));
     }
+    for (const std::vector<int>& nesting : {writer, reader}) {
+      if (best_.conflicts <= 1 + kSwizzleWorth) break;
+      const std::vector<int> packed(nesting.size(), -1);
+      for (int64_t period = slots_; period < best_.cells; period *= 2) {
+        best_ = std::min(best_, Evaluate(nesting, packed, period));
+      }
+    }
   }
 
   // The mean cycles of an access, over those that it would take at best.
   double conflicts() const { return best_.conflicts; }
 
   ExchangeLayout layout() const {
-    ExchangeLayout layout = {.cells = best_.cells};
+    ExchangeLayout layout = {
+        .cells = best_.cells, .period = best_.period, .slots = slots_};
     for (size_t index = 0; index < digits_.size(); ++index) {
       layout.cell.push_back({digits_[index], best_.strides[index]});
     }
@@ -106,6 +116,7 @@ class Search {
   struct Trial {
     double conflicts = kMostBanks + 1;
     int64_t cells = 0;
+    int64_t period = 0;
     std::vector<int64_t> strides;
 
     bool operator<(const Trial& other) const {
@@ -170,8 +181,10 @@ class Search {
   // Gives each level the least stride that has its residue, or for a negative
   // residue the least at all.
   Trial Evaluate(const std::vector<int>& nesting,
-                 const std::vector<int>& residues) const {
-    Trial trial = {.cells = 1, .strides = std::vector<int64_t>(digits_.size())};
+                 const std::vector<int>& residues, int64_t period = 0) const {
+    Trial trial = {.cells = 1,
+                   .period = period,
+                   .strides = std::vector<int64_t>(digits_.size())};
     for (size_t level = 0; level < nesting.size(); ++level) {
       int64_t stride = trial.cells;
       if (residues[level] >= 0)
@@ -180,6 +193,7 @@ class Search {
       trial.cells +=
           stride * (kernel_.digits[digits_[nesting[level]]].size - 1);
     }
+    if (period != 0) trial.cells = plan::RoundUp(trial.cells, slots_);
     if (trial.cells > most_cells_) return trial;
     const int64_t* sample = samples_.data();
     int cycles = 0;
@@ -189,6 +203,7 @@ class Search {
       for (int lane = 0; lane < lanes; ++lane) {
         int64_t cell = 0;
         for (const int64_t stride : trial.strides) cell += stride * *sample++;
+        if (period != 0) cell ^= cell / period;
         most = std::max(most, ++load[cell & (slots_ - 1)]);
       }
       cycles += most;

@@ -1,4 +1,5 @@
-// Lays a kernel's tile out in LDS, padded by counting bank conflicts.
+// Lays a kernel's tile out in LDS, padded or swizzled by counting bank
+// conflicts.
 
 module;
 
@@ -17,6 +18,10 @@ struct ExchangeLayout {
   // The cell of an element.
   plan::Form cell;
   int64_t cells = 0;
+  // If `period` is not 0, cell c moves to c ^ (c / `period` % `slots`), which
+  // spreads a tile over the banks where there is no room to pad it.
+  int64_t period = 0;
+  int slots = 1;
   // Whether the step before it writes each element where it read one, so that
   // no barrier need part its reads from its writes.
   bool in_place = false;

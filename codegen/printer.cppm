@@ -11,11 +11,11 @@ import morpho.codegen.ir;
 
 export namespace morpho::codegen {
 
-// One translation unit with a kernel for each of `programs`. It needs no
+// One translation unit with a kernel for each of `entries`. It needs no
 // header, and both hipRTC and NVRTC compile it.
-std::string Print(std::span<const Program> programs);
+std::string Print(std::span<const Entry> entries);
 
-// The symbol of the kernel for program `index`.
+// The symbol of the kernel for entry `index`.
 std::string KernelName(int index);
 
 }  // namespace morpho::codegen

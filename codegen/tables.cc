@@ -19,6 +19,7 @@ constexpr int64_t kMostTableElements = 1024;
 Complex TableReader::Element(twiddle::Table table, const Index& index,
                              Value condition) {
   table.precision = builder_.precision();
+  table.alias = alias_;
   const auto [real, imaginary] =
       builder_.Load(builder_.real(), table.precision, 2,
                     indexer_.AddressOf(builder_.SpaceOf(table),

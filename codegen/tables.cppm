@@ -37,9 +37,14 @@ class TableReader {
   // The primitive root of `prime` to the power `sign` * `exponent`.
   Index Power(int64_t prime, int sign, const Index& exponent, Value condition);
 
+  // Makes later reads independent of earlier ones, so that what was read need
+  // not stay in registers.
+  void Forget() { ++alias_; }
+
  private:
   Builder& builder_;
   Indexer& indexer_;
+  int alias_ = 0;
 };
 
 }  // namespace morpho::codegen

@@ -37,8 +37,16 @@ Tile::Tile(const plan::Kernel& kernel)
                    builder_.Convert(type, builder_.ArgumentValue(kFirstGroup)));
   group_ =
       indexer_.Unknown(group, most_lines / kernel.lines(), /*uniform=*/true);
-  line_count_ = indexer_.Unknown(builder_.ArgumentValue(kLineCount), most_lines,
-                                 /*uniform=*/true);
+  line_count_ = kernel.lines();
+  if (kernel.Count(kernel.loops) % kernel.lines() != 0) {
+    const Index left =
+        indexer_.Unknown(builder_.ArgumentValue(kLineCount), most_lines) -
+        group_ * kernel.lines();
+    line_count_ = indexer_.Unknown(
+        indexer_.Compute(indexer_.Select(indexer_.Less(left, line_count_), left,
+                                         line_count_)),
+        kernel.lines(), /*uniform=*/true);
+  }
   thread_ = indexer_.Unknown(builder_.Thread(), kernel.threads - 1);
 }
 
@@ -64,6 +72,12 @@ std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
     Distribute(lane + first, step.lanes, at);
     FindLine(at);
+    // If the lines are the slowest lanes, no division is needed to tell.
+    at.line_exists =
+        step.lanes.back() == plan::kLinesDigit
+            ? indexer_.Less(lane + first,
+                            line_count_ * (count / kernel_.lines()))
+            : indexer_.Less(at.digits[plan::kLinesDigit], line_count_);
     for (int64_t held = 0; held < kernel_.Count(step.held); ++held) {
       Distribute(held, step.held, at);
       round.elements.push_back({.at = at, .exists = round.active});
@@ -79,8 +93,8 @@ Index Tile::MirrorImage(const Position& at) {
 }
 
 void Tile::FindLine(Position& at) {
-  at.line = group_ * kernel_.lines() + at.digits[plan::kLinesDigit];
-  at.item = Distribute(at.line, kernel_.loops, at);
+  at.item = Distribute(group_ * kernel_.lines() + at.digits[plan::kLinesDigit],
+                       kernel_.loops, at);
   if (const std::optional<plan::Mirror>& mirror = kernel_.mirror) {
     const Index line =
         indexer_.Select(indexer_.Less(0, at.digits[mirror->side]),
@@ -90,12 +104,6 @@ void Tile::FindLine(Position& at) {
           indexer_.Divide(line, term.weight).first, SizeOf(term.digit));
     }
   }
-}
-
-Value Tile::LineExists(const Position& at) {
-  return kernel_.Count(kernel_.loops) % kernel_.lines() == 0
-             ? builder_.Boolean(true)
-             : indexer_.Less(at.line, line_count_);
 }
 
 Value Tile::HasTwoLines(const Position& at) {

@@ -21,9 +21,10 @@ export namespace morpho::codegen {
 struct Position {
   // The value of each of the kernel's digits.
   std::vector<Index> digits;
-  // The number of its line within the launch, and of its batch item.
-  Index line;
+  // The number of its batch item within the launch.
   Index item;
+  // False in the lines of a last tile that lie past the batch.
+  Value line_exists = kNoValue;
 
   // The value of `form` here.
   Index operator[](const plan::Form& form) const;
@@ -59,11 +60,8 @@ class Tile {
   // Divides `step` among the threads. No element has a value yet.
   std::vector<Round> RoundsOf(const plan::Step& step);
 
-  // Sets the loop digits, the line and the item of `at` from its tile digits.
+  // Sets the loop digits and the item of `at` from its tile digits.
   void FindLine(Position& at);
-
-  // Whether the line of `at` is in the batch.
-  Value LineExists(const Position& at);
 
   // In a mirrored kernel, whether the two lines of a pair differ.
   Value HasTwoLines(const Position& at);
@@ -79,6 +77,7 @@ class Tile {
   TableReader tables_;
   Index thread_;
   Index group_;
+  // The lines of this tile that are in the batch.
   Index line_count_;
 };
 

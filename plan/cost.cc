@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 
 module morpho.plan.cost;
@@ -13,42 +14,138 @@ namespace morpho::plan {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// A unit's registers are divided among its SIMDs, which take whole waves.
+constexpr int kSimds = 4;
 constexpr int kMaxResidentGroups = 32;
 // Larger register arrays compile slowly and leave too few waves to a unit.
 constexpr int kMaxDataRegisters = 128;
 
-constexpr double kLaunchCycles = 3500;
-constexpr double kMemoryLatencyCycles = 1500;
-constexpr double kBarrierCycles = 60;
-constexpr double kSegmentOverheadBytes = 6;
-constexpr double kLineRequestShare = 0.45;
-constexpr double kWastedByteShare = 0.5;
-
 int Words(Scalar precision) { return Bytes(precision) / 2; }
 
-// Close to the largest of its terms, and above it when two of them are alike.
-double SoftMaximum(double a, double b, double c, double d) {
-  const auto fourth = [](double x) { return x * x * x * x; };
-  return std::sqrt(std::sqrt(fourth(a) + fourth(b) + fourth(c) + fourth(d)));
+// Close to the largest of `terms`, and above it when two of them are alike.
+double SoftMaximum(std::initializer_list<double> terms) {
+  double sum = 0;
+  for (const double term : terms) sum += term * term * term * term;
+  return std::sqrt(std::sqrt(sum));
 }
 
-double MemoryBytes(const Transfer& transfer, const Target& target) {
-  const double wasted =
-      transfer.lines * target.line_bytes - transfer.useful_bytes;
-  return std::max(
-      transfer.useful_bytes + kWastedByteShare * wasted +
-          kSegmentOverheadBytes * transfer.segments,
-      kLineRequestShare * transfer.line_requests * target.line_bytes);
+int WavesOf(const Work& work, const Target& target) {
+  return static_cast<int>(DivideUp(work.threads, target.wave_size));
+}
+
+// The cycles for which one workgroup keeps its unit's share of each resource.
+double MemoryCycles(const Work& work, const Target& target,
+                    const Weights& weights) {
+  const double miss =
+      weights.miss + weights.crowding * work.cache_share * work.cache_share;
+  const bool leaves_temporary = work.cache_share > 0 && !work.overwrites;
+  const Transfer& load = work.load;
+  const Transfer& store = work.store;
+  const double read = weights.useful * load.useful_bytes +
+                      weights.segment * load.segments +
+                      weights.page * load.pages;
+  const double gaps =
+      std::max(0.0, store.sectors * kSectorBytes - store.useful_bytes);
+  const double written =
+      weights.useful * store.useful_bytes + weights.page * store.pages +
+      (work.overwrites ? weights.warm_gap : weights.cold_gap) * gaps;
+  return (read * (load.cached
+                      ? miss + (leaves_temporary ? weights.write_back : 0)
+                      : 1) +
+          written * (store.cached ? miss : 1)) /
+         target.memory_bytes_per_cycle;
+}
+
+double CacheCycles(const Work& work, int resident, const Target& target,
+                   const Weights& weights) {
+  const auto registers = static_cast<double>(std::min<int64_t>(
+      target.thread_registers,
+      target.unit_registers /
+          (kSimds * target.wave_size *
+           DivideUp(resident * WavesOf(work, target), kSimds)) /
+          8 * 8));
+  const Pressure& pressure = work.pressure;
+  const double spilled =
+      std::max(0.0, weights.appetite *
+                            static_cast<double>(pressure.data + pressure.extra +
+                                                pressure.kept) +
+                        4 * Words(work.precision) - registers);
+  const int64_t spare_lds =
+      target.unit_lds_bytes -
+      resident * (work.lds_bytes + target.reserved_lds_bytes);
+  const auto first_cache = static_cast<double>(
+      target.first_cache_bytes + (target.spare_lds_caches ? spare_lds : 0));
+  const double queued = (weights.store_request * work.store.requests +
+                         weights.spill * spilled * work.threads) /
+                            target.cache_bytes_per_cycle +
+                        (weights.request_queue * work.load.requests +
+                         weights.table_miss * work.table_bytes) /
+                            first_cache +
+                        (work.relayed ? weights.ticket : 0);
+  // Whatever else it does, the cache moves whole lines.
+  return std::max(queued, (work.load.lines + work.store.lines) *
+                              target.line_bytes / target.cache_bytes_per_cycle);
+}
+
+double ArithmeticCycles(const Work& work, const Target& target,
+                        const Weights& weights) {
+  const double float_cycles =
+      work.precision == Scalar::kDouble
+          ? weights.double_operation / target.double_operations_per_cycle
+          : weights.single_operation / target.single_operations_per_cycle;
+  return float_cycles * work.float_operations +
+         weights.other_operation * work.other_operations /
+             target.single_operations_per_cycle +
+         weights.code * work.serial_operations * work.serial_operations;
+}
+
+double LocalCycles(const Work& work, const Target& target,
+                   const Weights& weights) {
+  return (weights.exchange * work.exchanged_bytes +
+          weights.table * work.table_bytes) /
+         (4.0 * target.banks);
 }
 
 }  // namespace
 
-int RegistersFor(Scalar precision, int64_t elements) {
-  const int64_t data = elements * Words(precision);
+// Fitted on an H100. No AMD GPU has been timed.
+constexpr Weights kFittedWeights = {.useful = 0.893,
+                                    .segment = 19.7,
+                                    .page = 23.2,
+                                    .cold_gap = 3.11,
+                                    .warm_gap = 0.646,
+                                    .miss = 0.00175,
+                                    .crowding = 1.76,
+                                    .write_back = 0.528,
+                                    .store_request = 95.1,
+                                    .request_queue = 162000,
+                                    .table_miss = 2320,
+                                    .appetite = 1.49,
+                                    .spill = 5.97,
+                                    .single_operation = 1.05,
+                                    .double_operation = 1.12,
+                                    .other_operation = 1,
+                                    .code = 8.77e-05,
+                                    .exchange = 0.852,
+                                    .table = 1.84,
+                                    .launch = 4930,
+                                    .ticket = 291,
+                                    .latency = 2060,
+                                    .ticket_latency = 1470,
+                                    .barrier = 1.71,
+                                    .serial = 1.05,
+                                    .exposed_memory = 0.264,
+                                    .exposed_arithmetic = 0.652,
+                                    .exposed_local = 0.609};
+
+int RegistersFor(Scalar precision, const Pressure& pressure) {
+  const int64_t data = pressure.data;
   if (data > kMaxDataRegisters) return std::numeric_limits<int16_t>::max();
-  // Twiddles, addresses and a butterfly's temporaries come on top.
-  return static_cast<int>(
-      RoundUp(data + data / 8 + 20 + 4 * Words(precision), 8));
+  // Twiddles and addresses come on top. With just this many, a kernel may spill
+  // a few.
+  return static_cast<int>(RoundUp(data + data / 8 + pressure.extra / 2 +
+                                      pressure.kept + 18 + 4 * Words(precision),
+                                  8));
 }
 
 int ResidentGroups(const Work& work, const Target& target) {
@@ -57,45 +154,42 @@ int ResidentGroups(const Work& work, const Target& target) {
       work.lds_bytes > target.group_lds_bytes) {
     return 0;
   }
-  // A unit's registers are divided among four SIMDs, which take whole waves.
-  const int waves = static_cast<int>(DivideUp(work.threads, target.wave_size));
-  const int wave_slots = std::min(
-      target.unit_threads / target.wave_size,
-      target.unit_registers / (4 * target.wave_size * work.registers) * 4);
+  const int waves = WavesOf(work, target);
+  const int wave_slots =
+      std::min(target.unit_threads / target.wave_size,
+               target.unit_registers /
+                   (kSimds * target.wave_size * work.registers) * kSimds);
   return static_cast<int>(std::min<int64_t>(
       {kMaxResidentGroups, wave_slots / waves,
-       target.unit_lds_bytes / std::max<int64_t>(work.lds_bytes, 1)}));
+       target.unit_lds_bytes /
+           std::max<int64_t>(work.lds_bytes + target.reserved_lds_bytes, 1)}));
 }
 
-double Cycles(const Work& work, const Target& target) {
+double Cycles(const Work& work, const Target& target, const Weights& weights) {
   const int resident = ResidentGroups(work, target);
   if (resident == 0) return kInfinity;
-  const double memory =
-      (MemoryBytes(work.load, target) + MemoryBytes(work.store, target)) /
-      target.memory_bytes_per_cycle;
-  const double float_rate = work.precision == Scalar::kDouble
-                                ? target.double_operations_per_cycle
-                                : target.single_operations_per_cycle;
-  const double arithmetic =
-      work.float_operations / float_rate +
-      work.other_operations / target.single_operations_per_cycle;
-  const double local =
-      (work.exchanged_bytes + work.table_bytes) / (4.0 * target.banks) +
-      2 * (work.load.segment_requests + work.store.segment_requests);
-  const double alone = kMemoryLatencyCycles + kBarrierCycles * work.barriers +
-                       std::max(arithmetic, 2 * work.serial_operations) +
-                       0.5 * local + 0.3 * memory;
-  const double each = SoftMaximum(memory, arithmetic, local, alone / resident);
-  return kLaunchCycles + alone +
-         each * std::max(0.0, work.groups / target.units - 0.5);
+  const double memory = MemoryCycles(work, target, weights);
+  const double cache = CacheCycles(work, resident, target, weights);
+  const double arithmetic = ArithmeticCycles(work, target, weights);
+  const double local = LocalCycles(work, target, weights);
+  const double life =
+      weights.latency + (work.relayed ? weights.ticket_latency : 0) +
+      weights.barrier * work.barriers +
+      weights.serial * work.serial_operations +
+      weights.exposed_memory * memory +
+      weights.exposed_arithmetic * arithmetic + weights.exposed_local * local;
+  const double each =
+      SoftMaximum({memory, cache, arithmetic, local, life / resident});
+  // The legs of a relay, two or more, share their launch.
+  return (weights.launch + life) / (work.relayed ? 2 : 1) +
+         each * work.groups / target.units;
 }
 
 int64_t TileCapacity(Scalar precision, const Target& target) {
   // Half of a unit's registers, and real and imaginary parts through LDS in
-  // turn, with room for padding.
-  const int64_t in_lds = target.group_lds_bytes / Bytes(precision);
+  // turn.
   return std::min<int64_t>(
-      in_lds - in_lds / 16,
+      target.group_lds_bytes / Bytes(precision),
       std::min(target.unit_registers, 64 << 10) * 5 / 8 / Words(precision));
 }
 
@@ -118,21 +212,28 @@ double Cycles(const Sketch& sketch, const Target& target) {
       const double bytes = elements * element_bytes;
       const double run =
           contiguous ? bytes : static_cast<double>(lines * element_bytes);
-      const double touched = bytes / std::min<double>(run, target.line_bytes);
-      const double segments = bytes / std::min<double>(run, kSegmentBytes);
-      return Transfer{bytes, touched, segments, touched, segments};
+      const auto count = [&](double granule) {
+        return bytes / std::min(run, granule);
+      };
+      return Transfer{.useful_bytes = bytes,
+                      .sectors = count(kSectorBytes),
+                      .lines = count(target.line_bytes),
+                      .segments = count(kSegmentBytes),
+                      .requests = count(kSegmentBytes)};
     };
     const int64_t held =
         std::max<int64_t>(32 / Words(sketch.precision), DivideUp(tile, 512));
     const int threads =
         static_cast<int>(RoundUp(DivideUp(tile, held), target.wave_size));
-    const bool split = tile * element_bytes * 17 / 16 > target.group_lds_bytes;
+    const bool split = tile * element_bytes > target.group_lds_bytes;
     const double operations = elements * sketch.effort.operations;
     const Work work = {
         .precision = sketch.precision,
         .groups = sketch.elements / elements,
         .threads = threads,
-        .registers = RegistersFor(sketch.precision, held),
+        .pressure = {held * Words(sketch.precision)},
+        .registers =
+            RegistersFor(sketch.precision, {held * Words(sketch.precision)}),
         .lds_bytes = tile * element_bytes / (split ? 2 : 1),
         .barriers = (sketch.effort.steps - 1) * (split ? 3 : 1),
         .load = transfer(sketch.rows_in),

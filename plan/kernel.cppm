@@ -122,18 +122,34 @@ struct Bound {
   int64_t extent = 1;
 };
 
+// The half spectrum of an odd `length` of reals, seen as those elements of the
+// whole spectrum whose lowest digit is in the lower half of its `radix`. They
+// are about half of it, and each of the others is the conjugate of one of them.
+struct Reflection {
+  // The lowest digit comes first.
+  Form index;
+  int64_t radix = 1;
+  int64_t length = 1;
+};
+
 // The load or the store of a kernel.
 struct Access {
   Encoding encoding;
   // The digits whose strides add up to an element's offset within a batch item.
   Digits digits;
+  // If not 0, the stride of the batch. It is built in where a tile's lines are
+  // whole batch items with no gaps, so that their addresses simplify.
+  int64_t distance = 0;
   std::vector<Bound> bounds;
+  std::optional<Reflection> reflection;
   // Products with each element as it passes.
   std::vector<Stage> stages;
   // Whether the run-time direction, and for a store the scale, is applied.
   bool scaled = false;
   // Whether both parts of an element move in one aligned access.
   bool paired = false;
+  // Whether the data should leave the cache first, as it is not needed again.
+  bool streaming = false;
 };
 
 // Untangling a long axis needs line l together with line `period` - l. The loop
@@ -149,7 +165,8 @@ struct Mirror {
 // The tile digit that counts a workgroup's lines.
 inline constexpr int kLinesDigit = 0;
 
-// A kernel; it does not depend on the batch's length or strides.
+// A kernel. It does not depend on the batch's length, and on its strides only
+// through Access::distance.
 struct Kernel {
   Scalar precision = Scalar::kSingle;
   std::vector<Digit> digits;
@@ -163,6 +180,9 @@ struct Kernel {
   int threads = 1;
   // Whether real and imaginary parts are exchanged in turn, in half the LDS.
   bool split_exchange = false;
+  // Whether a convolution keeps its twiddles and chirp in registers for the way
+  // back, instead of reading and multiplying them out again.
+  bool keeps_factors = false;
   // The workgroups meant to share a unit, and the LDS that this leaves to each.
   int resident_groups = 1;
   int lds_limit = 0;
@@ -180,6 +200,9 @@ struct Kernel {
 
 // The most lines of a kernel that is not wide.
 inline constexpr int64_t kMaxNarrowLines = int64_t{1} << 30;
+
+// The LDS in which a relay tells a workgroup its task.
+inline constexpr int kRelayLdsBytes = 16;
 
 // The workgroups that `batch` items need.
 int64_t GroupCount(const Kernel& kernel, int64_t batch);

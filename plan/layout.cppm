@@ -43,6 +43,7 @@ struct Layout {
   // The stride of the batch.
   int64_t distance = 0;
 
+  int64_t distance_bytes() const { return distance * Bytes(encoding.scalar); }
   bool operator==(const Layout&) const = default;
 };
 
@@ -55,8 +56,18 @@ struct Route {
   // which applies the direction and the scale.
   bool first = false;
   bool last = false;
+  // Whether it writes where it read.
+  bool overwrites = false;
   // The batch items of one launch.
   int64_t batch = 1;
+  // If not 0, the pass is a leg of a relay, whose one launch takes this many
+  // such batches.
+  int64_t relayed_batches = 0;
+  // Whether each side is expected to be in the last-level cache.
+  bool cached_input = false;
+  bool cached_output = false;
+  // The share of that cache which the data between passes then takes.
+  double cache_share = 0;
 
   bool operator==(const Route&) const = default;
 };

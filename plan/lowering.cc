@@ -47,6 +47,8 @@ struct Lowered {
   Line line;
   // Set if the piece has a half-length real step.
   std::optional<Untangle> untangle = {};
+  // Set if the piece is real and odd, and skips the conjugate half of its work.
+  std::optional<Reflection> reflection = {};
 };
 
 class Lowerer {
@@ -164,8 +166,40 @@ class Lowerer {
       if (tangles) loaded = {untangle.spectrum};
       if (!tangles && sizes.empty()) loaded = {untangle.half};
     }
+    if (Reflects(piece, factoring)) {
+      const bool backward = piece.real_step == RealStep::kFold;
+      lowered.reflection = AddReflection(backward, line);
+      if (backward) loaded.back() = line.time.back().digit;
+    }
     tile.insert(tile.end(), loaded.begin(), loaded.end());
     return lowered;
+  }
+
+  // With another axis in the tile, a conjugate would lie on another line.
+  bool Reflects(const Piece& piece, const Factoring& factoring) const {
+    if (route_.pass.pieces.size() > 1 || piece.split.size() > 1 ||
+        piece.bluestein_length != 0 || piece.length() % 2 == 0 ||
+        factoring.size() < 2) {
+      return false;
+    }
+    if (piece.real_step == RealStep::kFold) {
+      return factoring.back().method == Method::kButterfly;
+    }
+    return route_.input.encoding.format == Format::kReal &&
+           factoring.front().method == Method::kButterfly;
+  }
+
+  // Gives the spectrum side of `line` a lowest digit of half the size.
+  Reflection AddReflection(bool backward, Line& line) {
+    Term& lowest = backward ? line.time.back() : line.frequency.front();
+    Digit half = kernel_.digits[lowest.digit];
+    Reflection reflection = {.radix = half.size,
+                             .length = kernel_.Count(line.digits)};
+    half.size = half.size / 2 + 1;
+    lowest.digit = NewDigit(half);
+    reflection.index =
+        backward ? Form(line.time.rbegin(), line.time.rend()) : line.frequency;
+    return reflection;
   }
 
   Untangle AddUntangle(const Piece& piece, const Digit& whole, Digits& tile) {
@@ -276,11 +310,16 @@ class Lowerer {
           factoring[index].method != Method::kButterfly) {
         WritePrime(digit, factoring[index], writer);
       } else {
+        // The digits differ from `digit` only where a reflection halves one.
+        const int before = line.time[index].digit;
+        if (before != digit) writer.Open({before, {{digit}}});
         writer.Hold(digit);
         writer.Add(Butterfly{digit});
       }
       Twiddle twiddle = TwiddleAfter(line, index);
       if (!twiddle.rest.empty()) writer.Add(std::move(twiddle));
+      const int after = line.frequency[index].digit;
+      if (after != digit) writer.Close({after, {{digit}}});
     }
   }
 
@@ -337,6 +376,8 @@ class Lowerer {
     const Layout& layout = input ? route_.input : route_.output;
     access.encoding = layout.encoding;
     access.scaled = input ? route_.first : route_.last;
+    access.streaming = input ? route_.cached_output && !route_.cached_input
+                             : route_.cached_input && !route_.cached_output;
     access.paired =
         layout.encoding.format == Format::kInterleaved &&
         layout.encoding.imaginary_offset == 1 && layout.distance % 2 == 0 &&
@@ -353,6 +394,11 @@ class Lowerer {
       }
     }
     access.digits.insert(access.digits.end(), loops.begin(), loops.end());
+    // In place, a row of reals has up to two more than its length.
+    if (part_digits_.empty() && layout.distance > 0 &&
+        layout.distance <= 2 * kernel_.Count(access.digits) + 2) {
+      access.distance = layout.distance;
+    }
   }
 
   // Adds what happens where a whole axis enters or leaves a chain of passes.
@@ -360,6 +406,15 @@ class Lowerer {
     const Piece& piece = *lowered.piece;
     const int64_t extent = input ? piece.input_extent : piece.output_extent;
     if (extent == 0) return;
+    if (lowered.reflection && extent < piece.length()) {
+      const Reflection& reflection = *lowered.reflection;
+      access.reflection = reflection;
+      if (input) {
+        access.stages.emplace_back(
+            Fold{{reflection.index.front()}, reflection.radix});
+      }
+      return;
+    }
     const bool in_time = input || piece.bluestein_length != 0;
     const auto weight = in_time ? &Part::time_weight : &Part::frequency_weight;
     const Form index =

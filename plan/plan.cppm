@@ -12,5 +12,6 @@ export import morpho.plan.planner;
 export import morpho.plan.problem;
 export import morpho.plan.shaping;
 export import morpho.plan.target;
+export import morpho.plan.teams;
 export import morpho.plan.traffic;
 export import morpho.plan.tree;

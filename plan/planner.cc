@@ -23,6 +23,7 @@ namespace morpho::plan {
 namespace {
 
 constexpr size_t kKeptSequences = 6;
+constexpr double kLastResort = 100;
 
 using Options = std::vector<Candidate>;
 
@@ -81,6 +82,11 @@ class Planner {
     });
     if (doubtful) Append(Sequences(capacity / 16), options);
 
+    // Such a row fits however it is padded. A second pass would at best gain
+    // what the cost model cannot resolve, and could need a work buffer.
+    const bool fits_a_tile = problem_.rank == 1 &&
+                             ChainOf(base_.links).contiguous &&
+                             base_.links.front().length <= capacity / 4;
     for (Candidate& candidate : options) {
       Node& root = candidate.root;
       if (root.children.empty()) root.children.emplace_back();
@@ -90,6 +96,8 @@ class Planner {
                             : ThroughComplex(problem_, std::move(root));
       }
       DeriveLoops(problem_, root);
+      if (fits_a_tile && Passes(root).size() > 1)
+        candidate.cycles *= kLastResort;
     }
     std::ranges::stable_sort(options, {}, &Candidate::cycles);
     return options;

@@ -27,8 +27,6 @@ constexpr int64_t kLineCounts[] = {1,  2,  3,  4,  5,  6,   8,   10,  12,  16,
                                    20, 24, 32, 48, 64, 128, 256, 512, 1024};
 // Below this a workgroup is mostly overhead.
 constexpr int64_t kLeastTileElements = 128;
-// NVIDIA keeps this much of a unit's LDS for each resident workgroup.
-constexpr int kReservedLdsBytes = 1024;
 
 // Puts the butterflies, and those of each convolution, in ascending order.
 void Ascend(Factoring& factoring) {
@@ -89,6 +87,11 @@ std::vector<Outline> Outlines(const Route& route) {
 
 // Whether a wave's accesses on `side` are far more scattered than its tile's.
 bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
+  // A mirrored tile has only scattered parts of its spectrum digit.
+  const Step& edge =
+      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  if (kernel.mirror && !absl::c_linear_search(edge.lanes, kernel.mirror->side))
+    return false;
   kernel.digits[kLinesDigit].size = target.wave_size;
   const auto density = [](const Box& box) {
     return box.useful_bytes() / box.Granules(kSegmentBytes);
@@ -121,7 +124,7 @@ class Search {
 
  private:
   void Try(const Outline& outline, Kernel& kernel) {
-    Workload workload(kernel, route_.batch, target_);
+    Workload workload(kernel, route_, target_);
     const int64_t all_lines = kernel.Count(kernel.loops) * route_.batch;
     const int64_t line_elements = std::max(
         workload.tile_elements(), kernel.Count(kernel.steps.front().held));
@@ -133,25 +136,44 @@ class Search {
       }
       workload.SetLines(lines);
       for (const int threads : workload.ThreadCounts()) {
-        const Work whole = workload.WorkWith(threads, false);
-        Consider(outline, lines, false, whole);
-        // Halving the LDS can pay only where it is what limits a unit.
-        if (whole.lds_bytes >
-            std::min(target_.unit_lds_bytes / 4, target_.group_lds_bytes)) {
-          Consider(outline, lines, true, workload.WorkWith(threads, true));
-        }
+        TryThreads(outline, lines, threads, false, workload);
+        if (workload.has_factors_to_keep())
+          TryThreads(outline, lines, threads, true, workload);
       }
       if (lines >= all_lines) return;
     }
   }
 
+  void TryThreads(const Outline& outline, int64_t lines, int threads,
+                  bool keeps_factors, const Workload& workload) {
+    const Work whole = workload.WorkWith(threads, false, keeps_factors);
+    Consider(outline, lines, false, keeps_factors, whole);
+    // Halving the LDS can pay only where it is what limits a unit.
+    if (whole.lds_bytes >
+        std::min(target_.unit_lds_bytes / 4, target_.group_lds_bytes)) {
+      Consider(outline, lines, true, keeps_factors,
+               workload.WorkWith(threads, true, keeps_factors));
+    }
+  }
+
   void Consider(const Outline& outline, int64_t lines, bool split_exchange,
-                const Work& work) {
+                bool keeps_factors, const Work& work) {
     const double cycles = Cycles(work, target_);
+    if (std::isinf(cycles)) return;
+    if (work.relayed) {
+      const auto rival = absl::c_find_if(best_, [&](const Shape& shape) {
+        return shape.work.threads == work.threads &&
+               ResidentGroups(shape.work, target_) ==
+                   ResidentGroups(work, target_);
+      });
+      if (rival != best_.end() && rival->cycles <= cycles) return;
+      if (rival != best_.end()) best_.erase(rival);
+    }
     const auto place =
         std::ranges::upper_bound(best_, cycles, {}, &Shape::cycles);
-    if (std::isinf(cycles) || place - best_.begin() >= count_) return;
-    best_.insert(place, {outline, lines, split_exchange, work, cycles});
+    if (place - best_.begin() >= count_) return;
+    best_.insert(place,
+                 {outline, lines, split_exchange, keeps_factors, work, cycles});
     if (std::ssize(best_) > count_) best_.pop_back();
   }
 
@@ -178,12 +200,14 @@ Kernel MakeKernel(const Route& route, const Shape& shape,
   kernel.digits[kLinesDigit].size = shape.lines;
   kernel.threads = shape.work.threads;
   kernel.split_exchange = shape.split_exchange;
+  kernel.keeps_factors = shape.keeps_factors;
   kernel.resident_groups = ResidentGroups(shape.work, target);
   const int share = target.unit_lds_bytes / kernel.resident_groups -
-                    (kernel.resident_groups > 1 ? kReservedLdsBytes : 0);
+                    target.reserved_lds_bytes;
   kernel.lds_limit = static_cast<int>(std::clamp<int64_t>(
       std::min<int64_t>(share, shape.work.lds_bytes * 5 / 4),
       shape.work.lds_bytes, target.group_lds_bytes));
+  if (shape.work.relayed) kernel.lds_limit -= kRelayLdsBytes;
   kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
   return kernel;
 }

@@ -21,11 +21,13 @@ struct Shape {
   Outline outline;
   int64_t lines = 1;
   bool split_exchange = false;
+  bool keeps_factors = false;
   Work work;
   double cycles = 0;
 };
 
-// At most `count` shapes that fit `target`, fastest first.
+// At most `count` shapes that fit `target`, fastest first. For a leg of a relay
+// they differ in their threads or in how many workgroups share a unit.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
                               int count);
 

@@ -16,7 +16,8 @@ namespace morpho::plan {
 namespace {
 
 // Unit counts and rates are those of each architecture's flagship card, with
-// memory at 85% of its rated bandwidth.
+// memory at 85% of its rated bandwidth. No AMD target relays: the L2 of MI300
+// is not coherent within a launch, and the others have not been tried.
 std::vector<Target> MakeTargets() {
   const Target mi100 = {
       .name = "gfx908", .units = 120, .memory_bytes_per_cycle = 5.8};
@@ -39,6 +40,7 @@ std::vector<Target> MakeTargets() {
   mi350.banks = 64;
   mi350.units = 256;
   mi350.memory_bytes_per_cycle = 11.0;
+  mi350.cache_bytes_per_cycle = 20;
 
   // An RDNA workgroup runs on a pair of compute units, which is the unit here.
   const Target rdna2 = {.name = "gfx1030",
@@ -58,6 +60,7 @@ std::vector<Target> MakeTargets() {
   rdna3.units = 48;
   rdna3.cache_bytes = 96 << 20;
   rdna3.memory_bytes_per_cycle = 6.8;
+  rdna3.cache_bytes_per_cycle = 18;
   rdna3.double_operations_per_cycle = 4;
 
   Target rdna4 = rdna3;
@@ -70,12 +73,17 @@ std::vector<Target> MakeTargets() {
                        .wave_size = 32,
                        .max_launch_threads = int64_t{1} << 41,
                        .group_lds_bytes = 227 << 10,
-                       .unit_lds_bytes = 227 << 10,
+                       .unit_lds_bytes = 228 << 10,
+                       .reserved_lds_bytes = 1 << 10,
                        .thread_registers = 255,
                        .units = 132,
+                       .first_cache_bytes = 28 << 10,
+                       .spare_lds_caches = true,
                        .line_bytes = 32,
                        .cache_bytes = 50 << 20,
+                       .relays = true,
                        .memory_bytes_per_cycle = 11.5,
+                       .cache_bytes_per_cycle = 20,
                        .single_operations_per_cycle = 128,
                        .double_operations_per_cycle = 64};
 

@@ -27,6 +27,8 @@ struct Target {
 
   int group_lds_bytes = 64 << 10;
   int unit_lds_bytes = 64 << 10;
+  // What the system takes of a unit's LDS for each resident workgroup.
+  int reserved_lds_bytes = 0;
   // LDS banks, each four bytes wide.
   int banks = 32;
 
@@ -37,12 +39,20 @@ struct Target {
   int unit_threads = 2048;
   int units = 64;
 
+  // A unit's own cache, and whether the LDS that is not in use adds to it.
+  int first_cache_bytes = 32 << 10;
+  bool spare_lds_caches = false;
+
   // The least that an access moves to or from the last-level cache.
   int line_bytes = 64;
   int64_t cache_bytes = 8 << 20;
+  // Whether workgroups of one launch may wait for each other, and hand on data
+  // through that cache.
+  bool relays = false;
 
   // Peak rates of one unit, per clock cycle.
   double memory_bytes_per_cycle = 8;
+  double cache_bytes_per_cycle = 16;
   double single_operations_per_cycle = 64;
   double double_operations_per_cycle = 32;
 

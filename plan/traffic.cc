@@ -24,6 +24,13 @@ const Access& AccessOn(Side side, const Kernel& kernel) {
   return side == Side::kInput ? kernel.input : kernel.output;
 }
 
+// The conjugates fill the gaps that a reflection's lowest digit leaves.
+int64_t WholeSize(const Kernel& kernel, const Access& access, int digit) {
+  return access.reflection && access.reflection->index.front().digit == digit
+             ? access.reflection->radix
+             : kernel.digits[digit].size;
+}
+
 // The stride of a packed batch, which is the likeliest one.
 int64_t PackedDistance(const Kernel& kernel, Side side) {
   int64_t distance = 0;
@@ -42,9 +49,38 @@ void RepeatLines(const Kernel& kernel, Side side, int64_t count, Box& box) {
     const Digit& digit = kernel.digits[loop];
     const int64_t taken = std::min(count, digit.size);
     box.Repeat(taken, StrideOn(side, digit));
-    count /= taken;
+    const int64_t rest = count / taken;
+    box.Weigh(static_cast<double>(count) / static_cast<double>(rest * taken));
+    count = rest;
   }
   box.Repeat(count, PackedDistance(kernel, side));
+}
+
+// An empty box that can start wherever an element of the access is.
+Box AlignedBox(const Kernel& kernel, Side side) {
+  const Access& access = AccessOn(side, kernel);
+  Box box(access.encoding);
+  for (const int digit : access.digits) {
+    if (digit != kLinesDigit) box.Shift(StrideOn(side, kernel.digits[digit]));
+  }
+  box.Shift(access.distance);
+  // Mirror images run backward from one past an aligned element.
+  if (kernel.mirror)
+    box.Shift(StrideOn(side, kernel.digits[kernel.mirror->pair]),
+              /*always=*/true);
+  return box;
+}
+
+// The share of a tile that is in memory.
+double ExistingShare(const Kernel& kernel, const Access& access) {
+  double share = access.reflection ? 0.5 : 1;
+  for (const Bound& bound : access.bounds) {
+    share *= static_cast<double>(bound.extent);
+    for (const Term& term : bound.index) {
+      share /= static_cast<double>(kernel.digits[term.digit].size);
+    }
+  }
+  return share;
 }
 
 // Whether `digit` is part of the logarithm of an index, so that its neighbours
@@ -76,8 +112,17 @@ void Box::Repeat(int64_t size, int64_t stride) {
                 side);
 }
 
+void Box::Shift(int64_t stride, bool always) {
+  const int64_t bytes = std::abs(stride) * scalar_bytes_;
+  if (always) {
+    sure_shifts_ |= bytes;
+  } else {
+    shifts_.push_back(bytes);
+  }
+}
+
 double Box::useful_bytes() const {
-  double bytes = scalar_bytes_;
+  double bytes = weight_ * scalar_bytes_;
   for (const Side& side : sides_) bytes *= static_cast<double>(side.size);
   return bytes;
 }
@@ -95,14 +140,17 @@ double Box::Granules(int granule) const {
     }
   }
   // Runs start at multiples of their own length and of every larger stride.
-  alignment |= span;
+  alignment |= span | sure_shifts_;
+  for (const int64_t shift : shifts_) alignment |= shift >= span ? shift : 0;
   alignment &= -alignment;
-  return runs * static_cast<double>(span + granule - alignment) / granule;
+  return weight_ * runs * static_cast<double>(span + granule - alignment) /
+         granule;
 }
 
 Box TileBox(const Kernel& kernel, Side side) {
   const Access& access = AccessOn(side, kernel);
-  Box box(access.encoding);
+  Box box = AlignedBox(kernel, side);
+  box.Weigh(ExistingShare(kernel, access));
   // A mirrored tile takes only some of the spectrum digit.
   const Step& edge =
       side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
@@ -118,7 +166,7 @@ Box TileBox(const Kernel& kernel, Side side) {
     if (index == kLinesDigit) {
       RepeatLines(kernel, side, digit.size, box);
     } else if (!looped) {
-      box.Repeat(digit.size, StrideOn(side, digit));
+      box.Repeat(WholeSize(kernel, access, index), StrideOn(side, digit));
     }
   }
   return box;
@@ -127,7 +175,7 @@ Box TileBox(const Kernel& kernel, Side side) {
 Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
   const Step& step =
       side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
-  Box box(AccessOn(side, kernel).encoding);
+  Box box = AlignedBox(kernel, side);
   int64_t lanes = wave_size;
   for (const int index : step.lanes) {
     const Digit& digit = kernel.digits[index];

@@ -25,6 +25,13 @@ class Box {
   // stands for one that is large and not yet known.
   void Repeat(int64_t size, int64_t stride);
 
+  // Makes it stand for `factor` times as many elements, which lie alike.
+  void Weigh(double factor) { weight_ *= factor; }
+
+  // Notes that such boxes start `stride` real numbers apart. Unless `always`,
+  // that counts only if it leads out of a contiguous run.
+  void Shift(int64_t stride, bool always = false);
+
   // The bytes of its elements.
   double useful_bytes() const;
 
@@ -41,9 +48,13 @@ class Box {
   int scalar_bytes_;
   // By ascending stride.
   absl::InlinedVector<Side, 10> sides_;
+  // In bytes; those that always count are merged.
+  absl::InlinedVector<int64_t, 12> shifts_;
+  int64_t sure_shifts_ = 0;
+  double weight_ = 1;
 };
 
-// What one workgroup loads or stores.
+// What one workgroup loads or stores; padding and conjugates are left out.
 Box TileBox(const Kernel& kernel, Side side);
 
 // What one load or store instruction of a wave of `wave_size` lanes touches.

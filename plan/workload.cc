@@ -3,11 +3,11 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/functional/overload.h"
 
 module morpho.plan.workload;
 
@@ -24,109 +24,205 @@ constexpr double kProductOperations = 4;
 // times as long as an orderly access.
 constexpr double kScatterConflicts = 2;
 
-Transfer TransferOn(Side side, const Kernel& kernel, const Target& target) {
-  const Box tile = TileBox(kernel, side);
-  const Box wave = WaveBox(kernel, side, target.wave_size);
+Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
+                    const Target& target) {
+  const bool input = side == Side::kInput;
+  Box tile = TileBox(kernel, side);
+  Box wave = WaveBox(kernel, side, target.wave_size);
+  if (route.batch > 1 || route.relayed_batches > 1) {
+    for (Box* box : {&tile, &wave})
+      box->Shift((input ? route.input : route.output).distance);
+  }
   const double instructions = tile.useful_bytes() / wave.useful_bytes();
-  return {tile.useful_bytes(), tile.Granules(target.line_bytes),
+  return {tile.useful_bytes(),
+          tile.Granules(kSectorBytes),
+          tile.Granules(target.line_bytes),
           tile.Granules(kSegmentBytes),
-          instructions * wave.Granules(target.line_bytes),
-          instructions * wave.Granules(kSegmentBytes)};
+          tile.Granules(kPageBytes),
+          instructions * wave.Granules(kSegmentBytes),
+          input ? route.cached_input : route.cached_output};
 }
 
 }  // namespace
 
-Workload::Workload(Kernel& kernel, int64_t batch, const Target& target)
-    : kernel_(kernel), batch_(batch), target_(target) {
+class Workload::Counter {
+ public:
+  Counter(const Kernel& kernel, const Step& step)
+      : kernel_(kernel),
+        step_(step),
+        round_{.count = kernel.Count(step.lanes),
+               .elements = kernel.Count(step.held)},
+        held_(static_cast<double>(round_.elements)) {}
+
+  Round Run() && {
+    AddStages(step_.stages);
+    AddSide(kernel_.input, &step_ == &kernel_.steps.front());
+    AddSide(kernel_.output, &step_ == &kernel_.steps.back());
+    round_.lds_elements = std::max(0.0, round_.lds_elements);
+    // Finding a thread's digits takes a division for each.
+    for (const int digit : step_.lanes) {
+      round_.other_operations +=
+          std::has_single_bit<uint64_t>(SizeOf(digit)) ? 1 : 3;
+    }
+    return round_;
+  }
+
+ private:
+  int64_t SizeOf(int digit) const { return kernel_.digits[digit].size; }
+
+  void AddStages(const std::vector<Stage>& stages) {
+    for (const Stage& stage : stages)
+      std::visit([&](const auto& each) { Add(each); }, stage);
+  }
+
+  void AddSide(const Access& access, bool global) {
+    const auto elements = static_cast<double>(round_.elements);
+    round_.other_operations += elements;
+    if (!global) {
+      round_.lds_elements += elements;
+      return;
+    }
+    round_.other_operations += access.distance != 0 ? 2 : 6;
+    round_.float_operations += access.scaled ? 1.5 * elements : 0;
+    AddStages(access.stages);
+  }
+
+  // Products with `factors`, which depend on the digits of `form`.
+  void Multiply(const Factors& factors, const Form& form,
+                bool repeated = false) {
+    round_.float_operations += kProductOperations * factors.count;
+    Factors& sum = repeated ? round_.repeated : round_.factors;
+    sum.count += factors.count;
+    sum.float_operations += factors.float_operations;
+    sum.table_elements += factors.table_elements;
+    for (const Term& term : form) {
+      if (absl::c_linear_search(step_.held, term.digit)) continue;
+      // What is not a lane is a loop, which the lines count.
+      const int last = absl::c_linear_search(step_.lanes, term.digit)
+                           ? term.digit
+                           : kLinesDigit;
+      int64_t period = 1;
+      for (const int lane : step_.lanes) {
+        period *= SizeOf(lane);
+        round_.period_has_lines |= lane == kLinesDigit;
+        if (lane == last) break;
+      }
+      round_.period = std::max(round_.period, period);
+    }
+  }
+
+  void Add(const Butterfly& butterfly) {
+    const int64_t radix = SizeOf(butterfly.digit);
+    round_.float_operations += held_ * ButterflyOperations(radix);
+    // The outputs of a prime's butterfly arise while all its inputs are live.
+    round_.extra_registers =
+        std::max(round_.extra_registers, (LargestPrimeFactor(radix) - 1) *
+                                             Bytes(kernel_.precision) / 4);
+  }
+
+  void Add(const Twiddle& twiddle) {
+    const int64_t radix = SizeOf(twiddle.digit);
+    const double levels = twiddle.modulus / radix > 1024 ? 2 : 1;
+    if (!absl::c_linear_search(step_.held, twiddle.digit)) {
+      Multiply({held_, kProductOperations * held_, 2 * held_},
+               {{step_.lanes.back()}});
+      round_.other_operations += 6 * held_;
+      return;
+    }
+    const double sets = held_ / static_cast<double>(radix);
+    const double loads = sets * std::bit_width<uint64_t>(radix - 1);
+    Multiply({held_ - sets,
+              kProductOperations * (held_ - sets + loads * (levels - 2)),
+              loads * levels},
+             twiddle.rest, twiddle.backward && filtered());
+  }
+
+  void Add(const Chirp& chirp) {
+    Multiply({held_ / 2, 0, held_ / 2}, chirp.index, filtered());
+  }
+
+  void Add(const Filter& filter) {
+    Multiply({held_, 0, held_}, filter.frequency);
+  }
+  void Add(const Fold&) { round_.float_operations += 2 * held_; }
+
+  void Add(const Untangle& untangle) {
+    round_.elements = 2;
+    round_.float_operations += 10;
+    round_.other_operations += 8;
+    Multiply({1, 0, kernel_.mirror ? 2.0 : 1.0},
+             {{kernel_.mirror ? step_.lanes.back() : untangle.pair}});
+  }
+
+  // An Expand or a Collapse.
+  template <typename Regrouping>
+  void Add(const Regrouping& stage) {
+    if (stage.rader) {
+      round_.other_operations += 2 * held_ + 8;
+      round_.factors.table_elements += held_ / 2;
+      round_.lds_elements += kScatterConflicts * held_;
+      round_.extra_registers += round_.elements;
+      Multiply({}, stage.parts);
+      return;
+    }
+    // The values past the digit's size are not exchanged.
+    double kept = static_cast<double>(SizeOf(stage.digit));
+    for (const Term& part : stage.parts)
+      kept /= static_cast<double>(SizeOf(part.digit));
+    round_.lds_elements -= (1 - kept) * held_;
+  }
+
+  // Whether an earlier step has a convolution's product.
+  bool filtered() const {
+    return std::any_of(kernel_.steps.data(), &step_, [](const Step& step) {
+      return absl::c_any_of(step.stages, [](const Stage& stage) {
+        return std::holds_alternative<Filter>(stage);
+      });
+    });
+  }
+
+  const Kernel& kernel_;
+  const Step& step_;
+  Round round_;
+  double held_;
+};
+
+Workload::Workload(Kernel& kernel, const Route& route, const Target& target)
+    : kernel_(kernel), route_(route), target_(target) {
   kernel_.digits[kLinesDigit].size = 1;
   for (const Step& step : kernel.steps) {
-    rounds_.push_back(Count(step));
+    rounds_.push_back(Counter(kernel, step).Run());
     if (&step != &kernel.steps.back()) {
       line_elements_ = std::max(line_elements_, kernel.Count(step.stored));
     }
   }
 }
 
-Workload::Round Workload::Count(const Step& step) const {
-  Round round = {.count = kernel_.Count(step.lanes),
-                 .elements = kernel_.Count(step.held)};
-  const auto held = static_cast<double>(round.elements);
-  const auto multiply = [&](double products, double table_elements) {
-    round.float_operations += kProductOperations * products;
-    round.table_elements += table_elements;
-  };
-  const auto permute = [&](bool rader) {
-    if (!rader) return;
-    round.other_operations += 2 * held + 8;
-    round.table_elements += held / 2;
-    round.lds_elements += kScatterConflicts * held;
-  };
-  const auto count = absl::Overload(
-      [&](const Butterfly& butterfly) {
-        round.float_operations +=
-            held * ButterflyOperations(kernel_.digits[butterfly.digit].size);
-      },
-      [&](const Twiddle& twiddle) {
-        const int64_t radix = kernel_.digits[twiddle.digit].size;
-        const double levels = twiddle.modulus / radix > 1024 ? 2 : 1;
-        if (!absl::c_linear_search(step.held, twiddle.digit)) {
-          multiply(2 * held, 2 * held);
-          round.other_operations += 6 * held;
-          return;
-        }
-        const double loads = std::bit_width<uint64_t>(radix - 1);
-        const double sets = held / static_cast<double>(radix);
-        multiply(2 * (held - sets) + sets * loads * (levels - 2),
-                 sets * loads * levels);
-      },
-      [&](const Chirp&) { multiply(held / 2, held / 2); },
-      [&](const Filter&) { multiply(held, held); },
-      [&](const Expand& expand) { permute(expand.rader); },
-      [&](const Collapse& collapse) { permute(collapse.rader); },
-      [&](const Untangle&) {
-        round.elements = 2;
-        multiply(3.5, kernel_.mirror ? 2 : 1);
-        round.other_operations += 8;
-      },
-      [&](const Fold&) { multiply(held, 0); });
-  for (const Stage& stage : step.stages) std::visit(count, stage);
-
-  for (const Access* access : {&kernel_.input, &kernel_.output}) {
-    const bool global =
-        &step == (access == &kernel_.input ? &kernel_.steps.front()
-                                           : &kernel_.steps.back());
-    const auto elements = static_cast<double>(round.elements);
-    round.other_operations += elements;
-    if (!global) {
-      round.lds_elements += elements;
-      continue;
-    }
-    round.other_operations += 6;
-    round.float_operations += access->scaled ? 1.5 * elements : 0;
-    for (const Stage& stage : access->stages) std::visit(count, stage);
-  }
-  round.other_operations += round.table_elements;
-  // Finding a thread's digits takes a division for each.
-  for (const int digit : step.lanes) {
-    round.other_operations +=
-        std::has_single_bit<uint64_t>(kernel_.digits[digit].size) ? 1 : 3;
-  }
-  return round;
-}
-
 void Workload::SetLines(int64_t lines) {
   lines_ = kernel_.digits[kLinesDigit].size = lines;
   shared_ = {.precision = kernel_.precision,
-             .groups = static_cast<double>(GroupCount(kernel_, batch_)),
-             .load = TransferOn(Side::kInput, kernel_, target_),
-             .store = TransferOn(Side::kOutput, kernel_, target_)};
+             .groups = static_cast<double>(
+                 GroupCount(kernel_, route_.batch) *
+                 std::max<int64_t>(route_.relayed_batches, 1)),
+             .relayed = route_.relayed_batches > 0,
+             .overwrites = route_.overwrites,
+             .cache_share = route_.cache_share,
+             .load = TransferOn(Side::kInput, route_, kernel_, target_),
+             .store = TransferOn(Side::kOutput, route_, kernel_, target_)};
   if (rounds_.size() > 1) {
     shared_.lds_bytes = 2 * Bytes(kernel_.precision) * SideElements(kernel_);
   }
+  if (shared_.relayed) shared_.lds_bytes += kRelayLdsBytes;
 }
 
 std::vector<int> Workload::ThreadCounts() const {
   std::vector<int> counts;
+  const auto add = [&](int64_t threads) {
+    if (threads <= target_.max_threads &&
+        !absl::c_linear_search(counts, threads)) {
+      counts.push_back(static_cast<int>(threads));
+    }
+  };
   const int64_t most_held =
       std::ranges::max(rounds_, {}, &Round::elements).elements;
   for (const Round& round : rounds_) {
@@ -134,16 +230,22 @@ std::vector<int> Workload::ThreadCounts() const {
     for (const int64_t rounds : {1, 2, 4}) {
       const int64_t threads =
           RoundUp(DivideUp(round.count * lines_, rounds), target_.wave_size);
-      if (threads <= target_.max_threads &&
-          !absl::c_linear_search(counts, threads)) {
-        counts.push_back(static_cast<int>(threads));
-      }
+      add(threads);
+      // The legs of a relay need a size in common.
+      if (shared_.relayed)
+        add(static_cast<int64_t>(std::bit_ceil<uint64_t>(threads)));
     }
   }
   return counts;
 }
 
-Work Workload::WorkWith(int threads, bool split_exchange) const {
+bool Workload::has_factors_to_keep() const {
+  return absl::c_any_of(
+      rounds_, [](const Round& round) { return round.repeated.count > 0; });
+}
+
+Work Workload::WorkWith(int threads, bool split_exchange,
+                        bool keeps_factors) const {
   Work work = shared_;
   work.threads = threads;
   const int element_bytes = 2 * Bytes(kernel_.precision);
@@ -151,26 +253,46 @@ Work Workload::WorkWith(int threads, bool split_exchange) const {
   if (exchanges > 0) {
     const int64_t bytes =
         tile_elements() * element_bytes / (split_exchange ? 2 : 1);
-    // Padding against bank conflicts needs a little room.
-    work.lds_bytes += bytes + bytes / 24;
+    // Padding against bank conflicts needs a little room; a power of two can be
+    // swizzled instead.
+    work.lds_bytes +=
+        bytes + (std::has_single_bit<uint64_t>(bytes) ? 0 : bytes / 24);
   }
   work.barriers = exchanges * (split_exchange ? 3 : 1);
-  int64_t most_held = 1;
+  const int64_t words = element_bytes / 4;
   for (const Round& round : rounds_) {
     const int64_t count = round.count * lines_;
     const int64_t turns = DivideUp(count, threads);
     const auto lanes = static_cast<double>(RoundUp(count, target_.wave_size));
-    const double other =
-        round.other_operations + (split_exchange ? round.lds_elements : 0);
-    most_held = std::max(most_held, turns * round.elements);
-    work.float_operations += lanes * round.float_operations;
+    // A thread whose rounds need the same factors gets them once.
+    const bool once =
+        threads % (round.period * (round.period_has_lines ? lines_ : 1)) == 0;
+    const double share = once ? 1 / static_cast<double>(turns) : 1;
+    const Factors again = keeps_factors ? Factors() : round.repeated;
+    const double table_elements =
+        share * (round.factors.table_elements + again.table_elements);
+    const double floats =
+        round.float_operations +
+        share * (round.factors.float_operations + again.float_operations);
+    const double other = round.other_operations + table_elements +
+                         (split_exchange ? round.lds_elements : 0);
+    work.float_operations += lanes * floats;
     work.other_operations += lanes * other;
     work.exchanged_bytes += lanes * round.lds_elements * element_bytes;
-    work.table_bytes += lanes * round.table_elements * element_bytes;
-    work.serial_operations +=
-        static_cast<double>(turns) * (round.float_operations + other);
+    work.table_bytes += lanes * table_elements * element_bytes;
+    work.serial_operations += static_cast<double>(turns) * (floats + other);
+    Pressure& pressure = work.pressure;
+    if (turns * round.elements * words + round.extra_registers >
+        pressure.data + pressure.extra) {
+      pressure.data = turns * round.elements * words;
+      pressure.extra = round.extra_registers;
+    }
+    if (keeps_factors) {
+      pressure.kept += static_cast<int64_t>(round.repeated.count) * words *
+                       (once ? 1 : turns);
+    }
   }
-  work.registers = RegistersFor(kernel_.precision, most_held);
+  work.registers = RegistersFor(kernel_.precision, work.pressure);
   return work;
 }
 

@@ -9,6 +9,7 @@ export module morpho.plan.workload;
 
 import morpho.plan.cost;
 import morpho.plan.kernel;
+import morpho.plan.layout;
 import morpho.plan.target;
 
 export namespace morpho::plan {
@@ -17,8 +18,8 @@ export namespace morpho::plan {
 // another number of lines or threads is cheap.
 class Workload {
  public:
-  // `kernel` and `target` must outlive the object.
-  Workload(Kernel& kernel, int64_t batch, const Target& target);
+  // `kernel` is lowered from `route`. All three must outlive the object.
+  Workload(Kernel& kernel, const Route& route, const Target& target);
 
   // Gives the kernel's workgroups `lines` lines.
   void SetLines(int64_t lines);
@@ -29,10 +30,19 @@ class Workload {
   // The sizes of workgroup that divide some step's work evenly.
   std::vector<int> ThreadCounts() const;
 
+  // Whether Kernel::keeps_factors makes a difference.
+  bool has_factors_to_keep() const;
+
   // The launch with `threads` threads to a workgroup.
-  Work WorkWith(int threads, bool split_exchange) const;
+  Work WorkWith(int threads, bool split_exchange, bool keeps_factors) const;
 
  private:
+  struct Factors {
+    double count = 0;
+    double float_operations = 0;
+    double table_elements = 0;
+  };
+
   // What one thread does in one round of a step.
   struct Round {
     // The rounds of all threads together, for each line.
@@ -41,13 +51,22 @@ class Workload {
     double float_operations = 0;
     double other_operations = 0;
     double lds_elements = 0;
-    double table_elements = 0;
+    // The registers that addresses and a butterfly's sums take.
+    int64_t extra_registers = 0;
+    // What it takes to get the factors of its products, and of those the ones
+    // that an earlier step had too.
+    Factors factors;
+    Factors repeated;
+    // The factors come round again after this many threads, times the lines if
+    // `period_has_lines`.
+    int64_t period = 1;
+    bool period_has_lines = false;
   };
 
-  Round Count(const Step& step) const;
+  class Counter;
 
   Kernel& kernel_;
-  int64_t batch_;
+  const Route& route_;
   const Target& target_;
   std::vector<Round> rounds_;
   int64_t line_elements_ = 1;

@@ -31,12 +31,19 @@ struct Region {
   std::byte* pointer = nullptr;
   int64_t begin = 0;
   int64_t end = 0;
+
+  // The same bytes, around a pointer that is `bytes` further on.
+  Region Advanced(int64_t bytes) const {
+    if (pointer == nullptr) return {};
+    return {pointer + bytes, begin - bytes, end - bytes};
+  }
 };
 
-// One launch of one kernel of a module.
-struct Launch {
-  int kernel = 0;
-  int64_t groups = 1;
+// What one pass is given in a launch.
+struct PassArguments {
+  // Which pass it is, and the first slice that it takes. Kernels get neither.
+  int pass = 0;
+  int64_t slice = 0;
   // By codegen::Space.
   std::array<Region, codegen::kLds> arrays;
   std::span<const Region> tables;
@@ -45,12 +52,29 @@ struct Launch {
   std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
 };
 
+// What a relay is given besides; see codegen::Entry.
+struct RelayArguments {
+  Region counters;
+  uint32_t slices = 0;
+  uint32_t lag = 0;
+  uint32_t ring = 0;
+};
+
+// One launch of one kernel of a module.
+struct Launch {
+  int kernel = 0;
+  int64_t groups = 1;
+  std::span<const PassArguments> legs;
+  RelayArguments relay;
+};
+
 // Kernels that are ready to run.
 class Module {
  public:
   virtual ~Module() = default;
 
-  // Enqueues `launch`. Any number of threads may call this at once.
+  // Enqueues `launch`, after clearing a relay's counters. Any number of threads
+  // may call this at once.
   virtual absl::Status Enqueue(const Launch& launch, Stream stream) const = 0;
 };
 
@@ -82,9 +106,9 @@ class Device {
                             Stream stream) = 0;
   virtual absl::Status Synchronize(Stream stream) = 0;
 
-  // Compiles `programs` together; program i becomes kernel i.
+  // Compiles `entries` together; entry i becomes kernel i.
   virtual absl::StatusOr<std::unique_ptr<Module>> Load(
-      std::vector<codegen::Program> programs) = 0;
+      std::vector<codegen::Entry> entries) = 0;
 
   // The seconds that the device takes for what `enqueue` puts on the default
   // stream.

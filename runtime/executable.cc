@@ -3,6 +3,8 @@ module;
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -16,14 +18,21 @@ import morpho.runtime.argument_checks;
 
 namespace morpho::runtime {
 
-std::vector<codegen::Program> GeneratePrograms(const assign::Schedule& schedule,
-                                               const plan::Target& target) {
-  std::vector<codegen::Program> programs;
-  programs.reserve(schedule.passes.size());
-  for (const assign::ScheduledPass& pass : schedule.passes) {
-    programs.push_back(codegen::Generate(pass.kernel, target));
+std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
+                                            const plan::Target& target) {
+  std::vector<codegen::Entry> entries;
+  for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+    codegen::Entry& entry = entries.emplace_back();
+    for (const assign::ScheduledPass& pass :
+         std::span(schedule.passes)
+             .subspan(stretch.first_pass, stretch.pass_count)) {
+      entry.legs.push_back({codegen::Generate(pass.kernel, target),
+                            plan::GroupCount(pass.kernel, 1),
+                            assign::IsTemporary(pass.source),
+                            assign::IsTemporary(pass.destination)});
+    }
   }
-  return programs;
+  return entries;
 }
 
 Executable::Executable(Device& device, assign::Schedule schedule)
@@ -31,13 +40,12 @@ Executable::Executable(Device& device, assign::Schedule schedule)
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
     Device& device, assign::Schedule schedule) {
-  std::vector<codegen::Program> programs =
-      GeneratePrograms(schedule, device.target());
+  std::vector<codegen::Entry> entries =
+      GenerateEntries(schedule, device.target());
   std::unique_ptr<Executable> executable(
       new Executable(device, std::move(schedule)));
-  MORPHO_ASSIGN_OR_RETURN(executable->tables_, UploadTables(device, programs));
-  MORPHO_ASSIGN_OR_RETURN(executable->module_,
-                          device.Load(std::move(programs)));
+  MORPHO_ASSIGN_OR_RETURN(executable->tables_, UploadTables(device, entries));
+  MORPHO_ASSIGN_OR_RETURN(executable->module_, device.Load(std::move(entries)));
   return executable;
 }
 
@@ -51,12 +59,13 @@ absl::StatusOr<const Module*> Executable::UnalignedModule() const {
     }
     MORPHO_ASSIGN_OR_RETURN(
         unaligned_module_,
-        device_.Load(GeneratePrograms(schedule, device_.target())));
+        device_.Load(GenerateEntries(schedule, device_.target())));
   }
   return unaligned_module_.get();
 }
 
-absl::Status Executable::Execute(Arguments arguments) const {
+absl::Status Executable::Enqueue(Arguments arguments,
+                                 std::optional<int> only_kernel) const {
   MORPHO_RETURN_IF_ERROR(CheckArguments(schedule_, arguments));
   const Module* kernels = module_.get();
   if (!IsAlignedForPairs(schedule_, arguments)) {
@@ -68,10 +77,12 @@ absl::Status Executable::Execute(Arguments arguments) const {
         work, device_.AllocateOn(arguments.stream, schedule_.work_bytes()));
     arguments.work = work.get();
   }
-  return ForEachLaunch(schedule_, device_.target(), arguments,
-                       [&](Launch& launch) {
-                         launch.tables = tables_.regions[launch.kernel];
-                         return kernels->Enqueue(launch, arguments.stream);
+  return ForEachLaunch(schedule_, device_.target(), tables_.regions, arguments,
+                       [&](const Launch& launch) {
+                         return only_kernel.value_or(launch.kernel) ==
+                                        launch.kernel
+                                    ? kernels->Enqueue(launch, arguments.stream)
+                                    : absl::OkStatus();
                        });
 }
 

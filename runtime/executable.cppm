@@ -4,6 +4,7 @@ module;
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -20,9 +21,9 @@ import morpho.runtime.table_memory;
 
 export namespace morpho::runtime {
 
-// The IR of each pass of `schedule`.
-std::vector<codegen::Program> GeneratePrograms(const assign::Schedule& schedule,
-                                               const plan::Target& target);
+// The IR of each kernel of `schedule`.
+std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
+                                            const plan::Target& target);
 
 // Compiled kernels and their tables. Any number of threads may run one at once,
 // each with a work buffer of its own.
@@ -37,10 +38,20 @@ class Executable {
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
   // is taken from the stream's memory pool.
-  absl::Status Execute(Arguments arguments) const;
+  absl::Status Execute(const Arguments& arguments) const {
+    return Enqueue(arguments, std::nullopt);
+  }
+
+  // The same for only the launches of one kernel, so that it can be timed.
+  absl::Status ExecuteKernel(const Arguments& arguments, int kernel) const {
+    return Enqueue(arguments, kernel);
+  }
 
  private:
   Executable(Device& device, assign::Schedule schedule);
+
+  absl::Status Enqueue(Arguments arguments,
+                       std::optional<int> only_kernel) const;
 
   // The kernels for arrays that are aligned only as their real numbers are.
   // Few callers need them, so they are compiled on first use.

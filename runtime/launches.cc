@@ -4,7 +4,10 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "tools/status_macros.h"
@@ -17,81 +20,140 @@ namespace morpho::runtime {
 namespace {
 
 using assign::Buffer;
+using assign::Sweep;
 
-// Plane `plane` of `buffer`, from the batch item `first_item` on.
-Region RegionOf(const assign::Schedule& schedule, const Arguments& arguments,
-                Buffer buffer, int plane, int64_t first_item) {
-  if (assign::IsTemporary(buffer)) {
-    const bool second = buffer == Buffer::kSecondTemporary;
-    return {static_cast<std::byte*>(arguments.work) +
-                (second ? schedule.temporary_bytes[0] : 0),
-            0, schedule.temporary_bytes[second ? 1 : 0]};
+class Launcher {
+ public:
+  Launcher(const assign::Schedule& schedule, const plan::Target& target,
+           std::span<const std::vector<Region>> tables,
+           const Arguments& arguments,
+           absl::FunctionRef<absl::Status(const Launch&)> visit)
+      : schedule_(schedule),
+        target_(target),
+        tables_(tables),
+        arguments_(arguments),
+        visit_(visit) {}
+
+  absl::Status Run() const {
+    int kernel = 0;
+    for (const Sweep& sweep : schedule_.sweeps) {
+      MORPHO_RETURN_IF_ERROR(sweep.lag > 0 ? Relay(sweep, kernel)
+                                           : SlabBySlab(sweep, kernel));
+      kernel += sweep.lag > 0 ? 1 : sweep.pass_count;
+    }
+    return absl::OkStatus();
   }
-  const plan::Problem& problem = schedule.problem;
-  const bool input = buffer == Buffer::kInput;
-  auto* const pointer =
-      static_cast<std::byte*>(input ? const_cast<void*>(arguments.input[plane])
-                                    : arguments.output[plane]);
-  if (pointer == nullptr) return {};
-  const int scalar_bytes = plan::Bytes(problem.scalar);
-  const int64_t skipped = first_item * (input ? problem.batch.input_stride
-                                              : problem.batch.output_stride);
-  const plan::Footprint footprint = plan::FootprintOf(
-      problem, input ? plan::Side::kInput : plan::Side::kOutput);
-  return {pointer + skipped * scalar_bytes,
-          (footprint.first - skipped) * scalar_bytes,
-          (footprint.last + 1 - skipped) * scalar_bytes};
-}
 
-int64_t DistanceBytes(const plan::Layout& layout) {
-  return layout.distance * plan::Bytes(layout.encoding.scalar);
-}
+ private:
+  absl::Status Relay(const Sweep& sweep, int kernel) const {
+    absl::InlinedVector<PassArguments, 5> legs;
+    for (int leg = 0; leg < sweep.pass_count; ++leg) {
+      legs.push_back(ArgumentsOf(sweep, sweep.first_pass + leg, 0));
+    }
+    return visit_(
+        {.kernel = kernel,
+         .groups = assign::GroupCount(
+             schedule_, {sweep, sweep.first_pass, sweep.pass_count}),
+         .legs = legs,
+         .relay = {{work() + schedule_.work_bytes() - schedule_.counter_bytes,
+                    0, schedule_.counter_bytes},
+                   static_cast<uint32_t>(sweep.slices),
+                   static_cast<uint32_t>(sweep.lag),
+                   static_cast<uint32_t>(sweep.ring)}});
+  }
+
+  absl::Status SlabBySlab(const Sweep& sweep, int first_kernel) const {
+    for (int64_t slice = 0; slice < sweep.slices; slice += sweep.slab) {
+      for (int index = 0; index < sweep.pass_count; ++index) {
+        PassArguments leg = ArgumentsOf(sweep, sweep.first_pass + index, slice);
+        const plan::Kernel& kernel = schedule_.passes[leg.pass].kernel;
+        const int64_t groups =
+            plan::DivideUp(leg.integers[codegen::kLineCount], kernel.lines());
+        const int64_t most = assign::MaxGroups(kernel, target_);
+        for (int64_t& first = leg.integers[codegen::kFirstGroup];
+             first < groups; first += most) {
+          MORPHO_RETURN_IF_ERROR(
+              visit_({.kernel = first_kernel + index,
+                      .groups = std::min(most, groups - first),
+                      .legs = {&leg, 1}}));
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // For the slab that begins at `slice`.
+  PassArguments ArgumentsOf(const Sweep& sweep, int index,
+                            int64_t slice) const {
+    const assign::ScheduledPass& pass = schedule_.passes[index];
+    const auto distance = [&](Buffer buffer, const plan::Layout& layout) {
+      return sweep.lag > 0 && assign::IsTemporary(buffer)
+                 ? sweep.slot_bytes[buffer == Buffer::kSecondTemporary]
+                 : layout.distance_bytes();
+    };
+    // Kernels only transform forward. Backward is the same between
+    // conjugations, of which real output needs only the first.
+    const plan::Kind kind = schedule_.problem.kind;
+    const bool both = kind == plan::Kind::kComplex && arguments_.backward;
+    PassArguments leg = {
+        .pass = index,
+        .slice = slice,
+        .integers = {0,
+                     pass.kernel.Count(pass.kernel.loops) *
+                         std::min(sweep.slab, sweep.slices - slice),
+                     distance(pass.source, pass.route.input),
+                     distance(pass.destination, pass.route.output)},
+        .reals = {both || kind == plan::Kind::kComplexToReal ? -1.0 : 1.0,
+                  arguments_.scale,
+                  both ? -arguments_.scale : arguments_.scale}};
+    if (!tables_.empty()) leg.tables = tables_[index];
+    for (const int plane : {0, 1}) {
+      leg.arrays[codegen::kInput + plane] =
+          RegionOf(sweep, pass.source, pass.route.input, plane, slice);
+      leg.arrays[codegen::kOutput + plane] =
+          RegionOf(sweep, pass.destination, pass.route.output, plane, slice);
+    }
+    return leg;
+  }
+
+  Region RegionOf(const Sweep& sweep, Buffer buffer, const plan::Layout& layout,
+                  int plane, int64_t slice) const {
+    if (assign::IsTemporary(buffer)) {
+      const bool second = buffer == Buffer::kSecondTemporary;
+      const Region whole = {
+          work() + (second ? schedule_.temporary_bytes[0] : 0), 0,
+          schedule_.temporary_bytes[second]};
+      return whole.Advanced(slice / sweep.slab % sweep.ring *
+                            sweep.slot_bytes[second]);
+    }
+    const bool input = buffer == Buffer::kInput;
+    auto* const pointer = static_cast<std::byte*>(
+        input ? const_cast<void*>(arguments_.input[plane])
+              : arguments_.output[plane]);
+    if (pointer == nullptr) return {};
+    const int scalar_bytes = plan::Bytes(schedule_.problem.scalar);
+    const auto [first, last] = plan::FootprintOf(
+        schedule_.problem, input ? plan::Side::kInput : plan::Side::kOutput);
+    return Region{pointer, first * scalar_bytes, (last + 1) * scalar_bytes}
+        .Advanced(slice * layout.distance_bytes());
+  }
+
+  std::byte* work() const { return static_cast<std::byte*>(arguments_.work); }
+
+  const assign::Schedule& schedule_;
+  const plan::Target& target_;
+  std::span<const std::vector<Region>> tables_;
+  const Arguments& arguments_;
+  absl::FunctionRef<absl::Status(const Launch&)> visit_;
+};
 
 }  // namespace
 
-int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
-  return std::min(target.max_launch_groups,
-                  target.max_launch_threads / kernel.threads);
-}
-
-absl::Status ForEachLaunch(const assign::Schedule& schedule,
-                           const plan::Target& target,
-                           const Arguments& arguments,
-                           absl::FunctionRef<absl::Status(Launch&)> visit) {
-  // Kernels only transform forward. Backward is the same between conjugations,
-  // of which real output needs only the first.
-  const plan::Kind kind = schedule.problem.kind;
-  const bool both = kind == plan::Kind::kComplex && arguments.backward;
-  Launch launch = {
-      .reals = {both || kind == plan::Kind::kComplexToReal ? -1.0 : 1.0,
-                arguments.scale, both ? -arguments.scale : arguments.scale}};
-
-  const int64_t batch = schedule.problem.batch.length;
-  for (int64_t first_item = 0; first_item < batch;
-       first_item += schedule.chunk) {
-    const int64_t items = std::min(schedule.chunk, batch - first_item);
-    for (launch.kernel = 0; launch.kernel < std::ssize(schedule.passes);
-         ++launch.kernel) {
-      const assign::ScheduledPass& pass = schedule.passes[launch.kernel];
-      const plan::Kernel& kernel = pass.kernel;
-      for (const int plane : {0, 1}) {
-        launch.arrays[codegen::kInput + plane] =
-            RegionOf(schedule, arguments, pass.source, plane, first_item);
-        launch.arrays[codegen::kOutput + plane] =
-            RegionOf(schedule, arguments, pass.destination, plane, first_item);
-      }
-      const int64_t groups = plan::GroupCount(kernel, items);
-      const int64_t most = MaxGroups(kernel, target);
-      for (int64_t first_group = 0; first_group < groups; first_group += most) {
-        launch.groups = std::min(most, groups - first_group);
-        launch.integers = {first_group, kernel.Count(kernel.loops) * items,
-                           DistanceBytes(pass.route.input),
-                           DistanceBytes(pass.route.output)};
-        MORPHO_RETURN_IF_ERROR(visit(launch));
-      }
-    }
-  }
-  return absl::OkStatus();
+absl::Status ForEachLaunch(
+    const assign::Schedule& schedule, const plan::Target& target,
+    std::span<const std::vector<Region>> tables, const Arguments& arguments,
+    absl::FunctionRef<absl::Status(const Launch&)> visit) {
+  return Launcher(schedule, target, tables, arguments, visit).Run();
 }
 
 }  // namespace morpho::runtime

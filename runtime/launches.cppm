@@ -5,6 +5,8 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -30,14 +32,12 @@ struct Arguments {
   int64_t work_bytes = 0;
 };
 
-// The most workgroups of `kernel` that one launch may have.
-int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target);
-
-// Calls `visit` with each launch in order, until one call fails. A launch's
-// kernel is the number of its pass, and its tables are left for `visit` to set.
-absl::Status ForEachLaunch(const assign::Schedule& schedule,
-                           const plan::Target& target,
-                           const Arguments& arguments,
-                           absl::FunctionRef<absl::Status(Launch&)> visit);
+// Calls `visit` with each launch in order, until one call fails. Kernels are
+// numbered as by assign::KernelsOf(). `tables` has those of each pass, or is
+// empty.
+absl::Status ForEachLaunch(
+    const assign::Schedule& schedule, const plan::Target& target,
+    std::span<const std::vector<Region>> tables, const Arguments& arguments,
+    absl::FunctionRef<absl::Status(const Launch&)> visit);
 
 }  // namespace morpho::runtime

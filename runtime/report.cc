@@ -21,7 +21,6 @@ module morpho.runtime.report;
 import morpho.codegen;
 import morpho.runtime.executable;
 import morpho.runtime.gpu.compiler;
-import morpho.runtime.launches;
 
 namespace morpho::runtime {
 namespace {
@@ -34,32 +33,44 @@ std::string Name(assign::Buffer buffer) {
   return kNames[static_cast<int>(buffer)];
 }
 
-absl::StatusOr<Json> DescribePass(const assign::Schedule& schedule,
-                                  const assign::ScheduledPass& pass,
-                                  const codegen::Program& program,
-                                  const plan::Target& target, bool compile) {
+Json DescribePass(const assign::ScheduledPass& pass,
+                  const plan::Target& target) {
   const plan::Kernel& kernel = pass.kernel;
-  const int64_t groups = plan::GroupCount(kernel, schedule.chunk);
-  const int64_t most = MaxGroups(kernel, target);
-  Json json = {{"source", Name(pass.source)},
-               {"destination", Name(pass.destination)},
-               {"steps", plan::StepsToString(kernel)},
-               {"lines", kernel.lines()},
-               {"threads", program.threads},
+  return {{"source", Name(pass.source)},
+          {"destination", Name(pass.destination)},
+          {"steps", plan::StepsToString(kernel)},
+          {"lines", kernel.lines()},
+          {"split_exchange", kernel.split_exchange},
+          {"cached_output", pass.route.cached_output},
+          {"useful_bytes", plan::UsefulShare(kernel, target)}};
+}
+
+absl::StatusOr<Json> DescribeKernel(const assign::Schedule& schedule,
+                                    const assign::Stretch& stretch,
+                                    const codegen::Entry& entry,
+                                    const plan::Target& target, bool compile) {
+  const assign::Sweep& sweep = stretch.sweep;
+  const int64_t groups = assign::GroupCount(schedule, stretch);
+  const int64_t most =
+      assign::MaxGroups(schedule.passes[stretch.first_pass].kernel, target);
+  Json json = {{"threads", entry.threads()},
                {"groups", std::min(groups, most)},
-               {"launches", plan::DivideUp(groups, most) *
-                                plan::DivideUp(schedule.problem.batch.length,
-                                               schedule.chunk)},
-               {"lds_bytes", program.lds_bytes},
-               {"split_exchange", kernel.split_exchange},
-               {"useful_bytes", plan::UsefulShare(kernel, target)}};
+               {"launches", entry.is_relay()
+                                ? 1
+                                : plan::DivideUp(groups, most) *
+                                      plan::DivideUp(sweep.slices, sweep.slab)},
+               {"lds_bytes", entry.lds_bytes()}};
+  for (int leg = 0; leg < stretch.pass_count; ++leg) {
+    json["passes"].push_back(
+        DescribePass(schedule.passes[stretch.first_pass + leg], target));
+  }
   if (!compile) return json;
-  const std::string source = codegen::Print({&program, 1});
+  const std::string source = codegen::Print({&entry, 1});
   const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(const Binary binary, Compile(source, target.name));
   json["compile_ms"] = absl::ToDoubleMilliseconds(absl::Now() - start);
   MORPHO_ASSIGN_OR_RETURN(const Resources resources,
-                          ResourcesOf(binary, target.name));
+                          ResourcesOf(binary, 0, target.name));
   json["vgprs"] = resources.registers;
   json["scratch_bytes"] = resources.scratch_bytes;
   return json;
@@ -69,23 +80,29 @@ std::string ToText(const Json& report) {
   const auto text = [](const Json& json) { return json.get<std::string>(); };
   std::string lines = absl::StrCat("target ", text(report["target"]), "\n",
                                    text(report["tree"]));
-  int number = 0;
-  for (const Json& pass : report["kernels"]) {
+  int kernel_number = 0;
+  int pass_number = 0;
+  for (const Json& kernel : report["kernels"]) {
     absl::StrAppendFormat(
-        &lines,
-        "pass %d: %s -> %s\n  steps %s, %s lines a group\n"
-        "  %s x %s groups of %s threads, %s bytes of LDS%s, %.0f%% useful "
-        "bytes\n",
-        ++number, text(pass["source"]), text(pass["destination"]),
-        text(pass["steps"]), pass["lines"].dump(), pass["launches"].dump(),
-        pass["groups"].dump(), pass["threads"].dump(), pass["lds_bytes"].dump(),
-        pass["split_exchange"].get<bool>() ? " (in halves)" : "",
-        100 * pass["useful_bytes"].get<double>());
-    if (!pass.contains("vgprs")) continue;
+        &lines, "kernel %d: %s x %s groups of %s threads, %s bytes of LDS\n",
+        ++kernel_number, kernel["launches"].dump(), kernel["groups"].dump(),
+        kernel["threads"].dump(), kernel["lds_bytes"].dump());
+    for (const Json& pass : kernel["passes"]) {
+      absl::StrAppendFormat(
+          &lines,
+          "  pass %d: %s -> %s%s, %.0f%% useful bytes\n    steps %s, %s lines "
+          "a group%s\n",
+          ++pass_number, text(pass["source"]), text(pass["destination"]),
+          pass["cached_output"].get<bool>() ? " (in the cache)" : "",
+          100 * pass["useful_bytes"].get<double>(), text(pass["steps"]),
+          pass["lines"].dump(),
+          pass["split_exchange"].get<bool>() ? ", exchanged in halves" : "");
+    }
+    if (!kernel.contains("vgprs")) continue;
     absl::StrAppendFormat(
         &lines, "  %s registers, %s bytes of scratch, compiled in %.0f ms\n",
-        pass["vgprs"].dump(), pass["scratch_bytes"].dump(),
-        pass["compile_ms"].get<double>());
+        kernel["vgprs"].dump(), kernel["scratch_bytes"].dump(),
+        kernel["compile_ms"].get<double>());
   }
   absl::StrAppend(&lines, "work buffer: ", report["work_bytes"].dump(),
                   " bytes\n");
@@ -99,19 +116,19 @@ std::string ToText(const Json& report) {
 absl::StatusOr<std::string> Report(const assign::Schedule& schedule,
                                    const plan::Target& target,
                                    const ReportOptions& options) {
-  const std::vector<codegen::Program> programs =
-      GeneratePrograms(schedule, target);
+  const std::vector<assign::Stretch> stretches = assign::KernelsOf(schedule);
+  const std::vector<codegen::Entry> entries = GenerateEntries(schedule, target);
   Json report = {{"target", target.name},
                  {"tree", plan::ToString(schedule.tree)},
                  {"work_bytes", schedule.work_bytes()}};
-  for (size_t index = 0; index < programs.size(); ++index) {
+  for (size_t index = 0; index < entries.size(); ++index) {
     MORPHO_ASSIGN_OR_RETURN(
-        const Json pass,
-        DescribePass(schedule, schedule.passes[index], programs[index], target,
-                     options.compile));
-    report["kernels"].push_back(pass);
+        const Json kernel,
+        DescribeKernel(schedule, stretches[index], entries[index], target,
+                       options.compile));
+    report["kernels"].push_back(kernel);
   }
-  if (options.source) report["source"] = codegen::Print(programs);
+  if (options.source) report["source"] = codegen::Print(entries);
   return options.json ? report.dump(2) + "\n" : ToText(report);
 }
 

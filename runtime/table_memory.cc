@@ -17,11 +17,16 @@ import morpho.twiddle;
 namespace morpho::runtime {
 
 absl::StatusOr<TableMemory> UploadTables(
-    Device& device, std::span<const codegen::Program> programs) {
+    Device& device, std::span<const codegen::Entry> entries) {
+  std::vector<const codegen::Program*> programs;
+  for (const codegen::Entry& entry : entries) {
+    for (const codegen::Leg& leg : entry.legs) programs.push_back(&leg.program);
+  }
   std::vector<twiddle::Table> tables;
   std::vector<int64_t> offsets = {0};
-  for (const codegen::Program& program : programs) {
-    for (const twiddle::Table& table : program.tables) {
+  for (const codegen::Program* program : programs) {
+    for (twiddle::Table table : program->tables) {
+      table.alias = 0;
       if (std::ranges::find(tables, table) != tables.end()) continue;
       tables.push_back(table);
       offsets.push_back(offsets.back() + plan::RoundUp(twiddle::Bytes(table),
@@ -42,9 +47,10 @@ absl::StatusOr<TableMemory> UploadTables(
     MORPHO_RETURN_IF_ERROR(
         device.Upload(result.memory.get(), bytes.data(), offsets.back()));
   }
-  for (const codegen::Program& program : programs) {
+  for (const codegen::Program* program : programs) {
     std::vector<Region>& regions = result.regions.emplace_back();
-    for (const twiddle::Table& table : program.tables) {
+    for (twiddle::Table table : program->tables) {
+      table.alias = 0;
       const auto index = std::ranges::find(tables, table) - tables.begin();
       regions.push_back(
           {result.memory.get() + offsets[index], 0, twiddle::Bytes(table)});

@@ -17,12 +17,13 @@ export namespace morpho::runtime {
 struct TableMemory {
   // Null if there are no tables.
   Memory memory;
-  // For each program, its tables in order. Equal tables are stored once.
+  // For each leg of each entry, its tables in order. Equal tables are stored
+  // once.
   std::vector<std::vector<Region>> regions;
 };
 
-// Computes the tables of `programs` and puts them in one allocation.
+// Computes the tables of `entries` and puts them in one allocation.
 absl::StatusOr<TableMemory> UploadTables(
-    Device& device, std::span<const codegen::Program> programs);
+    Device& device, std::span<const codegen::Entry> entries);
 
 }  // namespace morpho::runtime

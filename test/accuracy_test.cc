@@ -76,6 +76,14 @@ TEST(AccuracyTest, AnyLengthTo10000OfEveryKind) {
     }
     Add(Kind::kComplex, {length}, 2, true, target, trials);
   }
+  if (Gpu() != nullptr) {
+    // Compiling is what takes the time there, so each length gets one
+    // precision.
+    std::erase_if(trials, [](const Trial& trial) {
+      return (trial.description.shape[1] / 2 % 2 == 0) ==
+             (trial.description.scalar == Scalar::kDouble);
+    });
+  }
   ABSL_EXPECT_OK(Check(trials));
 }
 

@@ -40,7 +40,8 @@ class Maker {
     MakeShape(description);
     MakeLayouts(description);
     if (OneIn(3)) trial.scale = OneIn(2) ? -0.37 : 3;
-    if (OneIn(2)) trial.edit_schedule = OtherShapes(random_());
+    if (OneIn(2))
+      trial.edit_schedule = OtherSchedule(random_(), trial.strategy);
     return trial;
   }
 
@@ -68,6 +69,10 @@ class Maker {
       target.group_lds_bytes = static_cast<int>(Pick({2, 4, 8, 16}) << 10);
     // Few units make even a small array worth a plan for throughput.
     if (OneIn(2)) target.units = 1;
+    if (OneIn(2)) {
+      target.cache_bytes = Pick({8, 32, 128, 512}) << 10;
+      target.relays = OneIn(2);
+    }
     if (OneIn(8)) target.max_launch_groups = 3;
     return target;
   }
@@ -169,15 +174,21 @@ class Maker {
     }
   }
 
-  // Every shape must be right, not only the one that the cost model likes.
-  static decltype(Trial::edit_schedule) OtherShapes(uint64_t seed) {
-    return [seed](assign::Schedule& schedule, const plan::Target& target) {
+  // Every schedule must be right, not only the one that the cost model likes.
+  static decltype(Trial::edit_schedule) OtherSchedule(
+      uint64_t seed, assign::Strategy strategy) {
+    return [=](assign::Schedule& schedule, const plan::Target& target) {
       std::mt19937_64 random(seed);
+      const std::vector<assign::Schedule> others =
+          assign::Schedules(schedule.problem, target, strategy, /*slack=*/2);
+      schedule = others[random() % others.size()];
+      for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+        const std::vector<plan::Team> teams =
+            assign::TeamsFor(schedule, stretch, target, 200);
+        assign::Adopt(teams[random() % teams.size()], stretch, target,
+                      schedule);
+      }
       for (assign::ScheduledPass& pass : schedule.passes) {
-        const std::vector<plan::Shape> shapes =
-            plan::BestShapes(pass.route, target, 200);
-        pass.shape = shapes[random() % shapes.size()];
-        pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
         pass.kernel.wide = random() % 4 == 0;
       }
     };

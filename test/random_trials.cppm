@@ -11,8 +11,8 @@ import morpho.test.trial;
 export namespace morpho::test {
 
 // A valid trial that crosses kind, rank, length class, layout, placement,
-// precision, strategy and target. Some targets have little LDS or small
-// launches, so that small arrays take the paths of huge ones.
+// precision, strategy and target. Some targets have little LDS or cache, or
+// small launches, so that small arrays take the paths of huge ones.
 Trial RandomTrial(uint64_t seed);
 
 }  // namespace morpho::test

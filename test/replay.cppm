@@ -22,12 +22,14 @@ enum class Right : uint8_t { kNone, kRead, kReadAndWrite };
 // - each access is allowed by the rights of its bytes;
 // - no workgroup touches what another of the same pass writes, so that they can
 //   run in any order;
-// - the first pass reads only what nothing has overwritten, and every other
-// pass
-//   only what the pass before it wrote.
+// - the first pass reads only what nothing has overwritten, and each other only
+//   what the pass before it wrote.
 class Replay {
  public:
-  void Begin(const std::byte* arena, std::vector<Right> rights);
+  // If `same_slabs`, all passes divide the data alike, and each may read only
+  // its own slab's results.
+  void Begin(const std::byte* arena, std::vector<Right> rights,
+             bool same_slabs);
   void Observe(const runtime::Access& access);
 
   // The first breach.
@@ -36,7 +38,8 @@ class Replay {
  private:
   // For each two bytes, the last pass and workgroup to read and to write them.
   struct Use {
-    int64_t pass = 0;
+    int pass = -1;
+    int64_t slice = 0;
     int64_t group = 0;
   };
   struct Cell {
@@ -44,15 +47,12 @@ class Replay {
     Use written;
   };
 
-  const char* Check(bool writes, bool first_pass, Use use, size_t byte);
+  const char* Check(bool writes, Use use, size_t byte);
 
   const std::byte* arena_ = nullptr;
   std::vector<Right> rights_;
   std::vector<Cell> cells_;
-  // Counts passes over all chunks, from 1.
-  int64_t pass_ = 0;
-  int kernel_ = -1;
-  int64_t group_ = 0;
+  bool same_slabs_ = true;
   absl::Status status_;
 };
 

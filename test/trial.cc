@@ -55,7 +55,8 @@ std::string ToString(const Trial& trial) {
       when(description.may_destroy_input, " destroying"),
       when(trial.backward, " backward"), when(trial.misaligned, " misaligned"),
       " strategy ", static_cast<int>(trial.strategy), " on ", trial.target.name,
-      " with LDS ", trial.target.group_lds_bytes);
+      " with LDS ", trial.target.group_lds_bytes, " and cache ",
+      trial.target.cache_bytes);
 }
 
 std::vector<Number> RandomValues(int64_t count) {
@@ -64,6 +65,35 @@ std::vector<Number> RandomValues(int64_t count) {
   std::vector<Number> values(count);
   for (Number& value : values) value = Number{uniform(random), uniform(random)};
   return values;
+}
+
+absl::StatusOr<assign::Schedule> ScheduleOf(const Trial& trial) {
+  plan::Target target = trial.target;
+  if (Gpu() != nullptr) {
+    target = Gpu()->target();
+    target.group_lds_bytes =
+        std::min(target.group_lds_bytes, trial.target.group_lds_bytes);
+    if (trial.target.cache_bytes < target.cache_bytes) {
+      target.cache_bytes = trial.target.cache_bytes;
+      target.relays &= trial.target.relays;
+    }
+  }
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                          plan::MakeProblem(trial.description));
+  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
+                          assign::Assign(problem, target, trial.strategy));
+  if (trial.edit_schedule) trial.edit_schedule(schedule, target);
+  return schedule;
+}
+
+// Only saves time: what fails here fails again in its trial.
+void CompileAhead(const std::vector<Trial>& trials) {
+  std::vector<assign::Schedule> schedules;
+  for (const Trial& trial : trials) {
+    absl::StatusOr<assign::Schedule> schedule = ScheduleOf(trial);
+    if (schedule.ok()) schedules.push_back(*std::move(schedule));
+  }
+  runtime::Precompile(schedules, Gpu()->target(), [](int64_t) {}).IgnoreError();
 }
 
 absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
@@ -79,7 +109,9 @@ absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
   runtime::Arguments arguments = arena.ArgumentsAt(memory.get());
   arguments.backward = trial.backward;
   arguments.scale = trial.scale;
-  if (Gpu() == nullptr) replay.Begin(memory.get(), arena.rights());
+  if (Gpu() == nullptr)
+    replay.Begin(memory.get(), arena.rights(),
+                 executable->schedule().sweeps.size() == 1);
   MORPHO_RETURN_IF_ERROR(executable->Execute(arguments));
   MORPHO_RETURN_IF_ERROR(replay.status());
   MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
@@ -113,17 +145,8 @@ absl::StatusOr<Outcome> Run(const Trial& trial) {
       trial.target,
       [&](const runtime::Access& access) { replay.Observe(access); });
   runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
-  plan::Target target = device.target();
-  target.group_lds_bytes =
-      std::min(target.group_lds_bytes, trial.target.group_lds_bytes);
-
   const plan::Description& description = trial.description;
-  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                          plan::MakeProblem(description));
-  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
-                          assign::Assign(problem, target, trial.strategy));
-  if (trial.edit_schedule) trial.edit_schedule(schedule, target);
-
+  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule, ScheduleOf(trial));
   Arena arena(description, schedule.work_bytes(), trial.misaligned);
   std::vector<Number> input =
       RandomValues(plan::Product(ShapeOf(description, plan::Side::kInput)));
@@ -133,8 +156,10 @@ absl::StatusOr<Outcome> Run(const Trial& trial) {
   Outcome outcome = {.expected = Reference(description, trial.backward,
                                            arena.Read(plan::Side::kInput))};
   for (Number& value : outcome.expected) value *= trial.scale;
-  MORPHO_RETURN_IF_ERROR(
-      Execute(device, std::move(schedule), trial, arena, replay));
+  const absl::Status status = Execute(device, schedule, trial, arena, replay);
+  if (!status.ok())
+    return runtime::InFile(absl::StrJoin(assign::RecipeOf(schedule), " "),
+                           status);
   outcome.actual = arena.Read(plan::Side::kOutput);
   return outcome;
 }
@@ -158,6 +183,7 @@ double ErrorBound(const plan::Description& description) {
 }
 
 absl::Status Check(const std::vector<Trial>& trials) {
+  if (Gpu() != nullptr) CompileAhead(trials);
   std::mutex mutex;
   std::string report;
   int failures = 0;

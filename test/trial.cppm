@@ -25,7 +25,7 @@ struct Trial {
   assign::Strategy strategy = assign::Strategy::kBalance;
   bool misaligned = false;
   // What is simulated. If MORPHO_DEVICE names a GPU, the trial runs there, with
-  // no more LDS than this has.
+  // no more LDS and cache than this has.
   plan::Target target = *plan::FindTarget("gfx942");
   // If set, these change the random input and the chosen schedule.
   std::function<void(std::vector<Number>&)> edit_input = {};

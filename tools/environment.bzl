@@ -9,6 +9,7 @@ _ABSEIL_TARGETS = {
     "absl/base": ["core_headers", "no_destructor"],
     "absl/cleanup": ["cleanup"],
     "absl/container": ["flat_hash_map", "inlined_vector"],
+    "absl/crc": ["crc32c"],
     "absl/flags": ["commandlineflag", "config", "flag", "parse", "reflection", "usage"],
     "absl/functional": ["function_ref", "overload"],
     "absl/hash": ["hash"],

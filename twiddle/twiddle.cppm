@@ -40,7 +40,7 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-// Everything that a table's bytes depend on.
+// A table, by everything that its bytes depend on.
 struct Table {
   Content content = Content::kRoots;
   plan::Scalar precision = plan::Scalar::kSingle;
@@ -49,6 +49,10 @@ struct Table {
   int64_t step = 1;
   // For a filter, fastest first.
   std::vector<Place> places;
+  // No byte depends on this. A kernel takes each alias as a parameter of its
+  // own, which keeps its compiler from holding on to what it has read through
+  // another.
+  int alias = 0;
 
   bool operator==(const Table&) const = default;
 };

@@ -21,8 +21,9 @@ module;
 module morpho.command.verbs;
 
 import morpho.api.cases;
-import morpho.api.translation;
+import morpho.api.tuning_file;
 import morpho.command.array_transform;
+import morpho.command.tune;
 import morpho.plan;
 import morpho.runtime;
 
@@ -119,6 +120,16 @@ std::vector<Verb> Verbs() {
            {"kind", "precision", "lengths", "batch", "in_place", "strategy",
             "target", "source", "json", "compile"},
            PrintPlan},
+          {"tune",
+           "CASES TUNING",
+           "times the best few plans for each case, and adds the fastest to "
+           "the file TUNING",
+           2,
+           {"strategy"},
+           [](Operands operands) {
+             return Tune(operands[0], operands[1],
+                         absl::GetFlag(FLAGS_strategy));
+           }},
           {"devices",
            "",
            "lists the devices found, and why the others were not",

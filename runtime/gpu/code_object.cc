@@ -63,7 +63,8 @@ absl::Status CheckAmdArchitecture(std::string_view architecture) {
       absl::StrCat("the installed hipRTC cannot compile for ", architecture));
 }
 
-absl::StatusOr<int> KernelNote(std::string_view code, const char* key) {
+absl::StatusOr<int> KernelNote(std::string_view code, int index,
+                               const char* key) {
   MORPHO_ASSIGN_OR_RETURN(const Comgr comgr, GetComgr());
   const absl::Status missing =
       absl::InternalError(absl::StrCat("the code object has no note ", key));
@@ -83,7 +84,7 @@ absl::StatusOr<int> KernelNote(std::string_view code, const char* key) {
   if (comgr.set_data(data, code.size(), code.data()) != 0 ||
       !kept(comgr.get_metadata(data, &node)) ||
       !kept(comgr.look_up(node, "amdhsa.kernels", &node)) ||
-      !kept(comgr.index_list(node, 0, &node)) ||
+      !kept(comgr.index_list(node, index, &node)) ||
       !kept(comgr.look_up(node, key, &node)) ||
       comgr.get_string(node, &size, nullptr) != 0) {
     return missing;

@@ -16,7 +16,8 @@ export namespace morpho::runtime {
 // be asked first, because it crashes on a name that it does not know.
 absl::Status CheckAmdArchitecture(std::string_view architecture);
 
-// The number under `key` in the notes on the first kernel of `code`.
-absl::StatusOr<int> KernelNote(std::string_view code, const char* key);
+// The number under `key` in the notes on kernel `index` of `code`.
+absl::StatusOr<int> KernelNote(std::string_view code, int index,
+                               const char* key);
 
 }  // namespace morpho::runtime

@@ -1,9 +1,13 @@
 module;
 
+#include <algorithm>
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/base/no_destructor.h"
@@ -12,11 +16,15 @@ module;
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "runtime/gpu/symbols.h"
 #include "tools/status_macros.h"
 
 module morpho.runtime.gpu.compiler;
 
+import morpho.codegen;
+import morpho.runtime.disk_cache;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
 
@@ -28,6 +36,7 @@ struct Compiler {
   std::add_pointer_t<__VA_ARGS__> member = nullptr;
   MORPHO_COMPILER_FUNCTIONS(MORPHO_MEMBER)
 #undef MORPHO_MEMBER
+  std::string version;
 };
 
 bool IsAmd(std::string_view architecture) {
@@ -45,6 +54,8 @@ absl::StatusOr<Compiler> LoadCompiler(bool amd) {
   MORPHO_COMPILER_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
   MORPHO_RETURN_IF_ERROR(library.status());
+  // hiprtcVersion() gives the same answer in every release.
+  compiler.version = library.FileName();
   return compiler;
 }
 
@@ -59,7 +70,9 @@ absl::StatusOr<Compiler> GetCompiler(bool amd) {
 }
 
 absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
-                           std::vector<const char*> options) {
+                           std::span<const std::string> flags) {
+  std::vector<const char*> options;
+  for (const std::string& flag : flags) options.push_back(flag.c_str());
   void* program = nullptr;
   Binary binary;
   const auto check = [&](int result) {
@@ -78,6 +91,7 @@ absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
   if (compiler.get_log_size(program, &size) == 0 && size > 1) {
     binary.log.resize(size);
     compiler.get_log(program, binary.log.data());
+    std::erase(binary.log, '\0');
   }
   MORPHO_RETURN_IF_ERROR(check(result));
   MORPHO_RETURN_IF_ERROR(check(compiler.get_code_size(program, &size)));
@@ -96,36 +110,68 @@ absl::StatusOr<int> NumberBefore(std::string_view log, std::string_view unit) {
   return number;
 }
 
+// The last two only make a compile quicker, by up to three times, and a release
+// of the compiler need not know them.
+std::vector<std::string> FlagsFor(std::string_view architecture) {
+  if (IsAmd(architecture)) {
+    return {absl::StrCat("--offload-arch=", architecture), "-O3",
+            "--hiprtc-no-builtin-header", "-nogpulib"};
+  }
+  return {absl::StrCat("--gpu-architecture=", architecture),
+          "--ptxas-options=-v", "--minimal", "--no-cache"};
+}
+
 }  // namespace
 
 absl::StatusOr<Binary> Compile(const std::string& source,
                                std::string_view architecture) {
   const bool amd = IsAmd(architecture);
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler, GetCompiler(amd));
-  const std::string flag = absl::StrCat(
-      amd ? "--offload-arch=" : "--gpu-architecture=", architecture);
-  if (!amd) return Run(compiler, source, {flag.c_str(), "--ptxas-options=-v"});
-
-  MORPHO_RETURN_IF_ERROR(CheckAmdArchitecture(architecture));
-  // Without HIP's header and libraries a compile is three times as quick, but
-  // a release need not know the option.
-  absl::StatusOr<Binary> binary =
-      Run(compiler, source,
-          {flag.c_str(), "-O3", "--hiprtc-no-builtin-header", "-nogpulib"});
-  return binary.ok() ? binary : Run(compiler, source, {flag.c_str(), "-O3"});
+  if (amd) MORPHO_RETURN_IF_ERROR(CheckAmdArchitecture(architecture));
+  const std::vector<std::string> flags = FlagsFor(architecture);
+  absl::StatusOr<Binary> binary = Run(compiler, source, flags);
+  return binary.ok()
+             ? binary
+             : Run(compiler, source, std::span(flags).first(flags.size() - 2));
 }
 
-absl::StatusOr<Resources> ResourcesOf(const Binary& binary,
+absl::StatusOr<Binary> CompileOnce(const std::string& source,
+                                   std::string_view architecture) {
+  MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
+                          GetCompiler(IsAmd(architecture)));
+  const std::optional<DiskCache> cache = DiskCache::FromEnvironment();
+  if (!cache) return Compile(source, architecture);
+  // A log has no zero byte in it, so one parts it from the code.
+  constexpr std::string_view kParting("\0", 1);
+  const std::string key =
+      absl::StrCat(compiler.version, " ",
+                   absl::StrJoin(FlagsFor(architecture), " "), "\n", source);
+  if (const std::optional<std::string> value = cache->Get(key)) {
+    std::pair<std::string, std::string> parts =
+        absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
+    return Binary{.code = std::move(parts.second),
+                  .log = std::move(parts.first)};
+  }
+  MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
+  cache->Put(key, absl::StrCat(binary.log, kParting, binary.code))
+      .IgnoreError();
+  return binary;
+}
+
+absl::StatusOr<Resources> ResourcesOf(const Binary& binary, int index,
                                       std::string_view architecture) {
   const bool amd = IsAmd(architecture);
+  std::string_view log = binary.log;
+  log.remove_prefix(
+      std::min(log.size(), log.find(codegen::KernelName(index) + "'")));
   Resources resources;
   MORPHO_ASSIGN_OR_RETURN(resources.registers,
-                          amd ? KernelNote(binary.code, ".vgpr_count")
-                              : NumberBefore(binary.log, " registers"));
+                          amd ? KernelNote(binary.code, index, ".vgpr_count")
+                              : NumberBefore(log, " registers"));
   MORPHO_ASSIGN_OR_RETURN(
       resources.scratch_bytes,
-      amd ? KernelNote(binary.code, ".private_segment_fixed_size")
-          : NumberBefore(binary.log, " bytes stack frame"));
+      amd ? KernelNote(binary.code, index, ".private_segment_fixed_size")
+          : NumberBefore(log, " bytes stack frame"));
   return resources;
 }
 

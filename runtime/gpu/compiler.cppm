@@ -21,14 +21,18 @@ struct Binary {
 absl::StatusOr<Binary> Compile(const std::string& source,
                                std::string_view architecture);
 
+// The same, but through the disk cache.
+absl::StatusOr<Binary> CompileOnce(const std::string& source,
+                                   std::string_view architecture);
+
 // What each thread of a kernel needs.
 struct Resources {
   int registers = 0;
   int scratch_bytes = 0;
 };
 
-// The resources of the first kernel of `binary`.
-absl::StatusOr<Resources> ResourcesOf(const Binary& binary,
+// The resources of kernel `index` of `binary`.
+absl::StatusOr<Resources> ResourcesOf(const Binary& binary, int index,
                                       std::string_view architecture);
 
 }  // namespace morpho::runtime

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -80,47 +81,62 @@ class GpuModule final : public Module {
   }
 
   absl::Status Load(const std::string& code,
-                    const std::vector<codegen::Program>& programs) {
+                    const std::vector<codegen::Entry>& entries) {
     const Driver& driver = caller_.driver();
     MORPHO_RETURN_IF_ERROR(caller_.Run("load a module", [&] {
       return driver.load_module(&handle_, code.data());
     }));
-    for (const codegen::Program& program : programs) {
+    for (const codegen::Entry& entry : entries) {
       const std::string name = codegen::KernelName(std::ssize(kernels_));
       void* function = nullptr;
       MORPHO_RETURN_IF_ERROR(caller_.Run("prepare a kernel", [&] {
         const int result =
             driver.get_function(&function, handle_, name.c_str());
         return result != 0 ? result
-                           : driver.AllowLds(function, program.lds_bytes);
+                           : driver.AllowLds(function, entry.lds_bytes());
       }));
-      kernels_.push_back({function, program.threads, program.lds_bytes,
-                          program.real == codegen::Type::kFloat});
+      kernels_.push_back(
+          {function, entry.threads(), entry.lds_bytes(),
+           entry.legs.front().program.real == codegen::Type::kFloat});
     }
     return absl::OkStatus();
   }
 
   absl::Status Enqueue(const Launch& launch, Stream stream) const override {
     const Kernel& kernel = kernels_[launch.kernel];
-    absl::InlinedVector<const void*, 64> parameters;
-    for (const Region& array : launch.arrays)
-      parameters.push_back(&array.pointer);
-    for (const int64_t& integer : launch.integers)
-      parameters.push_back(&integer);
-    std::array<float, std::tuple_size_v<decltype(launch.reals)>> singles;
-    for (size_t index = 0; index < singles.size(); ++index) {
-      singles[index] = static_cast<float>(launch.reals[index]);
-      parameters.push_back(
-          kernel.single ? static_cast<void*>(&singles[index])
-                        : static_cast<const void*>(&launch.reals[index]));
+    // Every leg is given the same reals.
+    const auto& reals = launch.legs.front().reals;
+    std::array<float, codegen::kArgumentCount - codegen::kInputSign> singles;
+    std::ranges::copy(reals, singles.begin());
+    absl::InlinedVector<const void*, 192> parameters;
+    for (const PassArguments& leg : launch.legs) {
+      for (const Region& array : leg.arrays)
+        parameters.push_back(&array.pointer);
+      for (const int64_t& integer : leg.integers)
+        parameters.push_back(&integer);
+      for (size_t index = 0; index < reals.size(); ++index) {
+        parameters.push_back(kernel.single
+                                 ? static_cast<void*>(&singles[index])
+                                 : static_cast<const void*>(&reals[index]));
+      }
+      for (const Region& table : leg.tables)
+        parameters.push_back(&table.pointer);
     }
-    for (const Region& table : launch.tables)
-      parameters.push_back(&table.pointer);
+    const Driver& driver = caller_.driver();
+    const RelayArguments& relay = launch.relay;
+    if (launch.legs.size() > 1) {
+      parameters.insert(
+          parameters.end(),
+          {&relay.counters.pointer, &relay.slices, &relay.lag, &relay.ring});
+      MORPHO_RETURN_IF_ERROR(caller_.Enqueue("clear counters", [&] {
+        return driver.fill_words(relay.counters.pointer, 0, relay.slices + 1,
+                                 stream);
+      }));
+    }
     return caller_.Enqueue("launch a kernel", [&] {
-      return caller_.driver().launch(
-          kernel.function, launch.groups, 1, 1, kernel.threads, 1, 1,
-          kernel.lds_bytes, stream, const_cast<void**>(parameters.data()),
-          nullptr);
+      return driver.launch(kernel.function, launch.groups, 1, 1, kernel.threads,
+                           1, 1, kernel.lds_bytes, stream,
+                           const_cast<void**>(parameters.data()), nullptr);
     });
   }
 
@@ -201,11 +217,11 @@ class GpuDevice final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Module>> Load(
-      std::vector<codegen::Program> programs) override {
+      std::vector<codegen::Entry> entries) override {
     MORPHO_ASSIGN_OR_RETURN(const Binary binary,
-                            Compile(codegen::Print(programs), target_.name));
+                            CompileOnce(codegen::Print(entries), target_.name));
     auto loaded = std::make_unique<GpuModule>(caller_);
-    MORPHO_RETURN_IF_ERROR(loaded->Load(binary.code, programs));
+    MORPHO_RETURN_IF_ERROR(loaded->Load(binary.code, entries));
     return loaded;
   }
 

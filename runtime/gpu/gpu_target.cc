@@ -56,7 +56,7 @@ absl::StatusOr<plan::Target> TargetOf(const Driver& driver, int device) {
   target.units = attribute(constants.units);
   target.group_lds_bytes = attribute(constants.group_lds_bytes);
   if (!known.ok()) {
-    target.unit_lds_bytes = target.group_lds_bytes;
+    target.unit_lds_bytes = target.group_lds_bytes + target.reserved_lds_bytes;
     target.unit_threads = attribute(constants.unit_threads);
     target.cache_bytes = attribute(constants.cache_bytes);
   }

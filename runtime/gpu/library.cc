@@ -1,11 +1,14 @@
 module;
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -34,6 +37,13 @@ absl::StatusOr<Library> Library::Open(
   }
   return absl::UnavailableError(
       absl::StrCat("cannot load ", absl::StrJoin(names, " or ")));
+}
+
+std::string Library::FileName() const {
+  link_map* map = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, &map) != 0) return "";
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(map->l_name, ignored).filename();
 }
 
 void* Library::Find(const char* name) {

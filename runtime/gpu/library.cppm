@@ -26,6 +26,9 @@ class Library {
     function = reinterpret_cast<Function*>(Find(name));
   }
 
+  // The name of the file behind all links, which has the whole version in it.
+  std::string FileName() const;
+
   // Whether every symbol was found.
   absl::Status status() const { return status_; }
 

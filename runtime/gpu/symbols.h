@@ -22,6 +22,7 @@
   X(upload, hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, int(void*, const void*, size_t, void*)) \
   X(download, hipMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, int(void*, const void*, size_t, void*)) \
   X(copy, hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, int(void*, const void*, size_t, void*)) \
+  X(fill_words, hipMemsetD32Async, cuMemsetD32Async, int(void*, int, size_t, void*)) \
   X(create_stream, hipStreamCreateWithFlags, cuStreamCreate, int(void**, unsigned)) \
   X(synchronize_stream, hipStreamSynchronize, cuStreamSynchronize, int(void*)) \
   X(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, int(int*)) \
@@ -52,7 +53,6 @@
 
 // X(member, hipRTC's name, NVRTC's name, type)
 #define MORPHO_COMPILER_FUNCTIONS(X) \
-  X(get_version, hiprtcVersion, nvrtcVersion, int(int*, int*)) \
   X(error_text, hiprtcGetErrorString, nvrtcGetErrorString, const char*(int)) \
   X(create, hiprtcCreateProgram, nvrtcCreateProgram, int(void**, const char*, const char*, int, const char**, const char**)) \
   X(destroy, hiprtcDestroyProgram, nvrtcDestroyProgram, int(void**)) \

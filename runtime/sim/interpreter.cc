@@ -17,6 +17,7 @@ module;
 
 module morpho.runtime.sim.interpreter;
 
+import morpho.plan;
 import morpho.runtime.sim.checked_lds;
 import morpho.runtime.sim.scalars;
 
@@ -88,16 +89,15 @@ class Rows {
 
 class Machine {
  public:
-  Machine(const codegen::Program& program, const Launch& launch,
-          const Observer& observer)
+  Machine(const codegen::Program& program, const Observer& observer)
       : program_(program),
-        launch_(launch),
         observer_(observer),
         rows_(program),
         lds_(program.lds_bytes),
         offsets_(program.threads) {}
 
-  absl::Status RunGroup(int64_t group) {
+  absl::Status RunGroup(const PassArguments& arguments, int64_t group) {
+    arguments_ = &arguments;
     group_ = group;
     lds_.Clear();
     for (Value value = 0; value < std::ssize(program_.instructions); ++value) {
@@ -152,11 +152,11 @@ class Machine {
       case Op::kArgument:
         if (immediate < codegen::kInputSign) {
           return integers([&](int) {
-            return static_cast<Cell>(launch_.integers[immediate]);
+            return static_cast<Cell>(arguments_->integers[immediate]);
           });
         }
         return reals([&](int) {
-          return launch_.reals[immediate - codegen::kInputSign];
+          return arguments_->reals[immediate - codegen::kInputSign];
         });
       case Op::kAdd:
         return arithmetic([](auto x, auto y) { return x + y; });
@@ -193,8 +193,9 @@ class Machine {
 
   Region RegionOf(int space) {
     if (space == codegen::kLds) return {lds_.data(), 0, lds_.size()};
-    return space < codegen::kLds ? launch_.arrays[space]
-                                 : launch_.tables[space - codegen::kFirstTable];
+    return space < codegen::kLds
+               ? arguments_->arrays[space]
+               : arguments_->tables[space - codegen::kFirstTable];
   }
 
   void FindOffsets(const Instruction& access) {
@@ -266,7 +267,7 @@ class Machine {
       }
     }
     if (observer_)
-      observer_({launch_, group_, access, region.pointer, offsets_, bytes});
+      observer_({*arguments_, group_, access, region.pointer, offsets_, bytes});
     return absl::OkStatus();
   }
 
@@ -276,14 +277,14 @@ class Machine {
                                    : access.space == codegen::kLds ? "LDS"
                                                                    : "a table";
     return absl::InternalError(
-        absl::StrCat("sim: ", what, ": kernel ", launch_.kernel,
+        absl::StrCat("sim: ", what, ": pass ", arguments_->pass,
                      ", instruction ", value, ", group ", group_, ", thread ",
                      lane, access.op == Op::kStore ? " writes" : " reads",
                      " byte ", offsets_[lane], " of ", space));
   }
 
   const codegen::Program& program_;
-  const Launch& launch_;
+  const PassArguments* arguments_ = nullptr;
   const Observer& observer_;
   Rows rows_;
   CheckedLds lds_;
@@ -293,22 +294,9 @@ class Machine {
 
 }  // namespace
 
-absl::Status Interpret(const codegen::Program& program, const Launch& launch,
-                       const plan::Target& target, const Observer& observer) {
-  if (program.threads > target.max_threads ||
-      program.lds_bytes > target.group_lds_bytes ||
-      launch.groups > target.max_launch_groups ||
-      launch.groups * program.threads > target.max_launch_threads) {
-    return absl::InternalError(
-        absl::StrCat("sim: a launch of ", launch.groups, " groups of ",
-                     program.threads, " threads with ", program.lds_bytes,
-                     " bytes of LDS is past the limits of ", target.name));
-  }
-  Machine machine(program, launch, observer);
-  for (int64_t group = 0; group < launch.groups; ++group) {
-    MORPHO_RETURN_IF_ERROR(machine.RunGroup(group));
-  }
-  return absl::OkStatus();
+GroupRunner Interpreter(const codegen::Program& program,
+                        const Observer& observer) {
+  return std::bind_front(&Machine::RunGroup, Machine(program, observer));
 }
 
 }  // namespace morpho::runtime

@@ -12,7 +12,6 @@ module;
 export module morpho.runtime.sim.interpreter;
 
 import morpho.codegen;
-import morpho.plan;
 import morpho.runtime.device;
 
 export namespace morpho::runtime {
@@ -25,7 +24,7 @@ inline constexpr int64_t kIdleLane = INT64_MIN;
 
 // One load or store of one workgroup, after it has passed the checks.
 struct Access {
-  const Launch& launch;
+  const PassArguments& arguments;
   int64_t group;
   const codegen::Instruction& instruction;
   // Each lane moves `bytes` at its offset from `base`.
@@ -35,12 +34,15 @@ struct Access {
 };
 using Observer = std::function<void(const Access&)>;
 
-// Runs `launch` of `program`, whose pointers are the host's. A launch past the
-// limits of `target`, an access that is out of bounds or misaligned, a read of
-// uninitialised memory and a race in LDS are errors. Shows every access to
-// `observer`, if there is one.
-absl::Status Interpret(const codegen::Program& program, const Launch& launch,
-                       const plan::Target& target,
-                       const Observer& observer = {});
+// Runs one workgroup, whose pointers are the host's. An access that is out of
+// bounds or misaligned, a read of uninitialised memory and a race in LDS are
+// errors.
+using GroupRunner =
+    std::function<absl::Status(const PassArguments&, int64_t group)>;
+
+// The runner of `program`, which shows every access to `observer`, if there is
+// one. Both must outlive it.
+GroupRunner Interpreter(const codegen::Program& program,
+                        const Observer& observer);
 
 }  // namespace morpho::runtime

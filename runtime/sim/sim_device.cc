@@ -25,22 +25,23 @@ module;
 module morpho.runtime.sim.sim_device;
 
 import morpho.codegen;
+import morpho.runtime.sim.dispatch;
 
 namespace morpho::runtime {
 namespace {
 
 class SimModule final : public Module {
  public:
-  SimModule(std::vector<codegen::Program> programs, const plan::Target& target,
+  SimModule(std::vector<codegen::Entry> entries, const plan::Target& target,
             const Observer& observer)
-      : programs_(std::move(programs)), target_(target), observer_(observer) {}
+      : entries_(std::move(entries)), target_(target), observer_(observer) {}
 
   absl::Status Enqueue(const Launch& launch, Stream) const override {
-    return Interpret(programs_[launch.kernel], launch, target_, observer_);
+    return Dispatch(entries_[launch.kernel], launch, target_, observer_);
   }
 
  private:
-  std::vector<codegen::Program> programs_;
+  std::vector<codegen::Entry> entries_;
   const plan::Target& target_;
   const Observer& observer_;
 };
@@ -89,8 +90,8 @@ class SimDevice final : public Device {
   absl::Status Synchronize(Stream) override { return absl::OkStatus(); }
 
   absl::StatusOr<std::unique_ptr<Module>> Load(
-      std::vector<codegen::Program> programs) override {
-    return std::make_unique<SimModule>(std::move(programs), target_, observer_);
+      std::vector<codegen::Entry> entries) override {
+    return std::make_unique<SimModule>(std::move(entries), target_, observer_);
   }
 
   absl::StatusOr<double> Time(

@@ -73,6 +73,9 @@ struct Problem {
   // work memory. Otherwise the input is never changed.
   bool may_destroy_input = false;
   Strategy strategy = Strategy::kBalance;
+  // A file from `morpho tune`, whose choice for this problem, if it has one,
+  // replaces the planner's. Empty means the variable MORPHO_TUNING_FILE.
+  std::string tuning_file = {};
 };
 
 // What Plan::Execute() takes besides the two arrays.

@@ -1,0 +1,174 @@
+"""The morpho command as users run it, against NumPy.
+
+usage: command_test.py MORPHO [unittest's arguments]. The transforms run on the device that
+MORPHO_DEVICE names, by default the simulator. On a GPU one of them has 512 MiB.
+"""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+MORPHO = os.path.abspath(sys.argv.pop(1))
+ON_GPU = not os.environ.setdefault("MORPHO_DEVICE", "sim").startswith("sim")
+
+
+def random_array(shape, dtype=np.complex128):
+    random = np.random.default_rng(1)
+    values = 100 * random.random(shape, np.float32)
+    if np.dtype(dtype).kind == "c":
+        values = values + 100j * random.random(shape, np.float32)
+    return values.astype(dtype)
+
+
+def saved(array, version=None):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.directory = Path(directory.name)
+        self.output = self.directory / "out.npy"
+
+    def morpho(self, *arguments, **variables):
+        environment = os.environ | {"MORPHO_CACHE_DIR": str(self.directory / "cache")} | variables
+        return subprocess.run(
+            [MORPHO, *arguments], capture_output=True, text=True, cwd=self.directory, env=environment, check=False
+        )
+
+    def succeeds(self, *arguments, **variables):
+        result = self.morpho(*arguments, **variables)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stdout
+
+    def fails(self, cause, *arguments):
+        result = self.morpho(*arguments)
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn(cause, result.stderr)
+
+    def check(self, array, expected, *flags, version=None):
+        (self.directory / "in.npy").write_bytes(saved(array, version))
+        self.succeeds("fft", "in.npy", "out.npy", *flags)
+        actual = np.load(self.output)
+        self.assertEqual(actual.shape, expected.shape)
+        self.assertEqual(actual.dtype.kind, expected.dtype.kind)
+        error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+        self.assertLess(error, 5e-7 if np.finfo(actual.dtype).bits == 32 else 2e-15)
+        return error
+
+
+class FftTest(CommandTest):
+    def test_directions_axes_and_norms(self):
+        array = random_array((6, 10, 37))
+        self.check(array, np.fft.fftn(array))
+        self.check(array, np.fft.fftn(array, axes=(0, 2)), "--axes", "0,2")
+        for norm in ("backward", "ortho", "forward"):
+            self.check(array, np.fft.fftn(array, axes=(-1,), norm=norm), "--axes=-1", "--norm", norm)
+            self.check(array, np.fft.ifftn(array, norm=norm), "--inverse", "--norm", norm)
+
+    def test_real_transforms(self):
+        signal = random_array((5, 12, 21), np.float64)
+        self.check(signal, np.fft.rfftn(signal), "--real")
+        self.check(signal, np.fft.rfftn(signal, axes=(2, 1)), "--real", "--axes", "2,1")
+        spectrum = random_array((6, 9))
+        self.check(spectrum, np.fft.irfftn(spectrum), "--real", "--inverse")
+        for length in (1, 10, 17, 40):
+            expected = np.fft.irfftn(spectrum, (6, length), (0, 1))
+            self.check(spectrum, expected, "--real", "--inverse", f"--length={length}")
+
+    def test_every_type_order_and_version(self):
+        types = ["?", "i1", ">i2", "i4", ">i8", "u1", "u2", ">u4", "u8", "f2", ">f4", "f8", "g", ">c8", "c16", "G"]
+        for index, dtype in enumerate(types):
+            with self.subTest(dtype):
+                array = random_array((6, 10), dtype)
+                array = np.asfortranarray(array) if index % 2 else array
+                self.check(array, np.fft.fftn(array.astype(complex)), version=(1 + index % 3, 0))
+
+    @unittest.skipUnless(ON_GPU, "too large for the simulator")
+    def test_512_mebibytes(self):
+        array = random_array((256, 512, 512), np.complex64) - np.complex64(50 + 50j)
+        print("relative error", self.check(array, np.fft.fftn(array.astype(complex))))
+
+    def test_a_bad_file_is_named_and_leaves_the_output(self):
+        good = saved(random_array((4, 4)))
+        self.output.write_text("precious")
+        for cause, contents in {
+            "empty": b"",
+            "not a .npy file": b"1,2,3\n",
+            "zip archive": b"PK\x03\x04",
+            "truncated within its header": good[:20],
+            "needs 256 bytes": good[:-1],
+            "version 9": good[:6] + b"\x09" + good[7:],
+            "'<U1'": saved(np.array(["a"])),
+            "structured": saved(np.zeros(2, "f4,f4")),
+            "length 0": saved(np.zeros((2, 0))),
+            "no axis": saved(np.array(1.0)),
+        }.items():
+            (self.directory / "in.npy").write_bytes(contents)
+            self.fails(cause, "fft", "in.npy", "out.npy")
+        self.fails("absent.npy: No such file", "fft", "absent.npy", "out.npy")
+        self.assertEqual(self.output.read_text(), "precious")
+
+    def test_bad_flags_are_named(self):
+        (self.directory / "in.npy").write_bytes(saved(random_array((4, 4))))
+        for cause, flag in {
+            "axis 2 is out of range": "--axes=2",
+            "--norm is 'unit'": "--norm=unit",
+            "needs a real array": "--real",
+            "--length goes with": "--length=4",
+            "--json does not apply": "--json",
+        }.items():
+            self.fails(cause, "fft", "in.npy", "out.npy", flag)
+        self.assertFalse(self.output.exists())
+
+
+class OtherVerbsTest(CommandTest):
+    def test_plan_describes_each_kernel(self):
+        flags = ["plan", "--lengths", "256x256x256", "--batch", "4", "--in-place", "--target", "gfx942"]
+        self.assertRegex(self.succeeds(*flags, "--source"), r"(?s)pass 1: input.*work buffer: \d+.*morpho_kernel0")
+        report = json.loads(self.succeeds(*flags, "--json"))
+        self.assertGreaterEqual(report["work_bytes"], 0)
+        self.assertGreaterEqual(len(report["kernels"]), 2)
+        for kernel in report["kernels"]:
+            self.assertGreater(kernel["threads"] * kernel["groups"], 0)
+            self.assertLessEqual(kernel["lds_bytes"], 65536)
+
+    @unittest.skipIf(ON_GPU, "needs hipRTC")
+    def test_plan_compiles_for_a_target_that_hiprtc_knows(self):
+        flags = ["plan", "--kind=r2c", "--lengths=100", "--json", "--compile"]
+        (kernel,) = json.loads(self.succeeds(*flags, "--target=gfx1100"))["kernels"]
+        self.assertGreater(kernel["vgprs"] * kernel["compile_ms"], 0)
+        self.assertEqual(kernel["scratch_bytes"], 0)
+        self.fails("cannot compile for gfx950", *flags, "--target=gfx950")
+
+    def test_devices_and_help(self):
+        self.assertRegex(self.succeeds("devices"), r"hip .*\ncuda .*\nsim .*gfx942")
+        self.assertIn("--inverse", self.succeeds("--help"))
+        self.fails("'transform' is not a verb", "transform")
+
+    def test_plans_follow_what_tune_wrote(self):
+        (self.directory / "cases.txt").write_text("mine c2c f32 60 50\n")
+        tuning = self.directory / "tuning.txt"
+        tuning.write_text("morpho-tuning 1\n# my note")
+        self.succeeds("tune", "cases.txt", "tuning.txt")
+        self.assertIn("# my note\n", tuning.read_text())
+        report = json.loads(
+            self.succeeds("plan", "--lengths=60", "--batch=50", "--json", MORPHO_TUNING_FILE=str(tuning))
+        )
+        (kernel,) = report["kernels"]
+        self.assertIn(f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", tuning.read_text())
+        self.fails("not a tuning file", "tune", "cases.txt", "cases.txt")
+
+
+if __name__ == "__main__":
+    unittest.main()

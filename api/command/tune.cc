@@ -1,0 +1,94 @@
+module;
+
+#include <cstddef>
+#include <cstdint>
+#include <iostream>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "morpho/fft.h"
+#include "tools/status_macros.h"
+
+module morpho.command.tune;
+
+import morpho.api.cases;
+import morpho.api.translation;
+import morpho.api.tuning_file;
+import morpho.command.progress_bar;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::command {
+namespace {
+
+// What `path` has so far. It is written back at once, so that a path that
+// cannot be written fails before the long part.
+absl::StatusOr<std::string> Begin(const std::string& path) {
+  absl::StatusOr<std::string> text = api::ReadTuningText(path);
+  if (absl::IsNotFound(text.status())) text = std::string(api::kTuningHeader);
+  MORPHO_RETURN_IF_ERROR(text.status());
+  if (!text->ends_with('\n')) *text += '\n';
+  MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(path, {*text}));
+  return text;
+}
+
+}  // namespace
+
+absl::Status Tune(const std::string& cases, const std::string& output,
+                  const std::string& strategy) {
+  MORPHO_ASSIGN_OR_RETURN(const Strategy chosen, api::ParseStrategy(strategy));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> all,
+                          api::ReadCases(cases));
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  MORPHO_ASSIGN_OR_RETURN(std::string text, Begin(output));
+  const plan::Target& target = device->target();
+
+  std::vector<assign::Schedule> contenders;
+  std::vector<size_t> starts = {0};
+  for (const api::Case& one : all) {
+    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                            api::Canonical(one.problem));
+    for (assign::Schedule& schedule : runtime::Contenders(
+             problem, target, api::StrategyOf({.strategy = chosen}))) {
+      contenders.push_back(std::move(schedule));
+    }
+    starts.push_back(contenders.size());
+  }
+  if (device->kind() != "sim" && runtime::DiskCache::FromEnvironment()) {
+    ProgressBar bar("compiling", std::ssize(contenders));
+    MORPHO_RETURN_IF_ERROR(runtime::Precompile(
+        contenders, target, [&](int64_t done) { bar.Show(done); }));
+  }
+
+  ProgressBar bar("timing", std::ssize(all));
+  std::string summary;
+  for (size_t index = 0; index < all.size(); ++index) {
+    bar.Show(static_cast<int64_t>(index));
+    const absl::StatusOr<runtime::Verdict> verdict = runtime::Race(
+        *device,
+        std::span(contenders)
+            .subspan(starts[index], starts[index + 1] - starts[index]));
+    if (!verdict.ok())
+      return runtime::InFile(all[index].name, verdict.status());
+    const std::string times =
+        absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * verdict->seconds,
+                        1e6 * verdict->usual_seconds);
+    absl::StrAppend(
+        &text, target.name, " ", all[index].name, " = ", strategy, " ",
+        absl::StrJoin(assign::RecipeOf(verdict->schedule), " "), "  # ", times);
+    MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(output, {text}));
+    absl::StrAppend(&summary, all[index].name, ": ", times);
+  }
+  bar.Show(std::ssize(all));
+  std::cout << summary;
+  return absl::OkStatus();
+}
+
+}  // namespace morpho::command

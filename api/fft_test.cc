@@ -1,0 +1,109 @@
+#include "morpho/fft.h"
+
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdlib>
+#include <numbers>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tools/status_matchers.h"
+
+namespace morpho {
+namespace {
+
+using ::testing::Each;
+using ::testing::HasSubstr;
+using Complex = std::complex<float>;
+
+class PlanTest : public testing::Test {
+ protected:
+  void SetUp() override { setenv("MORPHO_DEVICE", "sim", /*replace=*/1); }
+
+  std::vector<Complex> input = std::vector<Complex>(1 << 16);
+  std::vector<Complex> output = std::vector<Complex>(1 << 16, 7);
+};
+
+TEST_F(PlanTest, AppliesDirectionScaleAndOffsets) {
+  input[2 + 1] = 1;
+  const Plan plan = Plan::Create({.shape = {12},
+                                  .direction = Direction::kInverse,
+                                  .scale = 2,
+                                  .input = {.offset = 2},
+                                  .output = {.strides = {-1}, .offset = 12}})
+                        .value();
+  ABSL_ASSERT_OK(plan.Execute(input.data(), output.data()));
+  for (int index = 0; index < 12; ++index) {
+    EXPECT_LT(std::abs(output[12 - index] -
+                       std::polar(2.0F, std::numbers::pi_v<float> * index / 6)),
+              2e-6);
+  }
+  EXPECT_EQ(output[0], Complex(7));
+  EXPECT_EQ(output[13], Complex(7));
+}
+
+TEST_F(PlanTest, TakesRealsToPlanes) {
+  const std::vector<double> signal = {1, 2, 3, 4};
+  std::vector<double> real(3);
+  std::vector<double> imaginary(3);
+  const Plan plan = Plan::Create({.shape = {4},
+                                  .precision = Precision::kF64,
+                                  .domain = Domain::kReal,
+                                  .output = {.planar = true}})
+                        .value();
+  ABSL_ASSERT_OK(plan.Execute(signal.data(), real.data(),
+                              {.output_imaginary = imaginary.data()}));
+  EXPECT_THAT(real, testing::ElementsAre(10, -2, -2));
+  EXPECT_THAT(imaginary, testing::ElementsAre(0, 2, 0));
+  MORPHO_EXPECT_ERROR(plan.Execute(signal.data(), real.data()),
+                      "imaginary output is null");
+}
+
+TEST_F(PlanTest, UsesTheCallersWorkBufferOrItsOwn) {
+  const Plan plan =
+      Plan::Create({.shape = {1 << 16}, .in_place = true}).value();
+  ASSERT_GT(plan.work_bytes(), 0);
+  EXPECT_THAT(plan.Describe(), HasSubstr("temporary"));
+  std::vector<std::byte> work(plan.work_bytes());
+  input[0] = 1;
+  MORPHO_EXPECT_ERROR(plan.Execute(input.data(), input.data(),
+                                   {.work = work.data(), .work_bytes = 8}),
+                      "the work buffer has 8 bytes");
+  ABSL_ASSERT_OK(
+      plan.Execute(input.data(), input.data(),
+                   {.work = work.data(), .work_bytes = work.size()}));
+  EXPECT_THAT(input, Each(Complex(1)));
+  ABSL_ASSERT_OK(plan.Execute(input.data(), input.data()));
+  EXPECT_EQ(input[0], Complex(1 << 16));
+}
+
+TEST_F(PlanTest, RefusesBadArgumentsAndWritesNothing) {
+  const Plan plan = Plan::Create({.shape = {64}}).value();
+  MORPHO_EXPECT_ERROR(plan.Execute(nullptr, output.data()),
+                      "the input is null");
+  MORPHO_EXPECT_ERROR(plan.Execute(output.data() + 1, output.data()),
+                      "the output overlaps the input");
+  MORPHO_EXPECT_ERROR(
+      plan.Execute(input.data(), reinterpret_cast<char*>(output.data()) + 1),
+      "not aligned to 4");
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {64}, .in_place = true})
+                          ->Execute(input.data(), output.data()),
+                      "the plan is in place");
+  EXPECT_THAT(output, Each(Complex(7)));
+}
+
+TEST_F(PlanTest, RefusesBadProblemsAndDevices) {
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}, .scale = NAN}), "scale");
+  MORPHO_EXPECT_ERROR(
+      Plan::Create({.shape = {8}, .precision = static_cast<Precision>(9)}),
+      "9 is not a precision");
+  setenv("MORPHO_DEVICE", "sim:gfx1", /*replace=*/1);
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}}), "unknown target 'gfx1'");
+  setenv("MORPHO_DEVICE", "abacus", /*replace=*/1);
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}}), "unknown device 'abacus'");
+}
+
+}  // namespace
+}  // namespace morpho

@@ -1,0 +1,115 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "morpho/fft.h"
+#include "tools/status_macros.h"
+
+module morpho.api.tuning_file;
+
+import morpho.api.cases;
+import morpho.api.translation;
+
+namespace morpho::api {
+namespace {
+
+// Some thirty thousand lines.
+constexpr int64_t kMaxFileBytes = 4 << 20;
+
+absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
+  const auto equals = std::ranges::find(words, "=");
+  if (words.end() - equals < 5) {
+    return absl::InvalidArgumentError(
+        "expected TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY "
+        "PASSES SWEEP SHAPES, with spaces between");
+  }
+  MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase({words.begin(), equals}));
+  MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(equals[1]));
+  MORPHO_ASSIGN_OR_RETURN(plan::Problem problem, Canonical(tuned.problem));
+  return Tuning{absl::AsciiStrToLower(tuned.group),
+                std::move(problem),
+                StrategyOf(tuned.problem),
+                {equals + 2, words.end()}};
+}
+
+absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
+  const char* variable = std::getenv("MORPHO_TUNING_FILE");
+  const std::string path = problem.tuning_file.empty() && variable != nullptr
+                               ? variable
+                               : problem.tuning_file;
+  if (path.empty()) return std::vector<Tuning>();
+  MORPHO_ASSIGN_OR_RETURN(const std::string text, ReadTuningText(path));
+  return ParseTunings(text);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<runtime::Line> lines,
+                          runtime::LinesOf(text));
+  const auto is_header = [](const runtime::Line& line) {
+    return absl::EqualsIgnoreCase(line.words.front(), "morpho-tuning");
+  };
+  if (lines.empty() || !is_header(lines.front())) {
+    return absl::InvalidArgumentError(
+        "not a tuning file: it does not begin with 'morpho-tuning 1'");
+  }
+  std::vector<Tuning> tunings;
+  for (const runtime::Line& line : lines) {
+    // Files that were joined end to end have several headers.
+    if (is_header(line)) {
+      if (line.words.size() == 2 && line.words[1] == "1") continue;
+      return line.Error(
+          "this release reads version 1 of the tuning format, and no other");
+    }
+    absl::StatusOr<Tuning> tuning = ParseTuning(line.words);
+    if (!tuning.ok()) return line.Error(tuning.status().message());
+    tunings.push_back(*std::move(tuning));
+  }
+  return tunings;
+}
+
+absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
+  MORPHO_ASSIGN_OR_RETURN(std::string text,
+                          runtime::ReadFile(path, kMaxFileBytes));
+  const absl::Status status = ParseTunings(text).status();
+  if (!status.ok()) return runtime::InFile(path, status);
+  return text;
+}
+
+absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
+                                             const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem canonical, Canonical(problem));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<Tuning> tunings,
+                          TuningsFor(problem));
+  const assign::Strategy strategy = StrategyOf(problem);
+  const auto tuning =
+      std::find_if(tunings.rbegin(), tunings.rend(), [&](const Tuning& each) {
+        return each.target == target.name && each.problem == canonical &&
+               each.strategy == strategy;
+      });
+  if (tuning != tunings.rend()) {
+    if (std::optional<assign::Schedule> tuned =
+            assign::Follow(tuning->recipe,
+                           assign::Schedules(canonical, target, strategy,
+                                             runtime::kTuningSlack),
+                           target)) {
+      return *std::move(tuned);
+    }
+  }
+  return assign::Assign(canonical, target, strategy);
+}
+
+}  // namespace morpho::api

@@ -1,0 +1,46 @@
+// The file in which `morpho tune` keeps its choices. After a line with the
+// format's version, each line is
+//   TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY RECIPE...
+// and of two for one problem the later counts.
+
+module;
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+
+export module morpho.api.tuning_file;
+
+import morpho.plan;
+import morpho.runtime;
+
+export namespace morpho::api {
+
+inline constexpr std::string_view kTuningHeader =
+    "morpho-tuning 1\n"
+    "# TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY PASSES SWEEP "
+    "SHAPES\n";
+
+// One line.
+struct Tuning {
+  std::string target;
+  plan::Problem problem;
+  assign::Strategy strategy = assign::Strategy::kBalance;
+  std::vector<std::string> recipe;
+};
+
+// An error names the line.
+absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
+
+// The text of the file at `path`, if ParseTunings() takes it.
+absl::StatusOr<std::string> ReadTuningText(const std::string& path);
+
+// Checks `problem` and schedules it for `target`, with no device: as its tuning
+// file says, or else as the cost model does.
+absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
+                                             const plan::Target& target);
+
+}  // namespace morpho::api

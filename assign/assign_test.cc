@@ -1,0 +1,137 @@
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+import morpho.assign;
+import morpho.plan;
+
+namespace morpho::assign {
+namespace {
+
+using plan::Kind;
+
+Schedule Assigned(const plan::Description& description,
+                  Strategy strategy = Strategy::kBalance,
+                  std::string_view target = "gfx942") {
+  return Assign(plan::MakeProblem(description).value(),
+                plan::FindTarget(target).value(), strategy)
+      .value();
+}
+
+TEST(AssignTest, EveryLengthTo4096IsOnePassOnGfx942) {
+  for (int64_t length = 1; length <= 4096; ++length) {
+    for (const Kind kind :
+         {Kind::kComplex, Kind::kRealToComplex, Kind::kComplexToReal}) {
+      for (const int64_t batch : {1, 20000}) {
+        ASSERT_EQ(
+            Assigned({.kind = kind, .shape = {batch, length}, .axes = {1}})
+                .passes.size(),
+            1)
+            << batch << " of " << length << ", kind " << static_cast<int>(kind);
+      }
+    }
+  }
+}
+
+TEST(AssignTest, MinBufferNeedsNoWorkForPackedSmoothLengths) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 600; ++trial) {
+    const int rank = 1 + trial % 3;
+    plan::Description description = {
+        .kind = trial % 2 == 0 ? Kind::kComplex : Kind::kRealToComplex,
+        .scalar =
+            random() % 2 == 0 ? plan::Scalar::kSingle : plan::Scalar::kDouble,
+        .shape = {1 + static_cast<int64_t>(random() % 9)}};
+    for (int axis = 1; axis <= rank; ++axis) {
+      int64_t length =
+          axis == rank && description.kind != Kind::kComplex ? 2 : 1;
+      for (const int64_t most = int64_t{2} << random() % (27 / rank);
+           length < most;) {
+        length *= std::vector{2, 2, 2, 3, 3, 5, 7, 11, 13}[random() % 9];
+      }
+      description.shape.push_back(length);
+      description.axes.push_back(axis);
+    }
+    const std::string& target =
+        plan::KnownTargets()[random() % plan::KnownTargets().size()].name;
+    EXPECT_EQ(Assigned(description, Strategy::kMinBuffer, target).work_bytes(),
+              0)
+        << target << " " << testing::PrintToString(description.shape)
+        << ", trial " << trial;
+  }
+}
+
+TEST(AssignTest, StrategiesTradeMemoryForLaunches) {
+  const plan::Description description = {
+      .shape = {64, 1 << 24}, .axes = {1}, .in_place = true};
+  const Schedule least = Assigned(description, Strategy::kMinBuffer, "gfx908");
+  const Schedule balanced = Assigned(description, Strategy::kBalance, "gfx908");
+  const Schedule fastest =
+      Assigned(description, Strategy::kMaxFusion, "gfx908");
+  EXPECT_EQ(least.work_bytes(), 8 << 24);
+  EXPECT_LT(least.work_bytes(), balanced.work_bytes());
+  EXPECT_LT(balanced.work_bytes(), fastest.work_bytes());
+  EXPECT_EQ(balanced.temporary_bytes[1], 0);
+  EXPECT_LE(fastest.cycles, balanced.cycles);
+}
+
+TEST(AssignTest, TheInputIsScratchOnlyByConsent) {
+  plan::Description description = {.kind = Kind::kComplexToReal,
+                                   .shape = {1024, 1024}};
+  const Schedule careful = Assigned(description, Strategy::kMinBuffer);
+  EXPECT_GT(careful.work_bytes(), 0);
+  for (const ScheduledPass& pass : careful.passes)
+    EXPECT_NE(pass.destination, Buffer::kInput);
+  description.may_destroy_input = true;
+  EXPECT_EQ(Assigned(description, Strategy::kMinBuffer).work_bytes(), 0);
+}
+
+TEST(SweepsTest, AmdTakesSlabsThatFitItsCacheInSeparateLaunches) {
+  const Schedule schedule =
+      Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true});
+  ASSERT_EQ(schedule.sweeps.size(), 1);
+  EXPECT_EQ(schedule.sweeps[0].lag, 0);
+  EXPECT_EQ(KernelsOf(schedule).size(), 2);
+  EXPECT_LT(schedule.work_bytes(), plan::FindTarget("gfx942")->cache_bytes / 2);
+}
+
+TEST(SweepsTest, ARelayIsOneKernelWithASmallRing) {
+  const Schedule schedule =
+      Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true},
+               Strategy::kBalance, "sm_90");
+  ASSERT_EQ(KernelsOf(schedule).size(), 1);
+  EXPECT_GT(schedule.sweeps[0].ring, schedule.sweeps[0].lag);
+  EXPECT_LE(schedule.work_bytes(), 20 << 20);
+}
+
+TEST(SweepsTest, AVolumeLargerThanTheCacheGoesByPlanes) {
+  const Schedule schedule = Assigned({.shape = {1024, 1024, 1024}});
+  ASSERT_EQ(schedule.sweeps.size(), 2);
+  EXPECT_EQ(schedule.sweeps[0].slices, 1024);
+}
+
+TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {
+  const plan::Target target = plan::FindTarget("sm_90").value();
+  const std::vector<Schedule> schedules =
+      Schedules(plan::MakeProblem({.shape = {512, 65536}, .axes = {1}}).value(),
+                target, Strategy::kBalance, 2);
+  ASSERT_GT(schedules.size(), 1);
+  for (const Schedule& schedule : schedules) {
+    std::vector<std::string> recipe = RecipeOf(Reshaped(schedule, target, 3));
+    const Schedule followed =
+        Follow(recipe, schedules, target).value_or(schedule);
+    EXPECT_EQ(RecipeOf(followed), recipe);
+    recipe.back() += "0";
+    EXPECT_FALSE(Follow(recipe, schedules, target).has_value());
+  }
+}
+
+}  // namespace
+}  // namespace morpho::assign

@@ -1,0 +1,45 @@
+// The kernels of a schedule: one for each pass, but one in all for a relay.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.assign.kernels;
+
+import morpho.assign.schedule;
+import morpho.plan;
+
+export namespace morpho::assign {
+
+// The passes of one kernel.
+struct Stretch {
+  Sweep sweep;
+  int first_pass = 0;
+  int pass_count = 1;
+};
+
+// In the order of their first launches.
+std::vector<Stretch> KernelsOf(const Schedule& schedule);
+
+// The workgroups of `stretch` for one slab, or for all of a relay.
+int64_t GroupCount(const Schedule& schedule, const Stretch& stretch);
+
+// The most workgroups of `kernel` that one launch may have.
+int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target);
+
+// At most `count` ways to shape the passes of `stretch`, fastest first.
+std::vector<plan::Team> TeamsFor(const Schedule& schedule,
+                                 const Stretch& stretch,
+                                 const plan::Target& target, int count);
+
+// Shapes the passes of `stretch` as `team`, one of TeamsFor(), and updates the
+// schedule's cycles.
+void Adopt(const plan::Team& team, const Stretch& stretch,
+           const plan::Target& target, Schedule& schedule);
+
+// `schedule` with each kernel shaped as the team of this `rank`, from 0, or as
+// its last team if it has fewer.
+Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank);
+
+}  // namespace morpho::assign

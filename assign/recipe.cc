@@ -1,0 +1,92 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+
+module morpho.assign.recipe;
+
+import morpho.assign.kernels;
+
+namespace morpho::assign {
+namespace {
+
+constexpr int kWordsBeforeShapes = 2;
+constexpr int kSearchedTeams = 64;
+
+std::string ShapeWord(const plan::Kernel& kernel) {
+  return absl::StrCat(absl::StrReplaceAll(plan::StepsToString(kernel),
+                                          {{" | ", "|"}, {" ", "-"}}),
+                      ",lines=", kernel.lines(), ",threads=", kernel.threads,
+                      kernel.split_exchange ? ",halves" : "",
+                      kernel.keeps_factors ? ",keep" : "");
+}
+
+std::string SweepWord(const Schedule& schedule) {
+  if (schedule.sweeps.size() > 1) return "by-planes";
+  return schedule.passes.front().kernel.input.streaming ? "by-items" : "whole";
+}
+
+bool Shape(std::span<const std::string> words, const Stretch& stretch,
+           const plan::Target& target, Schedule& schedule) {
+  for (const plan::Team& team :
+       TeamsFor(schedule, stretch, target, kSearchedTeams)) {
+    Adopt(team, stretch, target, schedule);
+    const auto passes = std::span(schedule.passes)
+                            .subspan(stretch.first_pass, stretch.pass_count);
+    if (std::ranges::equal(
+            words.subspan(stretch.first_pass, stretch.pass_count), passes, {},
+            {},
+            [](const ScheduledPass& pass) { return ShapeWord(pass.kernel); })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> RecipeOf(const Schedule& schedule) {
+  std::vector<std::string> words = {
+      absl::StrJoin(schedule.passes, "/",
+                    [](std::string* out, const ScheduledPass& pass) {
+                      std::vector<int64_t> lengths;
+                      for (const plan::Piece& piece : pass.route.pass.pieces)
+                        lengths.push_back(piece.length());
+                      out->append(
+                          lengths.empty() ? "1" : absl::StrJoin(lengths, "x"));
+                    }),
+      SweepWord(schedule)};
+  for (const ScheduledPass& pass : schedule.passes) {
+    words.push_back(ShapeWord(pass.kernel));
+  }
+  return words;
+}
+
+std::optional<Schedule> Follow(std::span<const std::string> recipe,
+                               std::vector<Schedule> schedules,
+                               const plan::Target& target) {
+  for (Schedule& schedule : schedules) {
+    const std::vector<std::string> words = RecipeOf(schedule);
+    if (words.size() == recipe.size() &&
+        std::ranges::equal(recipe.first(kWordsBeforeShapes),
+                           std::span(words).first(kWordsBeforeShapes)) &&
+        std::ranges::all_of(KernelsOf(schedule), [&](const Stretch& stretch) {
+          return Shape(recipe.subspan(kWordsBeforeShapes), stretch, target,
+                       schedule);
+        })) {
+      return std::move(schedule);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace morpho::assign

@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+import morpho.codegen;
+import morpho.plan;
+import morpho.twiddle;
+
+namespace morpho::codegen {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+// The first pass of a packed transform of `length`.
+plan::Kernel FirstKernel(int64_t length, const plan::Target& target) {
+  const plan::Node tree =
+      plan::Candidates(
+          plan::MakeProblem({.shape = {999, length}, .axes = {1}}).value(),
+          target)
+          .front()
+          .root;
+  const plan::Layout layout = {.strides = {2}, .distance = 2 * length};
+  const plan::Route route = {
+      *plan::Passes(tree).front(), layout, layout, true, true, false, 999};
+  return plan::MakeKernel(route, plan::BestShapes(route, target, 1).front(),
+                          target);
+}
+
+const plan::Target& Mi300() { return plan::KnownTargets()[2]; }
+
+TEST(GeneratorTest, StaysWithinTheLdsThatWasPlanned) {
+  for (const int64_t length : {60, 1009, 2039, 4096, 8192}) {
+    const plan::Kernel kernel = FirstKernel(length, Mi300());
+    EXPECT_LE(Generate(kernel, Mi300()).lds_bytes, kernel.lds_limit) << length;
+  }
+}
+
+TEST(GeneratorTest, ALongTransformHasSmallTables) {
+  int64_t bytes = 0;
+  for (const twiddle::Table& table :
+       Generate(FirstKernel(1 << 30, Mi300()), Mi300()).tables) {
+    bytes += twiddle::Bytes(table);
+  }
+  EXPECT_GT(bytes, 0);
+  EXPECT_LT(bytes, 256 << 10);
+}
+
+TEST(PrinterTest, PrintsEachEntryAndNeedsNoHeader) {
+  const Leg leg = {Generate(FirstKernel(64, Mi300()), Mi300())};
+  const std::string source = Print(std::vector<Entry>{{{leg}}, {{leg, leg}}});
+  EXPECT_THAT(source, HasSubstr("void " + KernelName(0) + "("));
+  EXPECT_THAT(source, HasSubstr("void " + KernelName(1) + "("));
+  EXPECT_THAT(source, HasSubstr("u32* counters"));
+  EXPECT_THAT(source, Not(HasSubstr("#include")));
+}
+
+}  // namespace
+}  // namespace morpho::codegen

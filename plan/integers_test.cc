@@ -1,0 +1,60 @@
+#include <cstdint>
+#include <set>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+import morpho.plan.factoring;
+import morpho.plan.integers;
+
+namespace morpho::plan {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(IntegersTest, FactorsAndDivisors) {
+  EXPECT_THAT(PrimeFactors(360), ElementsAre(2, 2, 2, 3, 3, 5));
+  EXPECT_THAT(PrimeFactors(2147483647), ElementsAre(2147483647));
+  EXPECT_EQ(LargestPrimeFactor(1), 1);
+  EXPECT_THAT(Divisors(12), ElementsAre(1, 2, 3, 4, 6, 12));
+  EXPECT_THAT(SmoothNumbers(10, 16), ElementsAre(10, 12, 14, 15, 16));
+}
+
+TEST(IntegersTest, ModularProductsDoNotOverflow) {
+  constexpr int64_t kModulus = (int64_t{1} << 61) - 1;
+  EXPECT_EQ(MultiplyModulo(kModulus - 1, kModulus - 2, kModulus), 2);
+}
+
+TEST(IntegersTest, APrimitiveRootReachesEveryResidue) {
+  for (const int64_t prime : {3, 41, 257, 1009}) {
+    std::set<int64_t> reached;
+    for (int64_t power = 1; reached.insert(power).second;) {
+      power = power * PrimitiveRoot(prime) % prime;
+    }
+    EXPECT_EQ(std::ssize(reached), prime - 1);
+  }
+}
+
+TEST(FactoringTest, RadicesAreFewAndEven) {
+  EXPECT_THAT(Radices(4096, 32), ElementsAre(16, 16, 16));
+  EXPECT_THAT(Radices(1000, 16), ElementsAre(10, 10, 10));
+  EXPECT_THAT(Radices(31 * 8, 8), ElementsAre(31, 8));
+}
+
+TEST(FactoringTest, RaderServesAPrimeAfterASmoothNumber) {
+  const Factoring factoring = Factorings(2 * 257, 16).front();
+  ASSERT_EQ(factoring.size(), 2);
+  EXPECT_EQ(factoring[1], (Factor{257, Method::kRader, {16, 16}}));
+}
+
+TEST(FactoringTest, BluesteinPadsEnough) {
+  for (const Factoring& factoring : Factorings(2039, 16)) {
+    ASSERT_EQ(factoring.size(), 1);
+    EXPECT_EQ(factoring[0].method, Method::kBluestein);
+    EXPECT_GE(Product(factoring[0].radices), 2 * 2039 - 2);
+  }
+}
+
+}  // namespace
+}  // namespace morpho::plan

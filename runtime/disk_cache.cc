@@ -1,0 +1,127 @@
+module;
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <tuple>
+#include <vector>
+
+#include "absl/crc/crc32c.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+
+module morpho.runtime.disk_cache;
+
+import morpho.runtime.files;
+
+namespace morpho::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each is capped on its own, so that a write looks at few files.
+constexpr uint32_t kBuckets = 32;
+constexpr int64_t kMaxEntryBytes = 64 << 20;
+
+uint32_t Checksum(std::string_view bytes) {
+  return static_cast<uint32_t>(absl::ComputeCrc32c(bytes));
+}
+
+// An entry is this line, the whole key, and the value. So a file's name need
+// not be unique, and no key can get another's value.
+std::string Header(std::string_view key, std::string_view value) {
+  return absl::StrFormat("morpho-kernel 1 %010d %010d %08x\n", key.size(),
+                         value.size(), Checksum(value));
+}
+
+// Removes the least recently used files, but not the last, until the rest fit.
+void Trim(const fs::path& bucket, int64_t most_bytes) {
+  std::vector<std::tuple<fs::file_time_type, int64_t, fs::path>> files;
+  int64_t total = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(bucket, error);
+       entry != fs::directory_iterator(); entry.increment(error)) {
+    const auto bytes = static_cast<int64_t>(entry->file_size(error));
+    if (error) continue;
+    files.emplace_back(entry->last_write_time(error), bytes, entry->path());
+    total += bytes;
+  }
+  std::ranges::sort(files);
+  for (const auto& [time, bytes, path] : files) {
+    if (total <= std::max(most_bytes, bytes)) return;
+    fs::remove(path, error);
+    total -= bytes;
+  }
+}
+
+}  // namespace
+
+std::optional<DiskCache> DiskCache::FromEnvironment() {
+  const auto variable = [](const char* name) {
+    const char* text = std::getenv(name);
+    return fs::path(text != nullptr ? text : "");
+  };
+  const fs::path named = variable("MORPHO_CACHE_DIR");
+  if (named == "off") return std::nullopt;
+  if (!named.empty()) return DiskCache(named);
+  for (const fs::path& base :
+       {variable("XDG_CACHE_HOME"), variable("HOME") / ".cache"}) {
+    if (base.is_absolute()) return DiskCache(base / "morpho");
+  }
+  return std::nullopt;
+}
+
+fs::path DiskCache::PathOf(std::string_view key) const {
+  const uint32_t hash = Checksum(key);
+  // Users who share a directory each get a part that only they can enter.
+  return directory_ / absl::StrCat("kernels-", geteuid()) /
+         absl::StrFormat("%02x/%08x-%d", hash % kBuckets, hash, key.size());
+}
+
+std::optional<std::string> DiskCache::Get(std::string_view key) const {
+  const fs::path path = PathOf(key);
+  struct stat facts;
+  if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode) ||
+      facts.st_uid != geteuid()) {
+    return std::nullopt;
+  }
+  const absl::StatusOr<std::string> entry = ReadFile(path, kMaxEntryBytes);
+  const size_t value_start = Header("", "").size() + key.size();
+  if (!entry.ok() || entry->size() < value_start) return std::nullopt;
+  std::string value = entry->substr(value_start);
+  std::string_view rest = *entry;
+  if (!absl::ConsumePrefix(&rest, Header(key, value)) ||
+      !rest.starts_with(key)) {
+    return std::nullopt;
+  }
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  return value;
+}
+
+absl::Status DiskCache::Put(std::string_view key,
+                            std::string_view value) const {
+  const fs::path path = PathOf(key);
+  const fs::path bucket = path.parent_path();
+  std::error_code ignored;
+  fs::create_directories(directory_, ignored);
+  for (const fs::path& directory : {bucket.parent_path(), bucket}) {
+    mkdir(directory.c_str(), S_IRWXU);
+  }
+  absl::Status status = ReplaceFile(path, {Header(key, value), key, value});
+  Trim(bucket, most_bytes_ / kBuckets);
+  return status;
+}
+
+}  // namespace morpho::runtime

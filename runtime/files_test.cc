@@ -1,0 +1,112 @@
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tools/status_matchers.h"
+
+import morpho.runtime.disk_cache;
+import morpho.runtime.files;
+import morpho.runtime.lines;
+import morpho.runtime.parallel;
+
+namespace morpho::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+
+class FilesTest : public testing::Test {
+ protected:
+  void SetUp() override { fs::create_directories(directory); }
+  void TearDown() override { fs::remove_all(directory); }
+
+  std::vector<fs::path> Files() const {
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry :
+         fs::recursive_directory_iterator(directory)) {
+      if (entry.is_regular_file()) files.push_back(entry.path());
+    }
+    return files;
+  }
+
+  const fs::path directory = fs::path(testing::TempDir()) / "files";
+};
+
+TEST_F(FilesTest, ReplacingFollowsLinksAndLeavesNoDraft) {
+  ABSL_ASSERT_OK(ReplaceFile(directory / "real", {"old"}));
+  fs::create_symlink("real", directory / "link");
+  ABSL_ASSERT_OK(ReplaceFile(directory / "link", {"n", "ew"}));
+  EXPECT_EQ(ReadFile(directory / "real", 3).value(), "new");
+  EXPECT_EQ(Files().size(), 2);
+}
+
+TEST_F(FilesTest, ErrorsNameThePathAndTheCause) {
+  MORPHO_EXPECT_ERROR(ReadFile(directory / "absent", 9),
+                      "absent: No such file");
+  MORPHO_EXPECT_ERROR(ReadFile("/dev/zero", 9), "larger than the limit");
+  MORPHO_EXPECT_ERROR(ReplaceFile("/dev/full", {"x"}), "No space");
+}
+
+TEST(LinesTest, TakesAnySystemsLineEnds) {
+  const std::vector<Line> lines =
+      LinesOf("\xEF\xBB\xBF# note\r\na\t b # c\r\rd").value();
+  ASSERT_EQ(lines.size(), 2);
+  EXPECT_THAT(lines[0].words, ElementsAre("a", "b"));
+  EXPECT_EQ(lines[1].number, 4);
+  MORPHO_EXPECT_ERROR(LinesOf(std::string("a\0", 2)), "UTF-16");
+}
+
+using DiskCacheTest = FilesTest;
+
+TEST_F(DiskCacheTest, KeepsValuesPrivately) {
+  const DiskCache cache(directory);
+  ABSL_ASSERT_OK(cache.Put("key", "value"));
+  EXPECT_EQ(cache.Get("key"), "value");
+  EXPECT_EQ(cache.Get("other"), std::nullopt);
+  EXPECT_EQ(
+      fs::status(Files().front().parent_path().parent_path()).permissions(),
+      fs::perms::owner_all);
+}
+
+TEST_F(DiskCacheTest, AnyDamageIsAMiss) {
+  const DiskCache cache(directory);
+  ABSL_ASSERT_OK(cache.Put("key", "value"));
+  const fs::path path = Files().front();
+  const std::string whole = ReadFile(path, 999).value();
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string changed = whole;
+    changed[at] ^= 1;
+    for (const std::string& damaged : {changed, whole.substr(0, at)}) {
+      ABSL_ASSERT_OK(ReplaceFile(path, {damaged}));
+      EXPECT_EQ(cache.Get("key"), std::nullopt) << at;
+    }
+  }
+}
+
+TEST_F(DiskCacheTest, StaysWithinItsSize) {
+  const DiskCache cache(directory, /*most_bytes=*/100'000);
+  for (int index = 0; index < 500; ++index) {
+    ABSL_ASSERT_OK(cache.Put(absl::StrCat(index), std::string(1000, 'x')));
+  }
+  EXPECT_LE(Files().size(), 100);
+  EXPECT_GE(Files().size(), 32);
+}
+
+TEST_F(DiskCacheTest, ReadersNeverSeeAPartialWrite) {
+  const DiskCache cache(directory);
+  const std::string value(100'000, 'x');
+  ABSL_ASSERT_OK(cache.Put("key", value));
+  ParallelFor(200, [&](int64_t) {
+    ABSL_EXPECT_OK(cache.Put("key", value));
+    EXPECT_TRUE(cache.Get("key") == value);
+  });
+}
+
+}  // namespace
+}  // namespace morpho::runtime

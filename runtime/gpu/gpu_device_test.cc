@@ -1,0 +1,132 @@
+// The hip device, with the real hipRTC, against a stand-in for HIP's runtime.
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "runtime/gpu/stand_in_hip.h"
+#include "tools/status_macros.h"
+#include "tools/status_matchers.h"
+
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::runtime {
+namespace {
+
+using ::testing::IsEmpty;
+
+template <typename Value>
+std::string BytesOf(Value value) {
+  return std::string(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+class HipDeviceTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    setenv("MORPHO_CACHE_DIR", testing::TempDir().c_str(), /*replace=*/1);
+    record = {};
+    device = OpenDevice("hip").value();
+  }
+
+  void TearDown() override {
+    EXPECT_THAT(record.misuses, IsEmpty());
+    EXPECT_EQ(record.live_objects, 0);
+  }
+
+  // Plans and runs `description` in place, with no work buffer of its own.
+  absl::Status Transform(plan::Description description,
+                         Arguments arguments = {}) {
+    description.in_place = true;
+    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                            plan::MakeProblem(description));
+    MORPHO_ASSIGN_OR_RETURN(
+        const assign::Schedule schedule,
+        assign::Assign(problem, device->target(), assign::Strategy::kBalance));
+    MORPHO_ASSIGN_OR_RETURN(const auto executable,
+                            Executable::Create(*device, schedule));
+    MORPHO_ASSIGN_OR_RETURN(
+        const Memory data,
+        device->Allocate(16 * plan::Product(description.shape)));
+    arguments.input[0] = arguments.output[0] = data.get();
+    return executable->Execute(arguments);
+  }
+
+  stand_in::Record& record = stand_in::TheRecord();
+  Device* device = nullptr;
+};
+
+TEST_F(HipDeviceTest, TakesItsTargetFromTheDevice) {
+  EXPECT_EQ(device->kind(), "hip");
+  EXPECT_EQ(device->model(), "Stand-in MI300A");
+  EXPECT_EQ(device->target().name, "gfx942");
+  EXPECT_EQ(device->target().units, 228);
+}
+
+TEST_F(HipDeviceTest, PassesEachParameterAsTheKernelDeclaresIt) {
+  ABSL_ASSERT_OK(Transform({.shape = {1000, 256}, .axes = {1}},
+                           {.backward = true, .scale = 0.5, .stream = this}));
+  ABSL_ASSERT_OK(Transform(
+      {.scalar = plan::Scalar::kDouble, .shape = {1000, 256}, .axes = {1}},
+      {.scale = 3}));
+  ASSERT_EQ(record.launches.size(), 2);
+  EXPECT_EQ(record.launches[0].stream, this);
+  const auto argument = [&](int launch, codegen::Argument which) {
+    return record.launches[launch].parameters[int{codegen::kLds} + which];
+  };
+  EXPECT_EQ(argument(0, codegen::kLineCount), BytesOf(int64_t{1000}));
+  EXPECT_EQ(argument(0, codegen::kInputDistance), BytesOf(int64_t{2048}));
+  EXPECT_EQ(argument(0, codegen::kImaginaryScale), BytesOf(-0.5F));
+  EXPECT_EQ(argument(1, codegen::kRealScale), BytesOf(3.0));
+}
+
+TEST_F(HipDeviceTest, UsesItsOwnDeviceAndLeavesTheCallers) {
+  record.current_device = 1;
+  EXPECT_NE(OpenDevice("hip").value(), device);
+  ABSL_ASSERT_OK(Transform({.shape = {1 << 20}}));
+  EXPECT_GE(record.launches.size(), 2);
+  for (const stand_in::Launch& launch : record.launches)
+    EXPECT_EQ(launch.device, 0);
+  EXPECT_EQ(record.current_device, 1);
+}
+
+TEST_F(HipDeviceTest, CopiesAndTimes) {
+  const Memory memory = device->Allocate(8).value();
+  char text[] = "abcd";
+  ABSL_EXPECT_OK(device->Upload(memory.get(), "wxyz", 4));
+  EXPECT_EQ(device
+                ->Time([&] {
+                  return device->Copy(memory.get() + 4, memory.get(), 4,
+                                      nullptr);
+                })
+                .value(),
+            2e-3);
+  ABSL_EXPECT_OK(device->Download(text, memory.get() + 4, 4));
+  EXPECT_STREQ(text, "wxyz");
+}
+
+TEST_F(HipDeviceTest, EachFailingCallGivesAStatusAndLeaksNothing) {
+  int failures = 0;
+  while (true) {
+    record.calls_until_failure = failures + 1;
+    const absl::Status status = Transform({.shape = {1 << 20}});
+    EXPECT_EQ(record.live_objects, 0);
+    if (record.calls_until_failure > 0) {
+      ABSL_EXPECT_OK(status);
+      break;
+    }
+    MORPHO_EXPECT_ERROR(status, "HIP failed to");
+    ++failures;
+  }
+  EXPECT_GE(failures, 7);
+}
+
+}  // namespace
+}  // namespace morpho::runtime

@@ -1,0 +1,26 @@
+// Fills the disk cache on all cores. The compilers hold a lock for the whole
+// process, so the work goes to child processes.
+
+module;
+
+#include <cstdint>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+
+export module morpho.runtime.precompile;
+
+import morpho.assign;
+import morpho.plan;
+
+export namespace morpho::runtime {
+
+// Compiles the kernels of `schedules` into the disk cache, and tells `progress`
+// now and then how many are done. It forks, so it is for programs and not for
+// libraries.
+absl::Status Precompile(std::span<const assign::Schedule> schedules,
+                        const plan::Target& target,
+                        absl::FunctionRef<void(int64_t)> progress);
+
+}  // namespace morpho::runtime

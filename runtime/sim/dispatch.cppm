@@ -1,0 +1,23 @@
+// Gives the workgroups of a launch to the interpreter.
+
+module;
+
+#include "absl/status/status.h"
+
+export module morpho.runtime.sim.dispatch;
+
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime.device;
+import morpho.runtime.sim.interpreter;
+
+export namespace morpho::runtime {
+
+// Runs `launch` of `entry`. The workgroups of a relay go in a random order that
+// its counters allow. A launch past the limits of `target` is an error, and so
+// is a relay that would hang.
+absl::Status Dispatch(const codegen::Entry& entry, const Launch& launch,
+                      const plan::Target& target,
+                      const Observer& observer = {});
+
+}  // namespace morpho::runtime

@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tools/status_matchers.h"
+
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime;
+import morpho.runtime.sim.dispatch;
+import morpho.runtime.sim.interpreter;
+import morpho.runtime.sim.profile;
+import morpho.runtime.table_memory;
+
+namespace morpho::runtime {
+namespace {
+
+using codegen::Instruction;
+using codegen::Op;
+
+// A transform that the simulator runs after a fault is planted in it.
+class PlantedFaultTest : public testing::Test {
+ protected:
+  void Plan(const plan::Description& description) {
+    schedule = assign::Assign(plan::MakeProblem(description).value(), target,
+                              assign::Strategy::kBalance)
+                   .value();
+    entries = GenerateEntries(schedule, target);
+  }
+
+  void PlanRelay() {
+    target.relays = true;
+    target.cache_bytes = 1 << 20;
+    target.group_lds_bytes = 8 << 10;
+    target.units = 1;
+    Plan({.shape = {16, 8192}, .axes = {1}, .in_place = true});
+    ASSERT_TRUE(entries.front().is_relay());
+  }
+
+  void SetUp() override { Plan({.shape = {4, 4096}, .axes = {1}}); }
+
+  // The instruction of this `rank`, from 0, among those with `op` and `space`.
+  Instruction& Find(Op op, int space, int rank = 0) {
+    return *std::ranges::find_if(
+        entries.front().legs.front().program.instructions,
+        [&](const Instruction& each) {
+          return each.op == op && each.space == space && rank-- == 0;
+        });
+  }
+
+  absl::Status Run(bool fill_input = true) {
+    Device& device = *OpenDevice("sim").value();
+    const int64_t bytes =
+        4 * (plan::FootprintOf(schedule.problem, plan::Side::kInput).last + 1);
+    const Memory input = device.Allocate(bytes).value();
+    const Memory output = device.Allocate(bytes).value();
+    const Memory work = device.Allocate(schedule.work_bytes()).value();
+    if (fill_input) std::memset(input.get(), 0, bytes);
+    const TableMemory tables = UploadTables(device, entries).value();
+    return ForEachLaunch(
+        schedule, plan::FindTarget("gfx942").value(), tables.regions,
+        {.input = {input.get()}, .output = {output.get()}, .work = work.get()},
+        [&](const Launch& launch) {
+          return Dispatch(entries[launch.kernel], launch, target);
+        });
+  }
+
+  plan::Target target = plan::FindTarget("gfx942").value();
+  assign::Schedule schedule;
+  std::vector<codegen::Entry> entries;
+};
+
+TEST_F(PlantedFaultTest, NoneIsFoundWhereThereIsNone) {
+  ABSL_EXPECT_OK(Run());
+  PlanRelay();
+  ABSL_EXPECT_OK(Run());
+}
+
+TEST_F(PlantedFaultTest, AMissingBarrier) {
+  Find(Op::kBarrier, 0) = {.op = Op::kConstant, .type = codegen::Type::kUint32};
+  MORPHO_EXPECT_ERROR(Run(), "race");
+}
+
+TEST_F(PlantedFaultTest, AnIndexPastTheArray) {
+  Find(Op::kStore, codegen::kOutput).immediate += 8 * 4096;
+  MORPHO_EXPECT_ERROR(Run(), "out of bounds");
+}
+
+TEST_F(PlantedFaultTest, AnIndexPastLds) {
+  Find(Op::kStore, codegen::kLds).immediate += 64 << 10;
+  MORPHO_EXPECT_ERROR(Run(), "out of bounds");
+}
+
+TEST_F(PlantedFaultTest, AnIndexBeforeATable) {
+  Find(Op::kLoad, codegen::kFirstTable).immediate -= 8;
+  MORPHO_EXPECT_ERROR(Run(), "of a table");
+}
+
+TEST_F(PlantedFaultTest, AMisalignedAccess) {
+  Find(Op::kLoad, codegen::kInput).immediate += 4;
+  MORPHO_EXPECT_ERROR(Run(), "misaligned");
+}
+
+TEST_F(PlantedFaultTest, AMissingStoreToLds) {
+  Find(Op::kStore, codegen::kLds) = {.op = Op::kConstant,
+                                     .type = codegen::Type::kUint32};
+  MORPHO_EXPECT_ERROR(Run(), "uninitialised read");
+}
+
+TEST_F(PlantedFaultTest, AnInputThatNothingWrote) {
+  MORPHO_EXPECT_ERROR(Run(/*fill_input=*/false), "uninitialised read");
+}
+
+TEST_F(PlantedFaultTest, ALaunchPastTheLimits) {
+  target.max_launch_threads = 128;
+  MORPHO_EXPECT_ERROR(Run(), "past the limits");
+}
+
+TEST_F(PlantedFaultTest, ARingTooShortForItsLag) {
+  PlanRelay();
+  schedule.sweeps.front().ring = schedule.sweeps.front().lag;
+  MORPHO_EXPECT_ERROR(Run(), "deadlock");
+}
+
+TEST_F(PlantedFaultTest, ARelayOnATargetThatHasNone) {
+  PlanRelay();
+  target.relays = false;
+  MORPHO_EXPECT_ERROR(Run(), "a relay of");
+}
+
+TEST(ProfileTest, CountsBankConflictsAndCacheLines) {
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  const auto profile = [&](codegen::Space space, int64_t stride) {
+    std::vector<int64_t> offsets(64);
+    for (int lane = 0; lane < 64; ++lane) offsets[lane] = lane * stride;
+    Profile sums;
+    sums.Add({{}, 0, {.op = Op::kLoad, .space = space}, nullptr, offsets, 8},
+             target);
+    return sums;
+  };
+  EXPECT_EQ(profile(codegen::kLds, 8).lds_cycles, 4);
+  EXPECT_EQ(profile(codegen::kLds, 128).lds_cycles, 64);
+  EXPECT_EQ(profile(codegen::kLds, 128).ideal_lds_cycles, 4);
+  EXPECT_EQ(profile(codegen::kInput, 8).transactions, 4);
+  EXPECT_EQ(profile(codegen::kInput, 128).transactions, 64);
+}
+
+}  // namespace
+}  // namespace morpho::runtime

@@ -1,0 +1,120 @@
+// What can be known of AMD GPUs without one: what the real hipRTC makes of the
+// kernels, and what the simulator counts. Each target compiles one benchmark
+// case in MORPHO_SAMPLE, by default six, so that every case is compiled for
+// some.
+
+#include <cstdint>
+#include <cstdlib>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho/fft.h"
+#include "tools/status_matchers.h"
+
+import morpho.api.cases;
+import morpho.api.tuning_file;
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime;
+import morpho.runtime.gpu.compiler;
+import morpho.runtime.sim.profile;
+import morpho.test.last_groups;
+
+namespace morpho::test {
+namespace {
+
+constexpr const char* kTargets[] = {"gfx908",  "gfx90a",  "gfx942",
+                                    "gfx1030", "gfx1100", "gfx1201"};
+
+void ExpectNoScratch(const std::vector<assign::Schedule>& schedules,
+                     const plan::Target& target) {
+  setenv("MORPHO_CACHE_DIR", testing::TempDir().c_str(), /*replace=*/1);
+  ABSL_ASSERT_OK(runtime::Precompile(schedules, target, [](int64_t) {}));
+  for (const assign::Schedule& schedule : schedules) {
+    const std::vector<codegen::Entry> entries =
+        runtime::GenerateEntries(schedule, target);
+    const runtime::Binary binary =
+        runtime::CompileOnce(codegen::Print(entries), target.name).value();
+    for (int kernel = 0; kernel < std::ssize(entries); ++kernel) {
+      const runtime::Resources resources =
+          runtime::ResourcesOf(binary, kernel, target.name).value();
+      EXPECT_GT(resources.registers, 0);
+      EXPECT_EQ(resources.scratch_bytes, 0)
+          << target.name << " "
+          << testing::PrintToString(assign::RecipeOf(schedule));
+    }
+  }
+}
+
+TEST(AmdTargetsTest, TheBenchmarksKernelsNeedNoScratch) {
+  const char* text = std::getenv("MORPHO_SAMPLE");
+  const int share = text != nullptr ? std::stoi(text) : 6;
+  const std::vector<api::Case> cases =
+      api::ReadCases("bench/cases.txt").value();
+  int turn = 0;
+  for (const char* name : kTargets) {
+    const plan::Target target = plan::FindTarget(name).value();
+    std::vector<assign::Schedule> schedules;
+    for (int index = turn++ % share; index < std::ssize(cases);
+         index += share) {
+      schedules.push_back(
+          api::ScheduleFor(cases[index].problem, target).value());
+    }
+    ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
+  for (const char* name : kTargets) {
+    plan::Target target = plan::FindTarget(name).value();
+    target.relays = true;
+    const Problem problems[] = {
+        {.shape = {999, 100},
+         .axes = {1},
+         .precision = Precision::kF16,
+         .input = {.planar = true}},
+        {.shape = {999, 105},
+         .axes = {1},
+         .precision = Precision::kBf16,
+         .domain = Domain::kReal},
+        {.shape = {9999, 65536}, .axes = {1}, .precision = Precision::kF16}};
+    std::vector<assign::Schedule> schedules;
+    for (const Problem& problem : problems)
+      schedules.push_back(api::ScheduleFor(problem, target).value());
+    EXPECT_GT(schedules.back().sweeps.front().lag, 0) << name;
+    ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, LdsAccessesAreNearlyFreeOfConflicts) {
+  const std::vector<api::Case> cases =
+      api::ReadCases("bench/cases.txt").value();
+  for (const char* name : {"gfx90a", "gfx942", "gfx1100"}) {
+    const plan::Target target = plan::FindTarget(name).value();
+    std::vector<double> ratios;
+    for (const api::Case& one : cases) {
+      const runtime::Profile profile =
+          RunLastGroups(api::ScheduleFor(one.problem, target).value(), target)
+              .value()
+              .profile;
+      if (profile.ideal_lds_cycles == 0) continue;
+      ratios.push_back(static_cast<double>(profile.lds_cycles) /
+                       static_cast<double>(profile.ideal_lds_cycles));
+      if (ratios.back() > 1.25)
+        absl::PrintF("%s %s: %.2f\n", name, one.name, ratios.back());
+    }
+    const double mean = std::reduce(ratios.begin(), ratios.end()) /
+                        static_cast<double>(ratios.size());
+    absl::PrintF(
+        "%s: LDS accesses take %.3f times their conflict-free cycles\n", name,
+        mean);
+    EXPECT_LE(mean, 1.25);
+  }
+}
+
+}  // namespace
+}  // namespace morpho::test

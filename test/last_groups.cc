@@ -1,0 +1,96 @@
+module;
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "tools/status_macros.h"
+
+module morpho.test.last_groups;
+
+import morpho.codegen;
+import morpho.runtime.sim.interpreter;
+import morpho.twiddle;
+
+namespace morpho::test {
+
+absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
+                                    const plan::Target& target) {
+  const plan::Problem& problem = schedule.problem;
+  const int64_t part = plan::RoundUp(
+      std::max({(plan::FootprintOf(problem, plan::Side::kInput).last + 1) *
+                    plan::Bytes(problem.scalar),
+                (plan::FootprintOf(problem, plan::Side::kOutput).last + 1) *
+                    plan::Bytes(problem.scalar),
+                schedule.work_bytes()}),
+      1 << 20);
+  // The input, the output, the work buffer, and zeros for every table.
+  void* const memory = mmap(nullptr, 4 * part, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return absl::ErrnoToStatus(errno, "mmap");
+  const absl::Cleanup unmap = [&] { munmap(memory, 4 * part); };
+  auto* const input = static_cast<std::byte*>(memory);
+  std::byte* const output = problem.in_place ? input : input + part;
+
+  const std::vector<codegen::Entry> entries =
+      runtime::GenerateEntries(schedule, target);
+  std::vector<runtime::PassArguments> lasts(entries.size());
+  std::vector<int64_t> groups(entries.size());
+  MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
+      schedule, target, {},
+      {.input = {input}, .output = {output}, .work = input + 2 * part},
+      [&](const runtime::Launch& launch) {
+        lasts[launch.kernel] = launch.legs.front();
+        groups[launch.kernel] = launch.groups;
+        return launch.groups * entries[launch.kernel].threads() <=
+                       target.max_launch_threads
+                   ? absl::OkStatus()
+                   : absl::InternalError("a launch has too many threads");
+      }));
+
+  Reach reach;
+  const runtime::Observer observer = [&](const runtime::Access& access) {
+    reach.profile.Add(access, target);
+    const int64_t furthest = std::ranges::max(access.offsets);
+    if (furthest == runtime::kIdleLane) return;
+    const int pass = access.arguments.pass;
+    if (pass == 0 && access.instruction.space == codegen::kInput) {
+      reach.input =
+          std::max(reach.input, access.base + furthest + access.bytes - input);
+    }
+    if (pass + 1 == std::ssize(entries) &&
+        access.instruction.space == codegen::kOutput) {
+      reach.output = std::max(reach.output,
+                              access.base + furthest + access.bytes - output);
+    }
+  };
+  for (size_t kernel = 0; kernel < entries.size(); ++kernel) {
+    const codegen::Program& program = entries[kernel].legs.front().program;
+    std::vector<std::vector<std::byte>> contents(program.tables.size());
+    std::vector<runtime::Region> tables;
+    for (const twiddle::Table& table : program.tables) {
+      runtime::Region region = {input + 3 * part, 0, twiddle::Bytes(table)};
+      // Only the tables of indices decide where anything is.
+      if (table.content == twiddle::Content::kPowers) {
+        contents[tables.size()].resize(region.end);
+        twiddle::Fill(table, contents[tables.size()]);
+        region.pointer = contents[tables.size()].data();
+      }
+      tables.push_back(region);
+    }
+    lasts[kernel].tables = tables;
+    MORPHO_RETURN_IF_ERROR(runtime::Interpreter(program, observer)(
+        lasts[kernel], groups[kernel] - 1));
+  }
+  return reach;
+}
+
+}  // namespace morpho::test

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tools/status_matchers.h"
+
+import morpho.plan;
+import morpho.runtime;
+import morpho.test.trial;
+
+namespace morpho::test {
+namespace {
+
+using plan::Kind;
+
+// A target on which small arrays take several passes and outgrow the cache.
+plan::Target SmallTarget() {
+  plan::Target target = plan::FindTarget("gfx942").value();
+  target.group_lds_bytes = 4 << 10;
+  target.cache_bytes = 512 << 10;
+  return target;
+}
+
+// Takes the best schedule through the cache that has `sweeps` sweeps.
+auto Swept(size_t sweeps) {
+  return [=](assign::Schedule& schedule, const plan::Target& target) {
+    const std::vector<assign::Schedule> all = assign::Schedules(
+        schedule.problem, target, assign::Strategy::kBalance, 9);
+    const auto found =
+        std::ranges::find_if(all, [&](const assign::Schedule& each) {
+          return each.sweeps.size() == sweeps &&
+                 assign::RecipeOf(each)[1] != "whole";
+        });
+    ASSERT_NE(found, all.end());
+    schedule = *found;
+  };
+}
+
+void Expect(const std::vector<int64_t>& shape, const std::vector<int>& axes,
+            size_t sweeps) {
+  std::vector<Trial> trials;
+  for (const Kind kind :
+       {Kind::kComplex, Kind::kRealToComplex, Kind::kComplexToReal}) {
+    for (const int variant : {0, 1, 2, 3}) {
+      Trial trial = {.description = {.kind = kind,
+                                     .shape = shape,
+                                     .axes = axes,
+                                     .in_place = variant % 2 == 0},
+                     .target = SmallTarget(),
+                     .edit_schedule = Swept(sweeps)};
+      trial.target.relays = variant >= 2;
+      trials.push_back(trial);
+    }
+  }
+  ABSL_EXPECT_OK(Check(trials));
+}
+
+TEST(ThroughTheCacheTest, LongTransforms) { Expect({23, 6000}, {1}, 1); }
+TEST(ThroughTheCacheTest, BluesteinsPasses) { Expect({19, 2 * 1021}, {1}, 1); }
+TEST(ThroughTheCacheTest, PlanesOfAVolume) {
+  Expect({2, 7, 122, 124}, {1, 2, 3}, 2);
+}
+
+// The checker that replays every trial must itself be able to fail.
+TEST(ReplayTest, FindsAnUnsoundSchedule) {
+  if (Gpu() != nullptr) GTEST_SKIP() << "only the simulator replays";
+  const auto rerouted = [](bool in_place, assign::Buffer between) {
+    return test::Run(
+        {.description = {.shape = {1 << 16}, .in_place = in_place},
+         .edit_schedule = [=](assign::Schedule& schedule, const plan::Target&) {
+           schedule.passes[0].destination = schedule.passes[1].source = between;
+         }});
+  };
+  MORPHO_EXPECT_ERROR(rerouted(false, assign::Buffer::kInput),
+                      "touches memory that is not its own");
+  MORPHO_EXPECT_ERROR(rerouted(true, assign::Buffer::kOutput),
+                      "races with another workgroup");
+}
+
+}  // namespace
+}  // namespace morpho::test
