@@ -23,7 +23,8 @@ namespace morpho::assign {
 namespace {
 
 // How far the rough cost of a tree can be trusted.
-constexpr double kRoughSlack = 1.15;
+constexpr double kRoughSlack = 1.25;
+constexpr int kAttempts = 3;
 // Launches over this much data lose about a hundredth to starting and draining.
 constexpr int64_t kEfficientChunkBytes = 512 << 20;
 
@@ -97,13 +98,12 @@ bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
   return true;
 }
 
-}  // namespace
-
-std::vector<Schedule> Schedules(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy,
-                                double slack) {
+// The drafts whose tiles `tiled` could hold, the most promising first.
+std::vector<Draft> Drafts(const plan::Problem& problem,
+                          const plan::Target& tiled, const plan::Target& target,
+                          Strategy strategy) {
   std::vector<Draft> drafts;
-  for (const plan::Candidate& candidate : plan::Candidates(problem, target)) {
+  for (const plan::Candidate& candidate : plan::Candidates(problem, tiled)) {
     std::optional<Draft> draft =
         BestDraft(problem, candidate, target, strategy);
     if (!draft) continue;
@@ -118,22 +118,51 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
   std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
     return std::pair(draft.demerit, draft.schedule.cycles);
   });
+  return drafts;
+}
 
-  std::vector<Schedule> schedules;
-  int64_t demerit = 0;
+// Shapes the first of `drafts` that fits, and those that are nearly as good.
+std::vector<Draft> Shaped(std::vector<Draft> drafts, const plan::Target& target,
+                          double slack) {
+  std::vector<Draft> shaped;
   double rough_cycles = 0;
   for (Draft& draft : drafts) {
-    if (schedules.empty()) {
-      demerit = draft.demerit;
+    if (shaped.empty()) {
       rough_cycles = draft.schedule.cycles;
-    } else if (draft.demerit > demerit ||
+    } else if (draft.demerit > shaped.front().demerit ||
                draft.schedule.cycles > slack * rough_cycles) {
       break;
     }
-    if (ShapeKernels(draft.schedule, target)) {
-      schedules.push_back(std::move(draft.schedule));
-    }
+    if (ShapeKernels(draft.schedule, target))
+      shaped.push_back(std::move(draft));
   }
+  return shaped;
+}
+
+}  // namespace
+
+std::vector<Schedule> Schedules(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy,
+                                double slack) {
+  // A tile that looked as if it would just fit may not. If that rules out what
+  // the strategy wants, smaller tiles get a turn.
+  std::vector<Draft> best;
+  plan::Target tiled = target;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    std::vector<Draft> drafts = Drafts(problem, tiled, target, strategy);
+    const int64_t wanted = drafts.empty() ? 0 : drafts.front().demerit;
+    drafts = Shaped(std::move(drafts), target, slack);
+    if (best.empty() ||
+        (!drafts.empty() && drafts.front().demerit < best.front().demerit)) {
+      best = std::move(drafts);
+    }
+    if (!best.empty() && best.front().demerit <= wanted) break;
+    tiled.group_lds_bytes =
+        static_cast<int>(plan::TileCapacity(plan::Scalar::kSingle, tiled) * 2);
+  }
+  std::vector<Schedule> schedules;
+  schedules.reserve(best.size());
+  for (Draft& draft : best) schedules.push_back(std::move(draft.schedule));
   std::ranges::stable_sort(schedules, {}, &Schedule::cycles);
   return schedules;
 }

@@ -42,7 +42,7 @@ TEST(AssignTest, EveryLengthTo4096IsOnePassOnGfx942) {
 
 TEST(AssignTest, MinBufferNeedsNoWorkForPackedSmoothLengths) {
   std::mt19937 random(1);
-  for (int trial = 0; trial < 600; ++trial) {
+  for (int trial = 0; trial < 3000; ++trial) {
     const int rank = 1 + trial % 3;
     plan::Description description = {
         .kind = trial % 2 == 0 ? Kind::kComplex : Kind::kRealToComplex,

@@ -59,13 +59,15 @@ bool FitCache(int index, bool relay, const plan::Target& target,
     const int64_t running_bytes =
         std::min(int64_t{2} * target.units * target.unit_registers,
                  target.cache_bytes / kSlabsInCache);
+    const int64_t covering =
+        (running_bytes / sweep.pass_count + slice_bytes * 3 / 4) / slice_bytes;
+    const auto most_slots = static_cast<int64_t>(kMostRelayShare / share(1));
     sweep.slab = 1;
-    sweep.lag = std::max<int64_t>(
-        1,
-        (running_bytes / sweep.pass_count + slice_bytes * 3 / 4) / slice_bytes);
+    sweep.lag = std::min(std::max<int64_t>(covering, 1),
+                         (most_slots - 1) / sweep.pass_count);
+    if (sweep.lag < 1) return false;
     // A slot is free again one more lag after its last pass was begun.
     sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag + 1);
-    if (share(sweep.ring) > kMostRelayShare) return false;
     schedule.counter_bytes = plan::RoundUp(
         (sweep.slices + 1) * static_cast<int64_t>(sizeof(uint32_t)),
         kTemporaryAlignment);

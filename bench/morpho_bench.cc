@@ -6,6 +6,7 @@
 #include <functional>
 #include <iostream>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,14 @@ namespace morpho::bench {
 namespace {
 
 constexpr int kSamples = 7;
+constexpr std::string_view kMarker =
+    "<!-- morpho-bench --report rewrites everything below. -->\n";
+constexpr std::string_view kMethod =
+    R"(One process runs everything. Each of Morpho's results is checked first, by a weighted sum over all of
+its elements whose value is known in closed form. A time is the median of 7 samples between device
+events; a sample is about a millisecond of calls, back to back, on random data. The copy moves half of
+the bytes of the input and the output together. Means are geometric.
+)";
 
 absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
                                    runtime::Device& device,
@@ -106,10 +115,14 @@ absl::Status Report(const std::vector<Result>& results,
   std::cerr << "\n" << summary;
   const std::string path = absl::GetFlag(FLAGS_report);
   if (path.empty()) return absl::OkStatus();
+  const std::string old =
+      runtime::ReadFile(path + ".md", /*most_bytes=*/1 << 20).value_or("");
   MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(
-      path + ".md", {"# Timings on ", device.model(),
-                     "\n\nWritten by `morpho-bench --report`.\n\n", summary,
-                     "\n", Table(results, vendor)}));
+      path + ".md",
+      {old.substr(0, old.find(kMarker)), kMarker, "\n## Timings on ",
+       device.model(), "\n\n", kMethod, "\n", summary,
+       "\n![Each case's time in copies](", path.substr(path.rfind('/') + 1),
+       ".svg)\n\n", Table(results, vendor)}));
   return runtime::ReplaceFile(path + ".svg", {Plot(results, vendor)});
 }
 

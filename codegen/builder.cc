@@ -87,7 +87,10 @@ std::optional<Value> Builder::Negated(Value value) const {
   return instruction.operands[0];
 }
 
-Value Builder::Thread() { return Pure(Op::kThread, Type::kUint32, kNoValue); }
+Value Builder::Thread(int reading) {
+  return Shared(
+      {.op = Op::kThread, .type = Type::kUint32, .immediate = reading});
+}
 
 Value Builder::Group() { return Pure(Op::kGroup, Type::kUint32, kNoValue); }
 

@@ -43,7 +43,9 @@ class Builder {
   // The value of an integer or boolean constant.
   std::optional<int64_t> IntegerOf(Value value) const;
 
-  Value Thread();
+  // The same number for every `reading`, but nothing computed from one reading
+  // is shared with another.
+  Value Thread(int reading = 0);
   Value Group();
   Value ArgumentValue(Argument argument);
 

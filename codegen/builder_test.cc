@@ -62,10 +62,10 @@ TEST(BuilderTest, KeepsOnlyWhatAStoreNeeds) {
   EXPECT_TRUE(program.tables.empty());
 }
 
-TEST(ButterflyTest, TakesTheLeastKnownInstructionsAndSkipsZeros) {
+TEST(ButterflyTest, FusesItsProductsAndSkipsZeros) {
   EXPECT_EQ(ButterflyArithmetic(8, 8), 52);
-  EXPECT_EQ(ButterflyArithmetic(16, 16), 144);
-  EXPECT_EQ(ButterflyArithmetic(16, 8), 112);
+  EXPECT_EQ(ButterflyArithmetic(16, 16), 148);
+  EXPECT_EQ(ButterflyArithmetic(16, 8), 116);
 }
 
 TEST(IndexerTest, DigitsAddUpToTheirNumberAgain) {

@@ -17,7 +17,8 @@ typedef unsigned short u16;
   extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads)))
 #define MORPHO_INLINE static inline __attribute__((device, always_inline))
 extern __attribute__((shared, aligned(16))) char lds[];
-MORPHO_INLINE u32 Thread() { return __builtin_amdgcn_workitem_id_x(); }
+// Each call is opaque, because this compiler spills a value rather than compute it again.
+MORPHO_INLINE u32 Thread() { u32 t = __builtin_amdgcn_workitem_id_x(); asm volatile("" : "+v"(t)); return t & 1023; }
 MORPHO_INLINE u32 Group() { return __builtin_amdgcn_workgroup_id_x(); }
 MORPHO_INLINE void Barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");

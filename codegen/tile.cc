@@ -47,7 +47,6 @@ Tile::Tile(const plan::Kernel& kernel)
                                          line_count_)),
         kernel.lines(), /*uniform=*/true);
   }
-  thread_ = indexer_.Unknown(builder_.Thread(), kernel.threads - 1);
 }
 
 Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
@@ -62,13 +61,16 @@ Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
 std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
   std::vector<Round> rounds;
   const int64_t count = kernel_.Count(step.lanes);
+  // Addresses cost less to work out again than to hold from step to step.
+  const bool shares = kernel_.keeps_factors && !step.stages.empty();
+  const Value thread = builder_.Thread(shares ? 0 : ++steps_begun_);
   for (int64_t first = 0; first < count; first += kernel_.threads) {
     Round& round = rounds.emplace_back();
-    round.active = indexer_.Less(thread_ + first, count);
+    round.active = indexer_.Less(
+        indexer_.Unknown(thread, kernel_.threads - 1) + first, count);
     // Idle threads touch nothing, so only the busy ones bound the digits.
-    const Index lane =
-        indexer_.Unknown(builder_.Thread(),
-                         std::min<int64_t>(kernel_.threads, count - first) - 1);
+    const Index lane = indexer_.Unknown(
+        thread, std::min<int64_t>(kernel_.threads, count - first) - 1);
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
     Distribute(lane + first, step.lanes, at);
     FindLine(at);

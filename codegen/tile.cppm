@@ -75,7 +75,7 @@ class Tile {
   Builder builder_;
   Indexer indexer_;
   TableReader tables_;
-  Index thread_;
+  int steps_begun_ = 0;
   Index group_;
   // The lines of this tile that are in the batch.
   Index line_count_;

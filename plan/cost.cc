@@ -20,6 +20,10 @@ constexpr int kMaxResidentGroups = 32;
 // Larger register arrays compile slowly and leave too few waves to a unit.
 constexpr int kMaxDataRegisters = 128;
 
+// Scratch memory is slow, and the first kernel to use it makes the driver
+// allocate.
+constexpr double kScratchPenalty = 4;
+
 int Words(Scalar precision) { return Bytes(precision) / 2; }
 
 // Close to the largest of `terms`, and above it when two of them are alike.
@@ -31,6 +35,14 @@ double SoftMaximum(std::initializer_list<double> terms) {
 
 int WavesOf(const Work& work, const Target& target) {
   return static_cast<int>(DivideUp(work.threads, target.wave_size));
+}
+
+// The registers of a thread, if `resident` workgroups share a unit.
+double RegistersAllowed(const Work& work, int resident, const Target& target) {
+  const int64_t lanes = kSimds * target.wave_size *
+                        DivideUp(resident * WavesOf(work, target), kSimds);
+  return static_cast<double>(std::min<int64_t>(
+      target.thread_registers, target.unit_registers / lanes / 8 * 8));
 }
 
 // The cycles for which one workgroup keeps its unit's share of each resource.
@@ -58,12 +70,7 @@ double MemoryCycles(const Work& work, const Target& target,
 
 double CacheCycles(const Work& work, int resident, const Target& target,
                    const Weights& weights) {
-  const auto registers = static_cast<double>(std::min<int64_t>(
-      target.thread_registers,
-      target.unit_registers /
-          (kSimds * target.wave_size *
-           DivideUp(resident * WavesOf(work, target), kSimds)) /
-          8 * 8));
+  const double registers = RegistersAllowed(work, resident, target);
   const Pressure& pressure = work.pressure;
   const double spilled =
       std::max(0.0, weights.appetite *
@@ -109,34 +116,35 @@ double LocalCycles(const Work& work, const Target& target,
 }  // namespace
 
 // Fitted on an H100. No AMD GPU has been timed.
-constexpr Weights kFittedWeights = {.useful = 0.893,
-                                    .segment = 19.7,
-                                    .page = 23.2,
-                                    .cold_gap = 3.11,
-                                    .warm_gap = 0.646,
-                                    .miss = 0.00175,
-                                    .crowding = 1.76,
-                                    .write_back = 0.528,
-                                    .store_request = 95.1,
-                                    .request_queue = 162000,
-                                    .table_miss = 2320,
-                                    .appetite = 1.49,
-                                    .spill = 5.97,
-                                    .single_operation = 1.05,
-                                    .double_operation = 1.12,
-                                    .other_operation = 1,
-                                    .code = 8.77e-05,
-                                    .exchange = 0.852,
-                                    .table = 1.84,
-                                    .launch = 4930,
-                                    .ticket = 291,
-                                    .latency = 2060,
-                                    .ticket_latency = 1470,
-                                    .barrier = 1.71,
-                                    .serial = 1.05,
-                                    .exposed_memory = 0.264,
-                                    .exposed_arithmetic = 0.652,
-                                    .exposed_local = 0.609};
+constexpr Weights kFittedWeights = {.useful = 0.884,
+                                    .segment = 19.2,
+                                    .page = 23,
+                                    .cold_gap = 3.05,
+                                    .warm_gap = 0.602,
+                                    .miss = 0.000288,
+                                    .crowding = 1.71,
+                                    .write_back = 0.533,
+                                    .store_request = 96.1,
+                                    .request_queue = 157000,
+                                    .table_miss = 2300,
+                                    .appetite = 1.48,
+                                    .spill = 5.88,
+                                    .single_operation = 1.06,
+                                    .double_operation = 1.11,
+                                    .other_operation = 1.11,
+                                    .code = 7.95e-05,
+                                    .exchange = 0.819,
+                                    .table = 1.86,
+                                    .launch = 4980,
+                                    .ticket = 288,
+                                    .latency = 2100,
+                                    .ticket_latency = 1500,
+                                    .barrier = 1.64,
+                                    .serial = 0.863,
+                                    .exposed_memory = 0.261,
+                                    .exposed_arithmetic = 0.646,
+                                    .exposed_local = 0.64,
+                                    .bulk = 0.000185};
 
 int RegistersFor(Scalar precision, const Pressure& pressure) {
   const int64_t data = pressure.data;
@@ -179,10 +187,17 @@ double Cycles(const Work& work, const Target& target, const Weights& weights) {
       weights.exposed_memory * memory +
       weights.exposed_arithmetic * arithmetic + weights.exposed_local * local;
   const double each =
-      SoftMaximum({memory, cache, arithmetic, local, life / resident});
+      SoftMaximum({memory, cache, arithmetic, local, life / resident}) *
+      (1 + weights.bulk * static_cast<double>(work.pressure.data));
   // The legs of a relay, two or more, share their launch.
-  return (weights.launch + life) / (work.relayed ? 2 : 1) +
-         each * work.groups / target.units;
+  const double cycles = (weights.launch + life) / (work.relayed ? 2 : 1) +
+                        each * work.groups / target.units;
+  const double surplus =
+      (target.register_margin - 1) *
+      static_cast<double>(work.registers + work.pressure.extra);
+  const bool may_spill =
+      work.registers + surplus > RegistersAllowed(work, 1, target);
+  return may_spill ? kScratchPenalty * cycles : cycles;
 }
 
 int64_t TileCapacity(Scalar precision, const Target& target) {

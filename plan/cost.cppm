@@ -100,6 +100,9 @@ struct Weights {
   double launch, ticket, latency, ticket_latency, barrier, serial;
   // The share of each resource's cycles that add to a workgroup's life.
   double exposed_memory, exposed_arithmetic, exposed_local;
+  // What each register of a thread's data adds to the whole, as a share: it
+  // leaves fewer waves to fill the gaps.
+  double bulk;
 };
 
 // The weights that bench/fit gives for timings from bench/calibrate.

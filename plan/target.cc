@@ -76,6 +76,7 @@ std::vector<Target> MakeTargets() {
                        .unit_lds_bytes = 228 << 10,
                        .reserved_lds_bytes = 1 << 10,
                        .thread_registers = 255,
+                       .register_margin = 1,
                        .units = 132,
                        .first_cache_bytes = 28 << 10,
                        .spare_lds_caches = true,

@@ -35,6 +35,9 @@ struct Target {
   // Registers, of 32 bits, that a thread can address and that a unit has.
   int thread_registers = 256;
   int unit_registers = 64 << 10;
+  // How many times the registers that a kernel needs its compiler may take.
+  // AMD's spills rather than reorder a kernel that has many conditions.
+  double register_margin = 1.6;
   // The most threads that are resident on a unit.
   int unit_threads = 2048;
   int units = 64;

@@ -20,6 +20,9 @@ namespace morpho::plan {
 namespace {
 
 constexpr double kProductOperations = 4;
+// A compiler overlaps a thread's rounds, and AMD's then spills past this much
+// data.
+constexpr int kMostRegistersInRounds = 96;
 // A permutation sends a wave's lanes to random banks, which takes about three
 // times as long as an orderly access.
 constexpr double kScatterConflicts = 2;
@@ -161,7 +164,7 @@ class Workload::Counter {
       round_.other_operations += 2 * held_ + 8;
       round_.factors.table_elements += held_ / 2;
       round_.lds_elements += kScatterConflicts * held_;
-      round_.extra_registers += round_.elements;
+      round_.scattered = true;
       Multiply({}, stage.parts);
       return;
     }
@@ -250,13 +253,20 @@ Work Workload::WorkWith(int threads, bool split_exchange,
   work.threads = threads;
   const int element_bytes = 2 * Bytes(kernel_.precision);
   const int exchanges = static_cast<int>(rounds_.size()) - 1;
+  bool swizzled = false;
   if (exchanges > 0) {
     const int64_t bytes =
         tile_elements() * element_bytes / (split_exchange ? 2 : 1);
-    // Padding against bank conflicts needs a little room; a power of two can be
-    // swizzled instead.
-    work.lds_bytes +=
-        bytes + (std::has_single_bit<uint64_t>(bytes) ? 0 : bytes / 24);
+    work.lds_bytes += bytes;
+    swizzled =
+        target_.unit_lds_bytes % (bytes + target_.reserved_lds_bytes) == 0 ||
+        bytes == target_.group_lds_bytes;
+    // Padding against bank conflicts needs a little room. A power of two can be
+    // swizzled instead, and so must be a tile that leaves none.
+    if (!std::has_single_bit<uint64_t>(bytes)) {
+      work.lds_bytes += std::clamp<int64_t>(
+          target_.group_lds_bytes - work.lds_bytes, 0, bytes / 24);
+    }
   }
   work.barriers = exchanges * (split_exchange ? 3 : 1);
   const int64_t words = element_bytes / 4;
@@ -281,13 +291,21 @@ Work Workload::WorkWith(int threads, bool split_exchange,
     work.exchanged_bytes += lanes * round.lds_elements * element_bytes;
     work.table_bytes += lanes * table_elements * element_bytes;
     work.serial_operations += static_cast<double>(turns) * (floats + other);
+    if (turns > 1 && turns * round.elements * words > kMostRegistersInRounds) {
+      work.registers = target_.thread_registers + 1;
+      return work;
+    }
     Pressure& pressure = work.pressure;
-    if (turns * round.elements * words + round.extra_registers >
-        pressure.data + pressure.extra) {
-      pressure.data = turns * round.elements * words;
-      pressure.extra = round.extra_registers;
+    const int64_t held = turns * round.elements;
+    const int64_t extra =
+        round.extra_registers + (round.scattered || swizzled ? held : 0);
+    if (held * words + extra > pressure.data + pressure.extra) {
+      pressure.data = held * words;
+      pressure.extra = extra;
     }
     if (keeps_factors) {
+      // The addresses of a permutation then stay too.
+      pressure.kept += round.scattered ? held : 0;
       pressure.kept += static_cast<int64_t>(round.repeated.count) * words *
                        (once ? 1 : turns);
     }

@@ -51,8 +51,10 @@ class Workload {
     double float_operations = 0;
     double other_operations = 0;
     double lds_elements = 0;
-    // The registers that addresses and a butterfly's sums take.
+    // The registers that a butterfly's sums take.
     int64_t extra_registers = 0;
+    // Whether each element has an address of its own.
+    bool scattered = false;
     // What it takes to get the factors of its products, and of those the ones
     // that an earlier step had too.
     Factors factors;

@@ -20,7 +20,7 @@ using plan::Kind;
 plan::Target SmallTarget() {
   plan::Target target = plan::FindTarget("gfx942").value();
   target.group_lds_bytes = 4 << 10;
-  target.cache_bytes = 512 << 10;
+  target.cache_bytes = 1 << 20;
   return target;
 }
 
@@ -34,7 +34,8 @@ auto Swept(size_t sweeps) {
           return each.sweeps.size() == sweeps &&
                  assign::RecipeOf(each)[1] != "whole";
         });
-    ASSERT_NE(found, all.end());
+    ASSERT_TRUE(found != all.end())
+        << testing::PrintToString(assign::RecipeOf(schedule));
     schedule = *found;
   };
 }
@@ -59,9 +60,9 @@ void Expect(const std::vector<int64_t>& shape, const std::vector<int>& axes,
 }
 
 TEST(ThroughTheCacheTest, LongTransforms) { Expect({23, 6000}, {1}, 1); }
-TEST(ThroughTheCacheTest, BluesteinsPasses) { Expect({19, 2 * 1021}, {1}, 1); }
+TEST(ThroughTheCacheTest, BluesteinsPasses) { Expect({39, 2 * 1021}, {1}, 1); }
 TEST(ThroughTheCacheTest, PlanesOfAVolume) {
-  Expect({2, 7, 122, 124}, {1, 2, 3}, 2);
+  Expect({2, 7, 128, 120}, {1, 2, 3}, 2);
 }
 
 // The checker that replays every trial must itself be able to fail.

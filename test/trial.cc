@@ -91,7 +91,12 @@ void CompileAhead(const std::vector<Trial>& trials) {
   std::vector<assign::Schedule> schedules;
   for (const Trial& trial : trials) {
     absl::StatusOr<assign::Schedule> schedule = ScheduleOf(trial);
-    if (schedule.ok()) schedules.push_back(*std::move(schedule));
+    // Both directions of a transform have the same kernels.
+    const bool known = schedule.ok() && !trial.edit_schedule &&
+                       trial.backward &&
+                       std::ranges::count(schedules, schedule->problem,
+                                          &assign::Schedule::problem) > 0;
+    if (schedule.ok() && !known) schedules.push_back(*std::move(schedule));
   }
   runtime::Precompile(schedules, Gpu()->target(), [](int64_t) {}).IgnoreError();
 }

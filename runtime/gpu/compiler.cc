@@ -114,8 +114,10 @@ absl::StatusOr<int> NumberBefore(std::string_view log, std::string_view unit) {
 // of the compiler need not know them.
 std::vector<std::string> FlagsFor(std::string_view architecture) {
   if (IsAmd(architecture)) {
+    // Packing f32 operations in pairs saves at most 8% of the vector
+    // instructions on gfx90a, and takes up to twice the registers.
     return {absl::StrCat("--offload-arch=", architecture), "-O3",
-            "--hiprtc-no-builtin-header", "-nogpulib"};
+            "-fno-slp-vectorize", "--hiprtc-no-builtin-header", "-nogpulib"};
   }
   return {absl::StrCat("--gpu-architecture=", architecture),
           "--ptxas-options=-v", "--minimal", "--no-cache"};
