@@ -7,10 +7,14 @@ dependencies:
   - bazel=7.7.1
   - buildifier=8.5.1
   - clangxx=21.1.8
-  - clang-tools=21.1.8
+  # From 22 on, clang-tidy skips system headers, which makes it four times as quick.
+  - clang-tools=22.1.0
+  # For the built-in headers that this clang-tidy reads.
+  - clang-22=22.1.0
   - compiler-rt=21.1.8
   - lld=21.1.8
   - patchelf=0.19.2
+  - ruff=0.16.9
   # Both at 12.4, so that Morpho loads into a process that already has an older system libstdc++.
   - libgcc-devel_linux-64=12.4
   - libstdcxx-devel_linux-64=12.4
@@ -20,3 +24,4 @@ dependencies:
   - gtest=1.18
   - hip-runtime-amd=6.3.3
   - nlohmann_json=3.12.0
+  - numpy=2.5.5

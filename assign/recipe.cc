@@ -1,7 +1,6 @@
 module;
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +29,17 @@ std::string ShapeWord(const plan::Kernel& kernel) {
                       kernel.keeps_factors ? ",keep" : "");
 }
 
+void AppendLengths(std::string* out, const ScheduledPass& pass) {
+  const std::vector<plan::Piece>& pieces = pass.route.pass.pieces;
+  out->append(
+      pieces.empty()
+          ? "1"
+          : absl::StrJoin(pieces, "x",
+                          [](std::string* text, const plan::Piece& piece) {
+                            absl::StrAppend(text, piece.length());
+                          }));
+}
+
 std::string SweepWord(const Schedule& schedule) {
   if (schedule.sweeps.size() > 1) return "by-planes";
   return schedule.passes.front().kernel.input.streaming ? "by-items" : "whole";
@@ -56,15 +66,7 @@ bool Shape(std::span<const std::string> words, const Stretch& stretch,
 
 std::vector<std::string> RecipeOf(const Schedule& schedule) {
   std::vector<std::string> words = {
-      absl::StrJoin(schedule.passes, "/",
-                    [](std::string* out, const ScheduledPass& pass) {
-                      std::vector<int64_t> lengths;
-                      for (const plan::Piece& piece : pass.route.pass.pieces)
-                        lengths.push_back(piece.length());
-                      out->append(
-                          lengths.empty() ? "1" : absl::StrJoin(lengths, "x"));
-                    }),
-      SweepWord(schedule)};
+      absl::StrJoin(schedule.passes, "/", AppendLengths), SweepWord(schedule)};
   for (const ScheduledPass& pass : schedule.passes) {
     words.push_back(ShapeWord(pass.kernel));
   }

@@ -62,6 +62,7 @@ class Lowerer {
     AddLoops();
     Digits tile = {kLinesDigit};
     std::vector<Lowered> pieces;
+    pieces.reserve(route_.pass.pieces.size());
     for (const Piece& piece : route_.pass.pieces) {
       pieces.push_back(
           AddPiece(piece, outline_.factorings[pieces.size()], tile));

@@ -52,7 +52,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path,
   std::FILE* file = std::fopen(path.c_str(), "rbe");
   if (file == nullptr) return absl::ErrnoToStatus(errno, path);
   const absl::Cleanup close = [file] { std::fclose(file); };
-  const absl::Status too_large = absl::InvalidArgumentError(
+  absl::Status too_large = absl::InvalidArgumentError(
       absl::StrCat(path, ": larger than the limit of ", most_bytes, " bytes"));
   std::string contents;
   std::error_code unsized;

@@ -4,10 +4,14 @@ load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_c
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load(":tidy.bzl", "flatten", "tidy")
 
 _ModulesInfo = provider(
     "The compiled interfaces that an importer of a target needs.",
-    fields = {"interfaces": "A depset of files, each named after its module."},
+    fields = {
+        "flat": "The same as headers, for clang-tidy.",
+        "interfaces": "A depset of files, each named after its module.",
+    },
 )
 
 _FLAGS = [
@@ -45,7 +49,7 @@ def _toolchain_flags(context, toolchain, features, headers):
     )
 
 def _compile(context, toolchain, flags, headers, source, imports, interface = None):
-    """Returns the object file of `source`, and a file whose making runs clang-tidy on it."""
+    """Returns the object file of `source`, and writes its compiled `interface`."""
     stem = "_objects/{}/{}".format(context.label.name, source.basename)
     inputs = depset([source], transitive = [headers.headers, imports, toolchain.all_files])
     common = context.actions.args().add_all(flags).add_all(imports, map_each = _import_flag)
@@ -62,17 +66,7 @@ def _compile(context, toolchain, flags, headers, source, imports, interface = No
         mnemonic = "CppModuleCompile",
         progress_message = "Compiling " + source.short_path,
     )
-
-    tidied = context.actions.declare_file(stem + ".tidy")
-    context.actions.run_shell(
-        command = '"$(dirname "$1")/clang-tidy" --quiet "$3" -- "${@:4}" >"$2" 2>&1 || { cat "$2"; exit 1; }',
-        arguments = [toolchain.compiler_executable, tidied.path, source.path, common],
-        inputs = depset([context.file._tidy_configuration], transitive = [inputs]),
-        outputs = [tidied],
-        mnemonic = "ClangTidy",
-        progress_message = "Linting " + source.short_path,
-    )
-    return struct(object_file = object_file, tidied = tidied)
+    return object_file
 
 def _cc_module_impl(context):
     toolchain = find_cpp_toolchain(context)
@@ -92,9 +86,9 @@ def _cc_module_impl(context):
             compilation_contexts = [root] + [target[CcInfo].compilation_context for target in targets],
         )
 
-    def imports_of(targets, own):
+    def imports_of(targets, own, field = "interfaces"):
         return depset(own, transitive = [
-            target[_ModulesInfo].interfaces
+            getattr(target[_ModulesInfo], field)
             for target in targets
             if _ModulesInfo in target
         ])
@@ -104,13 +98,28 @@ def _cc_module_impl(context):
         flags = _toolchain_flags(context, toolchain, features, headers)
         return _compile(context, toolchain, flags, headers, source, imports_of(targets, own), interface)
 
-    units, own = [], []
+    units, own, own_flat = [], [], []
     if context.file.interface:
         own = [context.actions.declare_file(context.attr.module + ".pcm")]
         units.append(compile_unit(context.file.interface, context.attr.deps, [], own[0]))
+        own_flat = [flatten(context, context.file.interface, context.attr.module + ".module.h")]
     units += [compile_unit(source, everything, own) for source in context.files.srcs]
 
-    objects = depset([unit.object_file for unit in units])
+    # An interface is checked along with its implementation, if it has one.
+    all_headers = headers_of(everything)
+    tidied = [
+        tidy(
+            context,
+            toolchain,
+            _toolchain_flags(context, toolchain, features, all_headers),
+            all_headers.headers,
+            flat,
+            imports_of(everything, own_flat, "flat"),
+        )
+        for flat in [flatten(context, source, source.basename) for source in context.files.srcs] or own_flat
+    ]
+
+    objects = depset(units)
     linking, _ = cc_common.create_linking_context_from_compilation_outputs(
         actions = context.actions,
         name = context.label.name,
@@ -124,8 +133,11 @@ def _cc_module_impl(context):
     return [
         DefaultInfo(files = objects),
         CcInfo(compilation_context = headers_of(context.attr.deps), linking_context = linking),
-        _ModulesInfo(interfaces = imports_of(context.attr.deps, own)),
-        OutputGroupInfo(tidy = depset([unit.tidied for unit in units])),
+        _ModulesInfo(
+            interfaces = imports_of(context.attr.deps, own),
+            flat = imports_of(context.attr.deps, own_flat, "flat"),
+        ),
+        OutputGroupInfo(tidy = depset(tidied)),
     ]
 
 cc_module = rule(

@@ -113,6 +113,7 @@ absl::StatusOr<Problem> ProblemOf(const NpyArray& array,
 std::vector<int64_t> PackedStrides(const NpyArray& array) {
   const std::span<const int64_t> shape = array.shape;
   std::vector<int64_t> strides;
+  strides.reserve(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     strides.push_back(plan::Product(
         array.fortran_order ? shape.first(axis) : shape.subspan(axis + 1)));

@@ -43,7 +43,12 @@ class CommandTest(unittest.TestCase):
     def morpho(self, *arguments, **variables):
         environment = os.environ | {"MORPHO_CACHE_DIR": str(self.directory / "cache")} | variables
         return subprocess.run(
-            [MORPHO, *arguments], capture_output=True, text=True, cwd=self.directory, env=environment, check=False
+            [MORPHO, *arguments],
+            capture_output=True,
+            text=True,
+            cwd=self.directory,
+            env=environment,
+            check=False,
         )
 
     def succeeds(self, *arguments, **variables):
@@ -73,7 +78,9 @@ class FftTest(CommandTest):
         self.check(array, np.fft.fftn(array))
         self.check(array, np.fft.fftn(array, axes=(0, 2)), "--axes", "0,2")
         for norm in ("backward", "ortho", "forward"):
-            self.check(array, np.fft.fftn(array, axes=(-1,), norm=norm), "--axes=-1", "--norm", norm)
+            self.check(
+                array, np.fft.fftn(array, axes=(-1,), norm=norm), "--axes=-1", "--norm", norm
+            )
             self.check(array, np.fft.ifftn(array, norm=norm), "--inverse", "--norm", norm)
 
     def test_real_transforms(self):
@@ -87,7 +94,24 @@ class FftTest(CommandTest):
             self.check(spectrum, expected, "--real", "--inverse", f"--length={length}")
 
     def test_every_type_order_and_version(self):
-        types = ["?", "i1", ">i2", "i4", ">i8", "u1", "u2", ">u4", "u8", "f2", ">f4", "f8", "g", ">c8", "c16", "G"]
+        types = [
+            "?",
+            "i1",
+            ">i2",
+            "i4",
+            ">i8",
+            "u1",
+            "u2",
+            ">u4",
+            "u8",
+            "f2",
+            ">f4",
+            "f8",
+            "g",
+            ">c8",
+            "c16",
+            "G",
+        ]
         for index, dtype in enumerate(types):
             with self.subTest(dtype):
                 array = random_array((6, 10), dtype)
@@ -134,8 +158,20 @@ class FftTest(CommandTest):
 
 class OtherVerbsTest(CommandTest):
     def test_plan_describes_each_kernel(self):
-        flags = ["plan", "--lengths", "256x256x256", "--batch", "4", "--in-place", "--target", "gfx942"]
-        self.assertRegex(self.succeeds(*flags, "--source"), r"(?s)pass 1: input.*work buffer: \d+.*morpho_kernel0")
+        flags = [
+            "plan",
+            "--lengths",
+            "256x256x256",
+            "--batch",
+            "4",
+            "--in-place",
+            "--target",
+            "gfx942",
+        ]
+        self.assertRegex(
+            self.succeeds(*flags, "--source"),
+            r"(?s)pass 1: input.*work buffer: \d+.*morpho_kernel0",
+        )
         report = json.loads(self.succeeds(*flags, "--json"))
         self.assertGreaterEqual(report["work_bytes"], 0)
         self.assertGreaterEqual(len(report["kernels"]), 2)
@@ -163,10 +199,14 @@ class OtherVerbsTest(CommandTest):
         self.succeeds("tune", "cases.txt", "tuning.txt")
         self.assertIn("# my note\n", tuning.read_text())
         report = json.loads(
-            self.succeeds("plan", "--lengths=60", "--batch=50", "--json", MORPHO_TUNING_FILE=str(tuning))
+            self.succeeds(
+                "plan", "--lengths=60", "--batch=50", "--json", MORPHO_TUNING_FILE=str(tuning)
+            )
         )
         (kernel,) = report["kernels"]
-        self.assertIn(f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", tuning.read_text())
+        self.assertIn(
+            f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", tuning.read_text()
+        )
         self.fails("not a tuning file", "tune", "cases.txt", "cases.txt")
 
 

@@ -151,7 +151,7 @@ absl::StatusOr<NpyArray> ParseNpy(std::string_view file) {
                        ? "the file is empty"
                        : "not a .npy file: it does not begin with \\x93NUMPY");
   }
-  const absl::Status short_header =
+  absl::Status short_header =
       Invalid("the file is truncated within its header");
   if (file.size() < 6) return short_header;
   const int version = static_cast<uint8_t>(file[0]);

@@ -66,7 +66,7 @@ absl::Status CheckAmdArchitecture(std::string_view architecture) {
 absl::StatusOr<int> KernelNote(std::string_view code, int index,
                                const char* key) {
   MORPHO_ASSIGN_OR_RETURN(const Comgr comgr, GetComgr());
-  const absl::Status missing =
+  absl::Status missing =
       absl::InternalError(absl::StrCat("the code object has no note ", key));
   size_t data = 0;
   if (comgr.create_data(kComgrExecutable, &data) != 0) return missing;

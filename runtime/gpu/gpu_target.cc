@@ -50,7 +50,7 @@ absl::StatusOr<plan::Target> TargetOf(const Driver& driver, int device) {
       plan::Target target,
       known.ok() ? known
                  : plan::FindTarget(driver.vendor == Vendor::kNvidia ? "sm_90"
-                                    : wave_size == 32                ? "gfx1030"
+                                    : wave_size == 32 ? "gfx1030"
                                                       : "gfx908"));
   target.name = name;
   target.units = attribute(constants.units);
