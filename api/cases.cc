@@ -3,7 +3,6 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +25,7 @@ module;
 module morpho.api.cases;
 
 import morpho.api.translation;
+import morpho.plan;
 import morpho.runtime;
 
 namespace morpho::api {
@@ -35,6 +35,13 @@ namespace {
 constexpr int64_t kMaxFileBytes = 4 << 20;
 constexpr size_t kMaxQuoted = 40;
 
+constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
+// In the order of the public enumerations.
+constexpr std::string_view kPrecisions[] = {"f32", "f64", "f16", "bf16"};
+constexpr std::string_view kStrategies[] = {"balance", "min_buffer",
+                                            "max_fusion"};
+constexpr std::string_view kPlacements[] = {"in-place"};
+
 absl::Status Unexpected(std::string_view what, std::string_view word,
                         std::string_view expected) {
   return absl::InvalidArgumentError(absl::StrCat(
@@ -43,8 +50,8 @@ absl::Status Unexpected(std::string_view what, std::string_view word,
 }
 
 absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
-                            std::initializer_list<std::string_view> names) {
-  const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
+                            std::span<const std::string_view> names) {
+  const auto found = std::ranges::find_if(names, [&](std::string_view name) {
     return absl::EqualsIgnoreCase(name, word);
   });
   if (found != names.end()) return static_cast<int>(found - names.begin());
@@ -68,7 +75,7 @@ absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
                           ParseProblem(words[1], words[2], words[3], words[4]));
   if (words.size() == 6) {
     MORPHO_RETURN_IF_ERROR(
-        IndexOf("placement", words[5], {"in-place"}).status());
+        IndexOf("placement", words[5], kPlacements).status());
     parsed.problem.in_place = true;
   }
   MORPHO_RETURN_IF_ERROR(Canonical(parsed.problem).status());
@@ -79,11 +86,9 @@ absl::StatusOr<Problem> ParseProblem(std::string_view kind,
                                      std::string_view precision,
                                      std::string_view lengths,
                                      std::string_view batch) {
-  MORPHO_ASSIGN_OR_RETURN(const int kind_index,
-                          IndexOf("kind", kind, {"c2c", "r2c", "c2r"}));
-  MORPHO_ASSIGN_OR_RETURN(
-      const int precision_index,
-      IndexOf("precision", precision, {"f32", "f64", "f16", "bf16"}));
+  MORPHO_ASSIGN_OR_RETURN(const int kind_index, IndexOf("kind", kind, kKinds));
+  MORPHO_ASSIGN_OR_RETURN(const int precision_index,
+                          IndexOf("precision", precision, kPrecisions));
   Problem problem = {
       .precision = static_cast<Precision>(precision_index),
       .domain = kind_index == 0 ? Domain::kComplex : Domain::kReal,
@@ -106,10 +111,35 @@ absl::StatusOr<Problem> ParseProblem(std::string_view kind,
 }
 
 absl::StatusOr<Strategy> ParseStrategy(std::string_view name) {
-  MORPHO_ASSIGN_OR_RETURN(
-      const int index,
-      IndexOf("strategy", name, {"balance", "min_buffer", "max_fusion"}));
+  MORPHO_ASSIGN_OR_RETURN(const int index,
+                          IndexOf("strategy", name, kStrategies));
   return static_cast<Strategy>(index);
+}
+
+std::string BenchCommand(const Problem& problem) {
+  const plan::Problem canonical = Canonical(problem).value_or(plan::Problem());
+  std::vector<int64_t> lengths;
+  int64_t batch = canonical.batch.length;
+  for (auto index = std::ssize(canonical.dimensions); index-- > 0;) {
+    if (index < canonical.rank) {
+      lengths.push_back(canonical.dimensions[index].length);
+    } else {
+      batch *= canonical.dimensions[index].length;
+    }
+  }
+  if (lengths.empty()) lengths = {1};
+  const std::string line =
+      absl::StrCat("logged ", kKinds[static_cast<int>(canonical.kind)], " ",
+                   kPrecisions[static_cast<int>(problem.precision)], " ",
+                   absl::StrJoin(lengths, "x"), " ", batch,
+                   problem.in_place ? " in-place" : "");
+  const absl::StatusOr<std::vector<Case>> packed = ParseCases(line);
+  const bool same = packed.ok() && Canonical(packed->front().problem) ==
+                                       absl::StatusOr<plan::Problem>(canonical);
+  return absl::StrCat("echo ", line,
+                      " | morpho-bench --cases /dev/stdin --strategy ",
+                      kStrategies[static_cast<int>(problem.strategy)],
+                      same ? "" : "  # but packed, unlike the plan");
 }
 
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {

@@ -25,6 +25,10 @@ absl::StatusOr<Problem> ParseProblem(std::string_view kind,
 // "balance", "min_buffer" or "max_fusion".
 absl::StatusOr<Strategy> ParseStrategy(std::string_view name);
 
+// A command that benchmarks a valid `problem`. A case file cannot give strides
+// or planes, so for those it is the packed transform, and a comment says so.
+std::string BenchCommand(const Problem& problem);
+
 // One line of a case file.
 struct Case {
   std::string group;

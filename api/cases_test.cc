@@ -39,6 +39,19 @@ TEST(CasesTest, AnErrorNamesTheLineAndTheWord) {
   MORPHO_EXPECT_ERROR(ParseCases("# nothing"), "no cases");
 }
 
+TEST(CasesTest, TheBenchCommandSaysIfItIsNotThePlan) {
+  EXPECT_EQ(BenchCommand({.shape = {2, 3, 30, 40},
+                          .axes = {2, 3},
+                          .domain = Domain::kReal,
+                          .in_place = true}),
+            "echo logged r2c f32 30x40 6 in-place | morpho-bench --cases "
+            "/dev/stdin --strategy balance");
+  EXPECT_THAT(
+      BenchCommand({.shape = {30, 40}, .axes = {0}}),
+      testing::HasSubstr("c2c f32 30 40 | morpho-bench --cases /dev/stdin "
+                         "--strategy balance  # but packed"));
+}
+
 class TuningTest : public testing::Test {
  protected:
   // The recipe that the problem gets from a file of `lines`.

@@ -1,6 +1,7 @@
 #include "morpho/fft.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -12,10 +13,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "tools/status_macros.h"
 
+import morpho.api.cases;
+import morpho.api.shared_plans;
 import morpho.api.translation;
-import morpho.api.tuning_file;
 import morpho.plan;
 import morpho.runtime;
 
@@ -30,6 +34,16 @@ Void* Advance(Void* pointer, int64_t bytes) {
   return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
 }
 
+std::atomic<size_t> plan_count = 0;
+
+// Counts its owner among the plans.
+struct Counted {
+  Counted() { ++plan_count; }
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  ~Counted() { --plan_count; }
+};
+
 }  // namespace
 
 struct Plan::State {
@@ -38,20 +52,27 @@ struct Plan::State {
   double scale;
   int64_t input_offset_bytes;
   int64_t output_offset_bytes;
+  Counted counted = {};
 };
 
 Plan::Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
-  // A bad problem is reported as such even where there is no device.
-  MORPHO_RETURN_IF_ERROR(api::Canonical(problem).status());
-  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
-                          api::ScheduleFor(problem, device->target()));
-  MORPHO_ASSIGN_OR_RETURN(auto executable, runtime::Executable::Create(
-                                               *device, std::move(schedule)));
-  return Plan(std::make_shared<State>(State{
-      std::move(executable), problem.direction == Direction::kInverse,
+  auto executable = api::ExecutableFor(problem);
+  if (runtime::Logs(runtime::Topic::kTrace)) {
+    runtime::Log(runtime::Topic::kTrace,
+                 absl::StrFormat("Plan::Create(shape {%s}, axes {%s}): %s",
+                                 absl::StrJoin(problem.shape, ", "),
+                                 absl::StrJoin(problem.axes, ", "),
+                                 executable.ok()
+                                     ? absl::StrFormat("%p", executable->get())
+                                     : executable.status().ToString()));
+  }
+  MORPHO_RETURN_IF_ERROR(executable.status());
+  if (runtime::Logs(runtime::Topic::kBench))
+    runtime::Log(runtime::Topic::kBench, api::BenchCommand(problem));
+  return Plan(std::shared_ptr<State>(new State{
+      *std::move(executable), problem.direction == Direction::kInverse,
       problem.scale,
       problem.input.offset * api::ElementBytes(problem, plan::Side::kInput),
       problem.output.offset *
@@ -66,7 +87,7 @@ size_t Plan::work_bytes() const {
 
 absl::Status Plan::Execute(const void* input, void* output,
                            const Execution& execution) const {
-  return state_->executable->Execute(
+  absl::Status status = state_->executable->Execute(
       {.input = {Advance(input, state_->input_offset_bytes),
                  Advance(execution.input_imaginary,
                          state_->input_offset_bytes)},
@@ -79,6 +100,15 @@ absl::Status Plan::Execute(const void* input, void* output,
        .work = execution.work,
        .work_bytes = static_cast<int64_t>(std::min<size_t>(
            execution.work_bytes, std::numeric_limits<int64_t>::max()))});
+  if (runtime::Logs(runtime::Topic::kTrace)) {
+    runtime::Log(
+        runtime::Topic::kTrace,
+        absl::StrFormat(
+            "Plan::Execute(%p, input %p, output %p, stream %p, work %p): %s",
+            state_->executable.get(), input, output, execution.stream,
+            execution.work, status.ToString()));
+  }
+  return status;
 }
 
 std::string Plan::Describe() const {
@@ -88,5 +118,9 @@ std::string Plan::Describe() const {
                          {})
       .value_or("");
 }
+
+PlanCounts CountPlans() { return {plan_count, api::CountExecutables()}; }
+
+const char* Version() { return "0.1.0"; }
 
 }  // namespace morpho

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <numbers>
+#include <thread>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -103,6 +104,65 @@ TEST_F(PlanTest, RefusesBadProblemsAndDevices) {
   MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}}), "unknown target 'gfx1'");
   setenv("MORPHO_DEVICE", "abacus", /*replace=*/1);
   MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}}), "unknown device 'abacus'");
+}
+
+TEST_F(PlanTest, EqualProblemsShareOnePlan) {
+  {
+    const Plan forward = Plan::Create({.shape = {6, 64}, .axes = {1}}).value();
+    const Plan inverse = Plan::Create({.shape = {2, 3, 64},
+                                       .axes = {2},
+                                       .direction = Direction::kInverse,
+                                       .scale = 2})
+                             .value();
+    const Plan other = Plan::Create({.shape = {6, 64}, .axes = {0}}).value();
+    EXPECT_EQ(CountPlans().total, 3);
+    EXPECT_EQ(CountPlans().unique, 2);
+    input[0] = 1;
+    ABSL_ASSERT_OK(inverse.Execute(input.data(), output.data()));
+    EXPECT_EQ(output[5], Complex(2));
+    ABSL_ASSERT_OK(forward.Execute(input.data(), output.data()));
+    EXPECT_EQ(output[5], Complex(1));
+  }
+  EXPECT_EQ(CountPlans().total + CountPlans().unique, 0);
+}
+
+TEST_F(PlanTest, AResultDoesNotDependOnOtherPlans) {
+  for (int index = 0; index < std::ssize(input); ++index)
+    input[index] = std::polar(1.0F, static_cast<float>(index));
+  const auto transformed = [&] {
+    ABSL_EXPECT_OK(Plan::Create({.shape = {32, 64}, .domain = Domain::kReal})
+                       ->Execute(input.data(), output.data()));
+    return output;
+  };
+  const std::vector<Complex> alone = transformed();
+  const Plan complex = Plan::Create({.shape = {32, 32}}).value();
+  const Plan inverse = Plan::Create({.shape = {32, 64},
+                                     .domain = Domain::kReal,
+                                     .direction = Direction::kInverse})
+                           .value();
+  EXPECT_TRUE(transformed() == alone);
+}
+
+TEST_F(PlanTest, ThreadsPlanAndRunAtOnce) {
+  input[0] = 1;
+  const Plan common = Plan::Create({.shape = {201}}).value();
+  std::vector<std::jthread> threads;
+  while (threads.size() < 16) {
+    threads.emplace_back([&, first = std::ssize(threads) / 2 * 25] {
+      std::vector<Complex> own(201);
+      for (int turn = 0; turn < 200; ++turn) {
+        const Plan plan =
+            Plan::Create({.shape = {1 + (first + turn) % 200}}).value();
+        for (const Plan& each : {plan, common}) {
+          own[0] = 0;
+          ABSL_EXPECT_OK(each.Execute(input.data(), own.data()));
+          EXPECT_LT(std::abs(own[0] - 1.0F), 1e-5);
+        }
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(CountPlans().unique, 1);
 }
 
 }  // namespace

@@ -7,12 +7,15 @@ module;
 export module morpho;
 
 export namespace morpho {
+using morpho::CountPlans;
 using morpho::Direction;
 using morpho::Domain;
 using morpho::Execution;
 using morpho::Layout;
 using morpho::Plan;
+using morpho::PlanCounts;
 using morpho::Precision;
 using morpho::Problem;
 using morpho::Strategy;
+using morpho::Version;
 }  // namespace morpho

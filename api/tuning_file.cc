@@ -39,9 +39,9 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
   MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(equals[1]));
   MORPHO_ASSIGN_OR_RETURN(plan::Problem problem, Canonical(tuned.problem));
   return Tuning{absl::AsciiStrToLower(tuned.group),
-                std::move(problem),
-                StrategyOf(tuned.problem),
-                {equals + 2, words.end()}};
+                {std::move(problem),
+                 StrategyOf(tuned.problem),
+                 {equals + 2, words.end()}}};
 }
 
 absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
@@ -89,27 +89,42 @@ absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
   return text;
 }
 
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const plan::Problem canonical, Canonical(problem));
+absl::StatusOr<Request> RequestOf(const Problem& problem,
+                                  const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(plan::Problem canonical, Canonical(problem));
   MORPHO_ASSIGN_OR_RETURN(const std::vector<Tuning> tunings,
                           TuningsFor(problem));
-  const assign::Strategy strategy = StrategyOf(problem);
-  const auto tuning =
-      std::find_if(tunings.rbegin(), tunings.rend(), [&](const Tuning& each) {
-        return each.target == target.name && each.problem == canonical &&
-               each.strategy == strategy;
-      });
-  if (tuning != tunings.rend()) {
-    if (std::optional<assign::Schedule> tuned =
-            assign::Follow(tuning->recipe,
-                           assign::Schedules(canonical, target, strategy,
-                                             runtime::kTuningSlack),
-                           target)) {
-      return *std::move(tuned);
+  Request request = {std::move(canonical), StrategyOf(problem), {}};
+  for (const auto& [name, tuned] : tunings) {
+    if (name == target.name && tuned.problem == request.problem &&
+        tuned.strategy == request.strategy) {
+      request.recipe = tuned.recipe;
     }
   }
-  return assign::Assign(canonical, target, strategy);
+  return request;
+}
+
+absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
+                                             const plan::Target& target) {
+  const auto& [problem, strategy, recipe] = request;
+  if (!recipe.empty()) {
+    if (std::optional<assign::Schedule> tuned = assign::Follow(
+            recipe,
+            assign::Schedules(problem, target, strategy, runtime::kTuningSlack),
+            target)) {
+      return *std::move(tuned);
+    }
+    runtime::Log(runtime::Topic::kPlan,
+                 "the tuning file's recipe is none of the planner's, and is "
+                 "passed over");
+  }
+  return assign::Assign(problem, target, strategy);
+}
+
+absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
+                                             const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const Request request, RequestOf(problem, target));
+  return ScheduleFor(request, target);
 }
 
 }  // namespace morpho::api

@@ -24,12 +24,20 @@ inline constexpr std::string_view kTuningHeader =
     "# TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY PASSES SWEEP "
     "SHAPES\n";
 
+// All that a schedule depends on, besides its target.
+struct Request {
+  plan::Problem problem;
+  assign::Strategy strategy = assign::Strategy::kBalance;
+  // From the tuning file; empty if that has no line for it.
+  std::vector<std::string> recipe;
+
+  bool operator==(const Request&) const = default;
+};
+
 // One line.
 struct Tuning {
   std::string target;
-  plan::Problem problem;
-  assign::Strategy strategy = assign::Strategy::kBalance;
-  std::vector<std::string> recipe;
+  Request request;
 };
 
 // An error names the line.
@@ -38,8 +46,14 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
 // The text of the file at `path`, if ParseTunings() takes it.
 absl::StatusOr<std::string> ReadTuningText(const std::string& path);
 
-// Checks `problem` and schedules it for `target`, with no device: as its tuning
-// file says, or else as the cost model does.
+// Checks `problem`, and looks it up in its tuning file.
+absl::StatusOr<Request> RequestOf(const Problem& problem,
+                                  const plan::Target& target);
+
+// Schedules for `target` with no device: as the recipe says if it can be
+// followed, or else as the cost model does.
+absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
+                                             const plan::Target& target);
 absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
                                              const plan::Target& target);
 

@@ -16,6 +16,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "benchmark/benchmark.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
@@ -77,7 +79,13 @@ absl::StatusOr<double> VendorSeconds(const Problem& problem,
 absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
                                std::vector<std::byte>& host,
                                benchmark::State& state) {
+  const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(one.problem));
+  const absl::Time planned = absl::Now();
+  MORPHO_RETURN_IF_ERROR(Plan::Create(one.problem).status());
+  state.counters["live_plan_us"] =
+      absl::ToDoubleMicroseconds(absl::Now() - planned);
+  state.counters["plan_ms"] = absl::ToDoubleMilliseconds(planned - start);
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           api::Canonical(one.problem));
   Result result = {.group = one.group,

@@ -106,14 +106,14 @@ class Device {
                             Stream stream) = 0;
   virtual absl::Status Synchronize(Stream stream) = 0;
 
-  // Compiles `entries` together; entry i becomes kernel i.
-  virtual absl::StatusOr<std::unique_ptr<Module>> Load(
+  // Compiles `entries` together; entry i becomes kernel i. Equal entries may
+  // get one module.
+  virtual absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) = 0;
 
-  // The seconds that the device takes for what `enqueue` puts on the default
-  // stream.
+  // The seconds that the device takes for what `enqueue` puts on `stream`.
   virtual absl::StatusOr<double> Time(
-      absl::FunctionRef<absl::Status()> enqueue) = 0;
+      Stream stream, absl::FunctionRef<absl::Status()> enqueue) = 0;
 };
 
 }  // namespace morpho::runtime

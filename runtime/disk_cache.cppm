@@ -10,7 +10,9 @@ module;
 #include <string_view>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 export module morpho.runtime.disk_cache;
 
@@ -31,6 +33,25 @@ class DiskCache {
   std::optional<std::string> Get(std::string_view key) const;
 
   absl::Status Put(std::string_view key, std::string_view value) const;
+
+  // An error that says why, if Put() would fail now.
+  absl::Status CheckWritable() const;
+
+  // Where this user's entries are.
+  std::filesystem::path directory() const;
+
+  // Calls `visit` with the key and the value of each entry that is whole.
+  void ForEach(
+      absl::FunctionRef<void(std::string_view, std::string_view)> visit) const;
+
+  // Removes this user's entries, and nothing else.
+  absl::Status Clear() const;
+
+  // All entries as one versioned archive.
+  std::string Export() const;
+
+  // Adds the entries of `archive` and returns how many; none if any is damaged.
+  absl::StatusOr<int> Import(std::string_view archive) const;
 
  private:
   std::filesystem::path PathOf(std::string_view key) const;

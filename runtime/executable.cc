@@ -10,11 +10,13 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_format.h"
 #include "tools/status_macros.h"
 
 module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
+import morpho.runtime.log;
 
 namespace morpho::runtime {
 
@@ -77,13 +79,35 @@ absl::Status Executable::Enqueue(Arguments arguments,
         work, device_.AllocateOn(arguments.stream, schedule_.work_bytes()));
     arguments.work = work.get();
   }
-  return ForEachLaunch(schedule_, device_.target(), tables_.regions, arguments,
-                       [&](const Launch& launch) {
-                         return only_kernel.value_or(launch.kernel) ==
-                                        launch.kernel
-                                    ? kernels->Enqueue(launch, arguments.stream)
-                                    : absl::OkStatus();
-                       });
+  return ForEachLaunch(
+      schedule_, device_.target(), tables_.regions, arguments,
+      [&](const Launch& launch) {
+        if (only_kernel.value_or(launch.kernel) != launch.kernel)
+          return absl::OkStatus();
+        return Logs(Topic::kProfile)
+                   ? Profile(*kernels, launch, arguments.stream)
+                   : kernels->Enqueue(launch, arguments.stream);
+      });
+}
+
+absl::Status Executable::Profile(const Module& kernels, const Launch& launch,
+                                 Stream stream) const {
+  MORPHO_ASSIGN_OR_RETURN(const double seconds, device_.Time(stream, [&] {
+    return kernels.Enqueue(launch, stream);
+  }));
+  const plan::Work& first =
+      schedule_.passes[launch.legs.front().pass].shape.work;
+  const plan::Work& last = schedule_.passes[launch.legs.back().pass].shape.work;
+  const bool relay = launch.legs.size() > 1;
+  const auto groups = static_cast<double>(launch.groups);
+  const double bytes =
+      first.load.useful_bytes * (relay ? first.groups : groups) +
+      last.store.useful_bytes * (relay ? last.groups : groups);
+  Log(Topic::kProfile,
+      absl::StrFormat("kernel %d: %d groups, %.1f us, %.1f GB/s in and out",
+                      launch.kernel + 1, launch.groups, 1e6 * seconds,
+                      bytes / seconds / 1e9));
+  return absl::OkStatus();
 }
 
 }  // namespace morpho::runtime

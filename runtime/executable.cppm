@@ -37,7 +37,8 @@ class Executable {
   const assign::Schedule& schedule() const { return schedule_; }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
-  // is taken from the stream's memory pool.
+  // is taken from the stream's memory pool. If the profile is logged, it waits
+  // for each launch.
   absl::Status Execute(const Arguments& arguments) const {
     return Enqueue(arguments, std::nullopt);
   }
@@ -53,17 +54,21 @@ class Executable {
   absl::Status Enqueue(Arguments arguments,
                        std::optional<int> only_kernel) const;
 
+  // Runs `launch` to its end, and logs its time and bandwidth.
+  absl::Status Profile(const Module& kernels, const Launch& launch,
+                       Stream stream) const;
+
   // The kernels for arrays that are aligned only as their real numbers are.
   // Few callers need them, so they are compiled on first use.
   absl::StatusOr<const Module*> UnalignedModule() const;
 
   Device& device_;
   assign::Schedule schedule_;
-  std::unique_ptr<Module> module_;
+  std::shared_ptr<const Module> module_;
   TableMemory tables_;
 
   mutable std::mutex unaligned_mutex_;
-  mutable std::unique_ptr<Module> unaligned_module_;
+  mutable std::shared_ptr<const Module> unaligned_module_;
 };
 
 }  // namespace morpho::runtime

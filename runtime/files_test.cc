@@ -89,6 +89,20 @@ TEST_F(DiskCacheTest, AnyDamageIsAMiss) {
   }
 }
 
+TEST_F(DiskCacheTest, AnArchiveOfVersionOneOpensWholeOrNotAtAll) {
+  const DiskCache cache(directory);
+  const std::string archive =
+      "morpho-kernel-cache 1 1\nmorpho-kernel 1 0000000004 0000000005 "
+      "e3069283\n123456789";
+  for (size_t size = 0; size < archive.size(); ++size) {
+    EXPECT_FALSE(cache.Import(archive.substr(0, size)).ok()) << size;
+  }
+  EXPECT_EQ(cache.Get("1234"), std::nullopt);
+  EXPECT_EQ(cache.Import(archive).value(), 1);
+  EXPECT_EQ(cache.Get("1234"), "56789");
+  EXPECT_EQ(cache.Export(), archive);
+}
+
 TEST_F(DiskCacheTest, StaysWithinItsSize) {
   const DiskCache cache(directory, /*most_bytes=*/100'000);
   for (int index = 0; index < 500; ++index) {

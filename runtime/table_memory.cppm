@@ -2,6 +2,7 @@
 
 module;
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -16,13 +17,14 @@ export namespace morpho::runtime {
 
 struct TableMemory {
   // Null if there are no tables.
-  Memory memory;
+  std::shared_ptr<const Memory> memory;
   // For each leg of each entry, its tables in order. Equal tables are stored
   // once.
   std::vector<std::vector<Region>> regions;
 };
 
-// Computes the tables of `entries` and puts them in one allocation.
+// Computes the tables of `entries` and puts them in one allocation, unless that
+// of a plan with the same tables is still there.
 absl::StatusOr<TableMemory> UploadTables(
     Device& device, std::span<const codegen::Entry> entries);
 

@@ -84,7 +84,7 @@ absl::Status Testbed::Refill() {
 absl::StatusOr<double> Testbed::Seconds(
     int samples, absl::FunctionRef<absl::Status()> enqueue) {
   MORPHO_RETURN_IF_ERROR(enqueue());
-  MORPHO_ASSIGN_OR_RETURN(const double once, device_->Time(enqueue));
+  MORPHO_ASSIGN_OR_RETURN(const double once, device_->Time(nullptr, enqueue));
   const int repeats =
       1 + static_cast<int>(kSampleSeconds / std::max(once, 1e-6));
   std::vector<double> seconds(samples);
@@ -92,7 +92,7 @@ absl::StatusOr<double> Testbed::Seconds(
     MORPHO_RETURN_IF_ERROR(Refill());
     // This leaves the caches as the timed calls will leave them.
     MORPHO_RETURN_IF_ERROR(enqueue());
-    MORPHO_ASSIGN_OR_RETURN(sample, device_->Time([&] {
+    MORPHO_ASSIGN_OR_RETURN(sample, device_->Time(nullptr, [&] {
       absl::Status status;
       for (int repeat = 0; repeat < repeats; ++repeat) status.Update(enqueue());
       return status;

@@ -66,10 +66,16 @@ TEST(AccuracyTest, LengthsTo4096WithSmallPrimeFactors) {
   ABSL_EXPECT_OK(Check(trials));
 }
 
-TEST(AccuracyTest, AnyLengthTo10000OfEveryKind) {
+// One part for each remainder of the length, so that the sweep can be sharded.
+constexpr int kParts = 15;
+using AnyLengthTest = testing::TestWithParam<int>;
+INSTANTIATE_TEST_SUITE_P(, AnyLengthTest, testing::Range(0, kParts));
+
+TEST_P(AnyLengthTest, To10000OfEveryKind) {
   std::vector<Trial> trials;
   const plan::Target target = Targets().front();
   for (const int64_t length : Sample(10000, 50)) {
+    if (length % kParts != GetParam()) continue;
     for (const Kind kind :
          {Kind::kComplex, Kind::kRealToComplex, Kind::kComplexToReal}) {
       Add(kind, {length}, 2, false, target, trials);

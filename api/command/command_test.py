@@ -209,6 +209,34 @@ class OtherVerbsTest(CommandTest):
         )
         self.fails("not a tuning file", "tune", "cases.txt", "cases.txt")
 
+    def test_logs(self):
+        (self.directory / "in.npy").write_bytes(saved(random_array((4, 6))))
+        topics = "trace, plan,bench,profile,chatter"
+        result = self.morpho("fft", "in.npy", "out.npy", MORPHO_LOG=topics, MORPHO_LOG_FILE="log")
+        self.assertIn("MORPHO_LOG has 'chatter'", result.stderr)
+        self.assertRegex(
+            (self.directory / "log").read_text(),
+            r"(?s)plan:   pass 1.*trace: Plan::Create.*bench: echo logged c2c f64 4x6 1 .*profile: kernel 1.*GB/s.*trace: Plan::Execute.*OK",
+        )
+        self.assertRegex(self.succeeds("--version"), r"morpho \d+\.\d+\.\d+")
+
+    @unittest.skipIf(ON_GPU, "needs hipRTC")
+    def test_a_precompiled_cache_can_be_moved(self):
+        (self.directory / "cases.txt").write_text("a c2c f32 60 50\nb r2c f64 32 1\n")
+        precompile = ["precompile", "cases.txt", "--target=gfx90a"]
+        self.assertIn("2 entries", self.succeeds(*precompile))
+        self.succeeds("cache", "export", "archive")
+        self.succeeds("cache", "clear")
+        self.assertIn("0 entries", self.succeeds("cache", "list"))
+        self.succeeds("cache", "import", "archive")
+        self.assertEqual(self.succeeds("cache", "list").count("gfx90a"), 2)
+        log = self.morpho(*precompile, MORPHO_LOG="compile").stderr
+        self.assertEqual((log.count("found on disk"), log.count("compiled in")), (2, 0))
+        self.fails("cases.txt: not an archive", "cache", "import", "cases.txt")
+        self.fails("usage: morpho cache", "cache", "export")
+        self.fails("cannot compile for gfx950", "precompile", "cases.txt", "--target=gfx950")
+        self.assertIn("Not a directory", self.morpho(*precompile, MORPHO_CACHE_DIR="archive").stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "morpho/fft.h"
 
 import morpho.command.verbs;
 
@@ -28,7 +30,8 @@ std::string Spelling(std::string_view flag) {
 // Abseil's own help goes by source file, which says nothing of verbs.
 std::string Help(std::span<const Verb> verbs) {
   std::string text =
-      "Morpho, a GPU FFT library. MORPHO_DEVICE=hip|cuda|sim|sim:TARGET picks "
+      "Morpho, a GPU FFT library. --version prints its version, and\n"
+      "MORPHO_DEVICE=hip|cuda|sim|sim:TARGET picks "
       "a device.\n";
   for (const Verb& verb : verbs) {
     absl::StrAppendFormat(&text, "\nmorpho %s %s\n  %s\n", verb.name,
@@ -64,7 +67,7 @@ absl::Status Run(std::span<const Verb> verbs,
     return absl::InvalidArgumentError(
         absl::StrCat("'", words.front(), "' is not a verb; see morpho --help"));
   }
-  if (std::ssize(words) != 1 + verb->operand_count) {
+  if (verb->operand_count && std::ssize(words) != 1 + *verb->operand_count) {
     return absl::InvalidArgumentError(
         absl::StrCat("usage: morpho ", verb->name, " ", verb->synopsis));
   }
@@ -98,6 +101,10 @@ int main(int count, char** arguments) {
                           }) ||
       (count == 2 && given[0] == std::string_view("help"))) {
     std::cout << command::Help(verbs);
+    return 0;
+  }
+  if (count == 2 && given[0] == std::string_view("--version")) {
+    std::cout << "morpho " << morpho::Version() << "\n";
     return 0;
   }
   command::AcceptHyphens(given);

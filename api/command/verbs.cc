@@ -23,6 +23,7 @@ module morpho.command.verbs;
 import morpho.api.cases;
 import morpho.api.tuning_file;
 import morpho.command.array_transform;
+import morpho.command.cache_verbs;
 import morpho.command.tune;
 import morpho.plan;
 import morpho.runtime;
@@ -84,6 +85,13 @@ absl::Status PrintPlan(Operands) {
   return absl::OkStatus();
 }
 
+absl::Status Precompile(Operands operands) {
+  MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
+                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, ChosenTarget());
+  return PrecompileCases(operands[0], strategy, target);
+}
+
 absl::Status ListDevices(Operands) {
   const absl::StatusOr<runtime::Device*> chosen = runtime::DefaultDevice();
   for (const std::string_view name : {"hip", "cuda", "sim"}) {
@@ -107,35 +115,47 @@ absl::Status ListDevices(Operands) {
 }  // namespace
 
 std::vector<Verb> Verbs() {
-  return {{"fft",
-           "IN.npy OUT.npy",
-           "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do",
-           2,
-           {"inverse", "axes", "norm", "real", "length", "strategy"},
-           Fft},
-          {"plan",
-           "--lengths 256x256",
-           "shows a transform's passes, buffers and launches; needs no GPU",
-           0,
-           {"kind", "precision", "lengths", "batch", "in_place", "strategy",
-            "target", "source", "json", "compile"},
-           PrintPlan},
-          {"tune",
-           "CASES TUNING",
-           "times the best few plans for each case, and adds the fastest to "
-           "the file TUNING",
-           2,
-           {"strategy"},
-           [](Operands operands) {
-             return Tune(operands[0], operands[1],
-                         absl::GetFlag(FLAGS_strategy));
-           }},
-          {"devices",
-           "",
-           "lists the devices found, and why the others were not",
-           0,
-           {},
-           ListDevices}};
+  return {
+      {"fft",
+       "IN.npy OUT.npy",
+       "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do",
+       2,
+       {"inverse", "axes", "norm", "real", "length", "strategy"},
+       Fft},
+      {"plan",
+       "--lengths 256x256",
+       "shows a transform's passes, buffers and launches; needs no GPU",
+       0,
+       {"kind", "precision", "lengths", "batch", "in_place", "strategy",
+        "target", "source", "json", "compile"},
+       PrintPlan},
+      {"tune",
+       "CASES TUNING",
+       "times the best few plans for each case, and adds the fastest to "
+       "the file TUNING",
+       2,
+       {"strategy"},
+       [](Operands operands) {
+         return Tune(operands[0], operands[1], absl::GetFlag(FLAGS_strategy));
+       }},
+      {"precompile",
+       "CASES",
+       "compiles the plans of a case file into the kernel cache; needs no GPU",
+       1,
+       {"strategy", "target"},
+       Precompile},
+      {"cache",
+       "list|clear|export FILE|import FILE",
+       "shows, empties or moves the kernel cache",
+       std::nullopt,
+       {},
+       ManageCache},
+      {"devices",
+       "",
+       "lists the devices found, and why the others were not",
+       0,
+       {},
+       ListDevices}};
 }
 
 }  // namespace morpho::command

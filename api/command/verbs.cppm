@@ -2,6 +2,7 @@
 
 module;
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,7 +19,8 @@ struct Verb {
   // What follows the name, and what the verb does, for --help.
   std::string_view synopsis;
   std::string_view summary;
-  int operand_count;
+  // Nothing if `run` checks it.
+  std::optional<int> operand_count;
   // The flags that it reads.
   std::vector<std::string_view> flags;
   absl::Status (*run)(std::span<const std::string> operands);

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,8 @@ module;
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "runtime/gpu/symbols.h"
 #include "tools/status_macros.h"
 
@@ -27,9 +30,14 @@ import morpho.codegen;
 import morpho.runtime.disk_cache;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
+import morpho.runtime.log;
+import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
 namespace {
+
+// With their keys, some tens of megabytes.
+constexpr size_t kKeptBinaries = 128;
 
 struct Compiler {
 #define MORPHO_MEMBER(member, hip, cuda, ...) \
@@ -123,6 +131,37 @@ std::vector<std::string> FlagsFor(std::string_view architecture) {
           "--ptxas-options=-v", "--minimal", "--no-cache"};
 }
 
+absl::StatusOr<std::shared_ptr<const Binary>> ThroughDisk(
+    const std::string& key, const std::string& source,
+    std::string_view architecture) {
+  // A log has no zero byte in it, so one parts it from the code.
+  constexpr std::string_view kParting("\0", 1);
+  const std::optional<DiskCache> cache = DiskCache::FromEnvironment();
+  const std::string what =
+      absl::StrCat(source.size(), " bytes of source for ", architecture);
+  if (const std::optional<std::string> value =
+          cache ? cache->Get(key) : std::nullopt) {
+    Log(Topic::kCompile, absl::StrCat("found on disk: ", what));
+    std::pair<std::string, std::string> parts =
+        absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
+    return std::make_shared<Binary>(
+        Binary{.code = std::move(parts.second), .log = std::move(parts.first)});
+  }
+  const absl::Time start = absl::Now();
+  MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
+  Log(Topic::kCompile,
+      absl::StrCat("compiled in ",
+                   absl::ToInt64Milliseconds(absl::Now() - start),
+                   " ms: ", what));
+  if (cache) {
+    const absl::Status kept =
+        cache->Put(key, absl::StrCat(binary.log, kParting, binary.code));
+    if (!kept.ok())
+      Log(Topic::kCompile, absl::StrCat("not kept on disk: ", kept.message()));
+  }
+  return std::make_shared<Binary>(std::move(binary));
+}
+
 }  // namespace
 
 absl::StatusOr<Binary> Compile(const std::string& source,
@@ -139,25 +178,17 @@ absl::StatusOr<Binary> Compile(const std::string& source,
 
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture) {
+  static absl::NoDestructor<SharedCache<std::string, Binary>> binaries(
+      kKeptBinaries);
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
-  const std::optional<DiskCache> cache = DiskCache::FromEnvironment();
-  if (!cache) return Compile(source, architecture);
-  // A log has no zero byte in it, so one parts it from the code.
-  constexpr std::string_view kParting("\0", 1);
   const std::string key =
       absl::StrCat(compiler.version, " ",
                    absl::StrJoin(FlagsFor(architecture), " "), "\n", source);
-  if (const std::optional<std::string> value = cache->Get(key)) {
-    std::pair<std::string, std::string> parts =
-        absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
-    return Binary{.code = std::move(parts.second),
-                  .log = std::move(parts.first)};
-  }
-  MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
-  cache->Put(key, absl::StrCat(binary.log, kParting, binary.code))
-      .IgnoreError();
-  return binary;
+  MORPHO_ASSIGN_OR_RETURN(const auto binary, binaries->Get(key, [&] {
+    return ThroughDisk(key, source, architecture);
+  }));
+  return *binary;
 }
 
 absl::StatusOr<Resources> ResourcesOf(const Binary& binary, int index,

@@ -21,7 +21,8 @@ struct Binary {
 absl::StatusOr<Binary> Compile(const std::string& source,
                                std::string_view architecture);
 
-// The same, but through the disk cache.
+// The same, but through a cache in memory and the one on disk. Threads that ask
+// for one source at once share its compile.
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture);
 

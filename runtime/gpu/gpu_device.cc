@@ -27,6 +27,7 @@ import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.gpu.gpu_target;
+import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
 namespace {
@@ -216,17 +217,25 @@ class GpuDevice final : public Device {
                        [&] { return driver_.synchronize_stream(stream); });
   }
 
-  absl::StatusOr<std::unique_ptr<Module>> Load(
+  absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
-    MORPHO_ASSIGN_OR_RETURN(const Binary binary,
-                            CompileOnce(codegen::Print(entries), target_.name));
-    auto loaded = std::make_unique<GpuModule>(caller_);
-    MORPHO_RETURN_IF_ERROR(loaded->Load(binary.code, entries));
-    return loaded;
+    const std::string source = codegen::Print(entries);
+    // A kernel's LDS is given at each launch, so the source does not have it.
+    std::string key = source;
+    for (const codegen::Entry& entry : entries)
+      absl::StrAppend(&key, " ", entry.lds_bytes());
+    return modules_.Get(
+        key, [&]() -> absl::StatusOr<std::shared_ptr<const Module>> {
+          MORPHO_ASSIGN_OR_RETURN(const Binary binary,
+                                  CompileOnce(source, target_.name));
+          auto loaded = std::make_shared<GpuModule>(caller_);
+          MORPHO_RETURN_IF_ERROR(loaded->Load(binary.code, entries));
+          return loaded;
+        });
   }
 
   absl::StatusOr<double> Time(
-      absl::FunctionRef<absl::Status()> enqueue) override {
+      Stream stream, absl::FunctionRef<absl::Status()> enqueue) override {
     constexpr std::string_view kAction = "time the device";
     void* events[2] = {};
     const absl::Cleanup destroy = [&] {
@@ -241,7 +250,7 @@ class GpuDevice final : public Device {
     }
     const auto record = [&](void* event) {
       return caller_.Enqueue(
-          kAction, [&] { return driver_.record_event(event, nullptr); });
+          kAction, [&] { return driver_.record_event(event, stream); });
     };
     MORPHO_RETURN_IF_ERROR(record(events[0]));
     MORPHO_RETURN_IF_ERROR(enqueue());
@@ -271,6 +280,7 @@ class GpuDevice final : public Device {
   plan::Target target_;
   std::string model_;
   Stream copy_stream_ = nullptr;
+  SharedCache<std::string, Module> modules_;
 };
 
 }  // namespace

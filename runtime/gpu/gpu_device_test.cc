@@ -97,15 +97,31 @@ TEST_F(HipDeviceTest, UsesItsOwnDeviceAndLeavesTheCallers) {
   EXPECT_EQ(record.current_device, 1);
 }
 
+TEST_F(HipDeviceTest, ANewBatchSharesTheModuleAndTheTables) {
+  const auto create = [&](int64_t batch) {
+    const plan::Problem problem =
+        plan::MakeProblem({.shape = {batch, 4096}, .axes = {1}}).value();
+    return Executable::Create(*device,
+                              assign::Assign(problem, device->target(),
+                                             assign::Strategy::kBalance)
+                                  .value())
+        .value();
+  };
+  const auto first = create(50000);
+  const auto second = create(60000);
+  EXPECT_EQ(record.live_objects, 2);
+}
+
 TEST_F(HipDeviceTest, CopiesAndTimes) {
   const Memory memory = device->Allocate(8).value();
   char text[] = "abcd";
   ABSL_EXPECT_OK(device->Upload(memory.get(), "wxyz", 4));
   EXPECT_EQ(device
-                ->Time([&] {
-                  return device->Copy(memory.get() + 4, memory.get(), 4,
-                                      nullptr);
-                })
+                ->Time(nullptr,
+                       [&] {
+                         return device->Copy(memory.get() + 4, memory.get(), 4,
+                                             nullptr);
+                       })
                 .value(),
             2e-3);
   ABSL_EXPECT_OK(device->Download(text, memory.get() + 4, 4));

@@ -89,13 +89,13 @@ class SimDevice final : public Device {
 
   absl::Status Synchronize(Stream) override { return absl::OkStatus(); }
 
-  absl::StatusOr<std::unique_ptr<Module>> Load(
+  absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
     return std::make_unique<SimModule>(std::move(entries), target_, observer_);
   }
 
   absl::StatusOr<double> Time(
-      absl::FunctionRef<absl::Status()> enqueue) override {
+      Stream, absl::FunctionRef<absl::Status()> enqueue) override {
     const absl::Time start = absl::Now();
     MORPHO_RETURN_IF_ERROR(enqueue());
     return absl::ToDoubleSeconds(absl::Now() - start);

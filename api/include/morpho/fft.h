@@ -126,6 +126,19 @@ class Plan {
   std::shared_ptr<const State> state_;
 };
 
+// The plans that are alive in this process.
+struct PlanCounts {
+  // One for each Plan::Create() of which a copy is left.
+  size_t total = 0;
+  // Those that differ in more than direction, scale and offsets. The others
+  // share their kernels and tables.
+  size_t unique = 0;
+};
+PlanCounts CountPlans();
+
+// The library's version, as in "1.2.3".
+const char* Version();
+
 }  // namespace morpho
 
 #endif  // MORPHO_FFT_H_

@@ -1,0 +1,68 @@
+module;
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "absl/base/no_destructor.h"
+#include "absl/hash/hash.h"
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+#include "tools/status_macros.h"
+
+module morpho.api.shared_plans;
+
+import morpho.api.translation;
+import morpho.api.tuning_file;
+import morpho.plan;
+
+namespace morpho::api {
+namespace {
+
+using Key = std::pair<runtime::Device*, Request>;
+using Shared = std::shared_ptr<const runtime::Executable>;
+
+struct KeyHash {
+  size_t operator()(const Key& key) const {
+    const plan::Problem& problem = key.second.problem;
+    size_t hash =
+        absl::HashOf(problem.kind, problem.scalar, problem.batch.length);
+    for (const plan::Dimension& dimension : problem.dimensions) {
+      hash = absl::HashOf(hash, dimension.length, dimension.input_stride);
+    }
+    return hash;
+  }
+};
+
+auto& Executables() {
+  static absl::NoDestructor<
+      runtime::SharedCache<Key, runtime::Executable, KeyHash>>
+      cache;
+  return *cache;
+}
+
+absl::StatusOr<Shared> Make(runtime::Device& device, const Request& request) {
+  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
+                          ScheduleFor(request, device.target()));
+  if (runtime::Logs(runtime::Topic::kPlan)) {
+    runtime::Log(runtime::Topic::kPlan,
+                 runtime::Report(schedule, device.target(), {}).value_or(""));
+  }
+  return runtime::Executable::Create(device, std::move(schedule));
+}
+
+}  // namespace
+
+absl::StatusOr<Shared> ExecutableFor(const Problem& problem) {
+  // A bad problem is reported as such even where there is no device.
+  MORPHO_RETURN_IF_ERROR(Canonical(problem).status());
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  MORPHO_ASSIGN_OR_RETURN(const Request request,
+                          RequestOf(problem, device->target()));
+  return Executables().Get({device, request},
+                           [&] { return Make(*device, request); });
+}
+
+size_t CountExecutables() { return Executables().size(); }
+
+}  // namespace morpho::api

@@ -1,0 +1,21 @@
+// What MORPHO_LOG asks for, on stderr or at the end of the file
+// MORPHO_LOG_FILE. Both variables are read once.
+
+module;
+
+#include <string_view>
+
+export module morpho.runtime.log;
+
+export namespace morpho::runtime {
+
+enum class Topic { kTrace, kPlan, kBench, kProfile, kCompile };
+
+// Whether `topic` is asked for. It is cheap, so ask before making the text.
+bool Logs(Topic topic);
+
+// Writes `text`, if its topic is asked for, with the topic before each line.
+// The texts of several threads or processes do not mix.
+void Log(Topic topic, std::string_view text);
+
+}  // namespace morpho::runtime
