@@ -99,7 +99,9 @@ absl::Status Plan::Execute(const void* input, void* output,
        .stream = execution.stream,
        .work = execution.work,
        .work_bytes = static_cast<int64_t>(std::min<size_t>(
-           execution.work_bytes, std::numeric_limits<int64_t>::max()))});
+           execution.work_bytes, std::numeric_limits<int64_t>::max())),
+       .hooks = {{{execution.load.function, execution.load.user},
+                  {execution.store.function, execution.store.user}}}});
   if (runtime::Logs(runtime::Topic::kTrace)) {
     runtime::Log(
         runtime::Topic::kTrace,

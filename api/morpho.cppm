@@ -7,6 +7,7 @@ module;
 export module morpho;
 
 export namespace morpho {
+using morpho::Callback;
 using morpho::CountPlans;
 using morpho::Direction;
 using morpho::Domain;

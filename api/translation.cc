@@ -92,7 +92,8 @@ absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {
        .input_planar = problem.input.planar,
        .output_planar = problem.output.planar,
        .in_place = problem.in_place,
-       .may_destroy_input = problem.may_destroy_input});
+       .may_destroy_input = problem.may_destroy_input,
+       .callback_sources = {problem.load_callback, problem.store_callback}});
 }
 
 assign::Strategy StrategyOf(const Problem& problem) {

@@ -62,6 +62,11 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
          .source = from.buffer,
          .destination = to.buffer});
   }
+  const auto& [load, store] = problem.callback_sources;
+  if (!load.empty())
+    schedule.passes.front().route.input_callback = plan::Callback::kSource;
+  if (!store.empty())
+    schedule.passes.back().route.output_callback = plan::Callback::kSource;
   const auto [first_bytes, second_bytes] = ItemBytes(schedule);
   SweepBatch(
       ChunkFor(first_bytes + second_bytes, problem.batch.length, strategy),

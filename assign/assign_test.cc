@@ -93,6 +93,19 @@ TEST(AssignTest, TheInputIsScratchOnlyByConsent) {
   EXPECT_EQ(Assigned(description, Strategy::kMinBuffer).work_bytes(), 0);
 }
 
+TEST(AssignTest, AnArrayBehindASourceCallbackHoldsNoIntermediate) {
+  for (const bool in_place : {false, true}) {
+    const Schedule schedule = Assigned({.shape = {512, 512, 512},
+                                        .in_place = in_place,
+                                        .callback_sources = {"", ";"}},
+                                       Strategy::kMinBuffer);
+    ASSERT_GT(schedule.passes.size(), 1);
+    for (const ScheduledPass& pass : schedule.passes) {
+      EXPECT_EQ(IsTemporary(pass.destination), !pass.route.last);
+    }
+  }
+}
+
 TEST(SweepsTest, AmdTakesSlabsThatFitItsCacheInSeparateLaunches) {
   const Schedule schedule =
       Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true});

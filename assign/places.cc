@@ -83,6 +83,7 @@ Place CallerPlace(const plan::Problem& problem, const plan::Node& tree,
   if (PairsReals(problem, tree, side)) {
     layout.encoding.imaginary_offset = layout.strides.front();
     layout.strides.front() *= 2;
+    layout.encoding.real_pair = true;
   } else if (plan::IsReal(problem.kind, side)) {
     layout.encoding.format = Format::kReal;
   } else if (input ? problem.input_planar : problem.output_planar) {
@@ -102,7 +103,7 @@ std::vector<Place> PlacesAfter(const plan::Problem& problem,
     places.push_back({Buffer::kFirstTemporary, packed});
     places.push_back({Buffer::kSecondTemporary, packed});
     if ((side == Side::kOutput || problem.input_is_scratch) &&
-        Fits(problem, tree, side, pass)) {
+        !plan::IsOpaque(problem, side) && Fits(problem, tree, side, pass)) {
       for (const Order order : {Order::kFrequency, Order::kTime}) {
         caller.layout.order = order;
         places.push_back(caller);

@@ -55,6 +55,7 @@ class Generator {
     program.threads = kernel_.threads;
     program.lds_bytes = exchanger_.lds_bytes();
     program.resident_groups = kernel_.resident_groups;
+    program.callbacks = {kernel_.input.callback, kernel_.output.callback};
     return program;
   }
 

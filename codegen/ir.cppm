@@ -74,7 +74,8 @@ enum Space : int16_t {
 };
 
 // A kernel's parameters are a pointer for each of the first four spaces, then
-// these, then a pointer for each table.
+// these, then a pointer for each table. A side with a callback adds three more
+// pointers: to its element zero, to the caller's data, and to the function.
 enum Argument {
   // Of Type::kUint64. The first is added to a workgroup's number, so that a
   // pass can be several launches. Distances are in bytes.
@@ -116,6 +117,9 @@ struct Program {
   int lds_bytes = 0;
   // The compiler should leave registers for this many workgroups on a unit.
   int resident_groups = 1;
+  // For the spaces kInput and kOutput: whether each access is a call instead.
+  std::array<plan::Callback, 2> callbacks = {};
+  plan::CallbackSources callback_sources = {};
 };
 
 // A pass within a kernel. The rest matters only to a relay: the workgroups of
@@ -147,6 +151,14 @@ struct Entry {
     return bytes + (is_relay() ? plan::kRelayLdsBytes : 0);
   }
 };
+
+// The callback that makes `access`, of `program`.
+constexpr plan::Callback CallbackOf(const Program& program,
+                                    const Instruction& access) {
+  const bool array = access.space == kInput || access.space == kOutput;
+  return array ? program.callbacks[access.space == kOutput]
+               : plan::Callback::kNone;
+}
 
 // Whether `instruction` loads or stores.
 constexpr bool IsAccess(const Instruction& instruction) {

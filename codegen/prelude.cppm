@@ -69,4 +69,13 @@ template <class T, class Bits> MORPHO_INLINE void StreamOut(char* place, T value
 }
 )";
 
+// What precedes a caller's callback. One that returned nothing would give
+// garbage.
+inline constexpr std::string_view kCallbackPrelude = R"(
+#ifdef __HIP__
+#pragma clang diagnostic error "-Wreturn-type"
+#else
+#pragma nv_diag_error implicit_return_from_non_void_function
+#endif)";
+
 }  // namespace morpho::codegen

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -108,12 +109,49 @@ void AppendRelay(const Entry& entry, const std::string& name,
                             entry.legs.size() - 1);
 }
 
+// Declares the callbacks that `program` has in source form, and adds their
+// definitions to `ending`. Coming last, a caller's text cannot change a
+// kernel's.
+void AppendCallbacks(const Program& program, std::string& text,
+                     std::string& ending) {
+  const std::string_view real =
+      program.real == Type::kDouble ? "double" : "float";
+  for (const Op op : {Op::kLoad, Op::kStore}) {
+    const bool stores = op == Op::kStore;
+    const auto access = std::ranges::find_if(
+        program.instructions, [&](const Instruction& each) {
+          return each.op == op &&
+                 CallbackOf(program, each) == plan::Callback::kSource;
+        });
+    if (access == program.instructions.end()) continue;
+    const std::string element = access->width == 2
+                                    ? absl::StrCat("Two<", real, ">")
+                                    : std::string(real);
+    const std::string head =
+        stores ? absl::StrCat(
+                     "\nMORPHO_INLINE void output_callback(void* data, long "
+                     "long offset, ",
+                     element, " value, void* user)")
+               : absl::StrCat("\nMORPHO_INLINE ", element,
+                              " input_callback(const void* data, long long "
+                              "offset, void* user)");
+    absl::StrAppend(&text, head, ";\n");
+    absl::StrAppend(&ending, kCallbackPrelude, head, " {\n  typedef ", real,
+                    " Real;\n  typedef Two<Real> Complex;\n#line 1 \"",
+                    stores ? "store" : "load", "_callback\"\n",
+                    program.callback_sources[stores], "\n\n}\n");
+  }
+}
+
 }  // namespace
 
 std::string Print(std::span<const Entry> entries) {
   std::string text(kPrelude);
+  std::string ending;
   for (int index = 0; index < std::ssize(entries); ++index) {
     const Entry& entry = entries[index];
+    for (const Leg& leg : entry.legs)
+      AppendCallbacks(leg.program, text, ending);
     if (entry.is_relay()) {
       AppendRelay(entry, KernelName(index), text);
     } else {
@@ -125,7 +163,7 @@ std::string Print(std::span<const Entry> entries) {
     }
     text += "}\n";
   }
-  return text;
+  return text + ending;
 }
 
 std::string KernelName(int index) {

@@ -87,9 +87,41 @@ class Printer {
     pending_loads_.clear();
   }
 
+  // A callback in source form deals in the computing precision.
+  std::string_view ConversionOf(const Instruction& access) const {
+    return CallbackOf(program_, access) == plan::Callback::kSource
+               ? ""
+               : Conversion(access.storage);
+  }
+
+  // The call that stands for `access`, which stores `numbers` or loads.
+  std::string Call(const Instruction& access, std::string_view numbers) const {
+    const std::string_view side = kSpaceNames[access.space];
+    const std::string type = StoredType(access);
+    const bool stores = access.op == Op::kStore;
+    const int shift =
+        std::countr_zero<unsigned>(access.width * plan::Bytes(access.storage));
+    const auto part = [&](MemoryOperand operand) {
+      return access.operands[operand] == kNoValue
+                 ? "0"
+                 : Name(access.operands[operand]);
+    };
+    const std::string arguments = absl::StrFormat(
+        "%1$s_origin, ((long long)(%1$s - %1$s_origin + %2$s) >> %4$d) + (%3$s "
+        ">> %4$d) + %5$d, %6$s%1$s_user",
+        side, part(kWideOffset), part(kNarrowOffset), shift,
+        access.immediate >> shift, stores ? absl::StrCat(numbers, ", ") : "");
+    if (CallbackOf(program_, access) == plan::Callback::kSource) {
+      return absl::StrCat(side, "_callback(", arguments, ")");
+    }
+    return absl::StrCat("((", stores ? "void" : type, " (*)(void*, u64, ",
+                        stores ? type + ", " : "", "void*, void*))", side,
+                        "_function)(", arguments, ", 0)");
+  }
+
   std::string StoredType(const Instruction& access) const {
     const std::string_view scalar =
-        !Conversion(access.storage).empty()
+        !ConversionOf(access).empty()
             ? "u16"
             : TypeName(access.op == Op::kLoad ? access.type : program_.real);
     return access.width == 2 ? absl::StrCat("Two<", scalar, ">")
@@ -109,6 +141,7 @@ class Printer {
     if (access.immediate != 0) absl::StrAppend(&place, " + ", access.immediate);
 
     condition_ = access.operands[kCondition];
+    const bool called = CallbackOf(program_, access) != plan::Callback::kNone;
     const bool always = condition_ == kNoValue;
     std::string& block = always ? text_ : pending_;
     const std::string_view indent = always ? "  " : "    ";
@@ -123,9 +156,11 @@ class Printer {
       }
       absl::StrAppend(
           &block, indent,
-          access.streaming
-              ? absl::StrCat("StreamOut", streamed, ", ", numbers, ");\n")
-              : absl::StrCat("*(", type, "*)(", place, ") = ", numbers, ";\n"));
+          called ? Call(access, numbers)
+          : access.streaming
+              ? absl::StrCat("StreamOut", streamed, ", ", numbers, ")")
+              : absl::StrCat("*(", type, "*)(", place, ") = ", numbers),
+          ";\n");
       return;
     }
     if (!always) {
@@ -133,14 +168,15 @@ class Printer {
       pending_loads_.push_back(value);
     }
     absl::StrAppend(&block, indent, always ? type + " v" : "v", value, " = ",
-                    access.streaming
-                        ? absl::StrCat("StreamIn", streamed)
-                        : absl::StrCat("*(const ", type, "*)(", place),
-                    ");\n");
+                    called ? Call(access, "")
+                    : access.streaming
+                        ? absl::StrCat("StreamIn", streamed, ")")
+                        : absl::StrCat("*(const ", type, "*)(", place, ")"),
+                    ";\n");
   }
 
   std::string Stored(const Instruction& store, MemoryOperand operand) const {
-    const std::string_view conversion = Conversion(store.storage);
+    const std::string_view conversion = ConversionOf(store);
     const std::string name = Name(store.operands[operand]);
     return conversion.empty() ? name
                               : absl::StrCat("To", conversion, "(", name, ")");
@@ -148,7 +184,7 @@ class Printer {
 
   std::string Loaded(Value load, std::string_view member) const {
     const Instruction& instruction = program_.instructions[load];
-    const std::string_view conversion = Conversion(instruction.storage);
+    const std::string_view conversion = ConversionOf(instruction);
     const std::string name =
         absl::StrCat("v", load, instruction.width == 2 ? member : "");
     return conversion.empty()
@@ -241,6 +277,12 @@ std::vector<Parameter> ParametersOf(const Program& program) {
   }
   for (int table = 0; table < std::ssize(program.tables); ++table) {
     add("const char* __restrict__", absl::StrCat("table", table));
+  }
+  for (const Space space : {kInput, kOutput}) {
+    if (program.callbacks[space == kOutput] == plan::Callback::kNone) continue;
+    add("char*", absl::StrCat(kSpaceNames[space], "_origin"));
+    add("void*", absl::StrCat(kSpaceNames[space], "_user"));
+    add("void*", absl::StrCat(kSpaceNames[space], "_function"));
   }
   return parameters;
 }

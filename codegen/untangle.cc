@@ -23,6 +23,45 @@ Index Frequency(const Tile& tile, const plan::Untangle& untangle,
   return mirror ? pair * mirror->period + at.digits[mirror->pair] : pair;
 }
 
+// Tangling meets some elements twice, which a callback must not.
+bool ReadsOnce(const Tile& tile, const plan::Untangle& untangle) {
+  return untangle.backward &&
+         tile.kernel().input.callback != plan::Callback::kNone;
+}
+
+// On a line that is its own mirror image, each pair comes up twice. This keeps
+// the elements of `round` only the first time.
+void DropRepeats(Tile& tile, const plan::Untangle& untangle, Round& round) {
+  Builder& builder = tile.builder();
+  const Position& at = round.elements.front().at;
+  const Index twice = Frequency(tile, untangle, at) * 2;
+  const Value two_lines = tile.HasTwoLines(at);
+  for (const int which : {0, 1}) {
+    round.elements[which].exists = builder.And(
+        round.active,
+        builder.Or(two_lines, tile.indexer().Less(
+                                  twice, untangle.length / 2 + 1 - which)));
+  }
+}
+
+// After DropRepeats(), sends the results of a line that is its own mirror image
+// to its first place in the tile, and the rest to its second, which is not
+// stored.
+void GatherOnFirstSide(Tile& tile, const plan::Untangle& untangle, int side,
+                       Round& round) {
+  Indexer& indexer = tile.indexer();
+  Position& first = round.elements[0].at;
+  const Index twice = Frequency(tile, untangle, first) * 2;
+  const Value two_lines = tile.HasTwoLines(first);
+  const int64_t half_length = untangle.length / 2;
+  const Value inner = tile.builder().And(indexer.Less(0, twice),
+                                         indexer.Less(twice, half_length));
+  first.digits[side] = indexer.Select(
+      tile.builder().Or(two_lines, indexer.Less(twice, half_length + 1)), 0, 1);
+  round.elements[1].at.digits[side] =
+      indexer.Select(two_lines, 1, indexer.Select(inner, 0, 1));
+}
+
 }  // namespace
 
 void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
@@ -50,6 +89,7 @@ void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
   first.digits[untangle.half] = pair;
   second.digits[untangle.half] =
       indexer.Remainder(Index(size) - pair - borrow, size);
+  if (ReadsOnce(tile, untangle)) DropRepeats(tile, untangle, round);
 }
 
 void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
@@ -61,6 +101,16 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   const Index frequency = Frequency(tile, untangle, first.at);
   const int64_t half_length = untangle.length / 2;
 
+  if (ReadsOnce(tile, untangle)) {
+    // The middle element is its own partner.
+    const Value middle =
+        builder.And(indexer.Less(half_length - 1, frequency * 2),
+                    indexer.Less(frequency * 2, half_length + 1));
+    second.value = {
+        builder.Select(middle, first.value.real, second.value.real),
+        builder.Select(middle, first.value.imaginary, second.value.imaginary)};
+    if (mirror) GatherOnFirstSide(tile, untangle, mirror->side, round);
+  }
   if (untangle.backward) {
     // The imaginary parts at zero and at the Nyquist frequency are ignored.
     const Value inner = indexer.Less(0, frequency);
@@ -92,15 +142,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   first.value = Subtract(builder, mean, Scale(builder, odd, half));
   second.value =
       Conjugate(builder, Add(builder, mean, Scale(builder, odd, half)));
-  // On a line that is its own mirror image, each pair comes up twice.
-  const Value two_lines = tile.HasTwoLines(first.at);
-  const auto written = [&](int64_t limit) {
-    return builder.And(
-        round.active,
-        builder.Or(two_lines, indexer.Less(frequency * 2, limit)));
-  };
-  first.exists = written(half_length + 1);
-  second.exists = written(half_length);
+  DropRepeats(tile, untangle, round);
   if (mirror) second.at.digits[mirror->side] = 0;
 }
 

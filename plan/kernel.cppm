@@ -150,6 +150,8 @@ struct Access {
   bool paired = false;
   // Whether the data should leave the cache first, as it is not needed again.
   bool streaming = false;
+  // A callback is called exactly once for each element.
+  Callback callback = Callback::kNone;
 };
 
 // Untangling a long axis needs line l together with line `period` - l. The loop

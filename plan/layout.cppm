@@ -28,6 +28,8 @@ struct Encoding {
   Scalar scalar = Scalar::kSingle;
   // For kInterleaved, in real numbers.
   int64_t imaginary_offset = 1;
+  // Whether the two parts are really successive elements of a real array.
+  bool real_pair = false;
 
   bool operator==(const Encoding&) const = default;
 };
@@ -68,6 +70,8 @@ struct Route {
   bool cached_output = false;
   // The share of that cache which the data between passes then takes.
   double cache_share = 0;
+  Callback input_callback = Callback::kNone;
+  Callback output_callback = Callback::kNone;
 
   bool operator==(const Route&) const = default;
 };

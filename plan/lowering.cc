@@ -71,7 +71,12 @@ class Lowerer {
     kernel_.input.digits = tile;
 
     StepWriter writer(kernel_, tile, outline_.merge_limit);
-    if (outline_.copy_in) writer.AddCopyStep();
+    // Untangling two reals would read their one element as its own partner too.
+    const bool rereads =
+        route_.input_callback != Callback::kNone && !pieces.empty() &&
+        pieces.front().piece->real_step == RealStep::kUntangle &&
+        pieces.front().line.digits.empty();
+    if (outline_.copy_in || rereads) writer.AddCopyStep();
     for (const Lowered& piece : pieces) WritePiece(piece, writer);
     if (outline_.copy_out) writer.AddCopyStep();
     kernel_.output.digits = writer.Finish();
@@ -184,7 +189,9 @@ class Lowerer {
       return false;
     }
     if (piece.real_step == RealStep::kFold) {
-      return factoring.back().method == Method::kButterfly;
+      // It reads some elements twice.
+      return factoring.back().method == Method::kButterfly &&
+             route_.input_callback == Callback::kNone;
     }
     return route_.input.encoding.format == Format::kReal &&
            factoring.front().method == Method::kButterfly;
@@ -384,6 +391,10 @@ class Lowerer {
         layout.encoding.imaginary_offset == 1 && layout.distance % 2 == 0 &&
         std::ranges::all_of(layout.strides,
                             [](int64_t stride) { return stride % 2 == 0; });
+
+    access.callback = input ? route_.input_callback : route_.output_callback;
+    if (access.callback != Callback::kNone && layout.encoding.real_pair)
+      access.paired = false;
 
     Digits loops = part_digits_;
     for (const Lowered& lowered : pieces) {

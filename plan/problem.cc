@@ -2,10 +2,12 @@ module;
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -25,6 +27,7 @@ namespace {
 // Far beyond any memory, and it leaves offsets in bytes, padded lengths and
 // temporaries room in 64 bits.
 constexpr double kMaxElements = 0x1p48;
+constexpr size_t kMaxCallbackBytes = 1 << 20;
 
 template <typename... Words>
 absl::Status Invalid(const Words&... words) {
@@ -91,6 +94,15 @@ absl::StatusOr<Array> MakeArray(const Description& description, Side side,
       input ? description.input_planar : description.output_planar;
   if (real && planar) {
     return Invalid("the ", Name(side), " is real, so it cannot be planar");
+  }
+  const std::string& callback = description.callback_sources[input ? 0 : 1];
+  if (planar && !callback.empty())
+    return Invalid("the ", Name(side),
+                   " has a callback, so it cannot be planar");
+  if (callback.size() > kMaxCallbackBytes ||
+      callback.find('\0') != std::string::npos) {
+    return Invalid("the callback of the ", Name(side),
+                   " must be text of at most 1 MiB");
   }
   Array array = {description.shape, input ? description.input_strides
                                           : description.output_strides};
@@ -241,7 +253,14 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
       .in_place = description.in_place,
       .input_is_scratch =
           description.in_place || (description.may_destroy_input &&
-                                   !FindOverlap(input.extents, input.strides))};
+                                   !FindOverlap(input.extents, input.strides)),
+      .callback_sources = description.callback_sources};
+}
+
+bool IsOpaque(const Problem& problem, Side side) {
+  const int own = side == Side::kInput ? 0 : 1;
+  return !problem.callback_sources[own].empty() ||
+         (problem.in_place && !problem.callback_sources[1 - own].empty());
 }
 
 bool IsReal(Kind kind, Side side) {

@@ -2,8 +2,10 @@
 
 module;
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -33,6 +35,13 @@ constexpr Scalar Arithmetic(Scalar scalar) {
   return scalar == Scalar::kDouble ? Scalar::kDouble : Scalar::kSingle;
 }
 
+// Whether a caller's function moves each element of a side: one that is given
+// at execution, or one that is compiled into the kernel.
+enum class Callback { kNone, kPointer, kSource };
+
+// The bodies of the callbacks of the input and the output; empty for none.
+using CallbackSources = std::array<std::string, 2>;
+
 // A transform as its caller states it: an array, and the axes to transform.
 struct Description {
   Kind kind = Kind::kComplex;
@@ -49,6 +58,7 @@ struct Description {
   bool output_planar = false;
   bool in_place = false;
   bool may_destroy_input = false;
+  CallbackSources callback_sources = {};
 };
 
 // One index of the array. Strides count real numbers, not elements.
@@ -75,6 +85,7 @@ struct Problem {
   bool in_place = false;
   // Whether the input's elements may hold intermediate results.
   bool input_is_scratch = false;
+  CallbackSources callback_sources = {};
 
   bool operator==(const Problem&) const = default;
 };
@@ -84,6 +95,10 @@ enum class Side { kInput, kOutput };
 
 // Checks `description`; an error names the axis and the cause.
 absl::StatusOr<Problem> MakeProblem(const Description& description);
+
+// Whether the memory of `side` is known only to a callback, and so can hold no
+// intermediate result.
+bool IsOpaque(const Problem& problem, Side side);
 
 // Whether `side` holds real numbers.
 bool IsReal(Kind kind, Side side);

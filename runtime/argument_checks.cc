@@ -40,9 +40,12 @@ bool IsAligned(const void* pointer, int bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
 }
 
-absl::Status AddArray(const plan::Problem& problem, Side side, const void* real,
-                      const void* imaginary, Spans& spans) {
+absl::Status AddArray(const plan::Problem& problem, Side side,
+                      const Arguments& arguments, Spans& spans) {
   const bool input = side == Side::kInput;
+  const void* const real = input ? arguments.input[0] : arguments.output[0];
+  const void* const imaginary =
+      input ? arguments.input[1] : arguments.output[1];
   const bool planar = input ? problem.input_planar : problem.output_planar;
   const std::string_view names[] = {
       input ? "input" : "output",
@@ -51,6 +54,13 @@ absl::Status AddArray(const plan::Problem& problem, Side side, const void* real,
     return Invalid("an ", names[1], " is given, but the ", names[0],
                    " is not planar");
   }
+  const bool has_source = !problem.callback_sources[input ? 0 : 1].empty();
+  const bool has_pointer = arguments.hooks[input ? 0 : 1].function != nullptr;
+  if (has_pointer && (planar || has_source)) {
+    return Invalid("the ", names[0], " cannot take a callback function: it ",
+                   planar ? "is planar" : "has one in source form");
+  }
+  const bool has_callback = has_source || has_pointer;
   int64_t numbers = problem.batch.length *
                     (planar || plan::IsReal(problem.kind, side) ? 1 : 2);
   for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
@@ -61,6 +71,8 @@ absl::Status AddArray(const plan::Problem& problem, Side side, const void* real,
   for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {
     const void* pointer = plane == 0 ? real : imaginary;
     if (pointer == nullptr) return Invalid("the ", names[plane], " is null");
+    // Only a callback knows what its array is like.
+    if (has_callback) continue;
     if (!IsAligned(pointer, bytes)) {
       return Invalid("the ", names[plane], " is not aligned to ", bytes,
                      " bytes");
@@ -106,16 +118,14 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
                             const Arguments& arguments) {
   const plan::Problem& problem = schedule.problem;
   Spans spans;
-  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kInput, arguments.input[0],
-                                  arguments.input[1], spans));
+  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kInput, arguments, spans));
   if (problem.in_place) {
     if (!absl::c_equal(arguments.input, arguments.output)) {
       return Invalid("the plan is in place, but the output is not the input");
     }
     spans.clear();
   }
-  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kOutput, arguments.output[0],
-                                  arguments.output[1], spans));
+  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kOutput, arguments, spans));
   MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
   for (auto later = spans.begin(); later != spans.end(); ++later) {
     for (auto earlier = spans.begin(); earlier != later; ++earlier) {
@@ -132,7 +142,8 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
 bool IsAlignedForPairs(const assign::Schedule& schedule,
                        const Arguments& arguments) {
   const auto suits = [&](const plan::Access& access, assign::Buffer buffer) {
-    return !access.paired || assign::IsTemporary(buffer) ||
+    return !access.paired || access.callback != plan::Callback::kNone ||
+           assign::IsTemporary(buffer) ||
            IsAligned(buffer == assign::Buffer::kInput ? arguments.input[0]
                                                       : arguments.output[0],
                      2 * plan::Bytes(access.encoding.scalar));

@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,6 +40,15 @@ struct Region {
   }
 };
 
+// What the callback of one side is given at an execution.
+struct Hook {
+  // Null unless the callback is a pointer.
+  void* function = nullptr;
+  void* user = nullptr;
+  // The side's element zero, from which offsets count.
+  const void* origin = nullptr;
+};
+
 // What one pass is given in a launch.
 struct PassArguments {
   // Which pass it is, and the first slice that it takes. Kernels get neither.
@@ -50,6 +60,8 @@ struct PassArguments {
   // By codegen::Argument: first the integers, then the reals.
   std::array<int64_t, codegen::kInputSign> integers = {};
   std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
+  // Of the input and the output, where the pass has a callback.
+  std::array<std::optional<Hook>, 2> hooks = {};
 };
 
 // What a relay is given besides; see codegen::Entry.

@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -32,72 +33,97 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
                             plan::GroupCount(pass.kernel, 1),
                             assign::IsTemporary(pass.source),
                             assign::IsTemporary(pass.destination)});
+      entry.legs.back().program.callback_sources =
+          schedule.problem.callback_sources;
     }
   }
   return entries;
 }
 
-Executable::Executable(Device& device, assign::Schedule schedule)
-    : device_(device), schedule_(std::move(schedule)) {}
-
-absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
+absl::StatusOr<Executable::Variant> Executable::Load(
     Device& device, assign::Schedule schedule) {
   std::vector<codegen::Entry> entries =
       GenerateEntries(schedule, device.target());
-  std::unique_ptr<Executable> executable(
-      new Executable(device, std::move(schedule)));
-  MORPHO_ASSIGN_OR_RETURN(executable->tables_, UploadTables(device, entries));
-  MORPHO_ASSIGN_OR_RETURN(executable->module_, device.Load(std::move(entries)));
-  return executable;
+  Variant variant = {.schedule = std::move(schedule)};
+  MORPHO_ASSIGN_OR_RETURN(variant.tables, UploadTables(device, entries));
+  MORPHO_ASSIGN_OR_RETURN(variant.kernels, device.Load(std::move(entries)));
+  return variant;
 }
 
-absl::StatusOr<const Module*> Executable::UnalignedModule() const {
-  const std::scoped_lock lock(unaligned_mutex_);
-  if (unaligned_module_ == nullptr) {
-    assign::Schedule schedule = schedule_;
-    for (assign::ScheduledPass& pass : schedule.passes) {
-      pass.kernel.input.paired &= assign::IsTemporary(pass.source);
-      pass.kernel.output.paired &= assign::IsTemporary(pass.destination);
+absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
+    Device& device, assign::Schedule schedule) {
+  MORPHO_ASSIGN_OR_RETURN(Variant usual, Load(device, std::move(schedule)));
+  return std::unique_ptr<Executable>(new Executable(device, std::move(usual)));
+}
+
+absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
+    Needs needs) const {
+  if (needs == Needs()) return &usual_;
+  const std::scoped_lock lock(others_mutex_);
+  if (const auto known = others_.find(needs); known != others_.end())
+    return &known->second;
+
+  assign::Schedule schedule = usual_.schedule;
+  if (needs.load_function)
+    schedule.passes.front().route.input_callback = plan::Callback::kPointer;
+  if (needs.store_function)
+    schedule.passes.back().route.output_callback = plan::Callback::kPointer;
+  if (needs.load_function || needs.store_function) {
+    for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+      const std::vector<plan::Team> teams =
+          assign::TeamsFor(schedule, stretch, device_.target(), 1);
+      if (teams.empty())
+        return absl::ResourceExhaustedError(
+            "with a callback, this plan's kernels do not fit the device");
+      assign::Adopt(teams.front(), stretch, device_.target(), schedule);
     }
-    MORPHO_ASSIGN_OR_RETURN(
-        unaligned_module_,
-        device_.Load(GenerateEntries(schedule, device_.target())));
   }
-  return unaligned_module_.get();
+  const auto unpair = [&](plan::Access& access, assign::Buffer buffer) {
+    if (needs.unaligned && !assign::IsTemporary(buffer) &&
+        access.callback == plan::Callback::kNone)
+      access.paired = false;
+  };
+  for (assign::ScheduledPass& pass : schedule.passes) {
+    unpair(pass.kernel.input, pass.source);
+    unpair(pass.kernel.output, pass.destination);
+  }
+  MORPHO_ASSIGN_OR_RETURN(Variant variant, Load(device_, std::move(schedule)));
+  return &others_.emplace(needs, std::move(variant)).first->second;
 }
 
 absl::Status Executable::Enqueue(Arguments arguments,
                                  std::optional<int> only_kernel) const {
-  MORPHO_RETURN_IF_ERROR(CheckArguments(schedule_, arguments));
-  const Module* kernels = module_.get();
-  if (!IsAlignedForPairs(schedule_, arguments)) {
-    MORPHO_ASSIGN_OR_RETURN(kernels, UnalignedModule());
-  }
+  MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
+  MORPHO_ASSIGN_OR_RETURN(const Variant* variant,
+                          VariantFor({!IsAlignedForPairs(schedule(), arguments),
+                                      arguments.hooks[0].function != nullptr,
+                                      arguments.hooks[1].function != nullptr}));
   Memory work;
-  if (arguments.work == nullptr && schedule_.work_bytes() > 0) {
+  if (arguments.work == nullptr && schedule().work_bytes() > 0) {
     MORPHO_ASSIGN_OR_RETURN(
-        work, device_.AllocateOn(arguments.stream, schedule_.work_bytes()));
+        work, device_.AllocateOn(arguments.stream, schedule().work_bytes()));
     arguments.work = work.get();
   }
   return ForEachLaunch(
-      schedule_, device_.target(), tables_.regions, arguments,
+      variant->schedule, device_.target(), variant->tables.regions, arguments,
       [&](const Launch& launch) {
         if (only_kernel.value_or(launch.kernel) != launch.kernel)
           return absl::OkStatus();
         return Logs(Topic::kProfile)
-                   ? Profile(*kernels, launch, arguments.stream)
-                   : kernels->Enqueue(launch, arguments.stream);
+                   ? Profile(*variant, launch, arguments.stream)
+                   : variant->kernels->Enqueue(launch, arguments.stream);
       });
 }
 
-absl::Status Executable::Profile(const Module& kernels, const Launch& launch,
+absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
                                  Stream stream) const {
   MORPHO_ASSIGN_OR_RETURN(const double seconds, device_.Time(stream, [&] {
-    return kernels.Enqueue(launch, stream);
+    return variant.kernels->Enqueue(launch, stream);
   }));
   const plan::Work& first =
-      schedule_.passes[launch.legs.front().pass].shape.work;
-  const plan::Work& last = schedule_.passes[launch.legs.back().pass].shape.work;
+      variant.schedule.passes[launch.legs.front().pass].shape.work;
+  const plan::Work& last =
+      variant.schedule.passes[launch.legs.back().pass].shape.work;
   const bool relay = launch.legs.size() > 1;
   const auto groups = static_cast<double>(launch.groups);
   const double bytes =

@@ -2,9 +2,12 @@
 
 module;
 
+#include <compare>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -34,7 +37,7 @@ class Executable {
       Device& device, assign::Schedule schedule);
 
   Device& device() const { return device_; }
-  const assign::Schedule& schedule() const { return schedule_; }
+  const assign::Schedule& schedule() const { return usual_.schedule; }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
   // is taken from the stream's memory pool. If the profile is logged, it waits
@@ -49,26 +52,43 @@ class Executable {
   }
 
  private:
-  Executable(Device& device, assign::Schedule schedule);
+  struct Variant {
+    assign::Schedule schedule;
+    std::shared_ptr<const Module> kernels;
+    TableMemory tables;
+  };
+
+  // What an execution can need other kernels for: arrays that are aligned only
+  // as their real numbers are, and a callback function on either side.
+  struct Needs {
+    bool unaligned = false;
+    bool load_function = false;
+    bool store_function = false;
+
+    auto operator<=>(const Needs&) const = default;
+  };
+
+  Executable(Device& device, Variant usual)
+      : device_(device), usual_(std::move(usual)) {}
+
+  static absl::StatusOr<Variant> Load(Device& device,
+                                      assign::Schedule schedule);
+
+  // Few callers need any but the usual one, so the others are compiled on first
+  // use.
+  absl::StatusOr<const Variant*> VariantFor(Needs needs) const;
 
   absl::Status Enqueue(Arguments arguments,
                        std::optional<int> only_kernel) const;
 
   // Runs `launch` to its end, and logs its time and bandwidth.
-  absl::Status Profile(const Module& kernels, const Launch& launch,
+  absl::Status Profile(const Variant& variant, const Launch& launch,
                        Stream stream) const;
 
-  // The kernels for arrays that are aligned only as their real numbers are.
-  // Few callers need them, so they are compiled on first use.
-  absl::StatusOr<const Module*> UnalignedModule() const;
-
   Device& device_;
-  assign::Schedule schedule_;
-  std::shared_ptr<const Module> module_;
-  TableMemory tables_;
-
-  mutable std::mutex unaligned_mutex_;
-  mutable std::shared_ptr<const Module> unaligned_module_;
+  Variant usual_;
+  mutable std::mutex others_mutex_;
+  mutable std::map<Needs, Variant> others_;
 };
 
 }  // namespace morpho::runtime

@@ -4,6 +4,7 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -107,6 +108,11 @@ class Launcher {
                   arguments_.scale,
                   both ? -arguments_.scale : arguments_.scale}};
     if (!tables_.empty()) leg.tables = tables_[index];
+    const auto& [load, store] = arguments_.hooks;
+    if (pass.kernel.input.callback != plan::Callback::kNone)
+      leg.hooks[0] = {load.function, load.user, arguments_.input[0]};
+    if (pass.kernel.output.callback != plan::Callback::kNone)
+      leg.hooks[1] = {store.function, store.user, arguments_.output[0]};
     for (const int plane : {0, 1}) {
       leg.arrays[codegen::kInput + plane] =
           RegionOf(sweep, pass.source, pass.route.input, plane, slice);

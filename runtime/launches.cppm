@@ -30,6 +30,8 @@ struct Arguments {
   Stream stream = nullptr;
   void* work = nullptr;
   int64_t work_bytes = 0;
+  // Of the input and the output; their origins are not read.
+  std::array<Hook, 2> hooks = {};
 };
 
 // Calls `visit` with each launch in order, until one call fails. Kernels are

@@ -7,6 +7,7 @@ module;
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -122,6 +123,11 @@ class GpuModule final : public Module {
       }
       for (const Region& table : leg.tables)
         parameters.push_back(&table.pointer);
+      for (const std::optional<Hook>& hook : leg.hooks) {
+        if (hook)
+          parameters.insert(parameters.end(),
+                            {&hook->origin, &hook->user, &hook->function});
+      }
     }
     const Driver& driver = caller_.driver();
     const RelayArguments& relay = launch.relay;

@@ -112,6 +112,33 @@ TEST_F(HipDeviceTest, ANewBatchSharesTheModuleAndTheTables) {
   EXPECT_EQ(record.live_objects, 2);
 }
 
+TEST_F(HipDeviceTest, CompilesCallbacksOfBothFormsAndPassesTheirData) {
+  const Memory user = device->Allocate(8).value();
+  const std::string window =
+      "return ((const short*)data)[offset] * ((const Real*)user)[offset % "
+      "1024];  // $0 %s";
+  ABSL_ASSERT_OK(Transform(
+      {.kind = plan::Kind::kRealToComplex,
+       .shape = {99, 1024},
+       .axes = {1},
+       .callback_sources = {window, ""}},
+      {.hooks = {{{.user = user.get()}, {.function = user.get() + 4}}}}));
+  ASSERT_EQ(record.launches.size(), 1);
+  const std::vector<std::string>& parameters = record.launches[0].parameters;
+  EXPECT_EQ(parameters.end()[-5], BytesOf(user.get()));
+  EXPECT_EQ(parameters.back(), BytesOf(user.get() + 4));
+}
+
+TEST_F(HipDeviceTest, ACallbacksErrorIsTheCompilersMessage) {
+  MORPHO_EXPECT_ERROR(
+      Transform({.shape = {8}, .callback_sources = {"", "\nvalue.z = 0;"}}),
+      "store_callback:2:");
+  MORPHO_EXPECT_ERROR(
+      Transform({.shape = {8}, .callback_sources = {"Complex forgotten;", ""}}),
+      "does not return a value");
+  EXPECT_THAT(record.launches, IsEmpty());
+}
+
 TEST_F(HipDeviceTest, CopiesAndTimes) {
   const Memory memory = device->Allocate(8).value();
   char text[] = "abcd";

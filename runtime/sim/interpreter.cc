@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ module morpho.runtime.sim.interpreter;
 
 import morpho.plan;
 import morpho.runtime.sim.checked_lds;
+import morpho.runtime.sim.host_callbacks;
 import morpho.runtime.sim.scalars;
 
 namespace morpho::runtime {
@@ -212,6 +214,16 @@ class Machine {
     }
   }
 
+  // Null unless a callback makes `access`.
+  const Hook* HookOf(const Instruction& access) const {
+    const std::optional<Hook>& hook =
+        arguments_->hooks[access.space == codegen::kOutput];
+    return hook && codegen::CallbackOf(program_, access) !=
+                       plan::Callback::kNone
+               ? &*hook
+               : nullptr;
+  }
+
   // What is wrong with the access of `lane` to `bytes` bytes, or nothing.
   std::string_view Check(const Instruction& access, const Region& region,
                          int lane, int bytes) {
@@ -220,6 +232,7 @@ class Machine {
     if (offset < region.begin || offset > region.end - bytes) {
       return "out of bounds";
     }
+    if (HookOf(access) != nullptr) return "";
     const std::byte* const address = region.pointer + offset;
     if ((reinterpret_cast<uintptr_t>(address) & (bytes - 1)) != 0) {
       return "misaligned";
@@ -245,18 +258,22 @@ class Machine {
         writes ? rows_[access.operands[codegen::kSecondStored]]
                : rows_.SecondOf(value)};
     FindOffsets(access);
+    const Hook* const hook = HookOf(access);
+    std::byte passed[2 * sizeof(double)];
     for (int lane = 0; lane < program_.threads; ++lane) {
       const bool idle = offsets_[lane] == kIdleLane;
       const std::string_view fault =
           idle ? "" : Check(access, region, lane, bytes);
       if (!fault.empty()) return Fault(fault, value, lane);
+      std::byte* const place = idle ? nullptr : region.pointer + offsets_[lane];
+      const bool called = hook != nullptr && !idle;
+      if (called && !writes) CallOnHost(*hook, access, place, passed);
       for (int part = 0; part < access.width && numbers[part] != nullptr;
            ++part) {
         Cell& cell = numbers[part][lane];
         if (!writes) cell = 0;
         if (idle) continue;
-        std::byte* address =
-            region.pointer + offsets_[lane] + part * scalar_bytes;
+        std::byte* address = (called ? passed : place) + part * scalar_bytes;
         if (writes) {
           Encode(access.storage, Real(cell), address);
         } else if (integer) {
@@ -265,6 +282,7 @@ class Machine {
           cell = Bits(Decode(access.storage, address));
         }
       }
+      if (called && writes) CallOnHost(*hook, access, place, passed);
     }
     if (observer_)
       observer_({*arguments_, group_, access, region.pointer, offsets_, bytes});

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -91,6 +92,12 @@ class SimDevice final : public Device {
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
+    if (entries.front().legs.front().program.callback_sources !=
+        plan::CallbackSources()) {
+      return absl::UnimplementedError(
+          "the simulator has no compiler for a callback in source form; give "
+          "it a host function instead");
+    }
     return std::make_unique<SimModule>(std::move(entries), target_, observer_);
   }
 

@@ -76,6 +76,27 @@ struct Problem {
   // A file from `morpho tune`, whose choice for this problem, if it has one,
   // replaces the planner's. Empty means the variable MORPHO_TUNING_FILE.
   std::string tuning_file = {};
+  // The bodies of device functions that are compiled into the kernels, and
+  // called exactly once for each element instead of reading or writing it:
+  //   Element load(const void* data, long long offset, void* user)
+  //   void store(void* data, long long offset, Element value, void* user)
+  // Element is Real, float or double, or else Complex, which has members x and
+  // y. Nothing else touches that side's array, which cannot be planar.
+  std::string load_callback = {};
+  std::string store_callback = {};
+};
+
+// What an execution gives to the callback of one side.
+struct Callback {
+  // If not null, a device function that is called exactly once for each element
+  // instead of reading or writing it. With T the type of a stored element, it
+  // is
+  //   T load(T* data, size_t offset, void* user, void* unused)
+  //   void store(T* data, size_t offset, T value, void* user, void* unused)
+  // The output array may still hold intermediate results.
+  void* function = nullptr;
+  // For that function, or for the callback that the problem has as source.
+  void* user = nullptr;
 };
 
 // What Plan::Execute() takes besides the two arrays.
@@ -90,6 +111,8 @@ struct Execution {
   // The imaginary parts of a planar side.
   const void* input_imaginary = nullptr;
   void* output_imaginary = nullptr;
+  Callback load = {};
+  Callback store = {};
 };
 
 // A transform, compiled for one device. It never changes, so it can be used

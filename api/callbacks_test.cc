@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho/fft.h"
+#include "tools/status_matchers.h"
+
+namespace morpho {
+namespace {
+
+using ::testing::Each;
+
+// The numbers that a callback moves, and how often it was called for each
+// element.
+struct Side {
+  std::vector<float> numbers;
+  std::vector<int> calls;
+};
+
+template <int kWidth>
+std::array<float, kWidth> LoadNarrow(const int16_t* data, size_t offset,
+                                     Side* side, void*) {
+  ++side->calls.at(offset);
+  std::array<float, kWidth> element;
+  std::copy_n(data + kWidth * offset, kWidth, element.begin());
+  return element;
+}
+
+template <int kWidth>
+void StoreAside(void*, size_t offset, std::array<float, kWidth> element,
+                Side* side, void*) {
+  ++side->calls.at(offset);
+  std::ranges::copy(element, &side->numbers[kWidth * offset]);
+}
+
+template <typename Function>
+void* Pointer(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+class CallbacksTest : public testing::Test {
+ protected:
+  void SetUp() override { setenv("MORPHO_DEVICE", "sim", /*replace=*/1); }
+};
+
+void ExpectOnceEach(const Problem& problem) {
+  SCOPED_TRACE(testing::PrintToString(problem.shape));
+  const bool real = problem.domain == Domain::kReal;
+  const bool from_real = real && problem.direction == Direction::kForward;
+  const bool to_real = real && !from_real;
+  int64_t signal = 1;
+  for (const int64_t length : problem.shape) signal *= length;
+  const int64_t spectrum =
+      real ? signal / problem.shape.back() * (problem.shape.back() / 2 + 1)
+           : signal;
+  Side input = {std::vector<float>(from_real ? signal : 2 * spectrum),
+                std::vector<int>(from_real ? signal : spectrum)};
+  Side output = {std::vector<float>(to_real ? signal : 2 * spectrum),
+                 std::vector<int>(to_real ? signal : spectrum)};
+  std::vector<int16_t> narrow(input.numbers.size());
+  for (size_t index = 0; index < narrow.size(); ++index) {
+    input.numbers[index] = narrow[index] =
+        static_cast<int16_t>(index * index % 1009 - 504);
+  }
+  const Plan plan = Plan::Create(problem).value();
+  std::vector<float> expected(output.numbers.size());
+  std::vector<float> scratch(output.numbers.size());
+  ABSL_ASSERT_OK(plan.Execute(input.numbers.data(), expected.data()));
+  ABSL_ASSERT_OK(plan.Execute(
+      narrow.data(), scratch.data(),
+      {.load = {from_real ? Pointer(LoadNarrow<1>) : Pointer(LoadNarrow<2>),
+                &input},
+       .store = {to_real ? Pointer(StoreAside<1>) : Pointer(StoreAside<2>),
+                 &output}}));
+  EXPECT_TRUE(std::ranges::count(input.calls, 1) == std::ssize(input.calls));
+  EXPECT_TRUE(std::ranges::count(output.calls, 1) == std::ssize(output.calls));
+  double wrong = 0;
+  double all = 0;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    wrong += std::pow(output.numbers[index] - expected[index], 2);
+    all += std::pow(expected[index], 2);
+  }
+  EXPECT_LT(std::sqrt(wrong / all), 5e-7);
+}
+
+TEST_F(CallbacksTest, FunctionsSeeEachElementOnce) {
+  const std::vector<std::vector<int64_t>> shapes = {
+      {3, 1},     {3, 2},         {70, 12},   {3, 14},     {3, 127},
+      {3, 1001},  {3, 2048},      {2, 2039},  {2, 65536},  {2, 2 * 19683},
+      {2, 48000}, {2, 2 * 10007}, {2, 10007}, {2, 30, 40}, {2, 200, 315}};
+  for (const std::vector<int64_t>& shape : shapes) {
+    const std::vector<int> axes =
+        shape.size() == 2 ? std::vector{1} : std::vector{1, 2};
+    ExpectOnceEach({.shape = shape, .axes = axes});
+    ExpectOnceEach({.shape = shape, .axes = axes, .domain = Domain::kReal});
+    ExpectOnceEach({.shape = shape,
+                    .axes = axes,
+                    .domain = Domain::kReal,
+                    .direction = Direction::kInverse});
+  }
+}
+
+TEST_F(CallbacksTest, WhatCannotWorkIsRefused) {
+  std::vector<float> data(32, 7);
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}, .input = {.planar = true}})
+                          ->Execute(data.data(), &data[16],
+                                    {.input_imaginary = &data[8],
+                                     .load = {Pointer(LoadNarrow<2>)}}),
+                      "it is planar");
+  EXPECT_THAT(data, Each(7));
+  MORPHO_EXPECT_ERROR(
+      Plan::Create(
+          {.shape = {8}, .output = {.planar = true}, .store_callback = ";"}),
+      "cannot be planar");
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {8}, .store_callback = ";"}),
+                      "the simulator has no compiler");
+}
+
+}  // namespace
+}  // namespace morpho
