@@ -37,6 +37,7 @@ MORPHO_INLINE u32 Acquire(u32* c) { return __hip_atomic_load(c, __ATOMIC_ACQUIRE
 MORPHO_INLINE void Release(u32* c) { __hip_atomic_fetch_add(c, 1u, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT); }
 #else
 #define MORPHO_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
+#pragma nv_diag_suppress declared_but_not_referenced
 #define MORPHO_INLINE static __device__ __forceinline__
 extern __shared__ __align__(16) char lds[];
 MORPHO_INLINE u32 Thread() { return threadIdx.x; }

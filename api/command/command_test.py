@@ -235,7 +235,9 @@ class OtherVerbsTest(CommandTest):
         self.fails("cases.txt: not an archive", "cache", "import", "cases.txt")
         self.fails("usage: morpho cache", "cache", "export")
         self.fails("cannot compile for gfx950", "precompile", "cases.txt", "--target=gfx950")
-        self.assertIn("Not a directory", self.morpho(*precompile, MORPHO_CACHE_DIR="archive").stderr)
+        self.assertIn(
+            "Not a directory", self.morpho(*precompile, MORPHO_CACHE_DIR="archive").stderr
+        )
 
 
 if __name__ == "__main__":
