@@ -216,7 +216,9 @@ double TrafficFactor(const Pass& pass, const Layout& input,
       for (const Piece& piece : pass.pieces) {
         box.Repeat(piece.length(), stride(side, piece.PartAt(piece.index)));
       }
-      box.Repeat(std::min(lines, loop.size), stride(side, loop));
+      if (loop.size > 1) {
+        box.Repeat(std::min(lines, loop.size), stride(side, loop));
+      }
       sum += box.Granules(target.line_bytes) * target.line_bytes /
              box.useful_bytes();
     }

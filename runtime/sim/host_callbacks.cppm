@@ -19,9 +19,11 @@ struct Two {
   Number x, y;
 };
 
+// Callers have types of their own for an element, which are passed as ours are.
 template <typename Element>
-void CallWith(const Hook& hook, bool stores, const std::byte* address,
-              std::byte* bytes) {
+[[clang::no_sanitize("function")]] void CallWith(const Hook& hook, bool stores,
+                                                 const std::byte* address,
+                                                 std::byte* bytes) {
   void* const origin = const_cast<void*>(hook.origin);
   const size_t offset =
       (address - static_cast<const std::byte*>(origin)) / int{sizeof(Element)};
