@@ -44,14 +44,27 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
                  {equals + 2, words.end()}}};
 }
 
+struct File {
+  std::string text;
+  std::vector<Tuning> tunings;
+};
+
+absl::StatusOr<File> Read(const std::string& path) {
+  MORPHO_ASSIGN_OR_RETURN(std::string text,
+                          runtime::ReadFile(path, kMaxFileBytes));
+  absl::StatusOr<std::vector<Tuning>> tunings = ParseTunings(text);
+  if (!tunings.ok()) return runtime::InFile(path, tunings.status());
+  return File{std::move(text), *std::move(tunings)};
+}
+
 absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
   const char* variable = std::getenv("MORPHO_TUNING_FILE");
   const std::string path = problem.tuning_file.empty() && variable != nullptr
                                ? variable
                                : problem.tuning_file;
   if (path.empty()) return std::vector<Tuning>();
-  MORPHO_ASSIGN_OR_RETURN(const std::string text, ReadTuningText(path));
-  return ParseTunings(text);
+  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
+  return std::move(file.tunings);
 }
 
 }  // namespace
@@ -82,11 +95,8 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
 }
 
 absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
-  MORPHO_ASSIGN_OR_RETURN(std::string text,
-                          runtime::ReadFile(path, kMaxFileBytes));
-  const absl::Status status = ParseTunings(text).status();
-  if (!status.ok()) return runtime::InFile(path, status);
-  return text;
+  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
+  return std::move(file.text);
 }
 
 absl::StatusOr<Request> RequestOf(const Problem& problem,

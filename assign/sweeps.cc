@@ -45,15 +45,14 @@ void SizeRing(Schedule& schedule) {
 }
 
 // Gives sweep `index` slabs that fit the cache; false if there are none.
-bool FitCache(int index, bool relay, const plan::Target& target,
-              Schedule& schedule) {
+bool FitCache(int index, const plan::Target& target, Schedule& schedule) {
   Sweep& sweep = schedule.sweeps[index];
   const int64_t slice_bytes = SliceBytes(sweep, schedule);
   const auto share = [&](int64_t slices) {
     return static_cast<double>(slices * slice_bytes) /
            static_cast<double>(target.cache_bytes);
   };
-  if (relay) {
+  if (target.relays) {
     // The lag covers the workgroups that run at once, whose tiles fill about
     // half of all registers, so that few of them have to wait.
     const int64_t running_bytes =
@@ -80,7 +79,7 @@ bool FitCache(int index, bool relay, const plan::Target& target,
   const std::span<ScheduledPass> passes = PassesOf(sweep, schedule);
   for (ScheduledPass& pass : passes) {
     pass.route.batch = sweep.slab;
-    pass.route.relayed_batches = relay ? sweep.slices : 0;
+    pass.route.relayed_batches = target.relays ? sweep.slices : 0;
     pass.route.cached_input = &pass != &passes.front();
     pass.route.cached_output = &pass != &passes.back();
     pass.route.cache_share = share(sweep.slab * sweep.ring);
@@ -127,7 +126,7 @@ std::optional<std::array<int64_t, 2>> PlaneBytes(const Sweep& sweep,
 
 // The passes that leave the slowest axis alone go plane by plane. They come
 // first, or last on the way back to reals.
-std::optional<Schedule> ByPlanes(Schedule schedule, bool relay,
+std::optional<Schedule> ByPlanes(Schedule schedule,
                                  const plan::Target& target) {
   const plan::Problem& problem = schedule.problem;
   const Sweep whole = schedule.sweeps.front();
@@ -157,7 +156,7 @@ std::optional<Schedule> ByPlanes(Schedule schedule, bool relay,
   schedule.sweeps.insert(schedule.sweeps.begin() + index, planes);
 
   const auto plane_bytes = PlaneBytes(planes, schedule);
-  if (!plane_bytes || !FitCache(index, relay, target, schedule)) {
+  if (!plane_bytes || !FitCache(index, target, schedule)) {
     return std::nullopt;
   }
   // The other sweep needs every plane, so no slot is used twice.
@@ -200,16 +199,15 @@ std::vector<Schedule> ThroughTheCache(const Schedule& plain,
   if (plain.passes.size() < 2 || plain.passes.front().route.cached_input) {
     return schedules;
   }
-  const bool relay = target.relays;
   Schedule by_items = plain;
-  if (FitCache(0, relay, target, by_items)) {
+  if (FitCache(0, target, by_items)) {
     Sweep& sweep = by_items.sweeps.front();
     // With no temporary, no slice waits for a slot.
-    if (relay && plain.work_bytes() == 0) sweep.ring = sweep.slices;
+    if (target.relays && plain.work_bytes() == 0) sweep.ring = sweep.slices;
     SizeRing(by_items);
     schedules.push_back(std::move(by_items));
   }
-  if (std::optional<Schedule> by_planes = ByPlanes(plain, relay, target)) {
+  if (std::optional<Schedule> by_planes = ByPlanes(plain, target)) {
     schedules.push_back(*std::move(by_planes));
   }
   return schedules;

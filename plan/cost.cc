@@ -201,8 +201,8 @@ double Cycles(const Work& work, const Target& target, const Weights& weights) {
 }
 
 int64_t TileCapacity(Scalar precision, const Target& target) {
-  // Half of a unit's registers, and real and imaginary parts through LDS in
-  // turn.
+  // Five eighths of at most 64 Ki registers, and real and imaginary parts
+  // through LDS in turn.
   return std::min<int64_t>(
       target.group_lds_bytes / Bytes(precision),
       std::min(target.unit_registers, 64 << 10) * 5 / 8 / Words(precision));
