@@ -25,3 +25,5 @@ dependencies:
   - hip-runtime-amd=6.3.3
   - nlohmann_json=3.12.0
   - numpy=2.5.5
+  - openmpi=5.0.11
+  - scipy=1.18.1
