@@ -40,7 +40,6 @@ constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
 constexpr std::string_view kPrecisions[] = {"f32", "f64", "f16", "bf16"};
 constexpr std::string_view kStrategies[] = {"balance", "min_buffer",
                                             "max_fusion"};
-constexpr std::string_view kPlacements[] = {"in-place"};
 
 absl::Status Unexpected(std::string_view what, std::string_view word,
                         std::string_view expected) {
@@ -59,12 +58,53 @@ absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
                     absl::StrCat("one of ", absl::StrJoin(names, ", ")));
 }
 
+// One of the words that may follow a case's batch.
+absl::Status ParseOption(std::string_view word, Problem& problem) {
+  if (word == "in-place") {
+    problem.in_place = true;
+    return absl::OkStatus();
+  }
+  for (const auto& [name, layout] : {std::pair("input", &problem.input),
+                                     std::pair("output", &problem.output)}) {
+    if (word == absl::StrCat("planar-", name)) {
+      layout->planar = true;
+      return absl::OkStatus();
+    }
+    if (!absl::ConsumePrefix(&word, absl::StrCat(name, "="))) continue;
+    layout->strides.clear();
+    for (const std::string_view stride : absl::StrSplit(word, ',')) {
+      if (!absl::SimpleAtoi(stride, &layout->strides.emplace_back()))
+        return Unexpected("list of strides", word,
+                          "whole numbers joined by commas");
+    }
+    return absl::OkStatus();
+  }
+  return Unexpected(
+      "option", word,
+      "in-place, planar-input, planar-output, input=STRIDES or output=STRIDES");
+}
+
+// The options that give one side of a case the layout that it has in `problem`.
+std::string LayoutWords(const plan::Problem& problem, plan::Side side,
+                        std::span<const plan::Dimension> axes) {
+  const bool input = side == plan::Side::kInput;
+  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const std::string_view name = input ? "input" : "output";
+  std::vector<int64_t> strides;
+  for (const plan::Dimension& axis : axes) {
+    strides.push_back((input ? axis.input_stride : axis.output_stride) /
+                      (planar || plan::IsReal(problem.kind, side) ? 1 : 2));
+  }
+  return absl::StrCat(" ", name, "=", absl::StrJoin(strides, ","),
+                      planar ? " planar-" : "", planar ? name : "");
+}
+
 }  // namespace
 
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
-  if (words.size() != 5 && words.size() != 6) {
+  if (words.size() < 5) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "expected GROUP KIND PRECISION LENGTHS BATCH [in-place] with spaces "
+        "expected GROUP KIND PRECISION LENGTHS BATCH [OPTIONS] with spaces "
         "between, but found ",
         words.size(), " words"));
   }
@@ -73,11 +113,9 @@ absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
       .name = absl::AsciiStrToLower(absl::StrJoin(words.subspan(1), " "))};
   MORPHO_ASSIGN_OR_RETURN(parsed.problem,
                           ParseProblem(words[1], words[2], words[3], words[4]));
-  if (words.size() == 6) {
+  for (const std::string_view word : words.subspan(5))
     MORPHO_RETURN_IF_ERROR(
-        IndexOf("placement", words[5], kPlacements).status());
-    parsed.problem.in_place = true;
-  }
+        ParseOption(absl::AsciiStrToLower(word), parsed.problem));
   MORPHO_RETURN_IF_ERROR(Canonical(parsed.problem).status());
   return parsed;
 }
@@ -97,8 +135,12 @@ absl::StatusOr<Problem> ParseProblem(std::string_view kind,
     int64_t& length = problem.shape.emplace_back();
     return absl::SimpleAtoi(word, &length) && length > 0;
   };
-  if (!append(batch))
-    return Unexpected("batch", batch, "a positive whole number");
+  for (const std::string_view word :
+       absl::StrSplit(batch, absl::ByAnyChar("xX"))) {
+    if (!append(word))
+      return Unexpected("batch", batch,
+                        "a positive whole number, or several joined by x");
+  }
   for (const std::string_view word :
        absl::StrSplit(lengths, absl::ByAnyChar("xX"))) {
     problem.axes.push_back(static_cast<int>(problem.shape.size()));
@@ -116,30 +158,34 @@ absl::StatusOr<Strategy> ParseStrategy(std::string_view name) {
   return static_cast<Strategy>(index);
 }
 
-std::string BenchCommand(const Problem& problem) {
+std::string CaseWords(const Problem& problem) {
   const plan::Problem canonical = Canonical(problem).value_or(plan::Problem());
-  std::vector<int64_t> lengths;
-  int64_t batch = canonical.batch.length;
-  for (auto index = std::ssize(canonical.dimensions); index-- > 0;) {
-    if (index < canonical.rank) {
-      lengths.push_back(canonical.dimensions[index].length);
-    } else {
-      batch *= canonical.dimensions[index].length;
-    }
-  }
-  if (lengths.empty()) lengths = {1};
-  const std::string line =
-      absl::StrCat("logged ", kKinds[static_cast<int>(canonical.kind)], " ",
+  std::vector<plan::Dimension> axes(canonical.dimensions.rbegin(),
+                                    canonical.dimensions.rend());
+  if (canonical.batch.length > 1 || std::ssize(axes) == canonical.rank)
+    axes.insert(axes.begin(), canonical.batch);
+  if (canonical.rank == 0) axes.emplace_back();
+  const auto first_length = axes.end() - std::max(1, canonical.rank);
+  const auto length = [](std::string* out, const plan::Dimension& axis) {
+    absl::StrAppend(out, axis.length);
+  };
+  std::string words =
+      absl::StrCat(kKinds[static_cast<int>(canonical.kind)], " ",
                    kPrecisions[static_cast<int>(problem.precision)], " ",
-                   absl::StrJoin(lengths, "x"), " ", batch,
+                   absl::StrJoin(first_length, axes.end(), "x", length), " ",
+                   absl::StrJoin(axes.begin(), first_length, "x", length),
                    problem.in_place ? " in-place" : "");
-  const absl::StatusOr<std::vector<Case>> packed = ParseCases(line);
-  const bool same = packed.ok() && Canonical(packed->front().problem) ==
-                                       absl::StatusOr<plan::Problem>(canonical);
-  return absl::StrCat("echo ", line,
+  const absl::StatusOr<std::vector<Case>> packed = ParseCases("any " + words);
+  if (packed.ok() && Canonical(packed->front().problem) == Canonical(problem))
+    return words;
+  return absl::StrCat(words, LayoutWords(canonical, plan::Side::kInput, axes),
+                      LayoutWords(canonical, plan::Side::kOutput, axes));
+}
+
+std::string BenchCommand(const Problem& problem) {
+  return absl::StrCat("echo logged ", CaseWords(problem),
                       " | morpho-bench --cases /dev/stdin --strategy ",
-                      kStrategies[static_cast<int>(problem.strategy)],
-                      same ? "" : "  # but packed, unlike the plan");
+                      kStrategies[static_cast<int>(problem.strategy)]);
 }
 
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {

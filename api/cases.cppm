@@ -16,7 +16,7 @@ export module morpho.api.cases;
 export namespace morpho::api {
 
 // A packed batch of transforms, from words such as "r2c", "f32", "256x256" and
-// "4". The batch is the problem's axis 0.
+// "4". The batch, which may have several axes too, comes first in the shape.
 absl::StatusOr<Problem> ParseProblem(std::string_view kind,
                                      std::string_view precision,
                                      std::string_view lengths,
@@ -25,8 +25,11 @@ absl::StatusOr<Problem> ParseProblem(std::string_view kind,
 // "balance", "min_buffer" or "max_fusion".
 absl::StatusOr<Strategy> ParseStrategy(std::string_view name);
 
-// A command that benchmarks a valid `problem`. A case file cannot give strides
-// or planes, so for those it is the packed transform, and a comment says so.
+// What a case file has after the group for the same transform as a valid
+// `problem`, with the same layout.
+std::string CaseWords(const Problem& problem);
+
+// A command that benchmarks that case.
 std::string BenchCommand(const Problem& problem);
 
 // One line of a case file.
@@ -37,11 +40,11 @@ struct Case {
   Problem problem;
 };
 
-// The words "GROUP KIND PRECISION LENGTHS BATCH [in-place]".
+// The words "GROUP KIND PRECISION LENGTHS BATCH", and then any of in-place,
+// planar-input, planar-output, input=STRIDES and output=STRIDES.
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
 
-// Lines of those, with # comments. An
-// error names the line.
+// Lines of those, with # comments. An error names the line.
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text);
 absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path);
 

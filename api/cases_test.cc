@@ -8,6 +8,7 @@
 #include "tools/status_matchers.h"
 
 import morpho.api.cases;
+import morpho.api.translation;
 import morpho.api.tuning_file;
 import morpho.plan;
 import morpho.runtime;
@@ -39,17 +40,27 @@ TEST(CasesTest, AnErrorNamesTheLineAndTheWord) {
   MORPHO_EXPECT_ERROR(ParseCases("# nothing"), "no cases");
 }
 
-TEST(CasesTest, TheBenchCommandSaysIfItIsNotThePlan) {
+TEST(CasesTest, TheBenchCommandReproducesThePlan) {
   EXPECT_EQ(BenchCommand({.shape = {2, 3, 30, 40},
                           .axes = {2, 3},
                           .domain = Domain::kReal,
                           .in_place = true}),
             "echo logged r2c f32 30x40 6 in-place | morpho-bench --cases "
             "/dev/stdin --strategy balance");
-  EXPECT_THAT(
-      BenchCommand({.shape = {30, 40}, .axes = {0}}),
-      testing::HasSubstr("c2c f32 30 40 | morpho-bench --cases /dev/stdin "
-                         "--strategy balance  # but packed"));
+  const Problem problems[] = {
+      {.shape = {5, 30, 40}, .axes = {1}},
+      {.shape = {9, 1}, .axes = {1}, .output = {.strides = {-3, 1}}},
+      {.shape = {6, 7, 8},
+       .axes = {2, 0},
+       .domain = Domain::kReal,
+       .output = {.planar = true}}};
+  EXPECT_EQ(CaseWords(problems[0]),
+            "c2c f32 30 5x40 input=1200,1,40 output=1200,1,40");
+  for (const Problem& problem : problems) {
+    EXPECT_TRUE(
+        Canonical(ParseCases("a " + CaseWords(problem)).value()[0].problem) ==
+        Canonical(problem));
+  }
 }
 
 class TuningTest : public testing::Test {

@@ -59,6 +59,10 @@ Plan::Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
   auto executable = api::ExecutableFor(problem);
+  if (executable.ok()) {
+    if (absl::Status status = (*executable)->Prepare(); !status.ok())
+      executable = std::move(status);
+  }
   if (runtime::Logs(runtime::Topic::kTrace)) {
     runtime::Log(runtime::Topic::kTrace,
                  absl::StrFormat("Plan::Create(shape {%s}, axes {%s}): %s",

@@ -1,5 +1,7 @@
 #include "morpho/fft.h"
 
+#include <malloc.h>
+
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -141,6 +143,30 @@ TEST_F(PlanTest, AResultDoesNotDependOnOtherPlans) {
                                      .direction = Direction::kInverse})
                            .value();
   EXPECT_TRUE(transformed() == alone);
+}
+
+TEST_F(PlanTest, ThousandsOfPlansLiveAtOnceAndLeaveNothingBehind) {
+  const auto churn = [&](int first) {
+    std::vector<Plan> plans;
+    for (int index = first; index < first + 2000; ++index) {
+      EXPECT_FALSE(
+          Plan::Create(
+              {.shape = {index, 2}, .axes = {1}, .store_callback = ";"})
+              .ok());
+      plans.push_back(Plan::Create({.shape = {1 + index / 100, 1 + index % 100},
+                                    .axes = {1}})
+                          .value());
+      if (index % 50 == 0)
+        ABSL_EXPECT_OK(plans.back().Execute(input.data(), output.data()));
+    }
+    EXPECT_EQ(CountPlans().total, 2000);
+  };
+  churn(1);
+  const size_t level = mallinfo2().uordblks;
+  churn(2001);
+  EXPECT_EQ(CountPlans().unique, 0);
+  // The slots of dead plans wait for the next sweep.
+  EXPECT_LT(mallinfo2().uordblks, level + (4 << 20));
 }
 
 TEST_F(PlanTest, ThreadsPlanAndRunAtOnce) {

@@ -48,7 +48,7 @@ absl::StatusOr<Shared> Make(runtime::Device& device, const Request& request) {
     runtime::Log(runtime::Topic::kPlan,
                  runtime::Report(schedule, device.target(), {}).value_or(""));
   }
-  return runtime::Executable::Create(device, std::move(schedule));
+  return std::make_shared<runtime::Executable>(device, std::move(schedule));
 }
 
 }  // namespace

@@ -92,17 +92,6 @@ std::optional<Draft> BestDraft(const plan::Problem& problem,
   return std::nullopt;
 }
 
-// Gives each pass its kernel. False if one does not fit the target.
-bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
-  for (const Stretch& stretch : KernelsOf(schedule)) {
-    const std::vector<plan::Team> teams =
-        TeamsFor(schedule, stretch, target, 1);
-    if (teams.empty()) return false;
-    Adopt(teams.front(), stretch, target, schedule);
-  }
-  return true;
-}
-
 // The drafts whose tiles `tiled` could hold, the most promising first.
 std::vector<Draft> Drafts(const plan::Problem& problem,
                           const plan::Target& tiled, const plan::Target& target,

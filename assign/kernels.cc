@@ -83,6 +83,16 @@ void Adopt(const plan::Team& team, const Stretch& stretch,
   }
 }
 
+bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
+  for (const Stretch& stretch : KernelsOf(schedule)) {
+    const std::vector<plan::Team> teams =
+        TeamsFor(schedule, stretch, target, 1);
+    if (teams.empty()) return false;
+    Adopt(teams.front(), stretch, target, schedule);
+  }
+  return true;
+}
+
 Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank) {
   for (const Stretch& stretch : KernelsOf(schedule)) {
     const std::vector<plan::Team> teams =

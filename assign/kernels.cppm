@@ -38,6 +38,9 @@ std::vector<plan::Team> TeamsFor(const Schedule& schedule,
 void Adopt(const plan::Team& team, const Stretch& stretch,
            const plan::Target& target, Schedule& schedule);
 
+// Gives each pass its fastest kernel. False if one does not fit the target.
+bool ShapeKernels(Schedule& schedule, const plan::Target& target);
+
 // `schedule` with each kernel shaped as the team of this `rank`, from 0, or as
 // its last team if it has fewer.
 Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank);

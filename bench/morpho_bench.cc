@@ -16,8 +16,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/time/clock.h"
-#include "absl/time/time.h"
 #include "benchmark/benchmark.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
@@ -33,7 +31,7 @@ import morpho.plan;
 import morpho.runtime;
 
 ABSL_FLAG(std::string, cases, "",
-          "A file of lines GROUP KIND PRECISION LENGTHS BATCH [in-place].");
+          "A file of lines GROUP KIND PRECISION LENGTHS BATCH [OPTIONS].");
 ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
 ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(std::string, strategy, "balance",
@@ -58,13 +56,14 @@ the bytes of the input and the output together. Means are geometric.
 absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
                                    runtime::Device& device,
                                    runtime::Testbed& bed) {
-  const int64_t bytes =
-      (plan::FootprintOf(problem, plan::Side::kInput).last +
-       plan::FootprintOf(problem, plan::Side::kOutput).last + 2) *
-      plan::Bytes(problem.scalar) / 2;
+  int64_t numbers = 0;
+  for (const plan::Side side : {plan::Side::kInput, plan::Side::kOutput})
+    numbers += plan::NumberCount(problem, side);
+  const int64_t bytes = numbers * plan::Bytes(problem.scalar) / 2;
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Memory source, device.Allocate(bytes));
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory copy, device.Allocate(bytes));
   return bed.Seconds(kSamples, [&] {
-    return device.Copy(copy.get(), bed.arguments().input[0], bytes, nullptr);
+    return device.Copy(copy.get(), source.get(), bytes, nullptr);
   });
 }
 
@@ -79,13 +78,7 @@ absl::StatusOr<double> VendorSeconds(const Problem& problem,
 absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
                                std::vector<std::byte>& host,
                                benchmark::State& state) {
-  const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(one.problem));
-  const absl::Time planned = absl::Now();
-  MORPHO_RETURN_IF_ERROR(Plan::Create(one.problem).status());
-  state.counters["live_plan_us"] =
-      absl::ToDoubleMicroseconds(absl::Now() - planned);
-  state.counters["plan_ms"] = absl::ToDoubleMilliseconds(planned - start);
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           api::Canonical(one.problem));
   Result result = {.group = one.group,
@@ -96,7 +89,9 @@ absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
       runtime::Testbed::Create(device, problem, result.work_bytes));
   const runtime::Arguments& arrays = bed.arguments();
   const Execution execution = {.work = arrays.work,
-                               .work_bytes = plan.work_bytes()};
+                               .work_bytes = plan.work_bytes(),
+                               .input_imaginary = arrays.input[1],
+                               .output_imaginary = arrays.output[1]};
   const auto run = [&] {
     return plan.Execute(arrays.input[0], arrays.output[0], execution);
   };
@@ -134,17 +129,16 @@ absl::Status Report(const std::vector<Result>& results,
   return runtime::ReplaceFile(path + ".svg", {Plot(results, vendor)});
 }
 
-// Only saves time, so a case that fails is left to fail when it is measured.
+// A case that does not plan is left to fail when it is measured.
 void CompileAhead(const std::vector<api::Case>& cases,
                   const runtime::Device& device) {
-  if (device.kind() == "sim" || !runtime::DiskCache::FromEnvironment()) return;
   std::vector<assign::Schedule> schedules;
   for (const api::Case& one : cases) {
     absl::StatusOr<assign::Schedule> schedule =
         api::ScheduleFor(one.problem, device.target());
     if (schedule.ok()) schedules.push_back(*std::move(schedule));
   }
-  runtime::Precompile(schedules, device.target(), [](int64_t) {}).IgnoreError();
+  runtime::CompileAhead(schedules, device);
 }
 
 absl::Status Run() {

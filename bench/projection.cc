@@ -80,11 +80,32 @@ struct Sums {
   double squares = 0;
 };
 
-// Sums over an array whose rows are `row_numbers` apart, and of which `number`
-// gives each real number.
+// One side of a case. Its strides count real numbers.
+struct Array {
+  Array(const Problem& problem, plan::Kind kind, plan::Side side)
+      : real(plan::IsReal(kind, side)), shape(problem.shape) {
+    const Layout& layout =
+        side == plan::Side::kInput ? problem.input : problem.output;
+    const int64_t half = shape.back() / 2 + 1;
+    if (kind != plan::Kind::kComplex && !real) shape.back() = half;
+    strides = layout.strides;
+    if (strides.empty()) {
+      std::vector<int64_t> room = shape;
+      if (real && problem.in_place) room.back() = 2 * half;
+      strides = plan::PackedStrides(room);
+    }
+    for (int64_t& stride : strides) stride *= real || layout.planar ? 1 : 2;
+  }
+
+  bool real;
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;
+};
+
+// Sums over `array`. `number` gives the real or the imaginary part of the
+// element at an offset.
 template <typename Number>
-Sums Sum(const Weights& weights, bool real, int64_t row_numbers,
-         Number number) {
+Sums Sum(const Weights& weights, const Array& array, Number number) {
   const std::vector<Complex>& columns = weights.back();
   const int64_t width = std::ssize(columns);
   int64_t count = 1;
@@ -94,22 +115,25 @@ Sums Sum(const Weights& weights, bool real, int64_t row_numbers,
   ForEachBlock(count, [&](int64_t begin, int64_t end) {
     Sums sums;
     for (int64_t row = begin / width; row * width < end; ++row) {
+      Complex weight = 1;
+      int64_t start = 0;
+      int64_t rest = row;
+      for (size_t axis = weights.size() - 1; axis-- > 0;) {
+        const int64_t index = rest % array.shape[axis];
+        weight = twiddle::Multiply(weight, weights[axis][index]);
+        start += index * array.strides[axis];
+        rest /= array.shape[axis];
+      }
       Complex sum;
       for (int64_t column = std::max<int64_t>(0, begin - row * width);
            column < std::min(width, end - row * width); ++column) {
-        const int64_t at = row * row_numbers + (real ? column : 2 * column);
-        const Complex value(number(at), real ? 0 : number(at + 1));
+        const int64_t at = start + column * array.strides.back();
+        const Complex value(number(at, 0), array.real ? 0 : number(at, 1));
         sum += twiddle::Multiply(value, columns[column]);
         sums.squares +=
             value.real() * value.real() + value.imag() * value.imag();
       }
-      int64_t rest = row;
-      for (size_t axis = weights.size() - 1; axis-- > 0;) {
-        sum = twiddle::Multiply(
-            sum, weights[axis][rest % std::ssize(weights[axis])]);
-        rest /= std::ssize(weights[axis]);
-      }
-      sums.weighted += sum;
+      sums.weighted += twiddle::Multiply(sum, weight);
     }
     const std::scoped_lock lock(mutex);
     total.weighted += sums.weighted;
@@ -118,39 +142,26 @@ Sums Sum(const Weights& weights, bool real, int64_t row_numbers,
   return total;
 }
 
-// The shape of one side of a case.
-struct Array {
-  Array(const Problem& problem, plan::Kind kind, plan::Side side)
-      : real(plan::IsReal(kind, side)), shape(problem.shape) {
-    const int64_t half = shape.back() / 2 + 1;
-    if (kind != plan::Kind::kComplex && !real) shape.back() = half;
-    row_numbers =
-        real ? (problem.in_place ? 2 * half : shape.back()) : 2 * shape.back();
-  }
-
-  bool real;
-  std::vector<int64_t> shape;
-  int64_t row_numbers;
-};
-
 Complex Expected(const Problem& problem, const Array& input,
-                 const Array& output, const std::vector<double>& pattern,
-                 int sign) {
-  Weights weights = {OutputWeights(problem.shape[0], problem.shape[0], sign)};
-  for (size_t axis = 1; axis < problem.shape.size(); ++axis) {
+                 const Array& output, const runtime::Testbed& bed, int sign) {
+  Weights weights;
+  for (size_t axis = 0; axis < problem.shape.size(); ++axis) {
+    const int64_t length = problem.shape[axis];
     weights.push_back(
-        InputWeights(problem.shape[axis], input.shape[axis], output.shape[axis],
-                     sign, problem.direction == Direction::kForward ? 1 : -1));
+        axis + problem.axes.size() < problem.shape.size()
+            ? OutputWeights(length, length, sign)
+            : InputWeights(length, input.shape[axis], output.shape[axis], sign,
+                           problem.direction == Direction::kForward ? 1 : -1));
   }
   for (int64_t index = 1; output.real && 2 * index < problem.shape.back();
        ++index) {
     weights.back()[index] *= 2;
   }
-  return Sum(weights, input.real, input.row_numbers,
-             [&](int64_t at) {
-               return pattern[at % runtime::Testbed::kPatternNumbers];
-             })
-      .weighted;
+  return problem.scale * Sum(weights, input, [&](int64_t at, int part) {
+                           return problem.input.planar
+                                      ? bed.InputNumber(part, at)
+                                      : bed.InputNumber(0, at + part);
+                         }).weighted;
 }
 
 }  // namespace
@@ -162,31 +173,36 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
                           api::Canonical(problem));
   const Array input(problem, canonical.kind, plan::Side::kInput);
   const Array output(problem, canonical.kind, plan::Side::kOutput);
-  Complex expected = Expected(problem, input, output, bed.pattern(), 1);
+  Complex expected = Expected(problem, input, output, bed, 1);
   if (output.real) {
     // The output is the real part of a complex transform.
-    expected = (expected + std::conj(Expected(problem, input, output,
-                                              bed.pattern(), -1))) /
-               2.0;
+    expected =
+        (expected + std::conj(Expected(problem, input, output, bed, -1))) / 2.0;
   }
 
   const plan::Scalar scalar = canonical.scalar;
-  const int64_t size =
-      (plan::FootprintOf(canonical, plan::Side::kOutput).last + 1) *
-      plan::Bytes(scalar);
-  if (std::ssize(host) < size) host.resize(size);
+  const int bytes = plan::Bytes(scalar);
+  const auto [first, last] = plan::FootprintOf(canonical, plan::Side::kOutput);
+  const int64_t size = (last - first + 1) * bytes;
+  const int planes = problem.output.planar ? 2 : 1;
+  if (std::ssize(host) < planes * size) host.resize(planes * size);
   MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
-  MORPHO_RETURN_IF_ERROR(
-      device.Download(host.data(), bed.arguments().output[0], size));
+  for (int plane = 0; plane < planes; ++plane) {
+    MORPHO_RETURN_IF_ERROR(device.Download(
+        &host[plane * size],
+        static_cast<std::byte*>(bed.arguments().output[plane]) + first * bytes,
+        size));
+  }
   Weights weights;
   for (size_t axis = 0; axis < problem.shape.size(); ++axis) {
     weights.push_back(
         OutputWeights(problem.shape[axis], output.shape[axis], 1));
   }
-  const Sums actual =
-      Sum(weights, output.real, output.row_numbers, [&](int64_t at) {
-        return runtime::Decode(scalar, &host[at * plan::Bytes(scalar)]);
-      });
+  const Sums actual = Sum(weights, output, [&](int64_t at, int part) {
+    return runtime::Decode(
+        scalar,
+        &host[(at - first) * bytes + part * (planes == 2 ? size : bytes)]);
+  });
 
   const double error =
       std::abs(actual.weighted - expected) / std::sqrt(actual.squares);

@@ -22,7 +22,9 @@ TEST(ProjectionTest, PassesTheTransformAndFailsOneWrongNumber) {
   const std::vector<api::Case> cases =
       api::ParseCases(
           "a c2c f32 30x7 3\n a r2c f64 5x12 2 in-place\n a c2r f32 6x15 2\n a "
-          "c2r f64 4096 1")
+          "c2r f64 4096 1\n a c2c f32 30 5x40 input=-1200,1,40 "
+          "output=1200,1,40 planar-input\n"
+          "a r2c f32 6x8 3 output=1,3,18 planar-output")
           .value();
   std::vector<std::byte> host;
   for (const api::Case& one : cases) {

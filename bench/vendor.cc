@@ -142,6 +142,10 @@ absl::StatusOr<std::function<absl::Status()>> PlanWithVendor(
   void* const input = const_cast<void*>(arguments.input[0]);
   if (device.kind() == "sim")
     return absl::UnimplementedError("the simulator has no vendor");
+  if (!problem.input.strides.empty() || !problem.output.strides.empty() ||
+      problem.input.planar || problem.output.planar ||
+      problem.axes.size() + 1 != problem.shape.size())
+    return absl::UnimplementedError("the vendor is timed on packed cases only");
   return device.kind() == "cuda"
              ? PlanCufft(problem, input, arguments.output[0])
              : PlanRocfft(problem, device, input, arguments.output[0]);

@@ -5,8 +5,10 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,7 +16,6 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "tools/status_macros.h"
 
 module morpho.plan.problem;
@@ -28,11 +29,6 @@ namespace {
 // temporaries room in 64 bits.
 constexpr double kMaxElements = 0x1p48;
 constexpr size_t kMaxCallbackBytes = 1 << 20;
-
-template <typename... Words>
-absl::Status Invalid(const Words&... words) {
-  return absl::InvalidArgumentError(absl::StrCat(words...));
-}
 
 std::string_view Name(Side side) {
   return side == Side::kInput ? "input" : "output";
@@ -111,13 +107,9 @@ absl::StatusOr<Array> MakeArray(const Description& description, Side side,
   if (description.kind != Kind::kComplex && !real) array.extents[halved] = half;
 
   if (array.strides.empty()) {
-    array.strides.resize(rank);
-    int64_t stride = 1;
-    for (int axis = rank - 1; axis >= 0; --axis) {
-      array.strides[axis] = stride;
-      const bool padded = real && description.in_place && axis == halved;
-      stride *= padded ? 2 * half : array.extents[axis];
-    }
+    std::vector<int64_t> room = array.extents;
+    if (real && description.in_place) room[halved] = 2 * half;
+    array.strides = PackedStrides(room);
   } else if (std::ssize(array.strides) != rank) {
     return Invalid("the ", Name(side), " has ", array.strides.size(),
                    " strides for ", rank, " axes");
@@ -273,6 +265,20 @@ int64_t Extent(const Problem& problem, Side side, int index) {
   const bool halved = index == 0 && problem.kind != Kind::kComplex &&
                       !IsReal(problem.kind, side);
   return halved ? length / 2 + 1 : length;
+}
+
+int64_t NumberCount(const Problem& problem, Side side) {
+  int64_t numbers = problem.batch.length * (IsReal(problem.kind, side) ? 1 : 2);
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index)
+    numbers *= Extent(problem, side, index);
+  return numbers;
+}
+
+std::vector<int64_t> PackedStrides(std::span<const int64_t> shape) {
+  std::vector<int64_t> strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(),
+                      int64_t{1}, std::multiplies());
+  return strides;
 }
 
 Footprint FootprintOf(const Problem& problem, Side side) {

@@ -106,6 +106,12 @@ bool IsReal(Kind kind, Side side);
 // How many elements `side` stores along `dimensions[index]`.
 int64_t Extent(const Problem& problem, Side side, int index);
 
+// How many real numbers `side` holds, in all its planes.
+int64_t NumberCount(const Problem& problem, Side side);
+
+// The strides of a row-major array of `shape` with no gaps.
+std::vector<int64_t> PackedStrides(std::span<const int64_t> shape);
+
 // The real numbers [`first`, `last`] between which a plane of an array lies,
 // counted from its element zero.
 struct Footprint {

@@ -7,7 +7,6 @@ module;
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
 #include "tools/status_macros.h"
 
 module morpho.runtime.argument_checks;
@@ -30,11 +29,6 @@ struct Span {
   bool written;
 };
 using Spans = absl::InlinedVector<Span, 5>;
-
-template <typename... Words>
-absl::Status Invalid(const Words&... words) {
-  return absl::InvalidArgumentError(absl::StrCat(words...));
-}
 
 bool IsAligned(const void* pointer, int bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
@@ -61,11 +55,7 @@ absl::Status AddArray(const plan::Problem& problem, Side side,
                    planar ? "is planar" : "has one in source form");
   }
   const bool has_callback = has_source || has_pointer;
-  int64_t numbers = problem.batch.length *
-                    (planar || plan::IsReal(problem.kind, side) ? 1 : 2);
-  for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
-    numbers *= plan::Extent(problem, side, index);
-  }
+  const int64_t numbers = plan::NumberCount(problem, side) / (planar ? 2 : 1);
   const int bytes = plan::Bytes(problem.scalar);
   const auto [first, last] = plan::FootprintOf(problem, side);
   for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {

@@ -93,6 +93,9 @@ class Module {
 // Memory of a device, which is freed with its owner.
 using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
+// A stream or an event of a device, which is destroyed with its owner.
+using Handle = std::unique_ptr<void, std::function<void(void*)>>;
+
 // A device lives as long as the process. Its methods are thread-safe, and leave
 // the caller's current device as it was.
 class Device {
@@ -117,6 +120,9 @@ class Device {
   virtual absl::Status Copy(void* to, const void* from, int64_t bytes,
                             Stream stream) = 0;
   virtual absl::Status Synchronize(Stream stream) = 0;
+
+  // A stream that does not wait for the default one.
+  virtual absl::StatusOr<Handle> CreateStream() = 0;
 
   // Compiles `entries` together; entry i becomes kernel i. Equal entries may
   // get one module.

@@ -17,14 +17,10 @@ module;
 #include <vector>
 
 #include "absl/crc/crc32c.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "tools/status_macros.h"
 
 module morpho.runtime.disk_cache;
@@ -39,51 +35,16 @@ namespace fs = std::filesystem;
 // Each is capped on its own, so that a write looks at few files.
 constexpr uint32_t kBuckets = 32;
 constexpr int64_t kMaxEntryBytes = 64 << 20;
-// An archive is this, the number of entries and a line end, and then the
-// entries.
-constexpr std::string_view kArchiveStart = "morpho-kernel-cache 1 ";
-
-// An entry is this line, the whole key, and the value. So a file's name need
-// not be unique, and no key can get another's value.
-std::string Header(std::string_view key, std::string_view value) {
-  return absl::StrFormat("morpho-kernel 1 %010d %010d %08x\n", key.size(),
-                         value.size(),
-                         static_cast<uint32_t>(absl::ExtendCrc32c(
-                             absl::ComputeCrc32c(key), value)));
-}
-
-using Entry = std::pair<std::string_view, std::string_view>;
-
-// Takes a key and its value from the start of `bytes`, if they are whole.
-std::optional<Entry> Consume(std::string_view& bytes) {
-  const size_t start = Header("", "").size();
-  const std::vector<std::string_view> words =
-      absl::StrSplit(bytes.substr(0, start), ' ');
-  uint32_t key_bytes = 0;
-  uint32_t value_bytes = 0;
-  if (words.size() != 5 || !absl::SimpleAtoi(words[2], &key_bytes) ||
-      !absl::SimpleAtoi(words[3], &value_bytes) ||
-      start + key_bytes + value_bytes > bytes.size()) {
-    return std::nullopt;
-  }
-  const Entry entry = {bytes.substr(start, key_bytes),
-                       bytes.substr(start + key_bytes, value_bytes)};
-  if (!bytes.starts_with(Header(entry.first, entry.second)))
-    return std::nullopt;
-  bytes.remove_prefix(start + key_bytes + value_bytes);
-  return entry;
-}
 
 // Calls `visit` if the file at `path` is this user's, and one whole entry.
-void Read(const fs::path& path,
-          absl::FunctionRef<void(std::string_view, std::string_view)> visit) {
+void Read(const fs::path& path, CacheVisitor visit) {
   struct stat facts;
   if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode) ||
       facts.st_uid != geteuid())
     return;
   const std::string contents = ReadFile(path, kMaxEntryBytes).value_or("");
   std::string_view rest = contents;
-  if (const std::optional<Entry> entry = Consume(rest))
+  if (const std::optional<CacheEntry> entry = ConsumeEntry(rest))
     visit(entry->first, entry->second);
 }
 
@@ -154,7 +115,8 @@ absl::Status DiskCache::Put(std::string_view key,
   for (const fs::path& directory : {bucket.parent_path(), bucket}) {
     mkdir(directory.c_str(), S_IRWXU);
   }
-  absl::Status status = ReplaceFile(path, {Header(key, value), key, value});
+  absl::Status status =
+      ReplaceFile(path, {EntryHeader(key, value), key, value});
   Trim(bucket, most_bytes_ / kBuckets);
   return status;
 }
@@ -166,8 +128,7 @@ absl::Status DiskCache::CheckWritable() const {
   return status;
 }
 
-void DiskCache::ForEach(
-    absl::FunctionRef<void(std::string_view, std::string_view)> visit) const {
+void DiskCache::ForEach(CacheVisitor visit) const {
   std::error_code error;
   for (fs::recursive_directory_iterator file(directory(), error);
        file != fs::recursive_directory_iterator(); file.increment(error)) {
@@ -182,35 +143,15 @@ absl::Status DiskCache::Clear() const {
 }
 
 std::string DiskCache::Export() const {
-  std::string entries;
-  int count = 0;
-  ForEach([&](std::string_view key, std::string_view value) {
-    absl::StrAppend(&entries, Header(key, value), key, value);
-    ++count;
-  });
-  return absl::StrCat(kArchiveStart, count, "\n", entries);
+  return MakeArchive([&](CacheVisitor visit) { ForEach(visit); });
 }
 
 absl::StatusOr<int> DiskCache::Import(std::string_view archive) const {
-  int count = 0;
-  if (!absl::ConsumePrefix(&archive, kArchiveStart) ||
-      !absl::SimpleAtoi(archive.substr(0, archive.find('\n')), &count)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("not an archive of this version: it does not begin with '",
-                     kArchiveStart, "'"));
-  }
-  archive.remove_prefix(archive.find('\n') + 1);
-  std::vector<Entry> entries;
-  while (const std::optional<Entry> entry = Consume(archive))
-    entries.push_back(*entry);
-  if (std::ssize(entries) != count || !archive.empty()) {
-    return absl::DataLossError(
-        absl::StrCat("the archive is damaged or cut short after ",
-                     entries.size(), " of its ", count, " entries"));
-  }
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<CacheEntry> entries,
+                          OpenArchive(archive));
   for (const auto& [key, value] : entries)
     MORPHO_RETURN_IF_ERROR(Put(key, value));
-  return count;
+  return static_cast<int>(entries.size());
 }
 
 }  // namespace morpho::runtime

@@ -10,11 +10,12 @@ module;
 #include <string_view>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.disk_cache;
+
+import morpho.runtime.cache_format;
 
 export namespace morpho::runtime {
 
@@ -41,8 +42,7 @@ class DiskCache {
   std::filesystem::path directory() const;
 
   // Calls `visit` with the key and the value of each entry that is whole.
-  void ForEach(
-      absl::FunctionRef<void(std::string_view, std::string_view)> visit) const;
+  void ForEach(CacheVisitor visit) const;
 
   // Removes this user's entries, and nothing else.
   absl::Status Clear() const;

@@ -1,7 +1,6 @@
 module;
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -40,43 +39,23 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
   return entries;
 }
 
-absl::StatusOr<Executable::Variant> Executable::Load(
-    Device& device, assign::Schedule schedule) {
-  std::vector<codegen::Entry> entries =
-      GenerateEntries(schedule, device.target());
-  Variant variant = {.schedule = std::move(schedule)};
-  MORPHO_ASSIGN_OR_RETURN(variant.tables, UploadTables(device, entries));
-  MORPHO_ASSIGN_OR_RETURN(variant.kernels, device.Load(std::move(entries)));
-  return variant;
-}
-
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
     Device& device, assign::Schedule schedule) {
-  MORPHO_ASSIGN_OR_RETURN(Variant usual, Load(device, std::move(schedule)));
-  return std::unique_ptr<Executable>(new Executable(device, std::move(usual)));
+  auto executable = std::make_unique<Executable>(device, std::move(schedule));
+  MORPHO_RETURN_IF_ERROR(executable->Prepare());
+  return executable;
 }
 
-absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
-    Needs needs) const {
-  if (needs == Needs()) return &usual_;
-  const std::scoped_lock lock(others_mutex_);
-  if (const auto known = others_.find(needs); known != others_.end())
-    return &known->second;
-
-  assign::Schedule schedule = usual_.schedule;
+absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
+  assign::Schedule schedule = schedule_;
   if (needs.load_function)
     schedule.passes.front().route.input_callback = plan::Callback::kPointer;
   if (needs.store_function)
     schedule.passes.back().route.output_callback = plan::Callback::kPointer;
-  if (needs.load_function || needs.store_function) {
-    for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
-      const std::vector<plan::Team> teams =
-          assign::TeamsFor(schedule, stretch, device_.target(), 1);
-      if (teams.empty())
-        return absl::ResourceExhaustedError(
-            "with a callback, this plan's kernels do not fit the device");
-      assign::Adopt(teams.front(), stretch, device_.target(), schedule);
-    }
+  if ((needs.load_function || needs.store_function) &&
+      !assign::ShapeKernels(schedule, device_.target())) {
+    return absl::ResourceExhaustedError(
+        "with a callback, this plan's kernels do not fit the device");
   }
   const auto unpair = [&](plan::Access& access, assign::Buffer buffer) {
     if (needs.unaligned && !assign::IsTemporary(buffer) &&
@@ -87,8 +66,25 @@ absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
     unpair(pass.kernel.input, pass.source);
     unpair(pass.kernel.output, pass.destination);
   }
-  MORPHO_ASSIGN_OR_RETURN(Variant variant, Load(device_, std::move(schedule)));
-  return &others_.emplace(needs, std::move(variant)).first->second;
+  std::vector<codegen::Entry> entries =
+      GenerateEntries(schedule, device_.target());
+  Variant variant = {.schedule = std::move(schedule)};
+  MORPHO_ASSIGN_OR_RETURN(variant.tables, UploadTables(device_, entries));
+  MORPHO_ASSIGN_OR_RETURN(variant.kernels, device_.Load(std::move(entries)));
+  return variant;
+}
+
+absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
+    Needs needs) const {
+  const int index = needs.index();
+  if (!loaded_[index]) {
+    const std::scoped_lock lock(loading_);
+    if (!loaded_[index]) {
+      MORPHO_ASSIGN_OR_RETURN(variants_[index], Load(needs));
+      loaded_[index] = true;
+    }
+  }
+  return &variants_[index];
 }
 
 absl::Status Executable::Enqueue(Arguments arguments,

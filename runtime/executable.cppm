@@ -2,8 +2,8 @@
 
 module;
 
-#include <compare>
-#include <map>
+#include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -32,12 +32,20 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
 // each with a work buffer of its own.
 class Executable {
  public:
-  // `schedule` must have been made for the target of `device`.
+  // `schedule` must have been made for the target of `device`. Nothing is
+  // compiled until it is needed.
+  Executable(Device& device, assign::Schedule schedule)
+      : device_(device), schedule_(std::move(schedule)) {}
+
+  // The same, and Prepare().
   static absl::StatusOr<std::unique_ptr<Executable>> Create(
       Device& device, assign::Schedule schedule);
 
   Device& device() const { return device_; }
-  const assign::Schedule& schedule() const { return usual_.schedule; }
+  const assign::Schedule& schedule() const { return schedule_; }
+
+  // Loads the kernels and tables that most executions need, if it has not yet.
+  absl::Status Prepare() const { return VariantFor({}).status(); }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
   // is taken from the stream's memory pool. If the profile is logged, it waits
@@ -65,17 +73,15 @@ class Executable {
     bool load_function = false;
     bool store_function = false;
 
-    auto operator<=>(const Needs&) const = default;
+    int index() const {
+      return unaligned + 2 * load_function + 4 * store_function;
+    }
   };
+  static constexpr int kVariants = 8;
 
-  Executable(Device& device, Variant usual)
-      : device_(device), usual_(std::move(usual)) {}
+  absl::StatusOr<Variant> Load(Needs needs) const;
 
-  static absl::StatusOr<Variant> Load(Device& device,
-                                      assign::Schedule schedule);
-
-  // Few callers need any but the usual one, so the others are compiled on first
-  // use.
+  // Each is loaded on first use.
   absl::StatusOr<const Variant*> VariantFor(Needs needs) const;
 
   absl::Status Enqueue(Arguments arguments,
@@ -86,9 +92,10 @@ class Executable {
                        Stream stream) const;
 
   Device& device_;
-  Variant usual_;
-  mutable std::mutex others_mutex_;
-  mutable std::map<Needs, Variant> others_;
+  const assign::Schedule schedule_;
+  mutable std::mutex loading_;
+  mutable std::array<Variant, kVariants> variants_;
+  mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};
 };
 
 }  // namespace morpho::runtime

@@ -1,3 +1,8 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -12,6 +17,7 @@
 
 import morpho.runtime.disk_cache;
 import morpho.runtime.files;
+import morpho.runtime.kernel_cache;
 import morpho.runtime.lines;
 import morpho.runtime.parallel;
 
@@ -120,6 +126,40 @@ TEST_F(DiskCacheTest, ReadersNeverSeeAPartialWrite) {
     ABSL_EXPECT_OK(cache.Put("key", value));
     EXPECT_TRUE(cache.Get("key") == value);
   });
+}
+
+TEST_F(DiskCacheTest, ProcessesShareADirectoryEvenIfSomeFindItFull) {
+  const DiskCache cache(directory);
+  const std::string value(10'000, 'x');
+  constexpr int kProcesses = 16;
+  for (int process = 0; process < kProcesses; ++process) {
+    if (fork() != 0) continue;
+    const bool full = process % 2 == 1;
+    const rlimit small = {100, 100};
+    std::signal(SIGXFSZ, SIG_IGN);
+    if (full) setrlimit(RLIMIT_FSIZE, &small);
+    int wrong = 0;
+    for (int key = 0; key < 50; ++key) {
+      wrong += cache.Put(absl::StrCat(key), value).ok() == full;
+      wrong +=
+          cache.Get(absl::StrCat(key)).value_or(full ? value : "") != value;
+    }
+    _exit(wrong);
+  }
+  for (int status = 0; wait(&status) > 0;) EXPECT_EQ(status, 0);
+  EXPECT_EQ(Files().size(), 50);
+}
+
+TEST(KernelCacheTest, MemoryIsBoundedButKeepsWhatWasImported) {
+  SetCachePolicy({.uses_disk = false});
+  KeepKernel("imported", "value");
+  ABSL_ASSERT_OK(ImportKernels(ExportKernels()));
+  for (int index = 0; index < 20; ++index)
+    KeepKernel(absl::StrCat(index), std::string(kKernelMemoryBytes / 8, 'x'));
+  EXPECT_LE(ExportKernels().size(), kKernelMemoryBytes);
+  EXPECT_FALSE(FindKernel("0").has_value());
+  EXPECT_TRUE(FindKernel("19").has_value());
+  EXPECT_EQ(FindKernel("imported"), "value");
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ module;
 module morpho.runtime.precompile;
 
 import morpho.codegen;
+import morpho.runtime.disk_cache;
 import morpho.runtime.executable;
 import morpho.runtime.gpu.compiler;
 
@@ -80,6 +81,13 @@ absl::Status Precompile(std::span<const assign::Schedule> schedules,
     }
   }
   return absl::OkStatus();
+}
+
+void CompileAhead(std::span<const assign::Schedule> schedules,
+                  const Device& device,
+                  absl::FunctionRef<void(int64_t)> progress) {
+  if (device.kind() != "sim" && DiskCache::FromEnvironment())
+    Precompile(schedules, device.target(), progress).IgnoreError();
 }
 
 }  // namespace morpho::runtime

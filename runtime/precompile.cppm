@@ -13,6 +13,7 @@ export module morpho.runtime.precompile;
 
 import morpho.assign;
 import morpho.plan;
+import morpho.runtime.device;
 
 export namespace morpho::runtime {
 
@@ -22,5 +23,11 @@ export namespace morpho::runtime {
 absl::Status Precompile(std::span<const assign::Schedule> schedules,
                         const plan::Target& target,
                         absl::FunctionRef<void(int64_t)> progress);
+
+// The same for plans that `device` is about to load, where that saves time. A
+// failure is left for the load to report.
+void CompileAhead(
+    std::span<const assign::Schedule> schedules, const Device& device,
+    absl::FunctionRef<void(int64_t)> progress = [](int64_t) {});
 
 }  // namespace morpho::runtime

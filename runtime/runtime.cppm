@@ -8,6 +8,7 @@ export import morpho.runtime.devices;
 export import morpho.runtime.disk_cache;
 export import morpho.runtime.executable;
 export import morpho.runtime.files;
+export import morpho.runtime.kernel_cache;
 export import morpho.runtime.launches;
 export import morpho.runtime.lines;
 export import morpho.runtime.log;

@@ -3,7 +3,6 @@
 module;
 
 #include <cstddef>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -17,14 +16,12 @@ export module morpho.runtime.shared_cache;
 
 export namespace morpho::runtime {
 
-// A value lives while anyone holds it, or while it is one of the last few made.
-// The key must hold everything that the value depends on; its hash need not.
+// A value lives while anyone holds it. The key must hold everything that the
+// value depends on; its hash need not.
 template <typename Key, typename Value, typename Hash = std::hash<Key>>
 class SharedCache {
  public:
   using Shared = std::shared_ptr<const Value>;
-
-  explicit SharedCache(size_t kept = 0) : kept_(kept) {}
 
   // The value of `key`. If it has none, one of the threads that ask calls
   // `make` while the others wait; other keys are not held up. An error is not
@@ -38,8 +35,6 @@ class SharedCache {
     if (!value.ok()) return value;
     const std::scoped_lock lock(mutex_);
     slot->value = *value;
-    recent_.push_back(*value);
-    if (recent_.size() > kept_) recent_.pop_front();
     return value;
   }
 
@@ -72,12 +67,10 @@ class SharedCache {
     return slot;
   }
 
-  const size_t kept_;
   mutable std::mutex mutex_;
   std::unordered_map<Key, std::shared_ptr<Slot>, Hash> slots_;
   // Dead slots are removed once there are this many in all.
   size_t sweep_at_ = 16;
-  std::deque<Shared> recent_;
 };
 
 }  // namespace morpho::runtime

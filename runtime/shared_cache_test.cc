@@ -32,13 +32,12 @@ class SharedCacheTest : public testing::Test {
   std::atomic<int> made = 0;
 };
 
-TEST_F(SharedCacheTest, AValueLivesWhileItIsHeldOrRecent) {
-  Cache cache(/*kept=*/2);
+TEST_F(SharedCacheTest, AValueLivesWhileItIsHeld) {
+  Cache cache;
   const Cache::Shared held = Get(cache, -1);
   for (int key = 0; key < 100; ++key) EXPECT_EQ(*Get(cache, key), key);
-  EXPECT_EQ(cache.size(), 3);
+  EXPECT_EQ(cache.size(), 1);
   EXPECT_EQ(Get(cache, -1), held);
-  Get(cache, 99);
   EXPECT_EQ(made, 101);
   Get(cache, 0);
   EXPECT_EQ(made, 102);
@@ -56,7 +55,8 @@ TEST_F(SharedCacheTest, AnErrorIsNotKept) {
 }
 
 TEST_F(SharedCacheTest, ThreadsShareOneMakingAndHoldUpNoOtherKey) {
-  Cache cache(/*kept=*/9);
+  Cache cache;
+  const Cache::Shared seven = std::make_shared<int>(7);
   absl::Notification begun;
   absl::Notification other_done;
   std::vector<std::jthread> threads;
@@ -66,7 +66,7 @@ TEST_F(SharedCacheTest, ThreadsShareOneMakingAndHoldUpNoOtherKey) {
                             [&]() -> absl::StatusOr<Cache::Shared> {
                               begun.Notify();
                               other_done.WaitForNotification();
-                              return std::make_shared<int>(7);
+                              return seven;
                             })
                        .status());
   });

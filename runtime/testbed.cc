@@ -49,6 +49,7 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
   const int64_t plane = plan::RoundUp(
       origin + (std::max(input.last, output.last) + 1) * scalar_bytes,
       plan::kSegmentBytes);
+  bed.origins_ = {origin / scalar_bytes, (origin + plane) / scalar_bytes};
   bed.input_bytes_ = plane * (problem.input_planar ? 2 : 1);
   MORPHO_ASSIGN_OR_RETURN(bed.input_, device.Allocate(bed.input_bytes_));
   if (!problem.in_place) {

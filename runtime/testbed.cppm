@@ -2,6 +2,7 @@
 
 module;
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -30,8 +31,11 @@ class Testbed {
 
   const Arguments& arguments() const { return arguments_; }
 
-  // The input is these random numbers over and over.
-  const std::vector<double>& pattern() const { return pattern_; }
+  // The real number that Refill() puts `offset` numbers after element zero of a
+  // `plane` of the input.
+  double InputNumber(int plane, int64_t offset) const {
+    return pattern_[(origins_[plane] + offset) % kPatternNumbers];
+  }
 
   // Fills the input again, as a transform may have overwritten it.
   absl::Status Refill();
@@ -45,7 +49,9 @@ class Testbed {
   explicit Testbed(Device& device) : device_(&device) {}
 
   Device* device_;
+  // The input is these random numbers over and over.
   std::vector<double> pattern_;
+  std::array<int64_t, 2> origins_ = {};
   Memory stored_pattern_;
   int64_t pattern_bytes_ = 0;
   Memory input_;

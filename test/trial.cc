@@ -98,7 +98,7 @@ void CompileAhead(const std::vector<Trial>& trials) {
                                           &assign::Schedule::problem) > 0;
     if (schedule.ok() && !known) schedules.push_back(*std::move(schedule));
   }
-  runtime::Precompile(schedules, Gpu()->target(), [](int64_t) {}).IgnoreError();
+  runtime::CompileAhead(schedules, *Gpu());
 }
 
 absl::Status Execute(runtime::Device& device, assign::Schedule schedule,

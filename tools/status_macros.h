@@ -1,4 +1,4 @@
-// Early returns for absl::Status, which the pinned abseil does not have.
+// Shorthands for absl::Status that the pinned abseil does not have.
 
 #ifndef MORPHO_TOOLS_STATUS_MACROS_H_
 #define MORPHO_TOOLS_STATUS_MACROS_H_
@@ -6,6 +6,17 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+namespace morpho {
+
+// An invalid argument, whose message is `words` joined.
+template <typename... Words>
+absl::Status Invalid(const Words&... words) {
+  return absl::InvalidArgumentError(absl::StrCat(words...));
+}
+
+}  // namespace morpho
 
 // Returns the status of `expression` from the enclosing function unless OK.
 #define MORPHO_RETURN_IF_ERROR(expression)                                \

@@ -34,11 +34,6 @@ constexpr size_t kMaxHeaderBytes = 1 << 16;
 constexpr size_t kHeaderAlignment = 64;
 constexpr size_t kMaxQuoted = 40;
 
-template <typename... Words>
-absl::Status Invalid(const Words&... words) {
-  return absl::InvalidArgumentError(absl::StrCat(words...));
-}
-
 std::string Quoted(std::string_view text) {
   return absl::StrCat("'", absl::CHexEscape(text.substr(0, kMaxQuoted)), "'");
 }

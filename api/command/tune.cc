@@ -61,10 +61,10 @@ absl::Status Tune(const std::string& cases, const std::string& output,
     }
     starts.push_back(contenders.size());
   }
-  if (device->kind() != "sim" && runtime::DiskCache::FromEnvironment()) {
+  {
     ProgressBar bar("compiling", std::ssize(contenders));
-    MORPHO_RETURN_IF_ERROR(runtime::Precompile(
-        contenders, target, [&](int64_t done) { bar.Show(done); }));
+    runtime::CompileAhead(contenders, *device,
+                          [&](int64_t done) { bar.Show(done); });
   }
 
   ProgressBar bar("timing", std::ssize(all));

@@ -27,7 +27,7 @@ module;
 module morpho.runtime.gpu.compiler;
 
 import morpho.codegen;
-import morpho.runtime.disk_cache;
+import morpho.runtime.kernel_cache;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
 import morpho.runtime.log;
@@ -35,9 +35,6 @@ import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
 namespace {
-
-// With their keys, some tens of megabytes.
-constexpr size_t kKeptBinaries = 128;
 
 struct Compiler {
 #define MORPHO_MEMBER(member, hip, cuda, ...) \
@@ -131,17 +128,12 @@ std::vector<std::string> FlagsFor(std::string_view architecture) {
           "--ptxas-options=-v", "--minimal", "--no-cache"};
 }
 
-absl::StatusOr<std::shared_ptr<const Binary>> ThroughDisk(
+absl::StatusOr<std::shared_ptr<const Binary>> ThroughCache(
     const std::string& key, const std::string& source,
     std::string_view architecture) {
   // A log has no zero byte in it, so one parts it from the code.
   constexpr std::string_view kParting("\0", 1);
-  const std::optional<DiskCache> cache = DiskCache::FromEnvironment();
-  const std::string what =
-      absl::StrCat(source.size(), " bytes of source for ", architecture);
-  if (const std::optional<std::string> value =
-          cache ? cache->Get(key) : std::nullopt) {
-    Log(Topic::kCompile, absl::StrCat("found on disk: ", what));
+  if (const std::optional<std::string> value = FindKernel(key)) {
     std::pair<std::string, std::string> parts =
         absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
     return std::make_shared<Binary>(
@@ -150,15 +142,10 @@ absl::StatusOr<std::shared_ptr<const Binary>> ThroughDisk(
   const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
   Log(Topic::kCompile,
-      absl::StrCat("compiled in ",
-                   absl::ToInt64Milliseconds(absl::Now() - start),
-                   " ms: ", what));
-  if (cache) {
-    const absl::Status kept =
-        cache->Put(key, absl::StrCat(binary.log, kParting, binary.code));
-    if (!kept.ok())
-      Log(Topic::kCompile, absl::StrCat("not kept on disk: ", kept.message()));
-  }
+      absl::StrCat(
+          "compiled in ", absl::ToInt64Milliseconds(absl::Now() - start),
+          " ms: ", source.size(), " bytes of source for ", architecture));
+  KeepKernel(key, absl::StrCat(binary.log, kParting, binary.code));
   return std::make_shared<Binary>(std::move(binary));
 }
 
@@ -178,15 +165,14 @@ absl::StatusOr<Binary> Compile(const std::string& source,
 
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture) {
-  static absl::NoDestructor<SharedCache<std::string, Binary>> binaries(
-      kKeptBinaries);
+  static absl::NoDestructor<SharedCache<std::string, Binary>> binaries;
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
   const std::string key =
       absl::StrCat(compiler.version, " ",
                    absl::StrJoin(FlagsFor(architecture), " "), "\n", source);
   MORPHO_ASSIGN_OR_RETURN(const auto binary, binaries->Get(key, [&] {
-    return ThroughDisk(key, source, architecture);
+    return ThroughCache(key, source, architecture);
   }));
   return *binary;
 }

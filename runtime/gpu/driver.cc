@@ -16,8 +16,6 @@ module;
 
 module morpho.runtime.gpu.driver;
 
-import morpho.runtime.gpu.library;
-
 namespace morpho::runtime {
 namespace {
 
@@ -25,13 +23,16 @@ std::atomic<bool> exiting = false;
 
 }  // namespace
 
+absl::StatusOr<Library> Driver::LibraryOf(Vendor vendor) {
+  return vendor == Vendor::kAmd
+             ? Library::Open(
+                   {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"})
+             : Library::Open({"libcuda.so.1"});
+}
+
 absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
   const bool amd = vendor == Vendor::kAmd;
-  MORPHO_ASSIGN_OR_RETURN(
-      Library library,
-      amd ? Library::Open(
-                {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"})
-          : Library::Open({"libcuda.so.1"}));
+  MORPHO_ASSIGN_OR_RETURN(Library library, LibraryOf(vendor));
   Driver driver;
   driver.vendor = vendor;
 #define MORPHO_BIND(member, hip, cuda, ...) \

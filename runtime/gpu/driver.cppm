@@ -14,6 +14,8 @@ module;
 
 export module morpho.runtime.gpu.driver;
 
+import morpho.runtime.gpu.library;
+
 export namespace morpho::runtime {
 
 enum class Vendor { kAmd, kNvidia };
@@ -30,6 +32,9 @@ class Driver {
  public:
   // The process's driver for `vendor`, initialised; or why there is none.
   static absl::StatusOr<const Driver*> Get(Vendor vendor);
+
+  // Where its functions are.
+  static absl::StatusOr<Library> LibraryOf(Vendor vendor);
 
   // OK for `result` 0; otherwise an error that begins with `action`.
   absl::Status Check(int result, std::string_view action) const;

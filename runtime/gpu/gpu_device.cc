@@ -171,10 +171,8 @@ class GpuDevice final : public Device {
     MORPHO_RETURN_IF_ERROR(driver_.Check(
         driver_.get_name(name, sizeof(name) - 1, ordinal), "name the device"));
     model_ = name;
-    return caller_.Run("create a stream", [&] {
-      return driver_.create_stream(&copy_stream_,
-                                   driver_.constants.non_blocking);
-    });
+    MORPHO_ASSIGN_OR_RETURN(copy_stream_, CreateStream());
+    return absl::OkStatus();
   }
 
   std::string kind() const override {
@@ -221,6 +219,16 @@ class GpuDevice final : public Device {
   absl::Status Synchronize(Stream stream) override {
     return caller_.Run("finish a stream's work",
                        [&] { return driver_.synchronize_stream(stream); });
+  }
+
+  absl::StatusOr<Handle> CreateStream() override {
+    Stream stream = nullptr;
+    MORPHO_RETURN_IF_ERROR(caller_.Run("create a stream", [&] {
+      return driver_.create_stream(&stream, driver_.constants.non_blocking);
+    }));
+    return Handle(stream, [this](Stream owned) {
+      caller_.Release([&] { return driver_.destroy_stream(owned); });
+    });
   }
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
@@ -276,8 +284,9 @@ class GpuDevice final : public Device {
   absl::Status Transfer(decltype(Driver::upload) copy, void* to,
                         const void* from, int64_t bytes) {
     return caller_.Run("copy between host and device", [&] {
-      const int result = copy(to, from, bytes, copy_stream_);
-      return result != 0 ? result : driver_.synchronize_stream(copy_stream_);
+      const int result = copy(to, from, bytes, copy_stream_.get());
+      return result != 0 ? result
+                         : driver_.synchronize_stream(copy_stream_.get());
     });
   }
 
@@ -285,7 +294,7 @@ class GpuDevice final : public Device {
   Caller caller_;
   plan::Target target_;
   std::string model_;
-  Stream copy_stream_ = nullptr;
+  Handle copy_stream_;
   SharedCache<std::string, Module> modules_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,15 @@ std::string BytesOf(Value value) {
   return std::string(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
+// In place, for the stand-in's devices.
+assign::Schedule ScheduleOf(plan::Description description) {
+  description.in_place = true;
+  return assign::Assign(plan::MakeProblem(description).value(),
+                        OpenDevice("hip").value()->target(),
+                        assign::Strategy::kBalance)
+      .value();
+}
+
 class HipDeviceTest : public testing::Test {
  protected:
   void SetUp() override {
@@ -42,16 +52,11 @@ class HipDeviceTest : public testing::Test {
   }
 
   // Plans and runs `description` in place, with no work buffer of its own.
-  absl::Status Transform(plan::Description description,
+  absl::Status Transform(const plan::Description& description,
                          Arguments arguments = {}) {
-    description.in_place = true;
-    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                            plan::MakeProblem(description));
     MORPHO_ASSIGN_OR_RETURN(
-        const assign::Schedule schedule,
-        assign::Assign(problem, device->target(), assign::Strategy::kBalance));
-    MORPHO_ASSIGN_OR_RETURN(const auto executable,
-                            Executable::Create(*device, schedule));
+        const auto executable,
+        Executable::Create(*device, ScheduleOf(description)));
     MORPHO_ASSIGN_OR_RETURN(
         const Memory data,
         device->Allocate(16 * plan::Product(description.shape)));
@@ -99,12 +104,8 @@ TEST_F(HipDeviceTest, UsesItsOwnDeviceAndLeavesTheCallers) {
 
 TEST_F(HipDeviceTest, ANewBatchSharesTheModuleAndTheTables) {
   const auto create = [&](int64_t batch) {
-    const plan::Problem problem =
-        plan::MakeProblem({.shape = {batch, 4096}, .axes = {1}}).value();
     return Executable::Create(*device,
-                              assign::Assign(problem, device->target(),
-                                             assign::Strategy::kBalance)
-                                  .value())
+                              ScheduleOf({.shape = {batch, 4096}, .axes = {1}}))
         .value();
   };
   const auto first = create(50000);
@@ -156,19 +157,81 @@ TEST_F(HipDeviceTest, CopiesAndTimes) {
 }
 
 TEST_F(HipDeviceTest, EachFailingCallGivesAStatusAndLeaksNothing) {
-  int failures = 0;
+  SetCachePolicy({.reads = false});
+  std::multiset<std::string> failed;
   while (true) {
-    record.calls_until_failure = failures + 1;
-    const absl::Status status = Transform({.shape = {1 << 20}});
+    record.failed = "";
+    record.calls_until_failure = std::ssize(failed) + 1;
+    const absl::Status status = Transform({.shape = {1 << 16}});
     EXPECT_EQ(record.live_objects, 0);
-    if (record.calls_until_failure > 0) {
+    if (record.failed.empty()) {
       ABSL_EXPECT_OK(status);
       break;
     }
-    MORPHO_EXPECT_ERROR(status, "HIP failed to");
-    ++failures;
+    MORPHO_EXPECT_ERROR(status, record.failed == "compile"
+                                    ? "compiling a kernel failed"
+                                    : "HIP failed to");
+    failed.insert(record.failed);
+    record.calls_until_failure = -1;
+    SetCachePolicy({});
+    ABSL_EXPECT_OK(Transform({.shape = {1 << 16}}));
+    SetCachePolicy({.reads = false});
   }
-  EXPECT_GE(failures, 7);
+  SetCachePolicy({});
+  EXPECT_THAT(failed, testing::ElementsAre("allocate", "allocate", "allocate",
+                                           "compile", "copy", "launch",
+                                           "launch", "load"));
+}
+
+TEST_F(HipDeviceTest, AnExecutionWithAWorkBufferOnlyLaunches) {
+  const Executable executable(*device, ScheduleOf({.shape = {1 << 16}}));
+  ABSL_ASSERT_OK(executable.Prepare());
+  const int64_t work_bytes = executable.schedule().work_bytes();
+  const Memory data = device->Allocate(8 << 16).value();
+  const Memory work = device->Allocate(work_bytes).value();
+  record.blocking_calls = 0;
+  ABSL_ASSERT_OK(executable.Execute({.input = {data.get()},
+                                     .output = {data.get()},
+                                     .work = work.get(),
+                                     .work_bytes = work_bytes}));
+  EXPECT_EQ(record.launches.size(), 2);
+  EXPECT_EQ(record.blocking_calls, 0);
+}
+
+TEST_F(HipDeviceTest, PlanningAndDestroyingLeaveACaptureWhole) {
+  record.capturing = true;
+  ABSL_EXPECT_OK(Transform({.shape = {131}}));
+  ABSL_EXPECT_OK(Transform({.shape = {1 << 16}}));
+}
+
+TEST_F(HipDeviceTest, ACacheThatTakesNothingCostsOnlyACompile) {
+  setenv("MORPHO_CACHE_DIR", "/dev/null/unwritable", /*replace=*/1);
+  ABSL_EXPECT_OK(Transform({.shape = {12}}));
+}
+
+TEST_F(HipDeviceTest, AKernelInMemoryNeedsNoCompile) {
+  SetCachePolicy({.uses_disk = false});
+  ABSL_ASSERT_OK(Transform({.shape = {10}}));
+  record.compiles = 0;
+  ABSL_EXPECT_OK(Transform({.shape = {10}}));
+  EXPECT_EQ(record.compiles, 0);
+  SetCachePolicy({});
+}
+
+// One plan is destroyed before the handlers that HIP has at exit, and one
+// after.
+TEST(HipExitTest, PlansInStaticObjectsExitCleanly) {
+  setenv("MORPHO_CACHE_DIR", "off", /*replace=*/1);
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [] {
+    static std::unique_ptr<Executable> early;
+    Device& device = *OpenDevice("hip").value();
+    static const auto late =
+        Executable::Create(device, ScheduleOf({.shape = {256}})).value();
+    early = Executable::Create(device, ScheduleOf({.shape = {100}})).value();
+    std::exit(0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "runtime/gpu/stand_in_hip.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 
 #include <cstddef>
@@ -34,6 +35,8 @@ struct Allocation {
 struct State {
   Record record;
   bool started = false;
+  bool exited = false;
+  int capture_mode = 0;
   std::map<const char*, Allocation> allocations;
   // The notes on each module's kernels; a kernel's handle points at its own.
   std::set<Json*> modules;
@@ -47,13 +50,30 @@ State& TheState() {
 
 int Require(bool kept, const char* rule,
             std::source_location call = std::source_location::current()) {
+  // HIP itself may crash once its own handlers have run at exit.
+  if (TheState().exited) std::abort();
   if (kept && TheState().started) return 0;
   TheRecord().misuses.push_back(std::string(call.function_name()) + ": " +
                                 rule);
   return kInvalidValue;
 }
 
-bool FailsNow() { return --TheRecord().calls_until_failure == 0; }
+bool FailsNow(const char* call) {
+  if (--TheRecord().calls_until_failure != 0) return false;
+  TheRecord().failed = call;
+  return true;
+}
+
+int Block(std::source_location call = std::source_location::current()) {
+  constexpr int kRelaxed = 2;
+  ++TheRecord().blocking_calls;
+  return Require(!TheRecord().capturing || TheState().capture_mode == kRelaxed,
+                 "it leaves a capture whole", call);
+}
+
+void* RealCompiler(const char* name) {
+  return dlsym(dlopen("libhiprtc.so.6", RTLD_LAZY), name);
+}
 
 bool IsOnDevice(const void* pointer, size_t bytes) {
   const auto* start = static_cast<const char*>(pointer);
@@ -66,7 +86,7 @@ bool IsOnDevice(const void* pointer, size_t bytes) {
 int Copy(bool allowed, void* to, const void* from, size_t bytes) {
   if (const int error = Require(allowed, "a copy stays in its allocation"))
     return error;
-  if (FailsNow()) return kInvalidValue;
+  if (FailsNow("copy")) return kInvalidValue;
   std::memcpy(to, from, bytes);
   return 0;
 }
@@ -110,6 +130,7 @@ MORPHO_HIP_FUNCTIONS(MORPHO_DECLARE_ONE)
 
 int hipInit(unsigned flags) {
   TheState().started = true;
+  std::atexit([] { TheState().exited = true; });
   return Require(flags == 0, "the flags are 0");
 }
 
@@ -148,7 +169,8 @@ int hipGetDevicePropertiesR0000(void* properties, int) {
 }
 
 int hipMalloc(void** pointer, size_t bytes) {
-  if (FailsNow()) return kOutOfMemory;
+  Block();
+  if (FailsNow("allocate")) return kOutOfMemory;
   *pointer = std::malloc(bytes);
   TheState().allocations[static_cast<char*>(*pointer)] = {
       bytes, TheRecord().current_device};
@@ -163,11 +185,14 @@ int hipFree(void* pointer) {
     return error;
   std::free(pointer);
   --TheRecord().live_objects;
-  return 0;
+  return Block();
 }
 
 int hipMallocAsync(void** pointer, size_t bytes, void*) {
-  return hipMalloc(pointer, bytes);
+  const bool capturing = std::exchange(TheRecord().capturing, false);
+  const int result = hipMalloc(pointer, bytes);
+  TheRecord().capturing = capturing;
+  return result;
 }
 int hipFreeAsync(void* pointer, void*) { return hipFree(pointer); }
 
@@ -193,10 +218,12 @@ int hipStreamCreateWithFlags(void** stream, unsigned flags) {
   return Require(flags <= 1, "the flags are known");
 }
 
-int hipStreamSynchronize(void*) { return 0; }
+int hipStreamDestroy(void*) { return Require(true, ""); }
+
+int hipStreamSynchronize(void*) { return Block(); }
 
 int hipThreadExchangeStreamCaptureMode(int* mode) {
-  static int current = 0;
+  int& current = TheState().capture_mode;
   std::swap(current, *mode);
   return Require(current >= 0 && current <= 2, "the mode is known");
 }
@@ -234,7 +261,8 @@ int hipModuleLoadData(void** module, const void* image) {
   Json kernels = KernelNotes(static_cast<const char*>(image));
   if (const int error = Require(kernels.is_array(), "the code is for gfx942"))
     return error;
-  if (FailsNow()) return kOutOfMemory;
+  Block();
+  if (FailsNow("load")) return kOutOfMemory;
   for (Json& kernel : kernels) kernel["device"] = TheRecord().current_device;
   *module = *TheState().modules.insert(new Json(std::move(kernels))).first;
   ++TheRecord().live_objects;
@@ -248,7 +276,7 @@ int hipModuleUnload(void* module) {
     return error;
   delete static_cast<Json*>(module);
   --TheRecord().live_objects;
-  return 0;
+  return Block();
 }
 
 int hipModuleGetFunction(void** function, void* module, const char* name) {
@@ -290,9 +318,21 @@ int hipModuleLaunchKernel(void* function, unsigned groups, unsigned groups_y,
     error |= Require(pointer == nullptr || IsOnDevice(pointer, 1),
                      "pointers are the device's");
   }
-  if (error != 0 || FailsNow()) return kInvalidValue;
+  if (error != 0 || FailsNow("launch")) return kInvalidValue;
   TheRecord().launches.push_back(std::move(launch));
   return 0;
+}
+
+// The other functions of hipRTC are found in the real library, which this one
+// is linked with.
+int hiprtcCompileProgram(void* program, int count, const char** options) {
+  constexpr int kCompilationError = 6;
+  ++TheRecord().compiles;
+  const bool retry =
+      TheRecord().failed == "compile" && TheRecord().calls_until_failure == 0;
+  if (retry || FailsNow("compile")) return kCompilationError;
+  return reinterpret_cast<decltype(&hiprtcCompileProgram)>(
+      RealCompiler("hiprtcCompileProgram"))(program, count, options);
 }
 
 }  // extern "C"

@@ -24,6 +24,7 @@
   X(copy, hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, int(void*, const void*, size_t, void*)) \
   X(fill_words, hipMemsetD32Async, cuMemsetD32Async, int(void*, int, size_t, void*)) \
   X(create_stream, hipStreamCreateWithFlags, cuStreamCreate, int(void**, unsigned)) \
+  X(destroy_stream, hipStreamDestroy, cuStreamDestroy_v2, int(void*)) \
   X(synchronize_stream, hipStreamSynchronize, cuStreamSynchronize, int(void*)) \
   X(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, int(int*)) \
   X(create_event, hipEventCreateWithFlags, cuEventCreate, int(void**, unsigned)) \

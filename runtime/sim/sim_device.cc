@@ -90,6 +90,8 @@ class SimDevice final : public Device {
 
   absl::Status Synchronize(Stream) override { return absl::OkStatus(); }
 
+  absl::StatusOr<Handle> CreateStream() override { return Handle(); }
+
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
     if (entries.front().legs.front().program.callback_sources !=
