@@ -59,7 +59,7 @@ Plan::Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
   auto executable = api::ExecutableFor(problem);
-  if (executable.ok()) {
+  if (executable.ok() && !problem.compile_on_first_use) {
     if (absl::Status status = (*executable)->Prepare(); !status.ok())
       executable = std::move(status);
   }
@@ -90,7 +90,7 @@ size_t Plan::work_bytes() const {
 }
 
 absl::Status Plan::Execute(const void* input, void* output,
-                           const Execution& execution) const {
+                           const Execution& execution) const try {
   absl::Status status = state_->executable->Execute(
       {.input = {Advance(input, state_->input_offset_bytes),
                  Advance(execution.input_imaginary,
@@ -115,14 +115,14 @@ absl::Status Plan::Execute(const void* input, void* output,
             execution.work, status.ToString()));
   }
   return status;
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the host has too little memory");
 }
 
 std::string Plan::Describe() const {
   const runtime::Executable& executable = *state_->executable;
-  // Only compiling can fail, and that is not asked for.
-  return runtime::Report(executable.schedule(), executable.device().target(),
-                         {})
-      .value_or("");
+  return runtime::ToText(
+      runtime::ReportOf(executable.schedule(), executable.device().target()));
 }
 
 PlanCounts CountPlans() { return {plan_count, api::CountExecutables()}; }

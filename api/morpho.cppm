@@ -1,22 +1,37 @@
-// Morpho's C++ API as a module. The header documents each name.
+// Morpho's C++ API as a module. The headers document each name.
 
 module;
 
+#include "morpho/devices.h"
 #include "morpho/fft.h"
+#include "morpho/process.h"
 
 export module morpho;
 
 export namespace morpho {
+using morpho::AllocateMemory;
 using morpho::Callback;
+using morpho::CopyToDevice;
+using morpho::CopyToHost;
 using morpho::CountPlans;
+using morpho::CurrentDevice;
+using morpho::DeviceCount;
 using morpho::Direction;
 using morpho::Domain;
 using morpho::Execution;
+using morpho::ExportKernelCache;
+using morpho::ImportKernelCache;
+using morpho::kCurrentDevice;
+using morpho::KernelCachePolicy;
 using morpho::Layout;
+using morpho::LogTopic;
 using morpho::Plan;
 using morpho::PlanCounts;
 using morpho::Precision;
 using morpho::Problem;
+using morpho::SetKernelCachePolicy;
+using morpho::SetLogSink;
 using morpho::Strategy;
+using morpho::Synchronize;
 using morpho::Version;
 }  // namespace morpho

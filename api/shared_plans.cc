@@ -46,7 +46,7 @@ absl::StatusOr<Shared> Make(runtime::Device& device, const Request& request) {
                           ScheduleFor(request, device.target()));
   if (runtime::Logs(runtime::Topic::kPlan)) {
     runtime::Log(runtime::Topic::kPlan,
-                 runtime::Report(schedule, device.target(), {}).value_or(""));
+                 runtime::ToText(runtime::ReportOf(schedule, device.target())));
   }
   return std::make_shared<runtime::Executable>(device, std::move(schedule));
 }

@@ -17,7 +17,6 @@
 
 import morpho.api.cases;
 import morpho.api.tuning_file;
-import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
@@ -64,8 +63,7 @@ absl::StatusOr<double> Compilation(const Problem& problem) {
                           plan::FindTarget(absl::GetFlag(FLAGS_target)));
   MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
                           api::ScheduleFor(problem, target));
-  const std::string source =
-      codegen::Print(runtime::GenerateEntries(schedule, target));
+  const std::string source = runtime::SourceOf(schedule, target);
   const absl::Time start = absl::Now();
   MORPHO_RETURN_IF_ERROR(runtime::Compile(source, target.name).status());
   return absl::ToDoubleSeconds(absl::Now() - start);

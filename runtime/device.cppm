@@ -107,6 +107,9 @@ class Device {
   // The product's name.
   virtual std::string model() const = 0;
   virtual const plan::Target& target() const = 0;
+  // Its number among the devices of its kind, and how many those are.
+  virtual int ordinal() const = 0;
+  virtual int sibling_count() const = 0;
 
   virtual absl::StatusOr<Memory> Allocate(int64_t bytes) = 0;
   // Memory for the work that is enqueued on `stream` while its owner lives.
@@ -116,13 +119,25 @@ class Device {
   // These two return when the copy is done, and wait for no stream's work.
   virtual absl::Status Upload(void* to, const void* from, int64_t bytes) = 0;
   virtual absl::Status Download(void* to, const void* from, int64_t bytes) = 0;
-  // Enqueues a copy within the device.
+  // Enqueues a copy within the device, or from it to a sibling.
   virtual absl::Status Copy(void* to, const void* from, int64_t bytes,
                             Stream stream) = 0;
   virtual absl::Status Synchronize(Stream stream) = 0;
 
   // A stream that does not wait for the default one.
   virtual absl::StatusOr<Handle> CreateStream() = 0;
+  // An event is recorded on a stream of its own device. Work that is enqueued
+  // after Await(), on a stream of any device, follows what preceded the record.
+  virtual absl::StatusOr<Handle> CreateEvent() = 0;
+  virtual absl::Status Record(void* event, Stream stream) = 0;
+  virtual absl::Status Await(void* event, Stream stream) = 0;
+
+  // Lets copies to the sibling `peer` go directly, where the hardware can.
+  // Otherwise the driver stages them through the host.
+  virtual void Befriend(Device& peer) = 0;
+
+  // Host memory that the device copies to and from at full speed.
+  virtual absl::StatusOr<Memory> AllocatePinned(int64_t bytes) = 0;
 
   // Compiles `entries` together; entry i becomes kernel i. Equal entries may
   // get one module.

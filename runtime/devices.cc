@@ -1,6 +1,7 @@
 module;
 
 #include <cstdlib>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -15,26 +16,27 @@ import morpho.runtime.sim.sim_device;
 
 namespace morpho::runtime {
 
-absl::StatusOr<Device*> OpenDevice(std::string_view name) {
+absl::StatusOr<Device*> OpenDevice(std::string_view name,
+                                   std::optional<int> ordinal) {
   constexpr std::string_view kSimulated = "sim:";
-  if (name == "hip") return CurrentGpu(Vendor::kAmd);
-  if (name == "cuda") return CurrentGpu(Vendor::kNvidia);
-  if (name == "sim") return Simulator("gfx942");
+  if (name == "hip") return OpenGpu(Vendor::kAmd, ordinal);
+  if (name == "cuda") return OpenGpu(Vendor::kNvidia, ordinal);
+  if (name == "sim") return Simulator("gfx942", ordinal.value_or(0));
   if (name.starts_with(kSimulated)) {
-    return Simulator(name.substr(kSimulated.size()));
+    return Simulator(name.substr(kSimulated.size()), ordinal.value_or(0));
   }
   return absl::InvalidArgumentError(
       absl::StrCat("unknown device '", name, "'; ", kDeviceVariable,
                    " takes hip, cuda, sim or sim:TARGET"));
 }
 
-absl::StatusOr<Device*> DefaultDevice() {
+absl::StatusOr<Device*> DefaultDevice(std::optional<int> ordinal) {
   const char* name = std::getenv(kDeviceVariable);
-  if (name != nullptr && *name != '\0') return OpenDevice(name);
-  absl::StatusOr<Device*> hip = OpenDevice("hip");
-  if (hip.ok()) return hip;
-  absl::StatusOr<Device*> cuda = OpenDevice("cuda");
-  if (cuda.ok()) return cuda;
+  if (name != nullptr && *name != '\0') return OpenDevice(name, ordinal);
+  absl::StatusOr<Device*> hip = OpenDevice("hip", ordinal);
+  if (hip.ok() || absl::IsInvalidArgument(hip.status())) return hip;
+  absl::StatusOr<Device*> cuda = OpenDevice("cuda", ordinal);
+  if (cuda.ok() || absl::IsInvalidArgument(cuda.status())) return cuda;
   return absl::UnavailableError(absl::StrCat(
       "no GPU found (hip: ", hip.status().message(), "; cuda: ",
       cuda.status().message(), "); ", kDeviceVariable, "=sim runs on the CPU"));

@@ -2,6 +2,7 @@
 
 module;
 
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -15,12 +16,14 @@ export namespace morpho::runtime {
 // The variable that names the device.
 inline constexpr char kDeviceVariable[] = "MORPHO_DEVICE";
 
-// The device called "hip", "cuda", "sim" or "sim:TARGET". Of several GPUs it is
-// the calling thread's current one.
-absl::StatusOr<Device*> OpenDevice(std::string_view name);
+// The device called "hip", "cuda", "sim" or "sim:TARGET". Of several it is the
+// one with `ordinal`, or else the calling thread's current one.
+absl::StatusOr<Device*> OpenDevice(std::string_view name,
+                                   std::optional<int> ordinal = std::nullopt);
 
-// The device that MORPHO_DEVICE names; if it names none, the first GPU that
-// opens, AMD's before NVIDIA's.
-absl::StatusOr<Device*> DefaultDevice();
+// The same for the name in MORPHO_DEVICE; if there is none, the first kind of
+// GPU that opens, AMD's before NVIDIA's.
+absl::StatusOr<Device*> DefaultDevice(
+    std::optional<int> ordinal = std::nullopt);
 
 }  // namespace morpho::runtime

@@ -5,6 +5,7 @@ module;
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -37,6 +38,11 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
     }
   }
   return entries;
+}
+
+std::string SourceOf(const assign::Schedule& schedule,
+                     const plan::Target& target) {
+  return codegen::Print(GenerateEntries(schedule, target));
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(

@@ -7,6 +7,7 @@ module;
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,10 @@ export namespace morpho::runtime {
 // The IR of each kernel of `schedule`.
 std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
                                             const plan::Target& target);
+
+// All of them as one translation unit.
+std::string SourceOf(const assign::Schedule& schedule,
+                     const plan::Target& target);
 
 // Compiled kernels and their tables. Any number of threads may run one at once,
 // each with a work buffer of its own.

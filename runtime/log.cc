@@ -4,15 +4,21 @@ module;
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <bitset>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <iterator>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -68,17 +74,43 @@ const Settings& TheSettings() {
   return settings;
 }
 
+struct Sinks {
+  std::mutex mutex;
+  std::array<std::function<void(std::string_view)>, std::size(kTopics)>
+      functions;
+  std::array<std::atomic<bool>, std::size(kTopics)> given = {};
+};
+
+Sinks& TheSinks() {
+  static absl::NoDestructor<Sinks> sinks;
+  return *sinks;
+}
+
 }  // namespace
 
-bool Logs(Topic topic) { return TheSettings().topics[static_cast<int>(topic)]; }
+bool Logs(Topic topic) {
+  const int index = static_cast<int>(topic);
+  return TheSettings().topics[index] || TheSinks().given[index];
+}
+
+void SetSink(Topic topic, std::function<void(std::string_view)> sink) {
+  const int index = static_cast<int>(topic);
+  const std::scoped_lock lock(TheSinks().mutex);
+  TheSinks().given[index] = sink != nullptr;
+  TheSinks().functions[index] = std::move(sink);
+}
 
 void Log(Topic topic, std::string_view text) {
-  if (!Logs(topic)) return;
+  const int index = static_cast<int>(topic);
+  if (TheSinks().given[index]) {
+    const std::scoped_lock lock(TheSinks().mutex);
+    if (const auto& sink = TheSinks().functions[index]) sink(text);
+  }
+  if (!TheSettings().topics[index]) return;
   std::string lines;
   for (const std::string_view line :
        absl::StrSplit(text, '\n', absl::SkipEmpty())) {
-    absl::StrAppend(&lines, "morpho ", kTopics[static_cast<int>(topic)], ": ",
-                    line, "\n");
+    absl::StrAppend(&lines, "morpho ", kTopics[index], ": ", line, "\n");
   }
   std::ignore = write(TheSettings().file, lines.data(), lines.size());
 }

@@ -3,6 +3,7 @@
 
 module;
 
+#include <functional>
 #include <string_view>
 
 export module morpho.runtime.log;
@@ -17,5 +18,8 @@ bool Logs(Topic topic);
 // Writes `text`, if its topic is asked for, with the topic before each line.
 // The texts of several threads or processes do not mix.
 void Log(Topic topic, std::string_view text);
+
+// Gives the texts of `topic` to `sink` too, one at a time; null for none.
+void SetSink(Topic topic, std::function<void(std::string_view)> sink);
 
 }  // namespace morpho::runtime

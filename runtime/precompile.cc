@@ -22,7 +22,6 @@ module;
 
 module morpho.runtime.precompile;
 
-import morpho.codegen;
 import morpho.runtime.disk_cache;
 import morpho.runtime.executable;
 import morpho.runtime.gpu.compiler;
@@ -34,9 +33,7 @@ enum class State : uint8_t { kWaiting, kTaken, kDone };
 
 absl::Status CompileSchedule(const assign::Schedule& schedule,
                              const plan::Target& target) {
-  return CompileOnce(codegen::Print(GenerateEntries(schedule, target)),
-                     target.name)
-      .status();
+  return CompileOnce(SourceOf(schedule, target), target.name).status();
 }
 
 }  // namespace

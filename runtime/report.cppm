@@ -1,10 +1,13 @@
-// What a schedule will do, for people and for scripts. It needs no GPU.
+// What a schedule will do. It needs no GPU.
 
 module;
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 
 export module morpho.runtime.report;
 
@@ -13,17 +16,46 @@ import morpho.plan;
 
 export namespace morpho::runtime {
 
-struct ReportOptions {
-  bool json = false;
-  // Whether to compile the kernels for the target, and report their resources.
-  bool compile = false;
-  // Whether to include the kernels' source.
-  bool source = false;
+struct PassReport {
+  std::string source;
+  std::string destination;
+  std::string steps;
+  int64_t lines = 0;
+  bool split_exchange = false;
+  bool cached_output = false;
+  // Their share of the cache lines that the pass touches.
+  double useful_bytes = 0;
 };
 
-// The tree, each pass's buffers and launch, and the work size.
-absl::StatusOr<std::string> Report(const assign::Schedule& schedule,
-                                   const plan::Target& target,
-                                   const ReportOptions& options);
+struct CompilerReport {
+  double compile_ms = 0;
+  int vgprs = 0;
+  int scratch_bytes = 0;
+};
+
+struct KernelReport {
+  int threads = 0;
+  int64_t groups = 0;
+  int64_t launches = 0;
+  int lds_bytes = 0;
+  std::vector<PassReport> passes;
+  std::optional<CompilerReport> compiled;
+};
+
+struct Report {
+  std::string target;
+  std::string tree;
+  int64_t work_bytes = 0;
+  std::vector<KernelReport> kernels;
+};
+
+Report ReportOf(const assign::Schedule& schedule, const plan::Target& target);
+
+// Compiles each kernel of `schedule`, and adds what it needs to its `report`.
+absl::Status AddResources(const assign::Schedule& schedule,
+                          const plan::Target& target, Report& report);
+
+// For people to read.
+std::string ToText(const Report& report);
 
 }  // namespace morpho::runtime

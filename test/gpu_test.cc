@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <iostream>
 #include <optional>
 #include <string>
 #include <thread>
@@ -290,8 +289,14 @@ TEST_F(GpuCallbackTest, FunctionsOfAnotherModuleSeeEachElementOnce) {
   void* functions[2] = {};
   ABSL_ASSERT_OK(Gpu()->Synchronize(nullptr));
   ABSL_ASSERT_OK(Gpu()->Download(functions, pointer, sizeof(functions)));
-  std::cout << "functions " << functions[0] << " " << functions[1] << std::endl;
-  ExpectOnceEach(functions);
+  if (amd) {
+    ExpectOnceEach(functions);
+  } else {
+    MORPHO_EXPECT_ERROR(
+        Plan::Create({.shape = {2}, .in_place = true})
+            ->Execute(pointer, pointer, {.load = {functions[0]}}),
+        "outside its own module");
+  }
   EXPECT_EQ(driver->unload_module(module), 0);
 }
 

@@ -172,6 +172,30 @@ def cc_module_binary(name, srcs, deps, **attributes):
     """A `cc_binary` whose sources may import modules."""
     _link(cc_binary, name, srcs, deps, **attributes)
 
+def cc_public_library(name, exports, deps, shared_deps = [], **attributes):
+    """The shared library `name`, which is also its SONAME.
+
+    Args:
+      name: As in "libmorpho.so.0".
+      exports: A version script that names its symbols.
+      deps: What it holds.
+      shared_deps: The libraries of this kind that it needs.
+      **attributes: For `cc_binary`.
+    """
+    cc_binary(
+        name = name,
+        srcs = shared_deps,
+        additional_linker_inputs = [exports],
+        linkopts = [
+            "-Wl,-soname," + name,
+            "-Wl,--version-script=$(location {})".format(exports),
+            "-Wl,--gc-sections",
+        ],
+        linkshared = True,
+        deps = deps,
+        **attributes
+    )
+
 def cc_module_test(name, deps, srcs = None, size = "small", **attributes):
     """A GoogleTest `cc_test` whose sources, by default NAME.cc, may import modules."""
     deps = deps + [Label("@googletest//:gtest_main")]

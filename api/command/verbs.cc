@@ -1,7 +1,6 @@
 module;
 
 #include <cstdint>
-#include <iostream>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,9 +20,9 @@ module;
 module morpho.command.verbs;
 
 import morpho.api.cases;
-import morpho.api.tuning_file;
 import morpho.command.array_transform;
 import morpho.command.cache_verbs;
+import morpho.command.plan_verb;
 import morpho.command.tune;
 import morpho.plan;
 import morpho.runtime;
@@ -59,30 +58,9 @@ absl::StatusOr<plan::Target> ChosenTarget() {
   return (*device)->target();
 }
 
-absl::Status PrintPlan(Operands) {
-  if (absl::GetFlag(FLAGS_lengths).empty()) {
-    return absl::InvalidArgumentError(
-        "plan needs --lengths, such as --lengths 256x256");
-  }
-  MORPHO_ASSIGN_OR_RETURN(Problem problem,
-                          api::ParseProblem(absl::GetFlag(FLAGS_kind),
-                                            absl::GetFlag(FLAGS_precision),
-                                            absl::GetFlag(FLAGS_lengths),
-                                            absl::GetFlag(FLAGS_batch)));
-  problem.in_place = absl::GetFlag(FLAGS_in_place);
-  MORPHO_ASSIGN_OR_RETURN(problem.strategy,
-                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
+absl::Status ShowPlan(Operands) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Target target, ChosenTarget());
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
-                          api::ScheduleFor(problem, target));
-  MORPHO_ASSIGN_OR_RETURN(
-      const std::string report,
-      runtime::Report(schedule, target,
-                      {.json = absl::GetFlag(FLAGS_json),
-                       .compile = absl::GetFlag(FLAGS_compile),
-                       .source = absl::GetFlag(FLAGS_source)}));
-  std::cout << report;
-  return absl::OkStatus();
+  return PrintPlan(target);
 }
 
 absl::Status Precompile(Operands operands) {
@@ -128,7 +106,7 @@ std::vector<Verb> Verbs() {
        0,
        {"kind", "precision", "lengths", "batch", "in_place", "strategy",
         "target", "source", "json", "compile"},
-       PrintPlan},
+       ShowPlan},
       {"tune",
        "CASES TUNING",
        "times the best few plans for each case, and adds the fastest to "

@@ -56,6 +56,8 @@ absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
       !started.ok()) {
     return absl::UnavailableError(started.message());
   }
+  MORPHO_RETURN_IF_ERROR(driver.Check(
+      driver.count_devices(&driver.device_count), "count its devices"));
   // Handlers run last in, first out, so this one precedes the library's own.
   std::atexit([] { exiting = true; });
   return driver;
@@ -106,6 +108,27 @@ absl::StatusOr<Context> Driver::CurrentContext() const {
                                    : only_.get_context_device(&context.device),
                                kAction));
   return context;
+}
+
+absl::StatusOr<Context> Driver::ContextOf(int device) const {
+  if (device < 0 || device >= device_count)
+    return Invalid("there is no device ", device, " among the ", device_count,
+                   " found");
+  MORPHO_ASSIGN_OR_RETURN(Context context, CurrentContext());
+  if (context.device != device && vendor == Vendor::kNvidia)
+    MORPHO_RETURN_IF_ERROR(
+        Check(only_.retain_context(&context.handle, device), "open a device"));
+  context.device = device;
+  return context;
+}
+
+void Driver::EnablePeer(const Context& peer) const {
+  if (vendor == Vendor::kNvidia) {
+    only_.enable_peer_context(peer.handle, 0);
+  } else if (only_.enable_peer_device(peer.device, 0) != 0) {
+    // HIP would report this to the caller's next check for errors.
+    only_.clear_error();
+  }
 }
 
 absl::StatusOr<Context> Driver::Switch(const Context& context) const {

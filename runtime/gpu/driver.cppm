@@ -43,6 +43,12 @@ class Driver {
   // gets the one that the CUDA runtime would give it.
   absl::StatusOr<Context> CurrentContext() const;
 
+  // The context of `device`: the calling thread's, if it is on that device.
+  absl::StatusOr<Context> ContextOf(int device) const;
+
+  // Lets the current context reach `peer`, if it can and does not yet.
+  void EnablePeer(const Context& peer) const;
+
   // Makes `context` current and returns what was, which a second call restores.
   absl::StatusOr<Context> Switch(const Context& context) const;
 
@@ -56,6 +62,7 @@ class Driver {
   static bool IsExiting();
 
   Vendor vendor = Vendor::kAmd;
+  int device_count = 0;
 
 #define MORPHO_MEMBER(member, hip, cuda, ...) \
   std::add_pointer_t<__VA_ARGS__> member = nullptr;

@@ -2,6 +2,8 @@
 
 module;
 
+#include <optional>
+
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.gpu.gpu_device;
@@ -11,7 +13,7 @@ import morpho.runtime.gpu.driver;
 
 export namespace morpho::runtime {
 
-// The calling thread's current GPU of `vendor`, or why there is none.
-absl::StatusOr<Device*> CurrentGpu(Vendor vendor);
+// The GPU of `vendor` with `ordinal`, or else the calling thread's current one.
+absl::StatusOr<Device*> OpenGpu(Vendor vendor, std::optional<int> ordinal);
 
 }  // namespace morpho::runtime

@@ -75,11 +75,12 @@ void* RealCompiler(const char* name) {
   return dlsym(dlopen("libhiprtc.so.6", RTLD_LAZY), name);
 }
 
-bool IsOnDevice(const void* pointer, size_t bytes) {
+bool IsOnDevice(const void* pointer, size_t bytes,
+                int device = TheRecord().current_device) {
   const auto* start = static_cast<const char*>(pointer);
   auto found = TheState().allocations.upper_bound(start);
   if (found-- == TheState().allocations.begin()) return false;
-  return found->second.device == TheRecord().current_device &&
+  return found->second.device == device &&
          start + bytes <= found->first + found->second.bytes;
 }
 
@@ -143,6 +144,26 @@ int hipGetDevice(int* device) {
   return 0;
 }
 
+int hipGetDeviceCount(int* count) {
+  *count = 2;
+  return 0;
+}
+
+int hipDeviceCanAccessPeer(int* can, int device, int peer) {
+  *can = 1;
+  return Require(device != peer, "the devices differ");
+}
+
+int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  constexpr int kAlreadyEnabled = 704;
+  Require(peer != TheRecord().current_device && flags == 0, "it names a peer");
+  const bool added =
+      TheRecord().peers.emplace(TheRecord().current_device, peer).second;
+  return TheRecord().last_error = added ? 0 : kAlreadyEnabled;
+}
+
+int hipGetLastError() { return std::exchange(TheRecord().last_error, 0); }
+
 int hipSetDevice(int device) {
   TheRecord().current_device = device;
   return Require(device == 0 || device == 1, "the device exists");
@@ -188,6 +209,11 @@ int hipFree(void* pointer) {
   return Block();
 }
 
+int hipHostMalloc(void** pointer, size_t bytes, unsigned) {
+  return hipMalloc(pointer, bytes);
+}
+int hipHostFree(void* pointer) { return hipFree(pointer); }
+
 int hipMallocAsync(void** pointer, size_t bytes, void*) {
   const bool capturing = std::exchange(TheRecord().capturing, false);
   const int result = hipMalloc(pointer, bytes);
@@ -205,8 +231,9 @@ int hipMemcpyDtoHAsync(void* to, const void* from, size_t bytes, void*) {
 }
 
 int hipMemcpyDtoDAsync(void* to, const void* from, size_t bytes, void*) {
-  return Copy(IsOnDevice(to, bytes) && IsOnDevice(from, bytes), to, from,
-              bytes);
+  return Copy((IsOnDevice(to, bytes, 0) || IsOnDevice(to, bytes, 1)) &&
+                  IsOnDevice(from, bytes),
+              to, from, bytes);
 }
 
 int hipMemsetD32Async(void* to, int, size_t count, void*) {
@@ -250,6 +277,11 @@ int hipEventRecord(void* event, void*) {
 
 int hipEventSynchronize(void* event) {
   return Require(*static_cast<bool*>(event), "it was recorded");
+}
+
+int hipStreamWaitEvent(void*, void* event, unsigned flags) {
+  return Require(TheState().events.contains(event) && flags == 0,
+                 "it names an event");
 }
 
 int hipEventElapsedTime(float* milliseconds, void* start, void* stop) {

@@ -6,7 +6,9 @@
 #ifndef MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 #define MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace morpho::stand_in {
@@ -23,6 +25,10 @@ struct Launch {
 struct Record {
   int current_device = 0;
   std::vector<Launch> launches;
+  // The devices that may reach another, and the error that is yet to be
+  // fetched.
+  std::set<std::pair<int, int>> peers;
+  int last_error = 0;
   // The calls that broke one of HIP's rules.
   std::vector<std::string> misuses;
   // Allocations, modules and events that were not given back.

@@ -13,10 +13,14 @@
 // X(member, HIP's name, CUDA's name, type)
 #define MORPHO_DRIVER_FUNCTIONS(X) \
   X(initialize, hipInit, cuInit, int(unsigned)) \
+  X(count_devices, hipGetDeviceCount, cuDeviceGetCount, int(int*)) \
+  X(can_access_peer, hipDeviceCanAccessPeer, cuDeviceCanAccessPeer, int(int*, int, int)) \
   X(get_attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, int(int*, int, int)) \
   X(get_name, hipDeviceGetName, cuDeviceGetName, int(char*, int, int)) \
   X(allocate, hipMalloc, cuMemAlloc_v2, int(void**, size_t)) \
   X(free, hipFree, cuMemFree_v2, int(void*)) \
+  X(allocate_pinned, hipHostMalloc, cuMemHostAlloc, int(void**, size_t, unsigned)) \
+  X(free_pinned, hipHostFree, cuMemFreeHost, int(void*)) \
   X(allocate_on, hipMallocAsync, cuMemAllocAsync, int(void**, size_t, void*)) \
   X(free_on, hipFreeAsync, cuMemFreeAsync, int(void*, void*)) \
   X(upload, hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, int(void*, const void*, size_t, void*)) \
@@ -30,6 +34,7 @@
   X(create_event, hipEventCreateWithFlags, cuEventCreate, int(void**, unsigned)) \
   X(destroy_event, hipEventDestroy, cuEventDestroy_v2, int(void*)) \
   X(record_event, hipEventRecord, cuEventRecord, int(void*, void*)) \
+  X(await_event, hipStreamWaitEvent, cuStreamWaitEvent, int(void*, void*, unsigned)) \
   X(synchronize_event, hipEventSynchronize, cuEventSynchronize, int(void*)) \
   X(elapsed_time, hipEventElapsedTime, cuEventElapsedTime, int(float*, void*, void*)) \
   X(load_module, hipModuleLoadData, cuModuleLoadData, int(void**, const void*)) \
@@ -42,6 +47,8 @@
   X(hip_error_text, hipGetErrorString, const char*(int)) \
   X(get_device, hipGetDevice, int(int*)) \
   X(set_device, hipSetDevice, int(int)) \
+  X(enable_peer_device, hipDeviceEnablePeerAccess, int(int, unsigned)) \
+  X(clear_error, hipGetLastError, int()) \
   X(get_properties, hipGetDevicePropertiesR0000, int(void*, int))
 
 #define MORPHO_CUDA_FUNCTIONS(X) \
@@ -50,6 +57,7 @@
   X(set_context, cuCtxSetCurrent, int(void*)) \
   X(get_context_device, cuCtxGetDevice, int(int*)) \
   X(retain_context, cuDevicePrimaryCtxRetain, int(void**, int)) \
+  X(enable_peer_context, cuCtxEnablePeerAccess, int(void*, unsigned)) \
   X(set_function_attribute, cuFuncSetAttribute, int(void*, int, int))
 
 // X(member, hipRTC's name, NVRTC's name, type)
@@ -80,6 +88,8 @@
 #define MORPHO_DRIVER_CONSTANTS(X) \
   X(out_of_memory, hipErrorOutOfMemory, 2, 2) \
   X(non_blocking, hipStreamNonBlocking, 1, 1) \
+  X(untimed, hipEventDisableTiming, 2, 2) \
+  X(portable, hipHostMallocPortable, 1, 1) \
   X(relaxed_capture, hipStreamCaptureModeRelaxed, 2, 2) \
   X(wave_size, hipDeviceAttributeWarpSize, 87, 10) \
   X(group_lds_bytes, hipDeviceAttributeMaxSharedMemoryPerBlock, 74, 97) \

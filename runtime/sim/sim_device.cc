@@ -1,5 +1,7 @@
 module;
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -9,6 +11,7 @@ module;
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +21,7 @@ module;
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -27,47 +31,91 @@ module morpho.runtime.sim.sim_device;
 
 import morpho.codegen;
 import morpho.runtime.sim.dispatch;
+import morpho.runtime.sim.lazy_stream;
+import morpho.runtime.sim.owners;
 
 namespace morpho::runtime {
 namespace {
 
+constexpr int kMaxDevices = 64;
+
+Owners& TheOwners() {
+  static absl::NoDestructor<Owners> owners;
+  return *owners;
+}
+
+absl::StatusOr<int> DeviceCount() {
+  const char* text = std::getenv("MORPHO_SIM_DEVICES");
+  int count = 1;
+  if (text == nullptr || *text == '\0' ||
+      (absl::SimpleAtoi(text, &count) && count >= 1 && count <= kMaxDevices))
+    return count;
+  return Invalid("MORPHO_SIM_DEVICES is '", text, "', but takes 1 to ",
+                 kMaxDevices);
+}
+
 class SimModule final : public Module {
  public:
-  SimModule(std::vector<codegen::Entry> entries, const plan::Target& target,
+  SimModule(std::vector<codegen::Entry> entries, const Device& device,
             const Observer& observer)
-      : entries_(std::move(entries)), target_(target), observer_(observer) {}
+      : entries_(std::move(entries)), device_(device), observer_(observer) {}
 
   absl::Status Enqueue(const Launch& launch, Stream) const override {
-    return Dispatch(entries_[launch.kernel], launch, target_, observer_);
+    for (const PassArguments& leg : launch.legs) {
+      for (const Region& array : leg.arrays) {
+        const int owner =
+            TheOwners().Of(array.pointer).value_or(device_.ordinal());
+        if (owner != device_.ordinal()) {
+          return Invalid("sim: a kernel on device ", device_.ordinal(),
+                         " is given memory of device ", owner);
+        }
+      }
+    }
+    return Dispatch(entries_[launch.kernel], launch, device_.target(),
+                    observer_);
   }
 
  private:
   std::vector<codegen::Entry> entries_;
-  const plan::Target& target_;
+  const Device& device_;
   const Observer& observer_;
 };
 
+// Kernels run at once, on any stream. So does all other work, except on the
+// streams that the device itself has made.
 class SimDevice final : public Device {
  public:
-  SimDevice(plan::Target target, Observer observer)
-      : target_(std::move(target)), observer_(std::move(observer)) {}
+  SimDevice(plan::Target target, Observer observer, int ordinal)
+      : target_(std::move(target)),
+        observer_(std::move(observer)),
+        ordinal_(ordinal) {}
 
   std::string kind() const override { return "sim"; }
   std::string model() const override { return "checking simulator on the CPU"; }
   const plan::Target& target() const override { return target_; }
+  int ordinal() const override { return ordinal_; }
+  int sibling_count() const override { return DeviceCount().value_or(1); }
 
   absl::StatusOr<Memory> Allocate(int64_t bytes) override {
     constexpr int kAlignment = 256;
     const int64_t rounded = plan::RoundUp(bytes + 1, kAlignment);
-    void* pointer = std::aligned_alloc(kAlignment, rounded);
+    const bool fits = rounded / getpagesize() < sysconf(_SC_PHYS_PAGES);
+    void* pointer = fits ? std::aligned_alloc(kAlignment, rounded) : nullptr;
     if (pointer == nullptr) {
       return absl::ResourceExhaustedError(
           absl::StrCat("sim: out of memory for ", bytes, " bytes"));
     }
     std::fill_n(static_cast<uint32_t*>(pointer), rounded / sizeof(uint32_t),
                 kUninitialised);
-    return Memory(static_cast<std::byte*>(pointer),
-                  [](std::byte* memory) { std::free(memory); });
+    TheOwners().Add(static_cast<std::byte*>(pointer), rounded, ordinal_);
+    return Memory(static_cast<std::byte*>(pointer), [](std::byte* memory) {
+      TheOwners().Remove(memory);
+      std::free(memory);
+    });
+  }
+
+  absl::StatusOr<Memory> AllocatePinned(int64_t bytes) override {
+    return Allocate(bytes);
   }
 
   absl::StatusOr<Memory> AllocateOn(Stream, int64_t bytes) override {
@@ -83,14 +131,41 @@ class SimDevice final : public Device {
   }
 
   absl::Status Copy(void* to, const void* from, int64_t bytes,
-                    Stream) override {
-    std::memcpy(to, from, bytes);
+                    Stream stream) override {
+    return Enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+  }
+
+  absl::Status Synchronize(Stream stream) override {
+    if (const std::shared_ptr<LazyStream> lazy = Find(stream)) lazy->Mark()();
     return absl::OkStatus();
   }
 
-  absl::Status Synchronize(Stream) override { return absl::OkStatus(); }
+  absl::StatusOr<Handle> CreateStream() override {
+    const auto lazy = std::make_shared<LazyStream>();
+    const std::scoped_lock lock(mutex_);
+    streams_[lazy.get()] = lazy;
+    return Handle(lazy.get(), [this](Stream stream) {
+      const std::scoped_lock erasing(mutex_);
+      streams_.erase(stream);
+    });
+  }
 
-  absl::StatusOr<Handle> CreateStream() override { return Handle(); }
+  absl::StatusOr<Handle> CreateEvent() override {
+    return Handle(new Event,
+                  [](void* event) { delete static_cast<Event*>(event); });
+  }
+
+  absl::Status Record(void* event, Stream stream) override {
+    const std::shared_ptr<LazyStream> lazy = Find(stream);
+    *static_cast<Event*>(event) = lazy != nullptr ? lazy->Mark() : nullptr;
+    return absl::OkStatus();
+  }
+
+  absl::Status Await(void* event, Stream stream) override {
+    return Enqueue(stream, *static_cast<Event*>(event));
+  }
+
+  void Befriend(Device&) override {}
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
@@ -100,7 +175,7 @@ class SimDevice final : public Device {
           "the simulator has no compiler for a callback in source form; give "
           "it a host function instead");
     }
-    return std::make_unique<SimModule>(std::move(entries), target_, observer_);
+    return std::make_unique<SimModule>(std::move(entries), *this, observer_);
   }
 
   absl::StatusOr<double> Time(
@@ -111,27 +186,54 @@ class SimDevice final : public Device {
   }
 
  private:
+  // Does the work that it stands for.
+  using Event = std::function<void()>;
+
+  std::shared_ptr<LazyStream> Find(Stream stream) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = streams_.find(stream);
+    return found != streams_.end() ? found->second : nullptr;
+  }
+
+  absl::Status Enqueue(Stream stream, std::function<void()> work) {
+    if (const std::shared_ptr<LazyStream> lazy = Find(stream)) {
+      lazy->Enqueue(std::move(work));
+    } else if (work) {
+      work();
+    }
+    return absl::OkStatus();
+  }
+
   plan::Target target_;
   Observer observer_;
+  int ordinal_;
+  std::mutex mutex_;
+  std::map<Stream, std::shared_ptr<LazyStream>> streams_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> MakeSimulator(plan::Target target, Observer observer) {
-  return std::make_unique<SimDevice>(std::move(target), std::move(observer));
+  return std::make_unique<SimDevice>(std::move(target), std::move(observer), 0);
 }
 
-absl::StatusOr<Device*> Simulator(std::string_view name) {
-  using Devices = std::map<std::string, std::unique_ptr<Device>>;
-  static const absl::NoDestructor<Devices> devices([] {
-    Devices all;
-    for (const plan::Target& target : plan::KnownTargets()) {
-      all[target.name] = MakeSimulator(target);
-    }
-    return all;
-  }());
+absl::StatusOr<Device*> Simulator(std::string_view name, int ordinal) {
+  struct Registry {
+    std::mutex mutex;
+    std::map<std::pair<std::string, int>, std::unique_ptr<Device>> devices;
+  };
+  static absl::NoDestructor<Registry> registry;
+
   MORPHO_ASSIGN_OR_RETURN(const plan::Target target, plan::FindTarget(name));
-  return devices->at(target.name).get();
+  MORPHO_ASSIGN_OR_RETURN(const int count, DeviceCount());
+  if (ordinal < 0 || ordinal >= count)
+    return Invalid("there is no device ", ordinal, " among the ", count,
+                   " of MORPHO_SIM_DEVICES");
+  const std::scoped_lock lock(registry->mutex);
+  std::unique_ptr<Device>& device = registry->devices[{target.name, ordinal}];
+  if (device == nullptr)
+    device = std::make_unique<SimDevice>(target, nullptr, ordinal);
+  return device.get();
 }
 
 }  // namespace morpho::runtime

@@ -20,7 +20,9 @@ export namespace morpho::runtime {
 std::unique_ptr<Device> MakeSimulator(plan::Target target,
                                       Observer observer = {});
 
-// The process's simulator of the known target called `name`.
-absl::StatusOr<Device*> Simulator(std::string_view name);
+// The process's simulator of the target `name`. The variable MORPHO_SIM_DEVICES
+// says how many there are, and each refuses a kernel that is given memory which
+// another allocated.
+absl::StatusOr<Device*> Simulator(std::string_view name, int ordinal);
 
 }  // namespace morpho::runtime

@@ -84,6 +84,9 @@ struct Problem {
   // y. Nothing else touches that side's array, which cannot be planar.
   std::string load_callback = {};
   std::string store_callback = {};
+  // Leaves compiling, and its errors, to the first execution. A plan that is
+  // only asked for its work size then costs about a millisecond.
+  bool compile_on_first_use = false;
 };
 
 // What an execution gives to the callback of one side.
@@ -117,7 +120,7 @@ struct Execution {
 
 // A transform, compiled for one device. It never changes, so it can be used
 // from many threads at once; copies are cheap and share everything. The last
-// copy must outlive the work that it has enqueued.
+// copy must outlive any graph that has captured it.
 class Plan {
  public:
   // Plans `problem` for the calling thread's current GPU, or for the device

@@ -1,0 +1,129 @@
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho.h"
+
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Complex = std::complex<double>;
+
+class CTest : public testing::Test {
+ protected:
+  void SetUp() override { setenv("MORPHO_DEVICE", "sim", /*replace=*/1); }
+  void TearDown() override { morpho_plan_destroy(plan); }
+
+  const int64_t shape[2] = {1, 4};
+  morpho_problem problem = {.size = sizeof(problem),
+                            .rank = 2,
+                            .shape = shape,
+                            .precision = MORPHO_F64};
+  morpho_plan* plan = nullptr;
+};
+
+// Programs that were compiled against any release depend on these.
+static_assert(offsetof(morpho_problem, scale) == 56 &&
+              offsetof(morpho_problem, compile_on_first_use) == 136);
+static_assert(offsetof(morpho_execution, store_user) == 72);
+
+TEST_F(CTest, TransformsDeviceMemory) {
+  const int64_t backwards[] = {0, -1};
+  problem.direction = MORPHO_INVERSE;
+  problem.scale = 2;
+  problem.output_strides = backwards;
+  problem.output_offset = 7;
+  ASSERT_EQ(morpho_plan_create(&problem, &plan), MORPHO_OK);
+  std::vector<Complex> data = {0, 1, 0, 0, 9, 9, 9, 9};
+  void* memory = nullptr;
+  ASSERT_EQ(morpho_memory_allocate(128, MORPHO_CURRENT_DEVICE, &memory),
+            MORPHO_OK);
+  EXPECT_EQ(morpho_copy_to_device(memory, data.data(), 128, 0), MORPHO_OK);
+  EXPECT_EQ(morpho_plan_execute(plan, memory, memory, nullptr), MORPHO_OK);
+  EXPECT_EQ(morpho_synchronize(nullptr, 0), MORPHO_OK);
+  EXPECT_EQ(morpho_copy_to_host(data.data(), memory, 128, 0), MORPHO_OK);
+  EXPECT_THAT(data,
+              ElementsAre(0, 1, 0, 0, Complex(0, -2), -2, Complex(0, 2), 2));
+  EXPECT_EQ(morpho_memory_free(memory), MORPHO_OK);
+  EXPECT_EQ(morpho_memory_free(memory), MORPHO_INVALID_ARGUMENT);
+}
+
+TEST_F(CTest, TakesTheStructsOfEarlierAndLaterReleases) {
+  problem.size = offsetof(morpho_problem, scale);
+  problem.tuning_file = "past the end, so not read";
+  EXPECT_EQ(morpho_plan_create(&problem, &plan), MORPHO_OK);
+  std::vector<Complex> data(8);
+  struct {
+    morpho_execution known;
+    int64_t later;
+  } execution = {{.size = sizeof(execution)}, 0};
+  EXPECT_EQ(morpho_plan_execute(plan, &data[0], &data[4], &execution.known),
+            MORPHO_OK);
+  execution.later = 1;
+  EXPECT_EQ(morpho_plan_execute(plan, &data[0], &data[4], &execution.known),
+            MORPHO_UNIMPLEMENTED);
+  execution.known.size = 0;
+  EXPECT_EQ(morpho_plan_execute(plan, &data[0], &data[4], &execution.known),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("set it with sizeof"));
+}
+
+TEST_F(CTest, AnErrorHasItsText) {
+  problem.domain = 7;
+  EXPECT_EQ(morpho_plan_create(&problem, &plan), MORPHO_INVALID_ARGUMENT);
+  EXPECT_STREQ(morpho_last_error(), "7 is not a domain");
+  EXPECT_EQ(morpho_plan_execute(plan, this, this, nullptr),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_STREQ(morpho_last_error(), "the plan is null");
+  EXPECT_EQ(morpho_plan_create(nullptr, &plan), MORPHO_INVALID_ARGUMENT);
+  void* memory = nullptr;
+  EXPECT_EQ(morpho_memory_allocate(SIZE_MAX, 0, &memory),
+            MORPHO_RESOURCE_EXHAUSTED);
+  EXPECT_EQ(morpho_memory_allocate(1, 5, &memory), MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("no device 5"));
+}
+
+TEST_F(CTest, DescribesCountsAndLogs) {
+  std::string log;
+  morpho_set_log_sink(
+      MORPHO_LOG_BENCH,
+      [](const char* text, void* user) {
+        *static_cast<std::string*>(user) += text;
+      },
+      &log);
+  ASSERT_EQ(morpho_plan_create(&problem, &plan), MORPHO_OK);
+  morpho_set_log_sink(MORPHO_LOG_BENCH, nullptr, nullptr);
+  EXPECT_THAT(log, HasSubstr("c2c f64 4 1"));
+  char* text = nullptr;
+  ASSERT_EQ(morpho_plan_describe(plan, &text), MORPHO_OK);
+  EXPECT_THAT(text, HasSubstr("work buffer: 0 bytes"));
+  morpho_free(text);
+  size_t sizes[3] = {9, 9, 9};
+  morpho_plan_work_bytes(plan, &sizes[0]);
+  morpho_count_plans(&sizes[1], &sizes[2]);
+  EXPECT_THAT(sizes, ElementsAre(0, 1, 1));
+  int devices[2] = {9, 9};
+  morpho_device_count(&devices[0]);
+  morpho_current_device(&devices[1]);
+  EXPECT_THAT(devices, ElementsAre(1, 0));
+  EXPECT_THAT(morpho_version(),
+              testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+}
+
+TEST_F(CTest, MovesTheKernelCache) {
+  void* archive = nullptr;
+  size_t bytes = 0;
+  EXPECT_EQ(morpho_set_kernel_cache_policy(1, 1, 0), MORPHO_OK);
+  ASSERT_EQ(morpho_export_kernel_cache(&archive, &bytes), MORPHO_OK);
+  EXPECT_EQ(morpho_import_kernel_cache(archive, bytes), MORPHO_OK);
+  EXPECT_NE(morpho_import_kernel_cache(archive, bytes - 1), MORPHO_OK);
+  morpho_free(archive);
+}
+
+}  // namespace

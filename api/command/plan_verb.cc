@@ -1,0 +1,87 @@
+module;
+
+#include <iostream>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "absl/status/status.h"
+#include "api/command/flags.h"
+#include "morpho/fft.h"
+#include "nlohmann/json.hpp"
+#include "tools/status_macros.h"
+
+module morpho.command.plan_verb;
+
+import morpho.api.cases;
+import morpho.api.tuning_file;
+import morpho.runtime;
+
+namespace morpho::command {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json ToJson(const runtime::KernelReport& kernel) {
+  Json json = {{"threads", kernel.threads},
+               {"groups", kernel.groups},
+               {"launches", kernel.launches},
+               {"lds_bytes", kernel.lds_bytes}};
+  for (const runtime::PassReport& pass : kernel.passes) {
+    json["passes"].push_back({{"source", pass.source},
+                              {"destination", pass.destination},
+                              {"steps", pass.steps},
+                              {"lines", pass.lines},
+                              {"split_exchange", pass.split_exchange},
+                              {"cached_output", pass.cached_output},
+                              {"useful_bytes", pass.useful_bytes}});
+  }
+  if (kernel.compiled) {
+    json.update({{"compile_ms", kernel.compiled->compile_ms},
+                 {"vgprs", kernel.compiled->vgprs},
+                 {"scratch_bytes", kernel.compiled->scratch_bytes}});
+  }
+  return json;
+}
+
+absl::Status PrintSchedule(const Problem& problem, const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
+                          api::ScheduleFor(problem, target));
+  runtime::Report report = runtime::ReportOf(schedule, target);
+  if (absl::GetFlag(FLAGS_compile))
+    MORPHO_RETURN_IF_ERROR(runtime::AddResources(schedule, target, report));
+  const std::string source =
+      absl::GetFlag(FLAGS_source) ? runtime::SourceOf(schedule, target) : "";
+  if (!absl::GetFlag(FLAGS_json)) {
+    std::cout << runtime::ToText(report) << (source.empty() ? "" : "\n")
+              << source;
+    return absl::OkStatus();
+  }
+  Json json = {{"target", report.target},
+               {"tree", report.tree},
+               {"work_bytes", report.work_bytes}};
+  for (const runtime::KernelReport& kernel : report.kernels)
+    json["kernels"].push_back(ToJson(kernel));
+  if (!source.empty()) json["source"] = source;
+  std::cout << json.dump(2) << "\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status PrintPlan(const plan::Target& target) {
+  if (absl::GetFlag(FLAGS_lengths).empty()) {
+    return absl::InvalidArgumentError(
+        "plan needs --lengths, such as --lengths 256x256");
+  }
+  MORPHO_ASSIGN_OR_RETURN(Problem problem,
+                          api::ParseProblem(absl::GetFlag(FLAGS_kind),
+                                            absl::GetFlag(FLAGS_precision),
+                                            absl::GetFlag(FLAGS_lengths),
+                                            absl::GetFlag(FLAGS_batch)));
+  problem.in_place = absl::GetFlag(FLAGS_in_place);
+  MORPHO_ASSIGN_OR_RETURN(problem.strategy,
+                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
+  return PrintSchedule(problem, target);
+}
+
+}  // namespace morpho::command

@@ -1,0 +1,167 @@
+/* Morpho's C API, in libmorpho.so. It mirrors the C++ API, whose headers in
+ * morpho/ say more about each name.
+ *
+ *   const int64_t shape[] = {batch, 4096};
+ *   const int axes[] = {1};
+ *   const morpho_problem problem = {.size = sizeof(problem), .rank = 2,
+ *       .shape = shape, .axis_count = 1, .axes = axes};
+ *   morpho_plan* plan;
+ *   if (morpho_plan_create(&problem, &plan) ||
+ *       morpho_plan_execute(plan, input, output, NULL))
+ *     puts(morpho_last_error());
+ *
+ * In every struct zero is the default, and `size` is the struct's own as the
+ * caller compiled it. Later releases only add members at the end, so a program
+ * keeps working with them. Nothing that is passed in is kept after the call. */
+
+#ifndef MORPHO_H_
+#define MORPHO_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* 0 for success. Other values are those of absl::StatusCode, and these are the
+ * usual ones. */
+typedef int morpho_status;
+enum {
+  MORPHO_OK = 0,
+  MORPHO_INVALID_ARGUMENT = 3,
+  MORPHO_RESOURCE_EXHAUSTED = 8,
+  MORPHO_UNIMPLEMENTED = 12,
+  MORPHO_INTERNAL = 13,
+  MORPHO_UNAVAILABLE = 14
+};
+
+/* Why the calling thread's last call failed. It is valid until the next one
+ * does. */
+const char* morpho_last_error(void);
+
+/* As in "1.2.3". */
+const char* morpho_version(void);
+
+/* Frees the text or bytes that a function returned. Null is fine. */
+void morpho_free(void* bytes);
+
+/* Plans: morpho/fft.h */
+
+enum { MORPHO_F32, MORPHO_F64, MORPHO_F16, MORPHO_BF16 };
+enum { MORPHO_COMPLEX, MORPHO_REAL };
+enum { MORPHO_FORWARD, MORPHO_INVERSE };
+enum { MORPHO_BALANCE, MORPHO_MIN_BUFFER, MORPHO_MAX_FUSION };
+
+typedef struct morpho_problem {
+  size_t size;
+  /* The shape of the signal, slowest axis first. */
+  size_t rank;
+  const int64_t* shape;
+  /* The axes to transform; none means all. */
+  size_t axis_count;
+  const int* axes;
+  int precision;
+  int domain;
+  int direction;
+  int strategy;
+  /* Multiplies the result; 0 means 1. */
+  double scale;
+  /* `rank` of each, in elements; null means packed. */
+  const int64_t* input_strides;
+  const int64_t* output_strides;
+  int64_t input_offset;
+  int64_t output_offset;
+  /* Text, or null. */
+  const char* tuning_file;
+  const char* load_callback;
+  const char* store_callback;
+  /* Each is true unless 0. */
+  int input_planar;
+  int output_planar;
+  int in_place;
+  int may_destroy_input;
+  int64_t compile_on_first_use;
+} morpho_problem;
+
+typedef struct morpho_execution {
+  size_t size;
+  /* A hipStream_t. */
+  void* stream;
+  void* work;
+  size_t work_bytes;
+  const void* input_imaginary;
+  void* output_imaginary;
+  /* Device functions, and the data of callbacks of either form. */
+  void* load_function;
+  void* load_user;
+  void* store_function;
+  void* store_user;
+} morpho_execution;
+
+typedef struct morpho_plan morpho_plan;
+
+/* `*plan` is null after a failure, and destroying null is fine. */
+morpho_status morpho_plan_create(const morpho_problem* problem,
+                                 morpho_plan** plan);
+void morpho_plan_destroy(morpho_plan* plan);
+
+morpho_status morpho_plan_work_bytes(const morpho_plan* plan, size_t* bytes);
+
+/* Enqueues the transform. `execution` may be null. */
+morpho_status morpho_plan_execute(const morpho_plan* plan, const void* input,
+                                  void* output,
+                                  const morpho_execution* execution);
+
+/* `*text` is for people to read, and then for morpho_free(). */
+morpho_status morpho_plan_describe(const morpho_plan* plan, char** text);
+
+/* The plans that are alive, and those of them that share nothing. */
+morpho_status morpho_count_plans(size_t* total, size_t* unique);
+
+/* Devices: morpho/devices.h */
+
+enum { MORPHO_CURRENT_DEVICE = -1 };
+
+morpho_status morpho_device_count(int* count);
+morpho_status morpho_current_device(int* device);
+
+/* Device memory, for morpho_memory_free(). */
+morpho_status morpho_memory_allocate(size_t bytes, int device, void** memory);
+morpho_status morpho_memory_free(void* memory);
+
+/* These two wait for the default stream, and return when the copy is done. */
+morpho_status morpho_copy_to_device(void* to, const void* from, size_t bytes,
+                                    int device);
+morpho_status morpho_copy_to_host(void* to, const void* from, size_t bytes,
+                                  int device);
+
+morpho_status morpho_synchronize(void* stream, int device);
+
+/* The kernel cache and the logs: morpho/process.h */
+
+morpho_status morpho_set_kernel_cache_policy(int reads, int writes,
+                                             int uses_disk);
+
+/* `*archive` is for morpho_free(). */
+morpho_status morpho_export_kernel_cache(void** archive, size_t* bytes);
+morpho_status morpho_import_kernel_cache(const void* archive, size_t bytes);
+
+enum {
+  MORPHO_LOG_TRACE,
+  MORPHO_LOG_PLAN,
+  MORPHO_LOG_BENCH,
+  MORPHO_LOG_PROFILE,
+  MORPHO_LOG_COMPILE
+};
+
+/* `sink` gets each text of `topic`, and `user`, until null replaces it. */
+morpho_status morpho_set_log_sink(int topic,
+                                  void (*sink)(const char* text, void* user),
+                                  void* user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MORPHO_H_ */
