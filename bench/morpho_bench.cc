@@ -1,10 +1,12 @@
 // Checks, then times, each case of a file: Morpho, a device copy, and the
 // vendor's library.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,8 +28,10 @@ import morpho.api.tuning_file;
 import morpho.bench.projection;
 import morpho.bench.random_cases;
 import morpho.bench.results;
+import morpho.bench.rocfft_flags;
 import morpho.bench.vendor;
 import morpho.plan;
+import morpho.rocfft.transform;
 import morpho.runtime;
 
 ABSL_FLAG(std::string, cases, "",
@@ -141,11 +145,39 @@ void CompileAhead(const std::vector<api::Case>& cases,
   runtime::CompileAhead(schedules, device);
 }
 
-absl::Status Run() {
-  MORPHO_ASSIGN_OR_RETURN(
-      std::vector<api::Case> cases,
-      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_random),
-                  absl::GetFlag(FLAGS_seed)));
+// The lines that scripts read from rocfft-bench.
+void ReportAsRocfft(const rocfft::Transform& transform,
+                    const std::vector<Result>& results) {
+  double points = 1;
+  for (const size_t length : transform.lengths)
+    points *= static_cast<double>(length);
+  const double operations = (transform.is_real() ? 2.5 : 5) *
+                            static_cast<double>(transform.batch) * points *
+                            std::log2(points);
+  std::cout << "Token: " << rocfft::TokenOf(transform)
+            << "\nExecution gpu time:";
+  for (const Result& result : results) std::cout << " " << 1e3 * result.morpho;
+  std::cout << " ms\nExecution gflops:";
+  for (const Result& result : results)
+    std::cout << " " << operations / result.morpho / 1e9;
+  std::cout << "\n";
+}
+
+absl::Status Run(std::vector<char*> arguments) {
+  MORPHO_ASSIGN_OR_RETURN(const std::optional<RocfftRun> flagged,
+                          TakeRocfftFlags(arguments));
+  const std::vector<char*> operands = absl::ParseCommandLine(
+      static_cast<int>(arguments.size()), arguments.data());
+  if (operands.size() > 1)
+    return Invalid("'", operands[1], "' belongs to no flag");
+  std::vector<api::Case> cases;
+  if (flagged) {
+    MORPHO_ASSIGN_OR_RETURN(cases.emplace_back(), CaseOf(flagged->transform));
+  } else {
+    MORPHO_ASSIGN_OR_RETURN(cases, ChooseCases(absl::GetFlag(FLAGS_cases),
+                                               absl::GetFlag(FLAGS_random),
+                                               absl::GetFlag(FLAGS_seed)));
+  }
   MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
@@ -171,13 +203,15 @@ absl::Status Run() {
       while (state.KeepRunning()) state.SetIterationTime(result->morpho);
       results.push_back(*result);
     };
-    benchmark::RegisterBenchmark(name, measure)
-        ->UseManualTime()
-        ->Iterations(1)
-        ->Unit(benchmark::kMicrosecond);
+    benchmark::Benchmark* const registered =
+        benchmark::RegisterBenchmark(name, measure);
+    if (flagged) registered->Repetitions(flagged->trials);
+    registered->UseManualTime()->Iterations(1)->Unit(benchmark::kMicrosecond);
   }
   benchmark::RunSpecifiedBenchmarks();
-  if (!results.empty()) failure.Update(Report(results, *device));
+  if (results.empty()) return failure;
+  if (flagged) ReportAsRocfft(flagged->transform, results);
+  failure.Update(Report(results, *device));
   return failure;
 }
 
@@ -188,13 +222,15 @@ int main(int count, char** arguments) {
   benchmark::Initialize(&count, arguments, [] {
     std::cout << "morpho-bench --cases FILE | --random COUNT [--seed N] "
                  "[--strategy NAME] [--report PATH]\n"
+                 "morpho-bench --length N [N N] [rocfft-bench's problem flags] "
+                 "| --token TOKEN\n"
                  "Checks and times each case beside a device copy and the "
                  "vendor's library.\n"
                  "Google Benchmark's flags apply too:\n";
     benchmark::PrintDefaultHelp();
   });
-  absl::ParseCommandLine(count, arguments);
-  const absl::Status status = morpho::bench::Run();
+  const absl::Status status =
+      morpho::bench::Run({arguments, arguments + count});
   if (status.ok()) return 0;
   std::cerr << "morpho-bench: " << status.message() << "\n";
   return 1;

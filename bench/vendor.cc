@@ -11,6 +11,7 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
@@ -86,7 +87,16 @@ absl::StatusOr<Runner> PlanCufft(const Problem& problem, void* input,
 absl::StatusOr<Runner> PlanRocfft(const Problem& problem,
                                   runtime::Device& device, void* input,
                                   void* output) {
-  MORPHO_ASSIGN_OR_RETURN(Library library, Library::Open({"librocfft.so.0"}));
+  // The loader's path may lead to Morpho's own library of this name.
+  MORPHO_ASSIGN_OR_RETURN(
+      Library library,
+      Library::Open(
+          {Library::RocmDirectory() + "librocfft.so.0", "librocfft.so.0"}));
+  char version[64] = {};
+  MORPHO_RETURN_IF_ERROR(
+      Call(library, "rocfft_get_version_string", &version[0], sizeof(version)));
+  if (absl::StrContains(version, "morpho"))
+    return absl::UnavailableError("the only librocfft is Morpho's");
   if (problem.precision == Precision::kBf16)
     return absl::UnimplementedError("rocFFT has no bf16");
   static const bool started = Call(library, "rocfft_setup").ok();

@@ -46,7 +46,7 @@ def _abseil_impl(context):
     for package, names in _ABSEIL_TARGETS.items():
         _write_package(context, package, {name: sorted(libraries) for name in names})
 
-_abseil = repository_rule(_abseil_impl)
+abseil_of_environment = repository_rule(_abseil_impl, doc = "The part of abseil-cpp that Morpho names.")
 
 def _hip_headers_impl(context):
     context.symlink(context.getenv("ROCM_PATH", "/usr") + "/include/hip", "include/hip")
@@ -64,7 +64,7 @@ _hip_headers = repository_rule(_hip_headers_impl)
 # buildifier: disable=unnamed-macro
 def environment_repositories():
     """Declares every external repository that Morpho's BUILD files name."""
-    _abseil(name = "abseil-cpp")
+    abseil_of_environment(name = "abseil-cpp")
     _libraries(name = "fftw", targets = {"fftw": ["fftw3", "fftw3l"]})
     _libraries(name = "google_benchmark", targets = {"benchmark": ["benchmark"]})
     _libraries(name = "googletest", targets = {

@@ -1,7 +1,7 @@
 """Rules for C++20 named modules, which Bazel's own C++ rules cannot build with this toolchain."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
+load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain", "use_cc_toolchain")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load(":tidy.bzl", "flatten", "tidy")
@@ -51,7 +51,7 @@ def _toolchain_flags(context, toolchain, features, headers):
 def _compile(context, toolchain, flags, headers, source, imports, interface = None):
     """Returns the object file of `source`, and writes its compiled `interface`."""
     stem = "_objects/{}/{}".format(context.label.name, source.basename)
-    inputs = depset([source], transitive = [headers.headers, imports, toolchain.all_files])
+    inputs = depset([source] + context.files._compiler_check, transitive = [headers.headers, imports, toolchain.all_files])
     common = context.actions.args().add_all(flags).add_all(imports, map_each = _import_flag)
 
     object_file = context.actions.declare_file(stem + ".pic.o")
@@ -69,7 +69,7 @@ def _compile(context, toolchain, flags, headers, source, imports, interface = No
     return object_file
 
 def _cc_module_impl(context):
-    toolchain = find_cpp_toolchain(context)
+    toolchain = find_cc_toolchain(context)
     features = cc_common.configure_features(
         ctx = context,
         cc_toolchain = toolchain,
@@ -150,10 +150,11 @@ cc_module = rule(
         "interface": attr.label(allow_single_file = [".cppm"], doc = "The interface unit."),
         "module": attr.string(doc = "The name that `interface` exports."),
         "srcs": attr.label_list(allow_files = [".cc"], doc = "Implementation units, or plain sources."),
+        "_compiler_check": attr.label(default = "//tools:compiler_check"),
         "_tidy_configuration": attr.label(default = "//:.clang-tidy", allow_single_file = True),
     },
     fragments = ["cpp"],
-    toolchains = use_cpp_toolchain(),
+    toolchains = use_cc_toolchain(),
 )
 
 def _link(link_rule, name, srcs, deps, **attributes):

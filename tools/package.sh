@@ -1,36 +1,46 @@
 #!/usr/bin/env bash
 # usage: package.sh ENVIRONMENT DIRECTORY FILE...
-# Installs built programs and libraries, stripped, with the headers and with the
-# libraries of the environment that they need. `./dev package` calls it.
+# Installs built programs and libraries, stripped, with the headers, the files for pkg-config and
+# CMake, and the libraries of the environment that they need. `./dev package` calls it.
 set -euo pipefail
 
 environment=$1
 directory=$2
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
-mkdir -p "$directory"/{bin,lib,include}
+# Abseil's headers and libraries are kept off the usual paths, where they would hide a user's own.
+mkdir -p "$directory"/{bin,lib/morpho,include/morpho/abseil}
 declare -A installed
 
+# Installs the file $1 as $2, which finds its libraries in $3.
 install_file() {
-  local target=$directory/$2/${3:-$(basename "$1")} needed
+  local target=$directory/$2 needed
   [[ -z ${installed[$target]:-} ]] || return 0
   installed[$target]=1
   install -m 755 "$1" "$target"
   "$environment/bin/strip" --strip-unneeded "$target"
-  # shellcheck disable=SC2016
-  "$environment/bin/patchelf" --set-rpath '$ORIGIN/../lib' "$target"
+  "$environment/bin/patchelf" --set-rpath "$3" "$target"
   for needed in $("$environment/bin/patchelf" --print-needed "$target"); do
-    # The C++ runtime must be the system's, which the process may have loaded already.
-    [[ $needed == libstdc++* || $needed == libgcc_s* || ! -e $environment/lib/$needed ]] ||
-      install_file "$environment/lib/$needed" lib "$needed"
+    # The C++ runtime and MPI must be the system's, which the process may have loaded already.
+    [[ $needed == libstdc++* || $needed == libgcc_s* || $needed == libmpi* || ! -e $environment/lib/$needed ]] ||
+      install_file "$environment/lib/$needed" "lib/morpho/$needed" "\$ORIGIN"
   done
 }
 
 for file in "${@:3}"; do
-  if [[ $file == *.so* ]]; then install_file "$file" lib; else install_file "$file" bin; fi
+  name=$(basename "$file")
+  if [[ $name == *.so* ]]; then
+    install_file "$file" "lib/$name" "\$ORIGIN:\$ORIGIN/morpho"
+    [[ $name == *.so ]] || ln -sf "$name" "$directory/lib/${name%.so.*}.so"
+  else
+    install_file "$file" "bin/$name" "\$ORIGIN/../lib:\$ORIGIN/../lib/morpho"
+  fi
 done
 
-# The C++ API speaks absl::Status, so its users compile and link against this abseil.
-cp -R "$root/api/include/." "$environment/include/absl" "$directory/include"
-for library in "$directory"/lib/libabsl_*.so.*; do
-  ln -sf "$(basename "$library")" "${library%.so.*}.so"
-done
+cp -R "$root"/api/include/. "$root"/api/*/include/. "$directory/include"
+cp -R "$root"/api/package/. "$directory/lib"
+install -D -m 644 "$root/LICENSE" "$directory/share/doc/morpho/LICENSE"
+
+# The C++ API speaks absl::Status, so its users compile and link against this abseil. The linker
+# reads the list of its libraries as if it were one.
+cp -R "$environment/include/absl" "$directory/include/morpho/abseil"
+(cd "$directory/lib/morpho" && echo "INPUT(AS_NEEDED($(echo libabsl_*.so.*)))" >libmorpho_abseil.so)

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-
-import morpho;
+#include "morpho/fft.h"
 
 int main() {
   std::vector<std::complex<float>> signal(8 * 1024, 1);

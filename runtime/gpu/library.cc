@@ -22,11 +22,8 @@ namespace morpho::runtime {
 
 absl::StatusOr<Library> Library::Open(
     std::initializer_list<std::string_view> names) {
-  const char* rocm = std::getenv("ROCM_PATH");
   const std::pair<std::string, int> places[] = {
-      {"", RTLD_NOLOAD},
-      {"", 0},
-      {absl::StrCat(rocm != nullptr ? rocm : "/opt/rocm", "/lib/"), 0}};
+      {"", RTLD_NOLOAD}, {"", 0}, {RocmDirectory(), 0}};
   for (const auto& [directory, flags] : places) {
     for (const std::string_view name : names) {
       if (void* handle = dlopen(absl::StrCat(directory, name).c_str(),
@@ -37,6 +34,11 @@ absl::StatusOr<Library> Library::Open(
   }
   return absl::UnavailableError(
       absl::StrCat("cannot load ", absl::StrJoin(names, " or ")));
+}
+
+std::string Library::RocmDirectory() {
+  const char* rocm = std::getenv("ROCM_PATH");
+  return absl::StrCat(rocm != nullptr ? rocm : "/opt/rocm", "/lib/");
 }
 
 std::string Library::FileName() const {

@@ -20,6 +20,9 @@ class Library {
   static absl::StatusOr<Library> Open(
       std::initializer_list<std::string_view> names);
 
+  // The lib directory of ROCm, with a slash at its end.
+  static std::string RocmDirectory();
+
   // Points `function` at the symbol `name`. A failure is kept for status().
   template <typename Function>
   void Bind(Function*& function, const char* name) {

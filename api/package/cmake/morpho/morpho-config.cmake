@@ -1,0 +1,12 @@
+# morpho::morpho has the C and C++ APIs, and the abseil that the latter needs. morpho::c has the C API
+# alone, for programs with an abseil of their own.
+
+if(NOT TARGET morpho::morpho)
+  include("${CMAKE_CURRENT_LIST_DIR}/morpho-library.cmake")
+  morpho_import_library(morpho::c morpho)
+
+  file(GLOB MORPHO_ABSEIL "${MORPHO_PREFIX}/lib/morpho/libabsl_*.so.*")
+  add_library(morpho::morpho INTERFACE IMPORTED)
+  target_include_directories(morpho::morpho INTERFACE "${MORPHO_PREFIX}/include/morpho/abseil")
+  target_link_libraries(morpho::morpho INTERFACE morpho::c ${MORPHO_ABSEIL})
+endif()

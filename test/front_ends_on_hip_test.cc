@@ -1,0 +1,62 @@
+// rocFFT's and hipFFT's functions together on the hip device, with the real
+// hipRTC, against a stand-in for HIP's runtime.
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "hipfft/hipfft.h"
+#include "morpho/devices.h"
+#include "rocfft/rocfft.h"
+#include "runtime/gpu/stand_in_hip.h"
+
+namespace morpho {
+namespace {
+
+TEST(FrontEndsOnHipTest, CompileOnlyWhatIsUsedAndShareIt) {
+  setenv("MORPHO_DEVICE", "hip", /*replace=*/1);
+  setenv("MORPHO_CACHE_DIR", "off", /*replace=*/1);
+  stand_in::Record& record = stand_in::TheRecord();
+  const std::shared_ptr<void> memory = AllocateMemory(1 << 20).value();
+  void* data = memory.get();
+  hipfftHandle handle = nullptr;
+  ASSERT_EQ(hipfftPlan1d(&handle, 100, HIPFFT_R2C, 99), HIPFFT_SUCCESS);
+  EXPECT_EQ(record.compiles, 0);
+
+  record.current_device = 1;
+  ASSERT_EQ(hipfftSetStream(handle, reinterpret_cast<hipStream_t>(this)),
+            HIPFFT_SUCCESS);
+  ASSERT_EQ(hipfftExecR2C(handle, static_cast<float*>(data),
+                          static_cast<hipfftComplex*>(data)),
+            HIPFFT_SUCCESS);
+  EXPECT_EQ(record.compiles, 1);
+  EXPECT_EQ(record.launches.back().stream, this);
+  EXPECT_EQ(record.launches.back().device, 0);
+
+  record.current_device = 0;
+  rocfft_plan plan = nullptr;
+  const size_t length = 100;
+  ASSERT_EQ(
+      rocfft_plan_create(&plan, rocfft_placement_inplace,
+                         rocfft_transform_type_real_forward,
+                         rocfft_precision_single, 1, &length, 99, nullptr),
+      rocfft_status_success);
+  EXPECT_EQ(rocfft_execute(plan, &data, nullptr, nullptr),
+            rocfft_status_success);
+  EXPECT_EQ(record.compiles, 1);
+  EXPECT_EQ(record.launches.front().parameters,
+            record.launches.back().parameters);
+
+  record.calls_until_failure = 1;
+  EXPECT_EQ(rocfft_execute(plan, &data, nullptr, nullptr),
+            rocfft_status_failure);
+  rocfft_plan_destroy(plan);
+  hipfftDestroy(handle);
+  EXPECT_EQ(record.live_objects, 1);
+  EXPECT_THAT(record.misuses, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace morpho

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Builds and runs programs with the system's gcc, outside the checkout, against a package that has
+# been moved. It needs gcc, g++, cmake, pkg-config, and Debian's libabsl-dev and libamdhip64-dev.
+set -euxo pipefail
+root=$(readlink -f "$(dirname "$0")/../..")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+"$root/dev" package made
+mv made moved
+cp -R "$root/docs/examples" "$root/test/outside/own_abseil.cc" .
+export MORPHO_DEVICE=sim PKG_CONFIG_PATH=$work/moved/lib/pkgconfig
+
+if grep --recursive --files-with-matches -e "$root" -e "$("$root/dev" environment)" -e "$work" moved; then exit 1; fi
+exports_only() {
+  if nm --dynamic --defined-only --demangle --format=just-symbols "moved/lib/$1" | grep -v -E "^($2)"; then exit 1; fi
+}
+exports_only libmorpho.so 'morpho_[a-z_]+$|morpho::[A-Z]'
+exports_only librocfft.so rocfft_
+exports_only libhipfft.so hipfft
+[[ $(moved/bin/morpho --version) == "morpho $(pkg-config --modversion morpho)" ]]
+
+# usage: build_and_run 'PACKAGES' COMPILER ARGUMENTS
+build_and_run() {
+  # shellcheck disable=SC2046,SC2086
+  "${@:2}" -o program $(pkg-config --cflags --libs $1)
+  ./program
+}
+strict=(-std=c99 -Wall -Wextra -Werror)
+build_and_run morpho-c gcc "${strict[@]}" -pedantic examples/c_api.c
+build_and_run 'rocfft hipfft' gcc "${strict[@]}" -pedantic examples/drop_in.c
+build_and_run 'rocfft hipfft' gcc "${strict[@]}" -D__HIP_PLATFORM_AMD__ examples/drop_in.c
+build_and_run morpho g++ -std=c++20 examples/first_transform.cc
+build_and_run 'morpho-c absl_status' g++ -std=c++17 own_abseil.cc
+
+cmake -S examples -B build -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++
+cmake --build build
+for example in first_transform c_api drop_in; do "build/$example"; done
