@@ -2,6 +2,7 @@
 
 module;
 
+#include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "morpho/process.h"
@@ -10,27 +11,34 @@ export module morpho;
 
 export namespace morpho {
 using morpho::AllocateMemory;
+using morpho::Brick;
 using morpho::Callback;
+using morpho::Communicator;
 using morpho::CopyToDevice;
 using morpho::CopyToHost;
 using morpho::CountPlans;
 using morpho::CurrentDevice;
 using morpho::DeviceCount;
+using morpho::DeviceExecution;
 using morpho::Direction;
+using morpho::Distribution;
 using morpho::Domain;
 using morpho::Execution;
 using morpho::ExportKernelCache;
+using morpho::FieldPlan;
 using morpho::ImportKernelCache;
 using morpho::kCurrentDevice;
 using morpho::KernelCachePolicy;
 using morpho::Layout;
 using morpho::LogTopic;
+using morpho::MpiCommunicator;
 using morpho::Plan;
 using morpho::PlanCounts;
 using morpho::Precision;
 using morpho::Problem;
 using morpho::SetKernelCachePolicy;
 using morpho::SetLogSink;
+using morpho::SplitEvenly;
 using morpho::Strategy;
 using morpho::Synchronize;
 using morpho::Version;

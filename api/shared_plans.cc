@@ -13,7 +13,6 @@ module;
 module morpho.api.shared_plans;
 
 import morpho.api.translation;
-import morpho.api.tuning_file;
 import morpho.plan;
 
 namespace morpho::api {
@@ -59,8 +58,13 @@ absl::StatusOr<Shared> ExecutableFor(const Problem& problem) {
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   MORPHO_ASSIGN_OR_RETURN(const Request request,
                           RequestOf(problem, device->target()));
-  return Executables().Get({device, request},
-                           [&] { return Make(*device, request); });
+  return ExecutableFor(*device, request);
+}
+
+absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
+                                     const Request& request) {
+  return Executables().Get({&device, request},
+                           [&] { return Make(device, request); });
 }
 
 size_t CountExecutables() { return Executables().size(); }

@@ -80,20 +80,26 @@ int ElementBytes(const Problem& problem, plan::Side side) {
          (layout.planar || plan::IsReal(KindOf(problem), side) ? 1 : 2);
 }
 
-absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {
+absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem) {
   MORPHO_RETURN_IF_ERROR(CheckScalars(problem));
-  return plan::MakeProblem(
-      {.kind = KindOf(problem),
-       .scalar = kScalars[static_cast<int>(problem.precision)],
-       .shape = problem.shape,
-       .axes = problem.axes,
-       .input_strides = problem.input.strides,
-       .output_strides = problem.output.strides,
-       .input_planar = problem.input.planar,
-       .output_planar = problem.output.planar,
-       .in_place = problem.in_place,
-       .may_destroy_input = problem.may_destroy_input,
-       .callback_sources = {problem.load_callback, problem.store_callback}});
+  return plan::Description{
+      .kind = KindOf(problem),
+      .scalar = kScalars[static_cast<int>(problem.precision)],
+      .shape = problem.shape,
+      .axes = problem.axes,
+      .input_strides = problem.input.strides,
+      .output_strides = problem.output.strides,
+      .input_planar = problem.input.planar,
+      .output_planar = problem.output.planar,
+      .in_place = problem.in_place,
+      .may_destroy_input = problem.may_destroy_input,
+      .callback_sources = {problem.load_callback, problem.store_callback}};
+}
+
+absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Description description,
+                          DescriptionOf(problem));
+  return plan::MakeProblem(description);
 }
 
 assign::Strategy StrategyOf(const Problem& problem) {

@@ -15,6 +15,9 @@ export namespace morpho::api {
 // The strategy of a valid problem.
 assign::Strategy StrategyOf(const Problem& problem);
 
+// Checks what a description has no place for.
+absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem);
+
 // Checks `problem`, and makes it canonical.
 absl::StatusOr<plan::Problem> Canonical(const Problem& problem);
 

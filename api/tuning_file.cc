@@ -32,7 +32,7 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
   const auto equals = std::ranges::find(words, "=");
   if (words.end() - equals < 5) {
     return absl::InvalidArgumentError(
-        "expected TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY "
+        "expected TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY "
         "PASSES SWEEP SHAPES, with spaces between");
   }
   MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase({words.begin(), equals}));
@@ -102,6 +102,12 @@ absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
 absl::StatusOr<Request> RequestOf(const Problem& problem,
                                   const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(plan::Problem canonical, Canonical(problem));
+  return RequestOf(problem, std::move(canonical), target);
+}
+
+absl::StatusOr<Request> RequestOf(const Problem& problem,
+                                  plan::Problem canonical,
+                                  const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<Tuning> tunings,
                           TuningsFor(problem));
   Request request = {std::move(canonical), StrategyOf(problem), {}};

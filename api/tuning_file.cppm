@@ -1,6 +1,6 @@
 // The file in which `morpho tune` keeps its choices. After a line with the
 // format's version, each line is
-//   TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY RECIPE...
+//   TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY RECIPE...
 // and of two for one problem the later counts.
 
 module;
@@ -21,7 +21,7 @@ export namespace morpho::api {
 
 inline constexpr std::string_view kTuningHeader =
     "morpho-tuning 1\n"
-    "# TARGET KIND PRECISION LENGTHS BATCH [in-place] = STRATEGY PASSES SWEEP "
+    "# TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY PASSES SWEEP "
     "SHAPES\n";
 
 // All that a schedule depends on, besides its target.
@@ -48,6 +48,12 @@ absl::StatusOr<std::string> ReadTuningText(const std::string& path);
 
 // Checks `problem`, and looks it up in its tuning file.
 absl::StatusOr<Request> RequestOf(const Problem& problem,
+                                  const plan::Target& target);
+
+// The same for `canonical`, a part of `problem`, with its strategy and tuning
+// file.
+absl::StatusOr<Request> RequestOf(const Problem& problem,
+                                  plan::Problem canonical,
                                   const plan::Target& target);
 
 // Schedules for `target` with no device: as the recipe says if it can be

@@ -54,27 +54,6 @@ absl::Status CheckShape(const std::vector<int64_t>& shape) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<int>> TransformedAxes(
-    const Description& description) {
-  const int rank = std::ssize(description.shape);
-  std::vector<int> axes;
-  for (const int named : description.axes) {
-    if (named < -rank || named >= rank) {
-      return Invalid("axis ", named, " is out of range for rank ", rank);
-    }
-    const int axis = (named + rank) % rank;
-    if (std::ranges::count(axes, axis) > 0) {
-      return Invalid("axis ", axis, " is named twice");
-    }
-    axes.push_back(axis);
-  }
-  if (axes.empty()) {
-    axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  return axes;
-}
-
 // One side of a description, with its defaults filled in.
 struct Array {
   std::vector<int64_t> extents;
@@ -191,6 +170,27 @@ std::vector<Dimension> MergeAdjacent(const std::vector<Dimension>& loops) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<int>> TransformedAxes(
+    const Description& description) {
+  const int rank = std::ssize(description.shape);
+  std::vector<int> axes;
+  for (const int named : description.axes) {
+    if (named < -rank || named >= rank) {
+      return Invalid("axis ", named, " is out of range for rank ", rank);
+    }
+    const int axis = (named + rank) % rank;
+    if (std::ranges::count(axes, axis) > 0) {
+      return Invalid("axis ", axis, " is named twice");
+    }
+    axes.push_back(axis);
+  }
+  if (axes.empty()) {
+    axes.resize(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+  }
+  return axes;
+}
 
 absl::StatusOr<Problem> MakeProblem(const Description& description) {
   MORPHO_RETURN_IF_ERROR(CheckShape(description.shape));

@@ -93,6 +93,10 @@ struct Problem {
 // The two arrays of a transform.
 enum class Side { kInput, kOutput };
 
+// The axes of `description` as indices from 0, in their order.
+absl::StatusOr<std::vector<int>> TransformedAxes(
+    const Description& description);
+
 // Checks `description`; an error names the axis and the cause.
 absl::StatusOr<Problem> MakeProblem(const Description& description);
 

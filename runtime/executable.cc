@@ -93,13 +93,17 @@ absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
   return &variants_[index];
 }
 
+absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
+    const Arguments& arguments) const {
+  MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
+  return VariantFor(Needs{!IsAlignedForPairs(schedule(), arguments),
+                          arguments.hooks[0].function != nullptr,
+                          arguments.hooks[1].function != nullptr});
+}
+
 absl::Status Executable::Enqueue(Arguments arguments,
                                  std::optional<int> only_kernel) const {
-  MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
-  MORPHO_ASSIGN_OR_RETURN(const Variant* variant,
-                          VariantFor({!IsAlignedForPairs(schedule(), arguments),
-                                      arguments.hooks[0].function != nullptr,
-                                      arguments.hooks[1].function != nullptr}));
+  MORPHO_ASSIGN_OR_RETURN(const Variant* variant, VariantFor(arguments));
   Memory work;
   if (arguments.work == nullptr && schedule().work_bytes() > 0) {
     MORPHO_ASSIGN_OR_RETURN(

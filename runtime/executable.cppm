@@ -50,7 +50,14 @@ class Executable {
   const assign::Schedule& schedule() const { return schedule_; }
 
   // Loads the kernels and tables that most executions need, if it has not yet.
-  absl::Status Prepare() const { return VariantFor({}).status(); }
+  absl::Status Prepare() const {
+    return VariantFor(Needs{false, false, false}).status();
+  }
+
+  // Checks `arguments`, and loads what an execution with them needs.
+  absl::Status PrepareFor(const Arguments& arguments) const {
+    return VariantFor(arguments).status();
+  }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
   // is taken from the stream's memory pool. If the profile is logged, it waits
@@ -88,6 +95,7 @@ class Executable {
 
   // Each is loaded on first use.
   absl::StatusOr<const Variant*> VariantFor(Needs needs) const;
+  absl::StatusOr<const Variant*> VariantFor(const Arguments& arguments) const;
 
   absl::Status Enqueue(Arguments arguments,
                        std::optional<int> only_kernel) const;

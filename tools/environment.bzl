@@ -72,4 +72,5 @@ def environment_repositories():
         "gtest_main": ["gmock_main", "gmock", "gtest"],
     })
     _libraries(name = "nlohmann_json", targets = {"json": []})
+    _libraries(name = "openmpi", targets = {"openmpi": ["mpi"]})
     _hip_headers(name = "hip_headers")

@@ -26,12 +26,6 @@ namespace {
 thread_local const char* last_text = "";
 thread_local std::string last_message;
 
-template <typename Value>
-std::vector<Value> VectorOf(const Value* values, size_t count) {
-  return values == nullptr ? std::vector<Value>()
-                           : std::vector(values, values + count);
-}
-
 std::string TextOf(const char* text) { return text == nullptr ? "" : text; }
 
 }  // namespace

@@ -6,6 +6,7 @@ module;
 #include <cstddef>
 #include <cstring>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -32,6 +33,13 @@ absl::Status Give(const absl::StatusOr<Value>& value, Result* result,
   MORPHO_RETURN_IF_ERROR(NotNull(result, name));
   if (value.ok()) *result = *value;
   return value.status();
+}
+
+// The caller's list; empty if it is null.
+template <typename Value>
+std::vector<Value> VectorOf(const Value* values, size_t count) {
+  return values == nullptr ? std::vector<Value>()
+                           : std::vector(values, values + count);
 }
 
 // A copy of `bytes` and a zero, for morpho_free().

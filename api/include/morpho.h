@@ -138,6 +138,62 @@ morpho_status morpho_copy_to_host(void* to, const void* from, size_t bytes,
 
 morpho_status morpho_synchronize(void* stream, int device);
 
+/* Bricks: morpho/bricks.h */
+
+/* Each list has the problem's rank; null `strides` means packed. Bricks come in
+ * arrays, so this struct has no size and will never grow. */
+typedef struct morpho_brick {
+  const int64_t* lower;
+  const int64_t* upper;
+  const int64_t* strides;
+  int device;
+} morpho_brick;
+
+typedef struct morpho_distribution {
+  size_t size;
+  size_t input_count;
+  const morpho_brick* input;
+  size_t output_count;
+  const morpho_brick* output;
+  /* A pointer to an MPI_Comm, which is duplicated; null for a single process.
+   */
+  const void* mpi_comm;
+} morpho_distribution;
+
+/* Nor will this one. */
+typedef struct morpho_device_execution {
+  int device;
+  void* stream;
+  void* work;
+  size_t work_bytes;
+} morpho_device_execution;
+
+typedef struct morpho_field_plan morpho_field_plan;
+
+/* Fills `lower` and `upper` with the bounds of slab `index` of `count`, of the
+ * output if `output` is true and otherwise of the input. `axis` may be null. */
+morpho_status morpho_split_evenly(const morpho_problem* problem, int output,
+                                  const int* axis, int count, int index,
+                                  int64_t* lower, int64_t* upper);
+
+morpho_status morpho_field_plan_create(const morpho_problem* problem,
+                                       const morpho_distribution* distribution,
+                                       morpho_field_plan** plan);
+void morpho_field_plan_destroy(morpho_field_plan* plan);
+
+morpho_status morpho_field_plan_work_bytes(const morpho_field_plan* plan,
+                                           int device, size_t* bytes);
+
+/* `inputs` and `outputs` have a pointer for each of this process's bricks. */
+morpho_status morpho_field_plan_execute(const morpho_field_plan* plan,
+                                        const void* const* inputs,
+                                        void* const* outputs,
+                                        size_t device_count,
+                                        const morpho_device_execution* devices);
+
+morpho_status morpho_field_plan_describe(const morpho_field_plan* plan,
+                                         char** text);
+
 /* The kernel cache and the logs: morpho/process.h */
 
 morpho_status morpho_set_kernel_cache_policy(int reads, int writes,

@@ -101,21 +101,34 @@ def noise(random, shape, name, single):
     return values if name == "rfftn" else values + 1j * np.roll(values, 1)
 
 
+def widened(values):
+    return values.astype(np.result_type(values, np.longdouble))
+
+
 def distance(actual, expected):
     assert actual.shape == expected.shape
     return np.linalg.norm((actual - expected).ravel()) / np.linalg.norm(expected.ravel())
 
 
-def gradient_error(client, name, values, axes, options):
-    """Compares autograd on the GPU with autograd on the CPU, which has another FFT."""
-    gradients = []
-    for array in (client.upload(values), client.module.from_numpy(values)):
-        array.requires_grad_()
-        result = client.transform(name, array, axes, **options)
-        weights = client.module.arange(result.numel(), device=array.device).reshape(result.shape) % 7
-        (result.abs() ** 2 * weights).sum().backward()
-        gradients.append(client.download(array.grad))
-    return distance(*gradients)
+def adjoint(name, values, shape, axes, norm):
+    """Applies the adjoint of a transform whose input has `shape`."""
+    options = {"axes": axes, "norm": {"backward": "forward", "forward": "backward"}.get(norm, norm)}
+    if name == "rfftn":
+        return np.fft.ifftn(values, s=[shape[axis] for axis in axes], **options).real
+    if name == "irfftn":
+        spectrum = np.fft.rfftn(values, **options)
+        np.moveaxis(spectrum, axes[-1], 0)[1:-1] *= 2
+        return spectrum
+    return (np.fft.ifftn if name == "fftn" else np.fft.fftn)(values, **options)
+
+
+def gradient_error(client, name, array, axes, norm):
+    """Compares what autograd passes back through a transform with its adjoint."""
+    result = client.transform(name, array.requires_grad_(), axes, norm=norm)
+    upstream = client.module.randn_like(result)
+    result.backward(upstream)
+    expected = adjoint(name, widened(client.download(upstream)), array.shape, axes, norm)
+    return distance(client.download(array.grad), expected)
 
 
 def check(client, seed):
@@ -134,8 +147,7 @@ def check(client, seed):
     steps = random.integers(1, 3, len(shape)) if random.random() < 0.5 else np.ones(len(shape), int)
     view = tuple(slice(None, None, int(step)) for step in steps)
     values = noise(random, tuple(np.multiply(shape, steps)), name, single)
-    wide = values[view].astype(np.result_type(values, np.float64))
-    expected = getattr(np.fft, name)(wide, axes=axes, **options)
+    expected = getattr(np.fft, name)(widened(values[view]), axes=axes, **options)
 
     array = client.upload(values)[view]
 
@@ -145,8 +157,9 @@ def check(client, seed):
     actual = client.replay(function) if seed % 7 == 0 else client.download(function())
     error = distance(actual, expected)
     if isinstance(client, Torch) and seed % 5 == 1:
-        error = max(error, gradient_error(client, name, values[view].copy(), axes, options) / 2)
-    return error / (1e-6 if single else 2e-15)
+        client.module.manual_seed(seed)
+        error = max(error, gradient_error(client, name, array, axes, **options))
+    return float(error) / (1e-6 if single else 2e-15)
 
 
 def check_some(name, seeds):

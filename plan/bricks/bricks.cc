@@ -1,0 +1,78 @@
+module;
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "tools/status_macros.h"
+
+module morpho.plan.bricks;
+
+import morpho.plan;
+import morpho.plan.bricks.cover;
+import morpho.plan.bricks.handover;
+import morpho.plan.bricks.journey;
+import morpho.plan.bricks.phases;
+import morpho.plan.bricks.view;
+
+namespace morpho::plan {
+namespace {
+
+absl::Status CheckStrides(const Journey& journey, Side side,
+                          const Brick& brick) {
+  const Field& field = journey.field;
+  const Extents extents = brick.box.extents();
+  const View view = journey.ViewOf(side, brick);
+  if (view.strides.size() != extents.size())
+    return Invalid(NameOf(field, side, brick), " has ", view.strides.size(),
+                   " strides for ", extents.size(), " axes");
+  // Inputs may overlap themselves, and outputs may not.
+  const absl::Status status =
+      MakeProblem(
+          CopyOf(field.whole.scalar, IsReal(field.whole.kind, side), extents,
+                 view.strides,
+                 side == Side::kOutput ? view.strides : PackedStrides(extents)))
+          .status();
+  return status.ok()
+             ? status
+             : Invalid(NameOf(field, side, brick), ": ", status.message());
+}
+
+}  // namespace
+
+absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
+  for (const Side side : {Side::kInput, Side::kOutput})
+    MORPHO_RETURN_IF_ERROR(CheckCover(field, side));
+  Journey journey = {
+      field, rank, PhasesOf(field), {.in_place = field.whole.in_place}};
+  for (const Side side : {Side::kInput, Side::kOutput}) {
+    for (const Brick& brick : field.bricks(side)) {
+      if (brick.owner.rank != rank) continue;
+      journey.itinerary.occupied[side == Side::kOutput].push_back(
+          brick.box.volume() > 0);
+      if (brick.box.volume() == 0) continue;
+      MORPHO_RETURN_IF_ERROR(CheckStrides(journey, side, brick));
+      journey.itinerary.work_bytes[brick.owner.device] = {};
+    }
+  }
+
+  Views views;
+  const Bricks& first = journey.phases.front().bricks;
+  for (int index = 0; index < std::ssize(first); ++index) {
+    if (first[index].owner.rank == rank)
+      views[index] = journey.ViewOf(Side::kInput, first[index]);
+  }
+  const int last = static_cast<int>(journey.phases.size()) - 1;
+  for (int phase = 0; phase < last; ++phase)
+    views = HandOver(phase, views, journey);
+  if (!journey.phases[last].axes.empty()) {
+    for (const auto& [index, view] : views) {
+      journey.itinerary.moves.emplace_back(journey.TransformOf(
+          last, view,
+          journey.ViewOf(Side::kOutput, journey.phases[last].bricks[index])));
+    }
+  }
+  return std::move(journey.itinerary);
+}
+
+}  // namespace morpho::plan

@@ -1,0 +1,100 @@
+// What one process does in a field's transform: ordinary plans, copies between
+// its devices, and messages.
+
+module;
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+export module morpho.plan.bricks.itinerary;
+
+import morpho.plan;
+import morpho.plan.bricks.field;
+
+export namespace morpho::plan {
+
+// The caller's bricks, and the three parts of a device's work buffer: what a
+// phase has received, what it has transformed, and messages on their way.
+enum class Store { kInput, kOutput, kReceived, kTransformed, kStaging };
+inline constexpr int kWorkStores = 3;
+
+// An address.
+struct Place {
+  Store store = Store::kInput;
+  int device = 0;
+  // Which of the caller's bricks.
+  int index = 0;
+  // In bytes.
+  int64_t offset = 0;
+};
+
+// An ordinary plan on one device.
+struct Local {
+  Description description;
+  Place from;
+  Place to;
+  // If so, `description` is from CopyOf().
+  bool copies = false;
+  double scale = 1;
+};
+
+// Contiguous bytes go from one device of the process to another.
+struct PeerCopy {
+  Place from;
+  Place to;
+  int64_t bytes = 0;
+};
+
+// Contiguous bytes that go to or come from another process.
+struct Message {
+  int rank = 0;
+  Place place;
+  int64_t bytes = 0;
+};
+
+// All processes exchange at once. Two list their messages to each other in the
+// same order.
+struct Round {
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+};
+
+using Move = std::variant<Local, PeerCopy, Round>;
+
+// What this process sends in one exchange.
+struct Exchange {
+  // To other devices, its own or not.
+  int64_t messages = 0;
+  int64_t bytes = 0;
+  // From one brick to another on the same device.
+  int64_t local_bytes = 0;
+};
+
+struct Itinerary {
+  // Done in this order, they are right.
+  std::vector<Move> moves;
+  std::vector<Exchange> exchanges;
+  // For each device that has a part, the size of each part of its work buffer.
+  std::map<int, std::array<int64_t, kWorkStores>> work_bytes;
+  // Of the input and the output, whether each brick has any element.
+  std::array<std::vector<bool>, 2> occupied;
+  bool in_place = false;
+};
+
+// A transform along a new axis of length 1, which only copies. Reals go as the
+// real plane of a spectrum, whose imaginary plane it ignores.
+Description CopyOf(Scalar scalar, bool real, const Extents& shape,
+                   const Extents& input_strides, const Extents& output_strides);
+
+// Turns each run of copies that differ only by steady steps in their offsets
+// into one. A slab among thousands would otherwise launch a kernel for each.
+std::vector<Local> Merged(const std::vector<Local>& copies);
+
+// For people to read.
+std::string ToString(const Itinerary& itinerary);
+
+}  // namespace morpho::plan

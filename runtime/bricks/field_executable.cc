@@ -1,0 +1,234 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "tools/status_macros.h"
+
+module morpho.runtime.bricks.field_executable;
+
+namespace morpho::runtime {
+
+absl::StatusOr<std::unique_ptr<FieldExecutable>> FieldExecutable::Create(
+    plan::Itinerary itinerary, Opener open, Planner plan,
+    std::shared_ptr<Transport> transport) {
+  std::unique_ptr<FieldExecutable> made(
+      new FieldExecutable(std::move(itinerary), std::move(transport)));
+  for (const auto& [ordinal, sizes] : made->itinerary_.work_bytes) {
+    Part& part = made->parts_[ordinal];
+    MORPHO_ASSIGN_OR_RETURN(part.device, open(ordinal));
+    MORPHO_ASSIGN_OR_RETURN(part.last_use, part.device->CreateEvent());
+    std::partial_sum(sizes.begin(), sizes.end(), part.starts.begin() + 1);
+    part.starts.back() = part.starts[plan::kWorkStores];
+  }
+  for (int task = 0; task < std::ssize(made->tasks_); ++task)
+    MORPHO_RETURN_IF_ERROR(made->Equip(task, plan));
+  return made;
+}
+
+absl::Status FieldExecutable::Equip(int task, Planner plan) {
+  const auto& [lane, move, waits] = tasks_[task];
+  for (const int earlier : waits) {
+    if (equipment_[earlier].done != nullptr) continue;
+    MORPHO_ASSIGN_OR_RETURN(
+        equipment_[earlier].done,
+        parts_.at(tasks_[earlier].lane.first).device->CreateEvent());
+  }
+  if (lane.first != lane.second && !copy_streams_.contains(lane)) {
+    Device& device = *parts_.at(lane.first).device;
+    device.Befriend(*parts_.at(lane.second).device);
+    MORPHO_ASSIGN_OR_RETURN(copy_streams_[lane], device.CreateStream());
+  }
+  if (const auto* local = std::get_if<plan::Local>(move)) {
+    Part& part = parts_.at(lane.first);
+    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                            plan::MakeProblem(local->description));
+    MORPHO_ASSIGN_OR_RETURN(equipment_[task].executable,
+                            plan(*part.device, problem));
+    part.starts.back() =
+        std::max(part.starts.back(),
+                 part.starts[plan::kWorkStores] +
+                     equipment_[task].executable->schedule().work_bytes());
+  }
+  return absl::OkStatus();
+}
+
+int64_t FieldExecutable::work_bytes(int ordinal) const {
+  return parts_.contains(ordinal) ? parts_.at(ordinal).starts.back() : 0;
+}
+
+absl::Status FieldExecutable::ProvideWork(int ordinal, DeviceArguments& given) {
+  const int64_t needed = work_bytes(ordinal);
+  if (needed == 0) return absl::OkStatus();
+  if (given.work != nullptr) {
+    if (given.work_bytes >= needed) return absl::OkStatus();
+    return Invalid("the work buffer of device ", ordinal, " has ",
+                   given.work_bytes, " bytes, but the plan needs ", needed);
+  }
+  // Peers and MPI cannot be relied on to reach a stream's memory pool.
+  Part& part = parts_.at(ordinal);
+  if (part.own_work == nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(part.own_work, part.device->Allocate(needed));
+  }
+  given.work = part.own_work.get();
+  const bool same_stream =
+      std::exchange(part.last_stream, given.stream).value_or(given.stream) ==
+      given.stream;
+  return same_stream ? absl::OkStatus()
+                     : part.device->Await(part.last_use.get(), given.stream);
+}
+
+absl::Status FieldExecutable::Check(FieldArguments& arguments) {
+  const std::vector<const void*> sides[] = {
+      {arguments.inputs.begin(), arguments.inputs.end()},
+      {arguments.outputs.begin(), arguments.outputs.end()}};
+  std::set<const void*> inputs;
+  for (const int side : {0, 1}) {
+    const std::string_view name = side == 0 ? "input" : "output";
+    const std::vector<bool>& occupied = itinerary_.occupied[side];
+    if (sides[side].size() != occupied.size())
+      return Invalid("there are ", sides[side].size(), " pointers for ",
+                     occupied.size(), " ", name, " bricks");
+    for (size_t index = 0; index < occupied.size(); ++index) {
+      if (!occupied[index]) continue;
+      if (sides[side][index] == nullptr)
+        return Invalid(name, " brick ", index, " is null");
+      if (side == 0) inputs.insert(sides[0][index]);
+      if (side == 1 && !itinerary_.in_place && inputs.contains(sides[1][index]))
+        return Invalid("output brick ", index,
+                       " is an input brick too, and the plan is not in place");
+    }
+  }
+  for (const auto& [ordinal, part] : parts_)
+    MORPHO_RETURN_IF_ERROR(ProvideWork(ordinal, arguments.devices[ordinal]));
+  for (size_t task = 0; task < tasks_.size(); ++task) {
+    if (const auto* local = std::get_if<plan::Local>(tasks_[task].move))
+      MORPHO_RETURN_IF_ERROR(equipment_[task].executable->PrepareFor(
+          ArgumentsOf(*local, arguments)));
+  }
+  return absl::OkStatus();
+}
+
+std::byte* FieldExecutable::AddressOf(const plan::Place& place,
+                                      const FieldArguments& arguments) const {
+  if (place.store == plan::Store::kInput)
+    return static_cast<std::byte*>(
+               const_cast<void*>(arguments.inputs[place.index])) +
+           place.offset;
+  if (place.store == plan::Store::kOutput)
+    return static_cast<std::byte*>(arguments.outputs[place.index]) +
+           place.offset;
+  const int store =
+      static_cast<int>(place.store) - static_cast<int>(plan::Store::kReceived);
+  return arguments.devices.at(place.device).work +
+         parts_.at(place.device).starts[store] + place.offset;
+}
+
+Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
+                                       const FieldArguments& arguments) const {
+  const DeviceArguments& given = arguments.devices.at(local.from.device);
+  const auto& starts = parts_.at(local.from.device).starts;
+  const std::byte* const from = AddressOf(local.from, arguments);
+  return {.input = {from, local.description.input_planar ? from : nullptr},
+          .output = {AddressOf(local.to, arguments)},
+          .backward = arguments.backward && !local.copies,
+          .scale = local.scale,
+          .stream = given.stream,
+          .work = given.work + starts[plan::kWorkStores],
+          .work_bytes = starts.back() - starts[plan::kWorkStores]};
+}
+
+Stream FieldExecutable::StreamOf(plan::Lane lane,
+                                 const FieldArguments& arguments) const {
+  return lane.first == lane.second ? arguments.devices.at(lane.first).stream
+                                   : copy_streams_.at(lane).get();
+}
+
+absl::Status FieldExecutable::Enqueue(int task,
+                                      const FieldArguments& arguments) const {
+  const auto& [lane, move, waits] = tasks_[task];
+  Device& device = *parts_.at(lane.first).device;
+  const Stream stream = StreamOf(lane, arguments);
+  for (const int earlier : waits)
+    MORPHO_RETURN_IF_ERROR(
+        device.Await(equipment_[earlier].done.get(), stream));
+  if (const auto* local = std::get_if<plan::Local>(move)) {
+    MORPHO_RETURN_IF_ERROR(
+        equipment_[task].executable->Execute(ArgumentsOf(*local, arguments)));
+  } else if (const auto* copy = std::get_if<plan::PeerCopy>(move)) {
+    MORPHO_RETURN_IF_ERROR(device.Copy(AddressOf(copy->to, arguments),
+                                       AddressOf(copy->from, arguments),
+                                       copy->bytes, stream));
+  }
+  return equipment_[task].done == nullptr
+             ? absl::OkStatus()
+             : device.Record(equipment_[task].done.get(), stream);
+}
+
+absl::Status FieldExecutable::Drain(const FieldArguments& arguments) const {
+  absl::Status status;
+  for (const auto& [lane, stream] : copy_streams_)
+    status.Update(parts_.at(lane.first).device->Synchronize(stream.get()));
+  for (const auto& [ordinal, part] : parts_)
+    status.Update(
+        part.device->Synchronize(arguments.devices.at(ordinal).stream));
+  return status;
+}
+
+std::vector<DeviceParcel> FieldExecutable::ParcelsOf(
+    const std::vector<plan::Message>& messages,
+    const FieldArguments& arguments) const {
+  std::vector<DeviceParcel> parcels;
+  parcels.reserve(messages.size());
+  for (const auto& [rank, place, bytes] : messages)
+    parcels.push_back({parts_.at(place.device).device,
+                       {rank, AddressOf(place, arguments), bytes}});
+  return parcels;
+}
+
+absl::Status FieldExecutable::Execute(FieldArguments arguments) {
+  const std::scoped_lock lock(mutex_);
+  absl::Status status = Check(arguments);
+  const auto is_round = [](const plan::Move& move) {
+    return std::holds_alternative<plan::Round>(move);
+  };
+  const bool collective = std::ranges::any_of(itinerary_.moves, is_round);
+  // No process may begin to overwrite its input if another has bad arguments.
+  if (collective) status = transport_->Agree(status);
+  MORPHO_RETURN_IF_ERROR(status);
+  for (int task = 0; task < std::ssize(tasks_); ++task) {
+    if (const auto* round = std::get_if<plan::Round>(tasks_[task].move)) {
+      if (status.ok()) status = Drain(arguments);
+      if (status.ok())
+        status = courier_.Collect(ParcelsOf(round->sends, arguments),
+                                  ParcelsOf(round->receives, arguments));
+      status = transport_->Agree(status);
+      if (!status.ok()) break;
+      status = courier_.Deliver();
+    } else if (status.ok()) {
+      status = Enqueue(task, arguments);
+    }
+  }
+  // After a failure, copies that no stream of the caller's waits for may be
+  // under way.
+  if (!status.ok()) Drain(arguments).IgnoreError();
+  for (const auto& [ordinal, part] : parts_) {
+    const DeviceArguments& given = arguments.devices.at(ordinal);
+    if (given.work != nullptr && given.work == part.own_work.get())
+      status.Update(part.device->Record(part.last_use.get(), given.stream));
+  }
+  return status;
+}
+
+}  // namespace morpho::runtime
