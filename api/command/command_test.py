@@ -187,6 +187,14 @@ class OtherVerbsTest(CommandTest):
         self.assertEqual(kernel["scratch_bytes"], 0)
         self.fails("cannot compile for gfx950", *flags, "--target=gfx950")
 
+    def test_plan_shows_exchanges(self):
+        flags = ["plan", "--lengths", "8x8x8", "--devices", "4"]
+        exchange = {"messages": 12, "bytes": 3072, "local_bytes": 1024}
+        for more, count in [([], 2), (["--transposed"], 1), (["--batch", "4"], 0)]:
+            shown = self.succeeds(*flags, *more, "--json")
+            self.assertEqual(json.loads(shown)["exchanges"], [exchange] * count)
+        self.assertIn("3072 bytes in 12 messages", self.succeeds(*flags))
+
     def test_devices_and_help(self):
         self.assertRegex(self.succeeds("devices"), r"hip .*\ncuda .*\nsim .*gfx942")
         self.assertIn("--inverse", self.succeeds("--help"))

@@ -28,6 +28,12 @@ ABSL_FLAG(bool, in_place, false, "The output replaces the input.");
 ABSL_FLAG(
     std::string, target, "",
     "An architecture, such as gfx942. By default that of the device in use.");
+ABSL_FLAG(int, devices, 0,
+          "Split the array evenly over this many devices, and show the steps "
+          "and exchanges.");
+ABSL_FLAG(bool, transposed, false,
+          "With --devices: leave the output cut along its second axis, which "
+          "saves an exchange.");
 ABSL_FLAG(bool, source, false, "Print the kernels' source too.");
 ABSL_FLAG(bool, json, false, "Print a JSON object.");
 ABSL_FLAG(

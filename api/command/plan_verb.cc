@@ -1,11 +1,15 @@
 module;
 
 #include <iostream>
+#include <numeric>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/status/status.h"
 #include "api/command/flags.h"
+#include "morpho/bricks.h"
 #include "morpho/fft.h"
 #include "nlohmann/json.hpp"
 #include "tools/status_macros.h"
@@ -13,7 +17,9 @@ module;
 module morpho.command.plan_verb;
 
 import morpho.api.cases;
+import morpho.api.fields;
 import morpho.api.tuning_file;
+import morpho.plan.bricks;
 import morpho.runtime;
 
 namespace morpho::command {
@@ -66,6 +72,36 @@ absl::Status PrintSchedule(const Problem& problem, const plan::Target& target) {
   return absl::OkStatus();
 }
 
+absl::Status PrintItinerary(const Problem& problem) {
+  constexpr int kMaxDevices = 256;
+  const int count = absl::GetFlag(FLAGS_devices);
+  if (count < 1 || count > kMaxDevices)
+    return Invalid("--devices takes 1 to ", kMaxDevices);
+  if (absl::GetFlag(FLAGS_source) || absl::GetFlag(FLAGS_compile))
+    return Invalid("--source and --compile do not go with --devices");
+  const bool transposed = absl::GetFlag(FLAGS_transposed);
+  if (transposed && problem.axes.size() < 2)
+    return Invalid("--transposed needs two lengths or more");
+  std::vector<int> devices(count);
+  std::iota(devices.begin(), devices.end(), 0);
+  MORPHO_ASSIGN_OR_RETURN(
+      const Distribution slabs,
+      SplitEvenly(problem, devices, std::nullopt,
+                  transposed ? std::optional(problem.axes[1]) : std::nullopt));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Field field,
+                          api::FieldOf(problem, slabs, 0));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Itinerary itinerary,
+                          plan::ItineraryOf(field, 0));
+  Json json = {{"exchanges", Json::array()}};
+  for (const auto& [messages, bytes, local_bytes] : itinerary.exchanges)
+    json["exchanges"].push_back({{"messages", messages},
+                                 {"bytes", bytes},
+                                 {"local_bytes", local_bytes}});
+  std::cout << (absl::GetFlag(FLAGS_json) ? json.dump(2) + "\n"
+                                          : plan::ToString(itinerary));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status PrintPlan(const plan::Target& target) {
@@ -81,7 +117,9 @@ absl::Status PrintPlan(const plan::Target& target) {
   problem.in_place = absl::GetFlag(FLAGS_in_place);
   MORPHO_ASSIGN_OR_RETURN(problem.strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
-  return PrintSchedule(problem, target);
+  return absl::GetFlag(FLAGS_devices) != 0 || absl::GetFlag(FLAGS_transposed)
+             ? PrintItinerary(problem)
+             : PrintSchedule(problem, target);
 }
 
 }  // namespace morpho::command

@@ -105,7 +105,7 @@ std::vector<Verb> Verbs() {
        "shows a transform's passes, buffers and launches; needs no GPU",
        0,
        {"kind", "precision", "lengths", "batch", "in_place", "strategy",
-        "target", "source", "json", "compile"},
+        "target", "source", "json", "compile", "devices", "transposed"},
        ShowPlan},
       {"tune",
        "CASES TUNING",

@@ -4,24 +4,18 @@
 
 #include "hipfft/hipfftXt.h"
 #include "morpho/fft.h"
-#include "rocfft/rocfft.h"
 
 import morpho.hipfft.handle;
-import morpho.hipfft.request;
+import morpho.hipfft.spread;
 import morpho.rocfft.transform;
 
 namespace {
 
-// A plan of another type would run past the ends of the arrays.
 hipfftResult ExecuteAs(hipfftType type, hipfftHandle plan, void* input,
                        void* output, int direction) {
-  const morpho::rocfft::Transform typed =
-      morpho::hipfft::OfType(type).transform;
-  if (plan == nullptr || !plan->variants ||
-      plan->variants->transform.type != typed.type ||
-      plan->variants->transform.precision != typed.precision)
-    return HIPFFT_INVALID_PLAN;
-  return hipfftXtExec(plan, input, output, direction);
+  return morpho::hipfft::HasType(plan, type)
+             ? hipfftXtExec(plan, input, output, direction)
+             : HIPFFT_INVALID_PLAN;
 }
 
 }  // namespace
@@ -29,15 +23,23 @@ hipfftResult ExecuteAs(hipfftType type, hipfftHandle plan, void* input,
 hipfftResult hipfftXtExec(hipfftHandle plan, void* input, void* output,
                           int direction) {
   if (plan == nullptr || !plan->variants) return HIPFFT_INVALID_PLAN;
-  const morpho::rocfft::Transform& transform = plan->variants->transform;
-  if (input == nullptr || output == nullptr ||
-      (!transform.is_real() && direction != HIPFFT_FORWARD &&
-       direction != HIPFFT_BACKWARD))
-    return HIPFFT_INVALID_VALUE;
-  const bool inverse = transform.type != rocfft_transform_type_real_forward &&
-                       direction != HIPFFT_FORWARD;
+  const std::optional<bool> inverse =
+      morpho::hipfft::IsInverse(plan->variants->transform, direction);
+  if (!inverse) return HIPFFT_INVALID_VALUE;
+  if (const auto& spread = plan->variants->spread) {
+    // A plain pointer has no format to tell where a shuffled result is.
+    const bool in_place = input == output;
+    if (spread->gpus.size() > 1 ||
+        (in_place && spread->EndsShuffled(/*begins_shuffled=*/false)))
+      return HIPFFT_INVALID_PLAN;
+    return morpho::hipfft::Guarded([&] {
+      return morpho::hipfft::ExecuteSpread(*plan, {in_place, false, *inverse},
+                                           {input}, {output});
+    });
+  }
+  if (input == nullptr || output == nullptr) return HIPFFT_INVALID_VALUE;
   const std::optional<morpho::Plan>& variant =
-      plan->variants->plans[input == output][inverse];
+      plan->variants->plans[input == output][*inverse];
   if (!variant) return HIPFFT_INVALID_PLAN;
   return morpho::hipfft::Guarded([&] {
     return variant->Execute(input, output, plan->execution).ok()

@@ -1,10 +1,19 @@
 module;
 
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "hipfft/hipfftXt.h"
+#include "morpho/bricks.h"
 #include "rocfft/rocfft.h"
 
 module morpho.hipfft.handle;
+
+import morpho.hipfft.request;
+import morpho.rocfft.field_transform;
 
 namespace morpho::hipfft {
 
@@ -17,6 +26,50 @@ bool Suits(int type, const rocfft::Transform& transform) {
                             : (real ? HIPFFT_CB_LD_REAL : HIPFFT_CB_LD_COMPLEX);
   return transform.precision != rocfft_precision_half &&
          type == single + transform.precision;
+}
+
+bool HasType(hipfftHandle handle, int type) {
+  const rocfft::Transform typed = OfType(type).transform;
+  return handle != nullptr && handle->variants &&
+         handle->variants->transform.type == typed.type &&
+         handle->variants->transform.precision == typed.precision;
+}
+
+std::optional<bool> IsInverse(const rocfft::Transform& transform,
+                              int direction) {
+  if (!transform.is_real() && direction != HIPFFT_FORWARD &&
+      direction != HIPFFT_BACKWARD)
+    return std::nullopt;
+  return transform.type != rocfft_transform_type_real_forward &&
+         direction != HIPFFT_FORWARD;
+}
+
+void SetWorkAreas(hipfftHandle_t& handle, void* const* areas) {
+  handle.execution.work = areas[0];
+  if (!handle.variants || !handle.variants->spread) return;
+  const Spread& spread = *handle.variants->spread;
+  for (size_t index = spread.gpus.size(); index-- > 0;) {
+    DeviceExecution& execution = handle.devices[spread.gpus[index]];
+    execution.work = areas[index];
+    execution.work_bytes = spread.work_bytes[index];
+  }
+}
+
+hipfftResult ExecuteSpread(const hipfftHandle_t& handle,
+                           std::array<bool, 3> variant,
+                           const std::vector<const void*>& inputs,
+                           const std::vector<void*>& outputs) {
+  const auto& plans = handle.variants.value().spread.value().plans;
+  if (!plans.contains(variant))
+    return variant[1] ? HIPFFT_NOT_SUPPORTED : HIPFFT_INVALID_PLAN;
+  if (handle.execution.load.function != nullptr ||
+      handle.execution.store.function != nullptr)
+    return HIPFFT_NOT_IMPLEMENTED;
+  return rocfft::ExecuteAndWait(plans.at(variant), inputs, outputs,
+                                handle.devices)
+                 .ok()
+             ? HIPFFT_SUCCESS
+             : HIPFFT_EXEC_FAILED;
 }
 
 hipfftResult PlanningResult(const absl::Status& status) {

@@ -3,19 +3,25 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hipfft/hipfftXt.h"
+#include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
+#include "tools/status_macros.h"
 
 module morpho.hipfft.planning;
 
+import morpho.api.communicator;
 import morpho.hipfft.handle;
+import morpho.hipfft.spread;
 import morpho.rocfft.logs;
 import morpho.rocfft.transform;
 
@@ -32,10 +38,7 @@ void SetUpOnce() {
 }
 
 // It succeeds if any variant plans.
-absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform,
-                                    const Settings& settings) {
-  SetUpOnce();
-  transform.scale = settings.scale;
+absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform) {
   Variants variants = {transform};
   absl::Status failure;
   bool planned = false;
@@ -56,12 +59,79 @@ absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform,
       }
       if (direction == asked) rocfft::LogBench(transform);
       variants.plans[in_place][direction == Direction::kInverse] = *plan;
-      variants.work_bytes = std::max(variants.work_bytes, plan->work_bytes());
+      variants.work_bytes[0] =
+          std::max(variants.work_bytes[0], plan->work_bytes());
       planned = true;
     }
   }
   if (!planned) return failure;
   return variants;
+}
+
+absl::StatusOr<Variants> SpreadVariantsOf(const rocfft::Transform& transform,
+                                          const Settings& settings,
+                                          std::shared_ptr<Communicator> ranks) {
+  Spread spread = {transform, settings.gpus, settings.bricks};
+  // Each rank has one device.
+  if (ranks != nullptr) spread.gpus = {CurrentDevice().value_or(0)};
+  spread.given.communicator = std::move(ranks);
+  MORPHO_RETURN_IF_ERROR(spread.Plan());
+  return Variants{.transform = transform,
+                  .spread = spread,
+                  .work_bytes = spread.work_bytes};
+}
+
+hipfftResult Check(const hipfftHandle_t& handle, const Request& request,
+                   bool spread) {
+  const auto& [result, transform] = request;
+  if (result != HIPFFT_SUCCESS) return result;
+  for (const int type : handle.callback_types) {
+    if (type != HIPFFT_CB_UNDEFINED && !Suits(type, transform))
+      return HIPFFT_INVALID_VALUE;
+  }
+  const bool has_bricks = !handle.settings.bricks.input.empty();
+  if (has_bricks &&
+      (handle.settings.mpi_comm == nullptr || transform.batch > 1))
+    return HIPFFT_INVALID_VALUE;
+  return spread && !has_bricks && transform.batch == 1 &&
+                 transform.lengths.size() == 1
+             ? HIPFFT_NOT_IMPLEMENTED
+             : HIPFFT_SUCCESS;
+}
+
+// `own` if it is a failure, or else that of another of the `ranks`.
+hipfftResult Agreed(hipfftResult own, Communicator* ranks) {
+  if (ranks == nullptr) return own;
+  const auto all = ranks->Gather(std::string(1, static_cast<char>(own)));
+  if (!all.ok()) return HIPFFT_INTERNAL_ERROR;
+  for (const std::string& other : *all)
+    own = own != HIPFFT_SUCCESS ? own : static_cast<hipfftResult>(other[0]);
+  return own;
+}
+
+hipfftResult Adopt(Variants variants, Communicator* ranks,
+                   hipfftHandle_t& handle) {
+  std::vector<std::shared_ptr<void>> owners;
+  std::vector<void*> areas;
+  hipfftResult result = HIPFFT_SUCCESS;
+  for (const size_t bytes : variants.work_bytes) {
+    const auto area = AllocateMemory(
+        handle.settings.allocates ? bytes : 0,
+        variants.spread ? variants.spread->gpus[areas.size()] : kCurrentDevice);
+    if (!area.ok()) result = HIPFFT_ALLOC_FAILED;
+    areas.push_back(owners.emplace_back(area.value_or(nullptr)).get());
+  }
+  result = Agreed(result, ranks);
+  if (result != HIPFFT_SUCCESS) return result;
+  // An area that the caller gave for an earlier plan may be too small for this
+  // one.
+  if (!handle.settings.allocates && !handle.variants && areas.size() == 1)
+    areas[0] = handle.execution.work;
+  handle.execution.work_bytes = variants.work_bytes[0];
+  handle.own_work = std::move(owners);
+  handle.variants = std::move(variants);
+  SetWorkAreas(handle, areas.data());
+  return HIPFFT_SUCCESS;
 }
 
 }  // namespace
@@ -70,27 +140,29 @@ hipfftResult MakePlan(hipfftHandle handle, size_t* work_size,
                       absl::FunctionRef<Request()> request) {
   if (handle == nullptr) return HIPFFT_INVALID_PLAN;
   return Guarded([&] {
-    const auto [result, transform] = request();
-    if (result != HIPFFT_SUCCESS) return result;
-    for (const int type : handle->callback_types) {
-      if (type != HIPFFT_CB_UNDEFINED && !Suits(type, transform))
-        return HIPFFT_INVALID_VALUE;
-    }
-    absl::StatusOr<Variants> variants = VariantsOf(transform, handle->settings);
+    SetUpOnce();
+    const Settings& settings = handle->settings;
+    const auto ranks = settings.mpi_comm != nullptr
+                           ? MpiCommunicator(settings.mpi_comm)
+                           : std::shared_ptr<Communicator>();
+    if (!ranks.ok())
+      return absl::IsUnavailable(ranks.status()) ? HIPFFT_NOT_IMPLEMENTED
+                                                 : HIPFFT_INVALID_VALUE;
+    const bool spread = *ranks != nullptr || !settings.gpus.empty();
+    Request asked = request();
+    if (const hipfftResult result =
+            Agreed(Check(*handle, asked, spread), ranks->get()))
+      return result;
+    asked.transform.scale = settings.scale;
+    absl::StatusOr<Variants> variants =
+        spread ? SpreadVariantsOf(asked.transform, settings, *ranks)
+               : VariantsOf(asked.transform);
     if (!variants.ok()) return PlanningResult(variants.status());
-    const size_t bytes = variants->work_bytes;
-    absl::StatusOr<std::shared_ptr<void>> work =
-        AllocateMemory(handle->settings.allocates ? bytes : 0);
-    if (!work.ok()) return HIPFFT_ALLOC_FAILED;
-    // An area that the caller gave for an earlier plan may be too small for
-    // this one.
-    if (handle->settings.allocates || handle->variants)
-      handle->execution.work = work->get();
-    handle->execution.work_bytes = bytes;
-    handle->own_work = *std::move(work);
-    handle->variants = *std::move(variants);
-    if (work_size != nullptr) *work_size = bytes;
-    return HIPFFT_SUCCESS;
+    const hipfftResult result =
+        Adopt(*std::move(variants), ranks->get(), *handle);
+    return result == HIPFFT_SUCCESS && work_size != nullptr
+               ? hipfftGetSize(handle, work_size)
+               : result;
   });
 }
 

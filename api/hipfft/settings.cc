@@ -1,10 +1,12 @@
 // The functions that create a handle, change its settings, or ask about it.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <new>
 
 #include "hipfft/hipfftXt.h"
+#include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft-version.h"
 
@@ -37,7 +39,8 @@ hipfftResult hipfftDestroy(hipfftHandle plan) {
 hipfftResult hipfftGetSize(hipfftHandle plan, size_t* work_size) {
   if (plan == nullptr) return HIPFFT_INVALID_PLAN;
   if (work_size == nullptr) return HIPFFT_INVALID_VALUE;
-  *work_size = plan->execution.work_bytes;
+  *work_size = 0;
+  if (plan->variants) std::ranges::copy(plan->variants->work_bytes, work_size);
   return HIPFFT_SUCCESS;
 }
 
@@ -55,21 +58,29 @@ hipfftResult hipfftSetAutoAllocation(hipfftHandle plan, int auto_allocate) {
 
 hipfftResult hipfftSetWorkArea(hipfftHandle plan, void* work_area) {
   if (plan == nullptr) return HIPFFT_INVALID_PLAN;
-  plan->own_work = nullptr;
-  plan->execution.work = work_area;
-  return HIPFFT_SUCCESS;
+  if (plan->variants && plan->variants->work_bytes.size() > 1)
+    return HIPFFT_INVALID_PLAN;
+  return hipfftXtSetWorkArea(plan, &work_area);
 }
 
 hipfftResult hipfftXtSetWorkArea(hipfftHandle plan, void** work_area) {
   if (plan == nullptr) return HIPFFT_INVALID_PLAN;
   if (work_area == nullptr) return HIPFFT_INVALID_VALUE;
-  return hipfftSetWorkArea(plan, work_area[0]);
+  return morpho::hipfft::Guarded([&] {
+    morpho::hipfft::SetWorkAreas(*plan, work_area);
+    plan->own_work.clear();
+    return HIPFFT_SUCCESS;
+  });
 }
 
 hipfftResult hipfftSetStream(hipfftHandle plan, hipStream_t stream) {
   if (plan == nullptr) return HIPFFT_INVALID_PLAN;
   plan->execution.stream = stream;
-  return HIPFFT_SUCCESS;
+  if (plan->variants && !plan->variants->spread) return HIPFFT_SUCCESS;
+  return morpho::hipfft::Guarded([&] {
+    plan->devices[morpho::CurrentDevice().value_or(0)].stream = stream;
+    return HIPFFT_SUCCESS;
+  });
 }
 
 hipfftResult hipfftXtSetCallback(hipfftHandle plan, void** callbacks,

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "morpho/bricks.h"
+#include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
 
@@ -14,6 +16,10 @@ using morpho::rocfft::NullArgument;
 using morpho::rocfft::Outcome;
 
 namespace {
+
+morpho::DeviceExecution& OfCurrentDevice(rocfft_execution_info_t& info) {
+  return info.devices[morpho::CurrentDevice().value_or(0)];
+}
 
 rocfft_status SetCallback(std::string_view function, rocfft_execution_info info,
                           morpho::Callback morpho::Execution::* side,
@@ -67,6 +73,8 @@ rocfft_status rocfft_execution_info_set_work_buffer(rocfft_execution_info info,
           return {rocfft_status_invalid_work_buffer, "the work buffer is null"};
         info->execution.work = work_buffer;
         info->execution.work_bytes = size_in_bytes;
+        OfCurrentDevice(*info).work = work_buffer;
+        OfCurrentDevice(*info).work_bytes = size_in_bytes;
         return {};
       },
       "info", info, "work_buffer", work_buffer, "size_in_bytes", size_in_bytes);
@@ -78,7 +86,7 @@ rocfft_status rocfft_execution_info_set_stream(rocfft_execution_info info,
       __func__,
       [&] {
         if (info == nullptr) return NullArgument();
-        info->execution.stream = stream;
+        info->execution.stream = OfCurrentDevice(*info).stream = stream;
         return Outcome();
       },
       "info", info, "stream", stream);

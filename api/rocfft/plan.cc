@@ -6,11 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
+#include "morpho/bricks.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
 #include "tools/status_macros.h"
 
+import morpho.api.communicator;
 import morpho.rocfft.call;
+import morpho.rocfft.field_transform;
 import morpho.rocfft.logs;
 import morpho.rocfft.objects;
 import morpho.rocfft.transform;
@@ -18,46 +21,79 @@ import morpho.rocfft.transform;
 namespace morpho::rocfft {
 namespace {
 
-Outcome CreatePlan(const Transform& transform, rocfft_plan& plan) {
-  if (const Fault fault = FaultOf(transform);
-      fault.status != rocfft_status_success)
-    return {fault.status, fault.cause};
+Outcome Check(const Transform& transform) {
   if (transform.is_in_place() && transform.input.is_planar() &&
+      transform.output.is_planar() &&
       transform.input.offsets != transform.output.offsets)
     return {rocfft_status_invalid_offset,
             "in place, the offsets of the two sides differ"};
+  const Fault fault = FaultOf(transform);
+  return {fault.status, fault.cause};
+}
+
+Outcome CreatePlan(const Transform& transform, const Distribution& distribution,
+                   rocfft_plan& plan) {
+  Outcome checked = Check(transform);
+  if (distribution.communicator != nullptr) {
+    const absl::Status agreed = distribution.communicator->Agree(
+        checked.status == rocfft_status_success ? absl::OkStatus()
+                                                : Invalid(checked.cause));
+    if (checked.status == rocfft_status_success) checked = agreed;
+  }
+  if (checked.status != rocfft_status_success) return checked;
   LogBench(transform);
-  MORPHO_ASSIGN_OR_RETURN(const Plan created,
-                          Plan::Create(ProblemOf(transform)));
-  plan = new rocfft_plan_t{transform, created};
+  rocfft_plan_t created = {transform};
+  if (distribution.input.empty() && distribution.output.empty() &&
+      distribution.communicator == nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(created.plan, Plan::Create(ProblemOf(transform)));
+  } else {
+    MORPHO_ASSIGN_OR_RETURN(created.fields,
+                            FieldTransform::Create(transform, distribution));
+  }
+  plan = new rocfft_plan_t(created);
   return {};
 }
 
 // The pointer that makes a plan, which has only the first offset, apply the
 // second.
-void* ImaginaryPlane(const Transform& transform, const Array& array,
-                     void** buffers) {
-  constexpr int kScalarBytes[] = {4, 8, 2};
+void* ImaginaryPlane(const Transform& transform, bool input, void** buffers) {
+  const Array& array = input ? transform.input : transform.output;
   if (!array.is_planar() || buffers[1] == nullptr) return nullptr;
   return static_cast<std::byte*>(buffers[1]) +
          static_cast<int64_t>((array.offsets[1] - array.offsets[0]) *
-                              kScalarBytes[transform.precision]);
+                              ElementBytes(transform, input));
 }
 
-Outcome Execute(const rocfft_plan_t& plan, void** inputs, void** outputs,
-                Execution execution) {
-  const Transform& transform = plan.transform;
+Outcome SmallWorkBuffer() {
+  return {rocfft_status_invalid_work_buffer, "the work buffer is too small"};
+}
+
+Outcome Execute(const Plan& plan, const Transform& transform, void** inputs,
+                void** outputs, Execution execution) {
   if (transform.is_in_place()) outputs = inputs;
   if (inputs == nullptr || outputs == nullptr)
     return {rocfft_status_failure, "a list of buffers is null"};
-  if (execution.work != nullptr &&
-      execution.work_bytes < plan.plan.work_bytes())
-    return {rocfft_status_invalid_work_buffer, "the work buffer is too small"};
-  execution.input_imaginary =
-      ImaginaryPlane(transform, transform.input, inputs);
+  if (execution.work != nullptr && execution.work_bytes < plan.work_bytes())
+    return SmallWorkBuffer();
+  execution.input_imaginary = ImaginaryPlane(transform, /*input=*/true, inputs);
   execution.output_imaginary =
-      ImaginaryPlane(transform, transform.output, outputs);
-  return plan.plan.Execute(inputs[0], outputs[0], execution);
+      ImaginaryPlane(transform, /*input=*/false, outputs);
+  return plan.Execute(inputs[0], outputs[0], execution);
+}
+
+Outcome Execute(const FieldTransform& fields, void** inputs, void** outputs,
+                const rocfft_execution_info_t& info) {
+  if (info.execution.load.function != nullptr ||
+      info.execution.store.function != nullptr)
+    return {rocfft_status_failure, "a plan with a field takes no callback"};
+  // Even a call that must fail is made, as other ranks wait for it.
+  const absl::Status status = fields.Execute(inputs, outputs, info.devices);
+  for (const auto& [device, given] : info.devices) {
+    if (given.work != nullptr &&
+        given.work_bytes < fields.plan().work_bytes(device))
+      return SmallWorkBuffer();
+  }
+  return status;
 }
 
 Outcome NullPlan() { return {rocfft_status_failure, "the plan is null"}; }
@@ -82,21 +118,21 @@ rocfft_status rocfft_plan_create(rocfft_plan* plan,
       [&]() -> Outcome {
         if (plan == nullptr) return NullArgument();
         *plan = nullptr;
-        if (dimensions == 0 || dimensions > 3)
-          return {rocfft_status_invalid_dimensions,
-                  "there must be 1 to 3 dimensions"};
-        if (lengths == nullptr) return NullArgument();
+        // More dimensions than that are refused unread, together with the other
+        // ranks.
+        const size_t count = dimensions > 3 ? 0 : dimensions;
+        if (lengths == nullptr && count > 0) return NullArgument();
         const rocfft_plan_description_t described =
             description != nullptr ? *description : rocfft_plan_description_t();
         return morpho::rocfft::CreatePlan({placement,
                                            transform_type,
                                            precision,
-                                           {lengths, lengths + dimensions},
+                                           {lengths, lengths + count},
                                            number_of_transforms,
                                            described.input,
                                            described.output,
                                            described.scale},
-                                          *plan);
+                                          described.distribution, *plan);
       },
       "plan", plan, "placement", placement, "transform_type", transform_type,
       "precision", precision, "dimensions", dimensions, "lengths", lengths,
@@ -114,7 +150,9 @@ rocfft_status rocfft_plan_get_work_buffer_size(rocfft_plan plan,
       [&] {
         if (plan == nullptr) return NullPlan();
         if (size_in_bytes == nullptr) return NullArgument();
-        *size_in_bytes = plan->plan.work_bytes();
+        *size_in_bytes = plan->plan ? plan->plan->work_bytes()
+                                    : plan->fields.value().plan().work_bytes(
+                                          morpho::kCurrentDevice);
         return Outcome();
       },
       "plan", plan);
@@ -125,7 +163,9 @@ rocfft_status rocfft_plan_get_print(rocfft_plan plan) {
       __func__,
       [&] {
         if (plan == nullptr) return NullPlan();
-        absl::PrintF("%s\n%s", TokenOf(plan->transform), plan->plan.Describe());
+        absl::PrintF("%s\n%s", TokenOf(plan->transform),
+                     plan->plan ? plan->plan->Describe()
+                                : plan->fields.value().plan().Describe());
         std::fflush(stdout);
         return Outcome();
       },
@@ -138,9 +178,14 @@ rocfft_status rocfft_execute(rocfft_plan plan, void* in_buffer[],
       __func__,
       [&] {
         if (plan == nullptr) return NullPlan();
-        return morpho::rocfft::Execute(
-            *plan, in_buffer, out_buffer,
-            info != nullptr ? info->execution : morpho::Execution());
+        const rocfft_execution_info_t none = {};
+        const rocfft_execution_info_t& given = info != nullptr ? *info : none;
+        return plan->plan
+                   ? morpho::rocfft::Execute(*plan->plan, plan->transform,
+                                             in_buffer, out_buffer,
+                                             given.execution)
+                   : morpho::rocfft::Execute(plan->fields.value(), in_buffer,
+                                             out_buffer, given);
       },
       "plan", plan, "in_buffer", in_buffer, "out_buffer", out_buffer, "info",
       info);

@@ -48,12 +48,6 @@ Array Completed(const Transform& transform, bool input) {
   return array;
 }
 
-// The planner refuses what is clamped here, and names the axis.
-int64_t Signed(size_t number) {
-  return static_cast<int64_t>(
-      std::min<size_t>(number, std::numeric_limits<int64_t>::max()));
-}
-
 std::vector<int64_t> SlowestFirst(size_t slowest,
                                   const std::vector<size_t>& rest) {
   std::vector<int64_t> all = {Signed(slowest)};
@@ -73,6 +67,11 @@ std::string Reversed(const std::vector<size_t>& numbers,
 }
 
 }  // namespace
+
+int64_t Signed(size_t number) {
+  return static_cast<int64_t>(
+      std::min<size_t>(number, std::numeric_limits<int64_t>::max()));
+}
 
 size_t SaturatedProduct(size_t left, size_t right) {
   size_t product = 0;
@@ -108,6 +107,24 @@ Fault FaultOf(const Transform& transform) {
     return {rocfft_status_invalid_array_type,
             "in place, only one side is planar"};
   return {};
+}
+
+bool IsReal(const Transform& transform, bool input) {
+  return InterleavedType(transform, input) == rocfft_array_type_real;
+}
+
+int ElementBytes(const Transform& transform, bool input) {
+  constexpr int kScalarBytes[] = {4, 8, 2};
+  const bool single = IsReal(transform, input) ||
+                      (input ? transform.input : transform.output).is_planar();
+  return kScalarBytes[transform.precision] * (single ? 1 : 2);
+}
+
+std::vector<int64_t> ShapeOf(const Transform& transform, bool input) {
+  std::vector<int64_t> shape = SlowestFirst(transform.batch, transform.lengths);
+  if (transform.is_real() && !IsReal(transform, input))
+    shape.back() = shape.back() / 2 + 1;
+  return shape;
 }
 
 Problem ProblemOf(const Transform& transform) {

@@ -4,6 +4,7 @@ module;
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,12 @@ Fault FaultOf(const Transform& transform);
 
 // The rest take a transform that has no fault.
 
+// Of the input or the output: whether it is real, the size of an element in one
+// plane, and its shape, with the batch first.
+bool IsReal(const Transform& transform, bool input);
+int ElementBytes(const Transform& transform, bool input);
+std::vector<int64_t> ShapeOf(const Transform& transform, bool input);
+
 // The batch is the problem's axis 0. Of a planar side's offsets it has the
 // first.
 Problem ProblemOf(const Transform& transform);
@@ -65,6 +72,9 @@ std::string TokenOf(const Transform& transform);
 
 // The flags that give it to rocfft-bench.
 std::string FlagsOf(const Transform& transform);
+
+// `number`, or the largest that fits, which the planner then refuses by name.
+int64_t Signed(size_t number);
 
 // `left` * `right`, or the largest size if that overflows.
 size_t SaturatedProduct(size_t left, size_t right);

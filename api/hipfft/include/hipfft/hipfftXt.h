@@ -91,6 +91,61 @@ HIPFFT_EXPORT hipfftResult hipfftXtSetJITCallback(
     hipfftHandle plan, const char* symbol_name, const void* bitcode_data,
     size_t bitcode_len_bytes, hipfftXtCallbackType type, void** callback_data);
 
+/* How an array is spread over GPUs: along the batch if there is one, and
+ * otherwise along the slowest axis, or if shuffled the next. In the two
+ * in-place formats a row of reals is as long as its spectrum. */
+typedef enum hipfftXtSubFormat_t {
+  HIPFFT_XT_FORMAT_INPUT,
+  HIPFFT_XT_FORMAT_OUTPUT,
+  HIPFFT_XT_FORMAT_INPLACE,
+  HIPFFT_XT_FORMAT_INPLACE_SHUFFLED,
+  HIPFFT_XT_FORMAT_1D_INPUT_SHUFFLED,
+  HIPFFT_FORMAT_UNDEFINED
+} hipfftXtSubFormat;
+
+/* Spreads the plans that are made afterwards. A work size is then an array,
+ * with an entry for each GPU. */
+HIPFFT_EXPORT hipfftResult hipfftXtSetGPUs(hipfftHandle plan, int count,
+                                           int* gpus);
+
+/* An array for such a plan. Freeing null is fine. */
+HIPFFT_EXPORT hipfftResult hipfftXtMalloc(hipfftHandle plan,
+                                          hipLibXtDesc** desc,
+                                          hipfftXtSubFormat format);
+HIPFFT_EXPORT hipfftResult hipfftXtFree(hipLibXtDesc* desc);
+
+/* On the host the array is whole, or under MPI this rank's part. On the devices
+ * it is a hipLibXtDesc. */
+HIPFFT_EXPORT hipfftResult hipfftXtMemcpy(hipfftHandle plan, void* dest,
+                                          void* src, hipfftXtCopyType type);
+
+/* These wait for the result. One descriptor twice means in place, which without
+ * a batch turns it from one in-place format to the other. */
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptor(hipfftHandle plan,
+                                                  hipLibXtDesc* input,
+                                                  hipLibXtDesc* output,
+                                                  int direction);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorC2C(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output,
+                                                     int direction);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorZ2Z(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output,
+                                                     int direction);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorR2C(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorC2R(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorD2Z(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output);
+HIPFFT_EXPORT hipfftResult hipfftXtExecDescriptorZ2D(hipfftHandle plan,
+                                                     hipLibXtDesc* input,
+                                                     hipLibXtDesc* output);
+
 /* As hipfftSetWorkArea, with one pointer for each GPU. */
 HIPFFT_EXPORT hipfftResult hipfftXtSetWorkArea(hipfftHandle plan,
                                                void** work_area);

@@ -118,6 +118,34 @@ ROCFFT_EXPORT rocfft_status rocfft_plan_description_set_data_layout(
     size_t in_distance, size_t out_strides_size, const size_t* out_strides,
     size_t out_distance);
 
+/* A box [lower, upper) of one side, on a device. Each list has `dim` entries:
+ * the transform's dimensions, and then the batch. */
+ROCFFT_EXPORT rocfft_status rocfft_brick_create(rocfft_brick* brick,
+                                                const size_t* field_lower,
+                                                const size_t* field_upper,
+                                                const size_t* brick_stride,
+                                                size_t dim, int device_id);
+ROCFFT_EXPORT rocfft_status rocfft_brick_destroy(rocfft_brick brick);
+
+/* The bricks that this process has of one side, in the order of their pointers.
+ */
+ROCFFT_EXPORT rocfft_status rocfft_field_create(rocfft_field* field);
+ROCFFT_EXPORT rocfft_status rocfft_field_destroy(rocfft_field field);
+ROCFFT_EXPORT rocfft_status rocfft_field_add_brick(rocfft_field field,
+                                                   rocfft_brick brick);
+
+/* A field replaces its side's layout. A plan with one waits for its result. */
+ROCFFT_EXPORT rocfft_status rocfft_plan_description_add_infield(
+    rocfft_plan_description description, rocfft_field field);
+ROCFFT_EXPORT rocfft_status rocfft_plan_description_add_outfield(
+    rocfft_plan_description description, rocfft_field field);
+
+/* `comm_handle` points to an MPI_Comm, which is duplicated. All of its ranks
+ * make this call, and create and execute plans, together. */
+ROCFFT_EXPORT rocfft_status
+rocfft_plan_description_set_comm(rocfft_plan_description description,
+                                 rocfft_comm_type comm_type, void* comm_handle);
+
 /* Callbacks in SPIR-V, which Morpho lacks: anything but clearing one is a
  * failure. */
 ROCFFT_EXPORT rocfft_status rocfft_plan_description_set_load_callback(

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Runs the program $1 on 2, 3 and 4 ranks of this machine, which talk through shared memory.
+set -euo pipefail
+export HOME=$TEST_TMPDIR
+for ranks in 2 3 4; do
+  "$MORPHO_ENVIRONMENT/bin/mpirun" --allow-run-as-root --oversubscribe --mca btl self,sm --mca pml ob1 \
+    -n "$ranks" "$1" --gtest_brief=1 --gtest_output=
+done
