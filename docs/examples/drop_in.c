@@ -12,7 +12,9 @@ int main(void) {
 
   rocfft_plan forward;
   rocfft_setup();
-  rocfft_plan_create(&forward, rocfft_placement_inplace, rocfft_transform_type_complex_forward, rocfft_precision_single, 1, &length, 1, NULL);
+  rocfft_plan_create(&forward, rocfft_placement_inplace,
+                     rocfft_transform_type_complex_forward,
+                     rocfft_precision_single, 1, &length, 1, NULL);
   rocfft_execute(forward, &data, NULL, NULL);
   rocfft_plan_destroy(forward);
   rocfft_cleanup();

@@ -173,7 +173,9 @@ def check_some(name, seeds):
         for seed in seeds:
             before = log.read_text().count("Plan::Execute")
             errors[seed] = check(client, seed)
-            assert log.read_text().count("Plan::Execute") > before, f"Morpho did not run case {seed}"
+            assert log.read_text().count("Plan::Execute") > before, (
+                f"Morpho did not run case {seed}"
+            )
         return errors
 
 
@@ -201,16 +203,28 @@ def speed(client):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("client", choices=CLIENTS)
-    parser.add_argument("--speed", action="store_true", help="time a few transforms, preloaded or not")
+    parser.add_argument(
+        "--speed", action="store_true", help="time a few transforms, preloaded or not"
+    )
     parser.add_argument("--processes", type=int, default=7)
     arguments = parser.parse_args()
     if arguments.speed:
         return speed(CLIENTS[arguments.client]())
-    shares = [(arguments.client, range(first * CASES // arguments.processes, (first + 1) * CASES // arguments.processes)) for first in range(arguments.processes)]
+    shares = [
+        (
+            arguments.client,
+            range(first * CASES // arguments.processes, (first + 1) * CASES // arguments.processes),
+        )
+        for first in range(arguments.processes)
+    ]
     with multiprocessing.get_context("spawn").Pool(arguments.processes, maxtasksperchild=1) as pool:
-        errors = {seed: error for part in pool.starmap(check_some, shares) for seed, error in part.items()}
+        errors = {
+            seed: error for part in pool.starmap(check_some, shares) for seed, error in part.items()
+        }
     wrong = {seed: error for seed, error in errors.items() if not error < 1}
-    print(f"{len(errors)} cases; the largest error is {max(errors.values()):.2f} of its bound; wrong: {wrong}")
+    print(
+        f"{len(errors)} cases; the largest error is {max(errors.values()):.2f} of its bound; wrong: {wrong}"
+    )
     return 1 if wrong else 0
 
 
