@@ -117,7 +117,8 @@ TEST_F(BricksTest, ThroughTheCApi) {
               MORPHO_OK);
     bricks[index] = {bounds[index][0], bounds[index][1], nullptr, index};
   }
-  const morpho_distribution slabs = {sizeof(slabs), 2, bricks, 2, bricks, nullptr};
+  const morpho_distribution slabs = {sizeof(slabs), 2,      bricks, 2,
+                                     bricks,        nullptr};
   morpho_field_plan* plan = nullptr;
   ASSERT_EQ(morpho_field_plan_create(&whole, &slabs, &plan), MORPHO_OK);
   morpho_device_execution second = {.device = 1};

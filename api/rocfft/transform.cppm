@@ -50,7 +50,7 @@ struct Transform {
 // What rocFFT itself refuses, with its status; the rest is left to the planner.
 struct Fault {
   rocfft_status status = rocfft_status_success;
-  std::string_view cause = "";
+  std::string_view cause = {};
 };
 Fault FaultOf(const Transform& transform);
 

@@ -12,13 +12,17 @@
 
 namespace {
 
-// cuFFT's handles are integers. Those of destroyed plans stand for null.
 std::mutex handles_mutex;
-absl::NoDestructor<std::vector<hipfftHandle>> handles;
+
+// cuFFT's handles are integers. Those of destroyed plans stand for null.
+std::vector<hipfftHandle>& Handles() {
+  static absl::NoDestructor<std::vector<hipfftHandle>> handles;
+  return *handles;
+}
 
 hipfftHandle Find(unsigned plan) {
   const std::scoped_lock lock(handles_mutex);
-  return plan < handles->size() ? (*handles)[plan] : nullptr;
+  return plan < Handles().size() ? Handles()[plan] : nullptr;
 }
 
 }  // namespace
@@ -28,14 +32,14 @@ extern "C" {
 
 hipfftResult cufftCreate(unsigned* plan) {
   const std::scoped_lock lock(handles_mutex);
-  *plan = handles->size();
-  return hipfftCreate(&handles->emplace_back());
+  *plan = Handles().size();
+  return hipfftCreate(&Handles().emplace_back());
 }
 
 hipfftResult cufftDestroy(unsigned plan) {
   const std::scoped_lock lock(handles_mutex);
-  return plan < handles->size()
-             ? hipfftDestroy(std::exchange((*handles)[plan], nullptr))
+  return plan < Handles().size()
+             ? hipfftDestroy(std::exchange(Handles()[plan], nullptr))
              : HIPFFT_INVALID_PLAN;
 }
 
