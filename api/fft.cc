@@ -26,14 +26,6 @@ import morpho.runtime;
 namespace morpho {
 namespace {
 
-// A null pointer stays null, so that it is reported as such.
-template <typename Void>
-Void* Advance(Void* pointer, int64_t bytes) {
-  using Byte =
-      std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
-  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
-}
-
 std::atomic<size_t> plan_count = 0;
 
 // Counts its owner among the plans.
@@ -73,7 +65,9 @@ absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
                                      : executable.status().ToString()));
   }
   MORPHO_RETURN_IF_ERROR(executable.status());
-  if (runtime::Logs(runtime::Topic::kBench))
+  // A case file has no words for the fused operations.
+  if (runtime::Logs(runtime::Topic::kBench) &&
+      !plan::IsFused(api::DescriptionOf(problem).value()))
     runtime::Log(runtime::Topic::kBench, api::BenchCommand(problem));
   return Plan(std::shared_ptr<State>(new State{
       *std::move(executable), problem.direction == Direction::kInverse,
@@ -91,29 +85,13 @@ size_t Plan::work_bytes() const {
 
 absl::Status Plan::Execute(const void* input, void* output,
                            const Execution& execution) const try {
-  absl::Status status = state_->executable->Execute(
-      {.input = {Advance(input, state_->input_offset_bytes),
-                 Advance(execution.input_imaginary,
-                         state_->input_offset_bytes)},
-       .output = {Advance(output, state_->output_offset_bytes),
-                  Advance(execution.output_imaginary,
-                          state_->output_offset_bytes)},
-       .backward = state_->backward,
-       .scale = state_->scale,
-       .stream = execution.stream,
-       .work = execution.work,
-       .work_bytes = static_cast<int64_t>(std::min<size_t>(
-           execution.work_bytes, std::numeric_limits<int64_t>::max())),
-       .hooks = {{{execution.load.function, execution.load.user},
-                  {execution.store.function, execution.store.user}}}});
-  if (runtime::Logs(runtime::Topic::kTrace)) {
-    runtime::Log(
-        runtime::Topic::kTrace,
-        absl::StrFormat(
-            "Plan::Execute(%p, input %p, output %p, stream %p, work %p): %s",
-            state_->executable.get(), input, output, execution.stream,
-            execution.work, status.ToString()));
-  }
+  runtime::Arguments arguments =
+      api::ArgumentsOf(input, state_->input_offset_bytes, output,
+                       state_->output_offset_bytes, execution);
+  arguments.backward = state_->backward;
+  arguments.scale = state_->scale;
+  absl::Status status = state_->executable->Execute(arguments);
+  api::TraceExecution("Plan::Execute", *state_->executable, arguments, status);
   return status;
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory");

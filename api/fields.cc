@@ -88,9 +88,9 @@ absl::StatusOr<std::unique_ptr<runtime::FieldExecutable>> FieldExecutableFor(
   MORPHO_ASSIGN_OR_RETURN(plan::Field field, Together(communicator, own));
   if (communicator != nullptr) {
     MORPHO_ASSIGN_OR_RETURN(
-        field, runtime::GatherField(std::move(field),
-                                    problem.direction == Direction::kInverse,
-                                    *communicator));
+        field,
+        runtime::GatherField(field, problem.direction == Direction::kInverse,
+                             *communicator));
   }
   return Together(
       communicator,

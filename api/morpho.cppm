@@ -3,6 +3,7 @@
 module;
 
 #include "morpho/bricks.h"
+#include "morpho/convolution.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "morpho/process.h"
@@ -11,9 +12,13 @@ export module morpho;
 
 export namespace morpho {
 using morpho::AllocateMemory;
+using morpho::Basis;
 using morpho::Brick;
 using morpho::Callback;
 using morpho::Communicator;
+using morpho::Convolution;
+using morpho::ConvolutionMode;
+using morpho::ConvolutionProblem;
 using morpho::CopyToDevice;
 using morpho::CopyToHost;
 using morpho::CountPlans;
@@ -27,10 +32,12 @@ using morpho::Execution;
 using morpho::ExportKernelCache;
 using morpho::FieldPlan;
 using morpho::ImportKernelCache;
+using morpho::InputType;
 using morpho::kCurrentDevice;
 using morpho::KernelCachePolicy;
 using morpho::Layout;
 using morpho::LogTopic;
+using morpho::Measure;
 using morpho::MpiCommunicator;
 using morpho::Plan;
 using morpho::PlanCounts;

@@ -2,11 +2,14 @@ module;
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "absl/hash/hash.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_format.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
 
@@ -65,6 +68,18 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
                                      const Request& request) {
   return Executables().Get({&device, request},
                            [&] { return Make(device, request); });
+}
+
+void TraceExecution(std::string_view name,
+                    const runtime::Executable& executable,
+                    const runtime::Arguments& arguments,
+                    const absl::Status& status) {
+  if (!runtime::Logs(runtime::Topic::kTrace)) return;
+  runtime::Log(runtime::Topic::kTrace,
+               absl::StrFormat(
+                   "%s(%p, input %p, output %p, stream %p, work %p): %s", name,
+                   &executable, arguments.input[0], arguments.output[0],
+                   arguments.stream, arguments.work, status.ToString()));
 }
 
 size_t CountExecutables() { return Executables().size(); }

@@ -4,7 +4,9 @@ module;
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "morpho/fft.h"
 
@@ -22,6 +24,12 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
 // The same for a request that is checked already.
 absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const Request& request);
+
+// Logs the call `name`, if calls are traced.
+void TraceExecution(std::string_view name,
+                    const runtime::Executable& executable,
+                    const runtime::Arguments& arguments,
+                    const absl::Status& status);
 
 // How many are alive.
 size_t CountExecutables();

@@ -1,14 +1,21 @@
 module;
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
+#include <optional>
 #include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
 
@@ -34,7 +41,34 @@ absl::Status CheckRange(std::string_view name, Enumeration value,
       absl::StrCat(static_cast<int>(value), " is not a ", name));
 }
 
+// A null pointer stays null, so that it is reported as such.
+template <typename Void>
+Void* Advance(Void* pointer, int64_t bytes) {
+  using Byte =
+      std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+  return pointer == nullptr ? nullptr : static_cast<Byte*>(pointer) + bytes;
+}
+
+std::optional<plan::Scalar> IntegerScalarOf(InputType type) {
+  if (type == InputType::kPrecision) return std::nullopt;
+  return type == InputType::kInt8 ? plan::Scalar::kInt8 : plan::Scalar::kInt16;
+}
+
+std::vector<plan::Basis> BasesOf(const Problem& problem) {
+  using enum plan::Basis;
+  constexpr plan::Basis kBases[][8] = {
+      {kDct1, kDct2, kDct3, kDct4, kDst1, kDst2, kDst3, kDst4},
+      {kDct1, kDct3, kDct2, kDct4, kDst1, kDst3, kDst2, kDst4}};
+  std::vector<plan::Basis> bases;
+  bases.reserve(problem.bases.size());
+  for (const Basis basis : problem.bases)
+    bases.push_back(
+        kBases[static_cast<int>(problem.direction)][static_cast<int>(basis)]);
+  return bases;
+}
+
 plan::Kind KindOf(const Problem& problem) {
+  if (!problem.bases.empty()) return plan::Kind::kRealToReal;
   if (problem.domain == Domain::kComplex) return plan::Kind::kComplex;
   return problem.direction == Direction::kForward ? plan::Kind::kRealToComplex
                                                   : plan::Kind::kComplexToReal;
@@ -48,6 +82,14 @@ absl::Status CheckScalars(const Problem& problem) {
       CheckRange("direction", problem.direction, Direction::kInverse));
   MORPHO_RETURN_IF_ERROR(
       CheckRange("strategy", problem.strategy, Strategy::kMaxFusion));
+  MORPHO_RETURN_IF_ERROR(
+      CheckRange("type of input", problem.input_type, InputType::kInt16));
+  MORPHO_RETURN_IF_ERROR(
+      CheckRange("measure", problem.measure, Measure::kPower));
+  for (const Basis basis : problem.bases)
+    MORPHO_RETURN_IF_ERROR(CheckRange("basis", basis, Basis::kDst4));
+  if (!problem.bases.empty() && problem.domain != Domain::kReal)
+    return Invalid("cosine and sine transforms need the real domain");
   const double most = problem.precision == Precision::kF64
                           ? std::numeric_limits<double>::max()
                           : std::numeric_limits<float>::max();
@@ -74,10 +116,15 @@ absl::Status CheckScalars(const Problem& problem) {
 }  // namespace
 
 int ElementBytes(const Problem& problem, plan::Side side) {
-  const Layout& layout =
-      side == plan::Side::kInput ? problem.input : problem.output;
-  return plan::Bytes(kScalars[static_cast<int>(problem.precision)]) *
-         (layout.planar || plan::IsReal(KindOf(problem), side) ? 1 : 2);
+  const bool input = side == plan::Side::kInput;
+  const plan::Scalar scalar = kScalars[static_cast<int>(problem.precision)];
+  const bool single = (input ? problem.input : problem.output).planar ||
+                      plan::IsReal(KindOf(problem), side) ||
+                      (!input && problem.measure != Measure::kNone);
+  return plan::Bytes(input
+                         ? IntegerScalarOf(problem.input_type).value_or(scalar)
+                         : scalar) *
+         (single ? 1 : 2);
 }
 
 absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem) {
@@ -93,13 +140,59 @@ absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem) {
       .output_planar = problem.output.planar,
       .in_place = problem.in_place,
       .may_destroy_input = problem.may_destroy_input,
-      .callback_sources = {problem.load_callback, problem.store_callback}};
+      .callback_sources = {problem.load_callback, problem.store_callback},
+      .input_scalar = IntegerScalarOf(problem.input_type),
+      .input_shape = problem.input.shape,
+      .output_shape = problem.output.shape,
+      .input_first = problem.input.first,
+      .output_first = problem.output.first,
+      .bases = BasesOf(problem),
+      .window = problem.window,
+      .window_axis = problem.window_axis,
+      .measure = static_cast<plan::Measure>(problem.measure)};
 }
 
 absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Description description,
                           DescriptionOf(problem));
   return plan::MakeProblem(description);
+}
+
+absl::StatusOr<plan::Convolution> ConvolutionOf(
+    const ConvolutionProblem& problem) {
+  MORPHO_RETURN_IF_ERROR(CheckRange("mode of convolution", problem.mode,
+                                    ConvolutionMode::kCircular));
+  MORPHO_ASSIGN_OR_RETURN(plan::Description signal,
+                          DescriptionOf({.shape = problem.shape,
+                                         .axes = problem.axes,
+                                         .precision = problem.precision,
+                                         .domain = problem.domain,
+                                         .scale = problem.scale,
+                                         .in_place = problem.in_place,
+                                         .input = {problem.input_strides},
+                                         .output = {problem.output_strides},
+                                         .strategy = problem.strategy,
+                                         .input_type = problem.input_type}));
+  if (problem.domain == Domain::kReal) signal.kind = plan::Kind::kRealToReal;
+  return plan::Complete({std::move(signal), problem.filter_shape,
+                         problem.filter_strides,
+                         static_cast<plan::Mode>(problem.mode),
+                         problem.correlate, problem.period});
+}
+
+runtime::Arguments ArgumentsOf(const void* input, int64_t input_offset,
+                               void* output, int64_t output_offset,
+                               const Execution& execution) {
+  return {.input = {Advance(input, input_offset),
+                    Advance(execution.input_imaginary, input_offset)},
+          .output = {Advance(output, output_offset),
+                     Advance(execution.output_imaginary, output_offset)},
+          .stream = execution.stream,
+          .work = execution.work,
+          .work_bytes = static_cast<int64_t>(std::min<size_t>(
+              execution.work_bytes, std::numeric_limits<int64_t>::max())),
+          .hooks = {{{execution.load.function, execution.load.user},
+                     {execution.store.function, execution.store.user}}}};
 }
 
 assign::Strategy StrategyOf(const Problem& problem) {

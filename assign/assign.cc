@@ -58,10 +58,12 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
                    .output = to.layout,
                    .first = index == 0,
                    .last = index + 1 == passes.size(),
-                   .overwrites = Aliases(problem, from.buffer, to.buffer)},
+                   .overwrites = Aliases(problem, from.buffer, to.buffer),
+                   .block_dimension = problem.rank},
          .source = from.buffer,
          .destination = to.buffer});
   }
+  schedule.passes.back().route.measure = problem.measure;
   const auto& [load, store] = problem.callback_sources;
   if (!load.empty())
     schedule.passes.front().route.input_callback = plan::Callback::kSource;

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -21,19 +22,24 @@ using plan::Side;
 constexpr int64_t kChannelPeriodBytes = 16 << 10;
 constexpr int64_t kPaddingBytes = 256;
 
+// Reals behind an edge stay reals in a layout, and are paired by that edge.
 bool PairsReals(const plan::Problem& problem, const plan::Node& tree,
                 Side side) {
-  return plan::IsReal(problem.kind, side) &&
-         tree.scheme == plan::Scheme::kHalfLength;
+  if (!plan::IsReal(problem.kind, side) ||
+      tree.scheme != plan::Scheme::kHalfLength)
+    return false;
+  const plan::Reduction reduction = plan::Reduce(problem, 0);
+  return !(side == Side::kInput ? reduction.input : reduction.output);
 }
 
 bool Fits(const plan::Problem& problem, const plan::Node& tree, Side side,
           const plan::Pass& pass) {
   const bool pairs = PairsReals(problem, tree, side);
-  // Real elements have no room for an imaginary part, and short ones would
-  // round the intermediate result.
-  if ((plan::IsReal(problem.kind, side) && !pairs) ||
-      problem.scalar != plan::Arithmetic(problem.scalar)) {
+  // Real elements have no room for an imaginary part, short ones would round
+  // the intermediate result, and blocks overlap.
+  if ((plan::StoresReals(problem, side) && !pairs) != pass.real_result ||
+      plan::ScalarOf(problem, side) != plan::Arithmetic(problem.scalar) ||
+      problem.hop != 0) {
     return false;
   }
   for (int index = 0; index < std::ssize(pass.extents); ++index) {
@@ -44,18 +50,20 @@ bool Fits(const plan::Problem& problem, const plan::Node& tree, Side side,
   return true;
 }
 
-// A packed array whose dimensions are nested like those of `model`.
-plan::Layout TemporaryLayout(const plan::Layout& model,
-                             const std::vector<int64_t>& extents, bool padded) {
-  const plan::Scalar scalar = plan::Arithmetic(model.encoding.scalar);
-  plan::Layout layout = {.encoding = {.scalar = scalar},
-                         .order = model.order,
-                         .strides = std::vector<int64_t>(extents.size())};
+// A packed array for the result of `pass`, whose dimensions are nested like
+// those of `model`.
+plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
+                             const plan::Pass& pass, bool padded) {
+  const std::vector<int64_t>& extents = pass.extents;
+  plan::Layout layout = {
+      .encoding = {pass.real_result ? Format::kReal : Format::kInterleaved,
+                   scalar},
+      .strides = std::vector<int64_t>(extents.size())};
   std::vector<int> nesting(extents.size());
   std::iota(nesting.begin(), nesting.end(), 0);
   std::ranges::stable_sort(
       nesting, {}, [&](int index) { return std::abs(model.strides[index]); });
-  int64_t stride = 2;
+  int64_t stride = pass.real_result ? 1 : 2;
   for (const int index : nesting) {
     if (padded && stride * plan::Bytes(scalar) % kChannelPeriodBytes == 0) {
       stride += kPaddingBytes / plan::Bytes(scalar);
@@ -74,9 +82,10 @@ Place CallerPlace(const plan::Problem& problem, const plan::Node& tree,
   const bool input = side == Side::kInput;
   const auto stride =
       input ? &plan::Dimension::input_stride : &plan::Dimension::output_stride;
-  plan::Layout layout = {.encoding = {.scalar = problem.scalar},
-                         .order = input ? Order::kTime : Order::kFrequency,
-                         .distance = problem.batch.*stride};
+  plan::Layout layout = {
+      .encoding = {.scalar = plan::ScalarOf(problem, side)},
+      .order = input || problem.filters ? Order::kTime : Order::kFrequency,
+      .distance = problem.batch.*stride};
   for (const plan::Dimension& dimension : problem.dimensions) {
     layout.strides.push_back(dimension.*stride);
   }
@@ -84,7 +93,7 @@ Place CallerPlace(const plan::Problem& problem, const plan::Node& tree,
     layout.encoding.imaginary_offset = layout.strides.front();
     layout.strides.front() *= 2;
     layout.encoding.real_pair = true;
-  } else if (plan::IsReal(problem.kind, side)) {
+  } else if (plan::StoresReals(problem, side)) {
     layout.encoding.format = Format::kReal;
   } else if (input ? problem.input_planar : problem.output_planar) {
     layout.encoding.format = Format::kPlanar;
@@ -98,8 +107,9 @@ std::vector<Place> PlacesAfter(const plan::Problem& problem,
   std::vector<Place> places;
   for (const Side side : {Side::kOutput, Side::kInput}) {
     Place caller = CallerPlace(problem, tree, side);
-    const plan::Layout packed =
-        TemporaryLayout(caller.layout, pass.extents, padded);
+    plan::Layout packed = TemporaryLayout(
+        caller.layout, plan::Arithmetic(problem.scalar), pass, padded);
+    packed.order = side == Side::kInput ? Order::kTime : Order::kFrequency;
     places.push_back({Buffer::kFirstTemporary, packed});
     places.push_back({Buffer::kSecondTemporary, packed});
     if ((side == Side::kOutput || problem.input_is_scratch) &&
@@ -127,12 +137,19 @@ bool CanRoute(const plan::Problem& problem, const plan::Pass& pass,
                plan::StrideOf(pass, to.layout, Side::kOutput, part);
   };
   return from.layout.distance == to.layout.distance &&
+         (from.buffer != to.buffer ||
+          from.layout.encoding.format == to.layout.encoding.format) &&
          absl::c_all_of(pass.loops, stays) &&
          absl::c_all_of(pass.pieces, [&](const plan::Piece& piece) {
            // A row of reals in place lies within its own row of the spectrum.
            const bool real_row = piece.axis == 0 && piece.split.size() == 1 &&
                                  from.buffer != to.buffer;
-           return real_row || stays(piece.PartAt(piece.index));
+           if (real_row) return true;
+           if (!piece.input_edge && !piece.output_edge)
+             return stays(piece.PartAt(piece.index));
+           // An edge can move an element anywhere along its axis.
+           return piece.split.size() == 1 && from.layout.strides[piece.axis] ==
+                                                 to.layout.strides[piece.axis];
          });
 }
 

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <utility>
@@ -26,11 +27,13 @@ std::span<ScheduledPass> PassesOf(const Sweep& sweep, Schedule& schedule) {
 
 // The largest result that a pass of `sweep` makes of one slice.
 int64_t SliceBytes(const Sweep& sweep, Schedule& schedule) {
-  int64_t elements = 1;
+  int64_t numbers = 1;
   for (const ScheduledPass& pass : PassesOf(sweep, schedule)) {
-    elements = std::max(elements, plan::Product(pass.route.pass.extents));
+    const plan::Pass& result = pass.route.pass;
+    numbers = std::max(
+        numbers, plan::Product(result.extents) * (result.real_result ? 1 : 2));
   }
-  return elements / (sweep.slices / schedule.problem.batch.length) * 2 *
+  return numbers / (sweep.slices / schedule.problem.batch.length) *
          plan::Bytes(plan::Arithmetic(schedule.problem.scalar));
 }
 

@@ -1,3 +1,4 @@
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ absl::StatusOr<rocfft::Transform> Parse(const std::string& line,
                                         size_t left = 0) {
   std::vector<std::string> words = absl::StrSplit(line, ' ');
   std::vector<char*> arguments;
+  arguments.reserve(words.size());
   for (std::string& word : words) arguments.push_back(word.data());
   MORPHO_ASSIGN_OR_RETURN(const std::optional<RocfftRun> run,
                           TakeRocfftFlags(arguments));

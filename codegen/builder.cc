@@ -4,6 +4,7 @@ module;
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -152,6 +153,10 @@ Value Builder::Negate(Value a) {
   if (const std::optional<double> number = NumberOf(a)) return Real(-*number);
   if (const std::optional<Value> minus = Negated(a)) return *minus;
   return Pure(Op::kNegate, real(), a);
+}
+
+Value Builder::Hypotenuse(Value a, Value b) {
+  return Pure(Op::kHypotenuse, real(), a, b);
 }
 
 Value Builder::Divide(Value a, int64_t divisor) {

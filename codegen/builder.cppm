@@ -54,6 +54,7 @@ class Builder {
   Value Multiply(Value a, Value b);
   Value MultiplyAdd(Value a, Value b, Value c);
   Value Negate(Value a);
+  Value Hypotenuse(Value a, Value b);
   Value Divide(Value a, int64_t divisor);
   Value Xor(Value a, Value b);
   Value Less(Value a, Value b);

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -65,7 +66,8 @@ class Generator {
     for (size_t index = step_->stages.size(); index-- > 0;) {
       const plan::Stage& stage = step_->stages[index];
       if (const auto* untangle = std::get_if<plan::Untangle>(&stage)) {
-        Prepare(tile_, *untangle, round);
+        if (!untangle->joined || !untangle->backward)
+          Prepare(tile_, *untangle, round);
       } else if (const auto* expand = std::get_if<plan::Expand>(&stage)) {
         Regroup(*expand, /*sign=*/1, round);
       }
@@ -78,12 +80,14 @@ class Generator {
   void Regroup(const Stage& stage, int sign, Round& round) {
     const int64_t size = tile_.SizeOf(stage.digit);
     for (Element& element : round.elements) {
-      const Index index = element.at[stage.parts];
+      Index index = element.at[stage.parts] - stage.first;
+      if (stage.period != 0)
+        index = tile_.indexer().Remainder(index + stage.period, stage.period);
       element.at.digits[stage.digit] =
           stage.rader ? tile_.tables().Power(size, sign, index, round.active)
                       : index;
       element.exists = tile_.builder().And(element.exists,
-                                           tile_.indexer().Less(index, size));
+                                           tile_.indexer().Within(index, size));
     }
     if (!stage.rader) return;
     Element zero = {.at = round.elements.front().at,

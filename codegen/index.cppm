@@ -56,6 +56,13 @@ class Indexer {
   // An integer `value` in [0, `most`]; `uniform` if a workgroup shares it.
   Index Unknown(Value value, int64_t most, bool uniform = false);
 
+  // The least and the greatest value of `index`.
+  struct Range {
+    int64_t least;
+    int64_t most;
+  };
+  Range RangeOf(const Index& index) const;
+
   // The quotient and the remainder of `index`, which is not negative.
   std::pair<Index, Index> Divide(const Index& index, int64_t divisor);
   Index Remainder(const Index& index, int64_t divisor) {
@@ -67,6 +74,10 @@ class Indexer {
   Index Select(Value condition, const Index& if_true, const Index& if_false);
 
   Value Less(const Index& a, const Index& b);
+  // Whether `index` is in [0, `count`).
+  Value Within(const Index& index, int64_t count) {
+    return builder_.And(Less(-1, index), Less(index, count));
+  }
 
   // The value of `index`, which is not negative, in 32 bits if they suffice.
   Value Compute(const Index& index);
@@ -87,12 +98,6 @@ class Indexer {
     Index expansion;
   };
 
-  struct Range {
-    int64_t least;
-    int64_t most;
-  };
-
-  Range RangeOf(const Index& index) const;
   bool IsUniform(const Index& index) const;
   Index Add(const Entry& entry);
   // The terms of `index` that are uniform, and the others.

@@ -35,6 +35,8 @@ enum class Op : uint8_t {
   // a * b + c, rounded once.
   kMultiplyAdd,
   kNegate,
+  // The root of a * a + b * b, whether or not that sum is in range.
+  kHypotenuse,
   kDivide,
   kXor,
   kLess,

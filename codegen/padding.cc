@@ -4,6 +4,7 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -146,7 +147,8 @@ class Search {
           const int64_t size = kernel_.digits[digit].size;
           if (size == 1) continue;
           const plan::Term term = InStoredDigits(step, reading, digit);
-          samples_[row + PositionOf(term.digit)] += rest % size * term.weight;
+          if (kernel_.digits[term.digit].size > 1)
+            samples_[row + PositionOf(term.digit)] += rest % size * term.weight;
           rest /= size;
         }
       }

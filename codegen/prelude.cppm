@@ -12,6 +12,7 @@ export namespace morpho::codegen {
 inline constexpr std::string_view kPrelude = R"(typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef unsigned short u16;
+typedef unsigned char u8;
 #ifdef __HIP__
 #define MORPHO_KERNEL(threads, groups) \
   extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads)))
@@ -67,6 +68,25 @@ template <class T, class Bits> MORPHO_INLINE T StreamIn(const char* place) {
 }
 template <class T, class Bits> MORPHO_INLINE void StreamOut(char* place, T value) {
   Either<T, Bits> e; e.value = value; MORPHO_STREAM_OUT((Bits*)place, e.bits);
+}
+)";
+
+// What a translation unit that takes magnitudes has next. Where the sum of
+// squares would leave the range, it is taken at another scale.
+inline constexpr std::string_view kHypotenusePrelude = R"(#ifdef __HIP__
+MORPHO_INLINE float Root(float x) { return __builtin_sqrtf(x); }
+MORPHO_INLINE double Root(double x) { return __builtin_sqrt(x); }
+#else
+MORPHO_INLINE float Root(float x) { return sqrtf(x); }
+MORPHO_INLINE double Root(double x) { return sqrt(x); }
+#endif
+template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
+  const T large = sizeof(T) == 4 ? 0x1p100 : 0x1p700, up = sizeof(T) == 4 ? 0x1p90 : 0x1p600, down = 1 / up;
+  const T sum = Fma(x, x, y * y);
+  const bool over = sum > large, under = sum < 1 / large;
+  const T scale = over ? down : under ? up : 1;
+  x *= scale; y *= scale;
+  return Root(Fma(x, x, y * y)) * (over ? up : under ? down : 1);
 }
 )";
 

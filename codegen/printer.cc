@@ -2,11 +2,13 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -109,6 +111,11 @@ void AppendRelay(const Entry& entry, const std::string& name,
                             entry.legs.size() - 1);
 }
 
+bool TakesMagnitudes(const Entry& entry) {
+  return std::ranges::count(entry.legs.back().program.instructions,
+                            Op::kHypotenuse, &Instruction::op) > 0;
+}
+
 // Declares the callbacks that `program` has in source form, and adds their
 // definitions to `ending`. Coming last, a caller's text cannot change a
 // kernel's.
@@ -147,6 +154,7 @@ void AppendCallbacks(const Program& program, std::string& text,
 
 std::string Print(std::span<const Entry> entries) {
   std::string text(kPrelude);
+  if (absl::c_any_of(entries, TakesMagnitudes)) text += kHypotenusePrelude;
   std::string ending;
   for (int index = 0; index < std::ssize(entries); ++index) {
     const Entry& entry = entries[index];

@@ -41,6 +41,22 @@ void Apply(Tile& tile, const plan::Filter& filter, Element& element) {
                            tile.tables().Element(table, index, element.exists));
 }
 
+void Apply(Tile& tile, const plan::FilterProduct& product, Element& element) {
+  Builder& builder = tile.builder();
+  Index index;
+  for (const int digit : product.digits)
+    index = index + element.at.digits[digit] *
+                        (tile.kernel().digits[digit].spectrum_stride / 2);
+  Value exists = element.exists;
+  if (product.bound)
+    exists = builder.And(exists,
+                         tile.indexer().Less(element.at[product.bound->index],
+                                             product.bound->extent));
+  const Complex factor = tile.tables().Element(
+      {.content = twiddle::Content::kSpectrum, .count = 0}, index, exists);
+  element.value = Conjugate(builder, Multiply(builder, element.value, factor));
+}
+
 void Apply(Tile& tile, const plan::Fold& fold, Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();

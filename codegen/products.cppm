@@ -11,6 +11,7 @@ export namespace morpho::codegen {
 void Apply(Tile& tile, const plan::Chirp& chirp, Element& element);
 void Apply(Tile& tile, const plan::Filter& filter, Element& element);
 void Apply(Tile& tile, const plan::Fold& fold, Element& element);
+void Apply(Tile& tile, const plan::FilterProduct& product, Element& element);
 
 // `held` says whether the thread has every value of the twiddle's digit, and so
 // can get most of the roots as products of others.

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,10 @@ std::string_view TypeName(Type type) {
 std::string_view Conversion(plan::Scalar storage) {
   if (storage == plan::Scalar::kHalf) return "Half";
   return storage == plan::Scalar::kBrainHalf ? "BrainHalf" : "";
+}
+
+bool IsInteger(plan::Scalar storage) {
+  return storage == plan::Scalar::kInt8 || storage == plan::Scalar::kInt16;
 }
 
 class Printer {
@@ -121,7 +126,9 @@ class Printer {
 
   std::string StoredType(const Instruction& access) const {
     const std::string_view scalar =
-        !ConversionOf(access).empty()
+        IsInteger(access.storage)
+            ? (access.storage == plan::Scalar::kInt8 ? "signed char" : "short")
+        : !ConversionOf(access).empty()
             ? "u16"
             : TypeName(access.op == Op::kLoad ? access.type : program_.real);
     return access.width == 2 ? absl::StrCat("Two<", scalar, ">")
@@ -187,6 +194,8 @@ class Printer {
     const std::string_view conversion = ConversionOf(instruction);
     const std::string name =
         absl::StrCat("v", load, instruction.width == 2 ? member : "");
+    if (IsInteger(instruction.storage))
+      return absl::StrCat("(", TypeName(instruction.type), ")", name);
     return conversion.empty()
                ? name
                : absl::StrCat("From", conversion, "(", name, ")");
@@ -237,6 +246,8 @@ class Printer {
                             operand(2), ")");
       case Op::kNegate:
         return absl::StrCat("-", operand(0));
+      case Op::kHypotenuse:
+        return absl::StrCat("Hypotenuse(", operand(0), ", ", operand(1), ")");
       case Op::kDivide:
         return infix("/");
       case Op::kXor:

@@ -1,7 +1,9 @@
 module;
 
 #include <bit>
+#include <complex>
 #include <cstdint>
+#include <cstdlib>
 #include <utility>
 
 module morpho.codegen.tables;
@@ -59,6 +61,37 @@ Complex TableReader::RootPower(int64_t modulus, int64_t radix,
   return Multiply(builder_,
                   Root(modulus, top, index, modulus / radix, condition),
                   RootPower(modulus, radix, index, power - top, condition));
+}
+
+Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
+                          int64_t phase, int factor, Value condition) {
+  const auto [least, most] = indexer_.RangeOf(index);
+  const bool descends = most == index.constant();
+  const int64_t origin = descends ? most : least;
+  const std::complex<long double> fixed =
+      static_cast<long double>(factor) *
+      twiddle::Root(((step * origin + phase) % modulus + modulus) % modulus,
+                    modulus);
+  const Complex constant = {builder_.Real(fixed.real()),
+                            builder_.Real(fixed.imag())};
+  if (least == most || step == 0) return constant;
+  const Complex root =
+      Root(modulus, std::abs(step), (index - origin) * (descends ? -1 : 1),
+           most - least + 1, condition);
+  return Multiply(builder_,
+                  descends == (step < 0) ? root : Conjugate(builder_, root),
+                  constant);
+}
+
+std::pair<Value, Value> TableReader::Weights(int64_t count, const Index& index,
+                                             int width, Value condition) {
+  const twiddle::Table table = {.content = twiddle::Content::kWindow,
+                                .precision = builder_.precision(),
+                                .count = count};
+  return builder_.Load(builder_.real(), table.precision, width,
+                       indexer_.AddressOf(builder_.SpaceOf(table),
+                                          index * twiddle::ElementBytes(table)),
+                       condition);
 }
 
 Index TableReader::Power(int64_t prime, int sign, const Index& exponent,

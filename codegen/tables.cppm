@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <utility>
 
 export module morpho.codegen.tables;
 
@@ -33,6 +34,15 @@ class TableReader {
   // power below `radix`.
   Complex RootPower(int64_t modulus, int64_t radix, const Index& index,
                     int64_t power, Value condition);
+
+  // The `modulus`-th root of unity to the power `step` * `index` + `phase`,
+  // times `factor`. Indices that differ by a constant share their reads.
+  Complex Turn(int64_t modulus, int64_t step, const Index& index, int64_t phase,
+               int factor, Value condition);
+
+  // Weight `index` of a window of `count`, and if `width` is 2 the next.
+  std::pair<Value, Value> Weights(int64_t count, const Index& index, int width,
+                                  Value condition);
 
   // The primitive root of `prime` to the power `sign` * `exponent`.
   Index Power(int64_t prime, int sign, const Index& exponent, Value condition);

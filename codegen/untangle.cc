@@ -142,6 +142,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   first.value = Subtract(builder, mean, Scale(builder, odd, half));
   second.value =
       Conjugate(builder, Add(builder, mean, Scale(builder, odd, half)));
+  if (untangle.joined) return;
   DropRepeats(tile, untangle, round);
   if (mirror) second.at.digits[mirror->side] = 0;
 }

@@ -4,6 +4,7 @@ module;
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -117,6 +118,11 @@ class Search {
     if (from.link == to.link && to.done % from.done != 0) return INFINITY;
     Sketch sketch = {.precision = chain_.precision,
                      .elements = chain_.elements};
+    for (int link = 0; link < std::ssize(chain_.links); ++link) {
+      if (link < from.link) sketch.elements *= chain_.links[link].share_after;
+      if (link > to.link || (link == to.link && to.done == 1))
+        sketch.elements *= chain_.links[link].share_before;
+    }
     Effort& sum = sketch.effort;
     int pieces = 0;
     ForEachPiece(from, to, [&](int link, int64_t length) {
@@ -147,9 +153,10 @@ class Search {
     }
     if (!chain_.convolves) return Cycles(sketch, target_);
 
-    // A convolution never reorders, so only its middle pass takes rows.
+    // A convolution need not reorder, so only a pass that finishes the first
+    // link takes rows.
     sketch.rows_in = sketch.rows_out = chain_.contiguous && finishes_first;
-    if (!finishes_first) return 2 * Cycles(sketch, target_);
+    if (to.link < std::ssize(chain_.links)) return 2 * Cycles(sketch, target_);
     sum.steps = 2 * sum.steps - 1;
     sum.exchanges = 2 * sum.exchanges - 1;
     sum.operations *= 2;

@@ -19,6 +19,9 @@ struct Chain {
   struct Link {
     int axis = 0;
     int64_t length = 1;
+    // The share of it that is in memory before it is transformed, and after.
+    double share_before = 1;
+    double share_after = 1;
   };
   std::vector<Link> links;
   Scalar precision = Scalar::kSingle;
@@ -29,7 +32,7 @@ struct Chain {
   // Whether the first link ends in a half-length real step. If the link is
   // split, its last piece then has a pass to itself, with mirrored lines.
   bool untangles = false;
-  // Whether the one link is the forward half of a convolution, whose last pass
+  // Whether the chain is the forward half of a convolution, whose last pass
   // also transforms back and whose other passes are all run again.
   bool convolves = false;
 };

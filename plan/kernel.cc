@@ -26,7 +26,11 @@ std::string ToString(const Kernel& kernel, const Step& step) {
       absl::StrAppend(&text, filter->rader ? " Rader " : " Bluestein ",
                       filter->length);
     } else if (const auto* untangle = std::get_if<Untangle>(&stage)) {
-      text = untangle->backward ? "tangle" : "untangle";
+      text = untangle->joined     ? "untangle filter tangle"
+             : untangle->backward ? "tangle"
+                                  : "untangle";
+    } else if (std::holds_alternative<FilterProduct>(stage)) {
+      text += text.empty() ? "filter" : " filter";
     }
   }
   return text.empty() ? "copy" : text;

@@ -15,6 +15,7 @@ module;
 
 export module morpho.plan.kernel;
 
+import morpho.plan.edge;
 import morpho.plan.layout;
 import morpho.plan.problem;
 
@@ -26,6 +27,8 @@ struct Digit {
   int64_t size = 1;
   int64_t input_stride = 0;
   int64_t output_stride = 0;
+  // In a convolution's spectrum, if the digit is there at the product.
+  int64_t spectrum_stride = 0;
 };
 
 // Indices into Kernel::digits.
@@ -67,13 +70,16 @@ struct Filter {
   bool rader = false;
 };
 
-// Opens a step by replacing `digit` with the digits of `parts`. Values past its
-// size are zero. For Rader, `parts` is the logarithm of the digit's value, and
-// element zero waits in LDS beside the tile.
+// Opens a step by replacing `digit` with the digits of `parts`, whose value is
+// `first` more, modulo `period` unless that is 0. Other values are zero. For
+// Rader, `parts` is the logarithm of the digit's value, and element zero waits
+// in LDS beside the tile.
 struct Expand {
   int digit = 0;
   Form parts;
   bool rader = false;
+  int64_t first = 0;
+  int64_t period = 0;
 };
 
 // Closes a step by undoing an Expand.
@@ -81,6 +87,8 @@ struct Collapse {
   int digit = 0;
   Form parts;
   bool rader = false;
+  int64_t first = 0;
+  int64_t period = 0;
 };
 
 // A step of its own that turns `half`, a digit of the transform of `length`
@@ -92,6 +100,8 @@ struct Untangle {
   int pair = 0;
   int64_t length = 2;
   bool backward = false;
+  // Whether the step goes there and back, around a FilterProduct.
+  bool joined = false;
 };
 
 // RealStep::kFold, on element `index` of the half spectrum of `length` reals.
@@ -102,8 +112,21 @@ struct Fold {
   bool clears_imaginary = false;
 };
 
+// Only elements with `index` below `extent` exist in memory.
+struct Bound {
+  Form index;
+  int64_t extent = 1;
+};
+
+// The conjugate of the product with the caller's spectrum, at the offset that
+// the spectrum strides of `digits` give.
+struct FilterProduct {
+  Digits digits;
+  std::optional<Bound> bound = {};
+};
+
 using Stage = std::variant<Butterfly, Twiddle, Chirp, Filter, Expand, Collapse,
-                           Untangle, Fold>;
+                           Untangle, Fold, FilterProduct>;
 
 // What happens to the tile between two exchanges.
 struct Step {
@@ -116,12 +139,6 @@ struct Step {
   Digits stored;
 };
 
-// Only elements with `index` below `extent` exist in memory.
-struct Bound {
-  Form index;
-  int64_t extent = 1;
-};
-
 // The half spectrum of an odd `length` of reals, seen as those elements of the
 // whole spectrum whose lowest digit is in the lower half of its `radix`. They
 // are about half of it, and each of the others is the conjugate of one of them.
@@ -130,6 +147,18 @@ struct Reflection {
   Form index;
   int64_t radix = 1;
   int64_t length = 1;
+};
+
+// An axis that memory holds through an edge. Its digits do not address memory.
+struct Boundary {
+  Edge edge;
+  // The complex element, of `extent` in all.
+  Form index;
+  int64_t extent = 1;
+  // The block's number, if the edge has a hop.
+  Form block = {};
+  // Between the elements of the caller's array, in real numbers.
+  int64_t stride = 0;
 };
 
 // The load or the store of a kernel.
@@ -142,6 +171,7 @@ struct Access {
   int64_t distance = 0;
   std::vector<Bound> bounds;
   std::optional<Reflection> reflection;
+  std::vector<Boundary> boundaries;
   // Products with each element as it passes.
   std::vector<Stage> stages;
   // Whether the run-time direction, and for a store the scale, is applied.
@@ -152,6 +182,7 @@ struct Access {
   bool streaming = false;
   // A callback is called exactly once for each element.
   Callback callback = Callback::kNone;
+  Measure measure = Measure::kNone;
 };
 
 // Untangling a long axis needs line l together with line `period` - l. The loop

@@ -72,6 +72,9 @@ struct Route {
   double cache_share = 0;
   Callback input_callback = Callback::kNone;
   Callback output_callback = Callback::kNone;
+  Measure measure = Measure::kNone;
+  // The dimension that counts blocks, if an edge has a hop.
+  int block_dimension = 0;
 
   bool operator==(const Route&) const = default;
 };
@@ -82,13 +85,22 @@ constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
   Order order = layout.order;
   for (const Piece& piece : pass.pieces) {
     if (piece.axis != part.dimension) continue;
-    if (side == Side::kInput && piece.input_extent != 0) order = Order::kTime;
-    if (side == Side::kOutput && piece.output_extent != 0) {
-      order = Order::kFrequency;
+    if (side == Side::kInput && piece.input_extent != 0) {
+      order =
+          piece.action == Action::kReturn ? Order::kFrequency : Order::kTime;
+    } else if (side == Side::kOutput && piece.output_extent != 0) {
+      order = piece.returns() ? Order::kTime : Order::kFrequency;
     }
   }
   return layout.strides[part.dimension] *
          (order == Order::kTime ? part.time_weight : part.frequency_weight);
+}
+
+// Its stride in the spectrum that `pass` multiplies by; 0 if there is none.
+constexpr int64_t SpectrumStrideOf(const Pass& pass, const Part& part) {
+  return pass.spectrum_strides
+             ? (*pass.spectrum_strides)[part.dimension] * part.frequency_weight
+             : 0;
 }
 
 }  // namespace morpho::plan

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <limits>
 #include <optional>
 #include <span>
@@ -11,7 +12,10 @@ module;
 
 module morpho.plan.lowering;
 
+import morpho.plan.accesses;
+import morpho.plan.edge;
 import morpho.plan.integers;
+import morpho.plan.lines;
 import morpho.plan.problem;
 import morpho.plan.step_writer;
 import morpho.plan.tree;
@@ -19,45 +23,16 @@ import morpho.plan.tree;
 namespace morpho::plan {
 namespace {
 
-Form Scaled(Form form, int64_t factor) {
-  for (Term& term : form) term.weight *= factor;
-  return form;
-}
-
-Form operator+(Form left, const Form& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
-
-// The digits of one transform, in the order in which they are transformed.
-struct Line {
-  Digits digits;
-  // Its index before and after.
-  Form time;
-  Form frequency;
-  // The index, and its range, of what later passes transform on this axis.
-  Form later;
-  int64_t later_count = 1;
-};
-
-// A piece with its digits.
-struct Lowered {
-  const Piece* piece = nullptr;
-  const Factoring* factoring = nullptr;
-  Line line;
-  // Set if the piece has a half-length real step.
-  std::optional<Untangle> untangle = {};
-  // Set if the piece is real and odd, and skips the conjugate half of its work.
-  std::optional<Reflection> reflection = {};
-};
-
 class Lowerer {
  public:
   Lowerer(const Route& route, const Outline& outline)
-      : route_(route), outline_(outline) {}
+      : route_(route),
+        outline_(outline),
+        input_(ElementLayout(route, Side::kInput)),
+        output_(ElementLayout(route, Side::kOutput)) {}
 
   Kernel Run() && {
-    kernel_.precision = Arithmetic(route_.input.encoding.scalar);
+    kernel_.precision = Arithmetic(route_.output.encoding.scalar);
     NewDigit({});
     AddLoops();
     Digits tile = {kLinesDigit};
@@ -77,12 +52,12 @@ class Lowerer {
         pieces.front().piece->real_step == RealStep::kUntangle &&
         pieces.front().line.digits.empty();
     if (outline_.copy_in || rereads) writer.AddCopyStep();
-    for (const Lowered& piece : pieces) WritePiece(piece, writer);
+    WritePieces(pieces, writer);
     if (outline_.copy_out) writer.AddCopyStep();
     kernel_.output.digits = writer.Finish();
 
-    FinishAccess(Side::kInput, pieces);
-    FinishAccess(Side::kOutput, pieces);
+    FinishAccess(route_, input_, Side::kInput, pieces, loops_, kernel_);
+    FinishAccess(route_, output_, Side::kOutput, pieces, loops_, kernel_);
     return std::move(kernel_);
   }
 
@@ -93,32 +68,24 @@ class Lowerer {
   }
 
   Digit DigitFor(const Part& part) const {
-    return {part.size, StrideOf(route_.pass, route_.input, Side::kInput, part),
-            StrideOf(route_.pass, route_.output, Side::kOutput, part)};
+    return {part.size, StrideOf(route_.pass, input_, Side::kInput, part),
+            StrideOf(route_.pass, output_, Side::kOutput, part),
+            SpectrumStrideOf(route_.pass, part)};
+  }
+
+  // A digit for `size` successive elements of `axis`, which is whole on each
+  // side that it addresses.
+  Digit AxisDigit(int axis, int64_t size) const {
+    return {size, input_.strides[axis], output_.strides[axis],
+            SpectrumStrideOf(route_.pass, {.dimension = axis})};
   }
 
   void AddLoops() {
-    for (const Part& part : route_.pass.loops) {
-      part_digits_.push_back(NewDigit(DigitFor(part)));
+    loops_.parts = route_.pass.loops;
+    for (const Part& part : loops_.parts) {
+      loops_.digits.push_back(NewDigit(DigitFor(part)));
     }
-    kernel_.loops = part_digits_;
-  }
-
-  // The loops on `axis` that `keep` accepts, each weighted by `weight`.
-  template <typename Keep>
-  Form LoopsOf(int axis, int64_t Part::* weight, Keep keep) const {
-    Form form;
-    for (int index = 0; index < std::ssize(part_digits_); ++index) {
-      const Part& part = route_.pass.loops[index];
-      if (part.dimension == axis && keep(part)) {
-        form.push_back({part_digits_[index], part.*weight});
-      }
-    }
-    return form;
-  }
-
-  Form LoopsOf(int axis, int64_t Part::* weight) const {
-    return LoopsOf(axis, weight, [](const Part&) { return true; });
+    kernel_.loops = loops_.digits;
   }
 
   // Divides `whole` into digits of `sizes`. They end up in the order of the
@@ -132,7 +99,8 @@ class Lowerer {
       time_weight /= size;
       const int digit = NewDigit(
           {size, whole.input_stride * time_weight,
-           whole.output_stride * (returns ? time_weight : frequency_weight)});
+           whole.output_stride * (returns ? time_weight : frequency_weight),
+           whole.spectrum_stride * frequency_weight});
       line.digits.push_back(digit);
       line.time.push_back({digit, time_weight});
       line.frequency.push_back({digit, frequency_weight});
@@ -147,19 +115,19 @@ class Lowerer {
     const Digit whole = DigitFor(part);
     std::vector<int64_t> sizes;
     for (const Factor& factor : factoring) sizes.push_back(factor.size);
-    Lowered lowered = {&piece, &factoring,
-                       NewLine(whole, sizes, piece.bluestein_length != 0)};
+    Lowered lowered = {
+        &piece, &factoring,
+        NewLine(whole, sizes, piece.bluestein_length != 0 || piece.returns())};
     Line& line = lowered.line;
     line.later_count = part.time_weight;
-    line.later = LoopsOf(piece.axis, &Part::time_weight, [&](const Part& loop) {
-      return loop.time_weight < part.time_weight;
-    });
+    line.later = loops_.Along(piece.axis, &Part::time_weight, part.time_weight);
     // Between the passes of a convolution, a piece is in frequency order.
     for (const Term& term : line.frequency) {
       Digit& digit = kernel_.digits[term.digit];
       if (piece.action == Action::kForward) {
         digit.output_stride = whole.output_stride * term.weight;
-      } else if (piece.action == Action::kBackward) {
+      } else if (piece.action == Action::kBackward ||
+                 piece.action == Action::kReturn) {
         digit.input_stride = whole.input_stride * term.weight;
       }
     }
@@ -177,23 +145,47 @@ class Lowerer {
       lowered.reflection = AddReflection(backward, line);
       if (backward) loaded.back() = line.time.back().digit;
     }
+    for (const Side side : {Side::kInput, Side::kOutput}) {
+      if (!SkipsLines(piece, side)) continue;
+      const bool input = side == Side::kInput;
+      const int digit = NewDigit(AxisDigit(
+          piece.axis,
+          (input ? piece.input_edge : piece.output_edge).value().range.count));
+      lowered.stored[input ? 0 : 1] = digit;
+      if (input) loaded = {digit};
+    }
     tile.insert(tile.end(), loaded.begin(), loaded.end());
     return lowered;
+  }
+
+  // Whether the tile works on another axis between `piece` and `side`, where
+  // some of its lines would be zero or dropped.
+  bool SkipsLines(const Piece& piece, Side side) const {
+    const bool input = side == Side::kInput;
+    const std::optional<Edge>& edge =
+        input ? piece.input_edge : piece.output_edge;
+    const std::vector<Piece>& pieces = route_.pass.pieces;
+    const Piece& nearest = input || piece.action == Action::kRoundTrip
+                               ? pieces.front()
+                               : pieces.back();
+    return edge && edge->range.count < edge->length && &piece != &nearest &&
+           piece.split.size() == 1 && piece.real_step != RealStep::kFold;
   }
 
   // With another axis in the tile, a conjugate would lie on another line.
   bool Reflects(const Piece& piece, const Factoring& factoring) const {
     if (route_.pass.pieces.size() > 1 || piece.split.size() > 1 ||
-        piece.bluestein_length != 0 || piece.length() % 2 == 0 ||
-        factoring.size() < 2) {
+        piece.bluestein_length != 0 || piece.action != Action::kForward ||
+        piece.length() % 2 == 0 || factoring.size() < 2) {
       return false;
     }
     if (piece.real_step == RealStep::kFold) {
       // It reads some elements twice.
-      return factoring.back().method == Method::kButterfly &&
+      return !piece.input_edge &&
+             factoring.back().method == Method::kButterfly &&
              route_.input_callback == Callback::kNone;
     }
-    return route_.input.encoding.format == Format::kReal &&
+    return input_.encoding.format == Format::kReal && !piece.output_edge &&
            factoring.front().method == Method::kButterfly;
   }
 
@@ -214,39 +206,35 @@ class Lowerer {
     const bool backward = piece.real_step == RealStep::kTangle;
     const int64_t half_length = Product(piece.split);
     const int64_t period = half_length / whole.size;
-    const Digit spectrum = {half_length + 1, route_.input.strides[piece.axis],
-                            route_.output.strides[piece.axis]};
+    const Digit spectrum = AxisDigit(piece.axis, half_length + 1);
     Digit pair = whole;
     if (period == 1) {
       pair.size = whole.size / 2 + 1;
     } else {
       Mirror mirror = {
           .period = period,
-          .line = LoopsOf(piece.axis, backward ? &Part::time_weight
-                                               : &Part::frequency_weight)};
+          .line = loops_.Along(piece.axis,
+                               backward && piece.action == Action::kForward
+                                   ? &Part::time_weight
+                                   : &Part::frequency_weight)};
       Digit pairs =
           kernel_
               .digits[std::ranges::min(mirror.line, {}, &Term::weight).digit];
       pairs.size = period / 2 + 1;
       mirror.pair = NewDigit(pairs);
       mirror.side = NewDigit({.size = 2});
-      kernel_.loops = LoopsBesides(mirror.line);
+      kernel_.loops = loops_.Besides(mirror.line);
       kernel_.loops.push_back(mirror.pair);
       tile.push_back(mirror.side);
       kernel_.mirror = std::move(mirror);
     }
-    return {NewDigit(whole), NewDigit(spectrum), NewDigit(pair),
-            2 * half_length, backward};
-  }
-
-  Digits LoopsBesides(const Form& form) const {
-    Digits loops;
-    for (const int digit : part_digits_) {
-      if (std::ranges::count(form, digit, &Term::digit) == 0) {
-        loops.push_back(digit);
-      }
-    }
-    return loops;
+    return {
+        NewDigit(whole),
+        NewDigit(spectrum),
+        NewDigit(pair),
+        2 * half_length,
+        backward,
+        piece.action == Action::kRoundTrip && route_.pass.pieces.size() == 1};
   }
 
   // A workgroup's lines are neighbours on the side where the pieces alone would
@@ -277,27 +265,114 @@ class Lowerer {
     }
   }
 
+  // Takes the pieces in turn, and those of a round trip back again.
+  void WritePieces(const std::vector<Lowered>& pieces, StepWriter& writer) {
+    for (const Lowered& piece : pieces) WritePiece(piece, writer);
+    if (!route_.pass.spectrum_strides) return;
+    WriteProduct(pieces, writer);
+    for (auto lowered = pieces.rbegin(); lowered != pieces.rend(); ++lowered) {
+      WriteReturn(*lowered, writer);
+      Narrow(*lowered, lowered->line.time, writer);
+    }
+  }
+
   void WritePiece(const Lowered& lowered, StepWriter& writer) {
     const Line& line = lowered.line;
+    const Action action = lowered.piece->action;
     const std::optional<Untangle>& untangle = lowered.untangle;
-    if (untangle && untangle->backward) {
-      writer.AddStep(*untangle);
-      if (!line.digits.empty()) writer.Open({untangle->half, line.time});
+    const bool tangles = untangle && untangle->backward;
+    Widen(lowered,
+          tangles                     ? Form{{untangle->spectrum}}
+          : action == Action::kReturn ? line.frequency
+                                      : line.time,
+          writer);
+    if (action == Action::kReturn) {
+      WriteReturn(lowered, writer);
+      return Narrow(lowered, line.time, writer);
     }
-    switch (lowered.piece->action) {
-      case Action::kForward:
-        WriteForward(line, *lowered.factoring, writer);
-        break;
-      case Action::kConvolve:
-        WriteConvolution(line, LongFilter(*lowered.piece, line), writer);
-        break;
-      case Action::kBackward:
-        WriteBackward(line, writer);
-        break;
+    if (tangles) WriteTangle(*untangle, line.time, writer);
+    if (action == Action::kConvolve) {
+      WriteConvolution(line, LongFilter(*lowered.piece, line), writer);
+    } else if (action == Action::kBackward) {
+      WriteBackward(line, writer);
+    } else {
+      WriteForward(line, *lowered.factoring, writer);
     }
-    if (untangle && !untangle->backward) {
+    const bool untangles = untangle && !untangle->backward;
+    if (untangles) {
       if (!line.digits.empty()) writer.Close({untangle->half, line.frequency});
       writer.AddStep(*untangle);
+    }
+    if (action != Action::kRoundTrip)
+      Narrow(lowered, untangles ? Form{{untangle->spectrum}} : line.frequency,
+             writer);
+  }
+
+  // Goes from the elements that were loaded to all of `index`.
+  static void Widen(const Lowered& lowered, const Form& index,
+                    StepWriter& writer) {
+    if (const std::optional<int>& digit = lowered.stored[0])
+      writer.Open(
+          Regrouping<Expand>(*digit, index, lowered.piece->input_edge.value()));
+  }
+
+  // Goes from all of `index` to the elements that will be stored.
+  static void Narrow(const Lowered& lowered, const Form& index,
+                     StepWriter& writer) {
+    if (const std::optional<int>& digit = lowered.stored[1])
+      writer.Close(Regrouping<Collapse>(*digit, index,
+                                        lowered.piece->output_edge.value()));
+  }
+
+  template <typename Stage>
+  static Stage Regrouping(int digit, const Form& index, const Edge& edge) {
+    return {.digit = digit,
+            .parts = index,
+            .first = edge.range.first,
+            .period = edge.wraps ? edge.length : 0};
+  }
+
+  static void WriteTangle(Untangle untangle, const Form& index,
+                          StepWriter& writer) {
+    untangle.backward = true;
+    writer.AddStep(untangle);
+    if (!index.empty()) writer.Open({untangle.half, index});
+  }
+
+  void WriteProduct(const std::vector<Lowered>& pieces,
+                    StepWriter& writer) const {
+    // The spectrum digit of a mirrored tile is the whole axis, the line's
+    // number included.
+    FilterProduct product = {
+        kernel_.mirror ? loops_.Besides(kernel_.mirror->line) : loops_.digits};
+    for (const int digit : writer.tile()) {
+      if (digit != kLinesDigit) product.digits.push_back(digit);
+    }
+    if (pieces.empty() || pieces.front().piece->real_step != RealStep::kFold)
+      return writer.Add(std::move(product));
+    const Form index = loops_.AxisIndex(pieces.front(), /*in_time=*/false);
+    const int64_t length = Product(pieces.front().piece->split);
+    product.bound = {index, length / 2 + 1};
+    writer.Add(std::move(product));
+    writer.Add(Fold{index, length});
+  }
+
+  // The transpose of WriteForward(), and of the real step after it.
+  void WriteReturn(const Lowered& lowered, StepWriter& writer) {
+    const Line& line = lowered.line;
+    if (lowered.untangle)
+      WriteTangle(*lowered.untangle, line.frequency, writer);
+    for (int index = std::ssize(line.digits) - 1; index >= 0; --index) {
+      const int digit = line.digits[index];
+      const Factor& factor = (*lowered.factoring)[index];
+      if (factor.method == Method::kButterfly) writer.Hold(digit);
+      Twiddle twiddle = TwiddleAfter(line, index);
+      if (!twiddle.rest.empty()) writer.Add(std::move(twiddle));
+      if (factor.method == Method::kButterfly) {
+        writer.Add(Butterfly{digit});
+      } else {
+        WritePrime(digit, factor, writer);
+      }
     }
   }
 
@@ -357,7 +432,7 @@ class Lowerer {
 
   Filter LongFilter(const Piece& piece, const Line& line) const {
     const int64_t padded = Product(piece.split);
-    Form earlier = LoopsOf(piece.axis, &Part::time_weight);
+    Form earlier = loops_.Along(piece.axis, &Part::time_weight);
     for (Term& term : earlier) {
       term.weight = padded / (term.weight * kernel_.digits[term.digit].size);
     }
@@ -378,79 +453,12 @@ class Lowerer {
     writer.Close({digit, line.time, rader});
   }
 
-  void FinishAccess(Side side, const std::vector<Lowered>& pieces) {
-    const bool input = side == Side::kInput;
-    Access& access = input ? kernel_.input : kernel_.output;
-    const Layout& layout = input ? route_.input : route_.output;
-    access.encoding = layout.encoding;
-    access.scaled = input ? route_.first : route_.last;
-    access.streaming = input ? route_.cached_output && !route_.cached_input
-                             : route_.cached_input && !route_.cached_output;
-    access.paired =
-        layout.encoding.format == Format::kInterleaved &&
-        layout.encoding.imaginary_offset == 1 && layout.distance % 2 == 0 &&
-        std::ranges::all_of(layout.strides,
-                            [](int64_t stride) { return stride % 2 == 0; });
-
-    access.callback = input ? route_.input_callback : route_.output_callback;
-    if (access.callback != Callback::kNone && layout.encoding.real_pair)
-      access.paired = false;
-
-    Digits loops = part_digits_;
-    for (const Lowered& lowered : pieces) {
-      if (!lowered.untangle || lowered.untangle->backward != input) {
-        AddEdge(input, lowered, access);
-      } else if (kernel_.mirror) {
-        // The spectrum digit is the whole axis, the line's number included.
-        loops = LoopsBesides(kernel_.mirror->line);
-      }
-    }
-    access.digits.insert(access.digits.end(), loops.begin(), loops.end());
-    // In place, a row of reals has up to two more than its length.
-    if (part_digits_.empty() && layout.distance > 0 &&
-        layout.distance <= 2 * kernel_.Count(access.digits) + 2) {
-      access.distance = layout.distance;
-    }
-  }
-
-  // Adds what happens where a whole axis enters or leaves a chain of passes.
-  void AddEdge(bool input, const Lowered& lowered, Access& access) const {
-    const Piece& piece = *lowered.piece;
-    const int64_t extent = input ? piece.input_extent : piece.output_extent;
-    if (extent == 0) return;
-    if (lowered.reflection && extent < piece.length()) {
-      const Reflection& reflection = *lowered.reflection;
-      access.reflection = reflection;
-      if (input) {
-        access.stages.emplace_back(
-            Fold{{reflection.index.front()}, reflection.radix});
-      }
-      return;
-    }
-    const bool in_time = input || piece.bluestein_length != 0;
-    const auto weight = in_time ? &Part::time_weight : &Part::frequency_weight;
-    const Form index =
-        Scaled(in_time ? lowered.line.time : lowered.line.frequency,
-               piece.PartAt(piece.index).*weight) +
-        LoopsOf(piece.axis, weight);
-    const int64_t length = piece.bluestein_length != 0 ? piece.bluestein_length
-                                                       : Product(piece.split);
-    if (extent < Product(piece.split)) access.bounds.push_back({index, extent});
-    if (input && piece.real_step == RealStep::kFold) {
-      // Until every other axis is transformed, no element has to be real.
-      access.stages.emplace_back(
-          Fold{index, length, route_.pass.pieces.size() == 1});
-    }
-    if (piece.bluestein_length != 0) {
-      access.stages.emplace_back(Chirp{index, length});
-    }
-  }
-
   const Route& route_;
   const Outline& outline_;
+  const Layout input_;
+  const Layout output_;
   Kernel kernel_;
-  // The digit of each of the pass's loops.
-  Digits part_digits_;
+  Loops loops_;
 };
 
 }  // namespace

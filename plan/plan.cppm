@@ -3,8 +3,11 @@
 
 export module morpho.plan;
 
+export import morpho.plan.canonical;
+export import morpho.plan.convolution;
 export import morpho.plan.cooley_tukey;
 export import morpho.plan.cost;
+export import morpho.plan.edge;
 export import morpho.plan.integers;
 export import morpho.plan.kernel;
 export import morpho.plan.layout;

@@ -4,6 +4,7 @@ module;
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,14 +21,15 @@ inline constexpr int kMaxRank = 64;
 
 // What the two sides hold. Direction and scale are arguments of the kernels,
 // and so no part of a problem.
-enum class Kind { kComplex, kRealToComplex, kComplexToReal };
+enum class Kind { kComplex, kRealToComplex, kComplexToReal, kRealToReal };
 
-// How one real number is stored.
-enum class Scalar { kHalf, kBrainHalf, kSingle, kDouble };
+// How one real number is stored. Only an input can have integers.
+enum class Scalar { kHalf, kBrainHalf, kSingle, kDouble, kInt8, kInt16 };
 
 // The size of one real number.
 constexpr int Bytes(Scalar scalar) {
-  return scalar == Scalar::kDouble ? 8 : scalar == Scalar::kSingle ? 4 : 2;
+  constexpr int kBytes[] = {2, 2, 4, 8, 1, 2};
+  return kBytes[static_cast<int>(scalar)];
 }
 
 // The precision in which numbers stored as `scalar` are computed.
@@ -41,6 +43,32 @@ enum class Callback { kNone, kPointer, kSource };
 
 // The bodies of the callbacks of the input and the output; empty for none.
 using CallbackSources = std::array<std::string, 2>;
+
+// The functions that an axis is expanded in.
+enum class Basis {
+  kFourier,
+  // FFTW's REDFT00, 10, 01 and 11, and its RODFT likewise.
+  kDct1,
+  kDct2,
+  kDct3,
+  kDct4,
+  kDst1,
+  kDst2,
+  kDst3,
+  kDst4,
+  // For an even number of reals, as many complex numbers as half of that, whose
+  // products give convolutions that wrap round with the opposite sign. It needs
+  // no untangling.
+  kNegacyclic,
+};
+
+// Whether `basis` is one of cosines or of sines.
+constexpr bool IsTrigonometric(Basis basis) {
+  return basis >= Basis::kDct1 && basis <= Basis::kDst4;
+}
+
+// What is stored of each complex result, if not itself.
+enum class Measure { kNone, kMagnitude, kPower };
 
 // A transform as its caller states it: an array, and the axes to transform.
 struct Description {
@@ -59,6 +87,37 @@ struct Description {
   bool in_place = false;
   bool may_destroy_input = false;
   CallbackSources callback_sources = {};
+  // Nothing if it is `scalar`.
+  std::optional<Scalar> input_scalar = {};
+  // The shapes of the two arrays; empty if they hold every axis whole. An input
+  // is padded with zeros or cropped, and an output is cropped.
+  std::vector<int64_t> input_shape = {};
+  std::vector<int64_t> output_shape = {};
+  // The index of each axis at which an array starts; empty for zeros. From
+  // there it wraps round.
+  std::vector<int64_t> input_first = {};
+  std::vector<int64_t> output_first = {};
+  // One for each of `axes`, or one for all; empty for Basis::kFourier.
+  std::vector<Basis> bases = {};
+  // If not empty, a weight for each element of the input along `window_axis`.
+  std::vector<double> window = {};
+  int window_axis = -1;
+  Measure measure = Measure::kNone;
+  // If not empty, the transform is multiplied by a packed spectrum of this
+  // shape, and undone but for a factor of its length.
+  std::vector<int64_t> spectrum_shape = {};
+  // If not 0, the one axis is taken in blocks that start this far apart in both
+  // arrays. Each block gives this many outputs, and nothing wraps round.
+  int64_t hop = 0;
+};
+
+// The `count` elements from index `first` that an array holds of an axis. Both
+// are 0 if it holds the axis whole.
+struct Range {
+  int64_t first = 0;
+  int64_t count = 0;
+
+  bool operator==(const Range&) const = default;
 };
 
 // One index of the array. Strides count real numbers, not elements.
@@ -66,6 +125,11 @@ struct Dimension {
   int64_t length = 1;
   int64_t input_stride = 0;
   int64_t output_stride = 0;
+  int64_t spectrum_stride = 0;
+  Range input = {};
+  Range output = {};
+  Basis basis = Basis::kFourier;
+  bool windowed = false;
 
   bool operator==(const Dimension&) const = default;
 };
@@ -86,6 +150,14 @@ struct Problem {
   // Whether the input's elements may hold intermediate results.
   bool input_is_scratch = false;
   CallbackSources callback_sources = {};
+  Scalar input_scalar = scalar;
+  // The weights of the dimension that is windowed.
+  std::vector<double> window = {};
+  Measure measure = Measure::kNone;
+  // Whether it is a convolution.
+  bool filters = false;
+  // If not 0, `dimensions[rank]` counts blocks.
+  int64_t hop = 0;
 
   bool operator==(const Problem&) const = default;
 };
@@ -93,19 +165,29 @@ struct Problem {
 // The two arrays of a transform.
 enum class Side { kInput, kOutput };
 
-// The axes of `description` as indices from 0, in their order.
-absl::StatusOr<std::vector<int>> TransformedAxes(
-    const Description& description);
-
-// Checks `description`; an error names the axis and the cause.
-absl::StatusOr<Problem> MakeProblem(const Description& description);
-
 // Whether the memory of `side` is known only to a callback, and so can hold no
 // intermediate result.
 bool IsOpaque(const Problem& problem, Side side);
 
-// Whether `side` holds real numbers.
+// Whether the transform has real numbers on `side`.
 bool IsReal(Kind kind, Side side);
+
+// Whether the array on `side` has them, as a measured output does too.
+bool StoresReals(const Problem& problem, Side side);
+
+// How the array on `side` stores its numbers.
+Scalar ScalarOf(const Problem& problem, Side side);
+
+// Whether every axis is expanded in cosines or sines.
+bool IsTrigonometric(const Problem& problem);
+
+// The elements of the spectrum of an axis of `length` reals.
+constexpr int64_t SpectrumLength(int64_t length, Basis basis) {
+  return length / 2 + (basis == Basis::kNegacyclic ? 0 : 1);
+}
+
+// The size of a convolution's spectrum.
+int64_t SpectrumBytes(const Problem& problem);
 
 // How many elements `side` stores along `dimensions[index]`.
 int64_t Extent(const Problem& problem, Side side, int index);

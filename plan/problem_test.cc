@@ -1,3 +1,4 @@
+#include <cstddef>
 #include <cstdint>
 #include <random>
 #include <set>
@@ -7,6 +8,7 @@
 #include "gtest/gtest.h"
 #include "tools/status_matchers.h"
 
+import morpho.plan.canonical;
 import morpho.plan.overlap;
 import morpho.plan.problem;
 

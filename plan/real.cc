@@ -9,21 +9,11 @@ module morpho.plan.real;
 namespace morpho::plan {
 namespace {
 
-std::vector<Piece*> RealAxisPieces(Node& node) {
-  std::vector<Piece*> pieces;
-  for (Pass* pass : Passes(node)) {
-    for (Piece& piece : pass->pieces) {
-      if (piece.axis == 0) pieces.push_back(&piece);
-    }
-  }
-  return pieces;
-}
-
 // Gives the axis `real_extent` complex elements on the real side, and the half
 // spectrum on the other, where `step` is taken.
 Node Wrap(Scheme scheme, const Problem& problem, Node complex,
           int64_t real_extent, RealStep step) {
-  const std::vector<Piece*> pieces = RealAxisPieces(complex);
+  const std::vector<Piece*> pieces = PiecesOf(complex, 0);
   const int64_t spectrum_extent = problem.dimensions.front().length / 2 + 1;
   const bool forward = problem.kind == Kind::kRealToComplex;
   pieces.front()->input_extent = forward ? real_extent : spectrum_extent;

@@ -4,6 +4,7 @@ module;
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -53,7 +54,7 @@ bool Merges(const Outline& outline) {
 std::vector<Outline> Outlines(const Route& route) {
   const std::vector<Piece>& pieces = route.pass.pieces;
   // Double precision takes twice the registers for a radix.
-  const int most = route.input.encoding.scalar == Scalar::kDouble
+  const int most = route.output.encoding.scalar == Scalar::kDouble
                        ? kMaxRadix * 5 / 8
                        : kMaxRadix;
   std::vector<Outline> outlines;

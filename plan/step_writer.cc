@@ -44,6 +44,7 @@ void StepWriter::Hold(int digit) {
 }
 
 void StepWriter::Add(Stage stage) {
+  if (kernel_.steps.empty() || !opening_.empty()) BeginStep();
   kernel_.steps.back().stages.push_back(std::move(stage));
 }
 
@@ -63,7 +64,7 @@ void StepWriter::Close(const Collapse& collapse) {
 void StepWriter::AddStep(const Untangle& untangle) {
   const int from = untangle.backward ? untangle.spectrum : untangle.half;
   const int to = untangle.backward ? untangle.half : untangle.spectrum;
-  BeginStep();
+  if (!untangle.joined || !untangle.backward) BeginStep();
   Add(untangle);
   Step& step = kernel_.steps.back();
   std::ranges::replace(step.lanes, from, untangle.pair);
@@ -89,10 +90,15 @@ Digits StepWriter::Finish() {
       return std::holds_alternative<Collapse>(stage);
     });
     const bool by_output = last || (collapses && !first);
+    const bool by_spectrum =
+        !first && !last && absl::c_any_of(step.stages, [](const Stage& stage) {
+          return std::holds_alternative<FilterProduct>(stage);
+        });
     std::ranges::stable_sort(step.lanes, {}, [&](int index) {
       const Digit& digit = kernel_.digits[index];
-      const int64_t stride =
-          by_output ? digit.output_stride : digit.input_stride;
+      const int64_t stride = by_spectrum ? digit.spectrum_stride
+                             : by_output ? digit.output_stride
+                                         : digit.input_stride;
       return stride == 0 ? std::numeric_limits<int64_t>::max()
                          : std::abs(stride);
     });

@@ -21,7 +21,8 @@ class StepWriter {
   // Makes `digit` a held digit of the current step, or of a new one.
   void Hold(int digit);
 
-  // Adds a butterfly or a product to the current step.
+  // Adds a butterfly or a product to the current step, or to a new one if that
+  // has to regroup the tile first.
   void Add(Stage stage);
 
   // Regroups the tile's digits at the start of the next step, or at the end of
@@ -29,12 +30,16 @@ class StepWriter {
   void Open(const Expand& expand);
   void Close(const Collapse& collapse);
 
-  // Adds a step that is all of `untangle`.
+  // Adds a step that is all of `untangle`; or if that is joined and backward,
+  // ends the step with it.
   void AddStep(const Untangle& untangle);
 
   // Adds a step that only moves the tile, which lets threads take it in the
   // order of global memory.
   void AddCopyStep();
+
+  // The digits that the tile has now.
+  const Digits& tile() const { return tile_; }
 
   // Orders every step's lanes, and returns the tile as stored.
   Digits Finish();

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <variant>
 #include <vector>
@@ -10,6 +11,8 @@ module;
 #include "absl/algorithm/container.h"
 
 module morpho.plan.traffic;
+
+import morpho.plan.edge;
 
 namespace morpho::plan {
 namespace {
@@ -79,6 +82,13 @@ double ExistingShare(const Kernel& kernel, const Access& access) {
     for (const Term& term : bound.index) {
       share /= static_cast<double>(kernel.digits[term.digit].size);
     }
+  }
+  for (const Boundary& boundary : access.boundaries) {
+    const Edge& edge = boundary.edge;
+    const int64_t block = &access == &kernel.input ? edge.length : edge.hop;
+    share *= std::min(
+        1.0, static_cast<double>(edge.hop != 0 ? block : edge.range.count) /
+                 static_cast<double>(boundary.extent * (edge.pairs ? 2 : 1)));
   }
   return share;
 }
@@ -191,6 +201,20 @@ Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
   return box;
 }
 
+Box SpectrumBox(const Kernel& kernel, const FilterProduct& product) {
+  Box box({.scalar = kernel.precision});
+  for (const int index : product.digits) {
+    const Digit& digit = kernel.digits[index];
+    if (absl::c_linear_search(kernel.loops, index) ||
+        digit.spectrum_stride == 0)
+      continue;
+    box.Repeat(digit.size, digit.spectrum_stride);
+  }
+  const Digit& lines = kernel.digits[kLinesDigit];
+  if (lines.spectrum_stride != 0) box.Repeat(lines.size, lines.spectrum_stride);
+  return box;
+}
+
 double UsefulShare(const Kernel& kernel, const Target& target) {
   double useful = 0;
   double touched = 0;
@@ -210,19 +234,24 @@ double TrafficFactor(const Pass& pass, const Layout& input,
         StrideOf(pass, side == Side::kInput ? input : output, side, part));
   };
   const auto factor = [&](const Part& loop) {
-    double sum = 0;
-    for (const Side side : {Side::kInput, Side::kOutput}) {
-      Box box(side == Side::kInput ? input.encoding : output.encoding);
-      for (const Piece& piece : pass.pieces) {
-        box.Repeat(piece.length(), stride(side, piece.PartAt(piece.index)));
-      }
-      if (loop.size > 1) {
-        box.Repeat(std::min(lines, loop.size), stride(side, loop));
-      }
-      sum += box.Granules(target.line_bytes) * target.line_bytes /
+    const auto waste = [&](const Encoding& encoding, auto stride_of) {
+      Box box(encoding);
+      for (const Piece& piece : pass.pieces)
+        box.Repeat(piece.length(), stride_of(piece.PartAt(piece.index)));
+      if (loop.size > 1)
+        box.Repeat(std::min(lines, loop.size), stride_of(loop));
+      return box.Granules(target.line_bytes) * target.line_bytes /
              box.useful_bytes();
-    }
-    return sum / 2;
+    };
+    const double arrays =
+        waste(input.encoding, std::bind_front(stride, Side::kInput)) +
+        waste(output.encoding, std::bind_front(stride, Side::kOutput));
+    if (!pass.spectrum_strides) return arrays / 2;
+    return (arrays + waste({.scalar = Arithmetic(output.encoding.scalar)},
+                           [&](const Part& part) {
+                             return SpectrumStrideOf(pass, part);
+                           })) /
+           3;
   };
   if (pass.loops.empty()) return factor({});
   const auto along_fastest = [&](Side side) {

@@ -60,6 +60,9 @@ Box TileBox(const Kernel& kernel, Side side);
 // What one load or store instruction of a wave of `wave_size` lanes touches.
 Box WaveBox(const Kernel& kernel, Side side, int wave_size);
 
+// What one workgroup reads of a convolution's spectrum.
+Box SpectrumBox(const Kernel& kernel, const FilterProduct& product);
+
 // The share of useful bytes in the whole cache lines that a workgroup touches.
 double UsefulShare(const Kernel& kernel, const Target& target);
 

@@ -2,6 +2,8 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,18 +28,18 @@ void CollectPasses(Tree& node, Leaves& leaves) {
 // The parts of an axis while no pass is at work on it. An axis that never
 // changes its extent stays in pieces throughout, so that any pass can be the
 // one that reorders it.
-std::vector<Part> RestingParts(const std::vector<const Piece*>& pieces,
-                               int dimension, int64_t extent) {
+std::vector<Part> RestingParts(const std::vector<Piece*>& pieces, int dimension,
+                               int64_t extent) {
   const bool in_pieces =
       !pieces.empty() && std::ranges::all_of(pieces, [](const Piece* piece) {
         return piece->input_extent == 0 && piece->output_extent == 0;
       });
   if (!in_pieces) return {{.dimension = dimension, .size = extent}};
   std::vector<Part> parts;
-  parts.reserve(pieces.size());
-  for (const Piece* piece : pieces) {
-    parts.push_back(piece->PartAt(piece->index));
-  }
+  const Piece& any = *pieces.front();
+  parts.reserve(any.split.size());
+  for (int index = 0; index < std::ssize(any.split); ++index)
+    parts.push_back(any.PartAt(index));
   return parts;
 }
 
@@ -47,7 +49,8 @@ std::string ToString(const Piece& piece) {
     absl::StrAppend(&text, " (piece ", piece.index + 1, " of ",
                     absl::StrJoin(piece.split, "*"), ")");
   }
-  constexpr std::string_view kActions[] = {"", " convolved", " backward"};
+  constexpr std::string_view kActions[] = {"", " convolved", " backward",
+                                           " returning", " filtered"};
   constexpr std::string_view kRealSteps[] = {"", " untangled", " tangled",
                                              " folded"};
   return absl::StrCat(text, kActions[static_cast<int>(piece.action)],
@@ -55,9 +58,13 @@ std::string ToString(const Piece& piece) {
 }
 
 void Print(const Node& node, int depth, std::string& text) {
-  constexpr std::string_view kSchemes[] = {"pass", "Cooley-Tukey", "Bluestein",
+  constexpr std::string_view kSchemes[] = {"pass",
+                                           "Cooley-Tukey",
+                                           "Bluestein",
                                            "real, at half length",
-                                           "real, through complex"};
+                                           "real, through complex",
+                                           "cosines or sines",
+                                           "convolution"};
   absl::StrAppend(&text, std::string(2 * depth, ' '),
                   kSchemes[static_cast<int>(node.scheme)]);
   std::string_view separator = " over ";
@@ -91,16 +98,21 @@ std::vector<const Pass*> Passes(const Node& root) {
   return passes;
 }
 
+std::vector<Piece*> PiecesOf(Node& root, int axis) {
+  std::vector<Piece*> pieces;
+  for (Pass* pass : Passes(root)) {
+    for (Piece& piece : pass->pieces) {
+      if (piece.axis == axis) pieces.push_back(&piece);
+    }
+  }
+  return pieces;
+}
+
 void DeriveLoops(const Problem& problem, Node& root) {
   const std::vector<Pass*> passes = Passes(root);
   for (int dimension = 0; dimension < std::ssize(problem.dimensions);
        ++dimension) {
-    std::vector<const Piece*> pieces;
-    for (const Pass* pass : passes) {
-      for (const Piece& piece : pass->pieces) {
-        if (piece.axis == dimension) pieces.push_back(&piece);
-      }
-    }
+    const std::vector<Piece*> pieces = PiecesOf(root, dimension);
     int64_t extent = Extent(problem, Side::kInput, dimension);
     for (Pass* pass : passes) {
       const auto piece =
@@ -117,6 +129,8 @@ void DeriveLoops(const Problem& problem, Node& root) {
         }
         extent = piece->output_extent != 0 ? piece->output_extent
                                            : Product(piece->split);
+        if (const std::optional<Edge>& edge = piece->output_edge)
+          extent = edge->hop != 0 ? edge->hop : edge->range.count;
       }
       pass->extents.push_back(extent);
     }

@@ -4,11 +4,13 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 export module morpho.plan.tree;
 
+import morpho.plan.edge;
 import morpho.plan.problem;
 
 export namespace morpho::plan {
@@ -33,6 +35,12 @@ enum class Action {
   kConvolve,
   // Undoes kForward, but for a factor of the length.
   kBackward,
+  // Multiplies by the twiddles of the later pieces, then transforms from
+  // frequency to time with the forward roots. Between conjugations, that undoes
+  // kForward.
+  kReturn,
+  // kForward, the product with the caller's spectrum, and kReturn.
+  kRoundTrip,
 };
 
 // The step that joins a real transform to a complex one.
@@ -61,8 +69,15 @@ struct Piece {
   // elements. Those beyond are zero on the way in and dropped on the way out.
   int64_t input_extent = 0;
   int64_t output_extent = 0;
+  // How such a side differs from the axis of the transform, if it does.
+  std::optional<Edge> input_edge = {};
+  std::optional<Edge> output_edge = {};
 
   int64_t length() const { return split[index]; }
+  // Whether it leaves its part of the axis in time order.
+  bool returns() const {
+    return action == Action::kReturn || action == Action::kRoundTrip;
+  }
   // The place of piece `which` in the axis's index.
   Part PartAt(int which) const;
 
@@ -74,8 +89,13 @@ struct Piece {
 struct Pass {
   std::vector<Piece> pieces;
   std::vector<Part> loops;
-  // The size of each dimension afterwards, in complex elements.
+  // The size of each dimension afterwards, in complex elements, or in real ones
+  // for a `real_result`.
   std::vector<int64_t> extents;
+  bool real_result = false;
+  // For the pass that multiplies by the caller's spectrum, that array's stride
+  // along each dimension.
+  std::optional<std::vector<int64_t>> spectrum_strides = {};
 
   bool operator==(const Pass&) const = default;
 };
@@ -92,6 +112,11 @@ enum class Scheme {
   kHalfLength,
   // Reals as complex numbers with no imaginary part.
   kThroughComplex,
+  // One axis in cosines or sines, as a Fourier transform between two edges.
+  kTrigonometric,
+  // A transform, and the same passes backward. The last of the one and the
+  // first of the other are one pass.
+  kConvolution,
 };
 
 // A plan tree.
@@ -107,6 +132,9 @@ struct Node {
 // The leaves, in the order in which they run.
 std::vector<Pass*> Passes(Node& root);
 std::vector<const Pass*> Passes(const Node& root);
+
+// The pieces of `axis`, in the same order.
+std::vector<Piece*> PiecesOf(Node& root, int axis);
 
 // Derives the loops and extents of every pass from the pieces.
 void DeriveLoops(const Problem& problem, Node& root);

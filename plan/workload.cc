@@ -11,6 +11,7 @@ module;
 
 module morpho.plan.workload;
 
+import morpho.plan.edge;
 import morpho.plan.factoring;
 import morpho.plan.integers;
 import morpho.plan.problem;
@@ -88,6 +89,14 @@ class Workload::Counter {
     round_.other_operations += access.distance != 0 ? 2 : 6;
     round_.float_operations += access.scaled ? 1.5 * elements : 0;
     AddStages(access.stages);
+    for (const Boundary& boundary : access.boundaries) {
+      const Edge& edge = boundary.edge;
+      round_.other_operations +=
+          (edge.pairs && !access.paired ? 2 : 1) * elements;
+      if (edge.twist.step != 0)
+        round_.float_operations += 2 * kProductOperations * elements;
+      if (edge.windowed) Multiply({elements / 2, 0, elements}, boundary.index);
+    }
   }
 
   // Products with `factors`, which depend on the digits of `form`.
@@ -137,16 +146,24 @@ class Workload::Counter {
     Multiply({held_ - sets,
               kProductOperations * (held_ - sets + loads * (levels - 2)),
               loads * levels},
-             twiddle.rest, twiddle.backward && filtered());
+             twiddle.rest,
+             twiddle.backward ? follows<Filter>() : follows<FilterProduct>());
   }
 
   void Add(const Chirp& chirp) {
-    Multiply({held_ / 2, 0, held_ / 2}, chirp.index, filtered());
+    Multiply({held_ / 2, 0, held_ / 2}, chirp.index, follows<Filter>());
   }
 
   void Add(const Filter& filter) {
     Multiply({held_, 0, held_}, filter.frequency);
   }
+  void Add(const FilterProduct&) {
+    const auto elements = static_cast<double>(round_.elements);
+    Multiply({elements, 0, elements}, {{step_.lanes.back()}});
+    round_.extra_registers = std::max(
+        round_.extra_registers, round_.elements * Bytes(kernel_.precision) / 4);
+  }
+
   void Add(const Fold&) { round_.float_operations += 2 * held_; }
 
   void Add(const Untangle& untangle) {
@@ -175,11 +192,12 @@ class Workload::Counter {
     round_.lds_elements -= (1 - kept) * held_;
   }
 
-  // Whether an earlier step has a convolution's product.
-  bool filtered() const {
+  // Whether an earlier step has a stage of this type.
+  template <typename Earlier>
+  bool follows() const {
     return std::any_of(kernel_.steps.data(), &step_, [](const Step& step) {
       return absl::c_any_of(step.stages, [](const Stage& stage) {
-        return std::holds_alternative<Filter>(stage);
+        return std::holds_alternative<Earlier>(stage);
       });
     });
   }
@@ -212,6 +230,20 @@ void Workload::SetLines(int64_t lines) {
              .cache_share = route_.cache_share,
              .load = TransferOn(Side::kInput, route_, kernel_, target_),
              .store = TransferOn(Side::kOutput, route_, kernel_, target_)};
+  for (const Step& step : kernel_.steps) {
+    for (const Stage& stage : step.stages) {
+      const auto* product = std::get_if<FilterProduct>(&stage);
+      // A spectrum that every tile reads whole stays in the first cache, as
+      // tables do.
+      if (product == nullptr || absl::c_all_of(kernel_.loops, [&](int loop) {
+            return kernel_.digits[loop].spectrum_stride == 0;
+          }))
+        continue;
+      const Box box = SpectrumBox(kernel_, *product);
+      shared_.load.lines += box.Granules(target_.line_bytes);
+      shared_.load.requests += box.Granules(kSegmentBytes);
+    }
+  }
   if (rounds_.size() > 1) {
     shared_.lds_bytes = 2 * Bytes(kernel_.precision) * SideElements(kernel_);
   }

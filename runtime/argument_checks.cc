@@ -54,9 +54,16 @@ absl::Status AddArray(const plan::Problem& problem, Side side,
     return Invalid("the ", names[0], " cannot take a callback function: it ",
                    planar ? "is planar" : "has one in source form");
   }
+  if (has_pointer &&
+      (problem.filters || problem.kind == plan::Kind::kRealToReal ||
+       plan::ScalarOf(problem, side) != problem.scalar)) {
+    return Invalid("the ", names[0],
+                   " cannot take a callback function: convolutions, cosine and "
+                   "sine transforms and integers have none");
+  }
   const bool has_callback = has_source || has_pointer;
   const int64_t numbers = plan::NumberCount(problem, side) / (planar ? 2 : 1);
-  const int bytes = plan::Bytes(problem.scalar);
+  const int bytes = plan::Bytes(plan::ScalarOf(problem, side));
   const auto [first, last] = plan::FootprintOf(problem, side);
   for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {
     const void* pointer = plane == 0 ? real : imaginary;
@@ -93,6 +100,19 @@ absl::Status AddWork(const assign::Schedule& schedule,
   return absl::OkStatus();
 }
 
+absl::Status AddSpectrum(const plan::Problem& problem,
+                         const Arguments& arguments, Spans& spans) {
+  if (!problem.filters) return absl::OkStatus();
+  if (arguments.spectrum == nullptr) return Invalid("the spectrum is null");
+  const int alignment = 2 * plan::Bytes(plan::Arithmetic(problem.scalar));
+  if (!IsAligned(arguments.spectrum, alignment))
+    return Invalid("the spectrum is not aligned to ", alignment, " bytes");
+  const auto origin = reinterpret_cast<intptr_t>(arguments.spectrum);
+  spans.push_back({"spectrum", origin, origin,
+                   origin + plan::SpectrumBytes(problem), true, false});
+  return absl::OkStatus();
+}
+
 // Arrays with gaps may lie within each other, so only some overlaps are sure.
 bool SurelyOverlap(const Span& a, const Span& b) {
   const auto covers = [](const Span& span, intptr_t address) {
@@ -115,6 +135,7 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
     }
     spans.clear();
   }
+  MORPHO_RETURN_IF_ERROR(AddSpectrum(problem, arguments, spans));
   MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kOutput, arguments, spans));
   MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
   for (auto later = spans.begin(); later != spans.end(); ++later) {

@@ -1,5 +1,6 @@
 module;
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,7 @@ module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
 import morpho.runtime.log;
+import morpho.twiddle;
 
 namespace morpho::runtime {
 
@@ -33,8 +35,12 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
                             plan::GroupCount(pass.kernel, 1),
                             assign::IsTemporary(pass.source),
                             assign::IsTemporary(pass.destination)});
-      entry.legs.back().program.callback_sources =
-          schedule.problem.callback_sources;
+      codegen::Program& program = entry.legs.back().program;
+      program.callback_sources = schedule.problem.callback_sources;
+      for (twiddle::Table& table : program.tables) {
+        if (table.content == twiddle::Content::kWindow)
+          table.weights = schedule.problem.window;
+      }
     }
   }
   return entries;
@@ -110,9 +116,16 @@ absl::Status Executable::Enqueue(Arguments arguments,
         work, device_.AllocateOn(arguments.stream, schedule().work_bytes()));
     arguments.work = work.get();
   }
+  std::vector<std::vector<Region>> with_spectrum;
+  if (schedule().problem.filters) {
+    with_spectrum = variant->tables.With(
+        {static_cast<std::byte*>(const_cast<void*>(arguments.spectrum)), 0,
+         plan::SpectrumBytes(schedule().problem)});
+  }
   return ForEachLaunch(
-      variant->schedule, device_.target(), variant->tables.regions, arguments,
-      [&](const Launch& launch) {
+      variant->schedule, device_.target(),
+      with_spectrum.empty() ? variant->tables.regions : with_spectrum,
+      arguments, [&](const Launch& launch) {
         if (only_kernel.value_or(launch.kernel) != launch.kernel)
           return absl::OkStatus();
         return Logs(Topic::kProfile)

@@ -83,6 +83,22 @@ class Launcher {
     return absl::OkStatus();
   }
 
+  // Kernels only transform forward. Backward is the same between conjugations,
+  // of which real output needs only the first, and a convolution the second.
+  decltype(PassArguments::reals) Factors() const {
+    const plan::Problem& problem = schedule_.problem;
+    const bool complex = problem.kind == plan::Kind::kComplex;
+    const bool before =
+        problem.kind == plan::Kind::kComplexToReal ||
+        (complex && (arguments_.backward || arguments_.conjugates_input));
+    const bool after = problem.filters
+                           ? complex || problem.dimensions.front().basis ==
+                                            plan::Basis::kNegacyclic
+                           : complex && arguments_.backward;
+    return {before ? -1.0 : 1.0, arguments_.scale,
+            after ? -arguments_.scale : arguments_.scale};
+  }
+
   // For the slab that begins at `slice`.
   PassArguments ArgumentsOf(const Sweep& sweep, int index,
                             int64_t slice) const {
@@ -92,10 +108,6 @@ class Launcher {
                  ? sweep.slot_bytes[buffer == Buffer::kSecondTemporary]
                  : layout.distance_bytes();
     };
-    // Kernels only transform forward. Backward is the same between
-    // conjugations, of which real output needs only the first.
-    const plan::Kind kind = schedule_.problem.kind;
-    const bool both = kind == plan::Kind::kComplex && arguments_.backward;
     PassArguments leg = {
         .pass = index,
         .slice = slice,
@@ -104,9 +116,7 @@ class Launcher {
                          std::min(sweep.slab, sweep.slices - slice),
                      distance(pass.source, pass.route.input),
                      distance(pass.destination, pass.route.output)},
-        .reals = {both || kind == plan::Kind::kComplexToReal ? -1.0 : 1.0,
-                  arguments_.scale,
-                  both ? -arguments_.scale : arguments_.scale}};
+        .reals = Factors()};
     if (!tables_.empty()) leg.tables = tables_[index];
     const auto& [load, store] = arguments_.hooks;
     if (pass.kernel.input.callback != plan::Callback::kNone)
@@ -137,7 +147,7 @@ class Launcher {
         input ? const_cast<void*>(arguments_.input[plane])
               : arguments_.output[plane]);
     if (pointer == nullptr) return {};
-    const int scalar_bytes = plan::Bytes(schedule_.problem.scalar);
+    const int scalar_bytes = plan::Bytes(layout.encoding.scalar);
     const auto [first, last] = plan::FootprintOf(
         schedule_.problem, input ? plan::Side::kInput : plan::Side::kOutput);
     return Region{pointer, first * scalar_bytes, (last + 1) * scalar_bytes}

@@ -32,6 +32,10 @@ struct Arguments {
   int64_t work_bytes = 0;
   // Of the input and the output; their origins are not read.
   std::array<Hook, 2> hooks = {};
+  // What a convolution multiplies by.
+  const void* spectrum = nullptr;
+  // Whether a forward complex transform takes the conjugate of its input.
+  bool conjugates_input = false;
 };
 
 // Calls `visit` with each launch in order, until one call fails. Kernels are

@@ -109,11 +109,11 @@ std::string ToText(const Report& report) {
                             100 * pass.useful_bytes, pass.steps, pass.lines,
                             pass.split_exchange ? ", exchanged in halves" : "");
     }
-    if (!kernel.compiled) continue;
+    const auto& compiled = kernel.compiled;
+    if (!compiled) continue;
     absl::StrAppendFormat(
         &lines, "  %d registers, %d bytes of scratch, compiled in %.0f ms\n",
-        kernel.compiled->vgprs, kernel.compiled->scratch_bytes,
-        kernel.compiled->compile_ms);
+        compiled->vgprs, compiled->scratch_bytes, compiled->compile_ms);
   }
   return absl::StrCat(lines, "work buffer: ", report.work_bytes, " bytes\n");
 }

@@ -3,6 +3,7 @@
 export module morpho.runtime;
 
 export import morpho.assign;
+export import morpho.assign.padding;
 export import morpho.runtime.device;
 export import morpho.runtime.devices;
 export import morpho.runtime.disk_cache;

@@ -50,6 +50,17 @@ absl::StatusOr<std::shared_ptr<const Memory>> Upload(
 
 }  // namespace
 
+std::vector<std::vector<Region>> TableMemory::With(
+    const Region& spectrum) const {
+  std::vector<std::vector<Region>> filled = regions;
+  for (std::vector<Region>& tables : filled) {
+    std::ranges::replace_if(
+        tables, [](const Region& table) { return table.pointer == nullptr; },
+        spectrum);
+  }
+  return filled;
+}
+
 absl::StatusOr<TableMemory> UploadTables(
     Device& device, std::span<const codegen::Entry> entries) {
   std::vector<const codegen::Program*> programs;
@@ -61,7 +72,9 @@ absl::StatusOr<TableMemory> UploadTables(
   for (const codegen::Program* program : programs) {
     for (twiddle::Table table : program->tables) {
       table.alias = 0;
-      if (std::ranges::find(tables, table) != tables.end()) continue;
+      if (table.content == twiddle::Content::kSpectrum ||
+          std::ranges::find(tables, table) != tables.end())
+        continue;
       tables.push_back(table);
       offsets.push_back(offsets.back() + plan::RoundUp(twiddle::Bytes(table),
                                                        plan::kSegmentBytes));
@@ -80,8 +93,10 @@ absl::StatusOr<TableMemory> UploadTables(
     for (twiddle::Table table : program->tables) {
       table.alias = 0;
       const auto index = std::ranges::find(tables, table) - tables.begin();
-      regions.push_back(
-          {result.memory->get() + offsets[index], 0, twiddle::Bytes(table)});
+      regions.push_back(table.content == twiddle::Content::kSpectrum
+                            ? Region()
+                            : Region{result.memory->get() + offsets[index], 0,
+                                     twiddle::Bytes(table)});
     }
   }
   return result;

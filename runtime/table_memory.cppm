@@ -21,6 +21,9 @@ struct TableMemory {
   // For each leg of each entry, its tables in order. Equal tables are stored
   // once.
   std::vector<std::vector<Region>> regions;
+
+  // `regions` with `spectrum` in the place that a convolution leaves for it.
+  std::vector<std::vector<Region>> With(const Region& spectrum) const;
 };
 
 // Computes the tables of `entries` and puts them in one allocation, unless that

@@ -5,6 +5,7 @@ module;
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,11 @@ constexpr int64_t kGuardBytes = 256;
 // A NaN in every format, so that reading a guard spoils the result too.
 constexpr std::byte kGuard{0xff};
 
+bool StoresReals(const plan::Description& description, Side side) {
+  return plan::IsReal(description.kind, side) ||
+         (side == Side::kOutput && description.measure != plan::Measure::kNone);
+}
+
 // In elements of the side's own type, in row-major order.
 std::vector<int64_t> ElementOffsets(const plan::Description& description,
                                     Side side) {
@@ -33,7 +39,8 @@ std::vector<int64_t> ElementOffsets(const plan::Description& description,
                                      : description.output_strides;
   if (strides.empty()) {
     std::vector<int64_t> stored = shape;
-    if (description.in_place && plan::IsReal(description.kind, side)) {
+    if (description.in_place && description.kind != plan::Kind::kRealToReal &&
+        plan::IsReal(description.kind, side)) {
       const int rank = static_cast<int>(shape.size());
       int64_t& row =
           stored[((description.axes.empty() ? -1 : description.axes.back()) +
@@ -60,15 +67,18 @@ std::vector<int64_t> ElementOffsets(const plan::Description& description,
 
 Arena::Arena(const plan::Description& description, int64_t work_bytes,
              bool misaligned)
-    : scalar_(description.scalar), work_bytes_(work_bytes) {
-  const int scalar_bytes = plan::Bytes(scalar_);
+    : work_bytes_(work_bytes) {
   int64_t first = 0;
   int64_t last = 0;
   for (const Side side : {Side::kInput, Side::kOutput}) {
     Array& array = arrays_[static_cast<int>(side)];
     array.planar = side == Side::kInput ? description.input_planar
                                         : description.output_planar;
-    const bool single = array.planar || plan::IsReal(description.kind, side);
+    array.scalar = side == Side::kInput
+                       ? description.input_scalar.value_or(description.scalar)
+                       : description.scalar;
+    const int scalar_bytes = plan::Bytes(array.scalar);
+    const bool single = array.planar || StoresReals(description, side);
     array.offsets = ElementOffsets(description, side);
     for (int64_t& offset : array.offsets) {
       offset *= scalar_bytes * (single ? 1 : 2);
@@ -76,16 +86,18 @@ Arena::Arena(const plan::Description& description, int64_t work_bytes,
       last = std::max(last, offset + 2 * scalar_bytes);
     }
   }
-  const int64_t shift = misaligned ? scalar_bytes : 0;
+
   std::array<int64_t, 2> planes = {};
   for (const Side side : {Side::kInput, Side::kOutput}) {
     Array& array = arrays_[static_cast<int>(side)];
+    const int scalar_bytes = plan::Bytes(array.scalar);
+    const int64_t shift = misaligned ? scalar_bytes : 0;
     if (side == Side::kInput || !description.in_place) {
       planes[0] = Reserve(first, last, shift);
       planes[1] = array.planar ? Reserve(first, last, shift) : 0;
     }
     array.planes = planes;
-    if (!array.planar && !plan::IsReal(description.kind, side)) {
+    if (!array.planar && !StoresReals(description, side)) {
       array.planes[1] = planes[0] + scalar_bytes;
     }
   }
@@ -111,7 +123,7 @@ void Arena::Grant(const Array& array, Right right) {
   for (const int64_t plane : array.planes) {
     if (plane == 0) continue;
     for (const int64_t offset : array.offsets) {
-      std::fill_n(rights_.begin() + plane + offset, plan::Bytes(scalar_),
+      std::fill_n(rights_.begin() + plane + offset, plan::Bytes(array.scalar),
                   right);
     }
   }
@@ -133,7 +145,9 @@ std::vector<Number> Arena::Read(Side side) const {
   values.reserve(array.offsets.size());
   for (const int64_t offset : array.offsets) {
     const auto part = [&](int64_t plane) {
-      return plane == 0 ? 0 : runtime::Decode(scalar_, &bytes_[plane + offset]);
+      return plane == 0
+                 ? 0
+                 : runtime::Decode(array.scalar, &bytes_[plane + offset]);
     };
     values.emplace_back(part(array.planes[0]), part(array.planes[1]));
   }
@@ -145,7 +159,7 @@ void Arena::WriteInput(const std::vector<Number>& values) {
   for (size_t index = 0; index < values.size(); ++index) {
     for (const int part : {0, 1}) {
       if (array.planes[part] == 0) continue;
-      runtime::Encode(scalar_,
+      runtime::Encode(array.scalar,
                       static_cast<double>(part == 0 ? values[index].real()
                                                     : values[index].imag()),
                       &bytes_[array.planes[part] + array.offsets[index]]);

@@ -46,13 +46,13 @@ class Arena {
     // Where element zero's two parts are; the second is 0 if it has none.
     std::array<int64_t, 2> planes = {};
     bool planar = false;
+    plan::Scalar scalar = plan::Scalar::kSingle;
   };
 
   // Makes room for bytes `first` to `last` round a new origin.
   int64_t Reserve(int64_t first, int64_t last, int64_t shift);
   void Grant(const Array& array, Right right);
 
-  plan::Scalar scalar_;
   std::array<Array, 2> arrays_;
   int64_t work_ = 0;
   int64_t work_bytes_;

@@ -22,7 +22,7 @@ namespace {
 absl::Status Npy(std::string_view bytes) {
   MORPHO_ASSIGN_OR_RETURN(const command::NpyArray array,
                           command::ParseNpy(bytes));
-  command::ToFloatingPoint(array, /*complex=*/true);
+  command::ToFloatingPoint(array, array.is_single(), /*complex=*/true);
   return absl::OkStatus();
 }
 

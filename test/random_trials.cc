@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <iterator>
 #include <numeric>
 #include <random>
 #include <span>
@@ -15,6 +16,7 @@ module morpho.test.random_trials;
 
 import morpho.plan;
 import morpho.runtime;
+import morpho.test.dice;
 
 namespace morpho::test {
 namespace {
@@ -22,9 +24,9 @@ namespace {
 using plan::Kind;
 using plan::Side;
 
-class Maker {
+class Maker : Dice {
  public:
-  explicit Maker(uint64_t seed) : random_(seed) {}
+  explicit Maker(uint64_t seed) : Dice(seed) {}
 
   Trial Make() {
     Trial trial = {.backward = OneIn(2),
@@ -40,28 +42,11 @@ class Maker {
     MakeShape(description);
     MakeLayouts(description);
     if (OneIn(3)) trial.scale = OneIn(2) ? -0.37 : 3;
-    if (OneIn(2))
-      trial.edit_schedule = OtherSchedule(random_(), trial.strategy);
+    if (OneIn(2)) trial.edit_schedule = OtherSchedule(Bits(), trial.strategy);
     return trial;
   }
 
  private:
-  int64_t Below(int64_t count) {
-    return static_cast<int64_t>(random_() % count);
-  }
-  bool OneIn(int count) { return Below(count) == 0; }
-  int64_t Pick(std::initializer_list<int64_t> options) {
-    return options.begin()[Below(std::ssize(options))];
-  }
-
-  std::vector<int> Permutation(int count) {
-    std::vector<int> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    for (int last = count - 1; last > 0; --last)
-      std::swap(order[last], order[Below(last + 1)]);
-    return order;
-  }
-
   plan::Target MakeTarget() {
     const std::span<const plan::Target> targets = plan::KnownTargets();
     plan::Target target = targets[Below(std::ssize(targets))];
@@ -75,32 +60,6 @@ class Maker {
     }
     if (OneIn(8)) target.max_launch_groups = 3;
     return target;
-  }
-
-  // A length of at most `most`, from one of the classes that plan differently.
-  int64_t Length(int64_t most) {
-    int64_t length = 1;
-    const auto fill = [&](std::initializer_list<int64_t> primes) {
-      for (int64_t prime = Pick(primes); length * prime <= most;
-           prime = Pick(primes)) {
-        length *= prime;
-      }
-      return length;
-    };
-    switch (Below(6)) {
-      case 0:
-        return fill({2});
-      case 1:
-        return fill({2, 2, 3, 5, 7});
-      case 2:
-        return fill({2, 3, 11, 13, 17, 19, 23, 29, 31});
-      case 3:
-        return plan::LargestPrimeFactor(1 + Below(most));
-      case 4:
-        return fill({2, 3, 37, 41, 83, 97, 107});
-      default:
-        return 1 + Below(most);
-    }
   }
 
   void MakeShape(plan::Description& description) {
@@ -119,23 +78,6 @@ class Maker {
     axes = Permutation(rank);
     if (OneIn(2)) std::ranges::sort(axes);
     axes.erase(axes.begin(), axes.begin() + Below(rank));
-  }
-
-  // Axes nested in any order, with gaps, some of them backward. A `unit` axis
-  // is innermost with stride 1.
-  std::vector<int64_t> Strides(const std::vector<int64_t>& shape,
-                               int unit = -1) {
-    std::vector<int> order = Permutation(static_cast<int>(shape.size()));
-    if (OneIn(2)) std::ranges::sort(order, std::greater());
-    std::ranges::stable_partition(order,
-                                  [&](int axis) { return axis == unit; });
-    std::vector<int64_t> strides(shape.size());
-    int64_t stride = unit < 0 ? Pick({1, 1, 1, 2, 3}) : 1;
-    for (const int axis : order) {
-      strides[axis] = axis != unit && OneIn(12) ? -stride : stride;
-      stride = stride * shape[axis] + Pick({0, 0, 0, 1, 3});
-    }
-    return strides;
   }
 
   void MakeLayouts(plan::Description& description) {
@@ -193,8 +135,6 @@ class Maker {
       }
     };
   }
-
-  std::mt19937_64 random_;
 };
 
 }  // namespace

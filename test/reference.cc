@@ -4,7 +4,9 @@ module;
 
 #include <algorithm>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <mutex>
 #include <numeric>
 #include <span>
@@ -66,6 +68,26 @@ void Transform(plan::Scalar scalar, std::span<const int64_t> shape,
   }
 }
 
+void TransformReals(plan::Basis basis, std::span<const int64_t> shape, int axis,
+                    std::vector<Number>& values) {
+  constexpr fftwl_r2r_kind kKinds[] = {FFTW_REDFT00, FFTW_REDFT10, FFTW_REDFT01,
+                                       FFTW_REDFT11, FFTW_RODFT00, FFTW_RODFT10,
+                                       FFTW_RODFT01, FFTW_RODFT11};
+  // Strides count the real parts, and skip the imaginary ones.
+  const int64_t inner = plan::Product(shape.subspan(axis + 1));
+  const fftw_iodim64 along = {shape[axis], 2 * inner, 2 * inner};
+  const fftw_iodim64 loops[] = {{inner, 2, 2},
+                                {plan::Product(shape.first(axis)),
+                                 along.n * along.is, along.n * along.is}};
+  auto* const numbers = reinterpret_cast<long double*>(values.data());
+  const std::scoped_lock lock(planner_mutex);
+  auto* const plan = fftwl_plan_guru64_r2r(
+      1, &along, 2, loops, numbers, numbers,
+      &kKinds[static_cast<int>(basis) - 1], FFTW_ESTIMATE);
+  fftwl_execute(plan);
+  fftwl_destroy_plan(plan);
+}
+
 // Cuts `axis` to `length`, or completes it to that by Hermitian symmetry.
 std::vector<Number> Resize(const std::vector<Number>& values,
                            std::span<const int64_t> shape, int axis,
@@ -88,15 +110,25 @@ std::vector<Number> Resize(const std::vector<Number>& values,
 
 }  // namespace
 
-std::vector<int64_t> ShapeOf(const plan::Description& description,
-                             plan::Side side) {
+std::vector<int64_t> WholeShapeOf(const plan::Description& description,
+                                  plan::Side side) {
   std::vector<int64_t> shape = description.shape;
   if (description.kind != plan::Kind::kComplex &&
       !plan::IsReal(description.kind, side)) {
     int64_t& length = shape[AxesOf(description).back()];
-    length = length / 2 + 1;
+    length = plan::SpectrumLength(length, description.bases.empty()
+                                              ? plan::Basis::kFourier
+                                              : description.bases.back());
   }
   return shape;
+}
+
+std::vector<int64_t> ShapeOf(const plan::Description& description,
+                             plan::Side side) {
+  const std::vector<int64_t>& given = side == plan::Side::kInput
+                                          ? description.input_shape
+                                          : description.output_shape;
+  return given.empty() ? WholeShapeOf(description, side) : given;
 }
 
 std::vector<Number> Reference(const plan::Description& description,
@@ -104,6 +136,13 @@ std::vector<Number> Reference(const plan::Description& description,
   const std::vector<int> axes = AxesOf(description);
   const std::vector<int64_t>& shape = description.shape;
   const int halved = axes.back();
+  if (description.kind == plan::Kind::kRealToReal) {
+    for (size_t index = 0; index < axes.size(); ++index) {
+      TransformReals(description.bases[index % description.bases.size()], shape,
+                     axes[index], values);
+    }
+    return values;
+  }
   if (description.kind != plan::Kind::kComplexToReal) {
     const bool complex = description.kind == plan::Kind::kComplex;
     Transform(description.scalar, shape, axes,
@@ -112,7 +151,8 @@ std::vector<Number> Reference(const plan::Description& description,
                    : Resize(values, shape, halved, shape[halved] / 2 + 1);
   }
   // As NumPy: the other axes first, so that any input has an answer.
-  const std::vector<int64_t> half = ShapeOf(description, plan::Side::kInput);
+  const std::vector<int64_t> half =
+      WholeShapeOf(description, plan::Side::kInput);
   Transform(description.scalar, half, std::span(axes).first(axes.size() - 1),
             FFTW_BACKWARD, values);
   values = Resize(values, half, halved, shape[halved]);

@@ -14,12 +14,16 @@ export namespace morpho::test {
 
 using Number = std::complex<long double>;
 
-// The shape of the array on `side`.
+// The shape of the transform on `side`, and of the array that holds it or a
+// part.
+std::vector<int64_t> WholeShapeOf(const plan::Description& description,
+                                  plan::Side side);
 std::vector<int64_t> ShapeOf(const plan::Description& description,
                              plan::Side side);
 
-// The unscaled transform of `values`, a packed array; `backward` matters for a
-// complex one. FFTW works in long double for f64, and otherwise in double.
+// The unscaled transform of `values`, a packed array of the whole shape;
+// `backward` matters for a complex one. FFTW works in long double for f64, and
+// otherwise in double.
 std::vector<Number> Reference(const plan::Description& description,
                               bool backward, std::vector<Number> values);
 

@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -26,18 +27,46 @@ module;
 module morpho.test.trial;
 
 import morpho.runtime.sim.interpreter;
+import morpho.runtime.sim.scalars;
 import morpho.runtime.sim.sim_device;
 import morpho.test.arena;
+import morpho.test.fused_reference;
 import morpho.test.replay;
 
 namespace morpho::test {
 namespace {
 
-constexpr std::string_view kScalarNames[] = {"f16", "bf16", "f32", "f64"};
+constexpr std::string_view kScalarNames[] = {"f16", "bf16", "f32",
+                                             "f64", "int8", "int16"};
 constexpr int kMostReported = 12;
 
+std::string FusedWords(const Trial& trial) {
+  const plan::Description& description = trial.description;
+  if (!plan::IsFused(description)) return "";
+  const auto number = [](std::string* out, auto value) {
+    absl::StrAppend(out, static_cast<int64_t>(value));
+  };
+  std::string words = absl::StrFormat(
+      " holding %s %s from (%s) and %s from (%s), bases (%s), window of %d on "
+      "%d, measure %d",
+      kScalarNames[static_cast<int>(
+          description.input_scalar.value_or(description.scalar))],
+      absl::StrJoin(description.input_shape, "x"),
+      absl::StrJoin(description.input_first, ","),
+      absl::StrJoin(description.output_shape, "x"),
+      absl::StrJoin(description.output_first, ","),
+      absl::StrJoin(description.bases, ",", number), description.window.size(),
+      description.window_axis, static_cast<int>(description.measure));
+  if (!trial.filtering) return words;
+  const plan::Convolution& convolution = trial.filtering->convolution;
+  return absl::StrFormat("%s, %s with %s in mode %d, hop %d", words,
+                         convolution.correlates ? "correlated" : "convolved",
+                         absl::StrJoin(convolution.filter_shape, "x"),
+                         static_cast<int>(convolution.mode), description.hop);
+}
+
 std::string ToString(const Trial& trial) {
-  constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
+  constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r", "r2r"};
   const plan::Description& description = trial.description;
   const auto when = [](bool condition, std::string_view text) {
     return condition ? text : "";
@@ -52,16 +81,20 @@ std::string ToString(const Trial& trial) {
       absl::StrJoin(description.output_strides, ","), ")",
       when(description.output_planar, " planar"),
       when(description.in_place, " in place"),
-      when(description.may_destroy_input, " destroying"),
+      when(description.may_destroy_input, " destroying"), FusedWords(trial),
       when(trial.backward, " backward"), when(trial.misaligned, " misaligned"),
       " strategy ", static_cast<int>(trial.strategy), " on ", trial.target.name,
       " with LDS ", trial.target.group_lds_bytes, " and cache ",
       trial.target.cache_bytes);
 }
 
-std::vector<Number> RandomValues(int64_t count) {
-  std::mt19937_64 random(count);
-  std::uniform_real_distribution<double> uniform(-1, 1);
+std::vector<Number> RandomInput(const plan::Description& description) {
+  const int64_t count = plan::Product(ShapeOf(description, plan::Side::kInput));
+  const double most = description.input_scalar == plan::Scalar::kInt8    ? 127
+                      : description.input_scalar == plan::Scalar::kInt16 ? 32767
+                                                                         : 1;
+  std::mt19937_64 random(count + std::ssize(description.spectrum_shape));
+  std::uniform_real_distribution<double> uniform(-most, most);
   std::vector<Number> values(count);
   for (Number& value : values) value = Number{uniform(random), uniform(random)};
   return values;
@@ -86,6 +119,15 @@ absl::StatusOr<assign::Schedule> ScheduleOf(const Trial& trial) {
   return schedule;
 }
 
+// The trial that makes the spectrum of a convolution.
+Trial FilterTrial(const Trial& trial) {
+  return {.description = trial.filtering.value().transforms.filter,
+          .strategy = trial.strategy,
+          .misaligned = trial.misaligned,
+          .target = trial.target,
+          .edit_schedule = trial.edit_schedule};
+}
+
 // Only saves time: what fails here fails again in its trial.
 void CompileAhead(const std::vector<Trial>& trials) {
   std::vector<assign::Schedule> schedules;
@@ -97,12 +139,41 @@ void CompileAhead(const std::vector<Trial>& trials) {
                        std::ranges::count(schedules, schedule->problem,
                                           &assign::Schedule::problem) > 0;
     if (schedule.ok() && !known) schedules.push_back(*std::move(schedule));
+    if (!trial.filtering) continue;
+    schedule = ScheduleOf(FilterTrial(trial));
+    if (schedule.ok()) schedules.push_back(*std::move(schedule));
   }
   runtime::CompileAhead(schedules, *Gpu());
 }
 
+// What the two halves of a convolution are given besides their arrays.
+struct Extras {
+  bool conjugates_input = false;
+  std::vector<Number> spectrum = {};
+};
+
+absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
+                                       plan::Scalar scalar,
+                                       const std::vector<Number>& values) {
+  const int size = plan::Bytes(scalar);
+  std::vector<std::byte> bytes(2 * size * values.size());
+  for (size_t index = 0; index < 2 * values.size(); ++index) {
+    const Number& value = values[index / 2];
+    runtime::Encode(
+        scalar,
+        static_cast<double>(index % 2 == 0 ? value.real() : value.imag()),
+        &bytes[index * size]);
+  }
+  MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,
+                          device.Allocate(std::ssize(bytes)));
+  MORPHO_RETURN_IF_ERROR(
+      device.Upload(memory.get(), bytes.data(), std::ssize(bytes)));
+  return memory;
+}
+
 absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
-                     const Trial& trial, Arena& arena, Replay& replay) {
+                     const Trial& trial, const Extras& extras, Arena& arena,
+                     Replay& replay) {
   MORPHO_ASSIGN_OR_RETURN(
       const auto executable,
       runtime::Executable::Create(device, std::move(schedule)));
@@ -113,7 +184,16 @@ absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
       device.Upload(memory.get(), bytes.data(), std::ssize(bytes)));
   runtime::Arguments arguments = arena.ArgumentsAt(memory.get());
   arguments.backward = trial.backward;
-  arguments.scale = trial.scale;
+  arguments.scale =
+      trial.scale * (trial.filtering ? trial.filtering->transforms.scale : 1);
+  arguments.conjugates_input = extras.conjugates_input;
+  runtime::Memory spectrum;
+  if (!extras.spectrum.empty()) {
+    MORPHO_ASSIGN_OR_RETURN(
+        spectrum, Upload(device, plan::Arithmetic(trial.description.scalar),
+                         extras.spectrum));
+    arguments.spectrum = spectrum.get();
+  }
   if (Gpu() == nullptr)
     replay.Begin(memory.get(), arena.rights(),
                  executable->schedule().sweeps.size() == 1);
@@ -125,6 +205,35 @@ absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
   return arena.Update(std::move(bytes));
 }
 
+// What a transform was given, and what it gave.
+struct Arrays {
+  std::vector<Number> input;
+  std::vector<Number> output = {};
+};
+
+absl::StatusOr<Arrays> RunOnce(const Trial& trial, const Extras& extras) {
+  Replay replay;
+  const std::unique_ptr<runtime::Device> simulator = runtime::MakeSimulator(
+      trial.target,
+      [&](const runtime::Access& access) { replay.Observe(access); });
+  runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
+  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule, ScheduleOf(trial));
+
+  Arena arena(trial.description, schedule.work_bytes(), trial.misaligned);
+  std::vector<Number> input = RandomInput(trial.description);
+  if (trial.edit_input) trial.edit_input(input);
+  arena.WriteInput(input);
+  // Reading it back takes in rounding, and elements that share an address.
+  Arrays arrays = {arena.Read(plan::Side::kInput)};
+  const absl::Status status =
+      Execute(device, schedule, trial, extras, arena, replay);
+  if (!status.ok())
+    return runtime::InFile(absl::StrJoin(assign::RecipeOf(schedule), " "),
+                           status);
+  arrays.output = arena.Read(plan::Side::kOutput);
+  return arrays;
+}
+
 }  // namespace
 
 double Outcome::error() const {
@@ -134,7 +243,10 @@ double Outcome::error() const {
     wrong += std::norm(actual[index] - expected[index]);
     all += std::norm(expected[index]);
   }
-  return static_cast<double>(std::sqrt(wrong / all));
+  return wrong == 0
+             ? 0
+             : static_cast<double>(std::sqrt(
+                   wrong / std::max(all, mean_square * expected.size())));
 }
 
 runtime::Device* Gpu() {
@@ -144,29 +256,38 @@ runtime::Device* Gpu() {
   return runtime::DefaultDevice().value();
 }
 
+Trial Convolving(Trial trial, const plan::Convolution& convolution,
+                 const plan::Padding& padding) {
+  trial.description =
+      trial.filtering
+          .emplace(convolution, plan::TransformsOf(convolution, padding))
+          .transforms.signal;
+  trial.backward = false;
+  return trial;
+}
+
 absl::StatusOr<Outcome> Run(const Trial& trial) {
-  Replay replay;
-  const std::unique_ptr<runtime::Device> simulator = runtime::MakeSimulator(
-      trial.target,
-      [&](const runtime::Access& access) { replay.Observe(access); });
-  runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
-  const plan::Description& description = trial.description;
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule, ScheduleOf(trial));
-  Arena arena(description, schedule.work_bytes(), trial.misaligned);
-  std::vector<Number> input =
-      RandomValues(plan::Product(ShapeOf(description, plan::Side::kInput)));
-  if (trial.edit_input) trial.edit_input(input);
-  arena.WriteInput(input);
-  // Reading it back takes in rounding, and elements that share an address.
-  Outcome outcome = {.expected = Reference(description, trial.backward,
-                                           arena.Read(plan::Side::kInput))};
-  for (Number& value : outcome.expected) value *= trial.scale;
-  const absl::Status status = Execute(device, schedule, trial, arena, replay);
-  if (!status.ok())
-    return runtime::InFile(absl::StrJoin(assign::RecipeOf(schedule), " "),
-                           status);
-  outcome.actual = arena.Read(plan::Side::kOutput);
-  return outcome;
+  if (!trial.filtering) {
+    MORPHO_ASSIGN_OR_RETURN(Arrays arrays, RunOnce(trial, {}));
+    Expected expected = Transformed(trial.description, trial.backward,
+                                    trial.scale, arrays.input);
+    return Outcome{std::move(arrays.output), std::move(expected.values),
+                   expected.mean_square};
+  }
+  const plan::Convolution& convolution = trial.filtering->convolution;
+  MORPHO_ASSIGN_OR_RETURN(
+      Arrays filter, RunOnce(FilterTrial(trial),
+                             {.conjugates_input = convolution.correlates}));
+  MORPHO_ASSIGN_OR_RETURN(
+      Arrays signal, RunOnce(trial, {.spectrum = std::move(filter.output)}));
+  // The filter's transform sees it from its far end.
+  if (convolution.correlates)
+    filter.input = Flipped(filter.input, convolution.filter_shape,
+                           convolution.signal.axes);
+  Expected expected =
+      Convolved(convolution, trial.scale, signal.input, filter.input);
+  return Outcome{std::move(signal.output), std::move(expected.values),
+                 expected.mean_square};
 }
 
 double ErrorBound(const plan::Description& description) {
@@ -174,16 +295,17 @@ double ErrorBound(const plan::Description& description) {
                      std::ranges::all_of(description.shape, [](int64_t length) {
                        return plan::LargestPrimeFactor(length) <= 31;
                      });
+  const double factor = plan::IsFused(description) ? 2 : 1;
   switch (description.scalar) {
     // One rounding of the output.
     case plan::Scalar::kHalf:
-      return 0x1p-11;
+      return factor * 0x1p-11;
     case plan::Scalar::kBrainHalf:
-      return 0x1p-8;
+      return factor * 0x1p-8;
     case plan::Scalar::kSingle:
-      return plain ? 4e-7 : 5e-7;
+      return factor * (plain ? 4e-7 : 5e-7);
     default:
-      return plain ? 1e-15 : 1.5e-15;
+      return factor * (plain ? 1e-15 : 1.5e-15);
   }
 }
 

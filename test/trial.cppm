@@ -4,6 +4,7 @@ module;
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,11 +32,23 @@ struct Trial {
   std::function<void(std::vector<Number>&)> edit_input = {};
   std::function<void(assign::Schedule&, const plan::Target&)> edit_schedule =
       {};
+  // If set, `description` is that of its signal, and the filter's runs first.
+  struct Filtering {
+    plan::Convolution convolution;
+    plan::ConvolutionTransforms transforms;
+  };
+  std::optional<Filtering> filtering = {};
 };
+
+// `trial` as `convolution`, from plan::Complete(), at `padding`.
+Trial Convolving(Trial trial, const plan::Convolution& convolution,
+                 const plan::Padding& padding);
 
 struct Outcome {
   std::vector<Number> actual;
   std::vector<Number> expected;
+  // The mean square of the whole result, of which `expected` may be a part.
+  long double mean_square = 0;
 
   // The relative L2 error.
   double error() const;

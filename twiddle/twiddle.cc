@@ -59,14 +59,18 @@ std::vector<std::complex<Wide>> FilterSequence(const Table& table) {
 }
 
 template <typename Stored, typename Wide>
-void FillComplex(const Table& table, std::span<std::byte> bytes) {
+void FillNumbers(const Table& table, std::span<std::byte> bytes) {
   const auto write = [&](auto element) {
     for (int64_t index = 0; index < table.count; ++index) {
       const auto value = static_cast<std::complex<Stored>>(element(index));
       std::memcpy(&bytes[index * sizeof(value)], &value, sizeof(value));
     }
   };
-  if (table.content == Content::kChirp) {
+  if (table.content == Content::kWindow) {
+    const std::vector<Stored> weights(table.weights.begin(),
+                                      table.weights.end());
+    std::memcpy(bytes.data(), weights.data(), bytes.size());
+  } else if (table.content == Content::kChirp) {
     const std::vector<std::complex<Wide>> chirp = Chirp<Wide>(table.modulus);
     write([&](int64_t index) { return chirp[index]; });
   } else if (table.places.empty()) {
@@ -93,8 +97,9 @@ void FillComplex(const Table& table, std::span<std::byte> bytes) {
 }  // namespace
 
 int ElementBytes(const Table& table) {
-  return table.content == Content::kPowers ? sizeof(int32_t)
-                                           : 2 * plan::Bytes(table.precision);
+  if (table.content == Content::kPowers) return sizeof(int32_t);
+  return (table.content == Content::kWindow ? 1 : 2) *
+         plan::Bytes(table.precision);
 }
 
 int64_t Bytes(const Table& table) { return table.count * ElementBytes(table); }
@@ -104,9 +109,9 @@ void Fill(const Table& table, std::span<std::byte> bytes) {
     std::memcpy(bytes.data(), Powers(table.modulus, table.step).data(),
                 bytes.size());
   } else if (table.precision == plan::Scalar::kDouble) {
-    FillComplex<double, long double>(table, bytes);
+    FillNumbers<double, long double>(table, bytes);
   } else {
-    FillComplex<float, double>(table, bytes);
+    FillNumbers<float, double>(table, bytes);
   }
 }
 

@@ -30,6 +30,11 @@ enum class Content {
   // 32-bit integers: element j is g^(j * step) modulo `modulus`, a prime whose
   // least primitive root is g. `step` is 1 or -1.
   kPowers,
+  // The real numbers `weights`.
+  kWindow,
+  // A convolution's spectrum. Each execution brings its own, so it has no bytes
+  // here.
+  kSpectrum,
 };
 
 // One place of the index into a filter's table.
@@ -49,6 +54,7 @@ struct Table {
   int64_t step = 1;
   // For a filter, fastest first.
   std::vector<Place> places;
+  std::vector<double> weights = {};
   // No byte depends on this. A kernel takes each alias as a parameter of its
   // own, which keeps its compiler from holding on to what it has read through
   // another.

@@ -4,6 +4,7 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@ module;
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "morpho.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
@@ -64,6 +66,13 @@ absl::StatusOr<Struct> Read(const Struct* given, std::string_view name) {
   return known;
 }
 
+// Checks the shape and the axes that both kinds of problem begin with.
+absl::Status CheckAxes(size_t rank, const int64_t* shape, size_t axis_count,
+                       const int* axes);
+
 absl::StatusOr<Problem> ProblemOf(const morpho_problem* given);
+
+// Null gives the defaults.
+absl::StatusOr<Execution> ExecutionOf(const morpho_execution* given);
 
 }  // namespace morpho::c

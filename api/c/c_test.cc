@@ -32,6 +32,83 @@ class CTest : public testing::Test {
 static_assert(offsetof(morpho_problem, scale) == 56 &&
               offsetof(morpho_problem, compile_on_first_use) == 136);
 static_assert(offsetof(morpho_execution, store_user) == 72);
+static_assert(offsetof(morpho_problem, window_axis) == 216 &&
+              offsetof(morpho_convolution_problem, compile_on_first_use) ==
+                  116);
+
+TEST_F(CTest, ReachesEachFusedOperation) {
+  const int64_t two[] = {1, 2};
+  const int64_t second[] = {0, 1};
+  const double window[] = {1, 2};
+  problem.domain = MORPHO_REAL;
+  problem.input_shape = problem.output_shape = two;
+  problem.input_first = problem.output_first = second;
+  problem.input_type = MORPHO_INPUT_INT8;
+  problem.measure = MORPHO_MAGNITUDE;
+  problem.window_count = 2;
+  problem.window = window;
+  problem.window_axis = 1;
+  const int8_t input[] = {3, -2};
+  double output[2] = {};
+  ASSERT_EQ(morpho_plan_create(&problem, &plan), MORPHO_OK);
+  ASSERT_EQ(morpho_plan_execute(plan, input, output, nullptr), MORPHO_OK);
+  EXPECT_THAT(output, ElementsAre(5, 7));
+
+  const int basis = MORPHO_DCT1;
+  problem.basis_count = 1;
+  problem.bases = &basis;
+  morpho_plan* refused = nullptr;
+  EXPECT_EQ(morpho_plan_create(&problem, &refused), MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("DCT-I needs"));
+}
+
+TEST_F(CTest, Convolves) {
+  const int64_t filter_shape[] = {1, 2};
+  morpho_convolution_problem wanted = {.size = sizeof(wanted),
+                                       .rank = 2,
+                                       .shape = shape,
+                                       .filter_shape = filter_shape,
+                                       .scale = 2,
+                                       .mode = MORPHO_VALID,
+                                       .domain = MORPHO_REAL,
+                                       .correlate = 1};
+  morpho_convolution* convolution = nullptr;
+  ASSERT_EQ(morpho_convolution_create(&wanted, &convolution), MORPHO_OK);
+  int64_t kept[2] = {};
+  size_t bytes = 1;
+  char* text = nullptr;
+  EXPECT_EQ(morpho_convolution_output_shape(convolution, kept), MORPHO_OK);
+  EXPECT_THAT(kept, ElementsAre(1, 3));
+  EXPECT_EQ(morpho_convolution_work_bytes(convolution, &bytes), MORPHO_OK);
+  EXPECT_EQ(bytes, 0);
+  EXPECT_EQ(morpho_convolution_describe(convolution, &text), MORPHO_OK);
+  EXPECT_THAT(text, HasSubstr("convolution"));
+  morpho_free(text);
+
+  ASSERT_EQ(morpho_convolution_spectrum_bytes(convolution, &bytes), MORPHO_OK);
+  std::vector<float> spectrum(bytes / sizeof(float));
+  const float signal[] = {1, 2, 3, 4};
+  const float filter[] = {1, 10};
+  float output[3] = {};
+  EXPECT_EQ(morpho_convolution_prepare_filter(convolution, filter,
+                                              spectrum.data(), nullptr),
+            MORPHO_OK);
+  EXPECT_EQ(morpho_convolution_execute(convolution, signal, spectrum.data(),
+                                       output, nullptr),
+            MORPHO_OK);
+  EXPECT_THAT(output,
+              testing::Pointwise(testing::FloatNear(1e-4), {42, 64, 86}));
+  EXPECT_EQ(morpho_convolution_work_bytes(convolution, nullptr),
+            MORPHO_INVALID_ARGUMENT);
+  morpho_convolution_destroy(convolution);
+
+  wanted.shape = nullptr;
+  EXPECT_EQ(morpho_convolution_create(&wanted, &convolution),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_convolution_execute(convolution, signal, spectrum.data(),
+                                       output, nullptr),
+            MORPHO_INVALID_ARGUMENT);
+}
 
 TEST_F(CTest, TransformsDeviceMemory) {
   const int64_t backwards[] = {0, -1};

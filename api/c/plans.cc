@@ -48,18 +48,9 @@ morpho_status morpho_plan_execute(const morpho_plan* plan, const void* input,
                                   const morpho_execution* execution) {
   return Call([&]() -> absl::Status {
     MORPHO_RETURN_IF_ERROR(NotNull(plan, "plan"));
-    if (execution == nullptr) return plan->plan.Execute(input, output);
-    MORPHO_ASSIGN_OR_RETURN(const morpho_execution known,
-                            morpho::c::Read(execution, "execution"));
-    return plan->plan.Execute(
-        input, output,
-        {.stream = known.stream,
-         .work = known.work,
-         .work_bytes = known.work_bytes,
-         .input_imaginary = known.input_imaginary,
-         .output_imaginary = known.output_imaginary,
-         .load = {known.load_function, known.load_user},
-         .store = {known.store_function, known.store_user}});
+    MORPHO_ASSIGN_OR_RETURN(const morpho::Execution known,
+                            morpho::c::ExecutionOf(execution));
+    return plan->plan.Execute(input, output, known);
   });
 }
 

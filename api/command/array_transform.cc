@@ -1,27 +1,24 @@
 module;
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cmath>
+#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <iostream>
-#include <numeric>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
 
 module morpho.command.array_transform;
 
 import morpho.api.translation;
+import morpho.command.array_files;
+import morpho.command.norms;
 import morpho.command.npy;
 import morpho.plan;
 import morpho.runtime;
@@ -29,166 +26,172 @@ import morpho.runtime;
 namespace morpho::command {
 namespace {
 
-absl::StatusOr<runtime::Device*> DeviceOrSimulator() {
-  absl::StatusOr<runtime::Device*> device = runtime::DefaultDevice();
-  const char* named = std::getenv(runtime::kDeviceVariable);
-  if (!absl::IsUnavailable(device.status()) ||
-      (named != nullptr && *named != '\0')) {
-    return device;
-  }
-  std::cerr << "morpho: no GPU found, so the simulator runs this on the CPU; "
-               "`morpho devices` says why\n";
-  setenv(runtime::kDeviceVariable, "sim", /*replace=*/1);
-  return runtime::DefaultDevice();
+using plan::Side;
+
+// Puts `values`, those of `flag`, in the places of `axes`.
+absl::Status Spread(std::string_view flag, std::span<const int64_t> values,
+                    std::span<const int> axes, std::vector<int64_t>& all) {
+  if (!values.empty() && values.size() != axes.size())
+    return Invalid(flag, " has ", values.size(), " numbers for ", axes.size(),
+                   " transformed axes");
+  for (size_t index = 0; index < values.size(); ++index)
+    all[axes[index]] = values[index];
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<int>> AxesOf(const NpyArray& array,
-                                        std::vector<int> axes) {
-  const int rank = static_cast<int>(array.shape.size());
-  if (rank == 0) {
-    return absl::InvalidArgumentError(
-        "the array is a single number, with no axis");
-  }
-  if (axes.empty()) {
-    axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  for (int& axis : axes) {
-    if (axis < -rank || axis >= rank) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "axis ", axis, " is out of range: the array has ", rank, " axes"));
-    }
-    axis = (axis + rank) % rank;
-    if (array.shape[axis] == 0) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "axis ", axis, " has length 0, so it cannot be transformed"));
-    }
-  }
-  return axes;
+// Turns the last axis of the input into two, and transforms only the second.
+absl::Status Frame(const ArrayOptions& options, Problem& problem) {
+  if (!options.frame)
+    return options.hop ? Invalid("--hop goes with --frame") : absl::OkStatus();
+  if (!options.axes.empty())
+    return Invalid("--frame cuts the last axis, so it takes no --axes");
+  if (!options.bases.empty() && options.norm == "ortho")
+    return Invalid(
+        "--frame takes cosines and sines with --norm backward or forward only");
+  std::vector<int64_t>& shape = problem.input.shape;
+  std::vector<int64_t>& strides = problem.input.strides;
+  const int64_t frame = *options.frame;
+  const int64_t hop = options.hop.value_or(frame);
+  if (frame < 1 || frame > shape.back() || hop < 1)
+    return Invalid("--frame must be from 1 to the last axis's length ",
+                   shape.back(), ", and --hop at least 1");
+  strides.push_back(strides.back());
+  strides.end()[-2] *= std::min(hop, shape.back());
+  shape.back() = (shape.back() - frame) / hop + 1;
+  problem.axes = {static_cast<int>(shape.size())};
+  shape.push_back(frame);
+  return absl::OkStatus();
 }
 
-absl::StatusOr<double> ScaleOf(const Problem& problem,
-                               const ArrayOptions& options) {
-  double count = 1;
-  for (const int axis : problem.axes)
-    count *= static_cast<double>(problem.shape[axis]);
-  if (options.norm == "ortho") return 1 / std::sqrt(count);
-  if (options.norm != "backward" && options.norm != "forward") {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--norm is '", options.norm,
-                     "', but must be backward, ortho or forward"));
+// Gives `problem`, which has its input, the shapes of the transform and the
+// output.
+absl::Status Reshape(const ArrayOptions& options, Problem& problem) {
+  const bool halves = options.real && options.bases.empty();
+  const int halved = problem.axes.back();
+  problem.shape = problem.input.shape;
+  if (options.length && (!halves || !options.inverse || !options.shape.empty()))
+    return Invalid(
+        "--length goes with --real --inverse, and in the place of --shape");
+  if (halves && options.inverse)
+    problem.shape[halved] =
+        options.length.value_or(2 * (problem.shape[halved] - 1));
+  MORPHO_RETURN_IF_ERROR(
+      Spread("--shape", options.shape, problem.axes, problem.shape));
+  if (problem.shape[halved] < 1 || problem.shape[halved] > plan::kMaxLength) {
+    return Invalid("the signal would have length ", problem.shape[halved],
+                   "; give ", options.shape.empty() ? "--length" : "--shape",
+                   " from 1 to 2^40");
   }
-  return options.inverse == (options.norm == "backward") ? 1 / count : 1;
+  problem.output.shape = problem.shape;
+  if (halves && !options.inverse)
+    problem.output.shape[halved] = problem.shape[halved] / 2 + 1;
+  problem.output.first.resize(problem.shape.size());
+  MORPHO_RETURN_IF_ERROR(
+      Spread("--first", options.first, problem.axes, problem.output.first));
+  return Spread("--keep", options.keep, problem.axes, problem.output.shape);
 }
 
-// Everything but the input's strides.
+absl::StatusOr<std::vector<double>> LoadWindow(const std::string& path) {
+  if (path.empty()) return std::vector<double>();
+  MORPHO_ASSIGN_OR_RETURN(const LoadedArray array, LoadArray(path));
+  if (array.shape.size() != 1 || array.shape[0] == 0 || array.kind == 'c')
+    return runtime::InFile(path,
+                           Invalid("a window is one axis of real numbers"));
+  std::vector<double> weights(array.shape[0]);
+  ToFloatingPoint(array, /*single=*/false, /*complex=*/false)
+      .copy(reinterpret_cast<char*>(weights.data()),
+            weights.size() * sizeof(double));
+  return weights;
+}
+
 absl::StatusOr<Problem> ProblemOf(const NpyArray& array,
                                   const ArrayOptions& options) {
+  const bool trigonometric = !options.bases.empty();
+  if (options.real && !options.inverse && array.kind == 'c')
+    return Invalid("--real needs a real array, and this one is complex");
   Problem problem = {
-      .shape = array.shape,
       .precision = array.is_single() ? Precision::kF32 : Precision::kF64,
-      .domain = options.real ? Domain::kReal : Domain::kComplex,
+      .domain =
+          options.real || trigonometric ? Domain::kReal : Domain::kComplex,
       .direction = options.inverse ? Direction::kInverse : Direction::kForward,
+      .input = {.strides = StridesOf(array), .shape = array.shape},
       .may_destroy_input = true,
-      .strategy = options.strategy};
-  MORPHO_ASSIGN_OR_RETURN(problem.axes, AxesOf(array, options.axes));
-  if (options.real && options.inverse) {
-    int64_t& length = problem.shape[problem.axes.back()];
-    length = options.length.value_or(2 * (length - 1));
-    if (length < 1 || length > plan::kMaxLength) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the signal would have length ", length,
-                       "; give --length from 1 to 2^40"));
-    }
-  } else if (options.length) {
-    return absl::InvalidArgumentError("--length goes with --real --inverse");
-  } else if (options.real && array.kind == 'c') {
-    return absl::InvalidArgumentError(
-        "--real needs a real array, and this one is complex");
+      .strategy = options.strategy,
+      .bases = options.bases,
+      .measure = options.measure};
+  MORPHO_ASSIGN_OR_RETURN(
+      problem.axes,
+      AxesOf(array, options.frame ? std::vector{-1} : options.axes));
+  MORPHO_RETURN_IF_ERROR(Frame(options, problem));
+  if (trigonometric && array.kind == 'c') {
+    // The two parts are transformed alike, as one more axis of the batch.
+    for (int64_t& stride : problem.input.strides) stride *= 2;
+    problem.input.strides.push_back(1);
+    problem.input.shape.push_back(2);
   }
-  MORPHO_ASSIGN_OR_RETURN(problem.scale, ScaleOf(problem, options));
+  MORPHO_RETURN_IF_ERROR(Reshape(options, problem));
+  MORPHO_ASSIGN_OR_RETURN(problem.window, LoadWindow(options.window));
+  problem.window_axis = problem.axes.back();
+  // Short integers go to the device as they are.
+  const bool real_input = trigonometric ? options.norm != "ortho"
+                                        : options.real && !options.inverse;
+  if (real_input && array.kind == 'i' && array.scalar_bytes <= 2 &&
+      !array.big_endian) {
+    problem.input_type =
+        array.scalar_bytes == 1 ? InputType::kInt8 : InputType::kInt16;
+  }
   return problem;
 }
 
-std::vector<int64_t> PackedStrides(const NpyArray& array) {
-  const std::span<const int64_t> shape = array.shape;
-  std::vector<int64_t> strides;
-  strides.reserve(shape.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    strides.push_back(plan::Product(
-        array.fortran_order ? shape.first(axis) : shape.subspan(axis + 1)));
-  }
-  return strides;
-}
+// The numbers of the result.
+absl::StatusOr<std::string> Transform(const NpyArray& array, Problem problem,
+                                      const ArrayOptions& options) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem canonical,
+                          api::Canonical(problem));
+  MORPHO_ASSIGN_OR_RETURN(problem.scale, ScaleOf(problem, options.norm));
+  const int64_t bytes = plan::Product(problem.output.shape) *
+                        api::ElementBytes(problem, Side::kOutput);
+  MORPHO_RETURN_IF_ERROR(CheckResultSize(bytes));
+  problem.output.strides = plan::PackedStrides(problem.output.shape);
 
-// Extends `numbers`, the elements of `array`, with zeros along `axis`.
-void PadAxis(int axis, int64_t length, NpyArray& array, std::string& numbers) {
-  if (length <= array.shape[axis]) return;
-  const int64_t element_bytes =
-      std::ssize(numbers) / plan::Product(array.shape);
-  const int64_t step = PackedStrides(array)[axis] * element_bytes;
-  const int64_t block = step * array.shape[axis];
-  std::string padded;
-  for (int64_t at = 0; at < std::ssize(numbers); at += block) {
-    padded.append(numbers, at, block).append(step * length - block, '\0');
-  }
-  numbers.swap(padded);
-  array.shape[axis] = length;
-}
-
-// Replaces `numbers` with the `output_bytes` of their transform.
-absl::Status Run(const Problem& problem, int64_t output_bytes,
-                 std::string& numbers) {
+  std::string numbers =
+      problem.input_type != InputType::kPrecision
+          ? std::string(array.data)
+          : ToFloatingPoint(array, array.is_single(),
+                            array.kind == 'c' ||
+                                !plan::StoresReals(canonical, Side::kInput));
+  if (options.norm == "ortho") Orthogonalise(problem, Side::kInput, numbers);
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceOrSimulator());
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory input,
-                          device->Allocate(std::ssize(numbers)));
-  MORPHO_ASSIGN_OR_RETURN(const runtime::Memory output,
-                          device->Allocate(output_bytes));
+                          ToDevice(*device, std::exchange(numbers, {})));
   MORPHO_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(problem));
-  MORPHO_RETURN_IF_ERROR(
-      device->Upload(input.get(), numbers.data(), std::ssize(numbers)));
-  MORPHO_RETURN_IF_ERROR(plan.Execute(input.get(), output.get()));
-  MORPHO_RETURN_IF_ERROR(device->Synchronize(nullptr));
-  numbers.resize(output_bytes);
-  return device->Download(numbers.data(), output.get(), output_bytes);
+  MORPHO_ASSIGN_OR_RETURN(numbers, ResultOf(*device, bytes, [&](void* output) {
+                            return plan.Execute(input.get(), output);
+                          }));
+  if (options.norm == "ortho") Orthogonalise(problem, Side::kOutput, numbers);
+  return numbers;
 }
 
 }  // namespace
 
 absl::Status TransformFile(const std::string& input, const std::string& output,
                            const ArrayOptions& options) {
-  const int64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  MORPHO_ASSIGN_OR_RETURN(const std::string file,
-                          runtime::ReadFile(input, host_bytes));
-  absl::StatusOr<NpyArray> array = ParseNpy(file);
-  if (!array.ok()) return runtime::InFile(input, array.status());
-  MORPHO_ASSIGN_OR_RETURN(Problem problem, ProblemOf(*array, options));
-
-  const bool to_real = options.real && options.inverse;
-  const bool from_real = options.real && !options.inverse;
-  const int halved = problem.axes.back();
-  const int64_t half = problem.shape[halved] / 2 + 1;
-  std::vector<int64_t> shape = problem.shape;
-  if (from_real) shape[halved] = half;
-
+  MORPHO_ASSIGN_OR_RETURN(const LoadedArray array, LoadArray(input));
+  MORPHO_ASSIGN_OR_RETURN(const Problem problem, ProblemOf(array, options));
   std::string numbers;
-  if (std::ranges::count(shape, 0) == 0) {
-    MORPHO_RETURN_IF_ERROR(api::Canonical(problem).status());
-    const int64_t output_bytes =
-        plan::Product(shape) * api::ElementBytes(problem, plan::Side::kOutput);
-    if (output_bytes > host_bytes) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("the result has ", output_bytes,
-                       " bytes, more than this machine's memory"));
-    }
-    numbers = ToFloatingPoint(*array, /*complex=*/!from_real);
-    if (to_real) PadAxis(halved, half, *array, numbers);
-    problem.input.strides = PackedStrides(*array);
-    MORPHO_RETURN_IF_ERROR(Run(problem, output_bytes, numbers));
+  // An empty batch has an empty result.
+  if (std::ranges::count(array.shape, 0) == 0) {
+    MORPHO_ASSIGN_OR_RETURN(numbers, Transform(array, problem, options));
   }
+  std::vector<int64_t> shape = problem.output.shape;
+  const bool in_parts = !options.bases.empty() && array.kind == 'c';
+  if (in_parts) shape.pop_back();
+  const bool real = !options.bases.empty() ||
+                    (options.real && options.inverse) ||
+                    options.measure != Measure::kNone;
   return runtime::ReplaceFile(
       output,
-      {NpyHeader(shape, array->is_single(), /*complex=*/!to_real), numbers});
+      {NpyHeader(shape, array.is_single(), in_parts || !real), numbers});
 }
 
 }  // namespace morpho::command

@@ -1,4 +1,5 @@
-// `morpho fft`: NumPy's fftn, ifftn, rfftn and irfftn, from file to file.
+// `morpho fft`: NumPy's fftn, ifftn, rfftn and irfftn, and SciPy's dctn and
+// dstn, from file to file.
 
 module;
 
@@ -25,6 +26,20 @@ struct ArrayOptions {
   // Of the signal along the last axis, for a real inverse.
   std::optional<int64_t> length;
   Strategy strategy = Strategy::kBalance;
+  // Each of these is empty, or has an entry for each of `axes`: the length of
+  // the transform, and the count and the first index of the outputs that are
+  // kept.
+  std::vector<int64_t> shape = {};
+  std::vector<int64_t> keep = {};
+  std::vector<int64_t> first = {};
+  std::vector<Basis> bases = {};
+  // A file with weights for the last of `axes`.
+  std::string window = {};
+  Measure measure = Measure::kNone;
+  // If set, the last axis is cut into frames of this length that start `hop`
+  // apart, and each is transformed.
+  std::optional<int64_t> frame = {};
+  std::optional<int64_t> hop = {};
 };
 
 // Transforms the .npy file `input` into `output`, which a failure leaves as it

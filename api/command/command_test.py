@@ -1,10 +1,11 @@
-"""The morpho command as users run it, against NumPy.
+"""The morpho command as users run it, against NumPy and SciPy.
 
 usage: command_test.py MORPHO [unittest's arguments]. The transforms run on the device that
 MORPHO_DEVICE names, by default the simulator. On a GPU one of them has 512 MiB.
 """
 
 import io
+import itertools
 import json
 import os
 import subprocess
@@ -14,6 +15,8 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+import scipy.fft
+import scipy.signal
 
 MORPHO = os.path.abspath(sys.argv.pop(1))
 ON_GPU = not os.environ.setdefault("MORPHO_DEVICE", "sim").startswith("sim")
@@ -64,6 +67,9 @@ class CommandTest(unittest.TestCase):
     def check(self, array, expected, *flags, version=None):
         (self.directory / "in.npy").write_bytes(saved(array, version))
         self.succeeds("fft", "in.npy", "out.npy", *flags)
+        return self.check_output(expected)
+
+    def check_output(self, expected):
         actual = np.load(self.output)
         self.assertEqual(actual.shape, expected.shape)
         self.assertEqual(actual.dtype.kind, expected.dtype.kind)
@@ -154,6 +160,93 @@ class FftTest(CommandTest):
         }.items():
             self.fails(cause, "fft", "in.npy", "out.npy", flag)
         self.assertFalse(self.output.exists())
+
+
+class FusedTest(CommandTest):
+    def test_padding_and_cropping(self):
+        array = random_array((7, 20), np.float64)
+        self.check(array, np.fft.fftn(array, (12, 9), (0, 1)), "--shape", "12,9")
+        expected = np.fft.rfftn(array, (16, 32), (0, 1))[np.r_[-3:3], :5]
+        self.check(array, expected, "--real", "--shape=16,32", "--keep=6,5", "--first=-3,0")
+        self.check(array, np.fft.irfftn(array, (9, 51), (0, 1)), "--real", "--inverse", "--shape=9,51")
+
+    def test_spectrograms(self):
+        window = np.hanning(40)
+        np.save(self.directory / "window.npy", window)
+        flags = "--real --frame 40 --hop 16 --window window.npy --shape 64 --measure".split()
+        for dtype in ("i1", "i2", ">i2", "f4"):
+            signal = np.asfortranarray(random_array((2, 500), dtype))
+            frames = np.lib.stride_tricks.sliding_window_view(signal, 40, -1)[:, ::16]
+            magnitudes = abs(np.fft.rfft(frames * window, 64))
+            self.check(signal, magnitudes, *flags, "magnitude")
+            self.check(signal, magnitudes**2, *flags, "power")
+
+    def test_magnitudes_whose_squares_are_out_of_range(self):
+        for dtype, exponent in (("c8", 100), ("c8", -100), ("c16", 900), ("c16", -900)):
+            array = random_array(12, dtype)
+            np.save(self.directory / "in.npy", array * 2.0**exponent)
+            self.succeeds("fft", "in.npy", "out.npy", "--measure=magnitude")
+            np.save(self.output, np.load(self.output) / 2.0**exponent)
+            self.check_output(abs(np.fft.fft(array.astype(complex))))
+
+    def test_cosines_and_sines(self):
+        array = random_array((6, 9), np.float64)
+        for name, kind, norm in itertools.product(("dct", "dst"), "1234", ("backward", "ortho", "forward")):
+            for inverse in (False, True):
+                with self.subTest(name=name, kind=kind, norm=norm, inverse=inverse):
+                    function = getattr(scipy.fft, "i" * inverse + name + "n")
+                    expected = function(array, int(kind), norm=norm)
+                    self.check(array, expected, f"--{name}", kind, "--norm", norm, f"--inverse={inverse}")
+        mixed = scipy.fft.dst(scipy.fft.dct(array, 2, axis=1), 1, axis=0)
+        self.check(array, mixed, "--bases=dct2,dst1", "--axes=1,0")
+        array = np.asfortranarray(random_array((6, 9)))
+        expected = scipy.fft.dctn(array, 1, (8, 5), norm="ortho")
+        self.check(array, expected, "--dct=1", "--shape=8,5", "--norm=ortho")
+
+    def convolve(self, first, second, *flags):
+        np.save(self.directory / "a.npy", first)
+        np.save(self.directory / "b.npy", second)
+        self.succeeds("convolve", "a.npy", "b.npy", "out.npy", *flags)
+
+    def test_convolutions(self):
+        pairs = [
+            (random_array(3000, "f4"), random_array(20, "f4")),
+            (random_array(5, "i2"), random_array(12, "f2")),
+            (np.asfortranarray(random_array((12, 17), "f8")), random_array((4, 5), "c8")),
+            (random_array((5, 1, 8), "f8"), random_array((2, 3, 1), "f8")),
+        ]
+        for (first, second), mode in itertools.product(pairs, ("full", "same", "valid")):
+            with self.subTest(first.shape, mode=mode):
+                exact = [each.astype(np.result_type(each, float)) for each in (first, second)]
+                self.convolve(first, second, "--mode", mode)
+                self.check_output(scipy.signal.fftconvolve(*exact, mode))
+                self.convolve(first, second, "--mode", mode, "--correlate")
+                self.check_output(scipy.signal.correlate(*exact, mode, method="fft"))
+        first, second = random_array((3, 30)), random_array((3, 4))
+        self.convolve(first, second, "--axes=1")
+        self.check_output(scipy.signal.fftconvolve(first, second, axes=1))
+
+    def test_bad_flags_are_named_and_leave_the_output(self):
+        np.save(self.directory / "a.npy", np.ones((4, 8)))
+        np.save(self.directory / "b.npy", np.ones(3))
+        self.output.write_text("precious")
+        for cause, flags in {
+            "'dct5'": "--dct 5",
+            "only one of": "--dct 2 --dst 2",
+            "--shape has 1 numbers for 2": "--shape 4",
+            "--keep has 'x'": "--keep x",
+            "has only 8": "--keep 4,9",
+            "3 weights for the 8": "--window b.npy",
+            "a.npy: a window is one axis": "--window a.npy",
+            "--measure is 'phase'": "--measure phase",
+            "--frame must be": "--frame 9",
+            "--hop goes with": "--hop 2",
+            "more than this machine's memory": "--shape 1000000,1000000",
+        }.items():
+            self.fails(cause, "fft", "a.npy", "out.npy", *flags.split())
+        self.fails("must have as many", "convolve", "a.npy", "b.npy", "out.npy")
+        self.fails("--mode is 'wrap'", "convolve", "a.npy", "a.npy", "out.npy", "--mode=wrap")
+        self.assertEqual(self.output.read_text(), "precious")
 
 
 class OtherVerbsTest(CommandTest):

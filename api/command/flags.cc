@@ -18,6 +18,32 @@ ABSL_FLAG(
     "The signal is real, and its spectrum is halved along the last axis.");
 ABSL_FLAG(std::optional<int64_t>, length, std::nullopt,
           "With --real --inverse: the signal's length along the last axis.");
+ABSL_FLAG(std::vector<std::string>, shape, {},
+          "The transform's length along each of the axes, to which the input "
+          "is padded with zeros or cropped.");
+ABSL_FLAG(std::vector<std::string>, keep, {},
+          "How many outputs to keep along each of the axes.");
+ABSL_FLAG(
+    std::vector<std::string>, first, {},
+    "The first output to keep along each of the axes; negative from the end.");
+ABSL_FLAG(std::optional<int>, dct, std::nullopt,
+          "The cosine transform of this type, 1 to 4.");
+ABSL_FLAG(std::optional<int>, dst, std::nullopt,
+          "The sine transform of this type, 1 to 4.");
+ABSL_FLAG(
+    std::vector<std::string>, bases, {},
+    "A cosine or sine transform for each of the axes, such as dct2,dst1.");
+ABSL_FLAG(std::string, window, "",
+          "A .npy file of weights for the last of the axes.");
+ABSL_FLAG(std::string, measure, "none",
+          "Write the magnitude or the power of the result instead.");
+ABSL_FLAG(std::optional<int64_t>, frame, std::nullopt,
+          "Cut the last axis into frames of this length, and transform each.");
+ABSL_FLAG(std::optional<int64_t>, hop, std::nullopt,
+          "With --frame: how far apart frames start. By default their length.");
+ABSL_FLAG(std::string, mode, "full",
+          "Which outputs: full, same, valid, causal or circular.");
+ABSL_FLAG(bool, correlate, false, "Reverse and conjugate the second array.");
 ABSL_FLAG(std::string, strategy, "balance",
           "Work memory against speed: balance, min_buffer or max_fusion.");
 ABSL_FLAG(std::string, kind, "c2c", "c2c, r2c or c2r.");

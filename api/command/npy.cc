@@ -179,16 +179,17 @@ absl::StatusOr<NpyArray> ParseNpy(std::string_view file) {
   return array;
 }
 
-std::string ToFloatingPoint(const NpyArray& array, bool complex) {
+std::string ToFloatingPoint(const NpyArray& array, bool single, bool complex) {
   const int step = complex && array.kind != 'c' ? 2 : 1;
   std::string numbers(array.data.size() / array.scalar_bytes * step *
-                          (array.is_single() ? sizeof(float) : sizeof(double)),
+                          (single ? sizeof(float) : sizeof(double)),
                       '\0');
   char* const output = numbers.data();
   if (array.is_single()) {
     ConvertBySize<float, _Float16, float>(array, step, output);
   } else if (array.kind == 'f' || array.kind == 'c') {
-    ConvertBySize<double, double, long double>(array, step, output);
+    ConvertBySize<double, _Float16, float, double, long double>(array, step,
+                                                                output);
   } else if (array.kind == 'i') {
     ConvertBySize<double, int8_t, int16_t, int32_t, int64_t>(array, step,
                                                              output);

@@ -35,9 +35,10 @@ struct NpyArray {
 // The array in `file`, which must outlive it. An error names the cause.
 absl::StatusOr<NpyArray> ParseNpy(std::string_view file);
 
-// The elements in the order of the file, as floats if is_single() and otherwise
-// as doubles. If `complex`, each has an imaginary part, which may be zero.
-std::string ToFloatingPoint(const NpyArray& array, bool complex);
+// The elements in the order of the file, as floats if `single`, which needs
+// is_single(), and otherwise as doubles. If `complex`, each has an imaginary
+// part, which may be zero.
+std::string ToFloatingPoint(const NpyArray& array, bool single, bool complex);
 
 // What precedes the elements in a file of a C-ordered floating-point array.
 std::string NpyHeader(std::span<const int64_t> shape, bool single,

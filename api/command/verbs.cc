@@ -20,7 +20,7 @@ module;
 module morpho.command.verbs;
 
 import morpho.api.cases;
-import morpho.command.array_transform;
+import morpho.command.array_verbs;
 import morpho.command.cache_verbs;
 import morpho.command.plan_verb;
 import morpho.command.tune;
@@ -31,23 +31,6 @@ namespace morpho::command {
 namespace {
 
 using Operands = std::span<const std::string>;
-
-absl::Status Fft(Operands operands) {
-  ArrayOptions options = {.inverse = absl::GetFlag(FLAGS_inverse),
-                          .real = absl::GetFlag(FLAGS_real),
-                          .norm = absl::GetFlag(FLAGS_norm),
-                          .length = absl::GetFlag(FLAGS_length)};
-  for (const std::string& word : absl::GetFlag(FLAGS_axes)) {
-    if (!absl::SimpleAtoi(word, &options.axes.emplace_back())) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--axes has '", word,
-                       "', but takes whole numbers, as in --axes 0,2"));
-    }
-  }
-  MORPHO_ASSIGN_OR_RETURN(options.strategy,
-                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
-  return TransformFile(operands[0], operands[1], options);
-}
 
 absl::StatusOr<plan::Target> ChosenTarget() {
   const std::string name = absl::GetFlag(FLAGS_target);
@@ -96,10 +79,18 @@ std::vector<Verb> Verbs() {
   return {
       {"fft",
        "IN.npy OUT.npy",
-       "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do",
+       "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do, or "
+       "SciPy's dctn and dstn",
        2,
-       {"inverse", "axes", "norm", "real", "length", "strategy"},
+       {"inverse", "axes", "norm", "real", "length", "shape", "keep", "first",
+        "dct", "dst", "bases", "window", "measure", "frame", "hop", "strategy"},
        Fft},
+      {"convolve",
+       "A.npy B.npy OUT.npy",
+       "convolves two arrays as SciPy's fftconvolve does",
+       3,
+       {"mode", "correlate", "axes", "strategy"},
+       Convolve},
       {"plan",
        "--lengths 256x256",
        "shows a transform's passes, buffers and launches; needs no GPU",

@@ -52,6 +52,18 @@ enum { MORPHO_F32, MORPHO_F64, MORPHO_F16, MORPHO_BF16 };
 enum { MORPHO_COMPLEX, MORPHO_REAL };
 enum { MORPHO_FORWARD, MORPHO_INVERSE };
 enum { MORPHO_BALANCE, MORPHO_MIN_BUFFER, MORPHO_MAX_FUSION };
+enum {
+  MORPHO_DCT1,
+  MORPHO_DCT2,
+  MORPHO_DCT3,
+  MORPHO_DCT4,
+  MORPHO_DST1,
+  MORPHO_DST2,
+  MORPHO_DST3,
+  MORPHO_DST4
+};
+enum { MORPHO_INPUT_PRECISION, MORPHO_INPUT_INT8, MORPHO_INPUT_INT16 };
+enum { MORPHO_NO_MEASURE, MORPHO_MAGNITUDE, MORPHO_POWER };
 
 typedef struct morpho_problem {
   size_t size;
@@ -82,6 +94,20 @@ typedef struct morpho_problem {
   int in_place;
   int may_destroy_input;
   int64_t compile_on_first_use;
+  /* Padding and cropping: `rank` of each; null means the whole, from 0. */
+  const int64_t* input_shape;
+  const int64_t* output_shape;
+  const int64_t* input_first;
+  const int64_t* output_first;
+  /* Cosines or sines, with MORPHO_REAL: one for each axis, or one for all. */
+  size_t basis_count;
+  const int* bases;
+  int input_type;
+  int measure;
+  /* Weights along an axis, which unlike in C++ is by default the first. */
+  size_t window_count;
+  const double* window;
+  int64_t window_axis;
 } morpho_problem;
 
 typedef struct morpho_execution {
@@ -118,6 +144,62 @@ morpho_status morpho_plan_describe(const morpho_plan* plan, char** text);
 
 /* The plans that are alive, and those of them that share nothing. */
 morpho_status morpho_count_plans(size_t* total, size_t* unique);
+
+/* Convolutions: morpho/convolution.h */
+
+enum { MORPHO_FULL, MORPHO_SAME, MORPHO_VALID, MORPHO_CAUSAL, MORPHO_CIRCULAR };
+
+typedef struct morpho_convolution_problem {
+  size_t size;
+  /* The shape of the signal, slowest axis first. */
+  size_t rank;
+  const int64_t* shape;
+  /* The axes to convolve; none means all. */
+  size_t axis_count;
+  const int* axes;
+  /* `rank` of each, or null for the default. */
+  const int64_t* filter_shape;
+  const int64_t* period;
+  const int64_t* input_strides;
+  const int64_t* filter_strides;
+  const int64_t* output_strides;
+  /* Multiplies the result; 0 means 1. */
+  double scale;
+  int mode;
+  int precision;
+  int domain;
+  int input_type;
+  int strategy;
+  /* Each is true unless 0. */
+  int correlate;
+  int in_place;
+  int compile_on_first_use;
+} morpho_convolution_problem;
+
+typedef struct morpho_convolution morpho_convolution;
+
+/* `*convolution` is null after a failure, and destroying null is fine. */
+morpho_status morpho_convolution_create(
+    const morpho_convolution_problem* problem,
+    morpho_convolution** convolution);
+void morpho_convolution_destroy(morpho_convolution* convolution);
+/* `shape` has room for the problem's rank. */
+morpho_status morpho_convolution_output_shape(
+    const morpho_convolution* convolution, int64_t* shape);
+morpho_status morpho_convolution_spectrum_bytes(
+    const morpho_convolution* convolution, size_t* bytes);
+morpho_status morpho_convolution_work_bytes(
+    const morpho_convolution* convolution, size_t* bytes);
+/* These two enqueue. `execution` may be null. */
+morpho_status morpho_convolution_prepare_filter(
+    const morpho_convolution* convolution, const void* filter, void* spectrum,
+    const morpho_execution* execution);
+morpho_status morpho_convolution_execute(const morpho_convolution* convolution,
+                                         const void* input,
+                                         const void* spectrum, void* output,
+                                         const morpho_execution* execution);
+morpho_status morpho_convolution_describe(const morpho_convolution* convolution,
+                                          char** text);
 
 /* Devices: morpho/devices.h */
 

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -52,6 +53,10 @@ absl::StatusOr<Field> MakeField(Description description, double scale) {
       description.callback_sources != CallbackSources())
     return absl::UnimplementedError(
         "a field cannot be planar or have callbacks");
+  if (IsFused(description))
+    return absl::UnimplementedError(
+        "a field takes plain Fourier transforms only: no padding, cropping, "
+        "window, integers, measure, cosines or sines");
   MORPHO_RETURN_IF_ERROR(MakeProblem(description).status());
   MORPHO_ASSIGN_OR_RETURN(description.axes, TransformedAxes(description));
   return Field{.whole = std::move(description), .scale = scale};

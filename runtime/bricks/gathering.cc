@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,7 +39,7 @@ plan::Extents Consume(std::string_view& bytes) {
 
 }  // namespace
 
-absl::StatusOr<plan::Field> GatherField(plan::Field own, bool backward,
+absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
                                         Transport& transport) {
   const plan::Description& whole = own.whole;
   const std::string transform = absl::StrFormat(

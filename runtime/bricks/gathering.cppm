@@ -13,7 +13,7 @@ export namespace morpho::runtime {
 
 // `own`, with the bricks of all processes. An error if they do not all have the
 // same transform, counting whether it is `backward`.
-absl::StatusOr<plan::Field> GatherField(plan::Field own, bool backward,
+absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
                                         Transport& transport);
 
 }  // namespace morpho::runtime

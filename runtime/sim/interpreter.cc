@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -178,6 +179,8 @@ class Machine {
         });
       case Op::kNegate:
         return reals([&](int i) { return -Real(a[i]); });
+      case Op::kHypotenuse:
+        return reals([&](int i) { return std::hypot(Real(a[i]), Real(b[i])); });
       case Op::kXor:
         return integers([&](int i) { return a[i] ^ b[i]; });
       case Op::kLess:

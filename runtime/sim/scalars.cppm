@@ -35,6 +35,10 @@ export inline double Decode(plan::Scalar scalar, const std::byte* bytes) {
       return std::bit_cast<float>(uint32_t{Read<uint16_t>(bytes)} << 16);
     case plan::Scalar::kSingle:
       return Read<float>(bytes);
+    case plan::Scalar::kInt8:
+      return Read<int8_t>(bytes);
+    case plan::Scalar::kInt16:
+      return Read<int16_t>(bytes);
     default:
       return Read<double>(bytes);
   }
@@ -55,6 +59,10 @@ export inline void Encode(plan::Scalar scalar, double number,
                              bytes);
     case plan::Scalar::kSingle:
       return Write(single, bytes);
+    case plan::Scalar::kInt8:
+      return Write(static_cast<int8_t>(std::rint(number)), bytes);
+    case plan::Scalar::kInt16:
+      return Write(static_cast<int16_t>(std::rint(number)), bytes);
     default:
       return Write(number, bytes);
   }

@@ -30,6 +30,20 @@ enum class Domain { kComplex, kReal };
 // Neither direction normalises.
 enum class Direction { kForward, kInverse };
 
+// The cosine and sine transforms of types I to IV, as FFTW defines them:
+// REDFT00, 10, 01 and 11, and RODFT likewise. Direction::kInverse exchanges II
+// and III, which undoes the forward transform but for a factor of 2 * length;
+// for DCT-I and DST-I, of 2 * (length - 1) and 2 * (length + 1).
+enum class Basis { kDct1, kDct2, kDct3, kDct4, kDst1, kDst2, kDst3, kDst4 };
+
+// How the numbers of the input are stored: as Precision says, or as signed
+// integers.
+enum class InputType { kPrecision, kInt8, kInt16 };
+
+// What is stored of each scaled complex result: itself, or as a real number its
+// absolute value or the square of that.
+enum class Measure { kNone, kMagnitude, kPower };
+
 // How a plan trades work memory for speed.
 enum class Strategy {
   // The fastest plan with at most one temporary, which holds only part of the
@@ -52,11 +66,19 @@ struct Layout {
   int64_t offset = 0;
   // Whether real and imaginary parts are in two arrays.
   bool planar = false;
+  // The shape of this array, if it is not that of the transform's side. Along
+  // the transformed axes, an input is padded with zeros or cropped, as by
+  // NumPy's `s`, and an output is cropped.
+  std::vector<int64_t> shape = {};
+  // For each axis, the transform's index of this array's first element;
+  // negative from the end, and empty for zeros. The array wraps round, except
+  // along a halved axis or one of cosines or sines.
+  std::vector<int64_t> first = {};
 };
 
 // A transform of an array along some of its axes. The other axes are batches.
 struct Problem {
-  // The shape of the signal, slowest axis first.
+  // The shape of the signal, with any padding, slowest axis first.
   std::vector<int64_t> shape = {};
   // Indices into `shape`, negative from its end. Empty means all.
   std::vector<int> axes = {};
@@ -87,6 +109,15 @@ struct Problem {
   // Leaves compiling, and its errors, to the first execution. A plan that is
   // only asked for its work size then costs about a millisecond.
   bool compile_on_first_use = false;
+  // For a real-to-real transform, which needs Domain::kReal: one for each of
+  // `axes`, or one for all.
+  std::vector<Basis> bases = {};
+  InputType input_type = InputType::kPrecision;
+  // If not empty, a weight for each element that is read along `window_axis`,
+  // which is one of `axes`.
+  std::vector<double> window = {};
+  int window_axis = -1;
+  Measure measure = Measure::kNone;
 };
 
 // What an execution gives to the callback of one side.

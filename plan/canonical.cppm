@@ -1,0 +1,29 @@
+// From a description to its problem.
+module;
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.plan.canonical;
+
+import morpho.plan.problem;
+
+export namespace morpho::plan {
+
+// The `named` axes of an array of `rank` as indices from 0, in their order; all
+// if none is named.
+absl::StatusOr<std::vector<int>> TransformedAxes(std::span<const int> named,
+                                                 int rank);
+absl::StatusOr<std::vector<int>> TransformedAxes(
+    const Description& description);
+
+// Checks `description`; an error names the axis and the cause.
+absl::StatusOr<Problem> MakeProblem(const Description& description);
+
+// Whether `description` is more than a Fourier transform of whole arrays of one
+// precision.
+bool IsFused(const Description& description);
+
+}  // namespace morpho::plan
