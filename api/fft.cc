@@ -67,7 +67,7 @@ absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
   MORPHO_RETURN_IF_ERROR(executable.status());
   // A case file has no words for the fused operations.
   if (runtime::Logs(runtime::Topic::kBench) &&
-      !plan::IsFused(api::DescriptionOf(problem).value()))
+      !plan::IsFused((*executable)->schedule().problem))
     runtime::Log(runtime::Topic::kBench, api::BenchCommand(problem));
   return Plan(std::shared_ptr<State>(new State{
       *std::move(executable), problem.direction == Direction::kInverse,

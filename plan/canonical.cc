@@ -230,6 +230,17 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
   return problem;
 }
 
+bool IsFused(const Problem& problem) {
+  return problem.input_scalar != problem.scalar ||
+         problem.measure != Measure::kNone || problem.filters ||
+         std::ranges::any_of(
+             problem.dimensions, [](const Dimension& dimension) {
+               return dimension.input != Range() ||
+                      dimension.output != Range() ||
+                      dimension.basis != Basis::kFourier || dimension.windowed;
+             });
+}
+
 bool IsFused(const Description& description) {
   return description.input_scalar || !description.input_shape.empty() ||
          !description.output_shape.empty() ||

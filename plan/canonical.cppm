@@ -22,8 +22,9 @@ absl::StatusOr<std::vector<int>> TransformedAxes(
 // Checks `description`; an error names the axis and the cause.
 absl::StatusOr<Problem> MakeProblem(const Description& description);
 
-// Whether `description` is more than a Fourier transform of whole arrays of one
+// Whether it asks for more than a Fourier transform of whole arrays of one
 // precision.
 bool IsFused(const Description& description);
+bool IsFused(const Problem& problem);
 
 }  // namespace morpho::plan

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -12,10 +13,12 @@
 #include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
 import morpho.api.cases;
+import morpho.api.translation;
 import morpho.api.tuning_file;
 import morpho.codegen;
 import morpho.plan;
@@ -86,6 +89,66 @@ TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
     for (const Problem& problem : problems)
       schedules.push_back(api::ScheduleFor(problem, target).value());
     EXPECT_GT(schedules.back().sweeps.front().lag, 0) << name;
+    ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, FusedOperationsNeedNoScratch) {
+  const auto real = Domain::kReal;
+  const Problem transforms[] = {{.shape = {99999, 400},
+                                 .axes = {1},
+                                 .domain = real,
+                                 .input = {.strides = {160, 1}},
+                                 .input_type = InputType::kInt16,
+                                 .window = std::vector(400, 0.5),
+                                 .measure = Measure::kPower},
+                                {.shape = {99999, 64},
+                                 .axes = {1},
+                                 .precision = Precision::kF64,
+                                 .input_type = InputType::kInt8,
+                                 .measure = Measure::kMagnitude},
+                                {.shape = {999, 256, 256},
+                                 .axes = {1, 2},
+                                 .domain = real,
+                                 .output = {.shape = {999, 256, 16}}},
+                                {.shape = {99999, 1024},
+                                 .axes = {1},
+                                 .domain = real,
+                                 .bases = {Basis::kDct2}},
+                                {.shape = {16, 2048, 2048},
+                                 .axes = {1, 2},
+                                 .precision = Precision::kF64,
+                                 .domain = real,
+                                 .bases = {Basis::kDct2}}};
+  const ConvolutionProblem convolutions[] = {
+      {.shape = {99999, 1024}, .axes = {1}, .mode = ConvolutionMode::kCircular},
+      {.shape = {9999, 4096}, .axes = {1}, .mode = ConvolutionMode::kCircular},
+      {.shape = {42, 768, 4096},
+       .axes = {2},
+       .filter_shape = {1, 768, 4096},
+       .mode = ConvolutionMode::kCausal,
+       .domain = real},
+      {.shape = {128, 1024, 1024},
+       .axes = {1, 2},
+       .filter_shape = {1, 63, 63},
+       .domain = real}};
+  for (const char* name : {"gfx942", "gfx1100"}) {
+    const plan::Target target = plan::FindTarget(name).value();
+    const auto strategy = assign::Strategy::kBalance;
+    std::vector<assign::Schedule> schedules;
+    for (const Problem& problem : transforms)
+      schedules.push_back(api::ScheduleFor(problem, target).value());
+    for (const ConvolutionProblem& problem : convolutions) {
+      const plan::Convolution convolution = api::ConvolutionOf(problem).value();
+      const plan::Padding padding =
+          assign::BestPadding(convolution, target, strategy).value();
+      schedules.push_back(
+          assign::Assign(
+              plan::MakeProblem(plan::TransformsOf(convolution, padding).signal)
+                  .value(),
+              target, strategy)
+              .value());
+    }
     ExpectNoScratch(schedules, target);
   }
 }

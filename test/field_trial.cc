@@ -6,6 +6,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -110,8 +111,8 @@ struct Array {
 
   std::vector<Real> Download() const {
     std::vector<Real> actual(numbers.size());
-    CopyToHost(actual.data(), memory.get(), sizeof(Real) * actual.size(),
-               device)
+    const void* const from = memory.get();
+    CopyToHost(actual.data(), from, sizeof(Real) * actual.size(), device)
         .IgnoreError();
     return actual;
   }

@@ -221,7 +221,7 @@ class FusedTest(CommandTest):
                 self.convolve(first, second, "--mode", mode)
                 self.check_output(scipy.signal.fftconvolve(*exact, mode))
                 self.convolve(first, second, "--mode", mode, "--correlate")
-                self.check_output(scipy.signal.correlate(*exact, mode, method="fft"))
+                self.check_output(scipy.signal.fftconvolve(exact[0], np.flip(exact[1]).conj(), mode))
         first, second = random_array((3, 30)), random_array((3, 4))
         self.convolve(first, second, "--axes=1")
         self.check_output(scipy.signal.fftconvolve(first, second, axes=1))

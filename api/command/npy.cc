@@ -185,7 +185,7 @@ std::string ToFloatingPoint(const NpyArray& array, bool single, bool complex) {
                           (single ? sizeof(float) : sizeof(double)),
                       '\0');
   char* const output = numbers.data();
-  if (array.is_single()) {
+  if (single) {
     ConvertBySize<float, _Float16, float>(array, step, output);
   } else if (array.kind == 'f' || array.kind == 'c') {
     ConvertBySize<double, _Float16, float, double, long double>(array, step,
