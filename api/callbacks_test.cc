@@ -53,16 +53,19 @@ void ExpectOnceEach(const Problem& problem) {
   SCOPED_TRACE(testing::PrintToString(problem.shape));
   const bool real = problem.domain == Domain::kReal;
   const bool from_real = real && problem.direction == Direction::kForward;
-  const bool to_real = real && !from_real;
-  int64_t signal = 1;
-  for (const int64_t length : problem.shape) signal *= length;
-  const int64_t spectrum =
-      real ? signal / problem.shape.back() * (problem.shape.back() / 2 + 1)
-           : signal;
-  Side input = {std::vector<float>(from_real ? signal : 2 * spectrum),
-                std::vector<int>(from_real ? signal : spectrum)};
-  Side output = {std::vector<float>(to_real ? signal : 2 * spectrum),
-                 std::vector<int>(to_real ? signal : spectrum)};
+  const bool to_real =
+      (real && !from_real) || problem.measure != Measure::kNone;
+  const auto side_of = [&](const Layout& layout, bool reals, bool halved) {
+    std::vector<int64_t> shape = problem.shape;
+    if (halved) shape.back() = shape.back() / 2 + 1;
+    int64_t count = 1;
+    for (const int64_t length : layout.shape.empty() ? shape : layout.shape)
+      count *= length;
+    return Side{std::vector<float>(reals ? count : 2 * count),
+                std::vector<int>(count)};
+  };
+  Side input = side_of(problem.input, from_real, real && !from_real);
+  Side output = side_of(problem.output, to_real, from_real);
   std::vector<int16_t> narrow(input.numbers.size());
   for (size_t index = 0; index < narrow.size(); ++index) {
     input.numbers[index] = narrow[index] =
@@ -103,6 +106,24 @@ TEST_F(CallbacksTest, FunctionsSeeEachElementOnce) {
                     .axes = axes,
                     .domain = Domain::kReal,
                     .direction = Direction::kInverse});
+  }
+}
+
+TEST_F(CallbacksTest, FunctionsSeeOnlyWhatIsStoredOfAPaddedTransform) {
+  for (const int64_t length : {12, 127, 1001, 2048, 65536, 10007}) {
+    for (const Domain domain : {Domain::kComplex, Domain::kReal}) {
+      Problem problem = {.shape = {6, length},
+                         .domain = domain,
+                         .direction = Direction::kInverse,
+                         .input = {.shape = {4, length / 3}, .first = {-2, 0}},
+                         .output = {.shape = {3, length / 4}, .first = {0, 1}}};
+      ExpectOnceEach(problem);
+      problem.direction = Direction::kForward;
+      problem.window = {1, 2, 3, 4};
+      problem.window_axis = 0;
+      problem.measure = Measure::kMagnitude;
+      ExpectOnceEach(problem);
+    }
   }
 }
 

@@ -6,6 +6,8 @@ set(CMAKE_CXX_STANDARD 20)
 find_package(morpho 0.1 REQUIRED)
 add_executable(first_transform first_transform.cc)
 target_link_libraries(first_transform morpho::morpho)
+add_executable(fused fused.cc)
+target_link_libraries(fused morpho::morpho)
 add_executable(c_api c_api.c)
 target_link_libraries(c_api morpho::c)
 

@@ -36,4 +36,4 @@ build_and_run 'morpho-c absl_status' g++ -std=c++17 own_abseil.cc
 
 cmake -S examples -B build -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++
 cmake --build build
-for example in first_transform c_api drop_in; do "build/$example"; done
+for example in first_transform fused c_api drop_in; do "build/$example"; done
