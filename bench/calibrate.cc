@@ -108,7 +108,7 @@ absl::Status Calibrate(const api::Case& one,
                        std::span<const assign::Schedule> samples,
                        runtime::Device& device) {
   std::vector<absl::StatusOr<Loaded>> all(samples.size());
-  runtime::ParallelFor(std::ssize(samples), [&](int64_t index) {
+  ParallelFor(std::ssize(samples), [&](int64_t index) {
     all[index] = Load(device, samples[index]);
   });
   MORPHO_ASSIGN_OR_RETURN(runtime::Testbed bed,

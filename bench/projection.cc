@@ -31,7 +31,7 @@ constexpr int64_t kBlock = 1 << 16;
 
 template <typename Body>
 void ForEachBlock(int64_t count, Body body) {
-  runtime::ParallelFor(plan::DivideUp(count, kBlock), [&](int64_t block) {
+  ParallelFor(plan::DivideUp(count, kBlock), [&](int64_t block) {
     body(block * kBlock, std::min(count, (block + 1) * kBlock));
   });
 }

@@ -19,7 +19,7 @@ import morpho.runtime.disk_cache;
 import morpho.runtime.files;
 import morpho.runtime.kernel_cache;
 import morpho.runtime.lines;
-import morpho.runtime.parallel;
+import morpho.tools.parallel;
 
 namespace morpho::runtime {
 namespace {

@@ -13,7 +13,7 @@ export import morpho.runtime.kernel_cache;
 export import morpho.runtime.launches;
 export import morpho.runtime.lines;
 export import morpho.runtime.log;
-export import morpho.runtime.parallel;
+export import morpho.tools.parallel;
 export import morpho.runtime.precompile;
 export import morpho.runtime.report;
 export import morpho.runtime.shared_cache;

@@ -315,7 +315,7 @@ absl::Status Check(const std::vector<Trial>& trials) {
   std::string report;
   int failures = 0;
   std::map<plan::Scalar, std::pair<double, const Trial*>> worst;
-  runtime::ParallelFor(std::ssize(trials), [&](int64_t index) {
+  ParallelFor(std::ssize(trials), [&](int64_t index) {
     const Trial& trial = trials[index];
     const absl::StatusOr<Outcome> outcome = Run(trial);
     const double error = outcome.ok() ? outcome->error() : NAN;

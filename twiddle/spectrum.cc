@@ -1,84 +1,140 @@
 module;
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 module morpho.twiddle.spectrum;
 
 import morpho.plan;
+import morpho.tools.parallel;
 import morpho.twiddle.roots;
 
 namespace morpho::twiddle {
 namespace {
 
-// Decimation in time, one prime at a level.
+// Enough work to be worth a thread.
+constexpr int64_t kPointsOfATask = 1 << 14;
+
+// A transform that fits the host's cache: decimation in time, one prime at a
+// level.
 template <typename Real>
-class Transform {
+class ShortTransform {
  public:
   using Complex = std::complex<Real>;
 
-  explicit Transform(int64_t length) : roots_(length) {}
+  explicit ShortTransform(int64_t length)
+      : primes_(plan::PrimeFactors(length)), roots_(length) {
+    const Roots<Real> roots(length);
+    for (int64_t index = 0; index < length; ++index)
+      roots_[index] = roots[index];
+  }
 
+  std::vector<Complex> Of(const Complex* input, int64_t stride) const {
+    std::vector<Complex> output(roots_.size());
+    std::vector<Complex> terms(primes_.empty() ? 0 : std::ranges::max(primes_));
+    Run(input, stride, primes_, output, terms);
+    return output;
+  }
+
+ private:
   void Run(const Complex* input, int64_t stride,
-           std::span<const int64_t> primes, std::span<Complex> output) {
+           std::span<const int64_t> primes, std::span<Complex> output,
+           std::span<Complex> terms) const {
     if (primes.empty()) {
       output.front() = *input;
       return;
     }
     const int64_t radix = primes.front();
     const int64_t count = std::ssize(output) / radix;
+    const int64_t step = std::ssize(roots_) / std::ssize(output);
     for (int64_t part = 0; part < radix; ++part) {
-      Run(input + part * stride, stride * radix, primes.subspan(1),
-          output.subspan(part * count, count));
+      if (count == 1) {
+        output[part] = input[part * stride];
+      } else {
+        Run(input + part * stride, stride * radix, primes.subspan(1),
+            output.subspan(part * count, count), terms);
+      }
     }
-    terms_.resize(radix);
     for (int64_t low = 0; low < count; ++low) {
-      for (int64_t part = 0; part < radix; ++part) {
-        terms_[part] = Rotate(output[part * count + low], part * low * stride);
+      const auto term = [&](int64_t part) {
+        return Multiply(output[part * count + low], roots_[part * low * step]);
+      };
+      if (radix == 2) {
+        const Complex odd = term(1);
+        output[count + low] = output[low] - odd;
+        output[low] += odd;
+        continue;
       }
-      for (int64_t high = 0; high < radix; ++high) {
-        Complex sum = terms_.front();
-        for (int64_t part = 1; part < radix; ++part) {
-          sum +=
-              radix == 2 && high == 1
-                  ? -terms_[part]
-                  : Rotate(terms_[part], part * high % radix * count * stride);
+      terms[0] = output[low];
+      for (int64_t part = 1; 2 * part < radix; ++part) {
+        const Complex one = term(part);
+        const Complex other = term(radix - part);
+        terms[part] = one + other;
+        terms[radix - part] = one - other;
+        output[low] += terms[part];
+      }
+      for (int64_t high = 1; 2 * high < radix; ++high) {
+        Complex cosines = terms[0];
+        Complex sines;
+        for (int64_t part = 1; 2 * part < radix; ++part) {
+          const Complex& root = roots_[part * high % radix * count * step];
+          cosines += terms[part] * root.real();
+          sines += terms[radix - part] * root.imag();
         }
-        output[high * count + low] = sum;
+        const Complex turned(-sines.imag(), sines.real());
+        output[high * count + low] = cosines + turned;
+        output[(radix - high) * count + low] = cosines - turned;
       }
     }
   }
 
- private:
-  Complex Rotate(Complex value, int64_t exponent) const {
-    return exponent == 0 ? value : Multiply(value, roots_[exponent]);
-  }
-
-  Roots<Real> roots_;
-  std::vector<Complex> terms_;
+  std::vector<int64_t> primes_;
+  std::vector<Complex> roots_;
 };
 
+// Takes `values` as a matrix: its columns, their twiddles, and then its rows.
 template <typename Real>
 std::vector<std::complex<Real>> Compute(
-    const std::vector<std::complex<Real>>& values) {
-  std::vector<std::complex<Real>> spectrum(values.size());
-  Transform<Real>(std::ssize(values))
-      .Run(values.data(), 1, plan::PrimeFactors(std::ssize(values)), spectrum);
+    std::vector<std::complex<Real>> values) {
+  const int64_t length = std::ssize(values);
+  const std::vector<int64_t> divisors = plan::Divisors(length);
+  const int64_t columns = divisors[divisors.size() / 2];
+  const int64_t rows = length / columns;
+
+  const Roots<Real> roots(length);
+  const ShortTransform<Real> down(rows);
+  ParallelFor(columns, plan::DivideUp(kPointsOfATask, rows),
+              [&](int64_t column) {
+                const auto line = down.Of(&values[column], columns);
+                for (int64_t row = 0; row < rows; ++row)
+                  values[row * columns + column] =
+                      Multiply(line[row], roots[row * column]);
+              });
+
+  std::vector<std::complex<Real>> spectrum(length);
+  const ShortTransform<Real> across(columns);
+  ParallelFor(rows, plan::DivideUp(kPointsOfATask, columns), [&](int64_t row) {
+    const auto line = across.Of(&values[row * columns], 1);
+    for (int64_t column = 0; column < columns; ++column)
+      spectrum[column * rows + row] = line[column];
+  });
   return spectrum;
 }
 
 }  // namespace
 
 std::vector<std::complex<double>> Spectrum(
-    const std::vector<std::complex<double>>& values) {
-  return Compute(values);
+    std::vector<std::complex<double>> values) {
+  return Compute(std::move(values));
 }
 
 std::vector<std::complex<long double>> Spectrum(
-    const std::vector<std::complex<long double>>& values) {
-  return Compute(values);
+    std::vector<std::complex<long double>> values) {
+  return Compute(std::move(values));
 }
 
 }  // namespace morpho::twiddle

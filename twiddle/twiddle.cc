@@ -9,6 +9,7 @@ module;
 
 module morpho.twiddle;
 
+import morpho.tools.parallel;
 import morpho.twiddle.spectrum;
 
 namespace morpho::twiddle {
@@ -61,10 +62,10 @@ std::vector<std::complex<Wide>> FilterSequence(const Table& table) {
 template <typename Stored, typename Wide>
 void FillNumbers(const Table& table, std::span<std::byte> bytes) {
   const auto write = [&](auto element) {
-    for (int64_t index = 0; index < table.count; ++index) {
+    ParallelFor(table.count, /*block=*/1 << 15, [&](int64_t index) {
       const auto value = static_cast<std::complex<Stored>>(element(index));
       std::memcpy(&bytes[index * sizeof(value)], &value, sizeof(value));
-    }
+    });
   };
   if (table.content == Content::kWindow) {
     const std::vector<Stored> weights(table.weights.begin(),

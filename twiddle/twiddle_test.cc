@@ -75,19 +75,21 @@ TEST(TableTest, PowersRunBothWays) {
 }
 
 TEST(SpectrumTest, MatchesTheDefinition) {
-  constexpr int kLength = 4 * 3 * 7;
-  std::vector<Complex> values(kLength);
-  for (int index = 0; index < kLength; ++index)
-    values[index] = Complex(index % 5, index % 11);
-  const std::vector<Complex> spectrum = Spectrum(values);
-  for (int frequency = 0; frequency < kLength; ++frequency) {
-    Complex sum;
-    for (int index = 0; index < kLength; ++index) {
-      sum += values[index] *
-             Polar(static_cast<long double>(index * frequency % kLength) /
-                   kLength);
+  // The last is shared among threads.
+  for (const int64_t length :
+       {1, 2, 3, 13, 4 * 3 * 7, 11 * 11, 256 * 9 * 5 * 7}) {
+    std::vector<Complex> values(length);
+    for (int64_t index = 0; index < length; ++index)
+      values[index] = Complex(index * index % 101 - 50, index * index % 13 - 6);
+    const std::vector<Complex> spectrum = Spectrum(values);
+    const Roots<long double> roots(length);
+    for (int64_t frequency = length - 1; frequency >= 0;
+         frequency -= 1 + length / 200) {
+      Complex sum;
+      for (int64_t index = 0; index < length; ++index)
+        sum += values[index] * roots[index * frequency % length];
+      EXPECT_LT(std::abs(spectrum[frequency] - sum), 2e-17 * length) << length;
     }
-    EXPECT_LT(std::abs(spectrum[frequency] - sum), 1e-15);
   }
 }
 
