@@ -3,8 +3,11 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 module morpho.plan.lines;
+
+import morpho.plan.integers;
 
 namespace morpho::plan {
 
@@ -16,6 +19,31 @@ Form Scaled(Form form, int64_t factor) {
 Form operator+(Form left, const Form& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
+}
+
+int AddDigit(Kernel& kernel, const Digit& digit) {
+  kernel.digits.push_back(digit);
+  return static_cast<int>(kernel.digits.size()) - 1;
+}
+
+Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
+             bool returns) {
+  Line line;
+  int64_t time_weight = Product(sizes);
+  int64_t frequency_weight = 1;
+  for (const int64_t size : sizes) {
+    time_weight /= size;
+    const int digit = AddDigit(
+        kernel,
+        {size, whole.input_stride * time_weight,
+         whole.output_stride * (returns ? time_weight : frequency_weight),
+         whole.spectrum_stride * frequency_weight});
+    line.digits.push_back(digit);
+    line.time.push_back({digit, time_weight});
+    line.frequency.push_back({digit, frequency_weight});
+    frequency_weight *= size;
+  }
+  return line;
 }
 
 Form Loops::Along(int dimension, int64_t Part::* weight, int64_t limit) const {

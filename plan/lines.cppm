@@ -32,6 +32,14 @@ struct Line {
   int64_t later_count = 1;
 };
 
+// Gives `kernel` another digit, and returns its number.
+int AddDigit(Kernel& kernel, const Digit& digit);
+
+// Divides `whole` into new digits of `sizes`. They end up in the order of the
+// frequency index, unless a backward transform `returns` them.
+Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
+             bool returns);
+
 // A piece with its digits.
 struct Lowered {
   const Piece* piece = nullptr;
