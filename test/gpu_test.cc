@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
@@ -65,6 +66,23 @@ class GpuTest : public testing::Test {
     ASSERT_EQ(function(arguments...), 0) << (amd ? hip : cuda);
   }
 
+  // What `enqueue` puts on `stream`, as a graph that is ready to launch.
+  template <typename Enqueue>
+  runtime::Handle Capture(void* stream, Enqueue enqueue) const {
+    void* graph = nullptr;
+    void* runnable = nullptr;
+    Call("hipStreamBeginCapture", "cuStreamBeginCapture_v2", stream,
+         /*global*/ 0);
+    enqueue();
+    Call("hipStreamEndCapture", "cuStreamEndCapture", stream, &graph);
+    Call("hipGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags",
+         &runnable, graph, uint64_t{0});
+    Call("hipGraphDestroy", "cuGraphDestroy", graph);
+    return runtime::Handle(runnable, [this](void* owned) {
+      Call("hipGraphExecDestroy", "cuGraphExecDestroy", owned);
+    });
+  }
+
   static runtime::Memory Upload(const Floats& numbers) {
     runtime::Memory memory = Gpu()->Allocate(4 * numbers.size()).value();
     ABSL_EXPECT_OK(
@@ -113,28 +131,59 @@ TEST_F(GpuTest, APlanMadeAndFirstRunDuringACaptureReplays) {
     const runtime::Memory from = Upload(input);
     const runtime::Memory to = Upload(input);
     const runtime::Handle stream = Gpu()->CreateStream().value();
-    void* graph = nullptr;
-    void* runnable = nullptr;
-    Call("hipStreamBeginCapture", "cuStreamBeginCapture_v2", stream.get(),
-         /*global*/ 0);
-    const Plan plan = Plan::Create(problem).value();
-    ABSL_EXPECT_OK(
-        plan.Execute(from.get(), to.get(), {.stream = stream.get()}));
-    ABSL_EXPECT_OK(Plan::Create({.shape = {137}}).status());
-    Call("hipStreamEndCapture", "cuStreamEndCapture", stream.get(), &graph);
+    std::optional<Plan> plan;
+    const runtime::Handle graph = Capture(stream.get(), [&] {
+      ABSL_EXPECT_OK(
+          plan.emplace(Plan::Create(problem).value())
+              .Execute(from.get(), to.get(), {.stream = stream.get()}));
+      ABSL_EXPECT_OK(Plan::Create({.shape = {137}}).status());
+    });
     EXPECT_TRUE(Download(to, std::ssize(input), stream.get()) == input);
-    Call("hipGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags",
-         &runnable, graph, uint64_t{0});
     const Floats expected = Transformed(problem, input, std::ssize(input));
     for (int replay = 0; replay < 3; ++replay) {
       ABSL_ASSERT_OK(Gpu()->Copy(to.get(), from.get(), 4 * std::ssize(input),
                                  stream.get()));
-      Call("hipGraphLaunch", "cuGraphLaunch", runnable, stream.get());
+      Call("hipGraphLaunch", "cuGraphLaunch", graph.get(), stream.get());
       EXPECT_TRUE(Download(to, std::ssize(input), stream.get()) == expected)
           << length;
     }
-    Call("hipGraphExecDestroy", "cuGraphExecDestroy", runnable);
-    Call("hipGraphDestroy", "cuGraphDestroy", graph);
+  }
+}
+
+TEST_F(GpuTest, ACapturedConvolutionFollowsItsFilter) {
+  for (const int64_t length : kLengths) {
+    const Convolution convolution =
+        Convolution::Create({.shape = {3, length},
+                             .axes = {1},
+                             .mode = ConvolutionMode::kCausal,
+                             .domain = Domain::kReal})
+            .value();
+    const Floats input = Noise(3 * length);
+    const runtime::Memory from = Upload(input);
+    const runtime::Memory to = Upload(input);
+    const runtime::Memory filter = Upload(Floats(length));
+    const runtime::Memory spectrum =
+        Gpu()->Allocate(convolution.spectrum_bytes()).value();
+    const runtime::Handle stream = Gpu()->CreateStream().value();
+    const runtime::Handle graph = Capture(stream.get(), [&] {
+      ABSL_EXPECT_OK(convolution.PrepareFilter(filter.get(), spectrum.get(),
+                                               {.stream = stream.get()}));
+      ABSL_EXPECT_OK(convolution.Execute(from.get(), spectrum.get(), to.get(),
+                                         {.stream = stream.get()}));
+    });
+    for (const int delay : {1, 50}) {
+      Floats impulse(length);
+      impulse[delay] = 1;
+      ABSL_ASSERT_OK(Gpu()->Upload(filter.get(), impulse.data(), 4 * length));
+      Call("hipGraphLaunch", "cuGraphLaunch", graph.get(), stream.get());
+      Floats delayed(input.size());
+      for (int64_t index = 0; index < std::ssize(input); ++index)
+        delayed[index] = index % length < delay ? 0 : input[index - delay];
+      EXPECT_LT(
+          Distance(Download(to, std::ssize(input), stream.get()), delayed),
+          1e-6)
+          << length;
+    }
   }
 }
 

@@ -1,10 +1,8 @@
 module;
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <limits>
 #include <new>
 #include <string>
 #include <string_view>
@@ -94,34 +92,33 @@ absl::StatusOr<Problem> ProblemOf(const morpho_problem* given) {
   std::vector<Basis> bases;
   for (const int basis : VectorOf(known.bases, known.basis_count))
     bases.push_back(static_cast<Basis>(basis));
-  return Problem{.shape = VectorOf(known.shape, known.rank),
-                 .axes = VectorOf(known.axes, known.axis_count),
-                 .precision = static_cast<Precision>(known.precision),
-                 .domain = static_cast<Domain>(known.domain),
-                 .direction = static_cast<Direction>(known.direction),
-                 .scale = known.scale == 0 ? 1 : known.scale,
-                 .in_place = known.in_place != 0,
-                 .input = {VectorOf(known.input_strides, known.rank),
-                           known.input_offset, known.input_planar != 0,
-                           VectorOf(known.input_shape, known.rank),
-                           VectorOf(known.input_first, known.rank)},
-                 .output = {VectorOf(known.output_strides, known.rank),
-                            known.output_offset, known.output_planar != 0,
-                            VectorOf(known.output_shape, known.rank),
-                            VectorOf(known.output_first, known.rank)},
-                 .may_destroy_input = known.may_destroy_input != 0,
-                 .strategy = static_cast<Strategy>(known.strategy),
-                 .tuning_file = TextOf(known.tuning_file),
-                 .load_callback = TextOf(known.load_callback),
-                 .store_callback = TextOf(known.store_callback),
-                 .compile_on_first_use = known.compile_on_first_use != 0,
-                 .bases = std::move(bases),
-                 .input_type = static_cast<InputType>(known.input_type),
-                 .window = VectorOf(known.window, known.window_count),
-                 .window_axis = static_cast<int>(std::clamp<int64_t>(
-                     known.window_axis, std::numeric_limits<int>::min(),
-                     std::numeric_limits<int>::max())),
-                 .measure = static_cast<Measure>(known.measure)};
+  return Problem{
+      .shape = VectorOf(known.shape, known.rank),
+      .axes = VectorOf(known.axes, known.axis_count),
+      .precision = static_cast<Precision>(known.precision),
+      .domain = static_cast<Domain>(known.domain),
+      .direction = static_cast<Direction>(known.direction),
+      .scale = known.scale == 0 ? 1 : known.scale,
+      .in_place = known.in_place != 0,
+      .input = {VectorOf(known.input_strides, known.rank), known.input_offset,
+                known.input_planar != 0,
+                VectorOf(known.input_shape, known.rank),
+                VectorOf(known.input_first, known.rank)},
+      .output = {VectorOf(known.output_strides, known.rank),
+                 known.output_offset, known.output_planar != 0,
+                 VectorOf(known.output_shape, known.rank),
+                 VectorOf(known.output_first, known.rank)},
+      .may_destroy_input = known.may_destroy_input != 0,
+      .strategy = static_cast<Strategy>(known.strategy),
+      .tuning_file = TextOf(known.tuning_file),
+      .load_callback = TextOf(known.load_callback),
+      .store_callback = TextOf(known.store_callback),
+      .compile_on_first_use = known.compile_on_first_use != 0,
+      .bases = std::move(bases),
+      .input_type = static_cast<InputType>(known.input_type),
+      .window = VectorOf(known.window, known.window_count),
+      .window_axis = known.window_axis != nullptr ? *known.window_axis : -1,
+      .measure = static_cast<Measure>(known.measure)};
 }
 
 extern "C" const char* morpho_last_error() { return last_text; }

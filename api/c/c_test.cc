@@ -47,17 +47,21 @@ TEST_F(CTest, ReachesEachFusedOperation) {
   problem.measure = MORPHO_MAGNITUDE;
   problem.window_count = 2;
   problem.window = window;
-  problem.window_axis = 1;
   const int8_t input[] = {3, -2};
   double output[2] = {};
   ASSERT_EQ(morpho_plan_create(&problem, &plan), MORPHO_OK);
   ASSERT_EQ(morpho_plan_execute(plan, input, output, nullptr), MORPHO_OK);
   EXPECT_THAT(output, ElementsAre(5, 7));
 
+  morpho_plan* refused = nullptr;
+  const int first_axis = 0;
+  problem.window_axis = &first_axis;
+  EXPECT_EQ(morpho_plan_create(&problem, &refused), MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("read along axis 0"));
+
   const int basis = MORPHO_DCT1;
   problem.basis_count = 1;
   problem.bases = &basis;
-  morpho_plan* refused = nullptr;
   EXPECT_EQ(morpho_plan_create(&problem, &refused), MORPHO_INVALID_ARGUMENT);
   EXPECT_THAT(morpho_last_error(), HasSubstr("DCT-I needs"));
 }

@@ -168,7 +168,9 @@ class FusedTest(CommandTest):
         self.check(array, np.fft.fftn(array, (12, 9), (0, 1)), "--shape", "12,9")
         expected = np.fft.rfftn(array, (16, 32), (0, 1))[np.r_[-3:3], :5]
         self.check(array, expected, "--real", "--shape=16,32", "--keep=6,5", "--first=-3,0")
-        self.check(array, np.fft.irfftn(array, (9, 51), (0, 1)), "--real", "--inverse", "--shape=9,51")
+        self.check(
+            array, np.fft.irfftn(array, (9, 51), (0, 1)), "--real", "--inverse", "--shape=9,51"
+        )
 
     def test_spectrograms(self):
         window = np.hanning(40)
@@ -191,12 +193,16 @@ class FusedTest(CommandTest):
 
     def test_cosines_and_sines(self):
         array = random_array((6, 9), np.float64)
-        for name, kind, norm in itertools.product(("dct", "dst"), "1234", ("backward", "ortho", "forward")):
+        for name, kind, norm in itertools.product(
+            ("dct", "dst"), "1234", ("backward", "ortho", "forward")
+        ):
             for inverse in (False, True):
                 with self.subTest(name=name, kind=kind, norm=norm, inverse=inverse):
                     function = getattr(scipy.fft, "i" * inverse + name + "n")
                     expected = function(array, int(kind), norm=norm)
-                    self.check(array, expected, f"--{name}", kind, "--norm", norm, f"--inverse={inverse}")
+                    self.check(
+                        array, expected, f"--{name}", kind, "--norm", norm, f"--inverse={inverse}"
+                    )
         mixed = scipy.fft.dst(scipy.fft.dct(array, 2, axis=1), 1, axis=0)
         self.check(array, mixed, "--bases=dct2,dst1", "--axes=1,0")
         array = np.asfortranarray(random_array((6, 9)))
@@ -221,7 +227,9 @@ class FusedTest(CommandTest):
                 self.convolve(first, second, "--mode", mode)
                 self.check_output(scipy.signal.fftconvolve(*exact, mode))
                 self.convolve(first, second, "--mode", mode, "--correlate")
-                self.check_output(scipy.signal.fftconvolve(exact[0], np.flip(exact[1]).conj(), mode))
+                self.check_output(
+                    scipy.signal.fftconvolve(exact[0], np.flip(exact[1]).conj(), mode)
+                )
         first, second = random_array((3, 30)), random_array((3, 4))
         self.convolve(first, second, "--axes=1")
         self.check_output(scipy.signal.fftconvolve(first, second, axes=1))

@@ -104,10 +104,10 @@ typedef struct morpho_problem {
   const int* bases;
   int input_type;
   int measure;
-  /* Weights along an axis, which unlike in C++ is by default the first. */
+  /* Weights along one axis; null means the last. */
   size_t window_count;
   const double* window;
-  int64_t window_axis;
+  const int* window_axis;
 } morpho_problem;
 
 typedef struct morpho_execution {

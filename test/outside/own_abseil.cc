@@ -11,7 +11,7 @@ int main() {
   const auto code =
       static_cast<absl::StatusCode>(morpho_plan_create(&problem, &plan));
   return absl::StrContains(absl::Status(code, morpho_last_error()).ToString(),
-                           "INVALID_ARGUMENT: axis 0")
+                           "INVALID_ARGUMENT: in the shape, axis 0")
              ? 0
              : 1;
 }

@@ -5,7 +5,7 @@ set -euxo pipefail
 root=$(readlink -f "$(dirname "$0")/../..")
 environment=$("$root/dev" environment)
 work=$(mktemp -d)
-bazel() { JAVA_HOME=$environment/lib/jvm "$environment/bin/bazel" --output_user_root="$work/output" "$@"; }
+bazel() { JAVA_HOME=$environment/lib/jvm "$environment/bin/bazel" --output_base="$work/output" "$@"; }
 trap 'bazel clean --expunge; rm -rf "$work"' EXIT
 
 git init --quiet --initial-branch=main "$work/morpho"
