@@ -20,7 +20,7 @@ constexpr Value Complex::* kParts[] = {&Complex::real, &Complex::imaginary};
 
 Index NumberOf(Indexer& indexer, const plan::Edge& edge, const Index& element,
                int part) {
-  const Index in_order = edge.pairs ? element * 2 + part : element;
+  Index in_order = edge.pairs ? element * 2 + part : element;
   switch (edge.arrangement) {
     case Arrangement::kInOrder:
       return in_order;

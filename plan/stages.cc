@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -26,9 +27,9 @@ class StageWriter {
     for (const Lowered& piece : pieces) WritePiece(piece);
     if (!pass_.spectrum_strides) return;
     WriteProduct(pieces);
-    for (auto lowered = pieces.rbegin(); lowered != pieces.rend(); ++lowered) {
-      WriteReturn(*lowered);
-      Narrow(*lowered, lowered->line.time);
+    for (const Lowered& piece : std::views::reverse(pieces)) {
+      WriteReturn(piece);
+      Narrow(piece, piece.line.time);
     }
   }
 

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,8 @@ import morpho.twiddle.spectrum;
 namespace morpho::twiddle {
 namespace {
 
+constexpr int64_t kElementsOfATask = 1 << 15;
+
 std::vector<int32_t> Powers(int64_t prime, int64_t step) {
   const int64_t root = plan::PrimitiveRoot(prime);
   const int64_t count = prime - 1;
@@ -27,17 +30,13 @@ std::vector<int32_t> Powers(int64_t prime, int64_t step) {
   return powers;
 }
 
-// The angle is reduced in integers, since j^2 outgrows any mantissa.
+// A function that gives each element of the chirp for `length`. The angle is
+// reduced in integers, since j^2 outgrows any mantissa.
 template <typename Wide>
-std::vector<std::complex<Wide>> Chirp(int64_t length) {
-  const Roots<Wide> roots(2 * length);
-  std::vector<std::complex<Wide>> chirp(length);
-  int64_t square = 0;
-  for (int64_t index = 0; index < length; ++index) {
-    chirp[index] = roots[square];
-    square = (square + 2 * index + 1) % (2 * length);
-  }
-  return chirp;
+auto Chirp(int64_t length) {
+  return [length, roots = Roots<Wide>(2 * length)](int64_t index) {
+    return roots[plan::MultiplyModulo(index, index, 2 * length)];
+  };
 }
 
 template <typename Wide>
@@ -50,11 +49,12 @@ std::vector<std::complex<Wide>> FilterSequence(const Table& table) {
       sequence[index] = roots[powers[index]];
     }
   } else {
-    const std::vector<std::complex<Wide>> chirp = Chirp<Wide>(table.modulus);
-    for (int64_t index = 0; index < table.modulus; ++index) {
-      sequence[index] = sequence[(table.count - index) % table.count] =
-          std::conj(chirp[index]);
-    }
+    const auto chirp = Chirp<Wide>(table.modulus);
+    ParallelFor(table.count, kElementsOfATask, [&](int64_t index) {
+      const int64_t distance = std::min(index, table.count - index);
+      if (distance < table.modulus)
+        sequence[index] = std::conj(chirp(distance));
+    });
   }
   return sequence;
 }
@@ -62,7 +62,7 @@ std::vector<std::complex<Wide>> FilterSequence(const Table& table) {
 template <typename Stored, typename Wide>
 void FillNumbers(const Table& table, std::span<std::byte> bytes) {
   const auto write = [&](auto element) {
-    ParallelFor(table.count, /*block=*/1 << 15, [&](int64_t index) {
+    ParallelFor(table.count, kElementsOfATask, [&](int64_t index) {
       const auto value = static_cast<std::complex<Stored>>(element(index));
       std::memcpy(&bytes[index * sizeof(value)], &value, sizeof(value));
     });
@@ -72,8 +72,7 @@ void FillNumbers(const Table& table, std::span<std::byte> bytes) {
                                       table.weights.end());
     std::memcpy(bytes.data(), weights.data(), bytes.size());
   } else if (table.content == Content::kChirp) {
-    const std::vector<std::complex<Wide>> chirp = Chirp<Wide>(table.modulus);
-    write([&](int64_t index) { return chirp[index]; });
+    write(Chirp<Wide>(table.modulus));
   } else if (table.places.empty()) {
     const long double less = table.content == Content::kRootsLessOne ? 1 : 0;
     write([&](int64_t index) {

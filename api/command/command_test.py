@@ -175,7 +175,18 @@ class FusedTest(CommandTest):
     def test_spectrograms(self):
         window = np.hanning(40)
         np.save(self.directory / "window.npy", window)
-        flags = "--real --frame 40 --hop 16 --window window.npy --shape 64 --measure".split()
+        flags = [
+            "--real",
+            "--frame",
+            "40",
+            "--hop",
+            "16",
+            "--window",
+            "window.npy",
+            "--shape",
+            "64",
+            "--measure",
+        ]
         for dtype in ("i1", "i2", ">i2", "f4"):
             signal = np.asfortranarray(random_array((2, 500), dtype))
             frames = np.lib.stride_tricks.sliding_window_view(signal, 40, -1)[:, ::16]
