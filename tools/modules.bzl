@@ -20,7 +20,7 @@ _FLAGS = [
     "-Wextra",
     # Designated initializers leave out the fields whose defaults are right.
     "-Wno-missing-designated-field-initializers",
-    # These two make a compiled interface usable from another sandbox.
+    # These two make a compiled interface or header usable from another sandbox.
     "-Xclang",
     "-fmodules-embed-all-files",
     "-Xclang",
@@ -29,6 +29,15 @@ _FLAGS = [
 
 def _import_flag(interface):
     return "-fmodule-file={}={}".format(interface.basename.removesuffix(".pcm"), interface.path)
+
+def _configure(context):
+    toolchain = find_cc_toolchain(context)
+    return toolchain, cc_common.configure_features(
+        ctx = context,
+        cc_toolchain = toolchain,
+        requested_features = context.features,
+        unsupported_features = context.disabled_features,
+    )
 
 def _toolchain_flags(context, toolchain, features, headers):
     return cc_common.get_memory_inefficient_command_line(
@@ -48,34 +57,61 @@ def _toolchain_flags(context, toolchain, features, headers):
         ),
     )
 
-def _compile(context, toolchain, flags, headers, source, imports, interface = None):
-    """Returns the object file of `source`, and writes its compiled `interface`."""
-    stem = "_objects/{}/{}".format(context.label.name, source.basename)
-    inputs = depset([source] + context.files._compiler_check, transitive = [headers.headers, imports, toolchain.all_files])
-    common = context.actions.args().add_all(flags).add_all(imports, map_each = _import_flag)
-
-    object_file = context.actions.declare_file(stem + ".pic.o")
-    arguments = context.actions.args().add("-c", source).add("-o", object_file)
-    if interface:
-        arguments.add("-fmodules-reduced-bmi").add(interface, format = "-fmodule-output=%s")
+def _cc_precompiled_header_impl(context):
+    toolchain, features = _configure(context)
+    headers = context.attr.library[CcInfo].compilation_context
+    compiled = context.actions.declare_file(context.label.name + ".pch")
+    arguments = context.actions.args().add_all(_toolchain_flags(context, toolchain, features, headers))
+    arguments.add_all(["-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates", "-xc++-header"])
     context.actions.run(
         executable = toolchain.compiler_executable,
-        arguments = [common, arguments],
-        inputs = inputs,
-        outputs = [object_file] + ([interface] if interface else []),
-        mnemonic = "CppModuleCompile",
-        progress_message = "Compiling " + source.short_path,
+        arguments = [arguments.add("-c", headers.direct_public_headers[0]).add("-o", compiled)],
+        inputs = depset(context.files._compiler_check, transitive = [headers.headers, toolchain.all_files]),
+        outputs = [compiled],
+        mnemonic = "CppPrecompile",
     )
+    return [DefaultInfo(files = depset([compiled]))]
+
+cc_precompiled_header = rule(
+    _cc_precompiled_header_impl,
+    doc = "The header that every source of a `cc_module` begins with.",
+    attrs = {
+        "library": attr.label(providers = [CcInfo], doc = "A `cc_library` of that one header."),
+        "_compiler_check": attr.label(default = "//tools:compiler_check"),
+    },
+    fragments = ["cpp"],
+    toolchains = use_cc_toolchain(),
+)
+
+def _compile(context, toolchain, flags, headers, source, imports, interface = None):
+    """Returns the object file of `source`, and writes its compiled `interface`."""
+    inputs = depset([source, context.file._precompiled], transitive = [headers.headers, imports, toolchain.all_files])
+    common = context.actions.args().add_all(flags).add("-include-pch", context.file._precompiled)
+    common.add_all(imports, map_each = _import_flag)
+
+    def run(arguments, output, inputs, mnemonic):
+        context.actions.run(
+            executable = toolchain.compiler_executable,
+            arguments = [common, arguments.add("-o", output)],
+            inputs = inputs,
+            outputs = [output],
+            mnemonic = mnemonic,
+            progress_message = "Compiling " + source.short_path,
+        )
+
+    arguments = context.actions.args()
+    if interface:
+        # In one step Clang can write a reduced interface, which loses what it instantiated of the
+        # precompiled header's templates, so that its importers do not link.
+        run(context.actions.args().add("--precompile", source), interface, inputs, "CppModulePrecompile")
+        arguments.add("-Wno-unused-command-line-argument")
+        inputs = depset([interface], transitive = [inputs])
+    object_file = context.actions.declare_file("_objects/{}/{}.pic.o".format(context.label.name, source.basename))
+    run(arguments.add("-c", interface or source), object_file, inputs, "CppModuleCompile")
     return object_file
 
 def _cc_module_impl(context):
-    toolchain = find_cc_toolchain(context)
-    features = cc_common.configure_features(
-        ctx = context,
-        cc_toolchain = toolchain,
-        requested_features = context.features,
-        unsupported_features = context.disabled_features,
-    )
+    toolchain, features = _configure(context)
     everything = context.attr.deps + context.attr.implementation_deps
     root = cc_common.create_compilation_context(
         quote_includes = depset([context.label.workspace_root or "."]),
@@ -150,7 +186,7 @@ cc_module = rule(
         "interface": attr.label(allow_single_file = [".cppm"], doc = "The interface unit."),
         "module": attr.string(doc = "The name that `interface` exports."),
         "srcs": attr.label_list(allow_files = [".cc"], doc = "Implementation units, or plain sources."),
-        "_compiler_check": attr.label(default = "//tools:compiler_check"),
+        "_precompiled": attr.label(default = "//tools:precompiled", allow_single_file = True),
         "_tidy_configuration": attr.label(default = "//:.clang-tidy", allow_single_file = True),
     },
     fragments = ["cpp"],
