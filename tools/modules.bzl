@@ -155,13 +155,14 @@ def _cc_module_impl(context):
         for flat in [flatten(context, source, source.basename) for source in context.files.srcs] or own_flat
     ]
 
+    # Without --force_pic an optimized binary takes `objects`, and code that is PIC serves there too.
     objects = depset(units)
     linking, _ = cc_common.create_linking_context_from_compilation_outputs(
         actions = context.actions,
         name = context.label.name,
         feature_configuration = features,
         cc_toolchain = toolchain,
-        compilation_outputs = cc_common.create_compilation_outputs(pic_objects = objects),
+        compilation_outputs = cc_common.create_compilation_outputs(objects = objects, pic_objects = objects),
         linking_contexts = [target[CcInfo].linking_context for target in everything],
         alwayslink = context.attr.alwayslink,
         disallow_dynamic_library = True,

@@ -25,7 +25,7 @@ local_repository(name = "rules_cc", path = "rules_cc")
 abseil_of_environment(name = "abseil-cpp")
 git_repository(name = "morpho", remote = "file://$work/morpho", branch = "main")
 END
-flags=(--noenable_bzlmod --override_repository="rules_java_builtin=$PWD/rules_java"
+flags=(--compilation_mode=opt --noenable_bzlmod --override_repository="rules_java_builtin=$PWD/rules_java"
   --repo_env=MORPHO_ENVIRONMENT="$environment")
 
 if bazel build "${flags[@]}" --repo_env=CC=gcc //:c_api 2>gcc.log; then exit 1; fi
