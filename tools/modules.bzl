@@ -179,7 +179,8 @@ def _cc_module_impl(context):
 
 cc_module = rule(
     _cc_module_impl,
-    doc = "A library of at most one named module, whose sources may import the modules of its deps.",
+    doc = "A library of at most one named module, whose sources may import the modules of its deps. " +
+          "Each source begins with precompiled.h.",
     attrs = {
         "alwayslink": attr.bool(doc = "Link every object, used or not."),
         "deps": attr.label_list(providers = [CcInfo], doc = "What the interface and srcs use."),
