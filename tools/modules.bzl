@@ -63,8 +63,9 @@ def _cc_precompiled_header_impl(context):
     compiled = context.actions.declare_file(context.label.name + ".pch")
     arguments = context.actions.args().add_all(_toolchain_flags(context, toolchain, features, headers))
     arguments.add_all(["-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates", "-xc++-header"])
+    compiler = toolchain.compiler_executable
     context.actions.run(
-        executable = toolchain.compiler_executable,
+        executable = compiler.rpartition("/")[0] + "/" + context.attr.compiler if context.attr.compiler else compiler,
         arguments = [arguments.add("-c", headers.direct_public_headers[0]).add("-o", compiled)],
         inputs = depset(context.files._compiler_check, transitive = [headers.headers, toolchain.all_files]),
         outputs = [compiled],
@@ -76,6 +77,7 @@ cc_precompiled_header = rule(
     _cc_precompiled_header_impl,
     doc = "The header that every source of a `cc_module` begins with.",
     attrs = {
+        "compiler": attr.string(doc = "A program beside the toolchain's compiler, to use instead."),
         "library": attr.label(providers = [CcInfo], doc = "A `cc_library` of that one header."),
         "_compiler_check": attr.label(default = "//tools:compiler_check"),
     },
@@ -189,6 +191,7 @@ cc_module = rule(
         "module": attr.string(doc = "The name that `interface` exports."),
         "srcs": attr.label_list(allow_files = [".cc"], doc = "Implementation units, or plain sources."),
         "_precompiled": attr.label(default = "//tools:precompiled", allow_single_file = True),
+        "_precompiled_for_tidy": attr.label(default = "//tools:precompiled_for_tidy", allow_single_file = True),
         "_tidy_configuration": attr.label(default = "//:.clang-tidy", allow_single_file = True),
     },
     fragments = ["cpp"],

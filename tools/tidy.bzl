@@ -31,7 +31,7 @@ def tidy(context, toolchain, flags, headers, flat, flat_imports):
     """Returns a file whose making checks `flat`, and the interface of its own module.
 
     Args:
-      context: The rule's context, with the attributes `module` and `_tidy_configuration`.
+      context: The rule's context, which is a `cc_module`'s.
       toolchain: The C++ toolchain, beside whose compiler clang-tidy is.
       flags: The compiler's flags.
       headers: A depset of the headers that `flat` can include.
@@ -43,6 +43,7 @@ def tidy(context, toolchain, flags, headers, flat, flat_imports):
     """
     tidied = context.actions.declare_file(flat.basename + ".tidy", sibling = flat)
     configuration = context.file._tidy_configuration
+    precompiled = context.file._precompiled_for_tidy
     arguments = context.actions.args().add_all([
         toolchain.compiler_executable,
         tidied,
@@ -52,12 +53,14 @@ def tidy(context, toolchain, flags, headers, flat, flat_imports):
         "--",
         "-xc++",
         "-Wno-pragma-once-outside-header",
+        "-include-pch",
+        precompiled,
     ])
     arguments.add_all(flags).add_all(flat_imports, map_each = _include_flag, uniquify = True)
     context.actions.run_shell(
         command = '"$(dirname "$1")/clang-tidy" --quiet "${@:3}" >"$2" 2>&1 || { cat "$2"; exit 1; }',
         arguments = [arguments],
-        inputs = depset([flat, configuration], transitive = [headers, flat_imports, toolchain.all_files]),
+        inputs = depset([flat, configuration, precompiled], transitive = [headers, flat_imports, toolchain.all_files]),
         outputs = [tidied],
         mnemonic = "ClangTidy",
         progress_message = "Linting " + flat.short_path,
