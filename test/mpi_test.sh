@@ -2,6 +2,7 @@
 # Runs the program $1 on 2, 3 and 4 ranks of this machine, which talk through shared memory.
 set -euo pipefail
 export HOME=$TEST_TMPDIR
+# The ranks would race to write and remove this one file.
 unset TEST_PREMATURE_EXIT_FILE
 
 # Under ASan, Open MPI must not patch mmap, and what it leaks itself is not Morpho's.
