@@ -143,5 +143,24 @@ TEST_F(CallbacksTest, WhatCannotWorkIsRefused) {
                       "the simulator has no compiler");
 }
 
+TEST_F(CallbacksTest, MemoryThatHoldsIntermediateResultsIsNotShared) {
+  constexpr int kLength = 1 << 16;
+  std::vector<float> both(2 * kLength, 1);
+  Side side = {std::vector<float>(2 * kLength), std::vector<int>(kLength)};
+  const Execution storing = {.store = {Pointer(StoreAside<2>), &side}};
+  const Plan two_passes = Plan::Create({.shape = {kLength}}).value();
+  for (const Execution& execution :
+       {storing, Execution{.load = {Pointer(LoadNarrow<2>), &side}}})
+    MORPHO_EXPECT_ERROR(two_passes.Execute(both.data(), both.data(), execution),
+                        "the output overlaps the input");
+  MORPHO_EXPECT_ERROR(two_passes.Execute(&both[2], both.data(), storing),
+                      "overlaps");
+  EXPECT_THAT(both, Each(1));
+  // In one pass only the callback touches the output.
+  ABSL_EXPECT_OK(
+      Plan::Create({.shape = {8}})->Execute(both.data(), both.data(), storing));
+  EXPECT_EQ(side.numbers[0], 8);
+}
+
 }  // namespace
 }  // namespace morpho

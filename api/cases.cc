@@ -113,7 +113,7 @@ absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
       .name = absl::AsciiStrToLower(absl::StrJoin(words.subspan(1), " "))};
   MORPHO_ASSIGN_OR_RETURN(parsed.problem,
                           ParseProblem(words[1], words[2], words[3], words[4]));
-  for (const std::string_view word : words.subspan(5))
+  for (const std::string& word : runtime::Glued(words.subspan(5), ",="))
     MORPHO_RETURN_IF_ERROR(
         ParseOption(absl::AsciiStrToLower(word), parsed.problem));
   MORPHO_RETURN_IF_ERROR(Canonical(parsed.problem).status());

@@ -100,6 +100,27 @@ TEST_F(TuningTest, OtherProblemsAndImpossibleRecipesAreLeftToThePlanner) {
             usual);
 }
 
+TEST_F(TuningTest, ALineAppliesAsPeopleTypeIt) {
+  for (const char* typed :
+       {"gfx942 c2c f32 256 5000 = balance 256 whole 16|16, lines=12, "
+        "threads=192",
+        "GFX942:xnack- c2c f32 256 5000 input = 256, 1 = Balance 256 Whole 16 "
+        "| 16 , Lines = 12, threads=192"})
+    EXPECT_EQ(RecipeWith(typed).back(), "16|16,lines=12,threads=192") << typed;
+}
+
+TEST_F(TuningTest, ALineThatCannotApplyIsReportedOnce) {
+  testing::internal::CaptureStderr();
+  for (int turn = 0; turn < 2; ++turn)
+    RecipeWith(
+        "gfx942 c2c f32 256 5000 = balance 256 whole 7|7\nmi300 c2c f32 8 1 = "
+        "balance 8 whole 8");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::MatchesRegex(
+                  "[^\n]*line 4 is passed over: 'mi300'[^\n]*\n[^\n]*line 3 is "
+                  "passed over: '256 whole 7.7'[^\n]*\n"));
+}
+
 TEST_F(TuningTest, TheVariableServesWhereTheProblemNamesNoFile) {
   setenv("MORPHO_TUNING_FILE", "absent.txt", /*replace=*/1);
   EXPECT_EQ(RecipeWith(line).back(), "16|16,lines=8,threads=128");

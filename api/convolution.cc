@@ -1,6 +1,7 @@
 #include "morpho/convolution.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -48,8 +49,10 @@ absl::Status Run(std::string_view name, const runtime::Executable& executable,
 }  // namespace
 
 struct Convolution::State {
+  // Each is null if its batch is empty.
   Shared signal;
   Shared filter;
+  size_t spectrum_bytes;
   std::vector<int64_t> output_shape;
   double scale;
   int64_t filter_offset_bytes;
@@ -62,7 +65,9 @@ Convolution::Convolution(std::shared_ptr<const State> state)
 absl::StatusOr<Convolution> Convolution::Create(
     const ConvolutionProblem& problem) try {
   MORPHO_ASSIGN_OR_RETURN(const plan::Convolution convolution,
-                          api::ConvolutionOf(problem));
+                          api::ConvolutionOf(api::WithOneItem(problem)));
+  MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> output_shape,
+                          api::OutputShapeOf(problem));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   const assign::Strategy strategy =
       api::StrategyOf({.strategy = problem.strategy});
@@ -71,7 +76,16 @@ absl::StatusOr<Convolution> Convolution::Create(
       assign::BestPadding(convolution, device->target(), strategy));
   const plan::ConvolutionTransforms transforms =
       plan::TransformsOf(convolution, padding);
-  const bool prepares = !problem.compile_on_first_use;
+  const double scale = problem.scale * transforms.scale;
+  if (problem.scale != 0 && (!std::isnormal(scale) ||
+                             !api::CheckScale(scale, problem.precision).ok()))
+    return Invalid("the scale ", problem.scale,
+                   ", divided by the padded length, is too small for the "
+                   "computing precision to hold");
+  const bool has_output = plan::Product(output_shape) > 0;
+  const bool has_filter =
+      !api::IsEmptyBatch(problem.filter_shape, problem.axes);
+  const bool prepares = has_output && !problem.compile_on_first_use;
   MORPHO_ASSIGN_OR_RETURN(
       Shared signal,
       ExecutableOf(transforms.signal, strategy, prepares, *device));
@@ -79,8 +93,9 @@ absl::StatusOr<Convolution> Convolution::Create(
       Shared filter,
       ExecutableOf(transforms.filter, strategy, prepares, *device));
   return Convolution(std::make_shared<State>(
-      std::move(signal), std::move(filter), plan::OutputShape(convolution),
-      problem.scale * transforms.scale,
+      has_output ? signal : nullptr, has_filter ? filter : nullptr,
+      has_filter ? plan::SpectrumBytes(signal->schedule().problem) : 0,
+      std::move(output_shape), scale,
       transforms.filter_offset * plan::Bytes(convolution.signal.scalar),
       problem.correlate));
 } catch (const std::bad_alloc&) {
@@ -91,17 +106,18 @@ std::vector<int64_t> Convolution::output_shape() const {
   return state_->output_shape;
 }
 
-size_t Convolution::spectrum_bytes() const {
-  return plan::SpectrumBytes(state_->signal->schedule().problem);
-}
+size_t Convolution::spectrum_bytes() const { return state_->spectrum_bytes; }
 
 size_t Convolution::work_bytes() const {
-  return std::max(state_->signal->schedule().work_bytes(),
-                  state_->filter->schedule().work_bytes());
+  const auto bytes = [](const Shared& each) {
+    return each != nullptr ? each->schedule().work_bytes() : 0;
+  };
+  return std::max(bytes(state_->signal), bytes(state_->filter));
 }
 
 absl::Status Convolution::PrepareFilter(const void* filter, void* spectrum,
                                         const Execution& execution) const {
+  if (state_->filter == nullptr) return absl::OkStatus();
   if (filter == nullptr || spectrum == nullptr)
     return Invalid("the ", filter == nullptr ? "filter" : "spectrum",
                    " is null");
@@ -114,6 +130,7 @@ absl::Status Convolution::PrepareFilter(const void* filter, void* spectrum,
 absl::Status Convolution::Execute(const void* input, const void* spectrum,
                                   void* output,
                                   const Execution& execution) const {
+  if (state_->signal == nullptr) return absl::OkStatus();
   runtime::Arguments arguments =
       api::ArgumentsOf(input, 0, output, 0, execution);
   arguments.scale = state_->scale;
@@ -122,9 +139,7 @@ absl::Status Convolution::Execute(const void* input, const void* spectrum,
 }
 
 std::string Convolution::Describe() const {
-  const runtime::Executable& executable = *state_->signal;
-  return runtime::ToText(
-      runtime::ReportOf(executable.schedule(), executable.device().target()));
+  return api::Describe(state_->signal.get());
 }
 
 }  // namespace morpho

@@ -1,14 +1,11 @@
 #include "morpho/fft.h"
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <new>
 #include <string>
-#include <type_traits>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -39,6 +36,7 @@ struct Counted {
 }  // namespace
 
 struct Plan::State {
+  // Null for an empty batch.
   std::shared_ptr<const runtime::Executable> executable;
   bool backward;
   double scale;
@@ -50,6 +48,10 @@ struct Plan::State {
 Plan::Plan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
+  if (api::IsEmptyBatch(problem.shape, problem.axes)) {
+    MORPHO_RETURN_IF_ERROR(api::Canonical(api::WithOneItem(problem)).status());
+    return Plan(std::make_shared<State>());
+  }
   auto executable = api::ExecutableFor(problem);
   if (executable.ok() && !problem.compile_on_first_use) {
     if (absl::Status status = (*executable)->Prepare(); !status.ok())
@@ -80,11 +82,14 @@ absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
 }
 
 size_t Plan::work_bytes() const {
-  return state_->executable->schedule().work_bytes();
+  return state_->executable != nullptr
+             ? state_->executable->schedule().work_bytes()
+             : 0;
 }
 
 absl::Status Plan::Execute(const void* input, void* output,
                            const Execution& execution) const try {
+  if (state_->executable == nullptr) return absl::OkStatus();
   runtime::Arguments arguments =
       api::ArgumentsOf(input, state_->input_offset_bytes, output,
                        state_->output_offset_bytes, execution);
@@ -98,9 +103,7 @@ absl::Status Plan::Execute(const void* input, void* output,
 }
 
 std::string Plan::Describe() const {
-  const runtime::Executable& executable = *state_->executable;
-  return runtime::ToText(
-      runtime::ReportOf(executable.schedule(), executable.device().target()));
+  return api::Describe(state_->executable.get());
 }
 
 PlanCounts CountPlans() { return {plan_count, api::CountExecutables()}; }

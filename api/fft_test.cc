@@ -5,13 +5,16 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <numbers>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "morpho/convolution.h"
 #include "tools/status_matchers.h"
 
 namespace morpho {
@@ -189,6 +192,74 @@ TEST_F(PlanTest, ThreadsPlanAndRunAtOnce) {
   }
   threads.clear();
   EXPECT_EQ(CountPlans().unique, 1);
+}
+
+TEST_F(PlanTest, AFactorThatThePrecisionCannotHoldIsRefused) {
+  for (const double scale : {1e-50, -1e-42})
+    MORPHO_EXPECT_ERROR(Plan::Create({.shape = {4}, .scale = scale}),
+                        "too small");
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {2}, .window = {1e-50, 0}}),
+                      "too small");
+  MORPHO_EXPECT_ERROR(Convolution::Create({.shape = {1000}, .scale = 2e-38}),
+                      "too small");
+  for (const double scale : {0.0, 0x1p-140, 2e-38})
+    ABSL_EXPECT_OK(Plan::Create({.shape = {4}, .scale = scale}));
+  ABSL_EXPECT_OK(Plan::Create(
+      {.shape = {4}, .precision = Precision::kF64, .scale = 1e-50}));
+  ABSL_EXPECT_OK(Plan::Create({.shape = {2}, .window = {1e-50, 1}}));
+}
+
+TEST_F(PlanTest, AnEmptyBatchHasAnEmptyResult) {
+  for (const Problem& problem :
+       {Problem{.shape = {0, 9}, .axes = {1}},
+        {.shape = {9, 0},
+         .axes = {-2},
+         .domain = Domain::kReal,
+         .output = {.strides = {0, 1}, .shape = {3, 0}}}}) {
+    const Plan plan = Plan::Create(problem).value();
+    EXPECT_EQ(plan.work_bytes(), 0);
+    EXPECT_THAT(plan.Describe(), HasSubstr("empty"));
+    ABSL_EXPECT_OK(plan.Execute(nullptr, nullptr));
+    ABSL_EXPECT_OK(plan.Execute(input.data(), output.data()));
+  }
+  EXPECT_THAT(output, Each(Complex(7)));
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {0, 9}}), "axis 0 has length 0");
+  MORPHO_EXPECT_ERROR(Plan::Create({.shape = {0, -9}, .axes = {1}}),
+                      "axis 1 has length -9");
+
+  const auto convolve = [](int64_t signals, int64_t filters) {
+    return Convolution::Create(
+        {.shape = {signals, 9}, .axes = {1}, .filter_shape = {filters, 3}});
+  };
+  for (const auto& [signals, filters] : {std::pair(0, 1), {0, 0}, {1, 0}}) {
+    const Convolution empty = convolve(signals, filters).value();
+    EXPECT_THAT(empty.output_shape(), testing::ElementsAre(0, 11));
+    EXPECT_EQ(empty.spectrum_bytes() > 0, filters > 0);
+    ABSL_EXPECT_OK(empty.PrepareFilter(input.data(), output.data()));
+    ABSL_EXPECT_OK(empty.Execute(nullptr, nullptr, nullptr));
+  }
+  MORPHO_EXPECT_ERROR(convolve(0, 2), "axis 0 is not convolved");
+  MORPHO_EXPECT_ERROR(convolve(2, 0), "axis 0 is not convolved");
+}
+
+TEST_F(PlanTest, OneSignalMeetsManyFilters) {
+  const Convolution bank = Convolution::Create({.shape = {1, 3},
+                                                .axes = {1},
+                                                .filter_shape = {2, 1},
+                                                .mode = ConvolutionMode::kSame})
+                               .value();
+  const std::vector<Complex> signal = {1, 2, 3};
+  const std::vector<Complex> filters = {1, -2};
+  ABSL_ASSERT_OK(bank.PrepareFilter(filters.data(), input.data()));
+  ABSL_ASSERT_OK(bank.Execute(signal.data(), input.data(), output.data()));
+  for (int index = 0; index < 6; ++index)
+    EXPECT_LT(std::abs(output[index] - signal[index % 3] * filters[index / 3]),
+              2e-6);
+  MORPHO_EXPECT_ERROR(Convolution::Create({.shape = {1, 3},
+                                           .axes = {1},
+                                           .filter_shape = {2, 1},
+                                           .in_place = true}),
+                      "no room");
 }
 
 }  // namespace

@@ -56,12 +56,13 @@ absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
                                     const Distribution& distribution,
                                     int current) {
   MORPHO_ASSIGN_OR_RETURN(plan::Description description,
-                          DescriptionOf(problem));
+                          DescriptionOf(WithOneItem(problem)));
   if (problem.input.offset != 0 || problem.output.offset != 0)
     return Invalid("a field has no offsets: each brick has its own pointer");
   MORPHO_ASSIGN_OR_RETURN(
       plan::Field field,
       plan::MakeField(std::move(description), problem.scale));
+  field.whole.shape = problem.shape;
   for (const auto& [given, bricks] :
        {std::pair(&distribution.input, &field.input),
         std::pair(&distribution.output, &field.output)}) {

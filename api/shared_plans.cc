@@ -2,6 +2,7 @@ module;
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -80,6 +81,12 @@ void TraceExecution(std::string_view name,
                    "%s(%p, input %p, output %p, stream %p, work %p): %s", name,
                    &executable, arguments.input[0], arguments.output[0],
                    arguments.stream, arguments.work, status.ToString()));
+}
+
+std::string Describe(const runtime::Executable* executable) {
+  if (executable == nullptr) return "an empty batch: nothing to do\n";
+  return runtime::ToText(
+      runtime::ReportOf(executable->schedule(), executable->device().target()));
 }
 
 size_t CountExecutables() { return Executables().size(); }

@@ -4,6 +4,7 @@ module;
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -30,6 +31,9 @@ void TraceExecution(std::string_view name,
                     const runtime::Executable& executable,
                     const runtime::Arguments& arguments,
                     const absl::Status& status);
+
+// For people to read. Null stands for an empty batch.
+std::string Describe(const runtime::Executable* executable);
 
 // How many are alive.
 size_t CountExecutables();

@@ -1,17 +1,17 @@
 module;
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -90,14 +90,7 @@ absl::Status CheckScalars(const Problem& problem) {
     MORPHO_RETURN_IF_ERROR(CheckRange("basis", basis, Basis::kDst4));
   if (!problem.bases.empty() && problem.domain != Domain::kReal)
     return Invalid("cosine and sine transforms need the real domain");
-  const double most = problem.precision == Precision::kF64
-                          ? std::numeric_limits<double>::max()
-                          : std::numeric_limits<float>::max();
-  if (std::isnan(problem.scale) || std::abs(problem.scale) > most) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the scale ", problem.scale,
-                     " is not finite in the computing precision"));
-  }
+  MORPHO_RETURN_IF_ERROR(CheckScale(problem.scale, problem.precision));
   for (const int64_t offset : {problem.input.offset, problem.output.offset}) {
     if (offset < -kMaxOffset || offset > kMaxOffset) {
       return absl::InvalidArgumentError(
@@ -113,7 +106,58 @@ absl::Status CheckScalars(const Problem& problem) {
   return absl::OkStatus();
 }
 
+// Turns each 0 of `lengths` into 1, along the axes that `axes` leave out.
+void FillBatch(std::span<const int> axes, std::vector<int64_t>& lengths) {
+  const int rank = static_cast<int>(lengths.size());
+  for (int axis = 0; axis < rank && !axes.empty(); ++axis) {
+    if (lengths[axis] == 0 && !absl::c_linear_search(axes, axis) &&
+        !absl::c_linear_search(axes, axis - rank))
+      lengths[axis] = 1;
+  }
+}
+
+// The strides of an array with no elements mean nothing.
+void DropStrides(size_t rank, std::vector<int64_t>& strides) {
+  if (strides.size() == rank) strides.clear();
+}
+
 }  // namespace
+
+bool IsEmptyBatch(std::span<const int64_t> shape, std::span<const int> axes) {
+  std::vector<int64_t> filled(shape.begin(), shape.end());
+  FillBatch(axes, filled);
+  return !std::ranges::equal(shape, filled);
+}
+
+Problem WithOneItem(Problem problem) {
+  if (!IsEmptyBatch(problem.shape, problem.axes)) return problem;
+  FillBatch(problem.axes, problem.shape);
+  for (Layout* layout : {&problem.input, &problem.output}) {
+    FillBatch(problem.axes, layout->shape);
+    DropStrides(problem.shape.size(), layout->strides);
+  }
+  return problem;
+}
+
+ConvolutionProblem WithOneItem(ConvolutionProblem problem) {
+  const size_t rank = problem.shape.size();
+  if (IsEmptyBatch(problem.filter_shape, problem.axes)) {
+    DropStrides(rank, problem.filter_strides);
+  } else if (!IsEmptyBatch(problem.shape, problem.axes)) {
+    return problem;
+  }
+  for (std::vector<int64_t>* lengths :
+       {&problem.shape, &problem.filter_shape, &problem.period})
+    FillBatch(problem.axes, *lengths);
+  DropStrides(rank, problem.input_strides);
+  DropStrides(rank, problem.output_strides);
+  return problem;
+}
+
+absl::Status CheckScale(double scale, Precision precision) {
+  return plan::CheckFactor("the scale", scale,
+                           kScalars[static_cast<int>(precision)]);
+}
 
 int ElementBytes(const Problem& problem, plan::Side side) {
   const bool input = side == plan::Side::kInput;
@@ -178,6 +222,24 @@ absl::StatusOr<plan::Convolution> ConvolutionOf(
                          problem.filter_strides,
                          static_cast<plan::Mode>(problem.mode),
                          problem.correlate, problem.period});
+}
+
+absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
+    const ConvolutionProblem& problem) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Convolution convolution,
+                          ConvolutionOf(WithOneItem(problem)));
+  std::vector<int64_t> shape = plan::OutputShape(convolution);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (problem.shape[axis] != 0 &&
+        (problem.filter_shape.empty() || problem.filter_shape[axis] != 0))
+      continue;
+    if (shape[axis] > 1)
+      return Invalid("axis ", axis,
+                     " is not convolved, so the signal and the filter must "
+                     "have the same length there, or one of them 1");
+    shape[axis] = 0;
+  }
+  return shape;
 }
 
 runtime::Arguments ArgumentsOf(const void* input, int64_t input_offset,

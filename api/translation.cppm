@@ -3,7 +3,10 @@
 module;
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
@@ -14,6 +17,19 @@ import morpho.plan;
 import morpho.runtime;
 
 export namespace morpho::api {
+
+// Whether an axis that is not transformed has length 0, so that there is
+// nothing to do.
+bool IsEmptyBatch(std::span<const int64_t> shape, std::span<const int> axes);
+
+// `problem` with length 1 for 0 along such axes, and then with packed arrays,
+// so that the rest of it can be checked.
+Problem WithOneItem(Problem problem);
+ConvolutionProblem WithOneItem(ConvolutionProblem problem);
+
+// An error unless kernels of `precision` can multiply by `scale` to within a
+// rounding.
+absl::Status CheckScale(double scale, Precision precision);
 
 // The strategy of a valid problem.
 assign::Strategy StrategyOf(const Problem& problem);
@@ -26,6 +42,10 @@ absl::StatusOr<plan::Problem> Canonical(const Problem& problem);
 
 // Checks `problem`, but for its layouts, and fills in its defaults.
 absl::StatusOr<plan::Convolution> ConvolutionOf(
+    const ConvolutionProblem& problem);
+
+// Checks the same of a problem whose batch may be empty.
+absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
     const ConvolutionProblem& problem);
 
 // The arguments of an execution on arrays whose elements zero lie these bytes

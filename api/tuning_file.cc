@@ -2,18 +2,25 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
 
@@ -29,7 +36,11 @@ namespace {
 constexpr int64_t kMaxFileBytes = 4 << 20;
 
 absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
-  const auto equals = std::ranges::find(words, "=");
+  // An option may have an equals sign of its own.
+  const auto equals = std::ranges::adjacent_find(
+      words, [](std::string_view word, std::string_view next) {
+        return word == "=" && next.find_first_of("-0123456789") != 0;
+      });
   if (words.end() - equals < 5) {
     return absl::InvalidArgumentError(
         "expected TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY "
@@ -38,10 +49,22 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
   MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase({words.begin(), equals}));
   MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(equals[1]));
   MORPHO_ASSIGN_OR_RETURN(plan::Problem problem, Canonical(tuned.problem));
-  return Tuning{absl::AsciiStrToLower(tuned.group),
-                {std::move(problem),
-                 StrategyOf(tuned.problem),
-                 {equals + 2, words.end()}}};
+  std::vector<std::string> recipe =
+      runtime::Glued({equals + 2, words.end()}, ",=|/");
+  for (std::string& word : recipe) absl::AsciiStrToLower(&word);
+  return Tuning{
+      absl::AsciiStrToLower(tuned.group.substr(0, tuned.group.find(':'))),
+      {std::move(problem), StrategyOf(tuned.problem), std::move(recipe)}};
+}
+
+// Says so on stderr, once in a process.
+void PassOver(const Request& request, std::string_view cause) {
+  static std::mutex mutex;
+  static absl::NoDestructor<std::set<std::string>> reported;
+  const std::string text = absl::StrCat("morpho: ", request.origin,
+                                        " is passed over: ", cause, "\n");
+  const std::scoped_lock lock(mutex);
+  if (reported->insert(text).second) absl::FPrintF(stderr, "%s", text);
 }
 
 struct File {
@@ -54,6 +77,12 @@ absl::StatusOr<File> Read(const std::string& path) {
                           runtime::ReadFile(path, kMaxFileBytes));
   absl::StatusOr<std::vector<Tuning>> tunings = ParseTunings(text);
   if (!tunings.ok()) return runtime::InFile(path, tunings.status());
+  for (auto& [target, request] : *tunings) {
+    request.origin = absl::StrCat(path, ": ", request.origin);
+    if (!target.starts_with("gfx") && !target.starts_with("sm_"))
+      PassOver(request, absl::StrCat("'", target,
+                                     "' is no architecture such as gfx942"));
+  }
   return File{std::move(text), *std::move(tunings)};
 }
 
@@ -89,6 +118,7 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
     }
     absl::StatusOr<Tuning> tuning = ParseTuning(line.words);
     if (!tuning.ok()) return line.Error(tuning.status().message());
+    tuning->request.origin = absl::StrCat("line ", line.number);
     tunings.push_back(*std::move(tuning));
   }
   return tunings;
@@ -114,7 +144,7 @@ absl::StatusOr<Request> RequestOf(const Problem& problem,
   for (const auto& [name, tuned] : tunings) {
     if (name == target.name && tuned.problem == request.problem &&
         tuned.strategy == request.strategy) {
-      request.recipe = tuned.recipe;
+      request = tuned;
     }
   }
   return request;
@@ -122,7 +152,7 @@ absl::StatusOr<Request> RequestOf(const Problem& problem,
 
 absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
                                              const plan::Target& target) {
-  const auto& [problem, strategy, recipe] = request;
+  const auto& [problem, strategy, recipe, origin] = request;
   if (!recipe.empty()) {
     if (std::optional<assign::Schedule> tuned = assign::Follow(
             recipe,
@@ -130,9 +160,10 @@ absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
             target)) {
       return *std::move(tuned);
     }
-    runtime::Log(runtime::Topic::kPlan,
-                 "the tuning file's recipe is none of the planner's, and is "
-                 "passed over");
+    PassOver(
+        request,
+        absl::StrCat("'", absl::StrJoin(recipe, " "),
+                     "' is none of the planner's candidates; tune it again"));
   }
   return assign::Assign(problem, target, strategy);
 }

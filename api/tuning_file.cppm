@@ -31,7 +31,13 @@ struct Request {
   // From the tuning file; empty if that has no line for it.
   std::vector<std::string> recipe;
 
-  bool operator==(const Request&) const = default;
+  // Where that line is, for messages.
+  std::string origin = {};
+
+  bool operator==(const Request& other) const {
+    return problem == other.problem && strategy == other.strategy &&
+           recipe == other.recipe;
+  }
 };
 
 // One line.

@@ -7,6 +7,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -53,8 +54,8 @@ bool Shape(std::span<const std::string> words, const Stretch& stretch,
     const auto passes = std::span(schedule.passes)
                             .subspan(stretch.first_pass, stretch.pass_count);
     if (std::ranges::equal(
-            words.subspan(stretch.first_pass, stretch.pass_count), passes, {},
-            {},
+            words.subspan(stretch.first_pass, stretch.pass_count), passes,
+            absl::EqualsIgnoreCase, {},
             [](const ScheduledPass& pass) { return ShapeWord(pass.kernel); })) {
       return true;
     }

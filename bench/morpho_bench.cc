@@ -29,7 +29,7 @@ import morpho.bench.projection;
 import morpho.bench.random_cases;
 import morpho.bench.results;
 import morpho.bench.rocfft_flags;
-import morpho.bench.vendor;
+import morpho.check.vendor;
 import morpho.plan;
 import morpho.rocfft.transform;
 import morpho.runtime;
@@ -74,8 +74,9 @@ absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
 absl::StatusOr<double> VendorSeconds(const Problem& problem,
                                      runtime::Device& device,
                                      runtime::Testbed& bed) {
-  MORPHO_ASSIGN_OR_RETURN(const std::function<absl::Status()> run,
-                          PlanWithVendor(problem, device, bed.arguments()));
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::function<absl::Status()> run,
+      check::PlanWithVendor(problem, device, bed.arguments()));
   return bed.Seconds(kSamples, run);
 }
 
@@ -117,7 +118,7 @@ absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
 
 absl::Status Report(const std::vector<Result>& results,
                     const runtime::Device& device) {
-  const std::string vendor = VendorName(device);
+  const std::string vendor = check::VendorName(device);
   const std::string summary = Summary(results, vendor);
   std::cerr << "\n" << summary;
   const std::string path = absl::GetFlag(FLAGS_report);

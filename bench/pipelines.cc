@@ -19,7 +19,7 @@ module;
 module morpho.bench.pipelines;
 
 import morpho.bench.plain_kernel;
-import morpho.bench.vendor;
+import morpho.check.vendor;
 
 namespace morpho::bench {
 namespace {
@@ -75,7 +75,8 @@ absl::Status Pipeline::AddTransform(const Problem& problem, const void* from,
                                     void* to) {
   MORPHO_ASSIGN_OR_RETURN(
       steps_.emplace_back(),
-      PlanWithVendor(problem, device_, {.input = {from}, .output = {to}}));
+      check::PlanWithVendor(problem, device_,
+                            {.input = {from}, .output = {to}}));
   return absl::OkStatus();
 }
 

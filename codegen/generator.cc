@@ -198,7 +198,12 @@ class Generator {
 }  // namespace
 
 Program Generate(const plan::Kernel& kernel, const plan::Target& target) {
-  return Generator(kernel, target).Run();
+  Program program = Generator(kernel, target).Run();
+  if (absl::c_linear_search(program.callbacks, plan::Callback::kPointer)) {
+    program.callee_registers = target.callee_registers;
+    program.callee_accumulators = target.callee_accumulators;
+  }
+  return program;
 }
 
 }  // namespace morpho::codegen

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -31,7 +30,7 @@ plan::Kernel FirstKernel(int64_t length, const plan::Target& target) {
                           target);
 }
 
-const plan::Target& Mi300() { return plan::KnownTargets()[2]; }
+plan::Target Mi300() { return plan::FindTarget("gfx942").value(); }
 
 TEST(GeneratorTest, StaysWithinTheLdsThatWasPlanned) {
   for (const int64_t length : {60, 1009, 2039, 4096, 8192}) {

@@ -122,6 +122,10 @@ struct Program {
   // For the spaces kInput and kOutput: whether each access is a call instead.
   std::array<plan::Callback, 2> callbacks = {};
   plan::CallbackSources callback_sources = {};
+  // If not 0, the kernel must be given the registers of plan::Target's fields
+  // of these names.
+  int callee_registers = 0;
+  int callee_accumulators = 0;
 };
 
 // A pass within a kernel. The rest matters only to a relay: the workgroups of

@@ -33,9 +33,9 @@ MORPHO_INLINE u16 ToHalf(float x) { return __builtin_bit_cast(u16, (_Float16)x);
 typedef u32 u128 __attribute__((ext_vector_type(4)));
 #define MORPHO_STREAM_IN(place) __builtin_nontemporal_load(place)
 #define MORPHO_STREAM_OUT(place, bits) __builtin_nontemporal_store(bits, place)
-MORPHO_INLINE u32 Draw(u32* c) { return __hip_atomic_fetch_add(c, 1u, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
-MORPHO_INLINE u32 Acquire(u32* c) { return __hip_atomic_load(c, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT); }
-MORPHO_INLINE void Release(u32* c) { __hip_atomic_fetch_add(c, 1u, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT); }
+MORPHO_INLINE u32 Draw(u32* c) { return __atomic_fetch_add(c, 1u, __ATOMIC_RELAXED); }
+MORPHO_INLINE u32 Acquire(u32* c) { return __atomic_load_n(c, __ATOMIC_ACQUIRE); }
+MORPHO_INLINE void Release(u32* c) { __atomic_fetch_add(c, 1u, __ATOMIC_RELEASE); }
 #else
 #define MORPHO_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
 #pragma nv_diag_suppress declared_but_not_referenced

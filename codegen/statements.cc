@@ -1,10 +1,8 @@
 module;
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <iterator>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +46,7 @@ class Printer {
       : program_(program), text_(text) {}
 
   void Run() {
+    ReserveForCallee();
     for (Value value = 0; value < std::ssize(program_.instructions); ++value) {
       const Instruction& instruction = program_.instructions[value];
       if (instruction.op == Op::kConstant || instruction.op == Op::kSecond) {
@@ -71,6 +70,17 @@ class Printer {
   }
 
  private:
+  // The compiler sizes a kernel from its own module, unless a statement names
+  // the last registers.
+  void ReserveForCallee() {
+    if (program_.callee_registers == 0) return;
+    absl::StrAppend(&text_, R"(  asm volatile("" ::: "s101", "v)",
+                    program_.callee_registers - 1);
+    if (program_.callee_accumulators > 0)
+      absl::StrAppend(&text_, R"(", "a)", program_.callee_accumulators - 1);
+    text_ += "\");\n";
+  }
+
   // Accesses under one condition wait to be printed as one block, so that they
   // cost one branch. Arithmetic may overtake them unless it needs their result.
   bool NeedsPending(const Instruction& instruction) const {

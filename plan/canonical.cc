@@ -9,6 +9,7 @@ module;
 #include <limits>
 #include <numeric>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -84,14 +85,15 @@ absl::StatusOr<int> WindowAxis(const Description& description,
                    " weights for the ", input.extents[axis],
                    " elements that are read along axis ", axis);
   }
-  const double most = description.scalar == Scalar::kDouble
-                          ? std::numeric_limits<double>::max()
-                          : std::numeric_limits<float>::max();
+  // Weights that vanish beside the largest do no harm.
+  double largest = 0;
   for (const double weight : description.window) {
-    if (std::isnan(weight) || std::abs(weight) > most)
-      return Invalid("the window's weight ", weight,
-                     " is not finite in the computing precision");
+    if (!std::isnan(largest) &&
+        (std::isnan(weight) || std::abs(weight) > std::abs(largest)))
+      largest = weight;
   }
+  MORPHO_RETURN_IF_ERROR(
+      CheckFactor("the window's weight", largest, description.scalar));
   return axis;
 }
 
@@ -137,6 +139,19 @@ void AddLoops(std::vector<Dimension> loops, Problem& problem) {
 }
 
 }  // namespace
+
+absl::Status CheckFactor(std::string_view name, double factor, Scalar scalar) {
+  using Single = std::numeric_limits<float>;
+  const bool single = Arithmetic(scalar) == Scalar::kSingle;
+  if (!std::isfinite(factor) || (single && std::abs(factor) > Single::max()))
+    return Invalid(name, " ", factor,
+                   " is not finite in the computing precision");
+  if (single && std::abs(static_cast<float>(factor) - factor) >
+                    Single::epsilon() / 2 * std::abs(factor))
+    return Invalid(name, " ", factor,
+                   " is too small for the computing precision to hold");
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::vector<int>> TransformedAxes(std::span<const int> named,
                                                  int rank) {

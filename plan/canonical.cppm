@@ -2,8 +2,10 @@
 module;
 
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.plan.canonical;
@@ -11,6 +13,10 @@ export module morpho.plan.canonical;
 import morpho.plan.problem;
 
 export namespace morpho::plan {
+
+// An error, which calls it `name`, unless kernels for numbers stored as
+// `scalar` hold `factor` to within a rounding.
+absl::Status CheckFactor(std::string_view name, double factor, Scalar scalar);
 
 // The `named` axes of an array of `rank` as indices from 0, in their order; all
 // if none is named.

@@ -68,6 +68,29 @@ absl::Status CheckRank(std::span<const int64_t> list, std::string_view name,
                  " entries, and the signal has ", rank, " axes");
 }
 
+// Repeats a signal of length 1 for each filter along an axis that is not
+// convolved.
+absl::Status Broadcast(Convolution& convolution) {
+  Description& signal = convolution.signal;
+  for (int axis = 0; axis < std::ssize(signal.shape); ++axis) {
+    const int64_t filters = convolution.filter_shape[axis];
+    if (IsConvolved(convolution, axis) || signal.shape[axis] != 1 ||
+        filters == 1)
+      continue;
+    if (signal.in_place)
+      return Invalid("in place, one signal has no room for the results of the ",
+                     filters, " filters along axis ", axis);
+    if (signal.input_strides.empty())
+      signal.input_strides = PackedStrides(signal.shape);
+    MORPHO_RETURN_IF_ERROR(CheckRank(
+        signal.input_strides, "list of input strides", signal.shape.size()));
+    signal.input_strides[axis] = 0;
+    signal.shape[axis] = filters;
+    if (convolution.period[axis] == 1) convolution.period[axis] = filters;
+  }
+  return CheckShape(signal.shape, "broadcast shape");
+}
+
 absl::Status CheckLengths(const Convolution& convolution) {
   bool longer = false;
   bool shorter = false;
@@ -148,6 +171,7 @@ absl::StatusOr<Convolution> Complete(Convolution convolution) {
       !status.ok()) {
     return Invalid("for the filter, ", status.message());
   }
+  MORPHO_RETURN_IF_ERROR(Broadcast(convolution));
   MORPHO_RETURN_IF_ERROR(CheckLengths(convolution));
   if (convolution.mode != Mode::kCircular) {
     // A filter of one element only scales its axis, which needs no transform.

@@ -22,8 +22,8 @@ struct Convolution {
   // Of the signal: its kind, which is kComplex or kRealToReal, scalars, shape,
   // axes, strides and placement.
   Description signal = {};
-  // Along an axis that is not convolved, 1 or the signal's length. Empty for
-  // one filter as long as the period or the signal.
+  // Along an axis that is not convolved, 1 or the signal's length, unless that
+  // is 1. Empty for one filter as long as the period or the signal.
   std::vector<int64_t> filter_shape = {};
   std::vector<int64_t> filter_strides = {};
   Mode mode = Mode::kFull;

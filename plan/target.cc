@@ -1,5 +1,7 @@
 module;
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,83 +17,157 @@ module morpho.plan.target;
 namespace morpho::plan {
 namespace {
 
-// Unit counts and rates are those of each architecture's flagship card, with
-// memory at 85% of its rated bandwidth. No AMD target relays: the L2 of MI300
-// is not coherent within a launch, and the others have not been tried.
-std::vector<Target> MakeTargets() {
-  const Target mi100 = {
-      .name = "gfx908", .units = 120, .memory_bytes_per_cycle = 5.8};
-  const Target mi200 = {.name = "gfx90a",
+struct Family {
+  // How the names of its chips begin.
+  std::string_view prefix;
+  // With the fewest registers of any member.
+  Target target;
+};
+
+// No AMD family relays: the L2 of MI300 is not coherent within a launch, and
+// the others have not been tried.
+std::vector<Family> MakeFamilies() {
+  const Target gcn5 = {.family = "GCN5",
+                       .callee_registers = 64,
+                       .unit_threads = 2560,
+                       .first_cache_bytes = 16 << 10,
+                       .double_operations_per_cycle = 16};
+
+  const Target cdna1 = {.family = "CDNA1",
+                        .callee_registers = 64,
+                        .callee_accumulators = 64,
+                        .first_cache_bytes = 16 << 10};
+
+  // From here on a callee has 128 registers, of either kind.
+  const Target cdna2 = {.family = "CDNA2",
                         .unit_registers = 128 << 10,
-                        .units = 110,
+                        .callee_registers = 128,
+                        .callee_accumulators = 128,
+                        .first_cache_bytes = 16 << 10,
                         .line_bytes = 128,
-                        .memory_bytes_per_cycle = 7.4,
                         .double_operations_per_cycle = 64};
 
-  Target mi300 = mi200;
-  mi300.name = "gfx942";
-  mi300.units = 304;
-  mi300.cache_bytes = 256 << 20;
-  mi300.memory_bytes_per_cycle = 7.0;
+  Target cdna3 = cdna2;
+  cdna3.family = "CDNA3";
+  cdna3.first_cache_bytes = 32 << 10;
+  cdna3.dies = 8;
 
-  Target mi350 = mi300;
-  mi350.name = "gfx950";
-  mi350.group_lds_bytes = mi350.unit_lds_bytes = 160 << 10;
-  mi350.banks = 64;
-  mi350.units = 256;
-  mi350.memory_bytes_per_cycle = 11.0;
-  mi350.cache_bytes_per_cycle = 20;
+  Target cdna4 = cdna3;
+  cdna4.family = "CDNA4";
+  cdna4.group_lds_bytes = cdna4.unit_lds_bytes = 160 << 10;
+  cdna4.banks = 64;
+  cdna4.cache_bytes_per_cycle = 20;
 
-  // An RDNA workgroup runs on a pair of compute units, which is the unit here.
-  const Target rdna2 = {.name = "gfx1030",
+  // An RDNA workgroup runs on a WGP, a pair of compute units, which is the unit
+  // here.
+  const Target rdna2 = {.family = "RDNA2",
                         .wave_size = 32,
                         .unit_lds_bytes = 128 << 10,
                         .unit_registers = 128 << 10,
-                        .units = 40,
+                        .callee_registers = 128,
                         .line_bytes = 128,
-                        .cache_bytes = 128 << 20,
-                        .memory_bytes_per_cycle = 4.8,
                         .single_operations_per_cycle = 128,
                         .double_operations_per_cycle = 8};
 
+  Target rdna1 = rdna2;
+  rdna1.family = "RDNA1";
+  rdna1.unit_threads = 2560;
+
   Target rdna3 = rdna2;
-  rdna3.name = "gfx1100";
-  rdna3.unit_registers = 192 << 10;
-  rdna3.units = 48;
-  rdna3.cache_bytes = 96 << 20;
-  rdna3.memory_bytes_per_cycle = 6.8;
+  rdna3.family = "RDNA3";
+  rdna3.callee_registers = 192;
   rdna3.cache_bytes_per_cycle = 18;
   rdna3.double_operations_per_cycle = 4;
 
   Target rdna4 = rdna3;
-  rdna4.name = "gfx1201";
-  rdna4.units = 32;
-  rdna4.cache_bytes = 64 << 20;
-  rdna4.memory_bytes_per_cycle = 5.7;
+  rdna4.family = "RDNA4";
 
-  const Target h100 = {.name = "sm_90",
-                       .wave_size = 32,
-                       .max_launch_threads = int64_t{1} << 41,
-                       .group_lds_bytes = 227 << 10,
-                       .unit_lds_bytes = 228 << 10,
-                       .reserved_lds_bytes = 1 << 10,
-                       .thread_registers = 255,
-                       .register_margin = 1,
-                       .units = 132,
-                       .first_cache_bytes = 28 << 10,
-                       .spare_lds_caches = true,
-                       .line_bytes = 32,
-                       .cache_bytes = 50 << 20,
-                       .relays = true,
-                       .memory_bytes_per_cycle = 11.5,
-                       .cache_bytes_per_cycle = 20,
-                       .single_operations_per_cycle = 128,
-                       .double_operations_per_cycle = 64};
+  // Its numbers are provisional, and nothing bounds what a callee uses.
+  Target gfx1250 = rdna2;
+  gfx1250.family = "gfx1250";
+  gfx1250.group_lds_bytes = gfx1250.unit_lds_bytes = 320 << 10;
+  gfx1250.callee_registers = 0;
+  gfx1250.dies = 8;
 
-  return {mi100, mi200, mi300, mi350, rdna2, rdna3, rdna4, h100};
+  const Target nvidia = {.family = "NVIDIA",
+                         .wave_size = 32,
+                         .max_launch_threads = int64_t{1} << 41,
+                         .group_lds_bytes = 227 << 10,
+                         .unit_lds_bytes = 228 << 10,
+                         .reserved_lds_bytes = 1 << 10,
+                         .thread_registers = 255,
+                         .register_margin = 1,
+                         .first_cache_bytes = 28 << 10,
+                         .spare_lds_caches = true,
+                         .line_bytes = 32,
+                         .relays = true,
+                         .memory_bytes_per_cycle = 11.5,
+                         .cache_bytes_per_cycle = 20,
+                         .single_operations_per_cycle = 128,
+                         .double_operations_per_cycle = 64};
+
+  // The first prefix that fits counts.
+  return {{"gfx908", cdna1},   {"gfx90a", cdna2}, {"gfx90", gcn5},
+          {"gfx94", cdna3},    {"gfx95", cdna4},  {"gfx101", rdna1},
+          {"gfx103", rdna2},   {"gfx11", rdna3},  {"gfx120", rdna4},
+          {"gfx125", gfx1250}, {"sm_", nvidia}};
+}
+
+// The numbers of a chip's largest card.
+struct Chip {
+  std::string_view name;
+  int units;
+  double cache_mebibytes;
+  // At 85% of the rated bandwidth.
+  double memory_bytes_per_cycle;
+  // Whether it has half as many registers again as its family.
+  bool more_registers = false;
+};
+
+constexpr Chip kChips[] = {
+    {"gfx900", 64, 4, 4.3},         {"gfx902", 11, 1, 2.4},
+    {"gfx904", 20, 1, 6.2},         {"gfx906", 60, 4, 8.3},
+    {"gfx909", 3, 1, 9.0},          {"gfx90c", 8, 1, 2.7},
+    {"gfx908", 120, 8, 5.8},        {"gfx90a", 110, 8, 7.4},
+    {"gfx940", 228, 256, 9.4},      {"gfx941", 304, 256, 7.0},
+    {"gfx942", 304, 256, 7.0},      {"gfx950", 256, 256, 11.0},
+    {"gfx1010", 20, 4, 10.0},       {"gfx1011", 20, 4, 11.0},
+    {"gfx1012", 12, 2, 8.6},        {"gfx1013", 12, 2, 15.9},
+    {"gfx1030", 40, 128, 4.8},      {"gfx1031", 20, 96, 6.8},
+    {"gfx1032", 16, 32, 5.7},       {"gfx1033", 4, 1, 11.7},
+    {"gfx1034", 8, 16, 5.9},        {"gfx1035", 6, 2, 5.0},
+    {"gfx1036", 1, 0.25, 16.0},     {"gfx1100", 48, 96, 6.8, true},
+    {"gfx1101", 30, 64, 7.4, true}, {"gfx1102", 16, 32, 5.9},
+    {"gfx1103", 6, 2, 4.7},         {"gfx1150", 8, 2, 4.4},
+    {"gfx1151", 20, 32, 3.8, true}, {"gfx1152", 4, 1, 8.5},
+    {"gfx1153", 2, 1, 16.0},        {"gfx1200", 16, 32, 5.5, true},
+    {"gfx1201", 32, 64, 5.7, true}, {"gfx1250", 256, 192, 16.0},
+    {"sm_90", 132, 50, 11.5}};
+
+std::vector<Target> MakeTargets() {
+  std::vector<Target> targets;
+  for (const Chip& chip : kChips) {
+    Target& target = targets.emplace_back(FamilyOf(chip.name).value());
+    target.units = chip.units;
+    target.cache_bytes = static_cast<int64_t>(chip.cache_mebibytes * (1 << 20));
+    target.memory_bytes_per_cycle = chip.memory_bytes_per_cycle;
+    if (chip.more_registers) target.unit_registers += target.unit_registers / 2;
+  }
+  return targets;
 }
 
 }  // namespace
+
+std::optional<Target> FamilyOf(std::string_view name) {
+  static const absl::NoDestructor<std::vector<Family>> families(MakeFamilies());
+  for (const Family& family : *families) {
+    if (!name.starts_with(family.prefix)) continue;
+    Target target = family.target;
+    target.name = name;
+    return target;
+  }
+  return std::nullopt;
+}
 
 std::span<const Target> KnownTargets() {
   static const absl::NoDestructor<std::vector<Target>> targets(MakeTargets());
@@ -101,11 +177,18 @@ std::span<const Target> KnownTargets() {
 absl::StatusOr<Target> FindTarget(std::string_view name) {
   std::string names;
   for (const Target& target : KnownTargets()) {
-    if (target.name == name) return target;
+    if (target.name == name.substr(0, name.find(':'))) return target;
     absl::StrAppend(&names, names.empty() ? "" : ", ", target.name);
   }
   return absl::InvalidArgumentError(
       absl::StrCat("unknown target '", name, "'; the targets are ", names));
+}
+
+Target ForCalls(Target target) {
+  const int registers = target.callee_registers + target.callee_accumulators;
+  while (target.max_threads * registers > target.unit_registers)
+    target.max_threads /= 2;
+  return target;
 }
 
 }  // namespace morpho::plan

@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ export namespace morpho::plan {
 struct Target {
   // The architecture, as the compiler spells it.
   std::string name;
+  // As in "CDNA3", for people to read.
+  std::string family;
 
   int wave_size = 64;
   int max_threads = 1024;
@@ -35,12 +38,19 @@ struct Target {
   // Registers, of 32 bits, that a thread can address and that a unit has.
   int thread_registers = 256;
   int unit_registers = 64 << 10;
+  // The most vector and accumulation registers that a function of another
+  // module may use. 0 if a kernel cannot call one.
+  int callee_registers = 0;
+  int callee_accumulators = 0;
   // How many times the registers that a kernel needs its compiler may take.
   // AMD's spills rather than reorder a kernel that has many conditions.
   double register_margin = 1.6;
   // The most threads that are resident on a unit.
   int unit_threads = 2048;
   int units = 64;
+  // The dies that share the last-level cache. A partition has half of them or
+  // fewer.
+  int dies = 1;
 
   // A unit's own cache, and whether the LDS that is not in use adds to it.
   int first_cache_bytes = 32 << 10;
@@ -62,10 +72,18 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-// The architectures whose numbers are built in.
+// Every chip whose numbers are built in, as its largest card has them.
 std::span<const Target> KnownTargets();
 
-// The known target called `name`; otherwise an error that lists the names.
+// The known target called `name`, which may have features as in
+// "gfx90a:xnack-"; otherwise an error that lists the names.
 absl::StatusOr<Target> FindTarget(std::string_view name);
+
+// What holds for any chip of the family that `name` belongs to, known or not.
+std::optional<Target> FamilyOf(std::string_view name);
+
+// `target` for kernels that call a function pointer: its workgroups are small
+// enough to leave each thread the callee's registers.
+Target ForCalls(Target target);
 
 }  // namespace morpho::plan

@@ -1,7 +1,8 @@
 module;
 
-#include <cmath>
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "absl/algorithm/container.h"
@@ -27,6 +28,10 @@ struct Span {
   // Whether every byte in between belongs to it.
   bool dense;
   bool written;
+  // Whether results pass through it between two passes.
+  bool intermediate = false;
+  // If so, only a callback touches it, and only its origin is known.
+  bool opaque = false;
 };
 using Spans = absl::InlinedVector<Span, 5>;
 
@@ -34,8 +39,16 @@ bool IsAligned(const void* pointer, int bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
 }
 
-absl::Status AddArray(const plan::Problem& problem, Side side,
+bool HoldsIntermediates(const assign::Schedule& schedule,
+                        assign::Buffer buffer) {
+  return std::ranges::any_of(
+      std::span(schedule.passes).subspan(1),
+      [&](const assign::ScheduledPass& pass) { return pass.source == buffer; });
+}
+
+absl::Status AddArray(const assign::Schedule& schedule, Side side,
                       const Arguments& arguments, Spans& spans) {
+  const plan::Problem& problem = schedule.problem;
   const bool input = side == Side::kInput;
   const void* const real = input ? arguments.input[0] : arguments.output[0];
   const void* const imaginary =
@@ -61,23 +74,29 @@ absl::Status AddArray(const plan::Problem& problem, Side side,
                    " cannot take a callback function: convolutions, cosine and "
                    "sine transforms and integers have none");
   }
-  const bool has_callback = has_source || has_pointer;
+  const bool intermediate = HoldsIntermediates(
+      schedule, input ? assign::Buffer::kInput : assign::Buffer::kOutput);
   const int64_t numbers = plan::NumberCount(problem, side) / (planar ? 2 : 1);
   const int bytes = plan::Bytes(plan::ScalarOf(problem, side));
   const auto [first, last] = plan::FootprintOf(problem, side);
   for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {
     const void* pointer = plane == 0 ? real : imaginary;
     if (pointer == nullptr) return Invalid("the ", names[plane], " is null");
-    // Only a callback knows what its array is like.
-    if (has_callback) continue;
+    const auto origin = reinterpret_cast<intptr_t>(pointer);
+    if ((has_source || has_pointer) && !intermediate) {
+      // Source may do as it likes with a pointer that stands for no array.
+      if (has_pointer)
+        spans.push_back({names[plane], origin, origin, origin + 1, true, !input,
+                         false, true});
+      continue;
+    }
     if (!IsAligned(pointer, bytes)) {
       return Invalid("the ", names[plane], " is not aligned to ", bytes,
                      " bytes");
     }
-    const auto origin = reinterpret_cast<intptr_t>(pointer);
     spans.push_back({names[plane], origin, origin + first * bytes,
                      origin + (last + 1) * bytes, last - first + 1 == numbers,
-                     !input});
+                     !input, intermediate});
   }
   return absl::OkStatus();
 }
@@ -96,7 +115,8 @@ absl::Status AddWork(const assign::Schedule& schedule,
     return Invalid("the work buffer is not aligned to ", alignment, " bytes");
   }
   const auto origin = reinterpret_cast<intptr_t>(arguments.work);
-  spans.push_back({"work buffer", origin, origin, origin + needed, true, true});
+  spans.push_back(
+      {"work buffer", origin, origin, origin + needed, true, true, true});
   return absl::OkStatus();
 }
 
@@ -122,13 +142,22 @@ bool SurelyOverlap(const Span& a, const Span& b) {
          covers(b, a.begin) || covers(b, a.end - 1);
 }
 
+// What a callback does with its array is its own affair, until Morpho keeps
+// intermediate results in that memory.
+bool Conflict(const Span& earlier, const Span& later) {
+  const bool matters = earlier.opaque || later.opaque
+                           ? earlier.intermediate || later.intermediate
+                           : later.written;
+  return matters && SurelyOverlap(earlier, later);
+}
+
 }  // namespace
 
 absl::Status CheckArguments(const assign::Schedule& schedule,
                             const Arguments& arguments) {
   const plan::Problem& problem = schedule.problem;
   Spans spans;
-  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kInput, arguments, spans));
+  MORPHO_RETURN_IF_ERROR(AddArray(schedule, Side::kInput, arguments, spans));
   if (problem.in_place) {
     if (!absl::c_equal(arguments.input, arguments.output)) {
       return Invalid("the plan is in place, but the output is not the input");
@@ -136,11 +165,11 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
     spans.clear();
   }
   MORPHO_RETURN_IF_ERROR(AddSpectrum(problem, arguments, spans));
-  MORPHO_RETURN_IF_ERROR(AddArray(problem, Side::kOutput, arguments, spans));
+  MORPHO_RETURN_IF_ERROR(AddArray(schedule, Side::kOutput, arguments, spans));
   MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
   for (auto later = spans.begin(); later != spans.end(); ++later) {
     for (auto earlier = spans.begin(); earlier != later; ++earlier) {
-      if (later->written && SurelyOverlap(*earlier, *later)) {
+      if (Conflict(*earlier, *later)) {
         return Invalid(
             "the ", later->name, " overlaps the ", earlier->name,
             problem.in_place ? "" : ", and the plan is not in place");

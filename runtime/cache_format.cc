@@ -16,6 +16,7 @@ module;
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "tools/status_macros.h"
 
 module morpho.runtime.cache_format;
 
@@ -25,6 +26,15 @@ namespace {
 // An archive is this, the number of entries and a line end, and then the
 // entries.
 constexpr std::string_view kArchiveStart = "morpho-kernel-cache 1 ";
+
+absl::StatusOr<int> EntryCount(std::string_view archive) {
+  int count = 0;
+  if (absl::ConsumePrefix(&archive, kArchiveStart) &&
+      absl::SimpleAtoi(archive.substr(0, archive.find('\n')), &count))
+    return count;
+  return Invalid("not an archive of this version: it does not begin with '",
+                 kArchiveStart, "'");
+}
 
 }  // namespace
 
@@ -64,14 +74,12 @@ std::string MakeArchive(absl::FunctionRef<void(CacheVisitor)> for_each) {
   return absl::StrCat(kArchiveStart, count, "\n", entries);
 }
 
+absl::Status CheckArchiveStart(std::string_view start) {
+  return EntryCount(start).status();
+}
+
 absl::StatusOr<std::vector<CacheEntry>> OpenArchive(std::string_view archive) {
-  int count = 0;
-  if (!absl::ConsumePrefix(&archive, kArchiveStart) ||
-      !absl::SimpleAtoi(archive.substr(0, archive.find('\n')), &count)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("not an archive of this version: it does not begin with '",
-                     kArchiveStart, "'"));
-  }
+  MORPHO_ASSIGN_OR_RETURN(const int count, EntryCount(archive));
   archive.remove_prefix(archive.find('\n') + 1);
   std::vector<CacheEntry> entries;
   while (const std::optional<CacheEntry> entry = ConsumeEntry(archive))

@@ -10,6 +10,7 @@ module;
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.cache_format;
@@ -30,6 +31,9 @@ std::optional<CacheEntry> ConsumeEntry(std::string_view& bytes);
 
 // An archive of the entries that `for_each` visits.
 std::string MakeArchive(absl::FunctionRef<void(CacheVisitor)> for_each);
+
+// An error unless an archive could begin with `start`.
+absl::Status CheckArchiveStart(std::string_view start);
 
 // The entries within `archive`; an error if any is damaged.
 absl::StatusOr<std::vector<CacheEntry>> OpenArchive(std::string_view archive);

@@ -96,7 +96,17 @@ using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 // A stream or an event of a device, which is destroyed with its owner.
 using Handle = std::unique_ptr<void, std::function<void(void*)>>;
 
-// A device lives as long as the process. Its methods are thread-safe, and leave
+// A graph that is being captured.
+struct Capture {
+  uint64_t id = 0;
+  void* graph = nullptr;
+};
+
+// Enqueues the work of a graph on a stream.
+using Replay = std::function<absl::Status(Stream)>;
+
+// A device lives as long as the process, but after a reset it only returns
+// errors, and opening it gives another. Its methods are thread-safe, and leave
 // the caller's current device as it was.
 class Device {
  public:
@@ -106,15 +116,15 @@ class Device {
   virtual std::string kind() const = 0;
   // The product's name.
   virtual std::string model() const = 0;
+  // The versions of its driver and its compiler, for people to read.
+  virtual std::string Versions() const = 0;
   virtual const plan::Target& target() const = 0;
   // Its number among the devices of its kind, and how many those are.
   virtual int ordinal() const = 0;
   virtual int sibling_count() const = 0;
 
+  // Freeing memory waits for the work that is enqueued.
   virtual absl::StatusOr<Memory> Allocate(int64_t bytes) = 0;
-  // Memory for the work that is enqueued on `stream` while its owner lives.
-  // Neither getting nor freeing it waits.
-  virtual absl::StatusOr<Memory> AllocateOn(Stream stream, int64_t bytes) = 0;
 
   // These two return when the copy is done, and wait for no stream's work.
   virtual absl::Status Upload(void* to, const void* from, int64_t bytes) = 0;
@@ -131,6 +141,17 @@ class Device {
   virtual absl::StatusOr<Handle> CreateEvent() = 0;
   virtual absl::Status Record(void* event, Stream stream) = 0;
   virtual absl::Status Await(void* event, Stream stream) = 0;
+  // Whether what preceded the record is done.
+  virtual absl::StatusOr<bool> IsDone(void* event) = 0;
+
+  // What `stream` is adding its work to, if it is being captured.
+  virtual absl::StatusOr<std::optional<Capture>> CaptureOf(Stream stream) = 0;
+  // A pointer that expires with the last graph made from `capture`.
+  virtual absl::StatusOr<std::weak_ptr<void>> LifeOf(
+      const Capture& capture) = 0;
+  // Captures what `enqueue` puts on `stream`, which is not the default one.
+  virtual absl::StatusOr<Replay> CaptureGraph(
+      Stream stream, absl::FunctionRef<absl::Status()> enqueue) = 0;
 
   // Lets copies to the sibling `peer` go directly, where the hardware can.
   // Otherwise the driver stages them through the host.

@@ -30,6 +30,16 @@ absl::StatusOr<Device*> OpenDevice(std::string_view name,
                    " takes hip, cuda, sim or sim:TARGET"));
 }
 
+int CountDevices(std::string_view kind) {
+  if (kind == "sim") {
+    const absl::StatusOr<Device*> first = OpenDevice(kind);
+    return first.ok() ? (*first)->sibling_count() : 0;
+  }
+  const absl::StatusOr<const Driver*> driver =
+      Driver::Get(kind == "hip" ? Vendor::kAmd : Vendor::kNvidia);
+  return driver.ok() ? (*driver)->device_count : 0;
+}
+
 absl::StatusOr<Device*> DefaultDevice(std::optional<int> ordinal) {
   const char* name = std::getenv(kDeviceVariable);
   if (name != nullptr && *name != '\0') return OpenDevice(name, ordinal);

@@ -21,8 +21,11 @@ inline constexpr char kDeviceVariable[] = "MORPHO_DEVICE";
 absl::StatusOr<Device*> OpenDevice(std::string_view name,
                                    std::optional<int> ordinal = std::nullopt);
 
-// The same for the name in MORPHO_DEVICE; if there is none, the first kind of
-// GPU that opens, AMD's before NVIDIA's.
+// How many devices of `kind` there are, whether or not each can be opened.
+int CountDevices(std::string_view kind);
+
+// OpenDevice() for the name in MORPHO_DEVICE; if there is none, the first kind
+// of GPU that opens, AMD's before NVIDIA's.
 absl::StatusOr<Device*> DefaultDevice(
     std::optional<int> ordinal = std::nullopt);
 

@@ -1,7 +1,6 @@
 module;
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -65,7 +64,7 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
   if (needs.store_function)
     schedule.passes.back().route.output_callback = plan::Callback::kPointer;
   if ((needs.load_function || needs.store_function) &&
-      !assign::ShapeKernels(schedule, device_.target())) {
+      !assign::ShapeKernels(schedule, plan::ForCalls(device_.target()))) {
     return absl::ResourceExhaustedError(
         "with a callback, this plan's kernels do not fit the device");
   }
@@ -112,8 +111,7 @@ absl::Status Executable::Enqueue(Arguments arguments,
   MORPHO_ASSIGN_OR_RETURN(const Variant* variant, VariantFor(arguments));
   Memory work;
   if (arguments.work == nullptr && schedule().work_bytes() > 0) {
-    MORPHO_ASSIGN_OR_RETURN(
-        work, device_.AllocateOn(arguments.stream, schedule().work_bytes()));
+    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(arguments.stream));
     arguments.work = work.get();
   }
   std::vector<std::vector<Region>> with_spectrum;

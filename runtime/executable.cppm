@@ -22,6 +22,7 @@ import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.launches;
 import morpho.runtime.table_memory;
+import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {
 
@@ -40,7 +41,9 @@ class Executable {
   // `schedule` must have been made for the target of `device`. Nothing is
   // compiled until it is needed.
   Executable(Device& device, assign::Schedule schedule)
-      : device_(device), schedule_(std::move(schedule)) {}
+      : device_(device),
+        schedule_(std::move(schedule)),
+        work_(device, schedule_.work_bytes()) {}
 
   // The same, and Prepare().
   static absl::StatusOr<std::unique_ptr<Executable>> Create(
@@ -60,7 +63,7 @@ class Executable {
   }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
-  // is taken from the stream's memory pool. If the profile is logged, it waits
+  // is borrowed. If the profile is logged, it waits
   // for each launch.
   absl::Status Execute(const Arguments& arguments) const {
     return Enqueue(arguments, std::nullopt);
@@ -106,6 +109,7 @@ class Executable {
 
   Device& device_;
   const assign::Schedule schedule_;
+  mutable WorkMemory work_;
   mutable std::mutex loading_;
   mutable std::array<Variant, kVariants> variants_;
   mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};

@@ -64,10 +64,12 @@ void Remember(const std::string& key, const std::string& value) {
     return std::ssize(entry->first) + std::ssize(entry->second);
   };
   const std::scoped_lock lock(store.mutex);
+  if (store.imported.contains(key)) store.imported[key] = value;
   if (!store.policy.uses_memory) return;
-  const auto [entry, added] = store.recent.emplace(key, value);
-  if (!added) return;
-  store.oldest_first.push_back(entry);
+  const auto [entry, added] = store.recent.try_emplace(key);
+  if (added) store.oldest_first.push_back(entry);
+  store.recent_bytes -= added ? 0 : bytes(entry);
+  entry->second = value;
   store.recent_bytes += bytes(entry);
   while (store.recent_bytes > kKernelMemoryBytes) {
     store.recent_bytes -= bytes(store.oldest_first.front());

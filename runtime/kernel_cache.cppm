@@ -30,7 +30,7 @@ void SetCachePolicy(CachePolicy policy);
 // What was kept under `key`, if it still is.
 std::optional<std::string> FindKernel(const std::string& key);
 
-// A disk that takes nothing is only logged.
+// Replaces what was kept under `key`. A disk that takes nothing is only logged.
 void KeepKernel(const std::string& key, const std::string& value);
 
 // An archive of the kernels in memory.

@@ -1,5 +1,7 @@
 module;
 
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -18,6 +20,18 @@ namespace morpho::runtime {
 absl::Status Line::Error(std::string_view message) const {
   return absl::InvalidArgumentError(
       absl::StrCat("line ", number, ": ", message));
+}
+
+std::vector<std::string> Glued(std::span<const std::string_view> words,
+                               std::string_view marks) {
+  std::vector<std::string> glued;
+  for (const std::string_view word : words) {
+    if (glued.empty() || (!absl::StrContains(marks, glued.back().back()) &&
+                          !absl::StrContains(marks, word.front())))
+      glued.emplace_back();
+    glued.back() += word;
+  }
+  return glued;
 }
 
 absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text) {

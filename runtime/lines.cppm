@@ -2,6 +2,8 @@
 
 module;
 
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +22,11 @@ struct Line {
   // An error that names this line.
   absl::Status Error(std::string_view message) const;
 };
+
+// `words`, with those made one that have one of `marks` where they meet, as
+// "1," and "2" do.
+std::vector<std::string> Glued(std::span<const std::string_view> words,
+                               std::string_view marks);
 
 // The lines of UTF-8 `text` that have words, which point into it. A byte order
 // mark and the line ends of any system are accepted.

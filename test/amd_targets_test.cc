@@ -8,8 +8,11 @@
 #include <iterator>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -151,6 +154,83 @@ TEST(AmdTargetsTest, FusedOperationsNeedNoScratch) {
     }
     ExpectNoScratch(schedules, target);
   }
+}
+
+// Whether the toolchain's own Clang, which is newer than hipRTC's, compiles
+// `source`.
+bool ClangCompiles(const std::string& source, const plan::Target& target) {
+  const std::string path = testing::TempDir() + "kernels.hip";
+  ABSL_EXPECT_OK(runtime::ReplaceFile(path, {source}));
+  const std::string command = absl::StrCat(
+      R"("$MORPHO_ENVIRONMENT/bin/clang" -O3 -fno-slp-vectorize -nogpuinc -nogpulib )",
+      "--offload-device-only --no-gpu-bundle-output -c --offload-arch=",
+      target.name, " -o /dev/null '", path, "'");
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  return std::system(command.c_str()) == 0;
+}
+
+// In the sample a chip takes two of the problems, and in the sweep all.
+TEST(AmdTargetsTest, EveryChipCompilesASpreadOfPlans) {
+  const Problem problems[] = {
+      {.shape = {999, 1000}, .axes = {1}},
+      {.shape = {999, 127}, .axes = {1}, .precision = Precision::kF64},
+      {.shape = {9, 96, 100}, .axes = {1, 2}, .domain = Domain::kReal},
+      {.shape = {999, 1234}, .axes = {1}, .precision = Precision::kBf16},
+      {.shape = {999, 1 << 16}, .axes = {1}, .in_place = true},
+      {.shape = {999, 105},
+       .axes = {1},
+       .precision = Precision::kF16,
+       .domain = Domain::kReal,
+       .measure = Measure::kMagnitude}};
+  const int share = std::getenv("MORPHO_SAMPLE") != nullptr ? 1 : 3;
+  int turn = 0;
+  for (const plan::Target& target : plan::KnownTargets()) {
+    if (!target.name.starts_with("gfx")) continue;
+    const bool is_new =
+        absl::IsUnimplemented(runtime::CompilerName(target.name).status());
+    const int step = is_new ? 1 : share;
+    std::vector<assign::Schedule> schedules;
+    for (int index = turn++ % step; index < std::ssize(problems);
+         index += step) {
+      schedules.push_back(api::ScheduleFor(problems[index], target).value());
+      if (is_new)
+        EXPECT_TRUE(
+            ClangCompiles(runtime::SourceOf(schedules.back(), target), target))
+            << target.name << " " << index;
+    }
+    if (!is_new) ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, AKernelThatCallsAPointerHasTheCalleesRegisters) {
+  for (const auto& [name, registers] : {std::pair("gfx906", 64),
+                                        {"gfx908", 64},
+                                        {"gfx942", 256},
+                                        {"gfx1030", 128},
+                                        {"gfx1100", 192},
+                                        {"gfx1102", 192}}) {
+    const plan::Target target = plan::FindTarget(name).value();
+    for (const int64_t length : {4, 8192}) {
+      assign::Schedule schedule =
+          api::ScheduleFor(Problem{.shape = {999, length}, .axes = {1}}, target)
+              .value();
+      schedule.passes.front().route.input_callback = plan::Callback::kPointer;
+      ASSERT_TRUE(assign::ShapeKernels(schedule, plan::ForCalls(target)));
+      const runtime::Binary binary =
+          runtime::Compile(runtime::SourceOf(schedule, target), name).value();
+      const int given = runtime::ResourcesOf(binary, 0, name).value().registers;
+      EXPECT_GE(given, registers) << name;
+      EXPECT_LE(given * schedule.passes.front().kernel.threads,
+                target.unit_registers)
+          << name;
+      EXPECT_EQ(binary.log, "");
+    }
+  }
+}
+
+TEST(AmdTargetsTest, NoKernelNamesTheBuiltinsThatLlvmIsRemoving) {
+  EXPECT_THAT(codegen::Print({}),
+              testing::Not(testing::HasSubstr("__hip_atomic")));
 }
 
 TEST(AmdTargetsTest, LdsAccessesAreNearlyFreeOfConflicts) {

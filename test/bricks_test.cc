@@ -94,7 +94,7 @@ TEST_F(BricksTest, BadArgumentsAreRefusedBeforeAnythingIsWritten) {
   EXPECT_LT(Distance(actual, expected), 1e-5);
 }
 
-TEST_F(BricksTest, HalvesShareOutTheScaleSoThatNoPhaseOverflows) {
+TEST_F(BricksTest, NoPhaseOfHalvesOverflows) {
   const Problem halves = {.shape = {8, 8},
                           .precision = Precision::kF16,
                           .scale = 1.0 / 64,
@@ -104,6 +104,29 @@ TEST_F(BricksTest, HalvesShareOutTheScaleSoThatNoPhaseOverflows) {
       FieldPlan::Create(halves, SplitEvenly(halves, {0, 1}).value())
           ->Execute({&numbers[0], &numbers[64]}, {&numbers[0], &numbers[64]}));
   EXPECT_EQ(static_cast<float>(numbers[0]), 32768);
+}
+
+TEST_F(BricksTest, HalvesGiveWhatOneDeviceDoesWhereTheirEnergyIsUneven) {
+  const Problem halves = {.shape = {256, 256},
+                          .precision = Precision::kF16,
+                          .scale = 1.0 / 256,
+                          .in_place = true};
+  std::vector<_Float16> numbers(2 << 16);
+  for (int column = 0; column < 256; ++column) numbers[2 * column] = 6000;
+  ABSL_ASSERT_OK(FieldPlan::Create(halves, SplitEvenly(halves, {0, 1}).value())
+                     ->Execute({&numbers[0], &numbers[1 << 16]},
+                               {&numbers[0], &numbers[1 << 16]}));
+  for (int index = 0; index < 2 << 16; ++index)
+    ASSERT_NEAR(static_cast<float>(numbers[index]), index % 512 == 0 ? 6000 : 0,
+                1e-2)
+        << index;
+}
+
+TEST_F(BricksTest, AnEmptyBatchHasEmptyBricks) {
+  const Problem empty = {.shape = {0, 6, 4}, .axes = {1, 2}};
+  const FieldPlan plan =
+      FieldPlan::Create(empty, SplitEvenly(empty, {0, 1}).value()).value();
+  ABSL_EXPECT_OK(plan.Execute({nullptr, nullptr}, {nullptr, nullptr}));
 }
 
 TEST_F(BricksTest, ThroughTheCApi) {

@@ -1,11 +1,10 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <iterator>
 #include <memory>
 #include <numeric>
@@ -129,13 +128,15 @@ absl::Status RunAs(const Problem& problem, const Distribution& own) {
                     plan::IsReal(description.kind, side));
   };
   std::mt19937 random(1);
-  std::uniform_real_distribution<float> uniform(-1, 1);
+  const auto uniform = [&]() -> long double {
+    return static_cast<Real>(
+        std::uniform_real_distribution<float>(-1, 1)(random));
+  };
   std::vector<Number> values(
       plan::Product(ShapeOf(description, plan::Side::kInput)));
   for (Number& value : values)
-    value = {uniform(random), description.kind == plan::Kind::kRealToComplex
-                                  ? 0
-                                  : uniform(random)};
+    value = {uniform(),
+             description.kind == plan::Kind::kRealToComplex ? 0 : uniform()};
   const std::vector<Number> expected =
       Reference(description, problem.direction == Direction::kInverse, values);
 
@@ -202,7 +203,8 @@ FieldTrial RandomFieldTrial(uint32_t seed, int rank_count, int device_count) {
   std::mt19937 random(seed);
   Problem problem = {
       .shape = {1 + static_cast<int64_t>(random() % 2 * (random() % 9))},
-      .precision = random() % 2 == 0 ? Precision::kF32 : Precision::kF64,
+      .precision = std::array{Precision::kF16, Precision::kF32,
+                              Precision::kF64}[random() % 3],
       .domain = random() % 3 == 0 ? Domain::kComplex : Domain::kReal,
       .direction =
           random() % 2 == 0 ? Direction::kForward : Direction::kInverse,
@@ -243,6 +245,8 @@ absl::Status CheckField(const FieldTrial& trial, int rank,
                         std::shared_ptr<Communicator> communicator) {
   Distribution own = trial.ranks[rank];
   own.communicator = std::move(communicator);
+  if (trial.problem.precision == Precision::kF16)
+    return RunAs<_Float16>(trial.problem, own);
   return trial.problem.precision == Precision::kF32
              ? RunAs<float>(trial.problem, own)
              : RunAs<double>(trial.problem, own);

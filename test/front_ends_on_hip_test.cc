@@ -12,6 +12,8 @@
 #include "rocfft/rocfft.h"
 #include "runtime/gpu/stand_in_hip.h"
 
+import morpho.runtime;
+
 namespace morpho {
 namespace {
 
@@ -21,18 +23,21 @@ TEST(FrontEndsOnHipTest, CompileOnlyWhatIsUsedAndShareIt) {
   stand_in::Record& record = stand_in::TheRecord();
   const std::shared_ptr<void> memory = AllocateMemory(1 << 20).value();
   void* data = memory.get();
+  const int objects = record.live_objects;
   hipfftHandle handle = nullptr;
   ASSERT_EQ(hipfftPlan1d(&handle, 100, HIPFFT_R2C, 99), HIPFFT_SUCCESS);
   EXPECT_EQ(record.compiles, 0);
 
   record.current_device = 1;
-  ASSERT_EQ(hipfftSetStream(handle, reinterpret_cast<hipStream_t>(this)),
+  const runtime::Handle stream =
+      runtime::OpenDevice("hip", 0).value()->CreateStream().value();
+  ASSERT_EQ(hipfftSetStream(handle, static_cast<hipStream_t>(stream.get())),
             HIPFFT_SUCCESS);
   ASSERT_EQ(hipfftExecR2C(handle, static_cast<float*>(data),
                           static_cast<hipfftComplex*>(data)),
             HIPFFT_SUCCESS);
   EXPECT_EQ(record.compiles, 1);
-  EXPECT_EQ(record.launches.back().stream, this);
+  EXPECT_EQ(record.launches.back().stream, stream.get());
   EXPECT_EQ(record.launches.back().device, 0);
 
   record.current_device = 0;
@@ -54,7 +59,7 @@ TEST(FrontEndsOnHipTest, CompileOnlyWhatIsUsedAndShareIt) {
             rocfft_status_failure);
   rocfft_plan_destroy(plan);
   hipfftDestroy(handle);
-  EXPECT_EQ(record.live_objects, 1);
+  EXPECT_EQ(record.live_objects, objects);
   EXPECT_THAT(record.misuses, testing::IsEmpty());
 }
 

@@ -5,15 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <optional>
-#include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "morpho/convolution.h"
+#include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
@@ -68,19 +71,14 @@ class GpuTest : public testing::Test {
 
   // What `enqueue` puts on `stream`, as a graph that is ready to launch.
   template <typename Enqueue>
-  runtime::Handle Capture(void* stream, Enqueue enqueue) const {
-    void* graph = nullptr;
-    void* runnable = nullptr;
-    Call("hipStreamBeginCapture", "cuStreamBeginCapture_v2", stream,
-         /*global*/ 0);
-    enqueue();
-    Call("hipStreamEndCapture", "cuStreamEndCapture", stream, &graph);
-    Call("hipGraphInstantiateWithFlags", "cuGraphInstantiateWithFlags",
-         &runnable, graph, uint64_t{0});
-    Call("hipGraphDestroy", "cuGraphDestroy", graph);
-    return runtime::Handle(runnable, [this](void* owned) {
-      Call("hipGraphExecDestroy", "cuGraphExecDestroy", owned);
-    });
+  runtime::Replay Capture(void* stream, Enqueue enqueue) const {
+    return Gpu()
+        ->CaptureGraph(stream,
+                       [&] {
+                         enqueue();
+                         return absl::OkStatus();
+                       })
+        .value();
   }
 
   static runtime::Memory Upload(const Floats& numbers) {
@@ -132,7 +130,7 @@ TEST_F(GpuTest, APlanMadeAndFirstRunDuringACaptureReplays) {
     const runtime::Memory to = Upload(input);
     const runtime::Handle stream = Gpu()->CreateStream().value();
     std::optional<Plan> plan;
-    const runtime::Handle graph = Capture(stream.get(), [&] {
+    const runtime::Replay graph = Capture(stream.get(), [&] {
       ABSL_EXPECT_OK(
           plan.emplace(Plan::Create(problem).value())
               .Execute(from.get(), to.get(), {.stream = stream.get()}));
@@ -143,7 +141,7 @@ TEST_F(GpuTest, APlanMadeAndFirstRunDuringACaptureReplays) {
     for (int replay = 0; replay < 3; ++replay) {
       ABSL_ASSERT_OK(Gpu()->Copy(to.get(), from.get(), 4 * std::ssize(input),
                                  stream.get()));
-      Call("hipGraphLaunch", "cuGraphLaunch", graph.get(), stream.get());
+      ABSL_ASSERT_OK(graph(stream.get()));
       EXPECT_TRUE(Download(to, std::ssize(input), stream.get()) == expected)
           << length;
     }
@@ -165,7 +163,7 @@ TEST_F(GpuTest, ACapturedConvolutionFollowsItsFilter) {
     const runtime::Memory spectrum =
         Gpu()->Allocate(convolution.spectrum_bytes()).value();
     const runtime::Handle stream = Gpu()->CreateStream().value();
-    const runtime::Handle graph = Capture(stream.get(), [&] {
+    const runtime::Replay graph = Capture(stream.get(), [&] {
       ABSL_EXPECT_OK(convolution.PrepareFilter(filter.get(), spectrum.get(),
                                                {.stream = stream.get()}));
       ABSL_EXPECT_OK(convolution.Execute(from.get(), spectrum.get(), to.get(),
@@ -175,7 +173,7 @@ TEST_F(GpuTest, ACapturedConvolutionFollowsItsFilter) {
       Floats impulse(length);
       impulse[delay] = 1;
       ABSL_ASSERT_OK(Gpu()->Upload(filter.get(), impulse.data(), 4 * length));
-      Call("hipGraphLaunch", "cuGraphLaunch", graph.get(), stream.get());
+      ABSL_ASSERT_OK(graph(stream.get()));
       Floats delayed(input.size());
       for (int64_t index = 0; index < std::ssize(input); ++index)
         delayed[index] = index % length < delay ? 0 : input[index - delay];
@@ -228,6 +226,50 @@ TEST_F(GpuTest, APlanMayBeDestroyedWhileItsWorkRuns) {
     plan.reset();
     EXPECT_TRUE(Download(to, std::ssize(input), stream.get()) == expected);
   }
+}
+
+// Each turn ends with `finish`, after which a plan and its memory are gone.
+void ExpectFreshStarts(absl::FunctionRef<void()> begin,
+                       absl::FunctionRef<void()> finish) {
+  std::vector<Plan> old;
+  for (int turn = 0; turn < 6; ++turn) {
+    begin();
+    const Plan plan =
+        Plan::Create({.shape = {1 << 16}, .in_place = true}).value();
+    const std::shared_ptr<void> data = AllocateMemory(8 << 16).value();
+    Floats numbers(2 << 16);
+    numbers[0] = 3;
+    ABSL_ASSERT_OK(CopyToDevice(data.get(), numbers.data(), 8 << 16));
+    for (const Plan& each : old)
+      MORPHO_EXPECT_ERROR(each.Execute(data.get(), data.get()), "was reset");
+    if (turn == 3) old.clear();
+    ABSL_ASSERT_OK(plan.Execute(data.get(), data.get()));
+    ABSL_ASSERT_OK(CopyToHost(numbers.data(), data.get(), 8 << 16));
+    EXPECT_EQ(numbers[2 * 777], 3);
+    finish();
+    MORPHO_EXPECT_ERROR(plan.Execute(data.get(), data.get()), "was reset");
+    old.push_back(plan);
+  }
+}
+
+TEST_F(GpuTest, SixContextsInARowWork) {
+  if (amd) GTEST_SKIP() << "HIP has no contexts";
+  void* context = nullptr;
+  ExpectFreshStarts([&] { Call("", "cuCtxCreate_v2", &context, 0U, 0); },
+                    [&] { Call("", "cuCtxDestroy_v2", context); });
+}
+
+// It ends the context that the other tests share, so it has a process of its
+// own.
+TEST_F(GpuTest, SixResetsInARowWork) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [&] {
+    ExpectFreshStarts(
+        [] {},
+        [&] { Call("hipDeviceReset", "cuDevicePrimaryCtxReset_v2", 0); });
+    std::exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(GpuTest, MemoryLevelsOff) {

@@ -180,6 +180,13 @@ TEST_F(RanksTest, ThroughRocfft) {
   ASSERT_EQ(create(1), rocfft_status_success);
   const std::shared_ptr<void> row = Impulse(rank);
   void* buffer = row.get();
+  rocfft_execution_info info = nullptr;
+  rocfft_execution_info_create(&info);
+  if (rank == 1)
+    rocfft_execution_info_set_load_callback(info, &buffer, nullptr, 0);
+  EXPECT_EQ(rocfft_execute(plan, &buffer, nullptr, info),
+            rocfft_status_failure);
+  rocfft_execution_info_destroy(info);
   EXPECT_EQ(rocfft_execute(plan, &buffer, nullptr, nullptr),
             rocfft_status_success);
   ExpectOnes(row);
@@ -209,6 +216,9 @@ TEST_F(RanksTest, ThroughHipfft) {
               HIPFFT_SUCCESS);
     const std::shared_ptr<void> input = Impulse(rank);
     const std::shared_ptr<void> output = own_bricks ? input : Impulse(rank);
+    EXPECT_NE(hipfftXtExec(plan, input.get(), output.get(),
+                           rank == 1 ? 0 : HIPFFT_FORWARD),
+              HIPFFT_SUCCESS);
     EXPECT_EQ(hipfftXtExec(plan, input.get(), output.get(), HIPFFT_FORWARD),
               HIPFFT_SUCCESS);
     ExpectOnes(output);

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -19,6 +20,24 @@ import morpho.plan;
 import morpho.runtime;
 
 namespace morpho::command {
+namespace {
+
+// SciPy's "same" has the signal's shape along every axis, so of the filters
+// that one signal meets it keeps the middle one. Returns the offset of that.
+int64_t KeepMiddleFilters(ConvolutionProblem& problem) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < std::ssize(problem.shape); ++axis) {
+    int64_t& filters = problem.filter_shape[axis];
+    if (problem.mode != ConvolutionMode::kSame || problem.shape[axis] != 1 ||
+        filters == 0 || std::ranges::count(problem.axes, axis) > 0)
+      continue;
+    offset += (filters - 1) / 2 * problem.filter_strides[axis];
+    filters = 1;
+  }
+  return offset;
+}
+
+}  // namespace
 
 absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
                            const std::string& output,
@@ -38,17 +57,19 @@ absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
   problem.domain = complex ? Domain::kComplex : Domain::kReal;
   problem.input_strides = StridesOf(first);
   problem.filter_strides = StridesOf(second);
-  MORPHO_ASSIGN_OR_RETURN(const plan::Convolution checked,
-                          api::ConvolutionOf(problem));
-  const std::vector<int64_t> shape = plan::OutputShape(checked);
+  const int element_bytes = (single ? 4 : 8) * (complex ? 2 : 1);
+  const int64_t first_tap = KeepMiddleFilters(problem);
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<int64_t> shape,
+                          api::OutputShapeOf(problem));
+  if (std::ranges::count(shape, 0) > 0)
+    return runtime::ReplaceFile(output, {NpyHeader(shape, single, complex)});
 
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceOrSimulator());
   // Planning refuses a shape whose size would overflow.
   problem.compile_on_first_use = true;
   MORPHO_ASSIGN_OR_RETURN(const Convolution convolution,
                           Convolution::Create(problem));
-  const int64_t bytes =
-      plan::Product(shape) * (single ? 4 : 8) * (complex ? 2 : 1);
+  const int64_t bytes = plan::Product(shape) * element_bytes;
   MORPHO_RETURN_IF_ERROR(CheckResultSize(bytes));
   MORPHO_ASSIGN_OR_RETURN(
       const runtime::Memory input,
@@ -58,7 +79,8 @@ absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
       ToDevice(*device, ToFloatingPoint(second, single, complex)));
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory spectrum,
                           device->Allocate(convolution.spectrum_bytes()));
-  MORPHO_RETURN_IF_ERROR(convolution.PrepareFilter(taps.get(), spectrum.get()));
+  MORPHO_RETURN_IF_ERROR(convolution.PrepareFilter(
+      taps.get() + first_tap * element_bytes, spectrum.get()));
   MORPHO_ASSIGN_OR_RETURN(
       const std::string numbers, ResultOf(*device, bytes, [&](void* result) {
         return convolution.Execute(input.get(), spectrum.get(), result);

@@ -34,7 +34,7 @@ int64_t HostBytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 absl::StatusOr<LoadedArray> LoadArray(const std::string& path) {
   MORPHO_ASSIGN_OR_RETURN(std::string bytes,
-                          runtime::ReadFile(path, HostBytes()));
+                          runtime::ReadFile(path, HostBytes(), CheckNpyStart));
   auto file = std::make_unique<const std::string>(std::move(bytes));
   absl::StatusOr<NpyArray> array = ParseNpy(*file);
   if (!array.ok()) return runtime::InFile(path, array.status());

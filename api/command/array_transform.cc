@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ namespace {
 
 using plan::Side;
 
+// In --shape and --keep, the whole of an axis.
+constexpr int64_t kWhole = -1;
+
 // Puts `values`, those of `flag`, in the places of `axes`.
 absl::Status Spread(std::string_view flag, std::span<const int64_t> values,
                     std::span<const int> axes, std::vector<int64_t>& all) {
@@ -37,6 +41,22 @@ absl::Status Spread(std::string_view flag, std::span<const int64_t> values,
   for (size_t index = 0; index < values.size(); ++index)
     all[axes[index]] = values[index];
   return absl::OkStatus();
+}
+
+void FillWhole(std::span<const int64_t> whole, std::vector<int64_t>& lengths) {
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    if (lengths[axis] == kWhole) lengths[axis] = whole[axis];
+  }
+}
+
+// As in NumPy, a shape without axes stands for the last ones.
+std::vector<int> NamedAxes(const NpyArray& array, const ArrayOptions& options) {
+  if (options.frame) return {-1};
+  if (!options.axes.empty() || options.shape.size() > array.shape.size())
+    return options.axes;
+  std::vector<int> axes(options.shape.size());
+  std::iota(axes.begin(), axes.end(), -static_cast<int>(axes.size()));
+  return axes;
 }
 
 // Turns the last axis of the input into two, and transforms only the second.
@@ -77,6 +97,7 @@ absl::Status Reshape(const ArrayOptions& options, Problem& problem) {
         options.length.value_or(2 * (problem.shape[halved] - 1));
   MORPHO_RETURN_IF_ERROR(
       Spread("--shape", options.shape, problem.axes, problem.shape));
+  FillWhole(problem.input.shape, problem.shape);
   if (problem.shape[halved] < 1 || problem.shape[halved] > plan::kMaxLength) {
     return Invalid("the signal would have length ", problem.shape[halved],
                    "; give ", options.shape.empty() ? "--length" : "--shape",
@@ -88,7 +109,11 @@ absl::Status Reshape(const ArrayOptions& options, Problem& problem) {
   problem.output.first.resize(problem.shape.size());
   MORPHO_RETURN_IF_ERROR(
       Spread("--first", options.first, problem.axes, problem.output.first));
-  return Spread("--keep", options.keep, problem.axes, problem.output.shape);
+  const std::vector<int64_t> whole = problem.output.shape;
+  MORPHO_RETURN_IF_ERROR(
+      Spread("--keep", options.keep, problem.axes, problem.output.shape));
+  FillWhole(whole, problem.output.shape);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<double>> LoadWindow(const std::string& path) {
@@ -119,9 +144,8 @@ absl::StatusOr<Problem> ProblemOf(const NpyArray& array,
       .strategy = options.strategy,
       .bases = options.bases,
       .measure = options.measure};
-  MORPHO_ASSIGN_OR_RETURN(
-      problem.axes,
-      AxesOf(array, options.frame ? std::vector{-1} : options.axes));
+  MORPHO_ASSIGN_OR_RETURN(problem.axes,
+                          AxesOf(array, NamedAxes(array, options)));
   MORPHO_RETURN_IF_ERROR(Frame(options, problem));
   if (trigonometric && array.kind == 'c') {
     // The two parts are transformed alike, as one more axis of the batch.
@@ -179,9 +203,12 @@ absl::Status TransformFile(const std::string& input, const std::string& output,
   MORPHO_ASSIGN_OR_RETURN(const LoadedArray array, LoadArray(input));
   MORPHO_ASSIGN_OR_RETURN(const Problem problem, ProblemOf(array, options));
   std::string numbers;
-  // An empty batch has an empty result.
+  // An empty batch has an empty result, and needs no device.
   if (std::ranges::count(array.shape, 0) == 0) {
     MORPHO_ASSIGN_OR_RETURN(numbers, Transform(array, problem, options));
+  } else {
+    MORPHO_RETURN_IF_ERROR(api::Canonical(api::WithOneItem(problem)).status());
+    MORPHO_RETURN_IF_ERROR(ScaleOf(problem, options.norm).status());
   }
   std::vector<int64_t> shape = problem.output.shape;
   const bool in_parts = !options.bases.empty() && array.kind == 'c';

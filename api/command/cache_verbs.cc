@@ -20,6 +20,7 @@ import morpho.api.cases;
 import morpho.api.tuning_file;
 import morpho.command.progress_bar;
 import morpho.runtime;
+import morpho.runtime.cache_format;
 
 namespace morpho::command {
 namespace {
@@ -51,8 +52,9 @@ void List(const runtime::DiskCache& cache, bool each) {
 }
 
 absl::Status Import(const runtime::DiskCache& cache, const std::string& path) {
-  MORPHO_ASSIGN_OR_RETURN(const std::string archive,
-                          runtime::ReadFile(path, kMaxArchiveBytes));
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::string archive,
+      runtime::ReadFile(path, kMaxArchiveBytes, runtime::CheckArchiveStart));
   const absl::StatusOr<int> count = cache.Import(archive);
   if (!count.ok()) return runtime::InFile(path, count.status());
   absl::PrintF("imported %d entries\n", *count);

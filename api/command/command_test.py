@@ -36,6 +36,18 @@ def saved(array, version=None):
     return file.getvalue()
 
 
+def crc32c(data):
+    table = []
+    for entry in range(256):
+        for _ in range(8):
+            entry = entry >> 1 ^ (0x82F63B78 if entry & 1 else 0)
+        table.append(entry)
+    checksum = 0xFFFFFFFF
+    for byte in data:
+        checksum = checksum >> 8 ^ table[(checksum ^ byte) & 255]
+    return checksum ^ 0xFFFFFFFF
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         directory = tempfile.TemporaryDirectory()
@@ -149,6 +161,37 @@ class FftTest(CommandTest):
         self.fails("absent.npy: No such file", "fft", "absent.npy", "out.npy")
         self.assertEqual(self.output.read_text(), "precious")
 
+    def test_types_as_numpy_also_spells_them(self):
+        for spelling in ("float64", "<d", "complex64", "F", "intc", "?", "ushort", ">h", "half"):
+            array = random_array(6, spelling)
+            with open(self.directory / "in.npy", "wb") as file:
+                header = {"descr": spelling, "fortran_order": False, "shape": (6,)}
+                np.lib.format.write_array_header_1_0(file, header)
+                file.write(array.tobytes())
+            self.succeeds("fft", "in.npy", "out.npy")
+            self.check_output(np.fft.fft(array.astype(complex)))
+        np.save(self.directory / "in.npy", np.zeros(4, "V2"))
+        self.fails("how JAX and ml_dtypes save bfloat16", "fft", "in.npy", "out.npy")
+
+    def test_the_wrong_file_is_refused_from_its_first_bytes(self):
+        self.fails("not a .npy file", "fft", "/dev/zero", "out.npy")
+        self.fails("not an archive", "cache", "import", "/dev/zero")
+
+    def test_descriptors_and_links(self):
+        array = random_array(8)
+        np.save(self.directory / "in.npy", array)
+        self.output.symlink_to("yet-to-come.npy")
+        self.succeeds("fft", "in.npy", "out.npy")
+        self.assertTrue(self.output.is_symlink())
+        self.check_output(np.fft.fft(array))
+        every = self.directory / "all"
+        every.write_bytes(b"before")
+        for name in ("/dev/stdout", "/dev/fd/1", "-"):
+            with open(every, "ab") as file:
+                command = [MORPHO, "fft", "-", name]
+                subprocess.run(command, input=saved(array), stdout=file, check=True)
+        self.assertEqual(every.read_bytes(), b"before" + 3 * self.output.read_bytes())
+
     def test_bad_flags_are_named(self):
         (self.directory / "in.npy").write_bytes(saved(random_array((4, 4))))
         for cause, flag in {
@@ -157,6 +200,8 @@ class FftTest(CommandTest):
             "needs a real array": "--real",
             "--length goes with": "--length=4",
             "--json does not apply": "--json",
+            "Did you mean: inverse": "--invers",
+            "Illegal value 'x'": "--length=x",
         }.items():
             self.fails(cause, "fft", "in.npy", "out.npy", flag)
         self.assertFalse(self.output.exists())
@@ -171,6 +216,13 @@ class FusedTest(CommandTest):
         self.check(
             array, np.fft.irfftn(array, (9, 51), (0, 1)), "--real", "--inverse", "--shape=9,51"
         )
+
+    def test_numpys_s(self):
+        array = random_array((3, 6, 5))
+        self.check(array, np.fft.fftn(array, (8, -1), (1, 2)), "--shape=8,-1", "--axes", "1,2")
+        self.check(array, np.fft.fftn(array, (8, 4), (1, 2)), "--shape=8,4")
+        expected = np.fft.irfftn(array, (4, -1), (1, 2))[:, :2]
+        self.check(array, expected, "--real", "--inverse", "--shape=4,-1", "--keep=2,-1")
 
     def test_spectrograms(self):
         window = np.hanning(40)
@@ -245,6 +297,16 @@ class FusedTest(CommandTest):
         self.convolve(first, second, "--axes=1")
         self.check_output(scipy.signal.fftconvolve(first, second, axes=1))
 
+    def test_broadcasts_and_empty_batches(self):
+        for shapes, mode in itertools.product(
+            [((1, 40), (3, 6)), ((1, 700, 2), (4, 5, 1))], ("full", "same", "valid")
+        ):
+            first, second = (random_array(shape, "f8") for shape in shapes)
+            self.convolve(first, second, "--axes=1", "--mode", mode)
+            self.check_output(scipy.signal.fftconvolve(first, second, mode, axes=1))
+        self.convolve(np.ones((0, 9)), np.ones((1, 3)), "--axes=1")
+        self.assertEqual(np.load(self.output).shape, (0, 11))
+
     def test_bad_flags_are_named_and_leave_the_output(self):
         np.save(self.directory / "a.npy", np.ones((4, 8)))
         np.save(self.directory / "b.npy", np.ones(3))
@@ -252,7 +314,7 @@ class FusedTest(CommandTest):
         for cause, flags in {
             "'dct5'": "--dct 5",
             "only one of": "--dct 2 --dst 2",
-            "--shape has 1 numbers for 2": "--shape 4",
+            "--shape has 1 numbers for 2": "--shape 4 --axes 0,1",
             "--keep has 'x'": "--keep x",
             "has only 8": "--keep 4,9",
             "3 weights for the 8": "--window b.npy",
@@ -308,7 +370,9 @@ class OtherVerbsTest(CommandTest):
         self.assertIn("3072 bytes in 12 messages", self.succeeds(*flags))
 
     def test_devices_and_help(self):
-        self.assertRegex(self.succeeds("devices"), r"hip .*\ncuda .*\nsim .*gfx942")
+        self.assertRegex(self.succeeds("devices"), r"(?s)hip .*\ncuda .*\nsim .*gfx942")
+        listed = self.succeeds("devices", MORPHO_DEVICE="sim:gfx1102", MORPHO_SIM_DEVICES="2")
+        self.assertRegex(listed, r"(?s)sim   0: .*RDNA3\) \(in use\).*32 MiB\nsim   1: .*gfx1102")
         self.assertIn("--inverse", self.succeeds("--help"))
         self.fails("'transform' is not a verb", "transform")
 
@@ -328,6 +392,25 @@ class OtherVerbsTest(CommandTest):
             f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", tuning.read_text()
         )
         self.fails("not a tuning file", "tune", "cases.txt", "cases.txt")
+        self.assertRegex(self.succeeds("tune", "cases.txt", "-"), r"\Amorpho-tuning 1\n#.*\n.*\n\Z")
+
+    def test_check_writes_a_report(self):
+        summary = self.succeeds("check", "--quick", MORPHO_SIM_DEVICES="2")
+        self.assertRegex(summary, r"\d\d passed, 0 failed")
+        self.assertRegex(
+            (self.directory / "morpho-check.txt").read_text(),
+            r"(?s)morpho \d.*last-level cache.*sweep by planes.* ok .*provided work memory.* ok ",
+        )
+
+    @unittest.skipUnless(ON_GPU, "the simulator runs no compiled code")
+    def test_check_finds_a_wrong_constant_in_the_kernels(self):
+        self.succeeds("check", "--quick")
+        right, wrong = np.float32([0.5**0.5, 0.7071]).view("V4")
+        for path in (self.directory / "cache").glob("*/*/*"):
+            header, rest = path.read_bytes().split(b"\n", 1)
+            rest = rest.replace(bytes(right), bytes(wrong))
+            path.write_bytes(header[:-8] + b"%08x\n" % crc32c(rest) + rest)
+        self.fails("the first to fail is 'butterflies: f32", "check", "--quick")
 
     def test_logs(self):
         (self.directory / "in.npy").write_bytes(saved(random_array((4, 6))))

@@ -20,7 +20,8 @@ ABSL_FLAG(std::optional<int64_t>, length, std::nullopt,
           "With --real --inverse: the signal's length along the last axis.");
 ABSL_FLAG(std::vector<std::string>, shape, {},
           "The transform's length along each of the axes, to which the input "
-          "is padded with zeros or cropped.");
+          "is padded with zeros or cropped; -1 keeps it. Without --axes, those "
+          "are the last ones.");
 ABSL_FLAG(std::vector<std::string>, keep, {},
           "How many outputs to keep along each of the axes.");
 ABSL_FLAG(
@@ -65,3 +66,4 @@ ABSL_FLAG(bool, json, false, "Print a JSON object.");
 ABSL_FLAG(
     bool, compile, false,
     "Compile each kernel, and show its registers, scratch and compile time.");
+ABSL_FLAG(bool, quick, false, "Use small arrays and few repeats.");

@@ -40,5 +40,6 @@ ABSL_DECLARE_FLAG(bool, transposed);
 ABSL_DECLARE_FLAG(bool, source);
 ABSL_DECLARE_FLAG(bool, json);
 ABSL_DECLARE_FLAG(bool, compile);
+ABSL_DECLARE_FLAG(bool, quick);
 
 #endif  // MORPHO_API_COMMAND_FLAGS_H_

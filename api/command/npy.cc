@@ -7,13 +7,11 @@ module;
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -30,7 +28,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 // NumPy itself refuses headers of over 10000 bytes.
-constexpr size_t kMaxHeaderBytes = 1 << 16;
+constexpr size_t kMaxHeaderBytes = 65000;
 constexpr size_t kHeaderAlignment = 64;
 constexpr size_t kMaxQuoted = 40;
 
@@ -52,6 +50,27 @@ absl::StatusOr<std::string_view> ValueOf(std::string_view header,
   return Invalid("the .npy header has no '", key, "'");
 }
 
+// NumPy's other spellings of each type, on 64-bit Linux.
+constexpr std::string_view kSpellings[][7] = {
+    {"b1", "?", "bool", "bool_"},
+    {"i1", "b", "int8", "byte"},
+    {"i2", "h", "int16", "short"},
+    {"i4", "i", "int32", "intc"},
+    {"i8", "l", "q", "p", "n", "int64", "int"},
+    {"i8", "int_", "intp", "long", "longlong"},
+    {"u1", "B", "uint8", "ubyte"},
+    {"u2", "H", "uint16", "ushort"},
+    {"u4", "I", "uint32", "uintc"},
+    {"u8", "L", "Q", "P", "N", "uint64", "uint"},
+    {"u8", "uintp", "ulong", "ulonglong"},
+    {"f2", "e", "float16", "half"},
+    {"f4", "f", "float32", "single"},
+    {"f8", "d", "float64", "double", "float"},
+    {"f16", "g", "float128", "longdouble"},
+    {"c8", "F", "complex64", "csingle"},
+    {"c16", "D", "complex128", "cdouble", "complex"},
+    {"c32", "G", "complex256", "clongdouble"}};
+
 absl::Status ParseType(std::string_view value, NpyArray& array) {
   if (value.starts_with('[')) {
     return Invalid(
@@ -61,16 +80,22 @@ absl::Status ParseType(std::string_view value, NpyArray& array) {
       value.empty() ? value : value.substr(1, value.find(value.front(), 1) - 1);
   std::string_view type = name;
   if (type.find_first_of("<>|=") == 0) type.remove_prefix(1);
-  constexpr std::string_view kTypes[] = {"b1",  "i1", "i2",  "i4", "i8", "u1",
-                                         "u2",  "u4", "u8",  "f2", "f4", "f8",
-                                         "f16", "c8", "c16", "c32"};
-  if (std::ranges::count(kTypes, type) == 0 ||
-      !absl::SimpleAtoi(type.substr(1), &array.scalar_bytes)) {
+  if (type == "V2" || type == "bfloat16") {
+    return Invalid("the array's type is ", Quoted(name),
+                   ", two opaque bytes, which is how JAX and ml_dtypes save "
+                   "bfloat16; convert it to float32 before saving");
+  }
+  const auto* const row =
+      std::ranges::find_if(kSpellings, [&](const auto& spellings) {
+        return !type.empty() && std::ranges::count(spellings, type) > 0;
+      });
+  if (row == std::end(kSpellings) ||
+      !absl::SimpleAtoi((*row)[0].substr(1), &array.scalar_bytes)) {
     return Invalid(
         "the array's type is ", Quoted(name),
         "; only complex, float, integer and bool types can be transformed");
   }
-  array.kind = type.front();
+  array.kind = (*row)[0].front();
   array.big_endian = name.front() == '>';
   if (array.kind == 'c') array.scalar_bytes /= 2;
   return absl::OkStatus();
@@ -134,9 +159,8 @@ void ConvertBySize(const NpyArray& array, int step, char* output) {
    ...);
 }
 
-}  // namespace
-
-absl::StatusOr<NpyArray> ParseNpy(std::string_view file) {
+// Takes the header from the start of `file`.
+absl::StatusOr<NpyArray> ConsumeHeader(std::string_view& file) {
   if (file.starts_with("PK")) {
     return Invalid(
         "this is a zip archive, such as .npz; save one array with numpy.save");
@@ -166,6 +190,17 @@ absl::StatusOr<NpyArray> ParseNpy(std::string_view file) {
   NpyArray array;
   MORPHO_RETURN_IF_ERROR(ParseHeader(file.substr(0, header_bytes), array));
   file.remove_prefix(header_bytes);
+  return array;
+}
+
+}  // namespace
+
+absl::Status CheckNpyStart(std::string_view start) {
+  return ConsumeHeader(start).status();
+}
+
+absl::StatusOr<NpyArray> ParseNpy(std::string_view file) {
+  MORPHO_ASSIGN_OR_RETURN(NpyArray array, ConsumeHeader(file));
   double bytes = array.scalar_bytes * (array.kind == 'c' ? 2 : 1);
   for (const int64_t length : array.shape) {
     bytes = std::min(bytes * static_cast<double>(length), 0x1p62);

@@ -2,13 +2,13 @@
 
 module;
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.command.npy;
@@ -31,6 +31,10 @@ struct NpyArray {
     return (kind == 'f' || kind == 'c') && scalar_bytes <= 4;
   }
 };
+
+// An error unless a .npy file could begin with `start`: all of a short file, or
+// else 64 KiB.
+absl::Status CheckNpyStart(std::string_view start);
 
 // The array in `file`, which must outlive it. An error names the cause.
 absl::StatusOr<NpyArray> ParseNpy(std::string_view file);

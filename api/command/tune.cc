@@ -28,14 +28,12 @@ import morpho.runtime;
 namespace morpho::command {
 namespace {
 
-// What `path` has so far. It is written back at once, so that a path that
-// cannot be written fails before the long part.
-absl::StatusOr<std::string> Begin(const std::string& path) {
+// What `path` has so far.
+absl::StatusOr<std::string> TextSoFar(const std::string& path) {
+  if (runtime::IsStream(path)) return std::string(api::kTuningHeader);
   absl::StatusOr<std::string> text = api::ReadTuningText(path);
-  if (absl::IsNotFound(text.status())) text = std::string(api::kTuningHeader);
-  MORPHO_RETURN_IF_ERROR(text.status());
-  if (!text->ends_with('\n')) *text += '\n';
-  MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(path, {*text}));
+  if (absl::IsNotFound(text.status())) return std::string(api::kTuningHeader);
+  if (text.ok() && !text->ends_with('\n')) *text += '\n';
   return text;
 }
 
@@ -47,7 +45,10 @@ absl::Status Tune(const std::string& cases, const std::string& output,
   MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> all,
                           api::ReadCases(cases));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(std::string text, Begin(output));
+  MORPHO_ASSIGN_OR_RETURN(const std::string text, TextSoFar(output));
+  // A path that cannot be written fails before the long part.
+  runtime::GrowingFile file(output);
+  MORPHO_RETURN_IF_ERROR(file.Append(text));
   const plan::Target& target = device->target();
 
   std::vector<assign::Schedule> contenders;
@@ -80,14 +81,14 @@ absl::Status Tune(const std::string& cases, const std::string& output,
     const std::string times =
         absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * verdict->seconds,
                         1e6 * verdict->usual_seconds);
-    absl::StrAppend(
-        &text, target.name, " ", all[index].name, " = ", strategy, " ",
-        absl::StrJoin(assign::RecipeOf(verdict->schedule), " "), "  # ", times);
-    MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(output, {text}));
+    MORPHO_RETURN_IF_ERROR(file.Append(
+        absl::StrCat(target.name, " ", all[index].name, " = ", strategy, " ",
+                     absl::StrJoin(assign::RecipeOf(verdict->schedule), " "),
+                     "  # ", times)));
     absl::StrAppend(&summary, all[index].name, ": ", times);
   }
   bar.Show(std::ssize(all));
-  std::cout << summary;
+  if (!runtime::IsStream(output)) std::cout << summary;
   return absl::OkStatus();
 }
 

@@ -1,18 +1,13 @@
 module;
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "api/command/flags.h"
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
@@ -22,6 +17,7 @@ module morpho.command.verbs;
 import morpho.api.cases;
 import morpho.command.array_verbs;
 import morpho.command.cache_verbs;
+import morpho.command.check_verb;
 import morpho.command.plan_verb;
 import morpho.command.tune;
 import morpho.plan;
@@ -34,7 +30,7 @@ using Operands = std::span<const std::string>;
 
 absl::StatusOr<plan::Target> ChosenTarget() {
   const std::string name = absl::GetFlag(FLAGS_target);
-  if (!name.empty()) return plan::FindTarget(name);
+  if (!name.empty()) return runtime::NamedTarget(name);
   absl::StatusOr<runtime::Device*> device = runtime::DefaultDevice();
   if (absl::IsUnavailable(device.status())) device = runtime::OpenDevice("sim");
   if (!device.ok()) return device.status();
@@ -53,24 +49,10 @@ absl::Status Precompile(Operands operands) {
   return PrecompileCases(operands[0], strategy, target);
 }
 
-absl::Status ListDevices(Operands) {
-  const absl::StatusOr<runtime::Device*> chosen = runtime::DefaultDevice();
-  for (const std::string_view name : {"hip", "cuda", "sim"}) {
-    const bool is_chosen = chosen.ok() && (*chosen)->kind() == name;
-    const absl::StatusOr<runtime::Device*> device =
-        is_chosen ? chosen : runtime::OpenDevice(name);
-    if (!device.ok()) {
-      absl::PrintF("%-5s not found: %s\n", name, device.status().message());
-      continue;
-    }
-    const plan::Target& target = (*device)->target();
-    absl::PrintF("%-5s %s: %s, %d units, waves of %d, %d KiB of LDS%s\n", name,
-                 (*device)->model(), target.name, target.units,
-                 target.wave_size, target.group_lds_bytes >> 10,
-                 is_chosen ? " (in use)" : "");
-  }
-  return absl::IsInvalidArgument(chosen.status()) ? chosen.status()
-                                                  : absl::OkStatus();
+absl::Status Check(Operands operands) {
+  if (operands.size() > 1) return Invalid("usage: morpho check [REPORT]");
+  return CheckDevice(operands.empty() ? "morpho-check.txt" : operands[0],
+                     absl::GetFlag(FLAGS_quick));
 }
 
 }  // namespace
@@ -121,10 +103,18 @@ std::vector<Verb> Verbs() {
        ManageCache},
       {"devices",
        "",
-       "lists the devices found, and why the others were not",
+       "lists every device with the numbers that the planner uses, and why "
+       "others were not found",
        0,
        {},
-       ListDevices}};
+       [](Operands) { return ListDevices(); }},
+      {"check",
+       "[REPORT]",
+       "runs every family of kernels on the device in use, and writes a "
+       "report, by default morpho-check.txt",
+       std::nullopt,
+       {"quick"},
+       Check}};
 }
 
 }  // namespace morpho::command

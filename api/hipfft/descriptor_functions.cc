@@ -14,6 +14,7 @@ import morpho.rocfft.transform;
 
 using morpho::hipfft::Guarded;
 using morpho::hipfft::IsInPlace;
+using morpho::hipfft::Refuse;
 using morpho::hipfft::Spread;
 
 namespace {
@@ -36,7 +37,7 @@ hipfftResult ExecuteAs(hipfftType type, hipfftHandle plan, hipLibXtDesc* input,
                        hipLibXtDesc* output, int direction) {
   return morpho::hipfft::HasType(plan, type)
              ? hipfftXtExecDescriptor(plan, input, output, direction)
-             : HIPFFT_INVALID_PLAN;
+             : Refuse(plan, HIPFFT_INVALID_PLAN);
 }
 
 }  // namespace
@@ -91,12 +92,12 @@ hipfftResult hipfftXtExecDescriptor(hipfftHandle plan, hipLibXtDesc* input,
   const std::optional<bool> inverse =
       morpho::hipfft::IsInverse(spread->transform, direction);
   if (input == nullptr || output == nullptr || !inverse)
-    return HIPFFT_INVALID_VALUE;
+    return Refuse(plan, HIPFFT_INVALID_VALUE);
   const bool in_place = input == output;
   // Rows of reals are padded in place, and only then.
   const hipLibXtDesc* const real = *inverse ? output : input;
   if (spread->transform.is_real() && IsInPlace(real->subFormat) != in_place)
-    return HIPFFT_NOT_SUPPORTED;
+    return Refuse(plan, HIPFFT_NOT_SUPPORTED);
   const bool shuffled = input->subFormat == HIPFFT_XT_FORMAT_INPLACE_SHUFFLED;
   const bool ends_shuffled = in_place && spread->EndsShuffled(shuffled);
   return Guarded([&] {
@@ -104,12 +105,7 @@ hipfftResult hipfftXtExecDescriptor(hipfftHandle plan, hipLibXtDesc* input,
         morpho::hipfft::BuffersOf(*spread, input, /*input=*/true, shuffled);
     const auto to = morpho::hipfft::BuffersOf(*spread, output, /*input=*/false,
                                               ends_shuffled);
-    if (!from.ok() || !to.ok()) {
-      // Other ranks are waiting, and a call with no buffers fails in all.
-      morpho::hipfft::ExecuteSpread(*plan, {in_place, shuffled, *inverse}, {},
-                                    {});
-      return HIPFFT_INVALID_VALUE;
-    }
+    if (!from.ok() || !to.ok()) return Refuse(plan, HIPFFT_INVALID_VALUE);
     const hipfftResult result =
         morpho::hipfft::ExecuteSpread(*plan, {in_place, shuffled, *inverse},
                                       {from->begin(), from->end()}, *to);

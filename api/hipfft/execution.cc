@@ -9,13 +9,15 @@ import morpho.hipfft.handle;
 import morpho.hipfft.spread;
 import morpho.rocfft.transform;
 
+using morpho::hipfft::Refuse;
+
 namespace {
 
 hipfftResult ExecuteAs(hipfftType type, hipfftHandle plan, void* input,
                        void* output, int direction) {
   return morpho::hipfft::HasType(plan, type)
              ? hipfftXtExec(plan, input, output, direction)
-             : HIPFFT_INVALID_PLAN;
+             : Refuse(plan, HIPFFT_INVALID_PLAN);
 }
 
 }  // namespace
@@ -25,13 +27,13 @@ hipfftResult hipfftXtExec(hipfftHandle plan, void* input, void* output,
   if (plan == nullptr || !plan->variants) return HIPFFT_INVALID_PLAN;
   const std::optional<bool> inverse =
       morpho::hipfft::IsInverse(plan->variants->transform, direction);
-  if (!inverse) return HIPFFT_INVALID_VALUE;
+  if (!inverse) return Refuse(plan, HIPFFT_INVALID_VALUE);
   if (const auto& spread = plan->variants->spread) {
     // A plain pointer has no format to tell where a shuffled result is.
     const bool in_place = input == output;
     if (spread->gpus.size() > 1 ||
         (in_place && spread->EndsShuffled(/*begins_shuffled=*/false)))
-      return HIPFFT_INVALID_PLAN;
+      return Refuse(plan, HIPFFT_INVALID_PLAN);
     return morpho::hipfft::Guarded([&] {
       return morpho::hipfft::ExecuteSpread(*plan, {in_place, false, *inverse},
                                            {input}, {output});

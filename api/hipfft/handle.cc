@@ -55,16 +55,25 @@ void SetWorkAreas(hipfftHandle_t& handle, void* const* areas) {
   }
 }
 
-hipfftResult ExecuteSpread(const hipfftHandle_t& handle,
-                           std::array<bool, 3> variant,
+hipfftResult Refuse(hipfftHandle handle, hipfftResult result) {
+  if (handle == nullptr || !handle->variants || !handle->variants->spread)
+    return result;
+  return Guarded([&] {
+    rocfft::CallOff(handle->variants->spread->plans.begin()->second);
+    return result;
+  });
+}
+
+hipfftResult ExecuteSpread(hipfftHandle_t& handle, std::array<bool, 3> variant,
                            const std::vector<const void*>& inputs,
                            const std::vector<void*>& outputs) {
   const auto& plans = handle.variants.value().spread.value().plans;
   if (!plans.contains(variant))
-    return variant[1] ? HIPFFT_NOT_SUPPORTED : HIPFFT_INVALID_PLAN;
+    return Refuse(&handle,
+                  variant[1] ? HIPFFT_NOT_SUPPORTED : HIPFFT_INVALID_PLAN);
   if (handle.execution.load.function != nullptr ||
       handle.execution.store.function != nullptr)
-    return HIPFFT_NOT_IMPLEMENTED;
+    return Refuse(&handle, HIPFFT_NOT_IMPLEMENTED);
   return rocfft::ExecuteAndWait(plans.at(variant), inputs, outputs,
                                 handle.devices)
                  .ok()

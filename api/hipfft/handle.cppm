@@ -59,9 +59,12 @@ std::optional<bool> IsInverse(const rocfft::Transform& transform,
 // Gives a handle one work area for each GPU.
 void SetWorkAreas(hipfftHandle_t& handle, void* const* areas);
 
+// Returns `result`, a failure of this rank's, after telling the ranks that wait
+// for its execution.
+hipfftResult Refuse(hipfftHandle handle, hipfftResult result);
+
 // Executes a plan that is spread, and waits for it.
-hipfftResult ExecuteSpread(const hipfftHandle_t& handle,
-                           std::array<bool, 3> variant,
+hipfftResult ExecuteSpread(hipfftHandle_t& handle, std::array<bool, 3> variant,
                            const std::vector<const void*>& inputs,
                            const std::vector<void*>& outputs);
 

@@ -3,6 +3,7 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -12,6 +13,7 @@ module;
 module morpho.rocfft.cache_files;
 
 import morpho.rocfft.logs;
+import morpho.runtime.cache_format;
 import morpho.runtime.files;
 
 namespace morpho::rocfft {
@@ -28,7 +30,10 @@ std::string Variable(const char* name) {
 // be rocFFT's own.
 bool Import(const std::string& path) {
   const absl::StatusOr<std::string> bytes =
-      runtime::ReadFile(path, kMaxFileBytes);
+      runtime::ReadFile(path, kMaxFileBytes, [](std::string_view start) {
+        return start.empty() ? absl::OkStatus()
+                             : runtime::CheckArchiveStart(start);
+      });
   if (absl::IsNotFound(bytes.status()) || (bytes.ok() && bytes->empty()))
     return true;
   const absl::Status status =

@@ -52,6 +52,12 @@ absl::Status ExecuteAndWait(const FieldPlan& plan,
   return status;
 }
 
+void CallOff(const FieldPlan& plan) {
+  // No device has this ordinal, so the call fails even on a rank with no
+  // bricks.
+  plan.Execute({}, {}, {{.device = kCurrentDevice - 1}}).IgnoreError();
+}
+
 absl::StatusOr<FieldTransform> FieldTransform::Create(
     const Transform& transform, Distribution distribution) {
   Problem problem = ProblemOf(transform);

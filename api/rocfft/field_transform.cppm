@@ -24,6 +24,10 @@ absl::Status ExecuteAndWait(const FieldPlan& plan,
                             const std::vector<void*>& outputs,
                             const std::map<int, DeviceExecution>& devices);
 
+// Stands for an execution that this rank has refused. The other ranks are
+// waiting for it, and fail too.
+void CallOff(const FieldPlan& plan);
+
 class FieldTransform {
  public:
   // In a single process, a side with no bricks is one array on the current

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 #include "morpho/bricks.h"
 #include "morpho/fft.h"
@@ -84,8 +84,10 @@ Outcome Execute(const Plan& plan, const Transform& transform, void** inputs,
 Outcome Execute(const FieldTransform& fields, void** inputs, void** outputs,
                 const rocfft_execution_info_t& info) {
   if (info.execution.load.function != nullptr ||
-      info.execution.store.function != nullptr)
+      info.execution.store.function != nullptr) {
+    CallOff(fields.plan());
     return {rocfft_status_failure, "a plan with a field takes no callback"};
+  }
   // Even a call that must fail is made, as other ranks wait for it.
   const absl::Status status = fields.Execute(inputs, outputs, info.devices);
   for (const auto& [device, given] : info.devices) {

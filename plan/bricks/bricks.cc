@@ -1,6 +1,7 @@
 module;
 
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -43,8 +44,11 @@ absl::Status CheckStrides(const Journey& journey, Side side,
 absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
   for (const Side side : {Side::kInput, Side::kOutput})
     MORPHO_RETURN_IF_ERROR(CheckCover(field, side));
-  Journey journey = {
-      field, rank, PhasesOf(field), {.in_place = field.whole.in_place}};
+  const bool empty = Product(field.whole.shape) == 0;
+  Journey journey = {field,
+                     rank,
+                     empty ? std::vector<Phase>() : PhasesOf(field),
+                     {.in_place = field.whole.in_place}};
   for (const Side side : {Side::kInput, Side::kOutput}) {
     for (const Brick& brick : field.bricks(side)) {
       if (brick.owner.rank != rank) continue;
@@ -55,6 +59,7 @@ absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
       journey.itinerary.work_bytes[brick.owner.device] = {};
     }
   }
+  if (empty) return std::move(journey.itinerary);
 
   Views views;
   const Bricks& first = journey.phases.front().bricks;

@@ -103,6 +103,7 @@ absl::Status CheckCover(const Field& field, Side side) {
     MORPHO_RETURN_IF_ERROR(CheckRange(field, side, brick, shape));
     if (brick.box.volume() > 0) bricks.push_back(&brick);
   }
+  if (Product(shape) == 0) return absl::OkStatus();
   if (bricks.empty())
     return Invalid("no brick holds any of the ",
                    side == Side::kInput ? "input" : "output");

@@ -112,7 +112,7 @@ class Handover {
   }
 
   Local Copy(const View& from, const View& to) const {
-    return {.description = CopyOf(journey_.field.whole.scalar,
+    return {.description = CopyOf(journey_.ScalarAfter(phase_ + 1),
                                   journey_.IsRealAfter(phase_ + 1),
                                   from.box.extents(), from.strides, to.strides),
             .from = from.place,

@@ -1,9 +1,7 @@
 module;
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
-#include <vector>
+#include <span>
 
 module morpho.plan.bricks.journey;
 
@@ -14,24 +12,9 @@ bool Transforms(const Phase& phase, int axis) {
   return std::ranges::count(phase.axes, axis) > 0;
 }
 
-// The last transform applies the scale. But what is stored in 16 bits between
-// phases could overflow, so there each takes its share.
-double ScaleOf(const Field& field, const std::vector<Phase>& phases,
-               int phase) {
-  const bool last =
-      std::all_of(phases.begin() + phase + 1, phases.end(),
-                  [](const Phase& later) { return later.axes.empty(); });
-  const auto points = [&](const std::vector<int>& axes) {
-    double logarithm = 0;
-    for (const int axis : axes) logarithm += std::log(field.whole.shape[axis]);
-    return logarithm;
-  };
-  if (Bytes(field.whole.scalar) > 2 || points(field.whole.axes) == 0)
-    return last ? field.scale : 1;
-  const double share =
-      std::pow(std::abs(field.scale),
-               points(phases[phase].axes) / points(field.whole.axes));
-  return last ? std::copysign(share, field.scale) : share;
+bool AnyTransforms(std::span<const Phase> phases) {
+  return std::ranges::any_of(
+      phases, [](const Phase& phase) { return !phase.axes.empty(); });
 }
 
 }  // namespace
@@ -43,8 +26,14 @@ bool Journey::IsRealAfter(int count) const {
   return IsReal(field.whole.kind, crossed ? Side::kOutput : Side::kInput);
 }
 
+Scalar Journey::ScalarAfter(int count) const {
+  const bool between = AnyTransforms(std::span(phases).first(count)) &&
+                       AnyTransforms(std::span(phases).subspan(count));
+  return between ? Arithmetic(field.whole.scalar) : field.whole.scalar;
+}
+
 int Journey::ElementBytesAfter(int count) const {
-  return Bytes(field.whole.scalar) * (IsRealAfter(count) ? 1 : 2);
+  return Bytes(ScalarAfter(count)) * (IsRealAfter(count) ? 1 : 2);
 }
 
 Cuboid Journey::BoxOf(int phase, const Brick& brick, int count) const {
@@ -77,16 +66,19 @@ Local Journey::TransformOf(int phase, const View& from, const View& to) const {
   return {
       .description =
           {.kind = kind,
-           .scalar = field.whole.scalar,
+           .scalar = ScalarAfter(phase + 1),
            .shape = (kind == Kind::kComplexToReal ? to : from).box.extents(),
            .axes = phases[phase].axes,
            .input_strides = from.strides,
            .output_strides = to.strides,
            .may_destroy_input = from.place.store != Store::kInput ||
-                                field.whole.may_destroy_input},
+                                field.whole.may_destroy_input,
+           .input_scalar = ScalarAfter(phase)},
       .from = from.place,
       .to = to.place,
-      .scale = ScaleOf(field, phases, phase)};
+      .scale = AnyTransforms(std::span(phases).subspan(phase + 1))
+                   ? 1
+                   : field.scale};
 }
 
 }  // namespace morpho::plan

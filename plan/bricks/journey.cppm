@@ -24,9 +24,11 @@ struct Journey {
   std::vector<Phase> phases;
   Itinerary itinerary = {};
 
-  // Whether the data is real once `count` phases are done, and its elements'
-  // size.
+  // Whether the data is real once `count` phases are done, how its numbers are
+  // stored, and its elements' size. Between two transforms 16 bits would round
+  // or overflow, so there it has the computing precision.
   bool IsRealAfter(int count) const;
+  Scalar ScalarAfter(int count) const;
   int ElementBytesAfter(int count) const;
 
   // The box of a brick of `phase` once `count` phases are done.

@@ -26,7 +26,7 @@ struct Touch {
 int64_t Reach(const Description& description, Side side) {
   const absl::StatusOr<Problem> problem = MakeProblem(description);
   return problem.ok() ? (FootprintOf(*problem, side).last + 1) *
-                            Bytes(description.scalar)
+                            Bytes(ScalarOf(*problem, side))
                       : 0;
 }
 

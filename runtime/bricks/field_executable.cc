@@ -5,7 +5,6 @@ module;
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <numeric>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -28,12 +27,14 @@ absl::StatusOr<std::unique_ptr<FieldExecutable>> FieldExecutable::Create(
   for (const auto& [ordinal, sizes] : made->itinerary_.work_bytes) {
     Part& part = made->parts_[ordinal];
     MORPHO_ASSIGN_OR_RETURN(part.device, open(ordinal));
-    MORPHO_ASSIGN_OR_RETURN(part.last_use, part.device->CreateEvent());
     std::partial_sum(sizes.begin(), sizes.end(), part.starts.begin() + 1);
     part.starts.back() = part.starts[plan::kWorkStores];
   }
   for (int task = 0; task < std::ssize(made->tasks_); ++task)
     MORPHO_RETURN_IF_ERROR(made->Equip(task, plan));
+  for (auto& [ordinal, part] : made->parts_)
+    part.own_work =
+        std::make_unique<WorkMemory>(*part.device, part.starts.back());
   return made;
 }
 
@@ -68,7 +69,8 @@ int64_t FieldExecutable::work_bytes(int ordinal) const {
   return parts_.contains(ordinal) ? parts_.at(ordinal).starts.back() : 0;
 }
 
-absl::Status FieldExecutable::ProvideWork(int ordinal, DeviceArguments& given) {
+absl::Status FieldExecutable::ProvideWork(int ordinal, DeviceArguments& given,
+                                          std::vector<Memory>& borrowed) {
   const int64_t needed = work_bytes(ordinal);
   if (needed == 0) return absl::OkStatus();
   if (given.work != nullptr) {
@@ -76,20 +78,19 @@ absl::Status FieldExecutable::ProvideWork(int ordinal, DeviceArguments& given) {
     return Invalid("the work buffer of device ", ordinal, " has ",
                    given.work_bytes, " bytes, but the plan needs ", needed);
   }
-  // Peers and MPI cannot be relied on to reach a stream's memory pool.
-  Part& part = parts_.at(ordinal);
-  if (part.own_work == nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(part.own_work, part.device->Allocate(needed));
-  }
-  given.work = part.own_work.get();
-  const bool same_stream =
-      std::exchange(part.last_stream, given.stream).value_or(given.stream) ==
-      given.stream;
-  return same_stream ? absl::OkStatus()
-                     : part.device->Await(part.last_use.get(), given.stream);
+  MORPHO_ASSIGN_OR_RETURN(borrowed.emplace_back(),
+                          parts_.at(ordinal).own_work->Borrow(given.stream));
+  given.work = borrowed.back().get();
+  return absl::OkStatus();
 }
 
-absl::Status FieldExecutable::Check(FieldArguments& arguments) {
+absl::Status FieldExecutable::Check(FieldArguments& arguments,
+                                    std::vector<Memory>& borrowed) {
+  for (const auto& [ordinal, given] : arguments.devices) {
+    if (ordinal < -1)
+      return Invalid("the execution was called off, or names the device ",
+                     ordinal);
+  }
   const std::vector<const void*> sides[] = {
       {arguments.inputs.begin(), arguments.inputs.end()},
       {arguments.outputs.begin(), arguments.outputs.end()}};
@@ -111,7 +112,8 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments) {
     }
   }
   for (const auto& [ordinal, part] : parts_)
-    MORPHO_RETURN_IF_ERROR(ProvideWork(ordinal, arguments.devices[ordinal]));
+    MORPHO_RETURN_IF_ERROR(
+        ProvideWork(ordinal, arguments.devices[ordinal], borrowed));
   for (size_t task = 0; task < tasks_.size(); ++task) {
     if (const auto* local = std::get_if<plan::Local>(tasks_[task].move))
       MORPHO_RETURN_IF_ERROR(equipment_[task].executable->PrepareFor(
@@ -199,7 +201,8 @@ std::vector<DeviceParcel> FieldExecutable::ParcelsOf(
 
 absl::Status FieldExecutable::Execute(FieldArguments arguments) {
   const std::scoped_lock lock(mutex_);
-  absl::Status status = Check(arguments);
+  std::vector<Memory> borrowed;
+  absl::Status status = Check(arguments, borrowed);
   const auto is_round = [](const plan::Move& move) {
     return std::holds_alternative<plan::Round>(move);
   };
@@ -223,11 +226,6 @@ absl::Status FieldExecutable::Execute(FieldArguments arguments) {
   // After a failure, copies that no stream of the caller's waits for may be
   // under way.
   if (!status.ok()) Drain(arguments).IgnoreError();
-  for (const auto& [ordinal, part] : parts_) {
-    const DeviceArguments& given = arguments.devices.at(ordinal);
-    if (given.work != nullptr && given.work == part.own_work.get())
-      status.Update(part.device->Record(part.last_use.get(), given.stream));
-  }
   return status;
 }
 

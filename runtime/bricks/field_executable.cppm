@@ -8,7 +8,6 @@ module;
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -72,10 +71,8 @@ class FieldExecutable {
     // Where each store of the work buffer begins, then what its plans need,
     // then its end.
     std::array<int64_t, plan::kWorkStores + 2> starts = {};
-    // For executions that bring none, and the stream that last used it.
-    Memory own_work;
-    std::optional<Stream> last_stream;
-    Handle last_use;
+    // For executions that bring none.
+    std::unique_ptr<WorkMemory> own_work;
   };
 
   // What a task has beside it, if it needs it.
@@ -93,8 +90,9 @@ class FieldExecutable {
         courier_(transport_.get()) {}
 
   absl::Status Equip(int task, Planner plan);
-  absl::Status Check(FieldArguments& arguments);
-  absl::Status ProvideWork(int ordinal, DeviceArguments& given);
+  absl::Status Check(FieldArguments& arguments, std::vector<Memory>& borrowed);
+  absl::Status ProvideWork(int ordinal, DeviceArguments& given,
+                           std::vector<Memory>& borrowed);
   std::byte* AddressOf(const plan::Place& place,
                        const FieldArguments& arguments) const;
   Arguments ArgumentsOf(const plan::Local& local,

@@ -2,11 +2,15 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -15,6 +19,7 @@ module;
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -27,9 +32,9 @@ module;
 module morpho.runtime.gpu.compiler;
 
 import morpho.codegen;
-import morpho.runtime.kernel_cache;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
+import morpho.runtime.kernel_cache;
 import morpho.runtime.log;
 import morpho.runtime.shared_cache;
 
@@ -41,17 +46,39 @@ struct Compiler {
   std::add_pointer_t<__VA_ARGS__> member = nullptr;
   MORPHO_COMPILER_FUNCTIONS(MORPHO_MEMBER)
 #undef MORPHO_MEMBER
-  std::string version;
+  // The name and size of its file, which tell releases apart where their
+  // versions do not.
+  std::string file;
 };
 
 bool IsAmd(std::string_view architecture) {
   return !architecture.starts_with("sm_");
 }
 
+// It must be of the version of the HIP that the process has. Where ROCm is
+// reached by a RUNPATH, nothing but that library's place tells where it is.
+absl::StatusOr<Library> OpenHiprtc() {
+  for (const std::string_view version : {".7", ".6", ""}) {
+    const std::optional<Library> hip =
+        Library::Loaded(absl::StrCat("libamdhip64.so", version));
+    if (!hip) continue;
+    const std::string name = absl::StrCat("libhiprtc.so", version);
+    const std::filesystem::path directory = hip->Path().parent_path();
+    // Python's wheels have no version in their files' names.
+    for (const std::string& file : {name, std::string("libhiprtc.so")}) {
+      absl::StatusOr<Library> beside =
+          Library::Open({(directory / file).string()});
+      if (beside.ok()) return beside;
+    }
+    return Library::Open({name});
+  }
+  return Library::Open({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"});
+}
+
 absl::StatusOr<Compiler> LoadCompiler(bool amd) {
   MORPHO_ASSIGN_OR_RETURN(
       Library library,
-      amd ? Library::Open({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"})
+      amd ? OpenHiprtc()
           : Library::Open({"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}));
   Compiler compiler;
 #define MORPHO_BIND(member, hip, cuda, ...) \
@@ -59,8 +86,12 @@ absl::StatusOr<Compiler> LoadCompiler(bool amd) {
   MORPHO_COMPILER_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
   MORPHO_RETURN_IF_ERROR(library.status());
-  // hiprtcVersion() gives the same answer in every release.
-  compiler.version = library.FileName();
+  std::error_code ignored;
+  const std::filesystem::path file =
+      std::filesystem::canonical(library.Path(), ignored);
+  compiler.file =
+      absl::StrCat(file.filename().string(), " of ",
+                   std::filesystem::file_size(file, ignored), " bytes");
   return compiler;
 }
 
@@ -128,17 +159,44 @@ std::vector<std::string> FlagsFor(std::string_view architecture) {
           "--ptxas-options=-v", "--minimal", "--no-cache"};
 }
 
-absl::StatusOr<std::shared_ptr<const Binary>> ThroughCache(
-    const std::string& key, const std::string& source,
-    std::string_view architecture) {
-  // A log has no zero byte in it, so one parts it from the code.
-  constexpr std::string_view kParting("\0", 1);
-  if (const std::optional<std::string> value = FindKernel(key)) {
-    std::pair<std::string, std::string> parts =
-        absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
-    return std::make_shared<Binary>(
-        Binary{.code = std::move(parts.second), .log = std::move(parts.first)});
+// hipRTC is only a front for a Clang in another library, which may be loaded
+// privately. So that Clang is asked for its version, by a source that stops
+// there. The architecture is named behind hipRTC's back, because it crashes on
+// one that it does not know.
+absl::StatusOr<std::string> AskClang(const Compiler& compiler,
+                                     std::string_view architecture) {
+  std::vector<std::string> flags = FlagsFor("gfx906");
+  flags.insert(flags.begin(), {"-Xclang", "-target-cpu", "-Xclang",
+                               std::string(architecture)});
+  constexpr char kQuestion[] =
+      "#pragma message(\"<\" \"<\" __clang_version__ \">\" \">\")\n#error\n";
+  for (const size_t count : {flags.size(), flags.size() - 2}) {
+    const absl::Status answer =
+        Run(compiler, kQuestion, std::span(flags).first(count)).status();
+    if (absl::StrContains(answer.message(), "unknown target CPU"))
+      return absl::UnimplementedError(absl::StrCat(
+          "the installed hipRTC cannot compile for ", architecture));
+    const std::vector<std::string_view> parts =
+        absl::StrSplit(answer.message(), "<<");
+    if (parts.size() > 1)
+      return std::string(parts[1].substr(0, parts[1].find(">>")));
   }
+  return "of unknown version";
+}
+
+absl::StatusOr<std::string> KeyOf(const std::string& source,
+                                  std::string_view architecture) {
+  MORPHO_ASSIGN_OR_RETURN(const std::string name, CompilerName(architecture));
+  return absl::StrCat(name, " ", absl::StrJoin(FlagsFor(architecture), " "),
+                      "\n", source);
+}
+
+// A log has no zero byte in it, so in the cache one parts it from the code.
+constexpr std::string_view kParting("\0", 1);
+
+absl::StatusOr<Binary> CompileAndKeep(const std::string& key,
+                                      const std::string& source,
+                                      std::string_view architecture) {
   const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
   Log(Topic::kCompile,
@@ -146,16 +204,45 @@ absl::StatusOr<std::shared_ptr<const Binary>> ThroughCache(
           "compiled in ", absl::ToInt64Milliseconds(absl::Now() - start),
           " ms: ", source.size(), " bytes of source for ", architecture));
   KeepKernel(key, absl::StrCat(binary.log, kParting, binary.code));
+  return binary;
+}
+
+absl::StatusOr<std::shared_ptr<const Binary>> ThroughCache(
+    const std::string& key, const std::string& source,
+    std::string_view architecture) {
+  if (const std::optional<std::string> value = FindKernel(key)) {
+    std::pair<std::string, std::string> parts =
+        absl::StrSplit(*value, absl::MaxSplits(kParting, 1));
+    return std::make_shared<Binary>(Binary{.code = std::move(parts.second),
+                                           .log = std::move(parts.first),
+                                           .cached = true});
+  }
+  MORPHO_ASSIGN_OR_RETURN(Binary binary,
+                          CompileAndKeep(key, source, architecture));
   return std::make_shared<Binary>(std::move(binary));
 }
 
 }  // namespace
 
+absl::StatusOr<std::string> CompilerName(std::string_view architecture) {
+  MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
+                          GetCompiler(IsAmd(architecture)));
+  if (!IsAmd(architecture)) return compiler.file;
+  static std::mutex mutex;
+  static absl::NoDestructor<std::map<std::string, std::string>> versions;
+  const std::scoped_lock lock(mutex);
+  std::string& version = (*versions)[std::string(architecture)];
+  if (version.empty()) {
+    MORPHO_ASSIGN_OR_RETURN(version, AskClang(compiler, architecture));
+  }
+  return absl::StrCat(compiler.file, ", Clang ", version);
+}
+
 absl::StatusOr<Binary> Compile(const std::string& source,
                                std::string_view architecture) {
-  const bool amd = IsAmd(architecture);
-  MORPHO_ASSIGN_OR_RETURN(const Compiler compiler, GetCompiler(amd));
-  if (amd) MORPHO_RETURN_IF_ERROR(CheckAmdArchitecture(architecture));
+  MORPHO_RETURN_IF_ERROR(CompilerName(architecture).status());
+  MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
+                          GetCompiler(IsAmd(architecture)));
   const std::vector<std::string> flags = FlagsFor(architecture);
   absl::StatusOr<Binary> binary = Run(compiler, source, flags);
   return binary.ok()
@@ -163,14 +250,16 @@ absl::StatusOr<Binary> Compile(const std::string& source,
              : Run(compiler, source, std::span(flags).first(flags.size() - 2));
 }
 
+absl::StatusOr<Binary> CompileAgain(const std::string& source,
+                                    std::string_view architecture) {
+  MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
+  return CompileAndKeep(key, source, architecture);
+}
+
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture) {
   static absl::NoDestructor<SharedCache<std::string, Binary>> binaries;
-  MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
-                          GetCompiler(IsAmd(architecture)));
-  const std::string key =
-      absl::StrCat(compiler.version, " ",
-                   absl::StrJoin(FlagsFor(architecture), " "), "\n", source);
+  MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
   MORPHO_ASSIGN_OR_RETURN(const auto binary, binaries->Get(key, [&] {
     return ThroughCache(key, source, architecture);
   }));

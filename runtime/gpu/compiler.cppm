@@ -15,7 +15,13 @@ export namespace morpho::runtime {
 struct Binary {
   std::string code;
   std::string log;
+  // Whether it was found in a cache.
+  bool cached = false;
 };
+
+// What compiles for `architecture`, exactly enough to key a cache; an error if
+// nothing does.
+absl::StatusOr<std::string> CompilerName(std::string_view architecture);
 
 // Compiles `source`; an error carries the compiler's message.
 absl::StatusOr<Binary> Compile(const std::string& source,
@@ -25,6 +31,10 @@ absl::StatusOr<Binary> Compile(const std::string& source,
 // for one source at once share its compile.
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture);
+
+// Compiles `source`, and replaces what the caches had for it.
+absl::StatusOr<Binary> CompileAgain(const std::string& source,
+                                    std::string_view architecture);
 
 // What each thread of a kernel needs.
 struct Resources {

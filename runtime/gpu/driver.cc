@@ -6,6 +6,7 @@ module;
 #include <cstdlib>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
@@ -38,6 +39,7 @@ absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
 #define MORPHO_BIND(member, hip, cuda, ...) \
   library.Bind(driver.member, amd ? #hip : #cuda);
   MORPHO_DRIVER_FUNCTIONS(MORPHO_BIND)
+  MORPHO_USER_OBJECT_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
 #define MORPHO_BIND(member, name, ...) library.Bind(driver.only_.member, #name);
   if (amd) {
@@ -103,10 +105,14 @@ absl::StatusOr<Context> Driver::CurrentContext() const {
     return context;
   }
   MORPHO_RETURN_IF_ERROR(Check(only_.get_context(&context.handle), kAction));
-  MORPHO_RETURN_IF_ERROR(Check(context.handle == nullptr
-                                   ? only_.retain_context(&context.handle, 0)
-                                   : only_.get_context_device(&context.device),
-                               kAction));
+  unsigned version = 0;
+  const bool live = context.handle != nullptr &&
+                    only_.get_context_version(nullptr, &version) == 0;
+  // A primary context that was reset still knows its device.
+  if (context.handle != nullptr) only_.get_context_device(&context.device);
+  if (!live)
+    MORPHO_RETURN_IF_ERROR(
+        Check(only_.retain_context(&context.handle, context.device), kAction));
   return context;
 }
 
@@ -125,9 +131,10 @@ absl::StatusOr<Context> Driver::ContextOf(int device) const {
 void Driver::EnablePeer(const Context& peer) const {
   if (vendor == Vendor::kNvidia) {
     only_.enable_peer_context(peer.handle, 0);
-  } else if (only_.enable_peer_device(peer.device, 0) != 0) {
-    // HIP would report this to the caller's next check for errors.
-    only_.clear_error();
+  } else if (only_.peek_error() == 0) {
+    // It fails if it was done before, which must not replace an error that the
+    // caller has yet to fetch.
+    Quietly([&] { return only_.enable_peer_device(peer.device, 0); });
   }
 }
 

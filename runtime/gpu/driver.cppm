@@ -2,8 +2,6 @@
 
 module;
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -39,8 +37,19 @@ class Driver {
   // OK for `result` 0; otherwise an error that begins with `action`.
   absl::Status Check(int result, std::string_view action) const;
 
+  // Runs `call`, which returns a result code. HIP keeps a failure for the
+  // thread's next check, so this takes back its own, unless one of the caller's
+  // is waiting there.
+  template <typename Call>
+  int Quietly(Call call) const {
+    const bool clean = vendor == Vendor::kAmd && only_.peek_error() == 0;
+    const int result = call();
+    if (clean && result != 0) only_.clear_error();
+    return result;
+  }
+
   // The calling thread's context. Under CUDA a thread may have none, and then
-  // gets the one that the CUDA runtime would give it.
+  // gets the one that the CUDA runtime would give it; so it does after a reset.
   absl::StatusOr<Context> CurrentContext() const;
 
   // The context of `device`: the calling thread's, if it is on that device.
@@ -67,6 +76,7 @@ class Driver {
 #define MORPHO_MEMBER(member, hip, cuda, ...) \
   std::add_pointer_t<__VA_ARGS__> member = nullptr;
   MORPHO_DRIVER_FUNCTIONS(MORPHO_MEMBER)
+  MORPHO_USER_OBJECT_FUNCTIONS(MORPHO_MEMBER)
 #undef MORPHO_MEMBER
 
   struct Constants {

@@ -7,6 +7,7 @@ module;
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,8 @@ import morpho.runtime.gpu.caller;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.gpu.gpu_module;
 import morpho.runtime.gpu.gpu_target;
+import morpho.runtime.gpu.graphs;
+import morpho.runtime.log;
 import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
@@ -42,13 +45,23 @@ class GpuDevice final : public Device {
         driver_.get_name(name, sizeof(name) - 1, ordinal), "name the device"));
     model_ = name;
     MORPHO_ASSIGN_OR_RETURN(copy_stream_, CreateStream());
-    return absl::OkStatus();
+    return caller_.Watch();
   }
+
+  bool WasReset() const { return caller_.WasReset(); }
 
   std::string kind() const override {
     return driver_.vendor == Vendor::kAmd ? "hip" : "cuda";
   }
   std::string model() const override { return model_; }
+  std::string Versions() const override {
+    int version = 0;
+    driver_.get_version(&version);
+    const absl::StatusOr<std::string> compiler = CompilerName(target_.name);
+    return absl::StrCat(
+        kind(), " ", version, "; ",
+        compiler.ok() ? *compiler : compiler.status().message());
+  }
   const plan::Target& target() const override { return target_; }
   int ordinal() const override { return caller_.context().device; }
   int sibling_count() const override { return driver_.device_count; }
@@ -61,17 +74,6 @@ class GpuDevice final : public Device {
     return Memory(static_cast<std::byte*>(pointer), [this](std::byte* memory) {
       caller_.Release([&] { return driver_.free(memory); });
     });
-  }
-
-  absl::StatusOr<Memory> AllocateOn(Stream stream, int64_t bytes) override {
-    void* pointer = nullptr;
-    MORPHO_RETURN_IF_ERROR(caller_.Enqueue("allocate a work buffer", [&] {
-      return driver_.allocate_on(&pointer, bytes, stream);
-    }));
-    return Memory(
-        static_cast<std::byte*>(pointer), [this, stream](std::byte* memory) {
-          caller_.Release([&] { return driver_.free_on(memory, stream); });
-        });
   }
 
   absl::Status Upload(void* to, const void* from, int64_t bytes) override {
@@ -118,6 +120,28 @@ class GpuDevice final : public Device {
     });
   }
 
+  absl::StatusOr<bool> IsDone(void* event) override {
+    int result = 0;
+    MORPHO_RETURN_IF_ERROR(caller_.Run("query an event", [&] {
+      result = driver_.query_event(event);
+      return result == driver_.constants.not_ready ? 0 : result;
+    }));
+    return result == 0;
+  }
+
+  absl::StatusOr<std::optional<Capture>> CaptureOf(Stream stream) override {
+    return runtime::CaptureOf(caller_, stream);
+  }
+
+  absl::StatusOr<std::weak_ptr<void>> LifeOf(const Capture& capture) override {
+    return runtime::LifeOf(caller_, capture);
+  }
+
+  absl::StatusOr<Replay> CaptureGraph(
+      Stream stream, absl::FunctionRef<absl::Status()> enqueue) override {
+    return runtime::CaptureGraph(caller_, stream, enqueue);
+  }
+
   void Befriend(Device& peer) override {
     caller_
         .Run("reach a peer",
@@ -149,26 +173,23 @@ class GpuDevice final : public Device {
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
-    if (driver_.vendor == Vendor::kNvidia &&
-        (entries.front().legs.front().program.callbacks[0] ==
-             plan::Callback::kPointer ||
-         entries.back().legs.back().program.callbacks[1] ==
-             plan::Callback::kPointer)) {
-      return absl::UnimplementedError(
-          "under CUDA the address of a function means nothing outside its own "
-          "module; give the callback as source");
+    if (target_.callee_registers == 0 &&
+        HasCallback(entries, plan::Callback::kPointer)) {
+      return absl::UnimplementedError(absl::StrCat(
+          driver_.vendor == Vendor::kNvidia
+              ? "under CUDA the address of a function means nothing outside "
+                "its own module"
+              : absl::StrCat("on ", target_.name,
+                             " no kernel can leave a function pointer the "
+                             "registers that it may use"),
+          "; give the callback as source"));
     }
     const std::string source = codegen::Print(entries);
     // A kernel's LDS is given at each launch, so the source does not have it.
     std::string key = source;
     for (const codegen::Entry& entry : entries)
       absl::StrAppend(&key, " ", entry.lds_bytes());
-    return modules_.Get(
-        key, [&]() -> absl::StatusOr<std::shared_ptr<const Module>> {
-          MORPHO_ASSIGN_OR_RETURN(const Binary binary,
-                                  CompileOnce(source, target_.name));
-          return LoadModule(caller_, binary.code, entries);
-        });
+    return modules_.Get(key, [&] { return CompileAndLoad(source, entries); });
   }
 
   absl::StatusOr<double> Time(
@@ -199,13 +220,42 @@ class GpuDevice final : public Device {
     });
   }
 
-  // A stream of the device's own keeps copies out of the caller's graphs.
+  static bool HasCallback(const std::vector<codegen::Entry>& entries,
+                          plan::Callback form) {
+    return entries.front().legs.front().program.callbacks[0] == form ||
+           entries.back().legs.back().program.callbacks[1] == form;
+  }
+
+  absl::StatusOr<std::shared_ptr<const Module>> CompileAndLoad(
+      const std::string& source, const std::vector<codegen::Entry>& entries) {
+    absl::StatusOr<Binary> binary = CompileOnce(source, target_.name);
+    // Morpho's own text compiles.
+    if (absl::IsInternal(binary.status()) &&
+        HasCallback(entries, plan::Callback::kSource))
+      return Invalid("with this callback, ", binary.status().message());
+    MORPHO_RETURN_IF_ERROR(binary.status());
+    auto loaded = LoadModule(caller_, binary->code, entries);
+    if (!binary->cached || !absl::IsInternal(loaded.status())) return loaded;
+    Log(Topic::kCompile, absl::StrCat("a cached kernel is replaced: ",
+                                      loaded.status().message()));
+    MORPHO_ASSIGN_OR_RETURN(binary, CompileAgain(source, target_.name));
+    return LoadModule(caller_, binary->code, entries);
+  }
+
+  // A stream of the device's own keeps copies out of the caller's graphs. It is
+  // polled, because ROCm 6.0 refuses every wait during a capture, in any mode.
   absl::Status Transfer(decltype(Driver::upload) copy, void* to,
                         const void* from, int64_t bytes) {
+    MORPHO_ASSIGN_OR_RETURN(const Handle event, CreateEvent());
     return caller_.Run("copy between host and device", [&] {
-      const int result = copy(to, from, bytes, copy_stream_.get());
-      return result != 0 ? result
-                         : driver_.synchronize_stream(copy_stream_.get());
+      int result = copy(to, from, bytes, copy_stream_.get());
+      if (result == 0)
+        result = driver_.record_event(event.get(), copy_stream_.get());
+      if (result != 0) return result;
+      while ((result = driver_.query_event(event.get())) ==
+             driver_.constants.not_ready)
+        std::this_thread::yield();
+      return result;
     });
   }
 
@@ -223,6 +273,8 @@ absl::StatusOr<Device*> OpenGpu(Vendor vendor, std::optional<int> ordinal) {
   struct Registry {
     std::mutex mutex;
     std::map<Context, std::unique_ptr<GpuDevice>> devices;
+    // Old plans still point to them.
+    std::vector<std::unique_ptr<GpuDevice>> retired;
   };
   static absl::NoDestructor<Registry> registry;
 
@@ -232,6 +284,8 @@ absl::StatusOr<Device*> OpenGpu(Vendor vendor, std::optional<int> ordinal) {
       ordinal ? driver->ContextOf(*ordinal) : driver->CurrentContext());
   const std::scoped_lock lock(registry->mutex);
   std::unique_ptr<GpuDevice>& device = registry->devices[context];
+  if (device != nullptr && device->WasReset())
+    registry->retired.push_back(std::move(device));
   if (device == nullptr) {
     auto opened = std::make_unique<GpuDevice>(*driver, context);
     MORPHO_RETURN_IF_ERROR(opened->Open(context.device));

@@ -5,19 +5,21 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "runtime/gpu/stand_in_hip.h"
-#include "tools/status_macros.h"
 #include "tools/status_matchers.h"
 
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
+import morpho.runtime.cache_format;
+import morpho.runtime.gpu.compiler;
+import morpho.runtime.gpu.stand_in_fixture;
 
 namespace morpho::runtime {
 namespace {
@@ -29,60 +31,18 @@ std::string BytesOf(Value value) {
   return std::string(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
-// In place, for the stand-in's devices.
-assign::Schedule ScheduleOf(plan::Description description) {
-  description.in_place = true;
-  return assign::Assign(plan::MakeProblem(description).value(),
-                        OpenDevice("hip").value()->target(),
-                        assign::Strategy::kBalance)
-      .value();
-}
-
-class HipDeviceTest : public testing::Test {
- protected:
-  void SetUp() override {
-    setenv("MORPHO_CACHE_DIR", testing::TempDir().c_str(), /*replace=*/1);
-    record = {};
-    device = OpenDevice("hip").value();
-  }
-
-  void TearDown() override {
-    EXPECT_THAT(record.misuses, IsEmpty());
-    EXPECT_EQ(record.live_objects, 0);
-  }
-
-  // Plans and runs `description` in place, with no work buffer of its own.
-  absl::Status Transform(const plan::Description& description,
-                         Arguments arguments = {}) {
-    MORPHO_ASSIGN_OR_RETURN(
-        const auto executable,
-        Executable::Create(*device, ScheduleOf(description)));
-    MORPHO_ASSIGN_OR_RETURN(
-        const Memory data,
-        device->Allocate(16 * plan::Product(description.shape)));
-    arguments.input[0] = arguments.output[0] = data.get();
-    return executable->Execute(arguments);
-  }
-
-  stand_in::Record& record = stand_in::TheRecord();
-  Device* device = nullptr;
-};
-
-TEST_F(HipDeviceTest, TakesItsTargetFromTheDevice) {
-  EXPECT_EQ(device->kind(), "hip");
-  EXPECT_EQ(device->model(), "Stand-in MI300A");
-  EXPECT_EQ(device->target().name, "gfx942");
-  EXPECT_EQ(device->target().units, 228);
-}
+using HipDeviceTest = StandInTest;
 
 TEST_F(HipDeviceTest, PassesEachParameterAsTheKernelDeclaresIt) {
-  ABSL_ASSERT_OK(Transform({.shape = {1000, 256}, .axes = {1}},
-                           {.backward = true, .scale = 0.5, .stream = this}));
+  const Handle stream = device->CreateStream().value();
+  ABSL_ASSERT_OK(
+      Transform({.shape = {1000, 256}, .axes = {1}},
+                {.backward = true, .scale = 0.5, .stream = stream.get()}));
   ABSL_ASSERT_OK(Transform(
       {.scalar = plan::Scalar::kDouble, .shape = {1000, 256}, .axes = {1}},
       {.scale = 3}));
   ASSERT_EQ(record.launches.size(), 2);
-  EXPECT_EQ(record.launches[0].stream, this);
+  EXPECT_EQ(record.launches[0].stream, stream.get());
   const auto argument = [&](int launch, codegen::Argument which) {
     return record.launches[launch].parameters[int{codegen::kLds} + which];
   };
@@ -137,6 +97,8 @@ TEST_F(HipDeviceTest, ACallbacksErrorIsTheCompilersMessage) {
   MORPHO_EXPECT_ERROR(
       Transform({.shape = {8}, .callback_sources = {"Complex forgotten;", ""}}),
       "does not return a value");
+  EXPECT_TRUE(absl::IsInvalidArgument(
+      Transform({.shape = {8}, .callback_sources = {"retrun {};", ""}})));
   EXPECT_THAT(record.launches, IsEmpty());
 }
 
@@ -164,6 +126,7 @@ TEST_F(HipDeviceTest, EachFailingCallGivesAStatusAndLeaksNothing) {
     record.calls_until_failure = std::ssize(failed) + 1;
     const absl::Status status = Transform({.shape = {1 << 16}});
     EXPECT_EQ(record.live_objects, 0);
+    EXPECT_EQ(record.last_error, 0);
     if (record.failed.empty()) {
       ABSL_EXPECT_OK(status);
       break;
@@ -202,6 +165,73 @@ TEST_F(HipDeviceTest, PlanningAndDestroyingLeaveACaptureWhole) {
   record.capturing = true;
   ABSL_EXPECT_OK(Transform({.shape = {131}}));
   ABSL_EXPECT_OK(Transform({.shape = {1 << 16}}));
+}
+
+TEST_F(HipDeviceTest, TablesAreUploadedDuringACaptureUnderRocm60) {
+  record.capturing = record.is_rocm_6_0 = true;
+  ABSL_EXPECT_OK(Transform({.shape = {131}}));
+}
+
+TEST_F(HipDeviceTest, AResetEndsOldPlansAndLeavesNewOnesWorking) {
+  const plan::Description description = {.shape = {1 << 16}};
+  for (int turn = 0; turn < 3; ++turn) {
+    auto old = Executable::Create(*device, ScheduleOf(description)).value();
+    Memory data = device->Allocate(8 << 16).value();
+    const Arguments arguments = {.input = {data.get()}, .output = {data.get()}};
+    ABSL_ASSERT_OK(old->Execute(arguments));
+    Reopen();
+    // These take the addresses of the old plan's tables and data.
+    const auto fresh =
+        Executable::Create(*device, ScheduleOf(description)).value();
+    const Memory new_data = device->Allocate(8 << 16).value();
+    record.launches.clear();
+    MORPHO_EXPECT_ERROR(old->Execute(arguments), "the device was reset");
+    EXPECT_THAT(record.launches, IsEmpty());
+    old = nullptr;
+    data = nullptr;
+    ABSL_EXPECT_OK(fresh->Execute(
+        {.input = {new_data.get()}, .output = {new_data.get()}}));
+    EXPECT_EQ(record.last_error, 0);
+  }
+}
+
+TEST_F(HipDeviceTest, ACachedKernelThatDoesNotLoadIsCompiledAgain) {
+  ABSL_ASSERT_OK(Transform({.shape = {14}}));
+  const std::string good = ExportKernels();
+  const std::vector<CacheEntry> entries = OpenArchive(good).value();
+  const std::string source =
+      SourceOf(ScheduleOf({.shape = {14}}), device->target());
+  ABSL_ASSERT_OK(ImportKernels(MakeArchive([&](CacheVisitor visit) {
+    for (const auto& [key, value] : entries) {
+      if (key.ends_with(source)) visit(key, std::string(value.size(), '\0'));
+    }
+  })));
+  record.compiles = 0;
+  ABSL_EXPECT_OK(Transform({.shape = {14}}));
+  ABSL_EXPECT_OK(Transform({.shape = {14}}));
+  EXPECT_EQ(record.compiles, 1);
+  EXPECT_EQ(record.last_error, 0);
+}
+
+TEST_F(HipDeviceTest, AnErrorOfTheCallersIsLeftForIt) {
+  Device& peer = *OpenDevice("hip", 1).value();
+  for (const int pending : {0, 0, 98}) {
+    record.last_error = pending;
+    device->Befriend(peer);
+    EXPECT_EQ(record.last_error, pending);
+  }
+  EXPECT_THAT(record.peers, testing::ElementsAre(std::pair(0, 1)));
+}
+
+TEST_F(HipDeviceTest, AChipThatCannotMakeRoomForACalleeRefusesPointers) {
+  record.card = {.architecture = "gfx1250", .wave_size = 32};
+  Reopen();
+  const Memory data = device->Allocate(64).value();
+  MORPHO_EXPECT_ERROR(Executable(*device, ScheduleOf({.shape = {8}}))
+                          .Execute({.input = {data.get()},
+                                    .output = {data.get()},
+                                    .hooks = {{{.function = this}}}}),
+                      "give the callback as source");
 }
 
 TEST_F(HipDeviceTest, ACacheThatTakesNothingCostsOnlyACompile) {

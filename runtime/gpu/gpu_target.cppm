@@ -11,8 +11,8 @@ import morpho.runtime.gpu.driver;
 
 export namespace morpho::runtime {
 
-// The known target of the device's architecture, or else the nearest, with the
-// numbers that the device itself reports. MORPHO_LDS_LIMIT caps its LDS.
+// The target of the device's chip or family, with the numbers that the device
+// itself reports, and the user's limits.
 absl::StatusOr<plan::Target> TargetOf(const Driver& driver, int device);
 
 }  // namespace morpho::runtime

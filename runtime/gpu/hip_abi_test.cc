@@ -1,10 +1,10 @@
 // Checks what symbols.h assumes of HIP against HIP's own headers.
 
-#include <amd_comgr/amd_comgr.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
 
-#include <cstddef>
 #include <type_traits>
 
 #include "gtest/gtest.h"
@@ -21,6 +21,16 @@
 namespace morpho::runtime {
 namespace {
 
+template <typename Ours, typename Theirs>
+constexpr bool Matches();
+
+template <typename OurResult, typename... Ours, typename TheirResult,
+          typename... Theirs>
+constexpr bool FunctionsMatch(OurResult (*)(Ours...),
+                              TheirResult (*)(Theirs...)) {
+  return (Matches<Ours, Theirs>() && ...);
+}
+
 // Whether a value of the one type is passed and stored as one of the other.
 template <typename Ours, typename Theirs>
 constexpr bool Matches() {
@@ -28,6 +38,8 @@ constexpr bool Matches() {
     using Pointee = std::remove_cv_t<std::remove_pointer_t<Ours>>;
     if constexpr (std::is_void_v<Pointee>) {
       return true;
+    } else if constexpr (std::is_function_v<Pointee>) {
+      return FunctionsMatch(Ours(), Theirs());
     } else {
       return Matches<Pointee,
                      std::remove_cv_t<std::remove_pointer_t<Theirs>>>();
@@ -75,7 +87,15 @@ TEST(HipAbiTest, Prototypes){
     MORPHO_DRIVER_FUNCTIONS(MORPHO_CHECK_BOTH)
         MORPHO_COMPILER_FUNCTIONS(MORPHO_CHECK_BOTH)
             MORPHO_HIP_FUNCTIONS(MORPHO_CHECK_ONE)
-                MORPHO_COMGR_FUNCTIONS(MORPHO_CHECK_ONE)}
+                MORPHO_HSA_FUNCTIONS(MORPHO_CHECK_ONE)}
+
+#if HIP_VERSION_MAJOR >= 6
+TEST(HipAbiTest, UserObjects) {
+  MORPHO_USER_OBJECT_FUNCTIONS(MORPHO_CHECK_BOTH)
+  EXPECT_EQ(hipUserObjectNoDestructorSync, kUnsynchronizedDestructor);
+  EXPECT_EQ(hipGraphUserObjectMove, kMoveUserObject);
+}
+#endif
 
 TEST(HipAbiTest, WrongPrototypesAreTold) {
   const bool narrow_size = MORPHO_HAS_TYPE(hipMalloc, int(void**, int));
@@ -94,7 +114,10 @@ TEST(HipAbiTest, ConstantsAndOffsets) {
   EXPECT_EQ(sizeof(hipDeviceProp_tR0000), kHipPropertiesBytes);
   EXPECT_EQ(offsetof(hipDeviceProp_tR0000, gcnArchName),
             kHipArchitectureOffset);
-  EXPECT_EQ(AMD_COMGR_DATA_KIND_EXECUTABLE, kComgrExecutable);
+  EXPECT_EQ(HSA_AGENT_INFO_CACHE_SIZE, kHsaCacheSizes);
+  EXPECT_EQ(HSA_AMD_AGENT_INFO_BDFID, kHsaBusDeviceFunction);
+  EXPECT_EQ(HSA_AMD_AGENT_INFO_DOMAIN, kHsaDomain);
+  EXPECT_EQ(HSA_AMD_AGENT_INFO_NUM_XCC, kHsaDies);
 }
 
 }  // namespace

@@ -6,9 +6,9 @@ module;
 #include <cstdlib>
 #include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -41,11 +41,14 @@ std::string Library::RocmDirectory() {
   return absl::StrCat(rocm != nullptr ? rocm : "/opt/rocm", "/lib/");
 }
 
-std::string Library::FileName() const {
+std::optional<Library> Library::Loaded(const std::string& name) {
+  void* const handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? std::optional(Library(handle)) : std::nullopt;
+}
+
+std::filesystem::path Library::Path() const {
   link_map* map = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, &map) != 0) return "";
-  std::error_code ignored;
-  return std::filesystem::weakly_canonical(map->l_name, ignored).filename();
+  return dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
 }
 
 void* Library::Find(const char* name) {

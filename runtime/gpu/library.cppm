@@ -2,7 +2,9 @@
 
 module;
 
+#include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +22,9 @@ class Library {
   static absl::StatusOr<Library> Open(
       std::initializer_list<std::string_view> names);
 
+  // The library called `name`, if the process has loaded it already.
+  static std::optional<Library> Loaded(const std::string& name);
+
   // The lib directory of ROCm, with a slash at its end.
   static std::string RocmDirectory();
 
@@ -29,8 +34,8 @@ class Library {
     function = reinterpret_cast<Function*>(Find(name));
   }
 
-  // The name of the file behind all links, which has the whole version in it.
-  std::string FileName() const;
+  // Where it was loaded from.
+  std::filesystem::path Path() const;
 
   // Whether every symbol was found.
   absl::Status status() const { return status_; }

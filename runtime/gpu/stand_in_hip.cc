@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -11,11 +12,13 @@
 #include <set>
 #include <source_location>
 #include <string>
-#include <type_traits>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "nlohmann/json.hpp"
+#include "runtime/gpu/stand_in_state.h"
 #include "runtime/gpu/symbols.h"
 
 namespace morpho::stand_in {
@@ -23,13 +26,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kInvalidValue = 1;
 constexpr int kOutOfMemory = 2;
-constexpr unsigned kLdsBytes = 64 << 10;
+// The PCI bus of device 0.
+constexpr int kFirstBus = 0x43;
 
 struct Allocation {
   size_t bytes;
   int device;
+  uint32_t number;
 };
 
 struct State {
@@ -40,7 +44,9 @@ struct State {
   std::map<const char*, Allocation> allocations;
   // The notes on each module's kernels; a kernel's handle points at its own.
   std::set<Json*> modules;
-  std::set<void*> events;
+  uint32_t allocation_count = 0;
+  // What a reset freed, which is given out again for the same size.
+  std::multimap<size_t, void*> freed;
 };
 
 State& TheState() {
@@ -48,44 +54,37 @@ State& TheState() {
   return *state;
 }
 
-int Require(bool kept, const char* rule,
-            std::source_location call = std::source_location::current()) {
-  // HIP itself may crash once its own handlers have run at exit.
-  if (TheState().exited) std::abort();
-  if (kept && TheState().started) return 0;
-  TheRecord().misuses.push_back(std::string(call.function_name()) + ": " +
-                                rule);
-  return kInvalidValue;
-}
-
 bool FailsNow(const char* call) {
   if (--TheRecord().calls_until_failure != 0) return false;
   TheRecord().failed = call;
+  if (TheRecord().failed != "compile") TheRecord().last_error = kInvalidValue;
   return true;
-}
-
-int Block(std::source_location call = std::source_location::current()) {
-  constexpr int kRelaxed = 2;
-  ++TheRecord().blocking_calls;
-  return Require(!TheRecord().capturing || TheState().capture_mode == kRelaxed,
-                 "it leaves a capture whole", call);
 }
 
 void* RealCompiler(const char* name) {
   return dlsym(dlopen("libhiprtc.so.6", RTLD_LAZY), name);
 }
 
-bool IsOnDevice(const void* pointer, size_t bytes,
-                int device = TheRecord().current_device) {
+// Its start; null unless the bytes lie in one on `device`.
+const char* AllocationOf(const void* pointer, size_t bytes,
+                         int device = TheRecord().current_device) {
   const auto* start = static_cast<const char*>(pointer);
   auto found = TheState().allocations.upper_bound(start);
-  if (found-- == TheState().allocations.begin()) return false;
+  if (found-- == TheState().allocations.begin()) return nullptr;
   return found->second.device == device &&
-         start + bytes <= found->first + found->second.bytes;
+                 start + bytes <= found->first + found->second.bytes
+             ? found->first
+             : nullptr;
 }
 
-int Copy(bool allowed, void* to, const void* from, size_t bytes) {
-  if (const int error = Require(allowed, "a copy stays in its allocation"))
+bool IsOnDevice(const void* pointer, size_t bytes,
+                int device = TheRecord().current_device) {
+  return AllocationOf(pointer, bytes, device) != nullptr;
+}
+
+int Copy(bool allowed, void* to, const void* from, size_t bytes, void* stream) {
+  if (const int error = Require(allowed, "a copy stays in its allocation") |
+                        EnqueueOn(stream))
     return error;
   if (FailsNow("copy")) return kInvalidValue;
   std::memcpy(to, from, bytes);
@@ -119,15 +118,34 @@ Json KernelNotes(const char* image) {
 
 Record& TheRecord() { return TheState().record; }
 
-extern "C" {
+int Require(bool kept, const char* rule, std::source_location call) {
+  // HIP itself may crash once its own handlers have run at exit.
+  if (TheState().exited) std::abort();
+  if (kept && TheState().started) return 0;
+  TheRecord().misuses.push_back(std::string(call.function_name()) + ": " +
+                                rule);
+  return kInvalidValue;
+}
 
-// Declared from Morpho's own table, so that the definitions must agree with it.
-#define MORPHO_DECLARE_ONE(member, name, ...) \
-  std::type_identity_t<__VA_ARGS__> name;
-#define MORPHO_DECLARE_BOTH(member, hip, cuda, ...) \
-  MORPHO_DECLARE_ONE(member, hip, __VA_ARGS__)
-MORPHO_DRIVER_FUNCTIONS(MORPHO_DECLARE_BOTH)
-MORPHO_HIP_FUNCTIONS(MORPHO_DECLARE_ONE)
+int Block(std::source_location call) {
+  constexpr int kRelaxed = 2;
+  ++TheRecord().blocking_calls;
+  return Require(!TheRecord().capturing || TheState().capture_mode == kRelaxed,
+                 "it leaves a capture whole", call);
+}
+
+void Reset() {
+  const int device = TheRecord().current_device;
+  std::erase_if(TheState().allocations, [&](const auto& entry) {
+    if (entry.second.device != device) return false;
+    TheState().freed.emplace(entry.second.bytes,
+                             const_cast<char*>(entry.first));
+    return true;
+  });
+  DestroyStreamsOf(device);
+}
+
+extern "C" {
 
 int hipInit(unsigned flags) {
   TheState().started = true;
@@ -159,8 +177,15 @@ int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
   Require(peer != TheRecord().current_device && flags == 0, "it names a peer");
   const bool added =
       TheRecord().peers.emplace(TheRecord().current_device, peer).second;
-  return TheRecord().last_error = added ? 0 : kAlreadyEnabled;
+  return added ? 0 : TheRecord().last_error = kAlreadyEnabled;
 }
+
+int hipRuntimeGetVersion(int* version) {
+  *version = 70000000;
+  return 0;
+}
+
+int hipPeekAtLastError() { return TheRecord().last_error; }
 
 int hipGetLastError() { return std::exchange(TheRecord().last_error, 0); }
 
@@ -169,44 +194,88 @@ int hipSetDevice(int device) {
   return Require(device == 0 || device == 1, "the device exists");
 }
 
-int hipDeviceGetAttribute(int* value, int attribute, int) {
-  // The wave size, the LDS of a workgroup, and the compute units.
-  const std::map<int, int> values = {{87, 64}, {74, kLdsBytes}, {63, 228}};
+int hsa_iterate_agents(int (*visit)(uint64_t, void*), void* data) {
+  // A processor, and then the devices in another order than HIP's.
+  for (const uint64_t agent : {0, kFirstBus + 1, kFirstBus}) visit(agent, data);
+  return 0;
+}
+
+int hsa_agent_get_info(uint64_t bus, int attribute, void* value) {
+  const Card& card = TheRecord().card;
+  // Device 1 has twice the last-level cache.
+  const uint32_t third =
+      bus == 0 ? 1 << 30 : card.third_cache_bytes << (bus - kFirstBus);
+  const std::map<int, std::vector<uint32_t>> values = {
+      {runtime::kHsaCacheSizes, {32 << 10, card.second_cache_bytes, third, 0}},
+      {runtime::kHsaBusDeviceFunction,
+       {static_cast<uint32_t>(bus << 8 | (bus == 0 ? 0 : 3))}},
+      {runtime::kHsaDomain, {0}},
+      {runtime::kHsaDies, {card.dies}}};
+  std::ranges::copy(values.at(attribute), static_cast<uint32_t*>(value));
+  return 0;
+}
+
+int hipDeviceGetAttribute(int* value, int attribute, int device) {
+  std::map<std::string_view, int> names;
+#define MORPHO_NAME(member, name, hip, cuda) names[#member] = hip;
+  MORPHO_DRIVER_CONSTANTS(MORPHO_NAME)
+  const Card& card = TheRecord().card;
+  const std::map<int, int> values = {
+      {names["wave_size"], card.wave_size},
+      {names["group_lds_bytes"], card.lds_bytes},
+      {names["units"], card.units},
+      {names["unit_threads"], 2048},
+      {names["cache_bytes"], card.second_cache_bytes},
+      {names["pci_domain"], 0},
+      {names["pci_bus"], kFirstBus + device},
+      {names["pci_device"], 0}};
   if (values.contains(attribute)) *value = values.at(attribute);
   return Require(values.contains(attribute), "the attribute is known");
 }
 
 int hipDeviceGetName(char* name, int size, int) {
-  std::strncpy(name, "Stand-in MI300A", size);
+  std::strncpy(name, "Stand-in", size);
   return 0;
 }
 
 int hipGetDevicePropertiesR0000(void* properties, int) {
-  constexpr char kArchitecture[] = "gfx942:sramecc+:xnack-";
+  const std::string& name = TheRecord().card.architecture;
   std::memset(properties, 'x', runtime::kHipPropertiesBytes);
   std::memcpy(static_cast<char*>(properties) + runtime::kHipArchitectureOffset,
-              kArchitecture, sizeof(kArchitecture));
+              name.c_str(), name.size() + 1);
   return 0;
 }
 
 int hipMalloc(void** pointer, size_t bytes) {
   Block();
   if (FailsNow("allocate")) return kOutOfMemory;
-  *pointer = std::malloc(bytes);
+  const auto freed = TheState().freed.extract(bytes);
+  *pointer = freed ? freed.mapped() : std::malloc(bytes);
   TheState().allocations[static_cast<char*>(*pointer)] = {
-      bytes, TheRecord().current_device};
+      bytes, TheRecord().current_device, ++TheState().allocation_count};
   ++TheRecord().live_objects;
+  TheRecord().live_bytes += bytes;
   return Require(bytes > 0, "something is asked for");
 }
 
 int hipFree(void* pointer) {
-  if (const int error = Require(
-          TheState().allocations.erase(static_cast<char*>(pointer)) == 1,
-          "it was allocated"))
+  const auto allocation =
+      TheState().allocations.extract(static_cast<char*>(pointer));
+  if (const int error = Require(!allocation.empty(), "it was allocated"))
     return error;
+  FinishAll();
   std::free(pointer);
   --TheRecord().live_objects;
+  TheRecord().live_bytes -= allocation.mapped().bytes;
   return Block();
+}
+
+int hipPointerGetAttribute(void* value, int, void* pointer) {
+  const auto found = TheState().allocations.find(static_cast<char*>(pointer));
+  if (found == TheState().allocations.end())
+    return TheRecord().last_error = kInvalidValue;
+  *static_cast<uint32_t*>(value) = found->second.number;
+  return Require(true, "");
 }
 
 int hipHostMalloc(void** pointer, size_t bytes, unsigned) {
@@ -214,40 +283,23 @@ int hipHostMalloc(void** pointer, size_t bytes, unsigned) {
 }
 int hipHostFree(void* pointer) { return hipFree(pointer); }
 
-int hipMallocAsync(void** pointer, size_t bytes, void*) {
-  const bool capturing = std::exchange(TheRecord().capturing, false);
-  const int result = hipMalloc(pointer, bytes);
-  TheRecord().capturing = capturing;
-  return result;
-}
-int hipFreeAsync(void* pointer, void*) { return hipFree(pointer); }
-
-int hipMemcpyHtoDAsync(void* to, const void* from, size_t bytes, void*) {
-  return Copy(IsOnDevice(to, bytes), to, from, bytes);
+int hipMemcpyHtoDAsync(void* to, const void* from, size_t bytes, void* stream) {
+  return Copy(IsOnDevice(to, bytes), to, from, bytes, stream);
 }
 
-int hipMemcpyDtoHAsync(void* to, const void* from, size_t bytes, void*) {
-  return Copy(IsOnDevice(from, bytes), to, from, bytes);
+int hipMemcpyDtoHAsync(void* to, const void* from, size_t bytes, void* stream) {
+  return Copy(IsOnDevice(from, bytes), to, from, bytes, stream);
 }
 
-int hipMemcpyDtoDAsync(void* to, const void* from, size_t bytes, void*) {
+int hipMemcpyDtoDAsync(void* to, const void* from, size_t bytes, void* stream) {
   return Copy((IsOnDevice(to, bytes, 0) || IsOnDevice(to, bytes, 1)) &&
                   IsOnDevice(from, bytes),
-              to, from, bytes);
+              to, from, bytes, stream);
 }
 
 int hipMemsetD32Async(void* to, int, size_t count, void*) {
   return Require(IsOnDevice(to, 4 * count), "a fill stays in its allocation");
 }
-
-int hipStreamCreateWithFlags(void** stream, unsigned flags) {
-  *stream = &TheState();
-  return Require(flags <= 1, "the flags are known");
-}
-
-int hipStreamDestroy(void*) { return Require(true, ""); }
-
-int hipStreamSynchronize(void*) { return Block(); }
 
 int hipThreadExchangeStreamCaptureMode(int* mode) {
   int& current = TheState().capture_mode;
@@ -255,44 +307,9 @@ int hipThreadExchangeStreamCaptureMode(int* mode) {
   return Require(current >= 0 && current <= 2, "the mode is known");
 }
 
-int hipEventCreateWithFlags(void** event, unsigned) {
-  TheState().events.insert(*event = new bool(false));
-  ++TheRecord().live_objects;
-  return 0;
-}
-
-int hipEventDestroy(void* event) {
-  if (const int error =
-          Require(TheState().events.erase(event) == 1, "it was created"))
-    return error;
-  delete static_cast<bool*>(event);
-  --TheRecord().live_objects;
-  return 0;
-}
-
-int hipEventRecord(void* event, void*) {
-  *static_cast<bool*>(event) = true;
-  return 0;
-}
-
-int hipEventSynchronize(void* event) {
-  return Require(*static_cast<bool*>(event), "it was recorded");
-}
-
-int hipStreamWaitEvent(void*, void* event, unsigned flags) {
-  return Require(TheState().events.contains(event) && flags == 0,
-                 "it names an event");
-}
-
-int hipEventElapsedTime(float* milliseconds, void* start, void* stop) {
-  *milliseconds = 2;
-  return hipEventSynchronize(start) + hipEventSynchronize(stop);
-}
-
 int hipModuleLoadData(void** module, const void* image) {
   Json kernels = KernelNotes(static_cast<const char*>(image));
-  if (const int error = Require(kernels.is_array(), "the code is for gfx942"))
-    return error;
+  if (!kernels.is_array()) return TheRecord().last_error = kInvalidValue;
   Block();
   if (FailsNow("load")) return kOutOfMemory;
   for (Json& kernel : kernels) kernel["device"] = TheRecord().current_device;
@@ -336,9 +353,10 @@ int hipModuleLaunchKernel(void* function, unsigned groups, unsigned groups_y,
       Require(kernel[".max_flat_workgroup_size"] == threads,
               "the threads are those it was compiled for") |
       Require(lds_bytes + kernel[".group_segment_fixed_size"].get<unsigned>() <=
-                  kLdsBytes,
+                  static_cast<unsigned>(TheRecord().card.lds_bytes),
               "the LDS fits");
   Launch launch = {TheRecord().current_device, stream, groups, {}};
+  std::vector<const void*> touched;
   for (const Json& argument : kernel[".args"]) {
     const std::string kind = argument[".value_kind"];
     if (kind.starts_with("hidden")) continue;
@@ -349,7 +367,11 @@ int hipModuleLaunchKernel(void* function, unsigned groups, unsigned groups_y,
     const void* pointer = *static_cast<void* const*>(value);
     error |= Require(pointer == nullptr || IsOnDevice(pointer, 1),
                      "pointers are the device's");
+    if (pointer != nullptr &&
+        argument.value(".actual_access", "") != "read_only")
+      touched.push_back(AllocationOf(pointer, 1));
   }
+  error |= EnqueueOn(stream, touched);
   if (error != 0 || FailsNow("launch")) return kInvalidValue;
   TheRecord().launches.push_back(std::move(launch));
   return 0;
@@ -359,12 +381,16 @@ int hipModuleLaunchKernel(void* function, unsigned groups, unsigned groups_y,
 // is linked with.
 int hiprtcCompileProgram(void* program, int count, const char** options) {
   constexpr int kCompilationError = 6;
+  const auto compile = reinterpret_cast<decltype(&hiprtcCompileProgram)>(
+      RealCompiler("hiprtcCompileProgram"));
+  // A question about the compiler's version is not counted.
+  if (options[0] == std::string_view("-Xclang"))
+    return compile(program, count, options);
   ++TheRecord().compiles;
   const bool retry =
       TheRecord().failed == "compile" && TheRecord().calls_until_failure == 0;
   if (retry || FailsNow("compile")) return kCompilationError;
-  return reinterpret_cast<decltype(&hiprtcCompileProgram)>(
-      RealCompiler("hiprtcCompileProgram"))(program, count, options);
+  return compile(program, count, options);
 }
 
 }  // extern "C"

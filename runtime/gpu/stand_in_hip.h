@@ -1,11 +1,13 @@
-// A stand-in for HIP's runtime library, with two gfx942 devices whose memory is
-// the host's. It runs no kernel, but checks every call, and every launch
-// against the notes in its code object. It also stands in front of the real
-// hipRTC, so that a compile can be made to fail.
+// A stand-in for HIP's runtime library and the part of HSA behind it, with two
+// devices whose memory is the host's. It runs no kernel, but checks every call,
+// every launch against the notes in its code object, and that launches on
+// different streams are ordered where they share memory. It also stands in
+// front of the real hipRTC, so that a compile can be made to fail.
 
 #ifndef MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 #define MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 
+#include <cstddef>
 #include <set>
 #include <string>
 #include <utility>
@@ -21,18 +23,35 @@ struct Launch {
   std::vector<std::string> parameters;
 };
 
-// What the library has seen. It is not thread-safe.
+// What the devices report; by default, what an MI300A does.
+struct Card {
+  std::string architecture = "gfx942:sramecc+:xnack-";
+  int wave_size = 64;
+  int units = 228;
+  int lds_bytes = 64 << 10;
+  unsigned second_cache_bytes = 4 << 20;
+  unsigned third_cache_bytes = 256 << 20;
+  unsigned dies = 6;
+};
+
+// What the library has seen, and how it is to behave. It is not thread-safe.
 struct Record {
+  Card card;
   int current_device = 0;
   std::vector<Launch> launches;
   // The devices that may reach another, and the error that is yet to be
-  // fetched.
+  // fetched, which as in ROCm 7 stays until it is.
   std::set<std::pair<int, int>> peers;
   int last_error = 0;
   // The calls that broke one of HIP's rules.
   std::vector<std::string> misuses;
   // Allocations, modules and events that were not given back.
   int live_objects = 0;
+  size_t live_bytes = 0;
+  // If so, a launch is not done until something waits for it.
+  bool busy = false;
+  // If so, no stream or event can be waited for during a capture, in any mode.
+  bool is_rocm_6_0 = false;
   // If positive, the call that counts this down to 0 fails. Allocations,
   // copies, compiles, module loads and launches count. Compiles go on failing
   // until it is set again, as Morpho tries each twice.
@@ -47,6 +66,10 @@ struct Record {
 };
 
 Record& TheRecord();
+
+// As hipDeviceReset: the current device loses its memory and its streams, whose
+// addresses are given out again.
+void Reset();
 
 }  // namespace morpho::stand_in
 

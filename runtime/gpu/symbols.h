@@ -7,12 +7,14 @@
 #define MORPHO_RUNTIME_GPU_SYMBOLS_H_
 
 #include <cstddef>
+#include <cstdint>
 
 // clang-format off
 
 // X(member, HIP's name, CUDA's name, type)
 #define MORPHO_DRIVER_FUNCTIONS(X) \
   X(initialize, hipInit, cuInit, int(unsigned)) \
+  X(get_version, hipRuntimeGetVersion, cuDriverGetVersion, int(int*)) \
   X(count_devices, hipGetDeviceCount, cuDeviceGetCount, int(int*)) \
   X(can_access_peer, hipDeviceCanAccessPeer, cuDeviceCanAccessPeer, int(int*, int, int)) \
   X(get_attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, int(int*, int, int)) \
@@ -21,8 +23,7 @@
   X(free, hipFree, cuMemFree_v2, int(void*)) \
   X(allocate_pinned, hipHostMalloc, cuMemHostAlloc, int(void**, size_t, unsigned)) \
   X(free_pinned, hipHostFree, cuMemFreeHost, int(void*)) \
-  X(allocate_on, hipMallocAsync, cuMemAllocAsync, int(void**, size_t, void*)) \
-  X(free_on, hipFreeAsync, cuMemFreeAsync, int(void*, void*)) \
+  X(describe_pointer, hipPointerGetAttribute, cuPointerGetAttribute, int(void*, int, void*)) \
   X(upload, hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, int(void*, const void*, size_t, void*)) \
   X(download, hipMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, int(void*, const void*, size_t, void*)) \
   X(copy, hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, int(void*, const void*, size_t, void*)) \
@@ -31,10 +32,18 @@
   X(destroy_stream, hipStreamDestroy, cuStreamDestroy_v2, int(void*)) \
   X(synchronize_stream, hipStreamSynchronize, cuStreamSynchronize, int(void*)) \
   X(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, int(int*)) \
+  X(describe_capture, hipStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2, int(void*, int*, uint64_t*, void**, const void**, size_t*)) \
+  X(begin_capture, hipStreamBeginCapture, cuStreamBeginCapture_v2, int(void*, int)) \
+  X(end_capture, hipStreamEndCapture, cuStreamEndCapture, int(void*, void**)) \
+  X(destroy_graph, hipGraphDestroy, cuGraphDestroy, int(void*)) \
+  X(instantiate_graph, hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, int(void**, void*, uint64_t)) \
+  X(destroy_instance, hipGraphExecDestroy, cuGraphExecDestroy, int(void*)) \
+  X(launch_instance, hipGraphLaunch, cuGraphLaunch, int(void*, void*)) \
   X(create_event, hipEventCreateWithFlags, cuEventCreate, int(void**, unsigned)) \
   X(destroy_event, hipEventDestroy, cuEventDestroy_v2, int(void*)) \
   X(record_event, hipEventRecord, cuEventRecord, int(void*, void*)) \
   X(await_event, hipStreamWaitEvent, cuStreamWaitEvent, int(void*, void*, unsigned)) \
+  X(query_event, hipEventQuery, cuEventQuery, int(void*)) \
   X(synchronize_event, hipEventSynchronize, cuEventSynchronize, int(void*)) \
   X(elapsed_time, hipEventElapsedTime, cuEventElapsedTime, int(float*, void*, void*)) \
   X(load_module, hipModuleLoadData, cuModuleLoadData, int(void**, const void*)) \
@@ -42,12 +51,18 @@
   X(get_function, hipModuleGetFunction, cuModuleGetFunction, int(void**, void*, const char*)) \
   X(launch, hipModuleLaunchKernel, cuLaunchKernel, int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**))
 
+// The same for those that the headers of ROCm 5.2 lack.
+#define MORPHO_USER_OBJECT_FUNCTIONS(X) \
+  X(create_user_object, hipUserObjectCreate, cuUserObjectCreate, int(void**, void*, void (*)(void*), unsigned, unsigned)) \
+  X(give_user_object, hipGraphRetainUserObject, cuGraphRetainUserObject, int(void*, void*, unsigned, unsigned))
+
 // X(member, name, type), for what only one vendor has.
 #define MORPHO_HIP_FUNCTIONS(X) \
   X(hip_error_text, hipGetErrorString, const char*(int)) \
   X(get_device, hipGetDevice, int(int*)) \
   X(set_device, hipSetDevice, int(int)) \
   X(enable_peer_device, hipDeviceEnablePeerAccess, int(int, unsigned)) \
+  X(peek_error, hipPeekAtLastError, int()) \
   X(clear_error, hipGetLastError, int()) \
   X(get_properties, hipGetDevicePropertiesR0000, int(void*, int))
 
@@ -57,6 +72,7 @@
   X(set_context, cuCtxSetCurrent, int(void*)) \
   X(get_context_device, cuCtxGetDevice, int(int*)) \
   X(retain_context, cuDevicePrimaryCtxRetain, int(void**, int)) \
+  X(get_context_version, cuCtxGetApiVersion, int(void*, unsigned*)) \
   X(enable_peer_context, cuCtxEnablePeerAccess, int(void*, unsigned)) \
   X(set_function_attribute, cuFuncSetAttribute, int(void*, int, int))
 
@@ -71,26 +87,25 @@
   X(get_code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, int(void*, size_t*)) \
   X(get_code, hiprtcGetCode, nvrtcGetCUBIN, int(void*, char*))
 
-// X(member, name, type), for AMD's code object manager. Its handles are 64-bit.
-#define MORPHO_COMGR_FUNCTIONS(X) \
-  X(get_isa_count, amd_comgr_get_isa_count, int(size_t*)) \
-  X(get_isa_name, amd_comgr_get_isa_name, int(size_t, const char**)) \
-  X(create_data, amd_comgr_create_data, int(int, size_t*)) \
-  X(release_data, amd_comgr_release_data, int(size_t)) \
-  X(set_data, amd_comgr_set_data, int(size_t, size_t, const char*)) \
-  X(get_metadata, amd_comgr_get_data_metadata, int(size_t, size_t*)) \
-  X(destroy_metadata, amd_comgr_destroy_metadata, int(size_t)) \
-  X(look_up, amd_comgr_metadata_lookup, int(size_t, const char*, size_t*)) \
-  X(index_list, amd_comgr_index_list_metadata, int(size_t, size_t, size_t*)) \
-  X(get_string, amd_comgr_get_metadata_string, int(size_t, size_t*, char*))
+// X(member, name, type), for HSA's runtime, on which HIP's is built. Its handles are 64-bit.
+#define MORPHO_HSA_FUNCTIONS(X) \
+  X(for_each_agent, hsa_iterate_agents, int(int (*)(uint64_t, void*), void*)) \
+  X(describe_agent, hsa_agent_get_info, int(uint64_t, int, void*))
 
 // X(member, HIP's name, HIP's value, CUDA's value)
 #define MORPHO_DRIVER_CONSTANTS(X) \
   X(out_of_memory, hipErrorOutOfMemory, 2, 2) \
+  X(not_ready, hipErrorNotReady, 600, 600) \
   X(non_blocking, hipStreamNonBlocking, 1, 1) \
   X(untimed, hipEventDisableTiming, 2, 2) \
   X(portable, hipHostMallocPortable, 1, 1) \
   X(relaxed_capture, hipStreamCaptureModeRelaxed, 2, 2) \
+  X(global_capture, hipStreamCaptureModeGlobal, 0, 0) \
+  X(capturing, hipStreamCaptureStatusActive, 1, 1) \
+  X(buffer_id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, 7, 7) \
+  X(pci_domain, hipDeviceAttributePciDomainID, 69, 50) \
+  X(pci_bus, hipDeviceAttributePciBusId, 67, 33) \
+  X(pci_device, hipDeviceAttributePciDeviceId, 68, 34) \
   X(wave_size, hipDeviceAttributeWarpSize, 87, 10) \
   X(group_lds_bytes, hipDeviceAttributeMaxSharedMemoryPerBlock, 74, 97) \
   X(unit_threads, hipDeviceAttributeMaxThreadsPerMultiProcessor, 57, 39) \
@@ -106,10 +121,21 @@ namespace morpho::runtime {
 inline constexpr size_t kHipPropertiesBytes = 792;
 inline constexpr size_t kHipArchitectureOffset = 396;
 
-inline constexpr int kComgrExecutable = 8;
+// The same in both: hipUserObjectNoDestructorSync and hipGraphUserObjectMove.
+inline constexpr unsigned kUnsynchronizedDestructor = 1;
+inline constexpr unsigned kMoveUserObject = 1;
+
+// What HSA tells of an agent: its four levels of cache, its PCI address, and
+// its dies.
+inline constexpr int kHsaCacheSizes = 18;
+inline constexpr int kHsaBusDeviceFunction = 0xA006;
+inline constexpr int kHsaDomain = 0xA00F;
+inline constexpr int kHsaDies = 0xA111;
 
 inline constexpr int kCudaMajorVersion = 75;
 inline constexpr int kCudaMinorVersion = 76;
+inline constexpr int kCudaUnitLds = 81;
+inline constexpr int kCudaUnitRegisters = 82;
 inline constexpr int kCudaMaxDynamicLds = 8;
 
 }  // namespace morpho::runtime

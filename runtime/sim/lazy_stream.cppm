@@ -3,27 +3,29 @@
 
 module;
 
-#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 export module morpho.runtime.sim.lazy_stream;
 
 export namespace morpho::runtime {
 
-// It is not thread-safe.
 class LazyStream : public std::enable_shared_from_this<LazyStream> {
  public:
   void Enqueue(std::function<void()> work) {
+    const std::scoped_lock lock(mutex_);
     pending_.push_back(std::move(work));
   }
 
   // A function that does the work that is enqueued by now.
   std::function<void()> Mark() {
+    const std::scoped_lock lock(mutex_);
     return [stream = shared_from_this(), end = done_ + std::ssize(pending_)] {
+      const std::scoped_lock working(mutex_);
       while (stream->done_ < end) {
         const std::function<void()> work = std::move(stream->pending_.front());
         stream->pending_.pop_front();
@@ -34,6 +36,8 @@ class LazyStream : public std::enable_shared_from_this<LazyStream> {
   }
 
  private:
+  // One serves all streams, as the work of one waits for another's.
+  static inline std::recursive_mutex mutex_;
   std::deque<std::function<void()>> pending_;
   int64_t done_ = 0;
 };

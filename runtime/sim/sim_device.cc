@@ -3,7 +3,6 @@ module;
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -12,6 +11,7 @@ module;
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,6 +33,7 @@ import morpho.codegen;
 import morpho.runtime.sim.dispatch;
 import morpho.runtime.sim.lazy_stream;
 import morpho.runtime.sim.owners;
+import morpho.runtime.target_limits;
 
 namespace morpho::runtime {
 namespace {
@@ -52,6 +53,10 @@ absl::StatusOr<int> DeviceCount() {
     return count;
   return Invalid("MORPHO_SIM_DEVICES is '", text, "', but takes 1 to ",
                  kMaxDevices);
+}
+
+absl::Status NoGraphs() {
+  return absl::UnimplementedError("the simulator has no graphs");
 }
 
 class SimModule final : public Module {
@@ -92,6 +97,7 @@ class SimDevice final : public Device {
 
   std::string kind() const override { return "sim"; }
   std::string model() const override { return "checking simulator on the CPU"; }
+  std::string Versions() const override { return "no driver or compiler"; }
   const plan::Target& target() const override { return target_; }
   int ordinal() const override { return ordinal_; }
   int sibling_count() const override { return DeviceCount().value_or(1); }
@@ -118,10 +124,6 @@ class SimDevice final : public Device {
     return Allocate(bytes);
   }
 
-  absl::StatusOr<Memory> AllocateOn(Stream, int64_t bytes) override {
-    return Allocate(bytes);
-  }
-
   absl::Status Upload(void* to, const void* from, int64_t bytes) override {
     return Copy(to, from, bytes, nullptr);
   }
@@ -145,6 +147,7 @@ class SimDevice final : public Device {
     const std::scoped_lock lock(mutex_);
     streams_[lazy.get()] = lazy;
     return Handle(lazy.get(), [this](Stream stream) {
+      Synchronize(stream).IgnoreError();
       const std::scoped_lock erasing(mutex_);
       streams_.erase(stream);
     });
@@ -163,6 +166,22 @@ class SimDevice final : public Device {
 
   absl::Status Await(void* event, Stream stream) override {
     return Enqueue(stream, *static_cast<Event*>(event));
+  }
+
+  absl::StatusOr<bool> IsDone(void* event) override {
+    MORPHO_RETURN_IF_ERROR(Await(event, nullptr));
+    return true;
+  }
+
+  absl::StatusOr<std::optional<Capture>> CaptureOf(Stream) override {
+    return std::nullopt;
+  }
+  absl::StatusOr<std::weak_ptr<void>> LifeOf(const Capture&) override {
+    return NoGraphs();
+  }
+  absl::StatusOr<Replay> CaptureGraph(
+      Stream, absl::FunctionRef<absl::Status()>) override {
+    return NoGraphs();
   }
 
   void Befriend(Device&) override {}
@@ -224,7 +243,7 @@ absl::StatusOr<Device*> Simulator(std::string_view name, int ordinal) {
   };
   static absl::NoDestructor<Registry> registry;
 
-  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, plan::FindTarget(name));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, NamedTarget(name));
   MORPHO_ASSIGN_OR_RETURN(const int count, DeviceCount());
   if (ordinal < 0 || ordinal >= count)
     return Invalid("there is no device ", ordinal, " among the ", count,

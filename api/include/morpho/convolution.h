@@ -46,7 +46,8 @@ struct ConvolutionProblem {
   // Indices into `shape`, negative from its end. Empty means all.
   std::vector<int> axes = {};
   // Along each other axis it is 1, for one filter, or the signal's length, for
-  // one each. Empty means one filter as long as the period, or else the signal.
+  // one each; or any length if the signal has 1, which then meets them all.
+  // Empty means one filter as long as the period, or else the signal.
   std::vector<int64_t> filter_shape = {};
   ConvolutionMode mode = ConvolutionMode::kFull;
   // Whether the filter is reversed and conjugated, as by SciPy's correlate.

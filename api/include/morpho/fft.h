@@ -78,14 +78,15 @@ struct Layout {
 
 // A transform of an array along some of its axes. The other axes are batches.
 struct Problem {
-  // The shape of the signal, with any padding, slowest axis first.
+  // The shape of the signal, with any padding, slowest axis first. If an axis
+  // that is not transformed has length 0, executions do nothing.
   std::vector<int64_t> shape = {};
   // Indices into `shape`, negative from its end. Empty means all.
   std::vector<int> axes = {};
   Precision precision = Precision::kF32;
   Domain domain = Domain::kComplex;
   Direction direction = Direction::kForward;
-  // Multiplies the result.
+  // Multiplies the result. The computing precision must be able to hold it.
   double scale = 1;
   // Whether the output replaces the input.
   bool in_place = false;
@@ -139,7 +140,7 @@ struct Execution {
   void* stream = nullptr;
   // Device memory of at least Plan::work_bytes(), aligned as one complex number
   // of the computing precision, that nothing else uses until the transform is
-  // done. If it is null, Morpho takes it from the stream's memory pool.
+  // done. If it is null, Morpho lends some, which it keeps for the next call.
   void* work = nullptr;
   size_t work_bytes = 0;
   // The imaginary parts of a planar side.

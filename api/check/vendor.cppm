@@ -9,11 +9,11 @@ module;
 #include "absl/status/statusor.h"
 #include "morpho/fft.h"
 
-export module morpho.bench.vendor;
+export module morpho.check.vendor;
 
 import morpho.runtime;
 
-export namespace morpho::bench {
+export namespace morpho::check {
 
 // "rocFFT" or "cuFFT".
 std::string VendorName(const runtime::Device& device);
@@ -24,4 +24,4 @@ absl::StatusOr<std::function<absl::Status()>> PlanWithVendor(
     const Problem& problem, runtime::Device& device,
     const runtime::Arguments& arguments);
 
-}  // namespace morpho::bench
+}  // namespace morpho::check

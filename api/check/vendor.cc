@@ -5,8 +5,6 @@ module;
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -16,12 +14,12 @@ module;
 #include "morpho/fft.h"
 #include "tools/status_macros.h"
 
-module morpho.bench.vendor;
+module morpho.check.vendor;
 
 import morpho.runtime.gpu.driver;
 import morpho.runtime.gpu.library;
 
-namespace morpho::bench {
+namespace morpho::check {
 namespace {
 
 using runtime::Library;
@@ -161,4 +159,4 @@ absl::StatusOr<std::function<absl::Status()>> PlanWithVendor(
              : PlanRocfft(problem, device, input, arguments.output[0]);
 }
 
-}  // namespace morpho::bench
+}  // namespace morpho::check

@@ -1,0 +1,178 @@
+// The work memory that Morpho provides, against the stand-in HIP, which has no
+// hipMallocAsync and reports launches that race.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "runtime/gpu/stand_in_hip.h"
+#include "tools/status_matchers.h"
+
+import morpho.plan;
+import morpho.runtime;
+import morpho.runtime.gpu.stand_in_fixture;
+
+namespace morpho::runtime {
+namespace {
+
+class WorkMemoryTest : public StandInTest {
+ protected:
+  void SetUp() override {
+    StandInTest::SetUp();
+    record.busy = true;
+  }
+
+  // A stream with data of its own.
+  struct Client {
+    Handle stream;
+    Memory data;
+
+    absl::Status Run(const Executable& executable) const {
+      return executable.Execute({.input = {data.get()},
+                                 .output = {data.get()},
+                                 .stream = stream.get()});
+    }
+  };
+  Client NewClient() {
+    return {device->CreateStream().value(), device->Allocate(8 << 16).value()};
+  }
+
+  std::unique_ptr<Executable> NewPlan() {
+    return Executable::Create(*device, ScheduleOf({.shape = {1 << 16}}))
+        .value();
+  }
+
+  static uintptr_t Borrowed(WorkMemory& work, Stream stream) {
+    const auto address =
+        reinterpret_cast<uintptr_t>(work.Borrow(stream)->get());
+    return address;
+  }
+
+  // The address that a capture on `stream` borrows, and its graph.
+  std::pair<uintptr_t, Replay> Captured(WorkMemory& work, Stream stream) {
+    uintptr_t address = 0;
+    Replay graph =
+        device
+            ->CaptureGraph(stream,
+                           [&] {
+                             address = Borrowed(work, stream);
+                             EXPECT_EQ(Borrowed(work, stream), address);
+                             return absl::OkStatus();
+                           })
+            .value();
+    return {address, std::move(graph)};
+  }
+};
+
+TEST_F(WorkMemoryTest, AWaitAfterEachCallCostsNoAllocation) {
+  const auto plan = NewPlan();
+  const Client clients[] = {NewClient(), NewClient(), NewClient()};
+  ABSL_ASSERT_OK(clients[2].Run(*plan));
+  for (int turn = 0; turn < 9; ++turn) {
+    ABSL_ASSERT_OK(device->Synchronize(clients[(turn + 2) % 3].stream.get()));
+    record.blocking_calls = 0;
+    ABSL_ASSERT_OK(clients[turn % 3].Run(*plan));
+    EXPECT_EQ(record.blocking_calls, 0);
+  }
+}
+
+TEST_F(WorkMemoryTest, BusyStreamsNeverRaceAndShareABoundedNumberOfBlocks) {
+  const auto plan = NewPlan();
+  std::vector<Client> clients;
+  while (std::ssize(clients) < 2 * kMaxWorkBlocks)
+    clients.push_back(NewClient());
+  const size_t before = record.live_bytes;
+  for (int turn = 0; turn < 3; ++turn) {
+    for (const Client& client : clients) ABSL_ASSERT_OK(client.Run(*plan));
+  }
+  EXPECT_EQ(record.live_bytes - before,
+            kMaxWorkBlocks * plan->schedule().work_bytes());
+}
+
+TEST_F(WorkMemoryTest, TheStandInSeesARace) {
+  const auto plan = NewPlan();
+  const Client first = NewClient();
+  const Client second = NewClient();
+  ABSL_ASSERT_OK(first.Run(*plan));
+  EXPECT_FALSE(plan->Execute({.input = {first.data.get()},
+                              .output = {first.data.get()},
+                              .stream = second.stream.get()})
+                   .ok());
+  EXPECT_THAT(std::exchange(record.misuses, {}),
+              testing::ElementsAre(testing::HasSubstr("are ordered")));
+}
+
+TEST_F(WorkMemoryTest, AStreamMayBeDestroyedWhileItsWorkRuns) {
+  const auto plan = NewPlan();
+  Client gone = NewClient();
+  Client reborn = NewClient();
+  const Client other = NewClient();
+  ABSL_ASSERT_OK(gone.Run(*plan));
+  const Stream address = gone.stream.get();
+  gone.stream = nullptr;
+  reborn.stream = device->CreateStream().value();
+  ASSERT_EQ(reborn.stream.get(), address);
+  ABSL_EXPECT_OK(reborn.Run(*plan));
+  reborn.stream = nullptr;
+  ABSL_EXPECT_OK(other.Run(*plan));
+}
+
+TEST_F(WorkMemoryTest, BytesAreBoundedAndGoWithThePlansThatNeedThem) {
+  const Client clients[] = {NewClient(), NewClient(), NewClient()};
+  const size_t before = record.live_bytes;
+  WorkMemory small(*device, 1000);
+  ABSL_ASSERT_OK(small.Borrow(nullptr).status());
+  {
+    const auto plan = NewPlan();
+    WorkMemory large(*device, kMaxWorkBytes / 2 - (4 << 20));
+    for (const Client& client : clients) {
+      const Memory lent = large.Borrow(client.stream.get()).value();
+      ABSL_ASSERT_OK(plan->Execute({.input = {client.data.get()},
+                                    .output = {client.data.get()},
+                                    .stream = client.stream.get(),
+                                    .work = lent.get(),
+                                    .work_bytes = 1 << 20}));
+    }
+    EXPECT_LE(record.live_bytes - before, kMaxWorkBytes);
+    WorkMemory huge(*device, kMaxWorkBytes + 1);
+    ABSL_ASSERT_OK(huge.Borrow(nullptr).status());
+    EXPECT_LT(record.live_bytes - before, kMaxWorkBytes + (1 << 20));
+  }
+  EXPECT_LE(record.live_bytes - before, 1000);
+}
+
+TEST_F(WorkMemoryTest, EachGraphHasMemoryThatNothingElseUses) {
+  const Client client = NewClient();
+  const Stream stream = client.stream.get();
+  WorkMemory work(*device, 1000);
+  const uintptr_t plain = Borrowed(work, stream);
+  const auto [first, first_graph] = Captured(work, stream);
+  const auto [second, second_graph] = Captured(work, stream);
+  EXPECT_EQ(std::set({plain, first, second}).size(), 3);
+  const size_t before = record.live_bytes;
+  for (int turn = 0; turn < 3 * kMaxWorkBlocks; ++turn)
+    EXPECT_THAT(Captured(work, stream).first,
+                testing::Not(testing::AnyOf(plain, first, second)));
+  EXPECT_EQ(record.live_bytes - before, kMaxWorkBlocks * 1000);
+  EXPECT_EQ(Borrowed(work, stream), plain);
+}
+
+TEST_F(WorkMemoryTest, AnotherStreamMayRunWhileTheLastUserIsCaptured) {
+  const auto plan = NewPlan();
+  const Client captured = NewClient();
+  const Client other = NewClient();
+  ABSL_ASSERT_OK(captured.Run(*plan));
+  ABSL_EXPECT_OK(device
+                     ->CaptureGraph(captured.stream.get(),
+                                    [&] { return other.Run(*plan); })
+                     .status());
+}
+
+}  // namespace
+}  // namespace morpho::runtime

@@ -1,0 +1,54 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "tools/status_macros.h"
+
+module morpho.runtime.target_limits;
+
+namespace morpho::runtime {
+namespace {
+
+// Room for a butterfly of every prime, in a wave's worth of lines.
+constexpr int64_t kLeastLdsLimit = 16 << 10;
+// Below any GPU's, and above what someone who meant mebibytes would write.
+constexpr int64_t kLeastCacheBytes = 64 << 10;
+constexpr int64_t kMostBytes = int64_t{1} << 40;
+
+absl::StatusOr<int64_t> BytesIn(const char* variable, int64_t least,
+                                int64_t usual) {
+  const char* text = std::getenv(variable);
+  if (text == nullptr || *text == '\0') return usual;
+  int64_t bytes = 0;
+  if (absl::SimpleAtoi(text, &bytes) && bytes >= least && bytes <= kMostBytes)
+    return bytes;
+  return Invalid(variable, " is '", text, "', not a number of bytes from ",
+                 least, " to 2^40");
+}
+
+}  // namespace
+
+absl::StatusOr<plan::Target> WithUserLimits(plan::Target target) {
+  MORPHO_ASSIGN_OR_RETURN(
+      const int64_t lds_bytes,
+      BytesIn("MORPHO_LDS_LIMIT", kLeastLdsLimit, kMostBytes));
+  target.group_lds_bytes =
+      static_cast<int>(std::min<int64_t>(target.group_lds_bytes, lds_bytes));
+  MORPHO_ASSIGN_OR_RETURN(
+      target.cache_bytes,
+      BytesIn("MORPHO_LAST_LEVEL_CACHE", kLeastCacheBytes, target.cache_bytes));
+  return target;
+}
+
+absl::StatusOr<plan::Target> NamedTarget(std::string_view name) {
+  MORPHO_ASSIGN_OR_RETURN(plan::Target target, plan::FindTarget(name));
+  return WithUserLimits(std::move(target));
+}
+
+}  // namespace morpho::runtime
