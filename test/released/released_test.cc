@@ -1,0 +1,54 @@
+// The files that users stored with each release open whole.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho/fft.h"
+#include "tools/status_matchers.h"
+
+import morpho.api.tuning_file;
+import morpho.plan;
+import morpho.runtime;
+import morpho.runtime.cache_format;
+
+namespace morpho::test {
+namespace {
+
+std::string Contents(std::string_view name) {
+  return runtime::ReadFile(absl::StrCat("test/released/", name), 1 << 20)
+      .value();
+}
+
+TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
+  const std::vector<api::Tuning> tunings =
+      api::ParseTunings(Contents("0.1.0/tuning.txt")).value();
+  EXPECT_EQ(tunings.size(), 24);
+  for (const auto& [target, request] : tunings) {
+    const assign::Schedule schedule =
+        api::ScheduleFor(request, plan::FindTarget(target).value()).value();
+    EXPECT_EQ(
+        absl::AsciiStrToLower(absl::StrJoin(assign::RecipeOf(schedule), " ")),
+        absl::StrJoin(request.recipe, " "))
+        << request.origin;
+  }
+}
+
+TEST(ReleasedTest, AKernelArchiveComesBackAsItWent) {
+  const std::string archive = Contents("0.1.0/kernels.archive");
+  const runtime::DiskCache cache(testing::TempDir());
+  EXPECT_EQ(cache.Import(archive).value(), 2);
+  ABSL_ASSERT_OK(runtime::ImportKernels(archive));
+  for (const std::string& again : {cache.Export(), runtime::ExportKernels()})
+    EXPECT_THAT(runtime::OpenArchive(again).value(),
+                testing::UnorderedElementsAreArray(
+                    runtime::OpenArchive(archive).value()));
+}
+
+}  // namespace
+}  // namespace morpho::test
