@@ -1,6 +1,7 @@
 // The work memory that Morpho provides, against the stand-in HIP, which has no
 // hipMallocAsync and reports launches that race.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -49,9 +50,7 @@ class WorkMemoryTest : public StandInTest {
   }
 
   static uintptr_t Borrowed(WorkMemory& work, Stream stream) {
-    const auto address =
-        reinterpret_cast<uintptr_t>(work.Borrow(stream)->get());
-    return address;
+    return std::bit_cast<uintptr_t>(work.Borrow(stream)->get());
   }
 
   // The address that a capture on `stream` borrows, and its graph.
