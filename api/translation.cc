@@ -15,9 +15,9 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.api.translation;
 

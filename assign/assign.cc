@@ -15,9 +15,9 @@ module;
 
 module morpho.assign;
 
-import morpho.assign.places;
+import morpho.assign.cache_blocking;
+import morpho.assign.placements;
 import morpho.assign.routing;
-import morpho.assign.sweeps;
 
 namespace morpho::assign {
 namespace {

@@ -8,7 +8,7 @@ module;
 
 export module morpho.assign.routing;
 
-import morpho.assign.places;
+import morpho.assign.placements;
 import morpho.plan;
 
 export namespace morpho::assign {

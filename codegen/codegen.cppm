@@ -3,6 +3,6 @@
 
 export module morpho.codegen;
 
-export import morpho.codegen.generator;
+export import morpho.codegen.generate.generator;
 export import morpho.codegen.ir;
-export import morpho.codegen.printer;
+export import morpho.codegen.print.printer;

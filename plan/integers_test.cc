@@ -5,8 +5,8 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
-import morpho.plan.factoring;
 import morpho.plan.integers;
+import morpho.plan.tree.factoring;
 
 namespace morpho::plan {
 namespace {

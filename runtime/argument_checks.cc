@@ -8,7 +8,7 @@ module;
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.argument_checks;
 

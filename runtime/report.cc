@@ -13,7 +13,7 @@ module;
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.report;
 

@@ -11,12 +11,12 @@ module;
 #include "absl/base/no_destructor.h"
 #include "absl/hash/hash.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.table_memory;
 
 import morpho.plan;
-import morpho.runtime.shared_cache;
+import morpho.runtime.cache.shared_cache;
 import morpho.twiddle;
 
 namespace morpho::runtime {

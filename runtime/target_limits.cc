@@ -8,7 +8,7 @@ module;
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.target_limits;
 

@@ -14,11 +14,11 @@ module;
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.work_memory;
 
-import morpho.runtime.shared_cache;
+import morpho.runtime.cache.shared_cache;
 
 namespace morpho::runtime {
 namespace {

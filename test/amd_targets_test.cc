@@ -20,9 +20,9 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.cases;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.api.translation;
-import morpho.api.tuning_file;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;

@@ -15,10 +15,10 @@ module;
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.test.field_trial;
 

@@ -12,7 +12,7 @@ module;
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.test.last_groups;
 

@@ -6,15 +6,15 @@ module;
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.test.parsers;
 
-import morpho.api.cases;
-import morpho.api.tuning_file;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.command.npy;
-import morpho.runtime.cache_format;
+import morpho.runtime.cache.cache_format;
 
 namespace morpho::test {
 namespace {

@@ -8,11 +8,11 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.cases;
-import morpho.api.tuning_file;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.command.npy;
 import morpho.runtime;
-import morpho.runtime.cache_format;
+import morpho.runtime.cache.cache_format;
 import morpho.test.parsers;
 
 namespace morpho::test {

@@ -19,7 +19,7 @@
 #include "rocfft/rocfft.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 import morpho.test.field_trial;
 
 namespace morpho::test {

@@ -22,7 +22,7 @@ module;
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.test.trial;
 

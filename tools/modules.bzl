@@ -208,7 +208,7 @@ def _link(link_rule, name, srcs, deps, **attributes):
         testonly = attributes.get("testonly"),
         visibility = ["//visibility:private"],
     )
-    link_rule(name = name, deps = [name + "_objects", Label(":standard_streams")], **attributes)
+    link_rule(name = name, deps = [name + "_objects", Label("//base:standard_streams")], **attributes)
 
 def cc_module_binary(name, srcs, deps, **attributes):
     """A `cc_binary` whose sources may import modules."""
@@ -234,7 +234,7 @@ def cc_public_library(name, exports, deps, shared_deps = [], **attributes):
             "-Wl,--gc-sections",
         ],
         linkshared = True,
-        deps = deps + [Label(":standard_streams")],
+        deps = deps + [Label("//base:standard_streams")],
         **attributes
     )
 

@@ -9,8 +9,8 @@ module;
 
 module morpho.twiddle.spectrum;
 
-import morpho.plan;
-import morpho.tools.parallel;
+import morpho.base.parallel;
+import morpho.plan.integers;
 import morpho.twiddle.roots;
 
 namespace morpho::twiddle {

@@ -10,7 +10,8 @@ module;
 
 module morpho.twiddle;
 
-import morpho.tools.parallel;
+import morpho.base.parallel;
+import morpho.plan.integers;
 import morpho.twiddle.spectrum;
 
 namespace morpho::twiddle {

@@ -11,7 +11,7 @@ module;
 export module morpho.twiddle;
 
 export import morpho.twiddle.roots;
-import morpho.plan;
+import morpho.plan.problem;
 
 export namespace morpho::twiddle {
 

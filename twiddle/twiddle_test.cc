@@ -9,7 +9,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
-import morpho.plan;
+import morpho.plan.problem;
 import morpho.twiddle;
 import morpho.twiddle.spectrum;
 

@@ -12,9 +12,9 @@ module;
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "morpho.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.c.boundary;
 

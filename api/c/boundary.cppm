@@ -13,9 +13,9 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "morpho.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 export module morpho.c.boundary;
 

@@ -11,11 +11,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "morpho.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 import morpho.c.boundary;
 
 using morpho::c::Call;

@@ -6,10 +6,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "morpho.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 import morpho.c.boundary;
 

@@ -9,8 +9,8 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "morpho.h"
-#include "tools/status_macros.h"
 
 import morpho.c.boundary;
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "morpho.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 import morpho.c.boundary;
 

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "morpho.h"
-#include "tools/status_macros.h"
 
 import morpho.c.boundary;
 

@@ -13,9 +13,9 @@ module;
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.check.kernel_checks;
 

@@ -13,10 +13,10 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.check.runtime_checks;
 

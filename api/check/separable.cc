@@ -12,8 +12,8 @@ module;
 
 module morpho.check.separable;
 
+import morpho.base.parallel;
 import morpho.runtime.sim.scalars;
-import morpho.tools.parallel;
 
 namespace morpho::check {
 namespace {

@@ -11,8 +11,8 @@ module;
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.check.vendor;
 

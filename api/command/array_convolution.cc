@@ -7,9 +7,9 @@ module;
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.command.array_convolution;
 

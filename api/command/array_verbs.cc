@@ -17,13 +17,13 @@ module;
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/command/flags.h"
+#include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.command.array_verbs;
 
-import morpho.api.cases;
+import morpho.api.text.cases;
 import morpho.command.array_convolution;
 import morpho.command.array_transform;
 

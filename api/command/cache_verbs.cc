@@ -11,16 +11,16 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
+#include "base/status_macros.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.command.cache_verbs;
 
-import morpho.api.cases;
-import morpho.api.tuning_file;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.command.progress_bar;
 import morpho.runtime;
-import morpho.runtime.cache_format;
+import morpho.runtime.cache.cache_format;
 
 namespace morpho::command {
 namespace {

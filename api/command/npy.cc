@@ -17,7 +17,7 @@ module;
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.command.npy;
 

@@ -9,16 +9,16 @@ module;
 #include "absl/flags/flag.h"
 #include "absl/status/status.h"
 #include "api/command/flags.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/fft.h"
 #include "nlohmann/json.hpp"
-#include "tools/status_macros.h"
 
 module morpho.command.plan_verb;
 
-import morpho.api.cases;
-import morpho.api.fields;
-import morpho.api.tuning_file;
+import morpho.api.cpp.fields;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.plan.bricks;
 import morpho.runtime;
 

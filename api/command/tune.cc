@@ -13,14 +13,14 @@ module;
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/status_macros.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.command.tune;
 
-import morpho.api.cases;
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.api.translation;
-import morpho.api.tuning_file;
 import morpho.command.progress_bar;
 import morpho.plan;
 import morpho.runtime;

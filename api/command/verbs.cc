@@ -9,12 +9,12 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "api/command/flags.h"
+#include "base/status_macros.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.command.verbs;
 
-import morpho.api.cases;
+import morpho.api.text.cases;
 import morpho.command.array_verbs;
 import morpho.command.cache_verbs;
 import morpho.command.check_verb;

@@ -10,12 +10,12 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "hipfft/hipfftXt.h"
 #include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
-#include "tools/status_macros.h"
 
 module morpho.hipfft.descriptor;
 

@@ -10,16 +10,16 @@ module;
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "hipfft/hipfftXt.h"
 #include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
-#include "tools/status_macros.h"
 
 module morpho.hipfft.planning;
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 import morpho.hipfft.handle;
 import morpho.hipfft.spread;
 import morpho.rocfft.logs;

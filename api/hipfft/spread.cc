@@ -8,13 +8,13 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/fft.h"
-#include "tools/status_macros.h"
 
 module morpho.hipfft.spread;
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 
 namespace morpho::hipfft {
 namespace {

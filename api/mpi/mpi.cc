@@ -19,10 +19,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
-#include "tools/status_macros.h"
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 
 // Open MPI's and MPICH's ways to tell whether they take device memory. A build
 // has only those that it knows of.

@@ -13,8 +13,8 @@ module;
 module morpho.rocfft.cache_files;
 
 import morpho.rocfft.logs;
-import morpho.runtime.cache_format;
-import morpho.runtime.files;
+import morpho.runtime.cache.cache_format;
+import morpho.runtime.cache.files;
 
 namespace morpho::rocfft {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "rocfft/rocfft.h"
-#include "tools/status_macros.h"
 
 import morpho.rocfft.call;
 import morpho.rocfft.objects;

@@ -6,12 +6,12 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
+#include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/fft.h"
 #include "rocfft/rocfft.h"
-#include "tools/status_macros.h"
 
-import morpho.api.communicator;
+import morpho.api.cpp.communicator;
 import morpho.rocfft.call;
 import morpho.rocfft.field_transform;
 import morpho.rocfft.logs;

@@ -5,14 +5,14 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.plan.bricks;
 
 import morpho.plan;
+import morpho.plan.bricks.all_to_all;
 import morpho.plan.bricks.cover;
-import morpho.plan.bricks.handover;
-import morpho.plan.bricks.journey;
+import morpho.plan.bricks.draft;
 import morpho.plan.bricks.phases;
 import morpho.plan.bricks.view;
 

@@ -9,7 +9,7 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.plan.bricks.field;
 

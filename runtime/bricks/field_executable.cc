@@ -13,7 +13,7 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.bricks.field_executable;
 

@@ -21,7 +21,7 @@ export module morpho.runtime.bricks.field_executable;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
-import morpho.runtime.bricks.courier;
+import morpho.runtime.bricks.staging;
 import morpho.runtime.bricks.transport;
 
 export namespace morpho::runtime {

@@ -7,7 +7,7 @@ module;
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 export module morpho.runtime.gpu.caller;
 

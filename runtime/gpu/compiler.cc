@@ -26,17 +26,17 @@ module;
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "base/status_macros.h"
 #include "runtime/gpu/symbols.h"
-#include "tools/status_macros.h"
 
 module morpho.runtime.gpu.compiler;
 
 import morpho.codegen;
+import morpho.runtime.cache.kernel_cache;
+import morpho.runtime.cache.shared_cache;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
-import morpho.runtime.kernel_cache;
 import morpho.runtime.log;
-import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
 namespace {

@@ -16,19 +16,19 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.gpu.gpu_device;
 
 import morpho.codegen;
 import morpho.plan;
+import morpho.runtime.cache.shared_cache;
 import morpho.runtime.gpu.caller;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.gpu.gpu_module;
 import morpho.runtime.gpu.gpu_target;
 import morpho.runtime.gpu.graphs;
 import morpho.runtime.log;
-import morpho.runtime.shared_cache;
 
 namespace morpho::runtime {
 namespace {

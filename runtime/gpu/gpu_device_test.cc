@@ -17,7 +17,7 @@
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.cache_format;
+import morpho.runtime.cache.cache_format;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.gpu.stand_in_fixture;
 

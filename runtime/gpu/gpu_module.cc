@@ -12,7 +12,7 @@ module;
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "tools/status_macros.h"
+#include "base/status_macros.h"
 
 module morpho.runtime.gpu.gpu_module;
 

@@ -12,8 +12,8 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 #include "runtime/gpu/symbols.h"
-#include "tools/status_macros.h"
 
 module morpho.runtime.gpu.gpu_target;
 

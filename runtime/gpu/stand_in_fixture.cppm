@@ -5,10 +5,10 @@ module;
 #include <cstdlib>
 
 #include "absl/status/status.h"
+#include "base/status_macros.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "runtime/gpu/stand_in_hip.h"
-#include "tools/status_macros.h"
 
 export module morpho.runtime.gpu.stand_in_fixture;
 

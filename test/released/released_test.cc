@@ -12,10 +12,10 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.tuning_file;
+import morpho.api.text.tuning_file;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.cache_format;
+import morpho.runtime.cache.cache_format;
 
 namespace morpho::test {
 namespace {

@@ -1,0 +1,145 @@
+#include "morpho/convolution.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+import morpho.api.cpp.shared_plans;
+import morpho.api.translation;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho {
+namespace {
+
+using Shared = std::shared_ptr<const runtime::Executable>;
+
+absl::StatusOr<Shared> ExecutableOf(const plan::Description& description,
+                                    assign::Strategy strategy, bool prepares,
+                                    runtime::Device& device) {
+  MORPHO_ASSIGN_OR_RETURN(plan::Problem problem,
+                          plan::MakeProblem(description));
+  MORPHO_ASSIGN_OR_RETURN(
+      Shared executable,
+      api::ExecutableFor(device, {std::move(problem), strategy, {}}));
+  if (prepares) MORPHO_RETURN_IF_ERROR(executable->Prepare());
+  return executable;
+}
+
+absl::Status Run(std::string_view name, const runtime::Executable& executable,
+                 const runtime::Arguments& arguments) try {
+  const absl::Status status = executable.Execute(arguments);
+  api::TraceExecution(name, executable, arguments, status);
+  return status;
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the host has too little memory");
+}
+
+}  // namespace
+
+struct Convolution::State {
+  // Each is null if its batch is empty.
+  Shared signal;
+  Shared filter;
+  size_t spectrum_bytes;
+  std::vector<int64_t> output_shape;
+  double scale;
+  int64_t filter_offset_bytes;
+  bool correlates;
+};
+
+Convolution::Convolution(std::shared_ptr<const State> state)
+    : state_(std::move(state)) {}
+
+absl::StatusOr<Convolution> Convolution::Create(
+    const ConvolutionProblem& problem) try {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Convolution convolution,
+                          api::ConvolutionOf(api::WithOneItem(problem)));
+  MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> output_shape,
+                          api::OutputShapeOf(problem));
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  const assign::Strategy strategy =
+      api::StrategyOf({.strategy = problem.strategy});
+  MORPHO_ASSIGN_OR_RETURN(
+      const plan::Padding padding,
+      assign::BestPadding(convolution, device->target(), strategy));
+  const plan::ConvolutionTransforms transforms =
+      plan::TransformsOf(convolution, padding);
+  const double scale = problem.scale * transforms.scale;
+  if (problem.scale != 0 && (!std::isnormal(scale) ||
+                             !api::CheckScale(scale, problem.precision).ok()))
+    return Invalid("the scale ", problem.scale,
+                   ", divided by the padded length, is too small for the "
+                   "computing precision to hold");
+  const bool has_output = plan::Product(output_shape) > 0;
+  const bool has_filter =
+      !api::IsEmptyBatch(problem.filter_shape, problem.axes);
+  const bool prepares = has_output && !problem.compile_on_first_use;
+  MORPHO_ASSIGN_OR_RETURN(
+      Shared signal,
+      ExecutableOf(transforms.signal, strategy, prepares, *device));
+  MORPHO_ASSIGN_OR_RETURN(
+      Shared filter,
+      ExecutableOf(transforms.filter, strategy, prepares, *device));
+  return Convolution(std::make_shared<State>(
+      has_output ? signal : nullptr, has_filter ? filter : nullptr,
+      has_filter ? plan::SpectrumBytes(signal->schedule().problem) : 0,
+      std::move(output_shape), scale,
+      transforms.filter_offset * plan::Bytes(convolution.signal.scalar),
+      problem.correlate));
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the host has too little memory to plan");
+}
+
+std::vector<int64_t> Convolution::output_shape() const {
+  return state_->output_shape;
+}
+
+size_t Convolution::spectrum_bytes() const { return state_->spectrum_bytes; }
+
+size_t Convolution::work_bytes() const {
+  const auto bytes = [](const Shared& each) {
+    return each != nullptr ? each->schedule().work_bytes() : 0;
+  };
+  return std::max(bytes(state_->signal), bytes(state_->filter));
+}
+
+absl::Status Convolution::PrepareFilter(const void* filter, void* spectrum,
+                                        const Execution& execution) const {
+  if (state_->filter == nullptr) return absl::OkStatus();
+  if (filter == nullptr || spectrum == nullptr)
+    return Invalid("the ", filter == nullptr ? "filter" : "spectrum",
+                   " is null");
+  runtime::Arguments arguments = api::ArgumentsOf(
+      filter, state_->filter_offset_bytes, spectrum, 0, execution);
+  arguments.conjugates_input = state_->correlates;
+  return Run("Convolution::PrepareFilter", *state_->filter, arguments);
+}
+
+absl::Status Convolution::Execute(const void* input, const void* spectrum,
+                                  void* output,
+                                  const Execution& execution) const {
+  if (state_->signal == nullptr) return absl::OkStatus();
+  runtime::Arguments arguments =
+      api::ArgumentsOf(input, 0, output, 0, execution);
+  arguments.scale = state_->scale;
+  arguments.spectrum = spectrum;
+  return Run("Convolution::Execute", *state_->signal, arguments);
+}
+
+std::string Convolution::Describe() const {
+  return api::Describe(state_->signal.get());
+}
+
+}  // namespace morpho

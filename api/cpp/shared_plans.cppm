@@ -1,0 +1,41 @@
+// The executables of all plans. Equal requests on one device share one.
+
+module;
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+
+export module morpho.api.cpp.shared_plans;
+
+import morpho.api.text.tuning_file;
+import morpho.runtime;
+
+export namespace morpho::api {
+
+// Checks `problem`, and finds or makes its executable on the default device.
+absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
+    const Problem& problem);
+
+// The same for a request that is checked already.
+absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
+    runtime::Device& device, const Request& request);
+
+// Logs the call `name`, if calls are traced.
+void TraceExecution(std::string_view name,
+                    const runtime::Executable& executable,
+                    const runtime::Arguments& arguments,
+                    const absl::Status& status);
+
+// For people to read. Null stands for an empty batch.
+std::string Describe(const runtime::Executable* executable);
+
+// How many are alive.
+size_t CountExecutables();
+
+}  // namespace morpho::api

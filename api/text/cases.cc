@@ -1,0 +1,212 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+#include "morpho/fft.h"
+
+module morpho.api.text.cases;
+
+import morpho.api.text.text_lines;
+import morpho.api.translation;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::api {
+namespace {
+
+// Some hundred thousand cases.
+constexpr int64_t kMaxFileBytes = 4 << 20;
+constexpr size_t kMaxQuoted = 40;
+
+constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
+// In the order of the public enumerations.
+constexpr std::string_view kPrecisions[] = {"f32", "f64", "f16", "bf16"};
+constexpr std::string_view kStrategies[] = {"balance", "min_buffer",
+                                            "max_fusion"};
+
+absl::Status Unexpected(std::string_view what, std::string_view word,
+                        std::string_view expected) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the ", what, " is '", absl::CHexEscape(word.substr(0, kMaxQuoted)),
+      "', but must be ", expected));
+}
+
+absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
+                            std::span<const std::string_view> names) {
+  const auto found = std::ranges::find_if(names, [&](std::string_view name) {
+    return absl::EqualsIgnoreCase(name, word);
+  });
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  return Unexpected(what, word,
+                    absl::StrCat("one of ", absl::StrJoin(names, ", ")));
+}
+
+// One of the words that may follow a case's batch.
+absl::Status ParseOption(std::string_view word, Problem& problem) {
+  if (word == "in-place") {
+    problem.in_place = true;
+    return absl::OkStatus();
+  }
+  for (const auto& [name, layout] : {std::pair("input", &problem.input),
+                                     std::pair("output", &problem.output)}) {
+    if (word == absl::StrCat("planar-", name)) {
+      layout->planar = true;
+      return absl::OkStatus();
+    }
+    if (!absl::ConsumePrefix(&word, absl::StrCat(name, "="))) continue;
+    layout->strides.clear();
+    for (const std::string_view stride : absl::StrSplit(word, ',')) {
+      if (!absl::SimpleAtoi(stride, &layout->strides.emplace_back()))
+        return Unexpected("list of strides", word,
+                          "whole numbers joined by commas");
+    }
+    return absl::OkStatus();
+  }
+  return Unexpected(
+      "option", word,
+      "in-place, planar-input, planar-output, input=STRIDES or output=STRIDES");
+}
+
+// The options that give one side of a case the layout that it has in `problem`.
+std::string LayoutWords(const plan::Problem& problem, plan::Side side,
+                        std::span<const plan::Dimension> axes) {
+  const bool input = side == plan::Side::kInput;
+  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const std::string_view name = input ? "input" : "output";
+  std::vector<int64_t> strides;
+  for (const plan::Dimension& axis : axes) {
+    strides.push_back((input ? axis.input_stride : axis.output_stride) /
+                      (planar || plan::IsReal(problem.kind, side) ? 1 : 2));
+  }
+  return absl::StrCat(" ", name, "=", absl::StrJoin(strides, ","),
+                      planar ? " planar-" : "", planar ? name : "");
+}
+
+}  // namespace
+
+absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
+  if (words.size() < 5) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "expected GROUP KIND PRECISION LENGTHS BATCH [OPTIONS] with spaces "
+        "between, but found ",
+        words.size(), " words"));
+  }
+  Case parsed = {
+      .group = std::string(words[0]),
+      .name = absl::AsciiStrToLower(absl::StrJoin(words.subspan(1), " "))};
+  MORPHO_ASSIGN_OR_RETURN(parsed.problem,
+                          ParseProblem(words[1], words[2], words[3], words[4]));
+  for (const std::string& word : Glued(words.subspan(5), ",="))
+    MORPHO_RETURN_IF_ERROR(
+        ParseOption(absl::AsciiStrToLower(word), parsed.problem));
+  MORPHO_RETURN_IF_ERROR(Canonical(parsed.problem).status());
+  return parsed;
+}
+
+absl::StatusOr<Problem> ParseProblem(std::string_view kind,
+                                     std::string_view precision,
+                                     std::string_view lengths,
+                                     std::string_view batch) {
+  MORPHO_ASSIGN_OR_RETURN(const int kind_index, IndexOf("kind", kind, kKinds));
+  MORPHO_ASSIGN_OR_RETURN(const int precision_index,
+                          IndexOf("precision", precision, kPrecisions));
+  Problem problem = {
+      .precision = static_cast<Precision>(precision_index),
+      .domain = kind_index == 0 ? Domain::kComplex : Domain::kReal,
+      .direction = kind_index == 2 ? Direction::kInverse : Direction::kForward};
+  const auto append = [&](std::string_view word) {
+    int64_t& length = problem.shape.emplace_back();
+    return absl::SimpleAtoi(word, &length) && length > 0;
+  };
+  for (const std::string_view word :
+       absl::StrSplit(batch, absl::ByAnyChar("xX"))) {
+    if (!append(word))
+      return Unexpected("batch", batch,
+                        "a positive whole number, or several joined by x");
+  }
+  for (const std::string_view word :
+       absl::StrSplit(lengths, absl::ByAnyChar("xX"))) {
+    problem.axes.push_back(static_cast<int>(problem.shape.size()));
+    if (!append(word)) {
+      return Unexpected("list of lengths", lengths,
+                        "positive whole numbers joined by x, such as 256x256");
+    }
+  }
+  return problem;
+}
+
+absl::StatusOr<Strategy> ParseStrategy(std::string_view name) {
+  MORPHO_ASSIGN_OR_RETURN(const int index,
+                          IndexOf("strategy", name, kStrategies));
+  return static_cast<Strategy>(index);
+}
+
+std::string CaseWords(const Problem& problem) {
+  const plan::Problem canonical = Canonical(problem).value_or(plan::Problem());
+  std::vector<plan::Dimension> axes(canonical.dimensions.rbegin(),
+                                    canonical.dimensions.rend());
+  if (canonical.batch.length > 1 || std::ssize(axes) == canonical.rank)
+    axes.insert(axes.begin(), canonical.batch);
+  if (canonical.rank == 0) axes.emplace_back();
+  const auto first_length = axes.end() - std::max(1, canonical.rank);
+  const auto length = [](std::string* out, const plan::Dimension& axis) {
+    absl::StrAppend(out, axis.length);
+  };
+  std::string words =
+      absl::StrCat(kKinds[static_cast<int>(canonical.kind)], " ",
+                   kPrecisions[static_cast<int>(problem.precision)], " ",
+                   absl::StrJoin(first_length, axes.end(), "x", length), " ",
+                   absl::StrJoin(axes.begin(), first_length, "x", length),
+                   problem.in_place ? " in-place" : "");
+  const absl::StatusOr<std::vector<Case>> packed = ParseCases("any " + words);
+  if (packed.ok() && Canonical(packed->front().problem) == Canonical(problem))
+    return words;
+  return absl::StrCat(words, LayoutWords(canonical, plan::Side::kInput, axes),
+                      LayoutWords(canonical, plan::Side::kOutput, axes));
+}
+
+std::string BenchCommand(const Problem& problem) {
+  return absl::StrCat("echo logged ", CaseWords(problem),
+                      " | morpho-bench --cases /dev/stdin --strategy ",
+                      kStrategies[static_cast<int>(problem.strategy)]);
+}
+
+absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<Line> lines, LinesOf(text));
+  std::vector<Case> cases;
+  for (const Line& line : lines) {
+    absl::StatusOr<Case> parsed = ParseCase(line.words);
+    if (!parsed.ok()) return line.Error(parsed.status().message());
+    cases.push_back(*std::move(parsed));
+  }
+  if (cases.empty()) return absl::InvalidArgumentError("there are no cases");
+  return cases;
+}
+
+absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path) {
+  MORPHO_ASSIGN_OR_RETURN(const std::string text,
+                          runtime::ReadFile(path, kMaxFileBytes));
+  absl::StatusOr<std::vector<Case>> cases = ParseCases(text);
+  if (!cases.ok()) return runtime::InFile(path, cases.status());
+  return cases;
+}
+
+}  // namespace morpho::api

@@ -1,0 +1,51 @@
+// Transforms as people write them, on a command line or in a case file.
+
+module;
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "morpho/fft.h"
+
+export module morpho.api.text.cases;
+
+export namespace morpho::api {
+
+// A packed batch of transforms, from words such as "r2c", "f32", "256x256" and
+// "4". The batch, which may have several axes too, comes first in the shape.
+absl::StatusOr<Problem> ParseProblem(std::string_view kind,
+                                     std::string_view precision,
+                                     std::string_view lengths,
+                                     std::string_view batch);
+
+// "balance", "min_buffer" or "max_fusion".
+absl::StatusOr<Strategy> ParseStrategy(std::string_view name);
+
+// What a case file has after the group for the same transform as a valid
+// `problem`, with the same layout.
+std::string CaseWords(const Problem& problem);
+
+// A command that benchmarks that case.
+std::string BenchCommand(const Problem& problem);
+
+// One line of a case file.
+struct Case {
+  std::string group;
+  // The rest of the line, with single spaces.
+  std::string name;
+  Problem problem;
+};
+
+// The words "GROUP KIND PRECISION LENGTHS BATCH", and then any of in-place,
+// planar-input, planar-output, input=STRIDES and output=STRIDES.
+absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
+
+// Lines of those, with # comments. An error names the line.
+absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text);
+absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path);
+
+}  // namespace morpho::api

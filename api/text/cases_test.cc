@@ -1,0 +1,140 @@
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho/fft.h"
+#include "tools/status_matchers.h"
+
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
+import morpho.api.translation;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::api {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(CasesTest, ReadsALineAsPeopleTypeIt) {
+  const std::vector<Case> cases =
+      ParseCases("# note\r\n real\tC2R  F64 30X40 5 in-place # why").value();
+  ASSERT_EQ(cases.size(), 1);
+  EXPECT_EQ(cases[0].name, "c2r f64 30x40 5 in-place");
+  const Problem& problem = cases[0].problem;
+  EXPECT_THAT(problem.shape, ElementsAre(5, 30, 40));
+  EXPECT_THAT(problem.axes, ElementsAre(1, 2));
+  EXPECT_TRUE(problem.in_place && problem.domain == Domain::kReal &&
+              problem.direction == Direction::kInverse);
+}
+
+TEST(CasesTest, AnErrorNamesTheLineAndTheWord) {
+  MORPHO_EXPECT_ERROR(ParseCases("a c2c f32 8 1\na c2c f23 8 1"),
+                      "line 2: the precision is 'f23'");
+  MORPHO_EXPECT_ERROR(ParseCases("a c2c f32 8x 1"),
+                      "the list of lengths is '8x'");
+  MORPHO_EXPECT_ERROR(ParseCases("a c2c f32 8 1,000"), "the batch is '1,000'");
+  MORPHO_EXPECT_ERROR(ParseCases("a,c2c,f32,8,1"), "with spaces between");
+  MORPHO_EXPECT_ERROR(ParseCases("# nothing"), "no cases");
+}
+
+TEST(CasesTest, TheBenchCommandReproducesThePlan) {
+  EXPECT_EQ(BenchCommand({.shape = {2, 3, 30, 40},
+                          .axes = {2, 3},
+                          .domain = Domain::kReal,
+                          .in_place = true}),
+            "echo logged r2c f32 30x40 6 in-place | morpho-bench --cases "
+            "/dev/stdin --strategy balance");
+  const Problem problems[] = {
+      {.shape = {5, 30, 40}, .axes = {1}},
+      {.shape = {9, 1}, .axes = {1}, .output = {.strides = {-3, 1}}},
+      {.shape = {6, 7, 8},
+       .axes = {2, 0},
+       .domain = Domain::kReal,
+       .output = {.planar = true}}};
+  EXPECT_EQ(CaseWords(problems[0]),
+            "c2c f32 30 5x40 input=1200,1,40 output=1200,1,40");
+  for (const Problem& problem : problems) {
+    EXPECT_TRUE(
+        Canonical(ParseCases("a " + CaseWords(problem)).value()[0].problem) ==
+        Canonical(problem));
+  }
+}
+
+class TuningTest : public testing::Test {
+ protected:
+  // The recipe that the problem gets from a file of `lines`.
+  std::vector<std::string> RecipeWith(const std::string& lines) {
+    ABSL_EXPECT_OK(runtime::ReplaceFile(path, {kTuningHeader, lines}));
+    return assign::RecipeOf(ScheduleFor(problem, target).value());
+  }
+
+  const std::string path = testing::TempDir() + "tuning.txt";
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  Problem problem = {.shape = {5000, 256}, .axes = {1}, .tuning_file = path};
+  // A line of version 1, which every release must follow.
+  const std::string line =
+      "gfx942 c2c f32 256 5000 = balance 256 whole 16|16,lines=8,threads=128\n";
+};
+
+TEST_F(TuningTest, TheLastLineForAProblemReplacesThePlannersChoice) {
+  const std::string later =
+      "gfx942 c2c f32 256 5000 = balance 256 whole "
+      "16|16,lines=12,threads=192\n";
+  EXPECT_EQ(RecipeWith(line).back(), "16|16,lines=8,threads=128");
+  EXPECT_EQ(RecipeWith(line + later).back(), "16|16,lines=12,threads=192");
+}
+
+TEST_F(TuningTest, OtherProblemsAndImpossibleRecipesAreLeftToThePlanner) {
+  const std::vector<std::string> usual = RecipeWith("");
+  EXPECT_EQ(RecipeWith("gfx90a c2c f32 256 5000 = balance 256 whole "
+                       "16|16,lines=12,threads=192"),
+            usual);
+  EXPECT_EQ(RecipeWith("gfx942 c2c f32 256 5001 = balance 256 whole "
+                       "16|16,lines=12,threads=192"),
+            usual);
+  EXPECT_EQ(RecipeWith("gfx942 c2c f32 256 5000 = balance 256 whole "
+                       "16|8,lines=8,threads=4096"),
+            usual);
+}
+
+TEST_F(TuningTest, ALineAppliesAsPeopleTypeIt) {
+  for (const char* typed :
+       {"gfx942 c2c f32 256 5000 = balance 256 whole 16|16, lines=12, "
+        "threads=192",
+        "GFX942:xnack- c2c f32 256 5000 input = 256, 1 = Balance 256 Whole 16 "
+        "| 16 , Lines = 12, threads=192"})
+    EXPECT_EQ(RecipeWith(typed).back(), "16|16,lines=12,threads=192") << typed;
+}
+
+TEST_F(TuningTest, ALineThatCannotApplyIsReportedOnce) {
+  testing::internal::CaptureStderr();
+  for (int turn = 0; turn < 2; ++turn)
+    RecipeWith(
+        "gfx942 c2c f32 256 5000 = balance 256 whole 7|7\nmi300 c2c f32 8 1 = "
+        "balance 8 whole 8");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::MatchesRegex(
+                  "[^\n]*line 4 is passed over: 'mi300'[^\n]*\n[^\n]*line 3 is "
+                  "passed over: '256 whole 7.7'[^\n]*\n"));
+}
+
+TEST_F(TuningTest, TheVariableServesWhereTheProblemNamesNoFile) {
+  setenv("MORPHO_TUNING_FILE", "absent.txt", /*replace=*/1);
+  EXPECT_EQ(RecipeWith(line).back(), "16|16,lines=8,threads=128");
+  problem.tuning_file = "";
+  MORPHO_EXPECT_ERROR(ScheduleFor(problem, target), "absent.txt: No such file");
+  unsetenv("MORPHO_TUNING_FILE");
+}
+
+TEST_F(TuningTest, ABadFileIsRefused) {
+  MORPHO_EXPECT_ERROR(ParseTunings(line), "not a tuning file");
+  MORPHO_EXPECT_ERROR(ParseTunings("morpho-tuning 2\n" + line), "version 1");
+  MORPHO_EXPECT_ERROR(ParseTunings("morpho-tuning 1\ngfx942 c2c f32 256 1 ="),
+                      "line 2: expected");
+}
+
+}  // namespace
+}  // namespace morpho::api

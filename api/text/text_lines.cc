@@ -1,0 +1,57 @@
+module;
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+module morpho.api.text.text_lines;
+
+namespace morpho::api {
+
+absl::Status Line::Error(std::string_view message) const {
+  return absl::InvalidArgumentError(
+      absl::StrCat("line ", number, ": ", message));
+}
+
+std::vector<std::string> Glued(std::span<const std::string_view> words,
+                               std::string_view marks) {
+  std::vector<std::string> glued;
+  for (const std::string_view word : words) {
+    if (glued.empty() || (!absl::StrContains(marks, glued.back().back()) &&
+                          !absl::StrContains(marks, word.front())))
+      glued.emplace_back();
+    glued.back() += word;
+  }
+  return glued;
+}
+
+absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text) {
+  if (absl::StrContains(text, '\0')) {
+    return absl::InvalidArgumentError(
+        "the file has zero bytes in it, as UTF-16 does; save it as UTF-8");
+  }
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  std::vector<Line> lines;
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    for (const std::string_view part :
+         absl::StrSplit(absl::StripSuffix(line, "\r"), '\r')) {
+      Line parsed = {++number, absl::StrSplit(part.substr(0, part.find('#')),
+                                              absl::ByAsciiWhitespace(),
+                                              absl::SkipEmpty())};
+      if (!parsed.words.empty()) lines.push_back(std::move(parsed));
+    }
+  }
+  return lines;
+}
+
+}  // namespace morpho::api

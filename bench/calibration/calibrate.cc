@@ -1,0 +1,163 @@
+// Times many shapes of each pass of each case, and prints what the cost model
+// counted beside what the device took, as JSON lines. bench/fit fits the
+// model's weights to them.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iostream>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "base/status_macros.h"
+#include "nlohmann/json.hpp"
+
+import morpho.api.text.cases;
+import morpho.api.translation;
+import morpho.bench.calibration.counts_json;
+import morpho.bench.support.random_cases;
+import morpho.codegen;
+import morpho.plan;
+import morpho.runtime;
+import morpho.runtime.gpu.compiler;
+
+ABSL_FLAG(std::string, cases, "", "A case file, as for morpho-bench.");
+ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
+ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
+ABSL_FLAG(int, schedules, 3, "How many of a case's best schedules to time.");
+ABSL_FLAG(std::vector<std::string>, ranks,
+          std::vector<std::string>({"1", "3", "9", "27"}),
+          "The ranks, from 0, of further shapes in which the best schedule is "
+          "timed.");
+
+namespace morpho::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+absl::StatusOr<std::vector<assign::Schedule>> SamplesOf(
+    const api::Case& one, const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                          api::Canonical(one.problem));
+  std::vector<assign::Schedule> samples = assign::Schedules(
+      problem, target, assign::Strategy::kBalance, runtime::kTuningSlack);
+  samples.resize(
+      std::min<size_t>(samples.size(), absl::GetFlag(FLAGS_schedules)));
+  for (const std::string& word : absl::GetFlag(FLAGS_ranks)) {
+    int rank = 0;
+    if (!absl::SimpleAtoi(word, &rank) || rank < 1 || samples.empty()) {
+      return absl::InvalidArgumentError(
+          "--ranks takes positive numbers, and cases that plan");
+    }
+    assign::Schedule sample = assign::Reshaped(samples.front(), target, rank);
+    if (assign::RecipeOf(sample) != assign::RecipeOf(samples.back()))
+      samples.push_back(std::move(sample));
+  }
+  return samples;
+}
+
+// A sample that is ready to run.
+struct Loaded {
+  std::unique_ptr<runtime::Executable> executable;
+  Json json;
+};
+
+absl::StatusOr<Loaded> Load(runtime::Device& device,
+                            const assign::Schedule& schedule) {
+  const plan::Target& target = device.target();
+  Loaded loaded = {.json = {{"recipe", assign::RecipeOf(schedule)}}};
+  MORPHO_ASSIGN_OR_RETURN(loaded.executable,
+                          runtime::Executable::Create(device, schedule));
+  MORPHO_ASSIGN_OR_RETURN(
+      const runtime::Binary binary,
+      runtime::CompileOnce(
+          codegen::Print(runtime::GenerateEntries(schedule, target)),
+          target.name));
+  Json& kernels = loaded.json["kernels"];
+  for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const runtime::Resources resources,
+        runtime::ResourcesOf(binary, static_cast<int>(kernels.size()),
+                             target.name));
+    const assign::Sweep& sweep = stretch.sweep;
+    Json kernel = {
+        {"registers", resources.registers},
+        {"scratch_bytes", resources.scratch_bytes},
+        {"launches", sweep.lag > 0 ? 1
+                                   : static_cast<double>(sweep.slices) /
+                                         static_cast<double>(sweep.slab)}};
+    for (int leg = 0; leg < stretch.pass_count; ++leg) {
+      kernel["passes"].push_back(Json::parse(
+          ToJson(schedule.passes[stretch.first_pass + leg].shape.work)));
+    }
+    kernels.push_back(std::move(kernel));
+  }
+  return loaded;
+}
+
+absl::Status Calibrate(const api::Case& one,
+                       std::span<const assign::Schedule> samples,
+                       runtime::Device& device) {
+  std::vector<absl::StatusOr<Loaded>> all(samples.size());
+  ParallelFor(std::ssize(samples), [&](int64_t index) {
+    all[index] = Load(device, samples[index]);
+  });
+  MORPHO_ASSIGN_OR_RETURN(runtime::Testbed bed,
+                          runtime::TestbedFor(device, samples));
+  for (absl::StatusOr<Loaded>& loaded : all) {
+    MORPHO_RETURN_IF_ERROR(loaded.status());
+    MORPHO_ASSIGN_OR_RETURN(loaded->json["seconds"],
+                            runtime::KernelSeconds(*loaded->executable, bed));
+    loaded->json["case"] = one.name;
+    std::cout << loaded->json << "\n";
+  }
+  std::cout.flush();
+  return absl::OkStatus();
+}
+
+absl::Status Run() {
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::vector<api::Case> cases,
+      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_random),
+                  absl::GetFlag(FLAGS_seed)));
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  std::vector<assign::Schedule> samples;
+  std::vector<size_t> starts = {0};
+  for (const api::Case& one : cases) {
+    MORPHO_ASSIGN_OR_RETURN(const std::vector<assign::Schedule> more,
+                            SamplesOf(one, device->target()));
+    samples.insert(samples.end(), more.begin(), more.end());
+    starts.push_back(samples.size());
+  }
+  MORPHO_RETURN_IF_ERROR(
+      runtime::Precompile(samples, device->target(), [](int64_t) {}));
+  for (size_t index = 0; index < cases.size(); ++index) {
+    MORPHO_RETURN_IF_ERROR(
+        Calibrate(cases[index],
+                  std::span(samples).subspan(starts[index],
+                                             starts[index + 1] - starts[index]),
+                  *device));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace morpho::bench
+
+int main(int count, char** arguments) {
+  absl::SetProgramUsageMessage("--cases FILE > samples.jsonl");
+  absl::ParseCommandLine(count, arguments);
+  const absl::Status status = morpho::bench::Run();
+  if (status.ok()) return 0;
+  std::cerr << "calibrate: " << status.message() << "\n";
+  return 1;
+}

@@ -1,0 +1,34 @@
+module;
+
+#include <string>
+#include <string_view>
+
+#include "nlohmann/json.hpp"
+
+module morpho.bench.calibration.counts_json;
+
+namespace morpho::plan {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, useful_bytes, sectors, lines,
+                                   segments, pages, requests, cached)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pressure, data, extra, kept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Work, precision, groups, relayed, overwrites,
+                                   cache_share, threads, pressure, registers,
+                                   lds_bytes, barriers, load, store,
+                                   float_operations, other_operations,
+                                   exchanged_bytes, table_bytes,
+                                   serial_operations)
+
+}  // namespace morpho::plan
+
+namespace morpho::bench {
+
+std::string ToJson(const plan::Work& work) {
+  return nlohmann::json(work).dump();
+}
+
+plan::Work WorkFromJson(std::string_view text) {
+  return nlohmann::json::parse(text);
+}
+
+}  // namespace morpho::bench

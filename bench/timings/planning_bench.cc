@@ -1,0 +1,48 @@
+// Times planning alone: no kernel is generated and no table is built.
+
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/status/statusor.h"
+#include "benchmark/benchmark.h"
+#include "morpho/fft.h"
+
+import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
+import morpho.plan;
+
+ABSL_FLAG(std::string, cases, "bench/cases.txt",
+          "A case file, as for morpho-bench.");
+ABSL_FLAG(std::string, target, "gfx942", "The architecture to plan for.");
+
+int main(int count, char** arguments) {
+  benchmark::Initialize(&count, arguments);
+  absl::ParseCommandLine(count, arguments);
+  auto cases = morpho::api::ReadCases(absl::GetFlag(FLAGS_cases));
+  const auto target = morpho::plan::FindTarget(absl::GetFlag(FLAGS_target));
+  if (!cases.ok() || !target.ok()) {
+    std::cerr << (cases.ok() ? target.status() : cases.status()).message()
+              << "\n";
+    return 1;
+  }
+  cases->push_back(
+      {.name = "the prime 2^31 - 1", .problem = {.shape = {2147483647}}});
+  for (const morpho::api::Case& one : *cases) {
+    benchmark::RegisterBenchmark(
+        one.name,
+        [&](benchmark::State& state) {
+          while (state.KeepRunning()) {
+            const auto schedule =
+                morpho::api::ScheduleFor(one.problem, *target);
+            if (!schedule.ok())
+              state.SkipWithError(schedule.status().ToString());
+          }
+        })
+        ->Unit(benchmark::kMillisecond)
+        ->MinTime(0.05);
+  }
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -1,0 +1,161 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+module morpho.codegen.generate.butterfly;
+
+import morpho.plan.kernel;
+import morpho.twiddle;
+
+namespace morpho::codegen {
+namespace {
+
+using Values = std::vector<Complex>;
+
+// A root is written c * (1 + i t) with |t| <= 1. The product with c then fuses
+// into the additions that follow, which saves two instructions in four.
+Complex Rotate(Builder& builder, Complex a, int exponent, int modulus) {
+  std::complex<long double> root = twiddle::Root(exponent, modulus);
+  if (std::abs(root.imag()) > std::abs(root.real())) {
+    a = TimesI(builder, a);
+    root = {root.imag(), -root.real()};
+  }
+  const Value tangent = builder.Real(root.imag() / root.real());
+  return Scale(
+      builder,
+      {builder.MultiplyAdd(a.imaginary, builder.Negate(tangent), a.real),
+       builder.MultiplyAdd(a.real, tangent, a.imaginary)},
+      builder.Real(root.real()));
+}
+
+// Inputs j and p - j enter every output as a sum with a cosine and a difference
+// with a sine, and outputs k and p - k share both dot products.
+Values OddPrime(Builder& builder, const Values& input) {
+  const int prime = static_cast<int>(input.size());
+  Values sums(prime / 2 + 1);
+  Values differences(prime / 2 + 1);
+  Values output(prime, input.front());
+  for (int j = 1; j <= prime / 2; ++j) {
+    sums[j] = Add(builder, input[j], input[prime - j]);
+    differences[j] = Subtract(builder, input[j], input[prime - j]);
+    output.front() = Add(builder, output.front(), sums[j]);
+  }
+  for (int k = 1; k <= prime / 2; ++k) {
+    Complex even = input.front();
+    Complex odd = {builder.Real(0), builder.Real(0)};
+    const auto accumulate = [&](Complex& sum, Complex term, long double by) {
+      sum =
+          MultiplyAdd(builder, term, {builder.Real(by), builder.Real(0)}, sum);
+    };
+    // The first sine is factored out, to fuse into the last additions.
+    const long double sine = twiddle::Root(k, prime).imag();
+    for (int j = 1; j <= prime / 2; ++j) {
+      const std::complex<long double> root = twiddle::Root(j * k, prime);
+      accumulate(even, sums[j], root.real());
+      accumulate(odd, differences[j], root.imag() / sine);
+    }
+    odd = Scale(builder, TimesI(builder, odd), builder.Real(sine));
+    output[k] = Add(builder, even, odd);
+    output[prime - k] = Subtract(builder, even, odd);
+  }
+  return output;
+}
+
+Values Forward(Builder& builder, const Values& input);
+
+// Transforms of `inner` points, then of size / `inner`. Coprime factors need no
+// twiddles in between, if both sides are indexed by the remainder theorem.
+Values Composite(Builder& builder, const Values& input, int inner) {
+  const int size = static_cast<int>(input.size());
+  const int outer = size / inner;
+  const bool coprime = std::gcd(inner, outer) == 1;
+  std::vector<Values> columns(inner, Values(outer));
+  for (int low = 0; low < outer; ++low) {
+    Values row(inner);
+    for (int high = 0; high < inner; ++high) {
+      row[high] = input[(high * outer + low * (coprime ? inner : 1)) % size];
+    }
+    row = Forward(builder, row);
+    for (int k = 0; k < inner; ++k) columns[k][low] = row[k];
+  }
+  Values output(size);
+  for (int low = 0; low < inner; ++low) {
+    Values& column = columns[low];
+    for (int j = 0; j < outer && !coprime; ++j) {
+      column[j] = Rotate(builder, column[j], j * low, size);
+    }
+    column = Forward(builder, column);
+    for (int k = low; k < size; k += inner) {
+      output[k] = column[coprime ? k % outer : k / inner];
+    }
+  }
+  return output;
+}
+
+Values Forward(Builder& builder, const Values& input) {
+  const int size = static_cast<int>(input.size());
+  if (size == 1) return input;
+  if (size == 2) {
+    return {Add(builder, input[0], input[1]),
+            Subtract(builder, input[0], input[1])};
+  }
+  const std::vector<int64_t> primes = plan::PrimeFactors(size);
+  if (primes.size() == 1) return OddPrime(builder, input);
+  const int prime = static_cast<int>(primes.front());
+  int power = 1;
+  while (size / power % prime == 0) power *= prime;
+  // A last level of radix 2 lets every twiddle fuse into its additions.
+  return Composite(builder, input, power < size ? power : size / prime);
+}
+
+}  // namespace
+
+Complex Add(Builder& builder, Complex a, Complex b) {
+  return {builder.Add(a.real, b.real), builder.Add(a.imaginary, b.imaginary)};
+}
+
+Complex Subtract(Builder& builder, Complex a, Complex b) {
+  return {builder.Subtract(a.real, b.real),
+          builder.Subtract(a.imaginary, b.imaginary)};
+}
+
+Complex Multiply(Builder& builder, Complex a, Complex b) {
+  return MultiplyAdd(builder, a, b, {builder.Real(0), builder.Real(0)});
+}
+
+Complex Scale(Builder& builder, Complex a, Value factor) {
+  return {builder.Multiply(a.real, factor),
+          builder.Multiply(a.imaginary, factor)};
+}
+
+Complex Conjugate(Builder& builder, Complex a) {
+  return {a.real, builder.Negate(a.imaginary)};
+}
+
+Complex TimesI(Builder& builder, Complex a) {
+  return {builder.Negate(a.imaginary), a.real};
+}
+
+Complex MultiplyAdd(Builder& builder, Complex a, Complex b, Complex c) {
+  return {builder.MultiplyAdd(a.real, b.real,
+                              builder.MultiplyAdd(builder.Negate(a.imaginary),
+                                                  b.imaginary, c.real)),
+          builder.MultiplyAdd(
+              a.imaginary, b.real,
+              builder.MultiplyAdd(a.real, b.imaginary, c.imaginary))};
+}
+
+std::vector<Complex> Butterfly(Builder& builder, std::vector<Complex> values,
+                               bool backward) {
+  values = Forward(builder, values);
+  if (backward) std::reverse(values.begin() + 1, values.end());
+  return values;
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,252 @@
+module;
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.codegen.generate.global_memory;
+
+import morpho.codegen.generate.butterfly;
+import morpho.codegen.generate.edges;
+import morpho.codegen.generate.products;
+import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.plan.kernel;
+
+namespace morpho::codegen {
+namespace {
+
+using plan::Format;
+using plan::Side;
+
+// Where one part of an element is, and whether it is there at all.
+struct Location {
+  Address address;
+  Value exists;
+};
+
+// The real part, and the imaginary one.
+using Locations = std::array<Location, 2>;
+
+// Whether `element` is in memory as its conjugate.
+Value IsReflected(Tile& tile, const plan::Reflection& reflection,
+                  const Element& element) {
+  return tile.indexer().Less(reflection.length / 2,
+                             element.at[reflection.index]);
+}
+
+// Turns `element` into what memory holds, or back.
+void Reflect(Tile& tile, const plan::Access& access, Element& element) {
+  if (!access.reflection) return;
+  Builder& builder = tile.builder();
+  Value& imaginary = element.value.imaginary;
+  imaginary = builder.Select(IsReflected(tile, *access.reflection, element),
+                             builder.Negate(imaginary), imaginary);
+}
+
+// Whether a boundary of `access` gives the offset that `digit` stands for.
+bool IsBehindEdge(const plan::Access& access, int digit) {
+  return absl::c_any_of(access.boundaries, [&](const plan::Boundary& boundary) {
+    return std::ranges::count(boundary.index, digit, &plan::Term::digit) +
+               std::ranges::count(boundary.block, digit, &plan::Term::digit) >
+           0;
+  });
+}
+
+// The offset of `element` in real numbers, and whether it exists, but for the
+// axes with an edge.
+std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
+                                    const Element& element) {
+  Builder& builder = tile.builder();
+  Indexer& indexer = tile.indexer();
+  const plan::Kernel& kernel = tile.kernel();
+  const bool input = side == Side::kInput;
+  const plan::Access& access = input ? kernel.input : kernel.output;
+  const auto stride = [&](int digit) {
+    return input ? kernel.digits[digit].input_stride
+                 : kernel.digits[digit].output_stride;
+  };
+
+  Value exists = builder.And(element.exists, element.at.line_exists);
+  Index offset = element.at.item * access.distance;
+  for (const int digit : access.digits) {
+    if (digit == plan::kLinesDigit || IsBehindEdge(access, digit)) continue;
+    offset = offset + element.at.digits[digit] * stride(digit);
+  }
+  if (const std::optional<plan::Reflection>& reflection = access.reflection) {
+    const int lowest = reflection->index.front().digit;
+    const Index index = element.at[reflection->index];
+    const Index place =
+        indexer.Select(IsReflected(tile, *reflection, element),
+                       Index(reflection->length) - index, index);
+    offset = offset + (place - index) * stride(lowest);
+    if (!input) {
+      // Where the lowest digit is zero, the tile has the conjugates too.
+      exists = builder.And(
+          exists, builder.Or(indexer.Less(index * 2, reflection->length),
+                             indexer.Less(0, element.at.digits[lowest])));
+    }
+  }
+  for (const plan::Bound& bound : access.bounds) {
+    exists = builder.And(exists,
+                         indexer.Less(element.at[bound.index], bound.extent));
+  }
+  if (kernel.mirror && !input) {
+    // A line that is its own mirror image is in the tile twice.
+    exists = builder.And(
+        exists,
+        builder.Or(indexer.Less(element.at.digits[kernel.mirror->side], 1),
+                   tile.HasTwoLines(element.at)));
+  }
+  return {offset, exists};
+}
+
+Locations Locate(Tile& tile, Side side, const Element& element) {
+  Builder& builder = tile.builder();
+  Indexer& indexer = tile.indexer();
+  const bool input = side == Side::kInput;
+  const plan::Access& access =
+      input ? tile.kernel().input : tile.kernel().output;
+  const int scalar_bytes = plan::Bytes(access.encoding.scalar);
+
+  const auto [plain, exists] = PlainOffset(tile, side, element);
+  std::array<Index, 2> offsets = {plain, plain};
+  Locations locations = {{{.exists = exists}, {.exists = exists}}};
+  bool pairs = false;
+  for (const plan::Boundary& boundary : access.boundaries) {
+    const std::array<Spot, 2> spots = SpotsOf(tile, side, boundary, element.at);
+    pairs |= boundary.edge.pairs;
+    for (const int part : {0, 1}) {
+      offsets[part] = offsets[part] + spots[part].place * boundary.stride;
+      locations[part].exists =
+          builder.And(locations[part].exists, spots[part].exists);
+    }
+  }
+  const auto address = [&](const Index& offset) {
+    Address found =
+        indexer.AddressOf(input ? kInput : kOutput, offset * scalar_bytes);
+    if (access.distance == 0) {
+      found.wide = builder.Add(
+          found.wide,
+          indexer.Scale(
+              element.at.item,
+              builder.ArgumentValue(input ? kInputDistance : kOutputDistance)));
+    }
+    found.streaming = access.streaming;
+    return found;
+  };
+  locations[0].address = address(offsets[0]);
+  Address& imaginary = locations[1].address;
+  imaginary = pairs ? address(offsets[1]) : locations[0].address;
+  if (access.encoding.format == Format::kPlanar) {
+    imaginary.space = input ? kInputImaginary : kOutputImaginary;
+  } else if (!pairs) {
+    imaginary.constant += access.encoding.imaginary_offset * scalar_bytes;
+  }
+  return locations;
+}
+
+void ApplyStages(Tile& tile, const plan::Access& access, Element& element) {
+  for (const plan::Stage& stage : access.stages) {
+    if (const auto* chirp = std::get_if<plan::Chirp>(&stage)) {
+      Apply(tile, *chirp, element);
+    } else {
+      Apply(tile, std::get<plan::Fold>(stage), element);
+    }
+  }
+}
+
+Complex Load(Builder& builder, const plan::Access& access,
+             const Locations& locations) {
+  const auto load = [&](int width, const Location& location) {
+    return builder.Load(builder.real(), access.encoding.scalar, width,
+                        location.address, location.exists);
+  };
+  if (access.paired) {
+    const auto [real, imaginary] = load(2, locations[0]);
+    return {real, imaginary};
+  }
+  return {load(1, locations[0]).first, access.encoding.format == Format::kReal
+                                           ? builder.Real(0)
+                                           : load(1, locations[1]).first};
+}
+
+// What a store that is real keeps of `value`.
+Value Measure(Builder& builder, plan::Measure measure, Complex value) {
+  const auto [real, imaginary] = value;
+  if (measure == plan::Measure::kNone) return real;
+  return measure == plan::Measure::kMagnitude
+             ? builder.Hypotenuse(real, imaginary)
+             : builder.MultiplyAdd(real, real,
+                                   builder.Multiply(imaginary, imaginary));
+}
+
+}  // namespace
+
+void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
+  Builder& builder = tile.builder();
+  const plan::Access& access = tile.kernel().input;
+  // All loads are issued before any is used, so that their latencies overlap.
+  for (Round& round : rounds) {
+    for (Element& element : round.elements) {
+      element.value =
+          Load(builder, access, Locate(tile, Side::kInput, element));
+    }
+  }
+  for (Round& round : rounds) {
+    for (Element& element : round.elements) {
+      if (access.scaled) {
+        element.value.imaginary = builder.Multiply(
+            element.value.imaginary, builder.ArgumentValue(kInputSign));
+      }
+      Reflect(tile, access, element);
+      if (access.reflection) {
+        // The imaginary part of element zero is ignored.
+        element.value.imaginary = builder.Select(
+            tile.indexer().Less(0, element.at[access.reflection->index]),
+            element.value.imaginary, builder.Real(0));
+      }
+      for (const plan::Boundary& boundary : access.boundaries)
+        Enter(tile, boundary, round.active, element);
+      ApplyStages(tile, access, element);
+    }
+  }
+}
+
+void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
+  Builder& builder = tile.builder();
+  const plan::Access& access = tile.kernel().output;
+  const plan::Scalar storage = access.encoding.scalar;
+  for (Round& round : rounds) {
+    for (Element& element : round.elements) {
+      ApplyStages(tile, access, element);
+      for (const plan::Boundary& boundary : access.boundaries)
+        Leave(tile, boundary, round.active, element);
+      Reflect(tile, access, element);
+    }
+    for (const Element& element : round.elements) {
+      auto [real, imaginary] = element.value;
+      if (access.scaled) {
+        real = builder.Multiply(real, builder.ArgumentValue(kRealScale));
+        imaginary =
+            builder.Multiply(imaginary, builder.ArgumentValue(kImaginaryScale));
+      }
+      const auto [first, second] = Locate(tile, Side::kOutput, element);
+      builder.Store(storage, first.address, first.exists,
+                    Measure(builder, access.measure, {real, imaginary}),
+                    access.paired ? imaginary : kNoValue);
+      if (!access.paired && access.encoding.format != Format::kReal) {
+        builder.Store(storage, second.address, second.exists, imaginary);
+      }
+    }
+  }
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,111 @@
+module;
+
+#include <bit>
+#include <complex>
+#include <cstdint>
+#include <cstdlib>
+#include <utility>
+
+module morpho.codegen.generate.tables;
+
+import morpho.plan.kernel;
+
+namespace morpho::codegen {
+namespace {
+
+// All of a kernel's tables should stay in a unit's first-level cache.
+constexpr int64_t kMostTableElements = 1024;
+
+}  // namespace
+
+Complex TableReader::Element(twiddle::Table table, const Index& index,
+                             Value condition) {
+  table.precision = builder_.precision();
+  table.alias = alias_;
+  const auto [real, imaginary] =
+      builder_.Load(builder_.real(), table.precision, 2,
+                    indexer_.AddressOf(builder_.SpaceOf(table),
+                                       index * twiddle::ElementBytes(table)),
+                    condition);
+  return {real, imaginary};
+}
+
+Complex TableReader::Root(int64_t modulus, int64_t step, const Index& index,
+                          int64_t count, Value condition) {
+  if (count <= kMostTableElements) {
+    return Element({.count = count, .modulus = modulus, .step = step}, index,
+                   condition);
+  }
+  const int bits = std::bit_width<uint64_t>(count - 1);
+  const int levels =
+      count <= 4 * kMostTableElements * kMostTableElements ? 2 : 3;
+  const int64_t low_count = int64_t{1} << plan::DivideUp(bits, levels);
+  const auto [high, low] = indexer_.Divide(index, low_count);
+  const Complex coarse = Root(modulus, step * low_count, high,
+                              plan::DivideUp(count, low_count), condition);
+  const Complex fine = Element({.content = twiddle::Content::kRootsLessOne,
+                                .count = low_count,
+                                .modulus = modulus,
+                                .step = step},
+                               low, condition);
+  return MultiplyAdd(builder_, coarse, fine, coarse);
+}
+
+Complex TableReader::RootPower(int64_t modulus, int64_t radix,
+                               const Index& index, int64_t power,
+                               Value condition) {
+  if (power == 0) return {builder_.Real(1), builder_.Real(0)};
+  // Reading the powers of two and multiplying for the rest keeps both the reads
+  // and the roundings to a logarithm of the radix.
+  const auto top = static_cast<int64_t>(std::bit_floor<uint64_t>(power));
+  return Multiply(builder_,
+                  Root(modulus, top, index, modulus / radix, condition),
+                  RootPower(modulus, radix, index, power - top, condition));
+}
+
+Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
+                          int64_t phase, int factor, Value condition) {
+  const auto [least, most] = indexer_.RangeOf(index);
+  const bool descends = most == index.constant();
+  const int64_t origin = descends ? most : least;
+  const std::complex<long double> fixed =
+      static_cast<long double>(factor) *
+      twiddle::Root(((step * origin + phase) % modulus + modulus) % modulus,
+                    modulus);
+  const Complex constant = {builder_.Real(fixed.real()),
+                            builder_.Real(fixed.imag())};
+  if (least == most || step == 0) return constant;
+  const Complex root =
+      Root(modulus, std::abs(step), (index - origin) * (descends ? -1 : 1),
+           most - least + 1, condition);
+  return Multiply(builder_,
+                  descends == (step < 0) ? root : Conjugate(builder_, root),
+                  constant);
+}
+
+std::pair<Value, Value> TableReader::Weights(int64_t count, const Index& index,
+                                             int width, Value condition) {
+  const twiddle::Table table = {.content = twiddle::Content::kWindow,
+                                .precision = builder_.precision(),
+                                .count = count};
+  return builder_.Load(builder_.real(), table.precision, width,
+                       indexer_.AddressOf(builder_.SpaceOf(table),
+                                          index * twiddle::ElementBytes(table)),
+                       condition);
+}
+
+Index TableReader::Power(int64_t prime, int sign, const Index& exponent,
+                         Value condition) {
+  const twiddle::Table table = {.content = twiddle::Content::kPowers,
+                                .count = prime - 1,
+                                .modulus = prime,
+                                .step = sign};
+  const Address address = indexer_.AddressOf(
+      builder_.SpaceOf(table), exponent * twiddle::ElementBytes(table));
+  return indexer_.Unknown(
+      builder_.Load(Type::kUint32, table.precision, 1, address, condition)
+          .first,
+      prime - 1);
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,60 @@
+// Reads of constant tables.
+
+module;
+
+#include <cstdint>
+#include <utility>
+
+export module morpho.codegen.generate.tables;
+
+import morpho.codegen.generate.butterfly;
+import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.twiddle;
+
+export namespace morpho::codegen {
+
+// Every read happens only where `condition` holds.
+class TableReader {
+ public:
+  // Both must outlive the reader.
+  TableReader(Builder& builder, Indexer& indexer)
+      : builder_(builder), indexer_(indexer) {}
+
+  // Element `index` of `table`, which is given the kernel's precision.
+  Complex Element(twiddle::Table table, const Index& index, Value condition);
+
+  // The `modulus`-th root of unity to the power `step` * `index`, for an index
+  // below `count`. A large count is served by two or three small tables.
+  Complex Root(int64_t modulus, int64_t step, const Index& index, int64_t count,
+               Value condition);
+
+  // Root(modulus, power, index, modulus / radix), for a thread that needs every
+  // power below `radix`.
+  Complex RootPower(int64_t modulus, int64_t radix, const Index& index,
+                    int64_t power, Value condition);
+
+  // The `modulus`-th root of unity to the power `step` * `index` + `phase`,
+  // times `factor`. Indices that differ by a constant share their reads.
+  Complex Turn(int64_t modulus, int64_t step, const Index& index, int64_t phase,
+               int factor, Value condition);
+
+  // Weight `index` of a window of `count`, and if `width` is 2 the next.
+  std::pair<Value, Value> Weights(int64_t count, const Index& index, int width,
+                                  Value condition);
+
+  // The primitive root of `prime` to the power `sign` * `exponent`.
+  Index Power(int64_t prime, int sign, const Index& exponent, Value condition);
+
+  // Makes later reads independent of earlier ones, so that what was read need
+  // not stay in registers.
+  void Forget() { ++alias_; }
+
+ private:
+  Builder& builder_;
+  Indexer& indexer_;
+  int alias_ = 0;
+};
+
+}  // namespace morpho::codegen

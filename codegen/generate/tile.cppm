@@ -1,0 +1,84 @@
+// What the parts of the generator share: the elements that a thread holds, and
+// their places in the tile and among the lines.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.codegen.generate.tile;
+
+import morpho.codegen.generate.butterfly;
+import morpho.codegen.generate.tables;
+import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.plan.kernel;
+
+export namespace morpho::codegen {
+
+// Where an element belongs.
+struct Position {
+  // The value of each of the kernel's digits.
+  std::vector<Index> digits;
+  // The number of its batch item within the launch.
+  Index item;
+  // False in the lines of a last tile that lie past the batch.
+  Value line_exists = kNoValue;
+
+  // The value of `form` here.
+  Index operator[](const plan::Form& form) const;
+};
+
+struct Element {
+  Position at;
+  // Whether it is read or written at all.
+  Value exists = kNoValue;
+  Complex value;
+};
+
+// One thread's share of a step. Elements count the held digits, the first
+// fastest.
+struct Round {
+  // False in the threads that a ragged last round leaves idle.
+  Value active = kNoValue;
+  std::vector<Element> elements;
+};
+
+// One kernel while it is being generated.
+class Tile {
+ public:
+  // `kernel` must outlive the tile.
+  explicit Tile(const plan::Kernel& kernel);
+
+  const plan::Kernel& kernel() const { return kernel_; }
+  int64_t SizeOf(int digit) const { return kernel_.digits[digit].size; }
+  Builder& builder() { return builder_; }
+  Indexer& indexer() { return indexer_; }
+  TableReader& tables() { return tables_; }
+
+  // Divides `step` among the threads. No element has a value yet.
+  std::vector<Round> RoundsOf(const plan::Step& step);
+
+  // Sets the loop digits and the item of `at` from its tile digits.
+  void FindLine(Position& at);
+
+  // In a mirrored kernel, whether the two lines of a pair differ.
+  Value HasTwoLines(const Position& at);
+
+ private:
+  // Takes `number` apart into `digits`, fastest first, and returns the rest.
+  Index Distribute(Index number, const plan::Digits& digits, Position& at);
+  Index MirrorImage(const Position& at);
+
+  const plan::Kernel& kernel_;
+  Builder builder_;
+  Indexer indexer_;
+  TableReader tables_;
+  int steps_begun_ = 0;
+  Index group_;
+  // The lines of this tile that are in the batch.
+  Index line_count_;
+};
+
+}  // namespace morpho::codegen

@@ -1,0 +1,16 @@
+// The step between a half-length transform of reals and their half spectrum.
+
+export module morpho.codegen.generate.untangle;
+
+import morpho.codegen.generate.tile;
+import morpho.plan.kernel;
+
+export namespace morpho::codegen {
+
+// Turns the one element of `round` into the two that the step reads.
+void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round);
+
+// Turns those into the two that it writes.
+void Apply(Tile& tile, const plan::Untangle& untangle, Round& round);
+
+}  // namespace morpho::codegen

@@ -1,0 +1,283 @@
+module;
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
+
+module morpho.codegen.ir.builder;
+
+namespace morpho::codegen {
+namespace {
+
+struct InstructionHash {
+  size_t operator()(const Instruction& instruction) const {
+    return absl::HashOf(instruction.op, instruction.space, instruction.operands,
+                        instruction.immediate);
+  }
+};
+
+}  // namespace
+
+struct Builder::Known {
+  absl::flat_hash_map<Instruction, Value, InstructionHash> values;
+};
+
+Builder::Builder(plan::Scalar precision)
+    : precision_(precision), known_(std::make_unique<Known>()) {}
+
+Builder::~Builder() = default;
+
+Type Builder::real() const {
+  return precision_ == plan::Scalar::kDouble ? Type::kDouble : Type::kFloat;
+}
+
+Value Builder::Append(const Instruction& instruction) {
+  instructions_.push_back(instruction);
+  return static_cast<Value>(instructions_.size()) - 1;
+}
+
+Value Builder::Shared(const Instruction& instruction) {
+  const auto [entry, added] = known_->values.try_emplace(instruction, kNoValue);
+  if (added) entry->second = Append(instruction);
+  return entry->second;
+}
+
+Value Builder::Pure(Op op, Type type, Value a, Value b, Value c) {
+  return Shared(
+      {.op = op, .type = type, .operands = {a, b, c, kNoValue, kNoValue}});
+}
+
+Value Builder::Real(long double number) {
+  const double rounded = real() == Type::kFloat ? static_cast<float>(number)
+                                                : static_cast<double>(number);
+  // Adding zero turns a negative zero into the one zero that folding knows.
+  return Shared(
+      {.type = real(), .immediate = std::bit_cast<int64_t>(rounded + 0.0)});
+}
+
+Value Builder::Integer(Type type, int64_t number) {
+  if (type == Type::kUint32) number = static_cast<uint32_t>(number);
+  return Shared({.type = type, .immediate = number});
+}
+
+std::optional<int64_t> Builder::IntegerOf(Value value) const {
+  const Instruction& instruction = instructions_[value];
+  if (instruction.op != Op::kConstant || IsReal(value)) return std::nullopt;
+  return instruction.immediate;
+}
+
+std::optional<double> Builder::NumberOf(Value value) const {
+  const Instruction& instruction = instructions_[value];
+  if (instruction.op != Op::kConstant) return std::nullopt;
+  return IsReal(value) ? std::bit_cast<double>(instruction.immediate)
+                       : static_cast<double>(instruction.immediate);
+}
+
+std::optional<Value> Builder::Negated(Value value) const {
+  const Instruction& instruction = instructions_[value];
+  if (instruction.op != Op::kNegate) return std::nullopt;
+  return instruction.operands[0];
+}
+
+Value Builder::Thread(int reading) {
+  return Shared(
+      {.op = Op::kThread, .type = Type::kUint32, .immediate = reading});
+}
+
+Value Builder::Group() { return Pure(Op::kGroup, Type::kUint32, kNoValue); }
+
+Value Builder::ArgumentValue(Argument argument) {
+  return Shared({.op = Op::kArgument,
+                 .type = argument < kInputSign ? Type::kUint64 : real(),
+                 .immediate = argument});
+}
+
+std::optional<Value> Builder::Fuse(Value a, Value b) {
+  const std::optional<Value> negated = Negated(a);
+  const Instruction product = instructions_[negated.value_or(a)];
+  if (product.op != Op::kMultiply || !NumberOf(product.operands[1])) {
+    return std::nullopt;
+  }
+  const Value factor = product.operands[1];
+  return MultiplyAdd(product.operands[0], negated ? Negate(factor) : factor, b);
+}
+
+Value Builder::Add(Value a, Value b) {
+  if (NumberOf(a) == 0) return b;
+  if (NumberOf(b) == 0) return a;
+  if (IsReal(a)) {
+    if (const std::optional<Value> fused = Fuse(b, a)) return *fused;
+    if (const std::optional<Value> fused = Fuse(a, b)) return *fused;
+    if (const std::optional<Value> minus = Negated(b)) {
+      return Pure(Op::kSubtract, real(), a, *minus);
+    }
+    if (const std::optional<Value> minus = Negated(a)) {
+      return Pure(Op::kSubtract, real(), b, *minus);
+    }
+  }
+  return Pure(Op::kAdd, TypeOf(a), std::min(a, b), std::max(a, b));
+}
+
+Value Builder::Subtract(Value a, Value b) { return Add(a, Negate(b)); }
+
+Value Builder::Multiply(Value a, Value b) {
+  if (NumberOf(a)) std::swap(a, b);
+  const std::optional<double> factor = NumberOf(b);
+  if (factor == 0 || NumberOf(a) == 1) return b;
+  if (factor == 1 || NumberOf(a) == 0) return a;
+  if (IsReal(a) && factor == -1) return Negate(a);
+  return Pure(Op::kMultiply, TypeOf(a), a, b);
+}
+
+Value Builder::MultiplyAdd(Value a, Value b, Value c) {
+  const auto trivial = [&](Value factor) {
+    const std::optional<double> number = NumberOf(factor);
+    return number == 0 || number == 1 || number == -1;
+  };
+  if (trivial(a) || trivial(b) || NumberOf(c) == 0) {
+    return Add(Multiply(a, b), c);
+  }
+  return Pure(Op::kMultiplyAdd, real(), a, b, c);
+}
+
+Value Builder::Negate(Value a) {
+  if (const std::optional<double> number = NumberOf(a)) return Real(-*number);
+  if (const std::optional<Value> minus = Negated(a)) return *minus;
+  return Pure(Op::kNegate, real(), a);
+}
+
+Value Builder::Hypotenuse(Value a, Value b) {
+  return Pure(Op::kHypotenuse, real(), a, b);
+}
+
+Value Builder::Divide(Value a, int64_t divisor) {
+  return Pure(Op::kDivide, TypeOf(a), a, Integer(TypeOf(a), divisor));
+}
+
+Value Builder::Xor(Value a, Value b) {
+  if (IntegerOf(a) == 0) return b;
+  if (IntegerOf(b) == 0) return a;
+  return Pure(Op::kXor, TypeOf(a), a, b);
+}
+
+Value Builder::Less(Value a, Value b) {
+  return Pure(Op::kLess, Type::kBool, a, b);
+}
+
+Value Builder::And(Value a, Value b) {
+  if (a == b || IntegerOf(a) == 0 || IntegerOf(b) == 1) return a;
+  if (IntegerOf(b) == 0 || IntegerOf(a) == 1) return b;
+  return Pure(Op::kAnd, Type::kBool, a, b);
+}
+
+Value Builder::Or(Value a, Value b) {
+  if (a == b || IntegerOf(a) == 1 || IntegerOf(b) == 0) return a;
+  if (IntegerOf(b) == 1 || IntegerOf(a) == 0) return b;
+  return Pure(Op::kOr, Type::kBool, a, b);
+}
+
+Value Builder::Select(Value condition, Value if_true, Value if_false) {
+  if (if_true == if_false || IntegerOf(condition) == 1) return if_true;
+  if (IntegerOf(condition) == 0) return if_false;
+  return Pure(Op::kSelect, TypeOf(if_true), condition, if_true, if_false);
+}
+
+Value Builder::Convert(Type type, Value a) {
+  if (TypeOf(a) == type) return a;
+  if (const std::optional<int64_t> number = IntegerOf(a)) {
+    return Integer(type, *number);
+  }
+  return Pure(Op::kConvert, type, a);
+}
+
+Instruction Builder::Access(Op op, plan::Scalar storage, const Address& address,
+                            Value condition) const {
+  const auto unless = [&](int64_t neutral, Value value) {
+    return value == kNoValue || IntegerOf(value) == neutral ? kNoValue : value;
+  };
+  return {.op = op,
+          .storage = storage,
+          .space = address.space,
+          .streaming = address.streaming,
+          .operands = {unless(1, condition), unless(0, address.wide),
+                       unless(0, address.narrow), kNoValue, kNoValue},
+          .immediate = address.constant};
+}
+
+std::pair<Value, Value> Builder::Load(Type type, plan::Scalar storage,
+                                      int width, const Address& address,
+                                      Value condition) {
+  if (IntegerOf(condition) == 0) return {Integer(type, 0), Integer(type, 0)};
+  Instruction load = Access(Op::kLoad, storage, address, condition);
+  load.type = type;
+  load.width = static_cast<uint8_t>(width);
+  // Tables never change, so equal loads from them are one.
+  const Value first =
+      address.space >= kFirstTable ? Shared(load) : Append(load);
+  return {first, width == 2 ? Pure(Op::kSecond, type, first) : kNoValue};
+}
+
+void Builder::Store(plan::Scalar storage, const Address& address,
+                    Value condition, Value first, Value second) {
+  if (IntegerOf(condition) == 0) return;
+  Instruction store = Access(Op::kStore, storage, address, condition);
+  store.width = second == kNoValue ? 1 : 2;
+  store.operands[kFirstStored] = first;
+  store.operands[kSecondStored] = second;
+  Append(store);
+}
+
+void Builder::Barrier() { Append({.op = Op::kBarrier}); }
+
+int16_t Builder::SpaceOf(const twiddle::Table& table) {
+  const auto index = std::ranges::find(tables_, table) - tables_.begin();
+  if (index == std::ssize(tables_)) tables_.push_back(table);
+  return static_cast<int16_t>(kFirstTable + index);
+}
+
+Program Builder::Finish() && {
+  std::vector<bool> live(instructions_.size());
+  for (size_t index = instructions_.size(); index-- > 0;) {
+    const Instruction& instruction = instructions_[index];
+    if (instruction.op == Op::kStore || instruction.op == Op::kBarrier) {
+      live[index] = true;
+    }
+    for (const Value operand : instruction.operands) {
+      if (live[index] && operand != kNoValue) live[operand] = true;
+    }
+  }
+
+  Program program = {.real = real()};
+  std::vector<Value> renamed(instructions_.size(), kNoValue);
+  std::vector<int16_t> table_spaces(tables_.size(), 0);
+  for (size_t index = 0; index < instructions_.size(); ++index) {
+    if (!live[index]) continue;
+    Instruction instruction = instructions_[index];
+    for (Value& operand : instruction.operands) {
+      if (operand != kNoValue) operand = renamed[operand];
+    }
+    if (instruction.space >= kFirstTable) {
+      const int table = instruction.space - kFirstTable;
+      if (table_spaces[table] == 0) {
+        table_spaces[table] =
+            static_cast<int16_t>(kFirstTable + program.tables.size());
+        program.tables.push_back(std::move(tables_[table]));
+      }
+      instruction.space = table_spaces[table];
+    }
+    renamed[index] = static_cast<Value>(program.instructions.size());
+    program.instructions.push_back(instruction);
+  }
+  return program;
+}
+
+}  // namespace morpho::codegen

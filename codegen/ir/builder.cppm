@@ -1,0 +1,101 @@
+// Builds IR, folding constants and sharing common subexpressions as it goes.
+// That is what makes zero padding and real input cheap.
+
+module;
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+export module morpho.codegen.ir.builder;
+
+import morpho.codegen.ir;
+import morpho.plan.problem;
+import morpho.twiddle;
+
+export namespace morpho::codegen {
+
+// The place of an access.
+struct Address {
+  int16_t space = kLds;
+  Value wide = kNoValue;
+  Value narrow = kNoValue;
+  int64_t constant = 0;
+  bool streaming = false;
+};
+
+// Each method returns a value that computes what its name says. The operands of
+// arithmetic have one type.
+class Builder {
+ public:
+  explicit Builder(plan::Scalar precision);
+  ~Builder();
+
+  plan::Scalar precision() const { return precision_; }
+  Type real() const;
+  Type TypeOf(Value value) const { return instructions_[value].type; }
+
+  Value Real(long double number);
+  Value Integer(Type type, int64_t number);
+  Value Boolean(bool truth) { return Integer(Type::kBool, truth ? 1 : 0); }
+  // The value of an integer or boolean constant.
+  std::optional<int64_t> IntegerOf(Value value) const;
+
+  // The same number for every `reading`, but nothing computed from one reading
+  // is shared with another.
+  Value Thread(int reading = 0);
+  Value Group();
+  Value ArgumentValue(Argument argument);
+
+  Value Add(Value a, Value b);
+  Value Subtract(Value a, Value b);
+  Value Multiply(Value a, Value b);
+  Value MultiplyAdd(Value a, Value b, Value c);
+  Value Negate(Value a);
+  Value Hypotenuse(Value a, Value b);
+  Value Divide(Value a, int64_t divisor);
+  Value Xor(Value a, Value b);
+  Value Less(Value a, Value b);
+  Value And(Value a, Value b);
+  Value Or(Value a, Value b);
+  Value Select(Value condition, Value if_true, Value if_false);
+  Value Convert(Type type, Value a);
+
+  // Loads `width`, 1 or 2, numbers of `type`.
+  std::pair<Value, Value> Load(Type type, plan::Scalar storage, int width,
+                               const Address& address, Value condition);
+  // `second` is kNoValue to store one number.
+  void Store(plan::Scalar storage, const Address& address, Value condition,
+             Value first, Value second = kNoValue);
+  void Barrier();
+
+  // The space of `table`, which becomes a parameter if anything reads it.
+  int16_t SpaceOf(const twiddle::Table& table);
+
+  // The instructions and tables that the stores depend on.
+  Program Finish() &&;
+
+ private:
+  struct Known;
+
+  Value Append(const Instruction& instruction);
+  Value Shared(const Instruction& instruction);
+  Value Pure(Op op, Type type, Value a, Value b = kNoValue, Value c = kNoValue);
+  Instruction Access(Op op, plan::Scalar storage, const Address& address,
+                     Value condition) const;
+  bool IsReal(Value value) const { return TypeOf(value) == real(); }
+  std::optional<double> NumberOf(Value value) const;
+  // The operand of `value`, if that is a negation.
+  std::optional<Value> Negated(Value value) const;
+  // a + b as one instruction, if `a` is a product with a constant.
+  std::optional<Value> Fuse(Value a, Value b);
+
+  plan::Scalar precision_;
+  std::vector<Instruction> instructions_;
+  std::vector<twiddle::Table> tables_;
+  std::unique_ptr<Known> known_;
+};
+
+}  // namespace morpho::codegen

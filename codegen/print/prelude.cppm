@@ -1,0 +1,102 @@
+// All that differs between the two vendors' kernels.
+
+module;
+
+#include <string_view>
+
+export module morpho.codegen.print.prelude;
+
+export namespace morpho::codegen {
+
+// What every translation unit begins with.
+inline constexpr std::string_view kPrelude = R"(typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef unsigned short u16;
+typedef unsigned char u8;
+#ifdef __HIP__
+#define MORPHO_KERNEL(threads, groups) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads)))
+#define MORPHO_INLINE static inline __attribute__((device, always_inline))
+extern __attribute__((shared, aligned(16))) char lds[];
+// Each call is opaque, because this compiler spills a value rather than compute it again.
+MORPHO_INLINE u32 Thread() { u32 t = __builtin_amdgcn_workitem_id_x(); asm volatile("" : "+v"(t)); return t & 1023; }
+MORPHO_INLINE u32 Group() { return __builtin_amdgcn_workgroup_id_x(); }
+MORPHO_INLINE void Barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+MORPHO_INLINE float Fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+MORPHO_INLINE double Fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+MORPHO_INLINE float FromHalf(u16 h) { return __builtin_bit_cast(_Float16, h); }
+MORPHO_INLINE u16 ToHalf(float x) { return __builtin_bit_cast(u16, (_Float16)x); }
+typedef u32 u128 __attribute__((ext_vector_type(4)));
+#define MORPHO_STREAM_IN(place) __builtin_nontemporal_load(place)
+#define MORPHO_STREAM_OUT(place, bits) __builtin_nontemporal_store(bits, place)
+MORPHO_INLINE u32 Draw(u32* c) { return __atomic_fetch_add(c, 1u, __ATOMIC_RELAXED); }
+MORPHO_INLINE u32 Acquire(u32* c) { return __atomic_load_n(c, __ATOMIC_ACQUIRE); }
+MORPHO_INLINE void Release(u32* c) { __atomic_fetch_add(c, 1u, __ATOMIC_RELEASE); }
+#else
+#define MORPHO_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
+#pragma nv_diag_suppress declared_but_not_referenced
+#define MORPHO_INLINE static __device__ __forceinline__
+extern __shared__ __align__(16) char lds[];
+MORPHO_INLINE u32 Thread() { return threadIdx.x; }
+MORPHO_INLINE u32 Group() { return blockIdx.x; }
+MORPHO_INLINE void Barrier() { __syncthreads(); }
+MORPHO_INLINE float Fma(float a, float b, float c) { return fmaf(a, b, c); }
+MORPHO_INLINE double Fma(double a, double b, double c) { return fma(a, b, c); }
+MORPHO_INLINE float FromHalf(u16 h) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
+MORPHO_INLINE u16 ToHalf(float x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
+typedef uint4 u128;
+#define MORPHO_STREAM_IN(place) __ldcs(place)
+#define MORPHO_STREAM_OUT(place, bits) __stcs(place, bits)
+MORPHO_INLINE u32 Draw(u32* c) { return atomicAdd(c, 1u); }
+MORPHO_INLINE u32 Acquire(u32* c) { u32 n; asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(n) : "l"(c) : "memory"); return n; }
+MORPHO_INLINE void Release(u32* c) { asm volatile("red.release.gpu.add.u32 [%0], 1;" : : "l"(c) : "memory"); }
+#endif
+union Word { u32 bits; float real; };
+MORPHO_INLINE float FromBrainHalf(u16 h) { Word w; w.bits = (u32)h << 16; return w.real; }
+MORPHO_INLINE u16 ToBrainHalf(float x) {
+  Word w; w.real = x;
+  return x != x ? 0x7fc0 : (w.bits + 0x7fff + (w.bits >> 16 & 1)) >> 16;
+}
+template <class T> struct alignas(2 * sizeof(T)) Two { T x, y; };
+template <class T, class Bits> union Either { T value; Bits bits; };
+template <class T, class Bits> MORPHO_INLINE T StreamIn(const char* place) {
+  Either<T, Bits> e; e.bits = MORPHO_STREAM_IN((const Bits*)place); return e.value;
+}
+template <class T, class Bits> MORPHO_INLINE void StreamOut(char* place, T value) {
+  Either<T, Bits> e; e.value = value; MORPHO_STREAM_OUT((Bits*)place, e.bits);
+}
+)";
+
+// What a translation unit that takes magnitudes has next. Where the sum of
+// squares would leave the range, it is taken at another scale.
+inline constexpr std::string_view kHypotenusePrelude = R"(#ifdef __HIP__
+MORPHO_INLINE float Root(float x) { return __builtin_sqrtf(x); }
+MORPHO_INLINE double Root(double x) { return __builtin_sqrt(x); }
+#else
+MORPHO_INLINE float Root(float x) { return sqrtf(x); }
+MORPHO_INLINE double Root(double x) { return sqrt(x); }
+#endif
+template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
+  const T large = sizeof(T) == 4 ? 0x1p100 : 0x1p700, up = sizeof(T) == 4 ? 0x1p90 : 0x1p600, down = 1 / up;
+  const T sum = Fma(x, x, y * y);
+  const bool over = sum > large, under = sum < 1 / large;
+  const T scale = over ? down : under ? up : 1;
+  x *= scale; y *= scale;
+  return Root(Fma(x, x, y * y)) * (over ? up : under ? down : 1);
+}
+)";
+
+// What precedes a caller's callback. One that returned nothing would give
+// garbage.
+inline constexpr std::string_view kCallbackPrelude = R"(
+#ifdef __HIP__
+#pragma clang diagnostic error "-Wreturn-type"
+#else
+#pragma nv_diag_error implicit_return_from_non_void_function
+#endif)";
+
+}  // namespace morpho::codegen

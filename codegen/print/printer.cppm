@@ -1,0 +1,21 @@
+// From IR to source text.
+
+module;
+
+#include <span>
+#include <string>
+
+export module morpho.codegen.print.printer;
+
+import morpho.codegen.ir;
+
+export namespace morpho::codegen {
+
+// One translation unit with a kernel for each of `entries`. It needs no
+// header, and both hipRTC and NVRTC compile it.
+std::string Print(std::span<const Entry> entries);
+
+// The symbol of the kernel for entry `index`.
+std::string KernelName(int index);
+
+}  // namespace morpho::codegen

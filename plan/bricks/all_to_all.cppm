@@ -1,0 +1,16 @@
+// One phase's transforms, and the moves that take their results to the next
+// phase's bricks.
+
+module;
+
+export module morpho.plan.bricks.all_to_all;
+
+import morpho.plan.bricks.draft;
+
+export namespace morpho::plan {
+
+// Appends the moves of `phase`, whose bricks are at `views`, and of the
+// exchange after it. Returns where that leaves the next phase's bricks.
+Views HandOver(int phase, const Views& views, Journey& journey);
+
+}  // namespace morpho::plan

@@ -1,0 +1,264 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.plan.cost.traffic;
+
+import morpho.plan.tree.edge;
+
+namespace morpho::plan {
+namespace {
+
+constexpr int64_t kFarBytes = int64_t{1} << 40;
+
+int64_t StrideOn(Side side, const Digit& digit) {
+  return side == Side::kInput ? digit.input_stride : digit.output_stride;
+}
+
+const Access& AccessOn(Side side, const Kernel& kernel) {
+  return side == Side::kInput ? kernel.input : kernel.output;
+}
+
+// The conjugates fill the gaps that a reflection's lowest digit leaves.
+int64_t WholeSize(const Kernel& kernel, const Access& access, int digit) {
+  return access.reflection && access.reflection->index.front().digit == digit
+             ? access.reflection->radix
+             : kernel.digits[digit].size;
+}
+
+// The stride of a packed batch, which is the likeliest one.
+int64_t PackedDistance(const Kernel& kernel, Side side) {
+  int64_t distance = 0;
+  for (const int index : AccessOn(side, kernel).digits) {
+    const Digit& digit = kernel.digits[index];
+    if (index == kLinesDigit) continue;
+    distance = std::max(distance, digit.size * std::abs(StrideOn(side, digit)));
+  }
+  return distance;
+}
+
+// Repeats `box` over `count` successive lines.
+void RepeatLines(const Kernel& kernel, Side side, int64_t count, Box& box) {
+  for (const int loop : kernel.loops) {
+    if (count <= 1) return;
+    const Digit& digit = kernel.digits[loop];
+    const int64_t taken = std::min(count, digit.size);
+    box.Repeat(taken, StrideOn(side, digit));
+    const int64_t rest = count / taken;
+    box.Weigh(static_cast<double>(count) / static_cast<double>(rest * taken));
+    count = rest;
+  }
+  box.Repeat(count, PackedDistance(kernel, side));
+}
+
+// An empty box that can start wherever an element of the access is.
+Box AlignedBox(const Kernel& kernel, Side side) {
+  const Access& access = AccessOn(side, kernel);
+  Box box(access.encoding);
+  for (const int digit : access.digits) {
+    if (digit != kLinesDigit) box.Shift(StrideOn(side, kernel.digits[digit]));
+  }
+  box.Shift(access.distance);
+  // Mirror images run backward from one past an aligned element.
+  if (kernel.mirror)
+    box.Shift(StrideOn(side, kernel.digits[kernel.mirror->pair]),
+              /*always=*/true);
+  return box;
+}
+
+// The share of a tile that is in memory.
+double ExistingShare(const Kernel& kernel, const Access& access) {
+  double share = access.reflection ? 0.5 : 1;
+  for (const Bound& bound : access.bounds) {
+    share *= static_cast<double>(bound.extent);
+    for (const Term& term : bound.index) {
+      share /= static_cast<double>(kernel.digits[term.digit].size);
+    }
+  }
+  for (const Boundary& boundary : access.boundaries) {
+    const Edge& edge = boundary.edge;
+    const int64_t block = &access == &kernel.input ? edge.length : edge.hop;
+    share *= std::min(
+        1.0, static_cast<double>(edge.hop != 0 ? block : edge.range.count) /
+                 static_cast<double>(boundary.extent * (edge.pairs ? 2 : 1)));
+  }
+  return share;
+}
+
+// Whether `digit` is part of the logarithm of an index, so that its neighbours
+// lie anywhere.
+bool IsScattered(const Step& step, Side side, int digit) {
+  const auto scatters = [&](const auto* stage) {
+    return stage != nullptr && stage->rader &&
+           std::ranges::count(stage->parts, digit, &Term::digit) > 0;
+  };
+  return absl::c_any_of(step.stages, [&](const Stage& stage) {
+    return side == Side::kInput ? scatters(std::get_if<Expand>(&stage))
+                                : scatters(std::get_if<Collapse>(&stage));
+  });
+}
+
+}  // namespace
+
+Box::Box(const Encoding& encoding) : scalar_bytes_(Bytes(encoding.scalar)) {
+  if (encoding.format == Format::kReal) return;
+  Repeat(2, encoding.format == Format::kPlanar ? 0 : encoding.imaginary_offset);
+}
+
+void Box::Repeat(int64_t size, int64_t stride) {
+  if (size <= 1) return;
+  const Side side = {
+      size, stride == 0 ? kFarBytes : std::abs(stride) * scalar_bytes_};
+  sides_.insert(std::ranges::upper_bound(sides_, side.stride_bytes, {},
+                                         &Side::stride_bytes),
+                side);
+}
+
+void Box::Shift(int64_t stride, bool always) {
+  const int64_t bytes = std::abs(stride) * scalar_bytes_;
+  if (always) {
+    sure_shifts_ |= bytes;
+  } else {
+    shifts_.push_back(bytes);
+  }
+}
+
+double Box::useful_bytes() const {
+  double bytes = weight_ * scalar_bytes_;
+  for (const Side& side : sides_) bytes *= static_cast<double>(side.size);
+  return bytes;
+}
+
+double Box::Granules(int granule) const {
+  int64_t span = scalar_bytes_;
+  int64_t alignment = granule;
+  double runs = 1;
+  for (const Side& side : sides_) {
+    if (runs == 1 && side.stride_bytes < span + granule) {
+      span += side.stride_bytes * (side.size - 1);
+    } else {
+      runs *= static_cast<double>(side.size);
+      alignment |= side.stride_bytes;
+    }
+  }
+  // Runs start at multiples of their own length and of every larger stride.
+  alignment |= span | sure_shifts_;
+  for (const int64_t shift : shifts_) alignment |= shift >= span ? shift : 0;
+  alignment &= -alignment;
+  return weight_ * runs * static_cast<double>(span + granule - alignment) /
+         granule;
+}
+
+Box TileBox(const Kernel& kernel, Side side) {
+  const Access& access = AccessOn(side, kernel);
+  Box box = AlignedBox(kernel, side);
+  box.Weigh(ExistingShare(kernel, access));
+  // A mirrored tile takes only some of the spectrum digit.
+  const Step& edge =
+      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  const bool whole_axis =
+      kernel.mirror && !absl::c_linear_search(edge.lanes, kernel.mirror->side);
+  if (whole_axis) box.Repeat(2, 0);
+  for (const int index : whole_axis ? edge.lanes : access.digits) {
+    const Digit& digit = kernel.digits[index];
+    const bool looped =
+        absl::c_linear_search(kernel.loops, index) ||
+        (kernel.mirror &&
+         std::ranges::count(kernel.mirror->line, index, &Term::digit) > 0);
+    if (index == kLinesDigit) {
+      RepeatLines(kernel, side, digit.size, box);
+    } else if (!looped) {
+      box.Repeat(WholeSize(kernel, access, index), StrideOn(side, digit));
+    }
+  }
+  return box;
+}
+
+Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
+  const Step& step =
+      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  Box box = AlignedBox(kernel, side);
+  int64_t lanes = wave_size;
+  for (const int index : step.lanes) {
+    const Digit& digit = kernel.digits[index];
+    const int64_t taken = std::min(lanes, digit.size);
+    if (index == kLinesDigit) {
+      RepeatLines(kernel, side, taken, box);
+    } else {
+      box.Repeat(taken,
+                 IsScattered(step, side, index) ? 0 : StrideOn(side, digit));
+    }
+    lanes = (lanes + taken / 2) / taken;
+  }
+  return box;
+}
+
+Box SpectrumBox(const Kernel& kernel, const FilterProduct& product) {
+  Box box({.scalar = kernel.precision});
+  for (const int index : product.digits) {
+    const Digit& digit = kernel.digits[index];
+    if (absl::c_linear_search(kernel.loops, index) ||
+        digit.spectrum_stride == 0)
+      continue;
+    box.Repeat(digit.size, digit.spectrum_stride);
+  }
+  const Digit& lines = kernel.digits[kLinesDigit];
+  if (lines.spectrum_stride != 0) box.Repeat(lines.size, lines.spectrum_stride);
+  return box;
+}
+
+double UsefulShare(const Kernel& kernel, const Target& target) {
+  double useful = 0;
+  double touched = 0;
+  for (const Side side : {Side::kInput, Side::kOutput}) {
+    const Box box = TileBox(kernel, side);
+    useful += box.useful_bytes();
+    touched += box.Granules(target.line_bytes) * target.line_bytes;
+  }
+  return useful / touched;
+}
+
+double TrafficFactor(const Pass& pass, const Layout& input,
+                     const Layout& output, int64_t lines,
+                     const Target& target) {
+  const auto stride = [&](Side side, const Part& part) {
+    return std::abs(
+        StrideOf(pass, side == Side::kInput ? input : output, side, part));
+  };
+  const auto factor = [&](const Part& loop) {
+    const auto waste = [&](const Encoding& encoding, auto stride_of) {
+      Box box(encoding);
+      for (const Piece& piece : pass.pieces)
+        box.Repeat(piece.length(), stride_of(piece.PartAt(piece.index)));
+      if (loop.size > 1)
+        box.Repeat(std::min(lines, loop.size), stride_of(loop));
+      return box.Granules(target.line_bytes) * target.line_bytes /
+             box.useful_bytes();
+    };
+    const double arrays =
+        waste(input.encoding, std::bind_front(stride, Side::kInput)) +
+        waste(output.encoding, std::bind_front(stride, Side::kOutput));
+    if (!pass.spectrum_strides) return arrays / 2;
+    return (arrays + waste({.scalar = Arithmetic(output.encoding.scalar)},
+                           [&](const Part& part) {
+                             return SpectrumStrideOf(pass, part);
+                           })) /
+           3;
+  };
+  if (pass.loops.empty()) return factor({});
+  const auto along_fastest = [&](Side side) {
+    return factor(std::ranges::min(
+        pass.loops, {}, [&](const Part& loop) { return stride(side, loop); }));
+  };
+  return std::min(along_fastest(Side::kInput), along_fastest(Side::kOutput));
+}
+
+}  // namespace morpho::plan

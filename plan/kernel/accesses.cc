@@ -1,0 +1,142 @@
+module;
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "absl/algorithm/container.h"
+
+module morpho.plan.kernel.accesses;
+
+import morpho.plan.integers;
+import morpho.plan.tree;
+import morpho.plan.tree.edge;
+
+namespace morpho::plan {
+namespace {
+
+const std::optional<Edge>& EdgeOf(const Piece& piece, Side side) {
+  return side == Side::kInput ? piece.input_edge : piece.output_edge;
+}
+
+// Whether `side` of `lowered` is the spectrum digit of its half-length step.
+bool HasSpectrumDigit(const Lowered& lowered, Side side) {
+  return lowered.untangle && lowered.piece->action != Action::kRoundTrip &&
+         lowered.untangle->backward == (side == Side::kInput);
+}
+
+// Adds what happens where a whole axis enters or leaves a chain of passes.
+void AddAxis(const Route& route, Side side, const Lowered& lowered,
+             const Loops& loops, Access& access) {
+  const bool input = side == Side::kInput;
+  const Piece& piece = *lowered.piece;
+  const int64_t extent = input ? piece.input_extent : piece.output_extent;
+  if (extent == 0) return;
+  const std::optional<Edge>& edge = EdgeOf(piece, side);
+  const int64_t stride =
+      (input ? route.input : route.output).strides[piece.axis];
+
+  if (const std::optional<int>& digit = lowered.stored[input ? 0 : 1]) {
+    const int64_t count = edge.value().range.count;
+    if (edge.value().windowed) {
+      access.boundaries.push_back(
+          {.edge = {.length = count, .range = {0, count}, .windowed = true},
+           .index = {{*digit}},
+           .extent = count,
+           .stride = stride});
+    }
+    return;
+  }
+  if (lowered.reflection && extent < piece.length()) {
+    const Reflection& reflection = *lowered.reflection;
+    access.reflection = reflection;
+    if (input)
+      access.stages.emplace_back(
+          Fold{{reflection.index.front()}, reflection.radix});
+    return;
+  }
+
+  const bool in_time = input ? piece.action != Action::kReturn
+                             : piece.returns() || piece.bluestein_length != 0;
+  const Form index = HasSpectrumDigit(lowered, side)
+                         ? Form{{lowered.untangle.value().spectrum}}
+                         : loops.AxisIndex(lowered, in_time);
+  if (edge) {
+    access.boundaries.push_back(
+        {*edge, index, extent,
+         edge->hop != 0 ? loops.Along(route.block_dimension, &Part::time_weight)
+                        : Form(),
+         stride});
+  }
+  const int64_t length = piece.bluestein_length != 0 ? piece.bluestein_length
+                                                     : Product(piece.split);
+  if (extent < Product(piece.split)) access.bounds.push_back({index, extent});
+  if (input && piece.real_step == RealStep::kFold &&
+      piece.action != Action::kRoundTrip) {
+    // Until every other axis is transformed, no element has to be real.
+    access.stages.emplace_back(
+        Fold{index, length, route.pass.pieces.size() == 1});
+  }
+  if (piece.bluestein_length != 0)
+    access.stages.emplace_back(Chirp{index, length});
+}
+
+bool IsPaired(const Layout& layout, const Access& access) {
+  return layout.encoding.format == Format::kInterleaved &&
+         layout.encoding.imaginary_offset == 1 && layout.distance % 2 == 0 &&
+         (access.callback == Callback::kNone || !layout.encoding.real_pair) &&
+         absl::c_all_of(layout.strides,
+                        [](int64_t stride) { return stride % 2 == 0; }) &&
+         absl::c_all_of(access.boundaries, [](const Boundary& boundary) {
+           return !boundary.edge.pairs || KeepsPairs(boundary.edge);
+         });
+}
+
+}  // namespace
+
+Layout ElementLayout(const Route& route, Side side) {
+  Layout layout = side == Side::kInput ? route.input : route.output;
+  for (const Piece& piece : route.pass.pieces) {
+    const std::optional<Edge>& edge = EdgeOf(piece, side);
+    if (!edge || !edge->pairs) continue;
+    int64_t& stride = layout.strides[piece.axis];
+    const bool apart = edge->arrangement == Arrangement::kMirrored ||
+                       edge->arrangement == Arrangement::kHalves;
+    layout.encoding = {
+        .scalar = layout.encoding.scalar,
+        .imaginary_offset = apart ? stride * (edge->length / 2) : stride,
+        .real_pair = true};
+    if (!apart) stride *= 2;
+  }
+  return layout;
+}
+
+void FinishAccess(const Route& route, const Layout& layout, Side side,
+                  std::span<const Lowered> pieces, const Loops& loops,
+                  Kernel& kernel) {
+  const bool input = side == Side::kInput;
+  Access& access = input ? kernel.input : kernel.output;
+  access.encoding = layout.encoding;
+  access.scaled = input ? route.first : route.last;
+  access.streaming = input ? route.cached_output && !route.cached_input
+                           : route.cached_input && !route.cached_output;
+  access.callback = input ? route.input_callback : route.output_callback;
+  if (!input) access.measure = route.measure;
+
+  Digits outer = loops.digits;
+  for (const Lowered& lowered : pieces) {
+    AddAxis(route, side, lowered, loops, access);
+    // The spectrum digit is the whole axis, the line's number included.
+    if (kernel.mirror && HasSpectrumDigit(lowered, side))
+      outer = loops.Besides(kernel.mirror->line);
+  }
+  access.digits.insert(access.digits.end(), outer.begin(), outer.end());
+  access.paired = IsPaired(layout, access);
+  // In place, a row of reals has up to two more than its length.
+  if (loops.digits.empty() && layout.distance > 0 &&
+      layout.distance <= 2 * kernel.Count(access.digits) + 2) {
+    access.distance = layout.distance;
+  }
+}
+
+}  // namespace morpho::plan

@@ -1,0 +1,76 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+module morpho.plan.kernel.digits;
+
+import morpho.plan.integers;
+
+namespace morpho::plan {
+
+Form Scaled(Form form, int64_t factor) {
+  for (Term& term : form) term.weight *= factor;
+  return form;
+}
+
+Form operator+(Form left, const Form& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+int AddDigit(Kernel& kernel, const Digit& digit) {
+  kernel.digits.push_back(digit);
+  return static_cast<int>(kernel.digits.size()) - 1;
+}
+
+Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
+             bool returns) {
+  Line line;
+  int64_t time_weight = Product(sizes);
+  int64_t frequency_weight = 1;
+  for (const int64_t size : sizes) {
+    time_weight /= size;
+    const int digit = AddDigit(
+        kernel,
+        {size, whole.input_stride * time_weight,
+         whole.output_stride * (returns ? time_weight : frequency_weight),
+         whole.spectrum_stride * frequency_weight});
+    line.digits.push_back(digit);
+    line.time.push_back({digit, time_weight});
+    line.frequency.push_back({digit, frequency_weight});
+    frequency_weight *= size;
+  }
+  return line;
+}
+
+Form Loops::Along(int dimension, int64_t Part::* weight, int64_t limit) const {
+  Form form;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const Part& part = parts[index];
+    if (part.dimension == dimension && part.time_weight < limit)
+      form.push_back({digits[index], part.*weight});
+  }
+  return form;
+}
+
+Digits Loops::Besides(const Form& form) const {
+  Digits others;
+  for (const int digit : digits) {
+    if (std::ranges::count(form, digit, &Term::digit) == 0)
+      others.push_back(digit);
+  }
+  return others;
+}
+
+Form Loops::AxisIndex(const Lowered& lowered, bool in_time) const {
+  const Piece& piece = *lowered.piece;
+  const auto weight = in_time ? &Part::time_weight : &Part::frequency_weight;
+  return Scaled(in_time ? lowered.line.time : lowered.line.frequency,
+                piece.PartAt(piece.index).*weight) +
+         Along(piece.axis, weight);
+}
+
+}  // namespace morpho::plan

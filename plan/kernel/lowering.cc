@@ -1,0 +1,257 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+module morpho.plan.kernel.lowering;
+
+import morpho.plan.integers;
+import morpho.plan.kernel.accesses;
+import morpho.plan.kernel.digits;
+import morpho.plan.kernel.stages;
+import morpho.plan.kernel.step_writer;
+import morpho.plan.problem;
+import morpho.plan.tree;
+import morpho.plan.tree.edge;
+
+namespace morpho::plan {
+namespace {
+
+class Lowerer {
+ public:
+  Lowerer(const Route& route, const Outline& outline)
+      : route_(route),
+        outline_(outline),
+        input_(ElementLayout(route, Side::kInput)),
+        output_(ElementLayout(route, Side::kOutput)) {}
+
+  Kernel Run() && {
+    kernel_.precision = Arithmetic(route_.output.encoding.scalar);
+    AddDigit(kernel_, {});
+    AddLoops();
+    Digits tile = {kLinesDigit};
+    std::vector<Lowered> pieces;
+    pieces.reserve(route_.pass.pieces.size());
+    for (const Piece& piece : route_.pass.pieces) {
+      pieces.push_back(
+          AddPiece(piece, outline_.factorings[pieces.size()], tile));
+    }
+    OrderLoops();
+    kernel_.input.digits = tile;
+
+    StepWriter writer(kernel_, tile, outline_.merge_limit);
+    // Untangling two reals would read their one element as its own partner too.
+    const bool rereads =
+        route_.input_callback != Callback::kNone && !pieces.empty() &&
+        pieces.front().piece->real_step == RealStep::kUntangle &&
+        pieces.front().line.digits.empty();
+    if (outline_.copy_in || rereads) writer.AddCopyStep();
+    WriteStages(route_.pass, pieces, loops_, kernel_, writer);
+    if (outline_.copy_out) writer.AddCopyStep();
+    kernel_.output.digits = writer.Finish();
+
+    FinishAccess(route_, input_, Side::kInput, pieces, loops_, kernel_);
+    FinishAccess(route_, output_, Side::kOutput, pieces, loops_, kernel_);
+    return std::move(kernel_);
+  }
+
+ private:
+  Digit DigitFor(const Part& part) const {
+    return {part.size, StrideOf(route_.pass, input_, Side::kInput, part),
+            StrideOf(route_.pass, output_, Side::kOutput, part),
+            SpectrumStrideOf(route_.pass, part)};
+  }
+
+  // A digit for `size` successive elements of `axis`, which is whole on each
+  // side that it addresses.
+  Digit AxisDigit(int axis, int64_t size) const {
+    return {size, input_.strides[axis], output_.strides[axis],
+            SpectrumStrideOf(route_.pass, {.dimension = axis})};
+  }
+
+  void AddLoops() {
+    loops_.parts = route_.pass.loops;
+    for (const Part& part : loops_.parts) {
+      loops_.digits.push_back(AddDigit(kernel_, DigitFor(part)));
+    }
+    kernel_.loops = loops_.digits;
+  }
+
+  Lowered AddPiece(const Piece& piece, const Factoring& factoring,
+                   Digits& tile) {
+    const Part part = piece.PartAt(piece.index);
+    const Digit whole = DigitFor(part);
+    std::vector<int64_t> sizes;
+    for (const Factor& factor : factoring) sizes.push_back(factor.size);
+    Lowered lowered = {&piece, &factoring,
+                       AddLine(kernel_, whole, sizes,
+                               piece.bluestein_length != 0 || piece.returns())};
+    Line& line = lowered.line;
+    line.later_count = part.time_weight;
+    line.later = loops_.Along(piece.axis, &Part::time_weight, part.time_weight);
+    // Between the passes of a convolution, a piece is in frequency order.
+    for (const Term& term : line.frequency) {
+      Digit& digit = kernel_.digits[term.digit];
+      if (piece.action == Action::kForward) {
+        digit.output_stride = whole.output_stride * term.weight;
+      } else if (piece.action == Action::kBackward ||
+                 piece.action == Action::kReturn) {
+        digit.input_stride = whole.input_stride * term.weight;
+      }
+    }
+
+    Digits loaded = line.digits;
+    const bool tangles = piece.real_step == RealStep::kTangle;
+    if (tangles || piece.real_step == RealStep::kUntangle) {
+      const Untangle untangle = AddUntangle(piece, whole, tile);
+      lowered.untangle = untangle;
+      if (tangles) loaded = {untangle.spectrum};
+      if (!tangles && sizes.empty()) loaded = {untangle.half};
+    }
+    if (Reflects(piece, factoring)) {
+      const bool backward = piece.real_step == RealStep::kFold;
+      lowered.reflection = AddReflection(backward, line);
+      if (backward) loaded.back() = line.time.back().digit;
+    }
+    for (const Side side : {Side::kInput, Side::kOutput}) {
+      if (!SkipsLines(piece, side)) continue;
+      const bool input = side == Side::kInput;
+      const int digit = AddDigit(
+          kernel_,
+          AxisDigit(piece.axis, (input ? piece.input_edge : piece.output_edge)
+                                    .value()
+                                    .range.count));
+      lowered.stored[input ? 0 : 1] = digit;
+      if (input) loaded = {digit};
+    }
+    tile.insert(tile.end(), loaded.begin(), loaded.end());
+    return lowered;
+  }
+
+  // Whether the tile works on another axis between `piece` and `side`, where
+  // some of its lines would be zero or dropped.
+  bool SkipsLines(const Piece& piece, Side side) const {
+    const bool input = side == Side::kInput;
+    const std::optional<Edge>& edge =
+        input ? piece.input_edge : piece.output_edge;
+    const std::vector<Piece>& pieces = route_.pass.pieces;
+    const Piece& nearest = input || piece.action == Action::kRoundTrip
+                               ? pieces.front()
+                               : pieces.back();
+    return edge && edge->range.count < edge->length && &piece != &nearest &&
+           piece.split.size() == 1 && piece.real_step != RealStep::kFold;
+  }
+
+  // With another axis in the tile, a conjugate would lie on another line.
+  bool Reflects(const Piece& piece, const Factoring& factoring) const {
+    if (route_.pass.pieces.size() > 1 || piece.split.size() > 1 ||
+        piece.bluestein_length != 0 || piece.action != Action::kForward ||
+        piece.length() % 2 == 0 || factoring.size() < 2) {
+      return false;
+    }
+    if (piece.real_step == RealStep::kFold) {
+      // It reads some elements twice.
+      return !piece.input_edge &&
+             factoring.back().method == Method::kButterfly &&
+             route_.input_callback == Callback::kNone;
+    }
+    return input_.encoding.format == Format::kReal && !piece.output_edge &&
+           factoring.front().method == Method::kButterfly;
+  }
+
+  // Gives the spectrum side of `line` a lowest digit of half the size.
+  Reflection AddReflection(bool backward, Line& line) {
+    Term& lowest = backward ? line.time.back() : line.frequency.front();
+    Digit half = kernel_.digits[lowest.digit];
+    Reflection reflection = {.radix = half.size,
+                             .length = kernel_.Count(line.digits)};
+    half.size = half.size / 2 + 1;
+    lowest.digit = AddDigit(kernel_, half);
+    reflection.index =
+        backward ? Form(line.time.rbegin(), line.time.rend()) : line.frequency;
+    return reflection;
+  }
+
+  Untangle AddUntangle(const Piece& piece, const Digit& whole, Digits& tile) {
+    const bool backward = piece.real_step == RealStep::kTangle;
+    const int64_t half_length = Product(piece.split);
+    const int64_t period = half_length / whole.size;
+    const Digit spectrum = AxisDigit(piece.axis, half_length + 1);
+    Digit pair = whole;
+    if (period == 1) {
+      pair.size = whole.size / 2 + 1;
+    } else {
+      Mirror mirror = {
+          .period = period,
+          .line = loops_.Along(piece.axis,
+                               backward && piece.action == Action::kForward
+                                   ? &Part::time_weight
+                                   : &Part::frequency_weight)};
+      Digit pairs =
+          kernel_
+              .digits[std::ranges::min(mirror.line, {}, &Term::weight).digit];
+      pairs.size = period / 2 + 1;
+      mirror.pair = AddDigit(kernel_, pairs);
+      mirror.side = AddDigit(kernel_, {.size = 2});
+      kernel_.loops = loops_.Besides(mirror.line);
+      kernel_.loops.push_back(mirror.pair);
+      tile.push_back(mirror.side);
+      kernel_.mirror = std::move(mirror);
+    }
+    return {
+        AddDigit(kernel_, whole),
+        AddDigit(kernel_, spectrum),
+        AddDigit(kernel_, pair),
+        2 * half_length,
+        backward,
+        piece.action == Action::kRoundTrip && route_.pass.pieces.size() == 1};
+  }
+
+  // A workgroup's lines are neighbours on the side where the pieces alone would
+  // not make accesses contiguous.
+  void OrderLoops() {
+    const auto rank = [](int64_t stride) {
+      return stride == 0 ? std::numeric_limits<int64_t>::max()
+                         : std::abs(stride);
+    };
+    int64_t fastest_piece = rank(0);
+    for (const Piece& piece : route_.pass.pieces) {
+      if (piece.length() == 1) continue;
+      fastest_piece =
+          std::min(fastest_piece,
+                   rank(DigitFor(piece.PartAt(piece.index)).input_stride));
+    }
+    const bool by_input = std::ranges::any_of(kernel_.loops, [&](int loop) {
+      return rank(kernel_.digits[loop].input_stride) < fastest_piece;
+    });
+    std::ranges::stable_sort(kernel_.loops, {}, [&](int loop) {
+      const Digit& digit = kernel_.digits[loop];
+      return rank(by_input ? digit.input_stride : digit.output_stride);
+    });
+    // The batch is given no strides, which ranks it as the slowest.
+    if (!kernel_.loops.empty()) {
+      kernel_.digits[kLinesDigit] = kernel_.digits[kernel_.loops.front()];
+      kernel_.digits[kLinesDigit].size = 1;
+    }
+  }
+
+  const Route& route_;
+  const Outline& outline_;
+  const Layout input_;
+  const Layout output_;
+  Kernel kernel_;
+  Loops loops_;
+};
+
+}  // namespace
+
+Kernel Lower(const Route& route, const Outline& outline) {
+  return Lowerer(route, outline).Run();
+}
+
+}  // namespace morpho::plan

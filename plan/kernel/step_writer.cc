@@ -1,0 +1,120 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.plan.kernel.step_writer;
+
+namespace morpho::plan {
+namespace {
+
+Digits DigitsOf(const Form& form) {
+  Digits digits;
+  for (const Term& term : form) digits.push_back(term.digit);
+  return digits;
+}
+
+void Remove(Digits& digits, int digit) {
+  digits.erase(std::remove(digits.begin(), digits.end(), digit), digits.end());
+}
+
+}  // namespace
+
+StepWriter::StepWriter(Kernel& kernel, Digits tile, int64_t merge_limit)
+    : kernel_(kernel), tile_(std::move(tile)), merge_limit_(merge_limit) {}
+
+void StepWriter::Hold(int digit) {
+  if (!closed_) {
+    const Step& step = kernel_.steps.back();
+    if (absl::c_linear_search(step.held, digit)) return;
+    closed_ =
+        kernel_.Count(step.held) * kernel_.digits[digit].size > merge_limit_;
+  }
+  if (closed_) BeginStep();
+  Step& step = kernel_.steps.back();
+  step.held.push_back(digit);
+  Remove(step.lanes, digit);
+}
+
+void StepWriter::Add(Stage stage) {
+  if (kernel_.steps.empty() || !opening_.empty()) BeginStep();
+  kernel_.steps.back().stages.push_back(std::move(stage));
+}
+
+void StepWriter::Open(const Expand& expand) {
+  opening_.emplace_back(expand);
+  Replace({expand.digit}, DigitsOf(expand.parts));
+  closed_ = true;
+}
+
+void StepWriter::Close(const Collapse& collapse) {
+  Add(collapse);
+  Replace(DigitsOf(collapse.parts), {collapse.digit});
+  kernel_.steps.back().stored = tile_;
+  closed_ = true;
+}
+
+void StepWriter::AddStep(const Untangle& untangle) {
+  const int from = untangle.backward ? untangle.spectrum : untangle.half;
+  const int to = untangle.backward ? untangle.half : untangle.spectrum;
+  if (!untangle.joined || !untangle.backward) BeginStep();
+  Add(untangle);
+  Step& step = kernel_.steps.back();
+  std::ranges::replace(step.lanes, from, untangle.pair);
+  if (kernel_.mirror) Remove(step.lanes, kernel_.mirror->side);
+  Replace({from}, {to});
+  step.stored = tile_;
+  closed_ = true;
+}
+
+void StepWriter::AddCopyStep() {
+  BeginStep();
+  closed_ = true;
+}
+
+Digits StepWriter::Finish() {
+  if (kernel_.steps.empty()) AddCopyStep();
+  for (Step& step : kernel_.steps) {
+    // Neighbouring lanes should touch neighbouring elements: those of the input
+    // until a step writes a whole axis in its final order.
+    const bool first = &step == &kernel_.steps.front();
+    const bool last = &step == &kernel_.steps.back();
+    const bool collapses = absl::c_any_of(step.stages, [](const Stage& stage) {
+      return std::holds_alternative<Collapse>(stage);
+    });
+    const bool by_output = last || (collapses && !first);
+    const bool by_spectrum =
+        !first && !last && absl::c_any_of(step.stages, [](const Stage& stage) {
+          return std::holds_alternative<FilterProduct>(stage);
+        });
+    std::ranges::stable_sort(step.lanes, {}, [&](int index) {
+      const Digit& digit = kernel_.digits[index];
+      const int64_t stride = by_spectrum ? digit.spectrum_stride
+                             : by_output ? digit.output_stride
+                                         : digit.input_stride;
+      return stride == 0 ? std::numeric_limits<int64_t>::max()
+                         : std::abs(stride);
+    });
+  }
+  return tile_;
+}
+
+void StepWriter::BeginStep() {
+  kernel_.steps.push_back(
+      {.lanes = tile_, .stages = std::exchange(opening_, {}), .stored = tile_});
+  closed_ = false;
+}
+
+void StepWriter::Replace(const Digits& removed, const Digits& added) {
+  for (const int digit : removed) Remove(tile_, digit);
+  tile_.insert(tile_.end(), added.begin(), added.end());
+}
+
+}  // namespace morpho::plan

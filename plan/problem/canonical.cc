@@ -1,0 +1,268 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <iterator>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+module morpho.plan.problem.canonical;
+
+import morpho.plan.integers;
+import morpho.plan.problem.arrays;
+import morpho.plan.problem.overlap;
+
+namespace morpho::plan {
+namespace {
+
+void SortFastestFirst(std::vector<Dimension>& dimensions) {
+  std::ranges::sort(dimensions, {}, [](const Dimension& dimension) {
+    return std::abs(dimension.output_stride);
+  });
+}
+
+std::vector<Dimension> MergeAdjacent(const std::vector<Dimension>& loops) {
+  std::vector<Dimension> merged;
+  for (const Dimension& loop : loops) {
+    Dimension* inner = merged.empty() ? nullptr : &merged.back();
+    if (inner != nullptr &&
+        inner->input_stride * inner->length == loop.input_stride &&
+        inner->output_stride * inner->length == loop.output_stride &&
+        inner->spectrum_stride * inner->length == loop.spectrum_stride) {
+      inner->length *= loop.length;
+    } else {
+      merged.push_back(loop);
+    }
+  }
+  return merged;
+}
+
+// The basis of each axis of the shape.
+absl::StatusOr<std::vector<Basis>> BasesOf(const Description& description,
+                                           std::span<const int> axes) {
+  std::vector<Basis> bases(description.shape.size());
+  const std::vector<Basis>& given = description.bases;
+  if (given.empty()) return bases;
+  if (given.size() != 1 && given.size() != axes.size()) {
+    return Invalid("there are ", given.size(), " bases for ", axes.size(),
+                   " transformed axes");
+  }
+  for (size_t index = 0; index < axes.size(); ++index) {
+    const int axis = axes[index];
+    bases[axis] = given[given.size() == 1 ? 0 : index];
+    if (bases[axis] == Basis::kDct1 && description.shape[axis] == 1) {
+      return Invalid("axis ", axis,
+                     " has length 1, and DCT-I needs at least 2");
+    }
+  }
+  return bases;
+}
+
+// The axis that the window lies along; -1 if there is no window.
+absl::StatusOr<int> WindowAxis(const Description& description,
+                               std::span<const int> axes, const Array& input) {
+  if (description.window.empty()) return -1;
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<int> named,
+                          TransformedAxes({&description.window_axis, 1},
+                                          std::ssize(description.shape)));
+  const int axis = named.front();
+  if (std::ranges::count(axes, axis) == 0)
+    return Invalid("the window lies along axis ", axis,
+                   ", which is not transformed");
+  if (std::ssize(description.window) != input.extents[axis]) {
+    return Invalid("the window has ", description.window.size(),
+                   " weights for the ", input.extents[axis],
+                   " elements that are read along axis ", axis);
+  }
+  // Weights that vanish beside the largest do no harm.
+  double largest = 0;
+  for (const double weight : description.window) {
+    if (!std::isnan(largest) &&
+        (std::isnan(weight) || std::abs(weight) > std::abs(largest)))
+      largest = weight;
+  }
+  MORPHO_RETURN_IF_ERROR(
+      CheckFactor("the window's weight", largest, description.scalar));
+  return axis;
+}
+
+absl::Status CheckCombination(const Description& description) {
+  if (description.measure != Measure::kNone &&
+      IsReal(description.kind, Side::kOutput)) {
+    return Invalid(
+        "magnitude and power are for a complex result, and this one is real");
+  }
+  if (description.kind == Kind::kRealToReal &&
+      description.callback_sources != CallbackSources()) {
+    return Invalid("a cosine or sine transform cannot have callbacks");
+  }
+  if (description.input_scalar.value_or(description.scalar) !=
+          description.scalar &&
+      !description.callback_sources[0].empty()) {
+    return Invalid("an input of integers cannot have a callback");
+  }
+  return absl::OkStatus();
+}
+
+// Adds `loops` after the transformed dimensions of `problem`, but for one that
+// can be its batch.
+void AddLoops(std::vector<Dimension> loops, Problem& problem) {
+  SortFastestFirst(loops);
+  loops = MergeAdjacent(loops);
+  std::vector<Dimension>& dimensions = problem.dimensions;
+  if (problem.hop != 0) {
+    const Dimension axis = dimensions.front();
+    dimensions.push_back({DivideUp(axis.output.count, problem.hop),
+                          axis.input_stride * problem.hop,
+                          axis.output_stride * problem.hop});
+  }
+  if (!loops.empty() && loops.back().spectrum_stride == 0 &&
+      std::ranges::all_of(dimensions, [&](const Dimension& axis) {
+        return std::abs(axis.output_stride) <
+               std::abs(loops.back().output_stride);
+      })) {
+    problem.batch = loops.back();
+    loops.pop_back();
+  }
+  dimensions.insert(dimensions.end(), loops.begin(), loops.end());
+}
+
+}  // namespace
+
+absl::Status CheckFactor(std::string_view name, double factor, Scalar scalar) {
+  using Single = std::numeric_limits<float>;
+  const bool single = Arithmetic(scalar) == Scalar::kSingle;
+  if (!std::isfinite(factor) || (single && std::abs(factor) > Single::max()))
+    return Invalid(name, " ", factor,
+                   " is not finite in the computing precision");
+  if (single && std::abs(static_cast<float>(factor) - factor) >
+                    Single::epsilon() / 2 * std::abs(factor))
+    return Invalid(name, " ", factor,
+                   " is too small for the computing precision to hold");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<int>> TransformedAxes(std::span<const int> named,
+                                                 int rank) {
+  std::vector<int> axes;
+  for (const int each : named) {
+    if (each < -rank || each >= rank) {
+      return Invalid("axis ", each, " is out of range for rank ", rank);
+    }
+    const int axis = (each + rank) % rank;
+    if (std::ranges::count(axes, axis) > 0) {
+      return Invalid("axis ", axis, " is named twice");
+    }
+    axes.push_back(axis);
+  }
+  if (axes.empty()) {
+    axes.resize(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+  }
+  return axes;
+}
+
+absl::StatusOr<std::vector<int>> TransformedAxes(
+    const Description& description) {
+  return TransformedAxes(description.axes, std::ssize(description.shape));
+}
+
+absl::StatusOr<Problem> MakeProblem(const Description& description) {
+  MORPHO_RETURN_IF_ERROR(CheckShape(description.shape, "shape"));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<int> transformed,
+                          TransformedAxes(description));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<Basis> bases,
+                          BasesOf(description, transformed));
+  MORPHO_RETURN_IF_ERROR(CheckCombination(description));
+  MORPHO_ASSIGN_OR_RETURN(const Array input,
+                          MakeArray(description, Side::kInput, transformed));
+  MORPHO_ASSIGN_OR_RETURN(const Array output,
+                          MakeArray(description, Side::kOutput, transformed));
+  MORPHO_RETURN_IF_ERROR(CheckDistinct(output, Side::kOutput));
+  MORPHO_ASSIGN_OR_RETURN(const int windowed,
+                          WindowAxis(description, transformed, input));
+  const int halved = transformed.back();
+  if (description.in_place) {
+    MORPHO_RETURN_IF_ERROR(CheckInPlace(description, input, output, halved));
+  }
+
+  Problem problem = {
+      .kind = description.kind,
+      .scalar = description.scalar,
+      .input_planar = description.input_planar,
+      .output_planar = description.output_planar,
+      .in_place = description.in_place,
+      .input_is_scratch =
+          description.in_place || (description.may_destroy_input &&
+                                   !FindOverlap(input.extents, input.strides)),
+      .callback_sources = description.callback_sources,
+      .input_scalar = description.input_scalar.value_or(description.scalar),
+      .window = description.window,
+      .measure = description.measure,
+      .filters = !description.spectrum_shape.empty(),
+      .hop = description.hop};
+  const std::vector<int64_t> spectrum_strides =
+      PackedStrides(description.spectrum_shape);
+  std::vector<Dimension> axes;
+  std::vector<Dimension> loops;
+  for (int axis = 0; axis < std::ssize(description.shape); ++axis) {
+    const Dimension dimension = {
+        .length = description.shape[axis],
+        .input_stride = input.strides[axis],
+        .output_stride = output.strides[axis],
+        .spectrum_stride =
+            problem.filters && description.spectrum_shape[axis] > 1
+                ? 2 * spectrum_strides[axis]
+                : 0,
+        .input = input.ranges[axis],
+        .output = output.ranges[axis],
+        .basis = bases[axis],
+        .windowed = axis == windowed};
+    const bool trigonometric = IsTrigonometric(dimension.basis);
+    if (description.kind != Kind::kComplex && !trigonometric &&
+        axis == halved) {
+      problem.dimensions.push_back(dimension);
+    } else if (dimension.length > 1 || trigonometric || dimension.windowed) {
+      (std::ranges::count(transformed, axis) > 0 ? axes : loops)
+          .push_back(dimension);
+    }
+  }
+  SortFastestFirst(axes);
+  problem.dimensions.insert(problem.dimensions.end(), axes.begin(), axes.end());
+  problem.rank = std::ssize(problem.dimensions);
+  AddLoops(std::move(loops), problem);
+  return problem;
+}
+
+bool IsFused(const Problem& problem) {
+  return problem.input_scalar != problem.scalar ||
+         problem.measure != Measure::kNone || problem.filters ||
+         std::ranges::any_of(
+             problem.dimensions, [](const Dimension& dimension) {
+               return dimension.input != Range() ||
+                      dimension.output != Range() ||
+                      dimension.basis != Basis::kFourier || dimension.windowed;
+             });
+}
+
+bool IsFused(const Description& description) {
+  return description.input_scalar || !description.input_shape.empty() ||
+         !description.output_shape.empty() ||
+         !description.input_first.empty() ||
+         !description.output_first.empty() || !description.bases.empty() ||
+         !description.window.empty() || description.measure != Measure::kNone ||
+         !description.spectrum_shape.empty();
+}
+
+}  // namespace morpho::plan

@@ -1,0 +1,281 @@
+module;
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <iterator>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+module morpho.plan.problem.convolution;
+
+import morpho.plan.integers;
+import morpho.plan.problem.arrays;
+import morpho.plan.problem.canonical;
+
+namespace morpho::plan {
+namespace {
+
+// Blocks overlap by a multiple of this, so that they start on whole cache
+// lines.
+constexpr int64_t kBlockAlignment = 32;
+constexpr int64_t kLeastBlock = 256;
+constexpr int kBlockLengths = 4;
+
+bool IsConvolved(const Convolution& convolution, int axis) {
+  return absl::c_linear_search(convolution.signal.axes, axis);
+}
+
+// Whether `axis` is the one along which a linear convolution pairs its reals.
+bool IsNegacyclic(const Convolution& convolution, int axis) {
+  return convolution.mode != Mode::kCircular &&
+         convolution.signal.kind != Kind::kComplex &&
+         axis == convolution.signal.axes.back();
+}
+
+// The outputs along `axis`, among those of the full convolution.
+Range KeptRange(const Convolution& convolution, int axis) {
+  const int64_t signal = convolution.signal.shape[axis];
+  const int64_t filter = convolution.filter_shape[axis];
+  if (!IsConvolved(convolution, axis)) return {0, signal};
+  switch (convolution.mode) {
+    case Mode::kFull:
+      return {0, signal + filter - 1};
+    case Mode::kSame:
+      return {(filter - 1) / 2, signal};
+    case Mode::kValid:
+      return {std::min(signal, filter) - 1, std::abs(signal - filter) + 1};
+    case Mode::kCausal:
+      return {convolution.correlates ? filter - 1 : 0, signal};
+    default:
+      return {0, signal};
+  }
+}
+
+absl::Status CheckRank(std::span<const int64_t> list, std::string_view name,
+                       size_t rank) {
+  if (list.size() == rank) return absl::OkStatus();
+  return Invalid("the ", name, " has ", list.size(),
+                 " entries, and the signal has ", rank, " axes");
+}
+
+// Repeats a signal of length 1 for each filter along an axis that is not
+// convolved.
+absl::Status Broadcast(Convolution& convolution) {
+  Description& signal = convolution.signal;
+  for (int axis = 0; axis < std::ssize(signal.shape); ++axis) {
+    const int64_t filters = convolution.filter_shape[axis];
+    if (IsConvolved(convolution, axis) || signal.shape[axis] != 1 ||
+        filters == 1)
+      continue;
+    if (signal.in_place)
+      return Invalid("in place, one signal has no room for the results of the ",
+                     filters, " filters along axis ", axis);
+    if (signal.input_strides.empty())
+      signal.input_strides = PackedStrides(signal.shape);
+    MORPHO_RETURN_IF_ERROR(CheckRank(
+        signal.input_strides, "list of input strides", signal.shape.size()));
+    signal.input_strides[axis] = 0;
+    signal.shape[axis] = filters;
+    if (convolution.period[axis] == 1) convolution.period[axis] = filters;
+  }
+  return CheckShape(signal.shape, "broadcast shape");
+}
+
+absl::Status CheckLengths(const Convolution& convolution) {
+  bool longer = false;
+  bool shorter = false;
+  for (int axis = 0; axis < std::ssize(convolution.period); ++axis) {
+    const int64_t signal = convolution.signal.shape[axis];
+    const int64_t filter = convolution.filter_shape[axis];
+    const int64_t period = convolution.period[axis];
+    if (!IsConvolved(convolution, axis)) {
+      if ((filter != 1 && filter != signal) || period != signal) {
+        return Invalid("axis ", axis, " is not convolved, so ",
+                       period != signal ? "the period must have"
+                                        : "the filter must have length 1 or",
+                       " the signal's length ", signal);
+      }
+    } else if (convolution.mode == Mode::kCircular &&
+               std::max(signal, filter) > period) {
+      return Invalid("along axis ", axis, ", the ",
+                     signal > period ? "signal" : "filter",
+                     " is longer than the period ", period);
+    } else if (std::min(signal, filter) > 1) {
+      longer |= signal > filter;
+      shorter |= signal < filter;
+    }
+  }
+  if (convolution.mode == Mode::kValid && longer && shorter) {
+    return Invalid(
+        "for valid outputs, the signal or the filter must be at least as long "
+        "as the other along every axis");
+  }
+  return absl::OkStatus();
+}
+
+// Makes `transforms.filter` read the filter backward. Its conjugation is left
+// to the execution.
+void Flip(const Convolution& convolution, ConvolutionTransforms& transforms) {
+  Description& filter = transforms.filter;
+  filter.input_first.resize(filter.shape.size());
+  for (const int axis : filter.axes) {
+    const int64_t last = convolution.filter_shape[axis] - 1;
+    transforms.filter_offset += last * filter.input_strides[axis] *
+                                (filter.kind == Kind::kComplex ? 2 : 1);
+    filter.input_strides[axis] = last == 0 ? 0 : -filter.input_strides[axis];
+    if (convolution.mode == Mode::kCircular) filter.input_first[axis] = -last;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Convolution> Complete(Convolution convolution) {
+  Description& signal = convolution.signal;
+  const size_t rank = signal.shape.size();
+  MORPHO_RETURN_IF_ERROR(CheckShape(signal.shape, "shape"));
+  MORPHO_ASSIGN_OR_RETURN(signal.axes, TransformedAxes(signal));
+  if (convolution.period.empty()) {
+    convolution.period = signal.shape;
+  } else if (convolution.mode != Mode::kCircular) {
+    return Invalid("only a circular convolution has a period");
+  }
+  MORPHO_RETURN_IF_ERROR(CheckRank(convolution.period, "period", rank));
+  MORPHO_RETURN_IF_ERROR(CheckShape(convolution.period, "period"));
+  std::vector<int64_t>& filter_shape = convolution.filter_shape;
+  if (filter_shape.empty()) {
+    filter_shape.assign(rank, 1);
+    for (const int axis : signal.axes)
+      filter_shape[axis] = convolution.period[axis];
+  }
+  MORPHO_RETURN_IF_ERROR(CheckRank(filter_shape, "filter shape", rank));
+  MORPHO_RETURN_IF_ERROR(CheckShape(filter_shape, "filter shape"));
+  if (convolution.filter_strides.empty())
+    convolution.filter_strides = PackedStrides(filter_shape);
+  MORPHO_RETURN_IF_ERROR(
+      CheckRank(convolution.filter_strides, "list of filter strides", rank));
+  if (const absl::Status status =
+          MakeArray({.shape = filter_shape,
+                     .input_strides = convolution.filter_strides},
+                    Side::kInput, signal.axes)
+              .status();
+      !status.ok()) {
+    return Invalid("for the filter, ", status.message());
+  }
+  MORPHO_RETURN_IF_ERROR(Broadcast(convolution));
+  MORPHO_RETURN_IF_ERROR(CheckLengths(convolution));
+  if (convolution.mode != Mode::kCircular) {
+    // A filter of one element only scales its axis, which needs no transform.
+    absl::c_sort(signal.axes);
+    const int last = signal.axes.back();
+    std::erase_if(signal.axes,
+                  [&](int axis) { return filter_shape[axis] == 1; });
+    if (signal.axes.empty()) signal.axes = {last};
+  }
+  return convolution;
+}
+
+std::vector<int64_t> OutputShape(const Convolution& convolution) {
+  std::vector<int64_t> shape(convolution.period.size());
+  for (int axis = 0; axis < std::ssize(shape); ++axis)
+    shape[axis] = KeptRange(convolution, axis).count;
+  return shape;
+}
+
+std::vector<int64_t> PaddedLengths(const Convolution& convolution, int axis) {
+  if (convolution.mode == Mode::kCircular || !IsConvolved(convolution, axis))
+    return {convolution.period[axis]};
+  const int64_t signal = convolution.signal.shape[axis];
+  const int64_t filter = convolution.filter_shape[axis];
+  const auto [first, count] = KeptRange(convolution, axis);
+  // What wraps round must land on outputs that are not kept.
+  const int64_t least =
+      std::max({first + count, signal + filter - 1 - first, signal, filter});
+  const int64_t unit = IsNegacyclic(convolution, axis) ? 2 : 1;
+  const auto most =
+      static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(least, unit)));
+
+  std::vector<int64_t> lengths;
+  for (const int64_t multiple :
+       {16 * unit, unit, 4 * unit, 64 * unit, 256 * unit, most}) {
+    const int64_t step = std::min(multiple, most);
+    const int64_t length =
+        step * SmoothNumbers(DivideUp(least, step), most / step).front();
+    if (!absl::c_linear_search(lengths, length)) lengths.push_back(length);
+  }
+  return lengths;
+}
+
+std::vector<Padding> BlockPaddings(const Convolution& convolution) {
+  const Description& signal = convolution.signal;
+  // In place, a block would overwrite what the next one reads.
+  if (convolution.mode == Mode::kCircular || signal.axes.size() > 1 ||
+      signal.in_place)
+    return {};
+  const int axis = signal.axes.front();
+  const int64_t overlap =
+      RoundUp(convolution.filter_shape[axis] - 1, kBlockAlignment);
+  Padding padding = {.lengths = signal.shape};
+  std::vector<Padding> paddings;
+  for (auto length = static_cast<int64_t>(
+           std::bit_ceil<uint64_t>(std::max(2 * overlap, kLeastBlock)));
+       length < signal.shape[axis] && paddings.size() < kBlockLengths;
+       length *= 2) {
+    padding.lengths[axis] = length;
+    padding.hop = length - overlap;
+    if (padding.hop < KeptRange(convolution, axis).count)
+      paddings.push_back(padding);
+  }
+  return paddings;
+}
+
+ConvolutionTransforms TransformsOf(const Convolution& convolution,
+                                   const Padding& padding) {
+  ConvolutionTransforms transforms = {.signal = convolution.signal};
+  Description& signal = transforms.signal;
+  const bool real = signal.kind != Kind::kComplex;
+  signal.input_shape = std::exchange(signal.shape, padding.lengths);
+  signal.output_shape = OutputShape(convolution);
+  signal.input_first = signal.output_first =
+      std::vector<int64_t>(signal.shape.size());
+  signal.spectrum_shape = convolution.filter_shape;
+  signal.hop = padding.hop;
+
+  std::vector<int64_t> padded_filter = convolution.filter_shape;
+  for (const int axis : signal.axes) {
+    const int64_t length = padding.lengths[axis];
+    const int64_t first = KeptRange(convolution, axis).first;
+    signal.output_first[axis] = padding.hop != 0 ? length - padding.hop : first;
+    signal.input_first[axis] = signal.output_first[axis] - first;
+    const bool negacyclic = IsNegacyclic(convolution, axis);
+    signal.bases.push_back(negacyclic ? Basis::kNegacyclic : Basis::kFourier);
+    signal.spectrum_shape[axis] =
+        real && axis == signal.axes.back()
+            ? SpectrumLength(length, signal.bases.back())
+            : length;
+    padded_filter[axis] = length;
+    transforms.scale /= static_cast<double>(negacyclic ? length / 2 : length);
+  }
+
+  transforms.filter = {.kind = real ? Kind::kRealToComplex : Kind::kComplex,
+                       .scalar = Arithmetic(signal.scalar),
+                       .shape = padded_filter,
+                       .axes = signal.axes,
+                       .input_strides = convolution.filter_strides,
+                       .input_scalar = signal.scalar,
+                       .input_shape = convolution.filter_shape,
+                       .bases = signal.bases};
+  if (convolution.correlates) Flip(convolution, transforms);
+  return transforms;
+}
+
+}  // namespace morpho::plan

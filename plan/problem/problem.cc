@@ -1,0 +1,116 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <iterator>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+module morpho.plan.problem;
+
+namespace morpho::plan {
+namespace {
+
+// Blocks lie within the range of their axis, and add nothing to an array.
+int64_t StoredExtent(const Problem& problem, Side side, int index) {
+  return problem.hop != 0 && index == problem.rank
+             ? 1
+             : Extent(problem, side, index);
+}
+
+}  // namespace
+
+bool IsOpaque(const Problem& problem, Side side) {
+  const int own = side == Side::kInput ? 0 : 1;
+  return !problem.callback_sources[own].empty() ||
+         (problem.in_place && !problem.callback_sources[1 - own].empty());
+}
+
+bool IsReal(Kind kind, Side side) {
+  return kind == Kind::kRealToReal ||
+         kind == (side == Side::kInput ? Kind::kRealToComplex
+                                       : Kind::kComplexToReal);
+}
+
+bool StoresReals(const Problem& problem, Side side) {
+  return IsReal(problem.kind, side) ||
+         (side == Side::kOutput && problem.measure != Measure::kNone);
+}
+
+Scalar ScalarOf(const Problem& problem, Side side) {
+  return side == Side::kInput ? problem.input_scalar : problem.scalar;
+}
+
+bool IsTrigonometric(const Problem& problem) {
+  return problem.rank > 0 && IsTrigonometric(problem.dimensions.front().basis);
+}
+
+int64_t SpectrumBytes(const Problem& problem) {
+  int64_t numbers = 2;
+  for (const Dimension& dimension : problem.dimensions) {
+    const bool halved = &dimension == problem.dimensions.data() &&
+                        problem.kind != Kind::kComplex;
+    numbers = std::max(
+        numbers, dimension.spectrum_stride *
+                     (halved ? SpectrumLength(dimension.length, dimension.basis)
+                             : dimension.length));
+  }
+  return numbers * Bytes(Arithmetic(problem.scalar));
+}
+
+int64_t Extent(const Problem& problem, Side side, int index) {
+  const Dimension& dimension = problem.dimensions[index];
+  const Range& range =
+      side == Side::kInput ? dimension.input : dimension.output;
+  if (range.count != 0) return range.count;
+  const bool halved = index == 0 && problem.kind != Kind::kComplex &&
+                      !IsReal(problem.kind, side);
+  return halved ? SpectrumLength(dimension.length, dimension.basis)
+                : dimension.length;
+}
+
+int64_t NumberCount(const Problem& problem, Side side) {
+  int64_t numbers = problem.batch.length * (StoresReals(problem, side) ? 1 : 2);
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index)
+    numbers *= StoredExtent(problem, side, index);
+  return numbers;
+}
+
+std::vector<int64_t> PackedStrides(std::span<const int64_t> shape) {
+  std::vector<int64_t> strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(),
+                      int64_t{1}, std::multiplies());
+  return strides;
+}
+
+Footprint FootprintOf(const Problem& problem, Side side) {
+  const bool input = side == Side::kInput;
+  const bool planar = input ? problem.input_planar : problem.output_planar;
+  Footprint footprint = {.last = planar || StoresReals(problem, side) ? 0 : 1};
+  const auto add = [&](const Dimension& dimension, int64_t extent) {
+    const int64_t reach =
+        (input ? dimension.input_stride : dimension.output_stride) *
+        (extent - 1);
+    (reach < 0 ? footprint.first : footprint.last) += reach;
+  };
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
+    add(problem.dimensions[index], StoredExtent(problem, side, index));
+  }
+  add(problem.batch, problem.batch.length);
+  return footprint;
+}
+
+}  // namespace morpho::plan

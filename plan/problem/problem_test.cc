@@ -1,0 +1,105 @@
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tools/status_matchers.h"
+
+import morpho.plan.problem;
+import morpho.plan.problem.canonical;
+import morpho.plan.problem.overlap;
+
+namespace morpho::plan {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(ProblemTest, DropsUnitAxesAndMergesLoops) {
+  const Problem problem =
+      MakeProblem({.shape = {2, 3, 1, 8}, .axes = {2, -1}}).value();
+  EXPECT_THAT(problem.dimensions, ElementsAre(Dimension{8, 2, 2}));
+  EXPECT_EQ(problem.batch, (Dimension{6, 16, 16}));
+  EXPECT_TRUE(problem == MakeProblem({.shape = {6, 8}, .axes = {1}}).value());
+}
+
+TEST(ProblemTest, PadsRealRowsInPlace) {
+  const Problem problem =
+      MakeProblem(
+          {.kind = Kind::kRealToComplex, .shape = {4, 6}, .in_place = true})
+          .value();
+  EXPECT_THAT(problem.dimensions,
+              ElementsAre(Dimension{6, 1, 2}, Dimension{4, 8, 8}));
+  EXPECT_EQ(Extent(problem, Side::kOutput, 0), 4);
+  EXPECT_EQ(FootprintOf(problem, Side::kOutput).last, 31);
+}
+
+TEST(ProblemTest, RefusesZeroSizes) {
+  MORPHO_EXPECT_ERROR(MakeProblem({}), "rank 0");
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4, 0}}), "axis 1 has length 0");
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {0, 4}, .axes = {1}}),
+                      "axis 0 has length 0");
+}
+
+TEST(ProblemTest, RefusesSizesThatOverflow) {
+  constexpr int64_t kHuge = int64_t{1} << 40;
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {kHuge, kHuge}}),
+                      "axis 1 takes the array past");
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4}, .input_strides = {INT64_MIN}}),
+                      "axis 0 overflows");
+}
+
+TEST(ProblemTest, RefusesBadAxesAndStrides) {
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4}, .axes = {1}}),
+                      "axis 1 is out of range");
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4, 4}, .axes = {1, -1}}),
+                      "axis 1 is named twice");
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4, 4}, .output_strides = {1}}),
+                      "1 strides for 2 axes");
+}
+
+TEST(ProblemTest, OnlyTheInputMayOverlap) {
+  ABSL_EXPECT_OK(
+      MakeProblem({.shape = {9, 8}, .input_strides = {4, 1}}).status());
+  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {9, 8}, .output_strides = {4, 1}}),
+                      "makes elements overlap");
+}
+
+TEST(ProblemTest, RefusesWhatCannotBeInPlace) {
+  MORPHO_EXPECT_ERROR(
+      MakeProblem(
+          {.shape = {4, 4}, .output_strides = {1, 4}, .in_place = true}),
+      "axis 0 needs the same stride");
+  MORPHO_EXPECT_ERROR(MakeProblem({.kind = Kind::kRealToComplex,
+                                   .shape = {4, 8},
+                                   .input_strides = {8, 1},
+                                   .in_place = true}),
+                      "axis 0 needs a real stride of twice");
+}
+
+TEST(OverlapTest, AgreesWithCountingAddresses) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<int64_t> extents(3);
+    std::vector<int64_t> strides(3);
+    std::set<int64_t> addresses = {0};
+    size_t count = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      extents[axis] = 1 + static_cast<int64_t>(random() % 5);
+      strides[axis] = static_cast<int64_t>(random() % 41) - 20;
+      count *= extents[axis];
+      for (const int64_t address : std::set(addresses)) {
+        for (int64_t step = 1; step < extents[axis]; ++step)
+          addresses.insert(address + step * strides[axis]);
+      }
+    }
+    ASSERT_EQ(FindOverlap(extents, strides).has_value(),
+              addresses.size() < count)
+        << trial;
+  }
+}
+
+}  // namespace
+}  // namespace morpho::plan

@@ -1,0 +1,37 @@
+// Chooses the radices, tile and threads of a pass by the cost model.
+
+module;
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+export module morpho.plan.shaping;
+
+import morpho.plan.cost;
+import morpho.plan.kernel;
+import morpho.plan.kernel.lowering;
+import morpho.plan.target;
+import morpho.plan.tree.route;
+
+export namespace morpho::plan {
+
+// Every choice that makes a kernel of a route, and the predicted outcome.
+struct Shape {
+  Outline outline;
+  int64_t lines = 1;
+  bool split_exchange = false;
+  bool keeps_factors = false;
+  Work work;
+  double cycles = 0;
+};
+
+// At most `count` shapes that fit `target`, fastest first. For a leg of a relay
+// they differ in their threads or in how many workgroups share a unit.
+std::vector<Shape> BestShapes(const Route& route, const Target& target,
+                              int count);
+
+// The kernel that `shape`, one of the route's, stands for.
+Kernel MakeKernel(const Route& route, const Shape& shape, const Target& target);
+
+}  // namespace morpho::plan

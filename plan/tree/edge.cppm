@@ -1,0 +1,84 @@
+// How an axis of the caller's array meets the complex transform that serves it.
+// Padding, cropping, windows, cosines and sines are all edges: they change
+// which numbers a load or a store moves and what it multiplies them by, and no
+// more.
+module;
+
+#include <cstdint>
+#include <optional>
+
+export module morpho.plan.tree.edge;
+
+import morpho.plan.problem;
+
+export namespace morpho::plan {
+
+// Which of the axis's n numbers complex element q stands for.
+enum class Arrangement {
+  // q; or as a pair, 2q and 2q + 1.
+  kInOrder,
+  // As that, in the sequence 0, 2, 4, ..., 5, 3, 1.
+  kEvensThenOdds,
+  // The pair q and n - q.
+  kMirrored,
+  // The pair 2q and n - 1 - 2q.
+  kFromBothEnds,
+  // The pair q and q + n / 2.
+  kHalves,
+};
+
+// Element q is multiplied by the `modulus`-th root of unity to the power `step`
+// * q + `phase`.
+struct Twist {
+  int64_t modulus = 1;
+  int64_t step = 0;
+  int64_t phase = 0;
+
+  bool operator==(const Twist&) const = default;
+};
+
+// One side of one axis.
+struct Edge {
+  // The n of Arrangement.
+  int64_t length = 1;
+  // What is in memory; the rest is zero, or dropped. Its count is never 0.
+  Range range = {};
+  // Whether the range runs past the end of the axis, and on from its start.
+  bool wraps = false;
+  // As in the Problem.
+  int64_t hop = 0;
+  // Whether the two parts of a complex element are different real numbers.
+  bool pairs = false;
+  Arrangement arrangement = Arrangement::kInOrder;
+  // Whether the odd numbers change sign, and whether the axis then runs
+  // backward.
+  bool alternates = false;
+  bool reversed = false;
+  // For a load: whether the first and last numbers are halved, and whether all
+  // are weighted by the window.
+  bool halves_ends = false;
+  bool windowed = false;
+  Twist twist = {};
+  // For a store: whether it takes twice the conjugate, after the twist.
+  bool doubles = false;
+
+  bool operator==(const Edge&) const = default;
+};
+
+// Whether each pair of `edge` is two neighbours, of which the first is at an
+// even place and both or neither exist.
+bool KeepsPairs(const Edge& edge);
+
+// A transformed axis as a Fourier transform between two edges. A side that
+// needs none has none.
+struct Reduction {
+  Kind kind = Kind::kComplex;
+  int64_t length = 1;
+  std::optional<Edge> input = {};
+  std::optional<Edge> output = {};
+};
+
+// For a convolution, `kind` is that of its forward half.
+Reduction Reduce(const Problem& problem, int axis);
+
+}  // namespace morpho::plan

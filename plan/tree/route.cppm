@@ -1,0 +1,106 @@
+// Where the elements lie between two passes.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.plan.tree.route;
+
+import morpho.plan.problem;
+import morpho.plan.tree;
+
+export namespace morpho::plan {
+
+// Where an element's imaginary part is.
+enum class Format {
+  // In the same array, at a fixed offset from the real part.
+  kInterleaved,
+  // At the same offset in a second array.
+  kPlanar,
+  // Nowhere: it is read as zero and dropped on writing.
+  kReal,
+};
+
+// How one element is stored.
+struct Encoding {
+  Format format = Format::kInterleaved;
+  Scalar scalar = Scalar::kSingle;
+  // For kInterleaved, in real numbers.
+  int64_t imaginary_offset = 1;
+  // Whether the two parts are really successive elements of a real array.
+  bool real_pair = false;
+
+  bool operator==(const Encoding&) const = default;
+};
+
+// Which of a part's two weights gives its place in memory.
+enum class Order { kTime, kFrequency };
+
+// An array with one stride, in real numbers, for each dimension of a problem.
+struct Layout {
+  Encoding encoding;
+  Order order = Order::kTime;
+  std::vector<int64_t> strides;
+  // The stride of the batch.
+  int64_t distance = 0;
+
+  int64_t distance_bytes() const { return distance * Bytes(encoding.scalar); }
+  bool operator==(const Layout&) const = default;
+};
+
+// A pass between two layouts: all that a kernel is made from.
+struct Route {
+  Pass pass;
+  Layout input;
+  Layout output;
+  // Whether it is the first pass, which applies the direction, and the last,
+  // which applies the direction and the scale.
+  bool first = false;
+  bool last = false;
+  // Whether it writes where it read.
+  bool overwrites = false;
+  // The batch items of one launch.
+  int64_t batch = 1;
+  // If not 0, the pass is a leg of a relay, whose one launch takes this many
+  // such batches.
+  int64_t relayed_batches = 0;
+  // Whether each side is expected to be in the last-level cache.
+  bool cached_input = false;
+  bool cached_output = false;
+  // The share of that cache which the data between passes then takes.
+  double cache_share = 0;
+  Callback input_callback = Callback::kNone;
+  Callback output_callback = Callback::kNone;
+  Measure measure = Measure::kNone;
+  // The dimension that counts blocks, if an edge has a hop.
+  int block_dimension = 0;
+
+  bool operator==(const Route&) const = default;
+};
+
+// The stride of `part`, one of the pass's pieces or loops, on `side`.
+constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
+                           const Part& part) {
+  Order order = layout.order;
+  for (const Piece& piece : pass.pieces) {
+    if (piece.axis != part.dimension) continue;
+    if (side == Side::kInput && piece.input_extent != 0) {
+      order =
+          piece.action == Action::kReturn ? Order::kFrequency : Order::kTime;
+    } else if (side == Side::kOutput && piece.output_extent != 0) {
+      order = piece.returns() ? Order::kTime : Order::kFrequency;
+    }
+  }
+  return layout.strides[part.dimension] *
+         (order == Order::kTime ? part.time_weight : part.frequency_weight);
+}
+
+// Its stride in the spectrum that `pass` multiplies by; 0 if there is none.
+constexpr int64_t SpectrumStrideOf(const Pass& pass, const Part& part) {
+  return pass.spectrum_strides
+             ? (*pass.spectrum_strides)[part.dimension] * part.frequency_weight
+             : 0;
+}
+
+}  // namespace morpho::plan

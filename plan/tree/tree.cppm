@@ -1,0 +1,145 @@
+// The plan tree: inner nodes are schemes, leaves are passes over the data. A
+// tree says what each pass computes, and nothing of buffers or threads.
+
+module;
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+export module morpho.plan.tree;
+
+import morpho.plan.problem;
+import morpho.plan.tree.edge;
+
+export namespace morpho::plan {
+
+// One mixed-radix place of a dimension's index. An axis that is split as
+// n = n0 * N1 + n1 comes out as k = k0 + N0 * k1, so a place has one weight
+// before it is transformed and another after.
+struct Part {
+  int dimension = 0;
+  int64_t size = 1;
+  int64_t time_weight = 1;
+  int64_t frequency_weight = 1;
+
+  bool operator==(const Part&) const = default;
+};
+
+// What a pass does along its piece of an axis.
+enum class Action {
+  // Transforms it, then multiplies by the twiddles of the later pieces.
+  kForward,
+  // Transforms it, multiplies by Bluestein's spectrum, and transforms back.
+  kConvolve,
+  // Undoes kForward, but for a factor of the length.
+  kBackward,
+  // Multiplies by the twiddles of the later pieces, then transforms from
+  // frequency to time with the forward roots. Between conjugations, that undoes
+  // kForward.
+  kReturn,
+  // kForward, the product with the caller's spectrum, and kReturn.
+  kRoundTrip,
+};
+
+// The step that joins a real transform to a complex one.
+enum class RealStep {
+  kNone,
+  // After a half-length transform: makes the Hermitian half spectrum.
+  kUntangle,
+  // Before a half-length transform: takes the Hermitian half spectrum.
+  kTangle,
+  // Before a full-length transform of which the real part is kept: doubles
+  // each element that also stands for its absent conjugate.
+  kFold,
+};
+
+// The part of one axis that a pass transforms.
+struct Piece {
+  int axis = 0;
+  // The lengths of all of the axis's pieces, and which of them this is.
+  std::vector<int64_t> split;
+  int index = 0;
+  Action action = Action::kForward;
+  RealStep real_step = RealStep::kNone;
+  // If not 0, the pieces make up a convolution for a transform of this length.
+  int64_t bluestein_length = 0;
+  // If not 0, that side holds the axis whole, in natural order, with this many
+  // elements. Those beyond are zero on the way in and dropped on the way out.
+  int64_t input_extent = 0;
+  int64_t output_extent = 0;
+  // How such a side differs from the axis of the transform, if it does.
+  std::optional<Edge> input_edge = {};
+  std::optional<Edge> output_edge = {};
+
+  int64_t length() const { return split[index]; }
+  // Whether it leaves its part of the axis in time order.
+  bool returns() const {
+    return action == Action::kReturn || action == Action::kRoundTrip;
+  }
+  // The place of piece `which` in the axis's index.
+  Part PartAt(int which) const;
+
+  bool operator==(const Piece&) const = default;
+};
+
+// One trip through memory. A workgroup holds all of `pieces`, for some of the
+// lines that `loops` and the batch count.
+struct Pass {
+  std::vector<Piece> pieces;
+  std::vector<Part> loops;
+  // The size of each dimension afterwards, in complex elements, or in real ones
+  // for a `real_result`.
+  std::vector<int64_t> extents;
+  bool real_result = false;
+  // For the pass that multiplies by the caller's spectrum, that array's stride
+  // along each dimension.
+  std::optional<std::vector<int64_t>> spectrum_strides = {};
+
+  bool operator==(const Pass&) const = default;
+};
+
+// How a node divides its work among its children, which run in order.
+enum class Scheme {
+  // A leaf.
+  kPass,
+  // Axes one after another, and long ones in pieces.
+  kCooleyTukey,
+  // One axis as a convolution of greater length.
+  kBluestein,
+  // Pairs of reals as the complex numbers of a transform of half the length.
+  kHalfLength,
+  // Reals as complex numbers with no imaginary part.
+  kThroughComplex,
+  // One axis in cosines or sines, as a Fourier transform between two edges.
+  kTrigonometric,
+  // A transform, and the same passes backward. The last of the one and the
+  // first of the other are one pass.
+  kConvolution,
+};
+
+// A plan tree.
+struct Node {
+  Scheme scheme = Scheme::kPass;
+  std::vector<Node> children;
+  // Of a leaf only.
+  Pass pass;
+
+  bool operator==(const Node&) const = default;
+};
+
+// The leaves, in the order in which they run.
+std::vector<Pass*> Passes(Node& root);
+std::vector<const Pass*> Passes(const Node& root);
+
+// The pieces of `axis`, in the same order.
+std::vector<Piece*> PiecesOf(Node& root, int axis);
+
+// Derives the loops and extents of every pass from the pieces.
+void DeriveLoops(const Problem& problem, Node& root);
+
+// The tree as indented lines.
+std::string ToString(const Node& root);
+
+}  // namespace morpho::plan

@@ -1,0 +1,48 @@
+// Finds by timing what the cost model misses.
+
+module;
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.tune.tuner;
+
+import morpho.assign;
+import morpho.plan;
+import morpho.runtime.device;
+import morpho.runtime.executable;
+import morpho.runtime.tune.testbed;
+
+export namespace morpho::runtime {
+
+// Schedules predicted to take over this many times the best are not tried.
+inline constexpr double kTuningSlack = 1.5;
+
+// The planner's best few schedules, each in its best few shapes. The first is
+// the one that it would choose.
+std::vector<assign::Schedule> Contenders(const plan::Problem& problem,
+                                         const plan::Target& target,
+                                         assign::Strategy strategy);
+
+// Arrays on which any of `schedules`, which are for one problem, can run.
+absl::StatusOr<Testbed> TestbedFor(Device& device,
+                                   std::span<const assign::Schedule> schedules);
+
+// The seconds that each kernel of `executable` takes, over all of its launches.
+absl::StatusOr<std::vector<double>> KernelSeconds(const Executable& executable,
+                                                  Testbed& bed);
+
+struct Verdict {
+  assign::Schedule schedule;
+  double seconds = 0;
+  // Those of the planner's own choice.
+  double usual_seconds = 0;
+};
+
+// The fastest mixture of the shapes of `contenders`, from Contenders().
+absl::StatusOr<Verdict> Race(Device& device,
+                             std::span<const assign::Schedule> contenders);
+
+}  // namespace morpho::runtime
