@@ -27,7 +27,7 @@ namespace {
 // In the order of the public enumerations.
 constexpr plan::Scalar kScalars[] = {plan::Scalar::kSingle,
                                      plan::Scalar::kDouble, plan::Scalar::kHalf,
-                                     plan::Scalar::kBrainHalf};
+                                     plan::Scalar::kBFloat16};
 constexpr assign::Strategy kStrategies[] = {assign::Strategy::kBalance,
                                             assign::Strategy::kMinBuffer,
                                             assign::Strategy::kMaxFusion};

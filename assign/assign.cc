@@ -32,7 +32,7 @@ constexpr int64_t kEfficientChunkBytes = 512 << 20;
 struct Draft {
   Schedule schedule;
   // What the strategy minimises before it looks at the time.
-  int64_t demerit = 0;
+  int64_t memory_cost = 0;
 };
 
 int64_t ChunkFor(int64_t item_bytes, int64_t batch, Strategy strategy) {
@@ -50,8 +50,8 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
                        .cycles = candidate.cycles * routing.traffic};
   const std::vector<const plan::Pass*> passes = plan::Passes(candidate.root);
   for (size_t index = 0; index < passes.size(); ++index) {
-    const Place& from = routing.places[index];
-    const Place& to = routing.places[index + 1];
+    const Placement& from = routing.placements[index];
+    const Placement& to = routing.placements[index + 1];
     schedule.passes.push_back(
         {.route = {.pass = *passes[index],
                    .input = from.layout,
@@ -74,10 +74,10 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
       ChunkFor(first_bytes + second_bytes, problem.batch.length, strategy),
       target, schedule);
   const bool both = schedule.temporary_bytes[1] > 0;
-  const int64_t demerit = strategy == Strategy::kMinBuffer
-                              ? schedule.work_bytes()
-                              : strategy == Strategy::kBalance && both;
-  return {std::move(schedule), demerit};
+  const int64_t memory_cost = strategy == Strategy::kMinBuffer
+                                  ? schedule.work_bytes()
+                                  : strategy == Strategy::kBalance && both;
+  return {std::move(schedule), memory_cost};
 }
 
 std::optional<Draft> BestDraft(const plan::Problem& problem,
@@ -103,16 +103,16 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
     std::optional<Draft> draft =
         BestDraft(problem, candidate, target, strategy);
     if (!draft) continue;
-    for (Schedule& swept : ThroughTheCache(draft->schedule, target)) {
-      const int64_t demerit = strategy == Strategy::kMinBuffer
-                                  ? swept.work_bytes()
-                                  : draft->demerit;
-      drafts.push_back({std::move(swept), demerit});
+    for (Schedule& swept : CacheBlocked(draft->schedule, target)) {
+      const int64_t memory_cost = strategy == Strategy::kMinBuffer
+                                      ? swept.work_bytes()
+                                      : draft->memory_cost;
+      drafts.push_back({std::move(swept), memory_cost});
     }
     drafts.push_back(*std::move(draft));
   }
   std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
-    return std::pair(draft.demerit, draft.schedule.cycles);
+    return std::pair(draft.memory_cost, draft.schedule.cycles);
   });
   return drafts;
 }
@@ -125,7 +125,7 @@ std::vector<Draft> Shaped(std::vector<Draft> drafts, const plan::Target& target,
   for (Draft& draft : drafts) {
     if (shaped.empty()) {
       rough_cycles = draft.schedule.cycles;
-    } else if (draft.demerit > shaped.front().demerit ||
+    } else if (draft.memory_cost > shaped.front().memory_cost ||
                draft.schedule.cycles > slack * rough_cycles) {
       break;
     }
@@ -146,13 +146,13 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
   plan::Target tiled = target;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::vector<Draft> drafts = Drafts(problem, tiled, target, strategy);
-    const int64_t wanted = drafts.empty() ? 0 : drafts.front().demerit;
+    const int64_t wanted = drafts.empty() ? 0 : drafts.front().memory_cost;
     drafts = Shaped(std::move(drafts), target, slack);
-    if (best.empty() ||
-        (!drafts.empty() && drafts.front().demerit < best.front().demerit)) {
+    if (best.empty() || (!drafts.empty() && drafts.front().memory_cost <
+                                                best.front().memory_cost)) {
       best = std::move(drafts);
     }
-    if (!best.empty() && best.front().demerit <= wanted) break;
+    if (!best.empty() && best.front().memory_cost <= wanted) break;
     tiled.group_lds_bytes =
         static_cast<int>(plan::TileCapacity(plan::Scalar::kSingle, tiled) * 2);
   }

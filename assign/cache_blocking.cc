@@ -98,7 +98,8 @@ bool TakeByPlanes(const plan::Problem& problem, ScheduledPass& pass) {
   const int axis = problem.rank - 1;
   const int64_t length = problem.dimensions[axis].length;
   plan::Route& route = pass.route;
-  if (std::erase(route.pass.loops, plan::Part{axis, length}) == 0) return false;
+  if (std::erase(route.pass.loops, plan::IndexDigit{axis, length}) == 0)
+    return false;
   for (plan::Layout* layout : {&route.input, &route.output}) {
     const int64_t stride = layout->strides[axis];
     if (problem.batch.length > 1 && layout->distance != stride * length) {
@@ -196,8 +197,8 @@ void SweepBatch(int64_t slab, const plan::Target& target, Schedule& schedule) {
   }
 }
 
-std::vector<Schedule> ThroughTheCache(const Schedule& plain,
-                                      const plan::Target& target) {
+std::vector<Schedule> CacheBlocked(const Schedule& plain,
+                                   const plan::Target& target) {
   std::vector<Schedule> schedules;
   if (plain.passes.size() < 2 || plain.passes.front().route.cached_input) {
     return schedules;

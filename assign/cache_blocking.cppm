@@ -24,7 +24,7 @@ std::array<int64_t, 2> ItemBytes(const Schedule& schedule);
 
 // The ways to take `plain`, from SweepBatch(), through the cache, with rough
 // cycles; none if it stays there as it is. The kernels are not shaped.
-std::vector<Schedule> ThroughTheCache(const Schedule& plain,
-                                      const plan::Target& target);
+std::vector<Schedule> CacheBlocked(const Schedule& plain,
+                                   const plan::Target& target);
 
 }  // namespace morpho::assign

@@ -16,24 +16,24 @@ int64_t Rounds(const Sweep& sweep) {
 
 }  // namespace
 
-std::vector<Stretch> KernelsOf(const Schedule& schedule) {
-  std::vector<Stretch> stretches;
+std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
+  std::vector<KernelPasses> kernels;
   for (const Sweep& sweep : schedule.sweeps) {
     const int count = sweep.lag > 0 ? sweep.pass_count : 1;
     for (int done = 0; done < sweep.pass_count; done += count) {
-      stretches.push_back({sweep, sweep.first_pass + done, count});
+      kernels.push_back({sweep, sweep.first_pass + done, count});
     }
   }
-  return stretches;
+  return kernels;
 }
 
-int64_t GroupCount(const Schedule& schedule, const Stretch& stretch) {
+int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel) {
   int64_t groups = 0;
-  for (int leg = 0; leg < stretch.pass_count; ++leg) {
-    groups += plan::GroupCount(schedule.passes[stretch.first_pass + leg].kernel,
-                               stretch.sweep.slab);
+  for (int index = 0; index < kernel.pass_count; ++index) {
+    groups += plan::GroupCount(
+        schedule.passes[kernel.first_pass + index].kernel, kernel.sweep.slab);
   }
-  return groups * Rounds(stretch.sweep);
+  return groups * Rounds(kernel.sweep);
 }
 
 int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
@@ -41,34 +41,36 @@ int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
                   target.max_launch_threads / kernel.threads);
 }
 
-std::vector<plan::Team> TeamsFor(const Schedule& schedule,
-                                 const Stretch& stretch,
-                                 const plan::Target& target, int count) {
+std::vector<plan::JointShape> JointShapesFor(const Schedule& schedule,
+                                             const KernelPasses& kernel,
+                                             const plan::Target& target,
+                                             int count) {
   std::vector<plan::Route> routes;
-  routes.reserve(stretch.pass_count);
-  for (int leg = 0; leg < stretch.pass_count; ++leg) {
-    routes.push_back(schedule.passes[stretch.first_pass + leg].route);
+  routes.reserve(kernel.pass_count);
+  for (int index = 0; index < kernel.pass_count; ++index) {
+    routes.push_back(schedule.passes[kernel.first_pass + index].route);
   }
-  std::vector<plan::Team> teams = plan::BestTeams(routes, target, count);
-  if (stretch.sweep.lag == 0) return teams;
+  std::vector<plan::JointShape> joint_shapes =
+      plan::BestJointShapes(routes, target, count);
+  if (kernel.sweep.lag == 0) return joint_shapes;
   // A relay cannot be cut into several launches.
-  std::erase_if(teams, [&](const plan::Team& team) {
+  std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
     double groups = 0;
-    for (const plan::Shape& shape : team.shapes) groups += shape.work.groups;
+    for (const plan::Shape& shape : joint.shapes) groups += shape.counts.groups;
     const int64_t most =
-        MaxGroups({.threads = team.shapes.front().work.threads}, target);
-    return groups / static_cast<double>(stretch.sweep.slices) *
-               static_cast<double>(Rounds(stretch.sweep)) >
+        MaxGroups({.threads = joint.shapes.front().counts.threads}, target);
+    return groups / static_cast<double>(kernel.sweep.slices) *
+               static_cast<double>(Rounds(kernel.sweep)) >
            static_cast<double>(most);
   });
-  return teams;
+  return joint_shapes;
 }
 
-void Adopt(const plan::Team& team, const Stretch& stretch,
+void Adopt(const plan::JointShape& joint, const KernelPasses& kernel,
            const plan::Target& target, Schedule& schedule) {
-  for (int leg = 0; leg < stretch.pass_count; ++leg) {
-    ScheduledPass& pass = schedule.passes[stretch.first_pass + leg];
-    pass.shape = team.shapes[leg];
+  for (int index = 0; index < kernel.pass_count; ++index) {
+    ScheduledPass& pass = schedule.passes[kernel.first_pass + index];
+    pass.shape = joint.shapes[index];
     pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
   }
   schedule.cycles = 0;
@@ -76,28 +78,29 @@ void Adopt(const plan::Team& team, const Stretch& stretch,
     const double launches = sweep.lag > 0 ? 1
                                           : static_cast<double>(sweep.slices) /
                                                 static_cast<double>(sweep.slab);
-    for (int leg = 0; leg < sweep.pass_count; ++leg) {
+    for (int index = 0; index < sweep.pass_count; ++index) {
       schedule.cycles +=
-          launches * schedule.passes[sweep.first_pass + leg].shape.cycles;
+          launches * schedule.passes[sweep.first_pass + index].shape.cycles;
     }
   }
 }
 
 bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
-  for (const Stretch& stretch : KernelsOf(schedule)) {
-    const std::vector<plan::Team> teams =
-        TeamsFor(schedule, stretch, target, 1);
-    if (teams.empty()) return false;
-    Adopt(teams.front(), stretch, target, schedule);
+  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+    const std::vector<plan::JointShape> joint_shapes =
+        JointShapesFor(schedule, kernel, target, 1);
+    if (joint_shapes.empty()) return false;
+    Adopt(joint_shapes.front(), kernel, target, schedule);
   }
   return true;
 }
 
 Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank) {
-  for (const Stretch& stretch : KernelsOf(schedule)) {
-    const std::vector<plan::Team> teams =
-        TeamsFor(schedule, stretch, target, rank + 1);
-    if (!teams.empty()) Adopt(teams.back(), stretch, target, schedule);
+  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+    const std::vector<plan::JointShape> joint_shapes =
+        JointShapesFor(schedule, kernel, target, rank + 1);
+    if (!joint_shapes.empty())
+      Adopt(joint_shapes.back(), kernel, target, schedule);
   }
   return schedule;
 }

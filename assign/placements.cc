@@ -77,8 +77,8 @@ plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
 
 }  // namespace
 
-Place CallerPlace(const plan::Problem& problem, const plan::Node& tree,
-                  Side side) {
+Placement CallerPlacement(const plan::Problem& problem, const plan::Node& tree,
+                          Side side) {
   const bool input = side == Side::kInput;
   const auto stride =
       input ? &plan::Dimension::input_stride : &plan::Dimension::output_stride;
@@ -101,26 +101,26 @@ Place CallerPlace(const plan::Problem& problem, const plan::Node& tree,
   return {input ? Buffer::kInput : Buffer::kOutput, layout};
 }
 
-std::vector<Place> PlacesAfter(const plan::Problem& problem,
-                               const plan::Node& tree, const plan::Pass& pass,
-                               bool padded) {
-  std::vector<Place> places;
+std::vector<Placement> PlacementsAfter(const plan::Problem& problem,
+                                       const plan::Node& tree,
+                                       const plan::Pass& pass, bool padded) {
+  std::vector<Placement> placements;
   for (const Side side : {Side::kOutput, Side::kInput}) {
-    Place caller = CallerPlace(problem, tree, side);
+    Placement caller = CallerPlacement(problem, tree, side);
     plan::Layout packed = TemporaryLayout(
         caller.layout, plan::Arithmetic(problem.scalar), pass, padded);
     packed.order = side == Side::kInput ? Order::kTime : Order::kFrequency;
-    places.push_back({Buffer::kFirstTemporary, packed});
-    places.push_back({Buffer::kSecondTemporary, packed});
+    placements.push_back({Buffer::kFirstTemporary, packed});
+    placements.push_back({Buffer::kSecondTemporary, packed});
     if ((side == Side::kOutput || problem.input_is_scratch) &&
         !plan::IsOpaque(problem, side) && Fits(problem, tree, side, pass)) {
       for (const Order order : {Order::kFrequency, Order::kTime}) {
         caller.layout.order = order;
-        places.push_back(caller);
+        placements.push_back(caller);
       }
     }
   }
-  return places;
+  return placements;
 }
 
 bool Aliases(const plan::Problem& problem, Buffer first, Buffer second) {
@@ -129,9 +129,9 @@ bool Aliases(const plan::Problem& problem, Buffer first, Buffer second) {
 }
 
 bool CanRoute(const plan::Problem& problem, const plan::Pass& pass,
-              const Place& from, const Place& to) {
+              const Placement& from, const Placement& to) {
   if (!Aliases(problem, from.buffer, to.buffer)) return true;
-  const auto stays = [&](const plan::Part& part) {
+  const auto stays = [&](const plan::IndexDigit& part) {
     return part.size == 1 ||
            plan::StrideOf(pass, from.layout, Side::kInput, part) ==
                plan::StrideOf(pass, to.layout, Side::kOutput, part);
@@ -146,7 +146,7 @@ bool CanRoute(const plan::Problem& problem, const plan::Pass& pass,
                                  from.buffer != to.buffer;
            if (real_row) return true;
            if (!piece.input_edge && !piece.output_edge)
-             return stays(piece.PartAt(piece.index));
+             return stays(piece.DigitAt(piece.index));
            // An edge can move an element anywhere along its axis.
            return piece.split.size() == 1 && from.layout.strides[piece.axis] ==
                                                  to.layout.strides[piece.axis];

@@ -20,7 +20,7 @@ namespace morpho::assign {
 namespace {
 
 constexpr int kWordsBeforeShapes = 2;
-constexpr int kSearchedTeams = 64;
+constexpr int kSearchedShapes = 64;
 
 std::string ShapeWord(const plan::Kernel& kernel) {
   return absl::StrCat(absl::StrReplaceAll(plan::StepsToString(kernel),
@@ -46,15 +46,15 @@ std::string SweepWord(const Schedule& schedule) {
   return schedule.passes.front().kernel.input.streaming ? "by-items" : "whole";
 }
 
-bool Shape(std::span<const std::string> words, const Stretch& stretch,
+bool Shape(std::span<const std::string> words, const KernelPasses& kernel,
            const plan::Target& target, Schedule& schedule) {
-  for (const plan::Team& team :
-       TeamsFor(schedule, stretch, target, kSearchedTeams)) {
-    Adopt(team, stretch, target, schedule);
+  for (const plan::JointShape& joint :
+       JointShapesFor(schedule, kernel, target, kSearchedShapes)) {
+    Adopt(joint, kernel, target, schedule);
     const auto passes = std::span(schedule.passes)
-                            .subspan(stretch.first_pass, stretch.pass_count);
+                            .subspan(kernel.first_pass, kernel.pass_count);
     if (std::ranges::equal(
-            words.subspan(stretch.first_pass, stretch.pass_count), passes,
+            words.subspan(kernel.first_pass, kernel.pass_count), passes,
             absl::EqualsIgnoreCase, {},
             [](const ScheduledPass& pass) { return ShapeWord(pass.kernel); })) {
       return true;
@@ -82,10 +82,11 @@ std::optional<Schedule> Follow(std::span<const std::string> recipe,
     if (words.size() == recipe.size() &&
         std::ranges::equal(recipe.first(kWordsBeforeShapes),
                            std::span(words).first(kWordsBeforeShapes)) &&
-        std::ranges::all_of(KernelsOf(schedule), [&](const Stretch& stretch) {
-          return Shape(recipe.subspan(kWordsBeforeShapes), stretch, target,
-                       schedule);
-        })) {
+        std::ranges::all_of(KernelsOf(schedule),
+                            [&](const KernelPasses& kernel) {
+                              return Shape(recipe.subspan(kWordsBeforeShapes),
+                                           kernel, target, schedule);
+                            })) {
       return std::move(schedule);
     }
   }

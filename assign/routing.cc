@@ -19,9 +19,9 @@ constexpr double kTemporaryPenalty = 0.03;
 constexpr double kMovePenalty = 1e-3;
 constexpr double kSwitchPenalty = 1e-5;
 
-// The best known way to one place.
+// The best known way to one placement.
 struct Arrival {
-  Place place;
+  Placement placement;
   double traffic = 0;
   double penalty = 0;
   // An index among the arrivals of the pass before.
@@ -37,8 +37,8 @@ int64_t LikelyLines(const plan::Problem& problem, const plan::Pass& pass,
   return std::clamp<int64_t>(lines, 1, 16);
 }
 
-double Penalty(const plan::Problem& problem, const Place& from,
-               const Place& to) {
+double Penalty(const plan::Problem& problem, const Placement& from,
+               const Placement& to) {
   const bool moves = !Aliases(problem, from.buffer, to.buffer);
   const bool switches =
       from.layout.encoding.format != to.layout.encoding.format;
@@ -53,16 +53,16 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
                                    bool padded, const plan::Target& target) {
   const std::vector<const plan::Pass*> passes = plan::Passes(tree);
   std::vector<std::vector<Arrival>> arrivals = {
-      {{CallerPlace(problem, tree, plan::Side::kInput)}}};
+      {{CallerPlacement(problem, tree, plan::Side::kInput)}}};
   for (const plan::Pass* pass : passes) {
-    std::vector<Place> places =
+    std::vector<Placement> placements =
         pass == passes.back()
-            ? std::vector{CallerPlace(problem, tree, plan::Side::kOutput)}
-            : PlacesAfter(problem, tree, *pass, padded);
+            ? std::vector{CallerPlacement(problem, tree, plan::Side::kOutput)}
+            : PlacementsAfter(problem, tree, *pass, padded);
     const int64_t lines = LikelyLines(problem, *pass, target);
     const std::vector<Arrival>& sources = arrivals.back();
     std::vector<Arrival> reached;
-    for (Place& to : places) {
+    for (Placement& to : placements) {
       if (static_cast<int>(to.buffer) >=
           static_cast<int>(Buffer::kFirstTemporary) + temporaries) {
         continue;
@@ -70,28 +70,28 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
       std::optional<Arrival> best;
       for (size_t index = 0; index < sources.size(); ++index) {
         const Arrival& from = sources[index];
-        if (!CanRoute(problem, *pass, from.place, to)) continue;
+        if (!CanRoute(problem, *pass, from.placement, to)) continue;
         const Arrival arrival = {
             .traffic =
-                from.traffic + plan::TrafficFactor(*pass, from.place.layout,
+                from.traffic + plan::TrafficFactor(*pass, from.placement.layout,
                                                    to.layout, lines, target),
-            .penalty = from.penalty + Penalty(problem, from.place, to),
+            .penalty = from.penalty + Penalty(problem, from.placement, to),
             .previous = index};
         if (!best || arrival.cost() < best->cost()) best = arrival;
       }
       if (!best) continue;
-      best->place = std::move(to);
+      best->placement = std::move(to);
       reached.push_back(*std::move(best));
     }
     if (reached.empty()) return std::nullopt;
     arrivals.push_back(std::move(reached));
   }
 
-  Routing routing = {.places = std::vector<Place>(arrivals.size()),
+  Routing routing = {.placements = std::vector<Placement>(arrivals.size()),
                      .traffic = arrivals.back().front().traffic /
                                 static_cast<double>(passes.size())};
   for (size_t level = arrivals.size(), index = 0; level-- > 0;) {
-    routing.places[level] = std::move(arrivals[level][index].place);
+    routing.placements[level] = std::move(arrivals[level][index].placement);
     index = arrivals[level][index].previous;
   }
   return routing;

@@ -1,5 +1,5 @@
 // Places the passes of one tree in buffers, as a shortest path through the
-// places between them.
+// placements between them.
 
 module;
 
@@ -16,7 +16,7 @@ export namespace morpho::assign {
 // A tree's way through memory.
 struct Routing {
   // Before the first pass, and after each.
-  std::vector<Place> places;
+  std::vector<Placement> placements;
   // The mean of plan::TrafficFactor() over the passes.
   double traffic = 1;
 };

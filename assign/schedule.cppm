@@ -12,8 +12,8 @@ import morpho.plan;
 
 export namespace morpho::assign {
 
-// The caller's two arrays, and the temporaries in the work buffer. In place,
-// the first two are one memory under two layouts.
+// The caller's two arrays, and the temporaries in the work buffer. In
+// place, the first two are one memory under two layouts.
 enum class Buffer { kInput, kOutput, kFirstTemporary, kSecondTemporary };
 
 // Temporaries start at multiples of this within the work buffer.

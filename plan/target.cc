@@ -44,7 +44,7 @@ std::vector<Family> MakeFamilies() {
                         .callee_registers = 128,
                         .callee_accumulators = 128,
                         .first_cache_bytes = 16 << 10,
-                        .line_bytes = 128,
+                        .cache_line_bytes = 128,
                         .double_operations_per_cycle = 64};
 
   Target cdna3 = cdna2;
@@ -65,7 +65,7 @@ std::vector<Family> MakeFamilies() {
                         .unit_lds_bytes = 128 << 10,
                         .unit_registers = 128 << 10,
                         .callee_registers = 128,
-                        .line_bytes = 128,
+                        .cache_line_bytes = 128,
                         .single_operations_per_cycle = 128,
                         .double_operations_per_cycle = 8};
 
@@ -99,7 +99,7 @@ std::vector<Family> MakeFamilies() {
                          .register_margin = 1,
                          .first_cache_bytes = 28 << 10,
                          .spare_lds_caches = true,
-                         .line_bytes = 32,
+                         .cache_line_bytes = 32,
                          .relays = true,
                          .memory_bytes_per_cycle = 11.5,
                          .cache_bytes_per_cycle = 20,

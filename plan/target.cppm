@@ -57,7 +57,7 @@ struct Target {
   bool spare_lds_caches = false;
 
   // The least that an access moves to or from the last-level cache.
-  int line_bytes = 64;
+  int cache_line_bytes = 64;
   int64_t cache_bytes = 8 << 20;
   // Whether workgroups of one launch may wait for each other, and hand on data
   // through that cache.

@@ -155,7 +155,7 @@ class Device {
 
   // Lets copies to the sibling `peer` go directly, where the hardware can.
   // Otherwise the driver stages them through the host.
-  virtual void Befriend(Device& peer) = 0;
+  virtual void EnablePeerAccess(Device& peer) = 0;
 
   // Host memory that the device copies to and from at full speed.
   virtual absl::StatusOr<Memory> AllocatePinned(int64_t bytes) = 0;

@@ -25,11 +25,11 @@ namespace morpho::runtime {
 std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
                                             const plan::Target& target) {
   std::vector<codegen::Entry> entries;
-  for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+  for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
     codegen::Entry& entry = entries.emplace_back();
     for (const assign::ScheduledPass& pass :
          std::span(schedule.passes)
-             .subspan(stretch.first_pass, stretch.pass_count)) {
+             .subspan(kernel.first_pass, kernel.pass_count)) {
       entry.legs.push_back({codegen::Generate(pass.kernel, target),
                             plan::GroupCount(pass.kernel, 1),
                             assign::IsTemporary(pass.source),
@@ -137,10 +137,10 @@ absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
   MORPHO_ASSIGN_OR_RETURN(const double seconds, device_.Time(stream, [&] {
     return variant.kernels->Enqueue(launch, stream);
   }));
-  const plan::Work& first =
-      variant.schedule.passes[launch.legs.front().pass].shape.work;
-  const plan::Work& last =
-      variant.schedule.passes[launch.legs.back().pass].shape.work;
+  const plan::Counts& first =
+      variant.schedule.passes[launch.legs.front().pass].shape.counts;
+  const plan::Counts& last =
+      variant.schedule.passes[launch.legs.back().pass].shape.counts;
   const bool relay = launch.legs.size() > 1;
   const auto groups = static_cast<double>(launch.groups);
   const double bytes =

@@ -42,12 +42,12 @@ PassReport ReportOf(const assign::ScheduledPass& pass,
 }
 
 KernelReport ReportOf(const assign::Schedule& schedule,
-                      const assign::Stretch& stretch,
+                      const assign::KernelPasses& kernel,
                       const codegen::Entry& entry, const plan::Target& target) {
-  const assign::Sweep& sweep = stretch.sweep;
-  const int64_t groups = assign::GroupCount(schedule, stretch);
+  const assign::Sweep& sweep = kernel.sweep;
+  const int64_t groups = assign::GroupCount(schedule, kernel);
   const int64_t most =
-      assign::MaxGroups(schedule.passes[stretch.first_pass].kernel, target);
+      assign::MaxGroups(schedule.passes[kernel.first_pass].kernel, target);
   KernelReport report = {
       .threads = entry.threads(),
       .groups = std::min(groups, most),
@@ -56,22 +56,22 @@ KernelReport ReportOf(const assign::Schedule& schedule,
                       : plan::DivideUp(groups, most) *
                             plan::DivideUp(sweep.slices, sweep.slab),
       .lds_bytes = entry.lds_bytes()};
-  for (int leg = 0; leg < stretch.pass_count; ++leg)
+  for (int leg = 0; leg < kernel.pass_count; ++leg)
     report.passes.push_back(
-        ReportOf(schedule.passes[stretch.first_pass + leg], target));
+        ReportOf(schedule.passes[kernel.first_pass + leg], target));
   return report;
 }
 
 }  // namespace
 
 Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
-  const std::vector<assign::Stretch> stretches = assign::KernelsOf(schedule);
+  const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(schedule);
   const std::vector<codegen::Entry> entries = GenerateEntries(schedule, target);
   Report report = {
       target.name, plan::ToString(schedule.tree), schedule.work_bytes(), {}};
   for (size_t index = 0; index < entries.size(); ++index)
     report.kernels.push_back(
-        ReportOf(schedule, stretches[index], entries[index], target));
+        ReportOf(schedule, kernels[index], entries[index], target));
   return report;
 }
 

@@ -124,11 +124,10 @@ class Maker : Dice {
       const std::vector<assign::Schedule> others =
           assign::Schedules(schedule.problem, target, strategy, /*slack=*/2);
       schedule = others[random() % others.size()];
-      for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
-        const std::vector<plan::Team> teams =
-            assign::TeamsFor(schedule, stretch, target, 200);
-        assign::Adopt(teams[random() % teams.size()], stretch, target,
-                      schedule);
+      for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
+        const std::vector<plan::JointShape> teams =
+            assign::JointShapesFor(schedule, kernel, target, 200);
+        assign::Adopt(teams[random() % teams.size()], kernel, target, schedule);
       }
       for (assign::ScheduledPass& pass : schedule.passes) {
         pass.kernel.wide = random() % 4 == 0;

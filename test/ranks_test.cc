@@ -146,10 +146,10 @@ TEST_F(RanksTest, AMessageMayExceedTwoGibibytes) {
   if (count > 2) GTEST_SKIP() << "two ranks suffice";
   const std::unique_ptr<std::byte, decltype(&std::free)> memory(
       static_cast<std::byte*>(std::calloc(kBytes, 1)), std::free);
-  const runtime::Parcel parcel = {1 - rank, memory.get(), kBytes};
+  const runtime::Message message = {1 - rank, memory.get(), kBytes};
   if (rank == 0) memory.get()[kBytes - 1] = std::byte{7};
-  ABSL_EXPECT_OK(ranks->Exchange({&parcel, rank == 0 ? 1U : 0U},
-                                 {&parcel, rank == 0 ? 0U : 1U}));
+  ABSL_EXPECT_OK(ranks->Exchange({&message, rank == 0 ? 1U : 0U},
+                                 {&message, rank == 0 ? 0U : 1U}));
   EXPECT_EQ(memory.get()[kBytes - 1], std::byte{7});
 }
 

@@ -300,7 +300,7 @@ double ErrorBound(const plan::Description& description) {
     // One rounding of the output.
     case plan::Scalar::kHalf:
       return factor * 0x1p-11;
-    case plan::Scalar::kBrainHalf:
+    case plan::Scalar::kBFloat16:
       return factor * 0x1p-8;
     case plan::Scalar::kSingle:
       return factor * (plain ? 4e-7 : 5e-7);

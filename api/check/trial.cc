@@ -26,7 +26,7 @@ namespace {
 // fused one. For 16 bits it is two roundings.
 double BoundFor(plan::Scalar scalar) {
   if (scalar == plan::Scalar::kHalf) return 0x1p-10;
-  if (scalar == plan::Scalar::kBrainHalf) return 0x1p-7;
+  if (scalar == plan::Scalar::kBFloat16) return 0x1p-7;
   return scalar == plan::Scalar::kDouble ? 3e-15 : 1e-6;
 }
 

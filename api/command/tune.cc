@@ -72,18 +72,17 @@ absl::Status Tune(const std::string& cases, const std::string& output,
   std::string summary;
   for (size_t index = 0; index < all.size(); ++index) {
     bar.Show(static_cast<int64_t>(index));
-    const absl::StatusOr<runtime::Verdict> verdict = runtime::Race(
+    const absl::StatusOr<runtime::Winner> winner = runtime::Race(
         *device,
         std::span(contenders)
             .subspan(starts[index], starts[index + 1] - starts[index]));
-    if (!verdict.ok())
-      return runtime::InFile(all[index].name, verdict.status());
+    if (!winner.ok()) return runtime::InFile(all[index].name, winner.status());
     const std::string times =
-        absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * verdict->seconds,
-                        1e6 * verdict->usual_seconds);
+        absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * winner->seconds,
+                        1e6 * winner->usual_seconds);
     MORPHO_RETURN_IF_ERROR(file.Append(
         absl::StrCat(target.name, " ", all[index].name, " = ", strategy, " ",
-                     absl::StrJoin(assign::RecipeOf(verdict->schedule), " "),
+                     absl::StrJoin(assign::RecipeOf(winner->schedule), " "),
                      "  # ", times)));
     absl::StrAppend(&summary, all[index].name, ": ", times);
   }

@@ -121,13 +121,13 @@ class Mpi final : public Communicator {
     return all;
   }
 
-  absl::Status Exchange(std::span<const runtime::Parcel> sends,
-                        std::span<const runtime::Parcel> receives) override {
+  absl::Status Exchange(std::span<const runtime::Message> sends,
+                        std::span<const runtime::Message> receives) override {
     std::vector<MPI_Request> requests;
     absl::Status status;
-    const auto post = [&](std::span<const runtime::Parcel> parcels,
+    const auto post = [&](std::span<const runtime::Message> messages,
                           auto begin) {
-      for (const auto& [rank, data, bytes] : parcels) {
+      for (const auto& [rank, data, bytes] : messages) {
         for (int64_t start = 0; start < bytes; start += kMaxPartBytes) {
           const int count =
               static_cast<int>(std::min(kMaxPartBytes, bytes - start));
@@ -141,10 +141,10 @@ class Mpi final : public Communicator {
     post(receives, MPI_Irecv);
     // Each rank begins with the one after it, so that they do not all send to
     // one at once.
-    std::vector<runtime::Parcel> rotated(sends.begin(), sends.end());
-    std::ranges::stable_partition(rotated, [&](const runtime::Parcel& parcel) {
-      return parcel.rank > rank_;
-    });
+    std::vector<runtime::Message> rotated(sends.begin(), sends.end());
+    std::ranges::stable_partition(
+        rotated,
+        [&](const runtime::Message& message) { return message.rank > rank_; });
     post(rotated, MPI_Isend);
     status.Update(Check(MPI_Waitall(static_cast<int>(requests.size()),
                                     requests.data(), MPI_STATUSES_IGNORE),

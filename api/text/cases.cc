@@ -190,9 +190,9 @@ std::string BenchCommand(const Problem& problem) {
 }
 
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<Line> lines, LinesOf(text));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<TextLine> lines, TextLinesOf(text));
   std::vector<Case> cases;
-  for (const Line& line : lines) {
+  for (const TextLine& line : lines) {
     absl::StatusOr<Case> parsed = ParseCase(line.words);
     if (!parsed.ok()) return line.Error(parsed.status().message());
     cases.push_back(*std::move(parsed));

@@ -17,7 +17,7 @@ module morpho.api.text.text_lines;
 
 namespace morpho::api {
 
-absl::Status Line::Error(std::string_view message) const {
+absl::Status TextLine::Error(std::string_view message) const {
   return absl::InvalidArgumentError(
       absl::StrCat("line ", number, ": ", message));
 }
@@ -34,20 +34,21 @@ std::vector<std::string> Glued(std::span<const std::string_view> words,
   return glued;
 }
 
-absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text) {
+absl::StatusOr<std::vector<TextLine>> TextLinesOf(std::string_view text) {
   if (absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError(
         "the file has zero bytes in it, as UTF-16 does; save it as UTF-8");
   }
   absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
-  std::vector<Line> lines;
+  std::vector<TextLine> lines;
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     for (const std::string_view part :
          absl::StrSplit(absl::StripSuffix(line, "\r"), '\r')) {
-      Line parsed = {++number, absl::StrSplit(part.substr(0, part.find('#')),
-                                              absl::ByAsciiWhitespace(),
-                                              absl::SkipEmpty())};
+      TextLine parsed = {
+          ++number,
+          absl::StrSplit(part.substr(0, part.find('#')),
+                         absl::ByAsciiWhitespace(), absl::SkipEmpty())};
       if (!parsed.words.empty()) lines.push_back(std::move(parsed));
     }
   }

@@ -14,7 +14,7 @@ export module morpho.api.text.text_lines;
 
 export namespace morpho::api {
 
-struct Line {
+struct TextLine {
   // From 1.
   int number = 0;
   std::vector<std::string_view> words;
@@ -30,6 +30,6 @@ std::vector<std::string> Glued(std::span<const std::string_view> words,
 
 // The lines of UTF-8 `text` that have words, which point into it. A byte order
 // mark and the line ends of any system are accepted.
-absl::StatusOr<std::vector<Line>> LinesOf(std::string_view text);
+absl::StatusOr<std::vector<TextLine>> TextLinesOf(std::string_view text);
 
 }  // namespace morpho::api

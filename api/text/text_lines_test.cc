@@ -13,12 +13,12 @@ namespace {
 using ::testing::ElementsAre;
 
 TEST(LinesTest, TakesAnySystemsLineEnds) {
-  const std::vector<Line> lines =
-      LinesOf("\xEF\xBB\xBF# note\r\na\t b # c\r\rd").value();
+  const std::vector<TextLine> lines =
+      TextLinesOf("\xEF\xBB\xBF# note\r\na\t b # c\r\rd").value();
   ASSERT_EQ(lines.size(), 2);
   EXPECT_THAT(lines[0].words, ElementsAre("a", "b"));
   EXPECT_EQ(lines[1].number, 4);
-  MORPHO_EXPECT_ERROR(LinesOf(std::string("a\0", 2)), "UTF-16");
+  MORPHO_EXPECT_ERROR(TextLinesOf(std::string("a\0", 2)), "UTF-16");
 }
 
 }  // namespace

@@ -99,8 +99,8 @@ absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
 }  // namespace
 
 absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<Line> lines, LinesOf(text));
-  const auto is_header = [](const Line& line) {
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<TextLine> lines, TextLinesOf(text));
+  const auto is_header = [](const TextLine& line) {
     return absl::EqualsIgnoreCase(line.words.front(), "morpho-tuning");
   };
   if (lines.empty() || !is_header(lines.front())) {
@@ -108,7 +108,7 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
         "not a tuning file: it does not begin with 'morpho-tuning 1'");
   }
   std::vector<Tuning> tunings;
-  for (const Line& line : lines) {
+  for (const TextLine& line : lines) {
     // Files that were joined end to end have several headers.
     if (is_header(line)) {
       if (line.words.size() == 2 && line.words[1] == "1") continue;

@@ -83,21 +83,21 @@ absl::StatusOr<Loaded> Load(runtime::Device& device,
           codegen::Print(runtime::GenerateEntries(schedule, target)),
           target.name));
   Json& kernels = loaded.json["kernels"];
-  for (const assign::Stretch& stretch : assign::KernelsOf(schedule)) {
+  for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
     MORPHO_ASSIGN_OR_RETURN(
         const runtime::Resources resources,
         runtime::ResourcesOf(binary, static_cast<int>(kernels.size()),
                              target.name));
-    const assign::Sweep& sweep = stretch.sweep;
+    const assign::Sweep& sweep = passes.sweep;
     Json kernel = {
         {"registers", resources.registers},
         {"scratch_bytes", resources.scratch_bytes},
         {"launches", sweep.lag > 0 ? 1
                                    : static_cast<double>(sweep.slices) /
                                          static_cast<double>(sweep.slab)}};
-    for (int leg = 0; leg < stretch.pass_count; ++leg) {
+    for (int pass = 0; pass < passes.pass_count; ++pass) {
       kernel["passes"].push_back(Json::parse(
-          ToJson(schedule.passes[stretch.first_pass + leg].shape.work)));
+          ToJson(schedule.passes[passes.first_pass + pass].shape.counts)));
     }
     kernels.push_back(std::move(kernel));
   }

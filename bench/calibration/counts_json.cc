@@ -9,12 +9,12 @@ module morpho.bench.calibration.counts_json;
 
 namespace morpho::plan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, useful_bytes, sectors, lines,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, useful_bytes, sectors, cache_lines,
                                    segments, pages, requests, cached)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pressure, data, extra, kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Work, precision, groups, relayed, overwrites,
-                                   cache_share, threads, pressure, registers,
-                                   lds_bytes, barriers, load, store,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, precision, groups, relayed,
+                                   overwrites, cache_share, threads, pressure,
+                                   registers, lds_bytes, barriers, load, store,
                                    float_operations, other_operations,
                                    exchanged_bytes, table_bytes,
                                    serial_operations)
@@ -23,11 +23,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Work, precision, groups, relayed, overwrites,
 
 namespace morpho::bench {
 
-std::string ToJson(const plan::Work& work) {
+std::string ToJson(const plan::Counts& work) {
   return nlohmann::json(work).dump();
 }
 
-plan::Work WorkFromJson(std::string_view text) {
+plan::Counts CountsFromJson(std::string_view text) {
   return nlohmann::json::parse(text);
 }
 

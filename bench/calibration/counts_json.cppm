@@ -13,9 +13,9 @@ import morpho.plan;
 export namespace morpho::bench {
 
 // A JSON object with every field of `work`.
-std::string ToJson(const plan::Work& work);
+std::string ToJson(const plan::Counts& work);
 
 // The reverse. Throws nlohmann::json::exception on any other text.
-plan::Work WorkFromJson(std::string_view text);
+plan::Counts CountsFromJson(std::string_view text);
 
 }  // namespace morpho::bench

@@ -32,7 +32,7 @@ namespace {
 using Numbers = std::array<double, sizeof(plan::Weights) / sizeof(double)>;
 
 struct Timing {
-  std::vector<plan::Work> passes;
+  std::vector<plan::Counts> passes;
   double cycles_per_launch = 0;
 };
 // The timings of one kernel of one schedule, in different shapes.
@@ -49,7 +49,7 @@ std::map<std::string, Rivals> ReadTimings() {
                            sample.at("seconds").at(index).get<double>() /
                            kernel.at("launches").get<double>()};
       for (const nlohmann::json& pass : kernel.at("passes"))
-        timing.passes.push_back(WorkFromJson(pass.dump()));
+        timing.passes.push_back(CountsFromJson(pass.dump()));
       const nlohmann::json& recipe = sample.at("recipe");
       timings[absl::StrCat(sample.at("case").dump(), recipe.at(0).dump(),
                            recipe.at(1).dump(), index)]
@@ -73,7 +73,7 @@ double Loss(const std::map<std::string, Rivals>& timings,
     double shared = 0;
     for (const Timing& timing : rivals) {
       double cycles = 0;
-      for (const plan::Work& work : timing.passes)
+      for (const plan::Counts& work : timing.passes)
         cycles +=
             plan::Cycles(work, target, std::bit_cast<plan::Weights>(numbers));
       shared +=

@@ -37,64 +37,67 @@ Index NumberOf(Indexer& indexer, const plan::Edge& edge, const Index& element,
   }
 }
 
-Spot SpotOf(Tile& tile, plan::Side side, const plan::Boundary& boundary,
-            const Position& at, int part) {
+EdgePosition PositionOf(Tile& tile, plan::Side side, const plan::EdgeAxis& axis,
+                        const Position& at, int part) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
-  const plan::Edge& edge = boundary.edge;
-  const Index element = at[boundary.index];
-  Spot spot = {.number = NumberOf(indexer, edge, element, part),
-               .exists = indexer.Less(element, boundary.extent)};
+  const plan::Edge& edge = axis.edge;
+  const Index element = at[axis.index];
+  EdgePosition position = {.number = NumberOf(indexer, edge, element, part),
+                           .exists = indexer.Less(element, axis.extent)};
   const auto require = [&](Value condition) {
-    spot.exists = builder.And(spot.exists, condition);
+    position.exists = builder.And(position.exists, condition);
   };
-  spot.place =
-      (edge.reversed ? Index(edge.length - 1) - spot.number : spot.number) -
-      edge.range.first;
+  position.place = (edge.reversed ? Index(edge.length - 1) - position.number
+                                  : position.number) -
+                   edge.range.first;
   if (edge.wraps)
-    spot.place = indexer.Remainder(spot.place + edge.length, edge.length);
+    position.place =
+        indexer.Remainder(position.place + edge.length, edge.length);
   if (side == plan::Side::kOutput) {
-    if (edge.hop != 0) require(indexer.Within(spot.place, edge.hop));
+    if (edge.hop != 0) require(indexer.Within(position.place, edge.hop));
     // The middle element is its own mirror image.
     if (edge.arrangement == Arrangement::kMirrored && part == 1)
-      require(indexer.Less(element, spot.number));
+      require(indexer.Less(element, position.number));
   }
-  spot.place = spot.place + at[boundary.block] * edge.hop;
-  require(indexer.Within(spot.place, edge.range.count));
-  return spot;
+  position.place = position.place + at[axis.block] * edge.hop;
+  require(indexer.Within(position.place, edge.range.count));
+  return position;
 }
 
-void Alternate(Tile& tile, const std::array<Spot, 2>& spots, Complex& value) {
+void Alternate(Tile& tile, const std::array<EdgePosition, 2>& positions,
+               Complex& value) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
   for (const int part : {0, 1}) {
     Value& number = value.*kParts[part];
     number = builder.Select(
-        indexer.Less(0, indexer.Remainder(spots[part].number, 2)),
+        indexer.Less(0, indexer.Remainder(positions[part].number, 2)),
         builder.Negate(number), number);
   }
 }
 
-void HalveEnds(Tile& tile, int64_t length, const std::array<Spot, 2>& spots,
-               Complex& value) {
+void HalveEnds(Tile& tile, int64_t length,
+               const std::array<EdgePosition, 2>& positions, Complex& value) {
   Builder& builder = tile.builder();
   for (const int part : {0, 1}) {
     const Value inner =
-        tile.indexer().Within(spots[part].number - 1, length - 2);
+        tile.indexer().Within(positions[part].number - 1, length - 2);
     value.*kParts[part] = builder.Multiply(
         value.*kParts[part],
         builder.Select(inner, builder.Real(1), builder.Real(0.5)));
   }
 }
 
-void Weigh(Tile& tile, const plan::Edge& edge, const std::array<Spot, 2>& spots,
-           Value active, Complex& value) {
+void Weigh(Tile& tile, const plan::Edge& edge,
+           const std::array<EdgePosition, 2>& positions, Value active,
+           Complex& value) {
   Builder& builder = tile.builder();
   const auto read = [&](int part, int width) {
-    const Value exists = builder.And(active, spots[part].exists);
+    const Value exists = builder.And(active, positions[part].exists);
     return builder.IntegerOf(exists) == 0
                ? std::pair(builder.Real(0), builder.Real(0))
-               : tile.tables().Weights(edge.range.count, spots[part].place,
+               : tile.tables().Weights(edge.range.count, positions[part].place,
                                        width, exists);
   };
   const auto [first, second] =
@@ -105,43 +108,42 @@ void Weigh(Tile& tile, const plan::Edge& edge, const std::array<Spot, 2>& spots,
            builder.Multiply(value.imaginary, second)};
 }
 
-void Twist(Tile& tile, const plan::Boundary& boundary, int factor, Value active,
+void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, Value active,
            Element& element) {
-  const plan::Twist& twist = boundary.edge.twist;
+  const plan::Twist& twist = axis.edge.twist;
   element.value = Multiply(
       tile.builder(), element.value,
-      tile.tables().Turn(twist.modulus, twist.step, element.at[boundary.index],
+      tile.tables().Turn(twist.modulus, twist.step, element.at[axis.index],
                          twist.phase, factor, active));
 }
 
 }  // namespace
 
-std::array<Spot, 2> SpotsOf(Tile& tile, plan::Side side,
-                            const plan::Boundary& boundary,
-                            const Position& at) {
-  const Spot first = SpotOf(tile, side, boundary, at, 0);
-  return {first,
-          boundary.edge.pairs ? SpotOf(tile, side, boundary, at, 1) : first};
+std::array<EdgePosition, 2> PositionsOf(Tile& tile, plan::Side side,
+                                        const plan::EdgeAxis& axis,
+                                        const Position& at) {
+  const EdgePosition first = PositionOf(tile, side, axis, at, 0);
+  return {first, axis.edge.pairs ? PositionOf(tile, side, axis, at, 1) : first};
 }
 
-void Enter(Tile& tile, const plan::Boundary& boundary, Value active,
-           Element& element) {
-  const plan::Edge& edge = boundary.edge;
-  const std::array<Spot, 2> spots =
-      SpotsOf(tile, plan::Side::kInput, boundary, element.at);
-  if (edge.windowed) Weigh(tile, edge, spots, active, element.value);
-  if (edge.halves_ends) HalveEnds(tile, edge.length, spots, element.value);
-  if (edge.alternates) Alternate(tile, spots, element.value);
-  Twist(tile, boundary, /*factor=*/1, active, element);
+void Prologue(Tile& tile, const plan::EdgeAxis& axis, Value active,
+              Element& element) {
+  const plan::Edge& edge = axis.edge;
+  const std::array<EdgePosition, 2> positions =
+      PositionsOf(tile, plan::Side::kInput, axis, element.at);
+  if (edge.windowed) Weigh(tile, edge, positions, active, element.value);
+  if (edge.halves_ends) HalveEnds(tile, edge.length, positions, element.value);
+  if (edge.alternates) Alternate(tile, positions, element.value);
+  Twist(tile, axis, /*factor=*/1, active, element);
 }
 
-void Leave(Tile& tile, const plan::Boundary& boundary, Value active,
-           Element& element) {
-  const plan::Edge& edge = boundary.edge;
-  Twist(tile, boundary, edge.doubles ? 2 : 1, active, element);
+void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Value active,
+              Element& element) {
+  const plan::Edge& edge = axis.edge;
+  Twist(tile, axis, edge.doubles ? 2 : 1, active, element);
   if (edge.doubles) element.value = Conjugate(tile.builder(), element.value);
   if (edge.alternates)
-    Alternate(tile, SpotsOf(tile, plan::Side::kOutput, boundary, element.at),
+    Alternate(tile, PositionsOf(tile, plan::Side::kOutput, axis, element.at),
               element.value);
 }
 

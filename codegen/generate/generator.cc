@@ -55,7 +55,7 @@ class Generator {
     Program program = std::move(tile_.builder()).Finish();
     program.threads = kernel_.threads;
     program.lds_bytes = exchanger_.lds_bytes();
-    program.resident_groups = kernel_.resident_groups;
+    program.occupancy = kernel_.occupancy;
     program.callbacks = {kernel_.input.callback, kernel_.output.callback};
     return program;
   }
@@ -105,7 +105,7 @@ class Generator {
 
   // Where element zero of the convolution of `round` waits.
   Address WaitingPlace(const plan::Form& convolution, const Round& round) {
-    plan::Digits others = step_->lanes;
+    plan::Digits others = step_->threaded;
     absl::c_sort(others);
     Index index;
     for (const int digit : others) {

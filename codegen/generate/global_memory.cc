@@ -36,26 +36,29 @@ struct Location {
 using Locations = std::array<Location, 2>;
 
 // Whether `element` is in memory as its conjugate.
-Value IsReflected(Tile& tile, const plan::Reflection& reflection,
-                  const Element& element) {
-  return tile.indexer().Less(reflection.length / 2,
-                             element.at[reflection.index]);
+Value IsConjugated(Tile& tile, const plan::HermitianHalf& hermitian_half,
+                   const Element& element) {
+  return tile.indexer().Less(hermitian_half.length / 2,
+                             element.at[hermitian_half.index]);
 }
 
 // Turns `element` into what memory holds, or back.
-void Reflect(Tile& tile, const plan::Access& access, Element& element) {
-  if (!access.reflection) return;
+void ConjugateIfMirrored(Tile& tile, const plan::Access& access,
+                         Element& element) {
+  if (!access.hermitian_half) return;
   Builder& builder = tile.builder();
   Value& imaginary = element.value.imaginary;
-  imaginary = builder.Select(IsReflected(tile, *access.reflection, element),
-                             builder.Negate(imaginary), imaginary);
+  imaginary =
+      builder.Select(IsConjugated(tile, *access.hermitian_half, element),
+                     builder.Negate(imaginary), imaginary);
 }
 
-// Whether a boundary of `access` gives the offset that `digit` stands for.
+// Whether an axis with an edge of `access` gives the offset that `digit` stands
+// for.
 bool IsBehindEdge(const plan::Access& access, int digit) {
-  return absl::c_any_of(access.boundaries, [&](const plan::Boundary& boundary) {
-    return std::ranges::count(boundary.index, digit, &plan::Term::digit) +
-               std::ranges::count(boundary.block, digit, &plan::Term::digit) >
+  return absl::c_any_of(access.edge_axes, [&](const plan::EdgeAxis& axis) {
+    return std::ranges::count(axis.index, digit, &plan::Term::digit) +
+               std::ranges::count(axis.block, digit, &plan::Term::digit) >
            0;
   });
 }
@@ -80,29 +83,30 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
     if (digit == plan::kLinesDigit || IsBehindEdge(access, digit)) continue;
     offset = offset + element.at.digits[digit] * stride(digit);
   }
-  if (const std::optional<plan::Reflection>& reflection = access.reflection) {
-    const int lowest = reflection->index.front().digit;
-    const Index index = element.at[reflection->index];
+  if (const std::optional<plan::HermitianHalf>& hermitian_half =
+          access.hermitian_half) {
+    const int lowest = hermitian_half->index.front().digit;
+    const Index index = element.at[hermitian_half->index];
     const Index place =
-        indexer.Select(IsReflected(tile, *reflection, element),
-                       Index(reflection->length) - index, index);
+        indexer.Select(IsConjugated(tile, *hermitian_half, element),
+                       Index(hermitian_half->length) - index, index);
     offset = offset + (place - index) * stride(lowest);
     if (!input) {
       // Where the lowest digit is zero, the tile has the conjugates too.
       exists = builder.And(
-          exists, builder.Or(indexer.Less(index * 2, reflection->length),
+          exists, builder.Or(indexer.Less(index * 2, hermitian_half->length),
                              indexer.Less(0, element.at.digits[lowest])));
     }
   }
-  for (const plan::Bound& bound : access.bounds) {
+  for (const plan::Guard& guard : access.guards) {
     exists = builder.And(exists,
-                         indexer.Less(element.at[bound.index], bound.extent));
+                         indexer.Less(element.at[guard.index], guard.extent));
   }
-  if (kernel.mirror && !input) {
+  if (kernel.pairing && !input) {
     // A line that is its own mirror image is in the tile twice.
     exists = builder.And(
         exists,
-        builder.Or(indexer.Less(element.at.digits[kernel.mirror->side], 1),
+        builder.Or(indexer.Less(element.at.digits[kernel.pairing->side], 1),
                    tile.HasTwoLines(element.at)));
   }
   return {offset, exists};
@@ -120,13 +124,14 @@ Locations Locate(Tile& tile, Side side, const Element& element) {
   std::array<Index, 2> offsets = {plain, plain};
   Locations locations = {{{.exists = exists}, {.exists = exists}}};
   bool pairs = false;
-  for (const plan::Boundary& boundary : access.boundaries) {
-    const std::array<Spot, 2> spots = SpotsOf(tile, side, boundary, element.at);
-    pairs |= boundary.edge.pairs;
+  for (const plan::EdgeAxis& axis : access.edge_axes) {
+    const std::array<EdgePosition, 2> positions =
+        PositionsOf(tile, side, axis, element.at);
+    pairs |= axis.edge.pairs;
     for (const int part : {0, 1}) {
-      offsets[part] = offsets[part] + spots[part].place * boundary.stride;
+      offsets[part] = offsets[part] + positions[part].place * axis.stride;
       locations[part].exists =
-          builder.And(locations[part].exists, spots[part].exists);
+          builder.And(locations[part].exists, positions[part].exists);
     }
   }
   const auto address = [&](const Index& offset) {
@@ -158,7 +163,7 @@ void ApplyStages(Tile& tile, const plan::Access& access, Element& element) {
     if (const auto* chirp = std::get_if<plan::Chirp>(&stage)) {
       Apply(tile, *chirp, element);
     } else {
-      Apply(tile, std::get<plan::Fold>(stage), element);
+      Apply(tile, std::get<plan::HermitianWeight>(stage), element);
     }
   }
 }
@@ -206,15 +211,15 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
         element.value.imaginary = builder.Multiply(
             element.value.imaginary, builder.ArgumentValue(kInputSign));
       }
-      Reflect(tile, access, element);
-      if (access.reflection) {
+      ConjugateIfMirrored(tile, access, element);
+      if (access.hermitian_half) {
         // The imaginary part of element zero is ignored.
         element.value.imaginary = builder.Select(
-            tile.indexer().Less(0, element.at[access.reflection->index]),
+            tile.indexer().Less(0, element.at[access.hermitian_half->index]),
             element.value.imaginary, builder.Real(0));
       }
-      for (const plan::Boundary& boundary : access.boundaries)
-        Enter(tile, boundary, round.active, element);
+      for (const plan::EdgeAxis& axis : access.edge_axes)
+        Prologue(tile, axis, round.active, element);
       ApplyStages(tile, access, element);
     }
   }
@@ -227,9 +232,9 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
       ApplyStages(tile, access, element);
-      for (const plan::Boundary& boundary : access.boundaries)
-        Leave(tile, boundary, round.active, element);
-      Reflect(tile, access, element);
+      for (const plan::EdgeAxis& axis : access.edge_axes)
+        Epilogue(tile, axis, round.active, element);
+      ConjugateIfMirrored(tile, access, element);
     }
     for (const Element& element : round.elements) {
       auto [real, imaginary] = element.value;

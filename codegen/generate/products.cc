@@ -48,25 +48,25 @@ void Apply(Tile& tile, const plan::FilterProduct& product, Element& element) {
     index = index + element.at.digits[digit] *
                         (tile.kernel().digits[digit].spectrum_stride / 2);
   Value exists = element.exists;
-  if (product.bound)
+  if (product.guard)
     exists = builder.And(exists,
-                         tile.indexer().Less(element.at[product.bound->index],
-                                             product.bound->extent));
+                         tile.indexer().Less(element.at[product.guard->index],
+                                             product.guard->extent));
   const Complex factor = tile.tables().Element(
       {.content = twiddle::Content::kSpectrum, .count = 0}, index, exists);
   element.value = Conjugate(builder, Multiply(builder, element.value, factor));
 }
 
-void Apply(Tile& tile, const plan::Fold& fold, Element& element) {
+void Apply(Tile& tile, const plan::HermitianWeight& weight, Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
-  const Index index = element.at[fold.index];
-  const Value has_conjugate =
-      builder.And(indexer.Less(0, index), indexer.Less(index * 2, fold.length));
+  const Index index = element.at[weight.index];
+  const Value has_conjugate = builder.And(
+      indexer.Less(0, index), indexer.Less(index * 2, weight.length));
   element.value =
       Scale(builder, element.value,
             builder.Select(has_conjugate, builder.Real(2), builder.Real(1)));
-  if (fold.clears_imaginary) {
+  if (weight.clears_imaginary) {
     element.value.imaginary =
         builder.Select(has_conjugate, element.value.imaginary, builder.Real(0));
   }

@@ -10,7 +10,7 @@ export namespace morpho::codegen {
 // Each applies its stage to one element.
 void Apply(Tile& tile, const plan::Chirp& chirp, Element& element);
 void Apply(Tile& tile, const plan::Filter& filter, Element& element);
-void Apply(Tile& tile, const plan::Fold& fold, Element& element);
+void Apply(Tile& tile, const plan::HermitianWeight& weight, Element& element);
 void Apply(Tile& tile, const plan::FilterProduct& product, Element& element);
 
 // `held` says whether the thread has every value of the twiddle's digit, and so

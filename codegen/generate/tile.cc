@@ -60,7 +60,7 @@ Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
 
 std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
   std::vector<Round> rounds;
-  const int64_t count = kernel_.Count(step.lanes);
+  const int64_t count = kernel_.Count(step.threaded);
   // Addresses cost less to work out again than to hold from step to step.
   const bool shares = kernel_.keeps_factors && !step.stages.empty();
   const Value thread = builder_.Thread(shares ? 0 : ++steps_begun_);
@@ -72,11 +72,11 @@ std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
     const Index lane = indexer_.Unknown(
         thread, std::min<int64_t>(kernel_.threads, count - first) - 1);
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
-    Distribute(lane + first, step.lanes, at);
+    Distribute(lane + first, step.threaded, at);
     FindLine(at);
     // If the lines are the slowest lanes, no division is needed to tell.
     at.line_exists =
-        step.lanes.back() == plan::kLinesDigit
+        step.threaded.back() == plan::kLinesDigit
             ? indexer_.Less(lane + first,
                             line_count_ * (count / kernel_.lines()))
             : indexer_.Less(at.digits[plan::kLinesDigit], line_count_);
@@ -89,19 +89,19 @@ std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
 }
 
 Index Tile::MirrorImage(const Position& at) {
-  const plan::Mirror& mirror = kernel_.mirror.value();
-  return indexer_.Remainder(Index(mirror.period) - at.digits[mirror.pair],
-                            mirror.period);
+  const plan::LinePairing& pairing = kernel_.pairing.value();
+  return indexer_.Remainder(Index(pairing.period) - at.digits[pairing.pair],
+                            pairing.period);
 }
 
 void Tile::FindLine(Position& at) {
   at.item = Distribute(group_ * kernel_.lines() + at.digits[plan::kLinesDigit],
                        kernel_.loops, at);
-  if (const std::optional<plan::Mirror>& mirror = kernel_.mirror) {
+  if (const std::optional<plan::LinePairing>& pairing = kernel_.pairing) {
     const Index line =
-        indexer_.Select(indexer_.Less(0, at.digits[mirror->side]),
-                        MirrorImage(at), at.digits[mirror->pair]);
-    for (const plan::Term& term : mirror->line) {
+        indexer_.Select(indexer_.Less(0, at.digits[pairing->side]),
+                        MirrorImage(at), at.digits[pairing->pair]);
+    for (const plan::Term& term : pairing->line) {
       at.digits[term.digit] = indexer_.Remainder(
           indexer_.Divide(line, term.weight).first, SizeOf(term.digit));
     }
@@ -109,8 +109,8 @@ void Tile::FindLine(Position& at) {
 }
 
 Value Tile::HasTwoLines(const Position& at) {
-  return kernel_.mirror
-             ? indexer_.Less(at.digits[kernel_.mirror->pair], MirrorImage(at))
+  return kernel_.pairing
+             ? indexer_.Less(at.digits[kernel_.pairing->pair], MirrorImage(at))
              : builder_.Boolean(false);
 }
 

@@ -63,7 +63,7 @@ class Tile {
   // Sets the loop digits and the item of `at` from its tile digits.
   void FindLine(Position& at);
 
-  // In a mirrored kernel, whether the two lines of a pair differ.
+  // In a paired kernel, whether the two lines of a pair differ.
   Value HasTwoLines(const Position& at);
 
  private:

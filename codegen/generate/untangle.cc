@@ -18,9 +18,9 @@ namespace {
 // The frequency k of a round's first element; the second has M - k.
 Index Frequency(const Tile& tile, const plan::Untangle& untangle,
                 const Position& at) {
-  const std::optional<plan::Mirror>& mirror = tile.kernel().mirror;
+  const std::optional<plan::LinePairing>& pairing = tile.kernel().pairing;
   const Index& pair = at.digits[untangle.pair];
-  return mirror ? pair * mirror->period + at.digits[mirror->pair] : pair;
+  return pairing ? pair * pairing->period + at.digits[pairing->pair] : pair;
 }
 
 // Tangling meets some elements twice, which a callback must not.
@@ -66,7 +66,7 @@ void GatherOnFirstSide(Tile& tile, const plan::Untangle& untangle, int side,
 
 void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
   Indexer& indexer = tile.indexer();
-  const std::optional<plan::Mirror>& mirror = tile.kernel().mirror;
+  const std::optional<plan::LinePairing>& pairing = tile.kernel().pairing;
   round.elements.push_back(round.elements.front());
   Position& first = round.elements[0].at;
   Position& second = round.elements[1].at;
@@ -76,12 +76,12 @@ void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
 
   // Negating any line but line zero borrows from the digit above it.
   Index borrow;
-  if (mirror) {
+  if (pairing) {
     borrow = indexer
-                 .Divide(first.digits[mirror->pair] + mirror->period - 1,
-                         mirror->period)
+                 .Divide(first.digits[pairing->pair] + pairing->period - 1,
+                         pairing->period)
                  .first;
-    second.digits[mirror->side] = 1;
+    second.digits[pairing->side] = 1;
     tile.FindLine(second);
   }
   const int64_t size = tile.SizeOf(untangle.half);
@@ -95,7 +95,7 @@ void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
 void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
-  const std::optional<plan::Mirror>& mirror = tile.kernel().mirror;
+  const std::optional<plan::LinePairing>& pairing = tile.kernel().pairing;
   Element& first = round.elements[0];
   Element& second = round.elements[1];
   const Index frequency = Frequency(tile, untangle, first.at);
@@ -109,7 +109,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
     second.value = {
         builder.Select(middle, first.value.real, second.value.real),
         builder.Select(middle, first.value.imaginary, second.value.imaginary)};
-    if (mirror) GatherOnFirstSide(tile, untangle, mirror->side, round);
+    if (pairing) GatherOnFirstSide(tile, untangle, pairing->side, round);
   }
   if (untangle.backward) {
     // The imaginary parts at zero and at the Nyquist frequency are ignored.
@@ -120,8 +120,8 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
     }
   }
   const Complex root = tile.tables().Root(
-      untangle.length, 1, frequency, mirror ? half_length : half_length / 2 + 1,
-      round.active);
+      untangle.length, 1, frequency,
+      pairing ? half_length : half_length / 2 + 1, round.active);
   const Complex image = Conjugate(builder, second.value);
   const Complex even = Add(builder, first.value, image);
   const Complex odd = TimesI(
@@ -130,7 +130,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   if (untangle.backward) {
     first.value = Add(builder, even, odd);
     second.value = Conjugate(builder, Subtract(builder, even, odd));
-    if (!mirror) {
+    if (!pairing) {
       second.exists =
           builder.And(round.active,
                       indexer.Less(frequency, second.at.digits[untangle.half]));
@@ -144,7 +144,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
       Conjugate(builder, Add(builder, mean, Scale(builder, odd, half)));
   if (untangle.joined) return;
   DropRepeats(tile, untangle, round);
-  if (mirror) second.at.digits[mirror->side] = 0;
+  if (pairing) second.at.digits[pairing->side] = 0;
 }
 
 }  // namespace morpho::codegen

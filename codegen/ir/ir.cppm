@@ -118,7 +118,7 @@ struct Program {
   int threads = 1;
   int lds_bytes = 0;
   // The compiler should leave registers for this many workgroups on a unit.
-  int resident_groups = 1;
+  int occupancy = 1;
   // For the spaces kInput and kOutput: whether each access is a call instead.
   std::array<plan::Callback, 2> callbacks = {};
   plan::CallbackSources callback_sources = {};

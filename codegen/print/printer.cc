@@ -59,8 +59,8 @@ std::string Declarations(const Program& program, std::string_view suffix) {
 std::string Signature(const Entry& entry, std::string_view name,
                       std::string_view parameters) {
   return absl::StrCat("\nMORPHO_KERNEL(", entry.threads(), ", ",
-                      entry.legs.front().program.resident_groups, ") void ",
-                      name, "(", parameters, ") {\n");
+                      entry.legs.front().program.occupancy, ") void ", name,
+                      "(", parameters, ") {\n");
 }
 
 // The arguments with which a relay calls `leg`.

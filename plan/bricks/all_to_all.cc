@@ -28,43 +28,43 @@ constexpr int kMaxChunks = 4;
 constexpr int64_t kLeastMessageBytes = 8 << 20;
 constexpr int64_t kAlignment = 256;
 
-class Handover {
+class AllToAll {
  public:
-  Handover(int phase, Journey& journey)
-      : journey_(journey),
+  AllToAll(int phase, ItineraryDraft& draft)
+      : draft_(draft),
         phase_(phase),
-        source_(journey.phases[phase]),
-        destination_(journey.phases[phase + 1]),
+        source_(draft.phases[phase]),
+        destination_(draft.phases[phase + 1]),
         order_(Order()) {
     for (const Brick& brick : destination_.bricks)
-      boxes_.push_back(journey.BoxOf(phase + 1, brick, phase + 1));
+      boxes_.push_back(draft.BoxOf(phase + 1, brick, phase + 1));
   }
 
   Views Run(const Views& views) {
     for (int index = 0; index < std::ssize(boxes_); ++index) {
       const Brick& brick = destination_.bricks[index];
-      if (brick.owner.rank != journey_.rank) continue;
+      if (brick.owner.rank != draft_.rank) continue;
       arrivals_[index] =
           destination_.axes.empty()
-              ? journey_.ViewOf(Side::kOutput, brick)
+              ? draft_.ViewOf(Side::kOutput, brick)
               : Allocate(Store::kReceived, brick.owner.device, boxes_[index]);
     }
     for (int index = 0; index < std::ssize(source_.bricks); ++index) {
       const Brick& brick = source_.bricks[index];
-      if (brick.owner.rank == journey_.rank) {
+      if (brick.owner.rank == draft_.rank) {
         Depart(brick, views.at(index));
       } else {
         Expect(brick);
       }
     }
     // In place, nothing may arrive before all of the input has been read.
-    std::vector<Move>& moves = journey_.itinerary.moves;
+    std::vector<Move>& moves = draft_.itinerary.moves;
     moves.insert(moves.end(), peer_copies_.begin(), peer_copies_.end());
     Append(Merged(within_devices_));
     if (CrossesRanks()) moves.emplace_back(round_);
     Append(Merged(unpacking_));
     if (exchange_.messages > 0 || exchange_.local_bytes > 0 || CrossesRanks())
-      journey_.itinerary.exchanges.push_back(exchange_);
+      draft_.itinerary.exchanges.push_back(exchange_);
     return arrivals_;
   }
 
@@ -75,7 +75,7 @@ class Handover {
   // is the output.
   std::vector<int> Order() const {
     const bool ends = destination_.axes.empty();
-    std::vector<int> order(journey_.field.whole.shape.size());
+    std::vector<int> order(draft_.field.whole.shape.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_partition(order, [&](int axis) {
       return Cut((ends ? destination_ : source_).bricks, axis) &&
@@ -84,13 +84,14 @@ class Handover {
     return order;
   }
 
-  // All ranks give the same answer, as they must all join a round or none.
+  // All ranks give the same answer, as they must all join a batch of messages
+  // or none.
   bool CrossesRanks() const {
-    if (journey_.field.rank_count == 1) return false;
+    if (draft_.field.rank_count == 1) return false;
     std::array<std::set<std::tuple<int, Extents, Extents>>, 2> held;
     for (const int side : {0, 1}) {
-      for (const Brick& brick : journey_.phases[phase_ + side].bricks) {
-        const Cuboid box = journey_.BoxOf(phase_ + side, brick, phase_ + 1);
+      for (const Brick& brick : draft_.phases[phase_ + side].bricks) {
+        const Cuboid box = draft_.BoxOf(phase_ + side, brick, phase_ + 1);
         held[side].emplace(brick.owner.rank, box.lower, box.upper);
       }
     }
@@ -102,18 +103,18 @@ class Handover {
     View view = {box,
                  {store, device, 0, used},
                  DenseStrides(box, order_),
-                 journey_.ElementBytesAfter(phase_ + 1)};
+                 draft_.ElementBytesAfter(phase_ + 1)};
     used += RoundUp(view.bytes(), kAlignment);
-    int64_t& most = journey_.itinerary
-                        .work_bytes[device][static_cast<int>(store) -
+    int64_t& most =
+        draft_.itinerary.work_bytes[device][static_cast<int>(store) -
                                             static_cast<int>(Store::kReceived)];
     most = std::max(most, used);
     return view;
   }
 
   Local Copy(const View& from, const View& to) const {
-    return {.description = CopyOf(journey_.ScalarAfter(phase_ + 1),
-                                  journey_.IsRealAfter(phase_ + 1),
+    return {.description = CopyOf(draft_.ScalarAfter(phase_ + 1),
+                                  draft_.IsRealAfter(phase_ + 1),
                                   from.box.extents(), from.strides, to.strides),
             .from = from.place,
             .to = to.place,
@@ -121,20 +122,21 @@ class Handover {
   }
 
   void Append(const std::vector<Local>& locals) {
-    journey_.itinerary.moves.insert(journey_.itinerary.moves.end(),
-                                    locals.begin(), locals.end());
+    draft_.itinerary.moves.insert(draft_.itinerary.moves.end(), locals.begin(),
+                                  locals.end());
   }
 
   // Transforms `brick` straight into the brick that is to hold all of it, if
   // one on its device is, and that cannot overwrite what is yet to be read.
-  bool Fold(const Brick& brick, const View& view, const Cuboid& result) {
+  bool TransformIntoNext(const Brick& brick, const View& view,
+                         const Cuboid& result) {
     for (const auto& [index, arrival] : arrivals_) {
       if (arrival.place.device != brick.owner.device ||
           Intersection(arrival.box, result) != result)
         continue;
-      Local local = journey_.TransformOf(phase_, view, arrival.Part(result));
+      Local local = draft_.TransformOf(phase_, view, arrival.Part(result));
       if (local.from.store == local.to.store) return false;
-      if (journey_.field.whole.in_place && local.from.store == Store::kInput &&
+      if (draft_.field.whole.in_place && local.from.store == Store::kInput &&
           local.to.store == Store::kOutput) {
         local.description.in_place = true;
         if (local.from.index != local.to.index || arrival.box != result ||
@@ -160,7 +162,7 @@ class Handover {
         std::min<int64_t>(kMaxChunks, largest / kLeastMessageBytes));
     for (const int axis : order_) {
       // Other ranks expect a brick's piece as one message.
-      if (journey_.field.rank_count == 1 && count > 1 &&
+      if (draft_.field.rank_count == 1 && count > 1 &&
           result.extent(axis) >= count &&
           std::ranges::count(source_.axes, axis) == 0)
         return {axis, count};
@@ -170,16 +172,16 @@ class Handover {
 
   void Depart(const Brick& brick, const View& view) {
     if (source_.axes.empty()) return Scatter(view);
-    const Cuboid result = journey_.BoxOf(phase_, brick, phase_ + 1);
-    if (Fold(brick, view, result)) return;
+    const Cuboid result = draft_.BoxOf(phase_, brick, phase_ + 1);
+    if (TransformIntoNext(brick, view, result)) return;
     const auto [axis, count] = Chunking(brick, result);
     const std::vector<Cuboid> inputs = Slabs(view.box, axis, count);
     const std::vector<Cuboid> outputs = Slabs(result, axis, count);
     for (int chunk = 0; chunk < count; ++chunk) {
       const View transformed =
           Allocate(Store::kTransformed, brick.owner.device, outputs[chunk]);
-      Append({journey_.TransformOf(phase_, view.Part(inputs[chunk]),
-                                   transformed)});
+      Append(
+          {draft_.TransformOf(phase_, view.Part(inputs[chunk]), transformed)});
       Scatter(transformed);
     }
   }
@@ -190,7 +192,7 @@ class Handover {
       if (!Meet(view.box, boxes_[index])) continue;
       View piece = view.Part(Intersection(view.box, boxes_[index]));
       const Owner& owner = destination_.bricks[index].owner;
-      if (owner == Owner{journey_.rank, view.place.device}) {
+      if (owner == Owner{draft_.rank, view.place.device}) {
         within_devices_.push_back(
             Copy(piece, arrivals_[index].Part(piece.box)));
         exchange_.local_bytes += piece.bytes();
@@ -204,7 +206,7 @@ class Handover {
       }
       ++exchange_.messages;
       exchange_.bytes += piece.bytes();
-      if (owner.rank == journey_.rank) {
+      if (owner.rank == draft_.rank) {
         peer_copies_.push_back(
             {piece.place, Landing(index, piece.box).place, piece.bytes()});
       } else {
@@ -215,7 +217,7 @@ class Handover {
   }
 
   void Expect(const Brick& brick) {
-    const Cuboid box = journey_.BoxOf(phase_, brick, phase_ + 1);
+    const Cuboid box = draft_.BoxOf(phase_, brick, phase_ + 1);
     for (const auto& [index, arrival] : arrivals_) {
       if (!Meet(box, arrival.box)) continue;
       const View landing = Landing(index, Intersection(box, arrival.box));
@@ -233,7 +235,7 @@ class Handover {
     return staged;
   }
 
-  Journey& journey_;
+  ItineraryDraft& draft_;
   const int phase_;
   const Phase& source_;
   const Phase& destination_;
@@ -245,15 +247,15 @@ class Handover {
 
   std::vector<PeerCopy> peer_copies_;
   std::vector<Local> within_devices_;
-  Round round_;
+  MessageBatch round_;
   std::vector<Local> unpacking_;
   Exchange exchange_;
 };
 
 }  // namespace
 
-Views HandOver(int phase, const Views& views, Journey& journey) {
-  return Handover(phase, journey).Run(views);
+Views AppendAllToAll(int phase, const Views& views, ItineraryDraft& draft) {
+  return AllToAll(phase, draft).Run(views);
 }
 
 }  // namespace morpho::plan

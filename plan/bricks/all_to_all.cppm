@@ -1,5 +1,5 @@
-// One phase's transforms, and the moves that take their results to the next
-// phase's bricks.
+// One phase's transforms, and the all-to-all: the moves that take their results
+// to the next phase's bricks.
 
 module;
 
@@ -11,6 +11,6 @@ export namespace morpho::plan {
 
 // Appends the moves of `phase`, whose bricks are at `views`, and of the
 // exchange after it. Returns where that leaves the next phase's bricks.
-Views HandOver(int phase, const Views& views, Journey& journey);
+Views AppendAllToAll(int phase, const Views& views, ItineraryDraft& draft);
 
 }  // namespace morpho::plan

@@ -19,11 +19,11 @@ import morpho.plan.bricks.view;
 namespace morpho::plan {
 namespace {
 
-absl::Status CheckStrides(const Journey& journey, Side side,
+absl::Status CheckStrides(const ItineraryDraft& draft, Side side,
                           const Brick& brick) {
-  const Field& field = journey.field;
+  const Field& field = draft.field;
   const Extents extents = brick.box.extents();
-  const View view = journey.ViewOf(side, brick);
+  const View view = draft.ViewOf(side, brick);
   if (view.strides.size() != extents.size())
     return Invalid(NameOf(field, side, brick), " has ", view.strides.size(),
                    " strides for ", extents.size(), " axes");
@@ -45,39 +45,39 @@ absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
   for (const Side side : {Side::kInput, Side::kOutput})
     MORPHO_RETURN_IF_ERROR(CheckCover(field, side));
   const bool empty = Product(field.whole.shape) == 0;
-  Journey journey = {field,
-                     rank,
-                     empty ? std::vector<Phase>() : PhasesOf(field),
-                     {.in_place = field.whole.in_place}};
+  ItineraryDraft draft = {field,
+                          rank,
+                          empty ? std::vector<Phase>() : PhasesOf(field),
+                          {.in_place = field.whole.in_place}};
   for (const Side side : {Side::kInput, Side::kOutput}) {
     for (const Brick& brick : field.bricks(side)) {
       if (brick.owner.rank != rank) continue;
-      journey.itinerary.occupied[side == Side::kOutput].push_back(
+      draft.itinerary.occupied[side == Side::kOutput].push_back(
           brick.box.volume() > 0);
       if (brick.box.volume() == 0) continue;
-      MORPHO_RETURN_IF_ERROR(CheckStrides(journey, side, brick));
-      journey.itinerary.work_bytes[brick.owner.device] = {};
+      MORPHO_RETURN_IF_ERROR(CheckStrides(draft, side, brick));
+      draft.itinerary.work_bytes[brick.owner.device] = {};
     }
   }
-  if (empty) return std::move(journey.itinerary);
+  if (empty) return std::move(draft.itinerary);
 
   Views views;
-  const Bricks& first = journey.phases.front().bricks;
+  const Bricks& first = draft.phases.front().bricks;
   for (int index = 0; index < std::ssize(first); ++index) {
     if (first[index].owner.rank == rank)
-      views[index] = journey.ViewOf(Side::kInput, first[index]);
+      views[index] = draft.ViewOf(Side::kInput, first[index]);
   }
-  const int last = static_cast<int>(journey.phases.size()) - 1;
+  const int last = static_cast<int>(draft.phases.size()) - 1;
   for (int phase = 0; phase < last; ++phase)
-    views = HandOver(phase, views, journey);
-  if (!journey.phases[last].axes.empty()) {
+    views = AppendAllToAll(phase, views, draft);
+  if (!draft.phases[last].axes.empty()) {
     for (const auto& [index, view] : views) {
-      journey.itinerary.moves.emplace_back(journey.TransformOf(
+      draft.itinerary.moves.emplace_back(draft.TransformOf(
           last, view,
-          journey.ViewOf(Side::kOutput, journey.phases[last].bricks[index])));
+          draft.ViewOf(Side::kOutput, draft.phases[last].bricks[index])));
     }
   }
-  return std::move(journey.itinerary);
+  return std::move(draft.itinerary);
 }
 
 }  // namespace morpho::plan

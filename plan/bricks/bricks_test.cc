@@ -119,10 +119,10 @@ TEST(BricksTest, LargeBricksSendWhileTheyCompute) {
   const Itinerary itinerary =
       ItineraryOf(FieldOf({.shape = {512, 512, 512}}, {2}, {1, 2}), 0).value();
   const std::vector<Task> tasks = TasksOf(itinerary);
-  const auto sends = std::ranges::find(tasks, Lane(0, 1), &Task::lane);
+  const auto sends = std::ranges::find(tasks, StreamKey(0, 1), &Task::stream);
   // The two first tasks, and then the first chunk's transform and packing.
   EXPECT_THAT(sends->waits, testing::ElementsAre(3, 1));
-  EXPECT_EQ(std::ranges::count(tasks, Lane(0, 1), &Task::lane), 4);
+  EXPECT_EQ(std::ranges::count(tasks, StreamKey(0, 1), &Task::stream), 4);
 }
 
 TEST(BricksTest, ABadCoverNamesTheBrick) {

@@ -19,24 +19,24 @@ bool AnyTransforms(std::span<const Phase> phases) {
 
 }  // namespace
 
-bool Journey::IsRealAfter(int count) const {
+bool ItineraryDraft::IsRealAfter(int count) const {
   const bool crossed = std::any_of(
       phases.begin(), phases.begin() + count,
       [&](const Phase& phase) { return Transforms(phase, field.halved()); });
   return IsReal(field.whole.kind, crossed ? Side::kOutput : Side::kInput);
 }
 
-Scalar Journey::ScalarAfter(int count) const {
+Scalar ItineraryDraft::ScalarAfter(int count) const {
   const bool between = AnyTransforms(std::span(phases).first(count)) &&
                        AnyTransforms(std::span(phases).subspan(count));
   return between ? Arithmetic(field.whole.scalar) : field.whole.scalar;
 }
 
-int Journey::ElementBytesAfter(int count) const {
+int ItineraryDraft::ElementBytesAfter(int count) const {
   return Bytes(ScalarAfter(count)) * (IsRealAfter(count) ? 1 : 2);
 }
 
-Cuboid Journey::BoxOf(int phase, const Brick& brick, int count) const {
+Cuboid ItineraryDraft::BoxOf(int phase, const Brick& brick, int count) const {
   Cuboid box = brick.box;
   const int halved = field.halved();
   if (Transforms(phases[phase], halved))
@@ -44,7 +44,7 @@ Cuboid Journey::BoxOf(int phase, const Brick& brick, int count) const {
   return box;
 }
 
-View Journey::ViewOf(Side side, const Brick& brick) const {
+View ItineraryDraft::ViewOf(Side side, const Brick& brick) const {
   const bool real = IsReal(field.whole.kind, side);
   View view = {brick.box,
                {side == Side::kInput ? Store::kInput : Store::kOutput,
@@ -60,7 +60,8 @@ View Journey::ViewOf(Side side, const Brick& brick) const {
   return view;
 }
 
-Local Journey::TransformOf(int phase, const View& from, const View& to) const {
+Local ItineraryDraft::TransformOf(int phase, const View& from,
+                                  const View& to) const {
   const Kind kind = Transforms(phases[phase], field.halved()) ? field.whole.kind
                                                               : Kind::kComplex;
   return {

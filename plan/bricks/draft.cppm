@@ -18,7 +18,7 @@ export namespace morpho::plan {
 // Where the process has the bricks of a phase, by their places in it.
 using Views = std::map<int, View>;
 
-struct Journey {
+struct ItineraryDraft {
   const Field& field;
   int rank = 0;
   std::vector<Phase> phases;

@@ -20,7 +20,7 @@ int ElementBytes(const Description& copy) {
   return Bytes(copy.scalar) * (copy.input_planar ? 1 : 2);
 }
 
-bool SameArray(const Place& left, const Place& right) {
+bool SameArray(const Address& left, const Address& right) {
   return left.store == right.store && left.device == right.device &&
          left.index == right.index;
 }
@@ -34,7 +34,7 @@ bool Alike(const Local& left, const Local& right) {
          first.output_strides == second.output_strides;
 }
 
-std::string Name(const Place& place) {
+std::string Name(const Address& place) {
   constexpr std::string_view kNames[] = {"input", "output", "received",
                                          "transformed", "staging"};
   return absl::StrCat(
@@ -42,7 +42,7 @@ std::string Name(const Place& place) {
       place.store <= Store::kOutput ? absl::StrCat(" ", place.index) : "");
 }
 
-std::string Line(const Local& local) {
+std::string Describe(const Local& local) {
   const Description& description = local.description;
   Extents shape = description.shape;
   if (local.copies) shape.pop_back();
@@ -55,15 +55,15 @@ std::string Line(const Local& local) {
       Name(local.to));
 }
 
-std::string Line(const PeerCopy& copy) {
+std::string Describe(const PeerCopy& copy) {
   return absl::StrCat("device ", copy.from.device, ": send ", copy.bytes,
                       " bytes, ", Name(copy.from), " -> ", Name(copy.to),
                       " of device ", copy.to.device);
 }
 
-std::string Line(const Round& round) {
-  return absl::StrCat("all ranks: send ", round.sends.size(),
-                      " messages and receive ", round.receives.size());
+std::string Describe(const MessageBatch& batch) {
+  return absl::StrCat("all ranks: send ", batch.sends.size(),
+                      " messages and receive ", batch.receives.size());
 }
 
 }  // namespace
@@ -111,7 +111,8 @@ std::string ToString(const Itinerary& itinerary) {
   std::string text;
   for (const Move& move : itinerary.moves)
     absl::StrAppend(
-        &text, std::visit([](const auto& each) { return Line(each); }, move),
+        &text,
+        std::visit([](const auto& each) { return Describe(each); }, move),
         "\n");
   int number = 0;
   for (const Exchange& exchange : itinerary.exchanges) {

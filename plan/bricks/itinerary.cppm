@@ -23,7 +23,7 @@ enum class Store { kInput, kOutput, kReceived, kTransformed, kStaging };
 inline constexpr int kWorkStores = 3;
 
 // An address.
-struct Place {
+struct Address {
   Store store = Store::kInput;
   int device = 0;
   // Which of the caller's bricks.
@@ -35,8 +35,8 @@ struct Place {
 // An ordinary plan on one device.
 struct Local {
   Description description;
-  Place from;
-  Place to;
+  Address from;
+  Address to;
   // If so, `description` is from CopyOf().
   bool copies = false;
   double scale = 1;
@@ -44,26 +44,26 @@ struct Local {
 
 // Contiguous bytes go from one device of the process to another.
 struct PeerCopy {
-  Place from;
-  Place to;
+  Address from;
+  Address to;
   int64_t bytes = 0;
 };
 
 // Contiguous bytes that go to or come from another process.
 struct Message {
   int rank = 0;
-  Place place;
+  Address place;
   int64_t bytes = 0;
 };
 
 // All processes exchange at once. Two list their messages to each other in the
 // same order.
-struct Round {
+struct MessageBatch {
   std::vector<Message> sends;
   std::vector<Message> receives;
 };
 
-using Move = std::variant<Local, PeerCopy, Round>;
+using Move = std::variant<Local, PeerCopy, MessageBatch>;
 
 // What this process sends in one exchange.
 struct Exchange {

@@ -17,7 +17,7 @@ namespace {
 
 // Bytes from a place on that a task may touch.
 struct Touch {
-  Place place;
+  Address place;
   int64_t bytes = 0;
   bool writes = false;
 };
@@ -41,8 +41,8 @@ std::vector<Touch> TouchesOf(const Move& move) {
 }
 
 bool Conflict(const Touch& left, const Touch& right, bool in_place) {
-  const Place& first = left.place;
-  const Place& second = right.place;
+  const Address& first = left.place;
+  const Address& second = right.place;
   if (first.device != second.device || (!left.writes && !right.writes))
     return false;
   // Each element of the output is written by one move, but in place any of them
@@ -66,9 +66,9 @@ std::vector<Task> TasksOf(const Itinerary& itinerary) {
   for (const Move& move : itinerary.moves) {
     Task& task = tasks.emplace_back(Task{.move = &move});
     if (const auto* local = std::get_if<Local>(&move))
-      task.lane = {local->from.device, local->from.device};
+      task.stream = {local->from.device, local->from.device};
     if (const auto* copy = std::get_if<PeerCopy>(&move))
-      task.lane = {copy->from.device, copy->to.device};
+      task.stream = {copy->from.device, copy->to.device};
   }
   add_ends();
 
@@ -86,22 +86,23 @@ std::vector<Task> TasksOf(const Itinerary& itinerary) {
       });
     });
   };
-  std::map<Lane, std::vector<int>> lanes;
+  std::map<StreamKey, std::vector<int>> streams;
   for (int index = 0; index < std::ssize(tasks); ++index) {
     Task& task = tasks[index];
-    if (task.move != nullptr && std::holds_alternative<Round>(*task.move))
+    if (task.move != nullptr &&
+        std::holds_alternative<MessageBatch>(*task.move))
       continue;
-    const auto [from, to] = task.lane;
-    for (const auto& [lane, earlier] : lanes) {
-      const bool related = lane.first == from || lane.first == to ||
-                           lane.second == from || lane.second == to;
-      if (lane == task.lane || !related) continue;
+    const auto [from, to] = task.stream;
+    for (const auto& [stream, earlier] : streams) {
+      const bool related = stream.first == from || stream.first == to ||
+                           stream.second == from || stream.second == to;
+      if (stream == task.stream || !related) continue;
       const auto latest =
           std::find_if(earlier.rbegin(), earlier.rend(),
                        [&](int other) { return depends(index, other); });
       if (latest != earlier.rend()) task.waits.push_back(*latest);
     }
-    lanes[task.lane].push_back(index);
+    streams[task.stream].push_back(index);
   }
   return tasks;
 }

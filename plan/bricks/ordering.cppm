@@ -14,21 +14,21 @@ export namespace morpho::plan {
 
 // A stream: a device's own, for its kernels, if the two are equal, and
 // otherwise the one for its copies to a peer.
-using Lane = std::pair<int, int>;
+using StreamKey = std::pair<int, int>;
 
 // Something on a stream, and the earlier tasks on other streams that it must
 // follow.
 struct Task {
-  Lane lane;
+  StreamKey stream;
   // Null for the first and the last task of a device, which stand for the
   // caller's work before and after.
   const Move* move = nullptr;
   std::vector<int> waits = {};
 };
 
-// The tasks of `itinerary`, which must outlive them, in its order. A round has
-// no lane and no waits: all streams finish before it, and it before what
-// follows.
+// The tasks of `itinerary`, which must outlive them, in its order. A batch of
+// messages has no stream and no waits: all streams finish before it, and it
+// before what follows.
 std::vector<Task> TasksOf(const Itinerary& itinerary);
 
 }  // namespace morpho::plan

@@ -17,7 +17,7 @@ export namespace morpho::plan {
 struct View {
   Cuboid box;
   // Of the element at the box's lower bounds.
-  Place place;
+  Address place;
   // In elements.
   Extents strides;
   int element_bytes = 0;

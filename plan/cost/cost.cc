@@ -16,7 +16,7 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // A unit's registers are divided among its SIMDs, which take whole waves.
 constexpr int kSimds = 4;
-constexpr int kMaxResidentGroups = 32;
+constexpr int kMaxOccupancy = 32;
 // Larger register arrays compile slowly and leave too few waves to a unit.
 constexpr int kMaxDataRegisters = 128;
 
@@ -33,26 +33,28 @@ double SoftMaximum(std::initializer_list<double> terms) {
   return std::sqrt(std::sqrt(sum));
 }
 
-int WavesOf(const Work& work, const Target& target) {
-  return static_cast<int>(DivideUp(work.threads, target.wave_size));
+int WavesOf(const Counts& counts, const Target& target) {
+  return static_cast<int>(DivideUp(counts.threads, target.wave_size));
 }
 
 // The registers of a thread, if `resident` workgroups share a unit.
-double RegistersAllowed(const Work& work, int resident, const Target& target) {
+double RegistersAllowed(const Counts& counts, int resident,
+                        const Target& target) {
   const int64_t lanes = kSimds * target.wave_size *
-                        DivideUp(resident * WavesOf(work, target), kSimds);
+                        DivideUp(resident * WavesOf(counts, target), kSimds);
   return static_cast<double>(std::min<int64_t>(
       target.thread_registers, target.unit_registers / lanes / 8 * 8));
 }
 
 // The cycles for which one workgroup keeps its unit's share of each resource.
-double MemoryCycles(const Work& work, const Target& target,
+double MemoryCycles(const Counts& counts, const Target& target,
                     const Weights& weights) {
-  const double miss =
-      weights.miss + weights.crowding * work.cache_share * work.cache_share;
-  const bool leaves_temporary = work.cache_share > 0 && !work.overwrites;
-  const Transfer& load = work.load;
-  const Transfer& store = work.store;
+  const double miss = weights.miss + weights.capacity_miss *
+                                         counts.cache_share *
+                                         counts.cache_share;
+  const bool leaves_temporary = counts.cache_share > 0 && !counts.overwrites;
+  const Transfer& load = counts.load;
+  const Transfer& store = counts.store;
   const double read = weights.useful * load.useful_bytes +
                       weights.segment * load.segments +
                       weights.page * load.pages;
@@ -60,7 +62,7 @@ double MemoryCycles(const Work& work, const Target& target,
       std::max(0.0, store.sectors * kSectorBytes - store.useful_bytes);
   const double written =
       weights.useful * store.useful_bytes + weights.page * store.pages +
-      (work.overwrites ? weights.warm_gap : weights.cold_gap) * gaps;
+      (counts.overwrites ? weights.warm_gap : weights.cold_gap) * gaps;
   return (read * (load.cached
                       ? miss + (leaves_temporary ? weights.write_back : 0)
                       : 1) +
@@ -68,48 +70,49 @@ double MemoryCycles(const Work& work, const Target& target,
          target.memory_bytes_per_cycle;
 }
 
-double CacheCycles(const Work& work, int resident, const Target& target,
+double CacheCycles(const Counts& counts, int resident, const Target& target,
                    const Weights& weights) {
-  const double registers = RegistersAllowed(work, resident, target);
-  const Pressure& pressure = work.pressure;
+  const double registers = RegistersAllowed(counts, resident, target);
+  const Pressure& pressure = counts.pressure;
   const double spilled =
-      std::max(0.0, weights.appetite *
+      std::max(0.0, weights.register_demand *
                             static_cast<double>(pressure.data + pressure.extra +
                                                 pressure.kept) +
-                        4 * Words(work.precision) - registers);
+                        4 * Words(counts.precision) - registers);
   const int64_t spare_lds =
       target.unit_lds_bytes -
-      resident * (work.lds_bytes + target.reserved_lds_bytes);
+      resident * (counts.lds_bytes + target.reserved_lds_bytes);
   const auto first_cache = static_cast<double>(
       target.first_cache_bytes + (target.spare_lds_caches ? spare_lds : 0));
-  const double queued = (weights.store_request * work.store.requests +
-                         weights.spill * spilled * work.threads) /
+  const double queued = (weights.store_request * counts.store.requests +
+                         weights.spill * spilled * counts.threads) /
                             target.cache_bytes_per_cycle +
-                        (weights.request_queue * work.load.requests +
-                         weights.table_miss * work.table_bytes) /
+                        (weights.request_queue * counts.load.requests +
+                         weights.table_miss * counts.table_bytes) /
                             first_cache +
-                        (work.relayed ? weights.ticket : 0);
+                        (counts.relayed ? weights.ticket : 0);
   // Whatever else it does, the cache moves whole lines.
-  return std::max(queued, (work.load.lines + work.store.lines) *
-                              target.line_bytes / target.cache_bytes_per_cycle);
+  return std::max(queued, (counts.load.cache_lines + counts.store.cache_lines) *
+                              target.cache_line_bytes /
+                              target.cache_bytes_per_cycle);
 }
 
-double ArithmeticCycles(const Work& work, const Target& target,
+double ArithmeticCycles(const Counts& counts, const Target& target,
                         const Weights& weights) {
   const double float_cycles =
-      work.precision == Scalar::kDouble
+      counts.precision == Scalar::kDouble
           ? weights.double_operation / target.double_operations_per_cycle
           : weights.single_operation / target.single_operations_per_cycle;
-  return float_cycles * work.float_operations +
-         weights.other_operation * work.other_operations /
+  return float_cycles * counts.float_operations +
+         weights.other_operation * counts.other_operations /
              target.single_operations_per_cycle +
-         weights.code * work.serial_operations * work.serial_operations;
+         weights.code * counts.serial_operations * counts.serial_operations;
 }
 
-double LocalCycles(const Work& work, const Target& target,
+double LocalCycles(const Counts& counts, const Target& target,
                    const Weights& weights) {
-  return (weights.exchange * work.exchanged_bytes +
-          weights.table * work.table_bytes) /
+  return (weights.exchange * counts.exchanged_bytes +
+          weights.table * counts.table_bytes) /
          (4.0 * target.banks);
 }
 
@@ -122,12 +125,12 @@ constexpr Weights kFittedWeights = {.useful = 0.884,
                                     .cold_gap = 3.05,
                                     .warm_gap = 0.602,
                                     .miss = 0.000288,
-                                    .crowding = 1.71,
+                                    .capacity_miss = 1.71,
                                     .write_back = 0.533,
                                     .store_request = 96.1,
                                     .request_queue = 157000,
                                     .table_miss = 2300,
-                                    .appetite = 1.48,
+                                    .register_demand = 1.48,
                                     .spill = 5.88,
                                     .single_operation = 1.06,
                                     .double_operation = 1.11,
@@ -144,7 +147,7 @@ constexpr Weights kFittedWeights = {.useful = 0.884,
                                     .exposed_memory = 0.261,
                                     .exposed_arithmetic = 0.646,
                                     .exposed_local = 0.64,
-                                    .bulk = 0.000185};
+                                    .register_drag = 0.000185};
 
 int RegistersFor(Scalar precision, const Pressure& pressure) {
   const int64_t data = pressure.data;
@@ -156,47 +159,49 @@ int RegistersFor(Scalar precision, const Pressure& pressure) {
                                   8));
 }
 
-int ResidentGroups(const Work& work, const Target& target) {
-  if (work.threads > target.max_threads ||
-      work.registers > target.thread_registers ||
-      work.lds_bytes > target.group_lds_bytes) {
+int Occupancy(const Counts& counts, const Target& target) {
+  if (counts.threads > target.max_threads ||
+      counts.registers > target.thread_registers ||
+      counts.lds_bytes > target.group_lds_bytes) {
     return 0;
   }
-  const int waves = WavesOf(work, target);
+  const int waves = WavesOf(counts, target);
   const int wave_slots =
       std::min(target.unit_threads / target.wave_size,
                target.unit_registers /
-                   (kSimds * target.wave_size * work.registers) * kSimds);
+                   (kSimds * target.wave_size * counts.registers) * kSimds);
   return static_cast<int>(std::min<int64_t>(
-      {kMaxResidentGroups, wave_slots / waves,
+      {kMaxOccupancy, wave_slots / waves,
        target.unit_lds_bytes /
-           std::max<int64_t>(work.lds_bytes + target.reserved_lds_bytes, 1)}));
+           std::max<int64_t>(counts.lds_bytes + target.reserved_lds_bytes,
+                             1)}));
 }
 
-double Cycles(const Work& work, const Target& target, const Weights& weights) {
-  const int resident = ResidentGroups(work, target);
+double Cycles(const Counts& counts, const Target& target,
+              const Weights& weights) {
+  const int resident = Occupancy(counts, target);
   if (resident == 0) return kInfinity;
-  const double memory = MemoryCycles(work, target, weights);
-  const double cache = CacheCycles(work, resident, target, weights);
-  const double arithmetic = ArithmeticCycles(work, target, weights);
-  const double local = LocalCycles(work, target, weights);
+  const double memory = MemoryCycles(counts, target, weights);
+  const double cache = CacheCycles(counts, resident, target, weights);
+  const double arithmetic = ArithmeticCycles(counts, target, weights);
+  const double local = LocalCycles(counts, target, weights);
   const double life =
-      weights.latency + (work.relayed ? weights.ticket_latency : 0) +
-      weights.barrier * work.barriers +
-      weights.serial * work.serial_operations +
+      weights.latency + (counts.relayed ? weights.ticket_latency : 0) +
+      weights.barrier * counts.barriers +
+      weights.serial * counts.serial_operations +
       weights.exposed_memory * memory +
       weights.exposed_arithmetic * arithmetic + weights.exposed_local * local;
   const double each =
       SoftMaximum({memory, cache, arithmetic, local, life / resident}) *
-      (1 + weights.bulk * static_cast<double>(work.pressure.data));
-  // The legs of a relay, two or more, share their launch.
-  const double cycles = (weights.launch + life) / (work.relayed ? 2 : 1) +
-                        each * work.groups / target.units;
+      (1 + weights.register_drag * static_cast<double>(counts.pressure.data));
+  // The passes of a relay, two or more, share their launch.
+  const double cycles = (weights.launch + life) / (counts.relayed ? 2 : 1) +
+                        each * counts.groups / target.units;
   const double surplus =
       (target.register_margin - 1) *
-      static_cast<double>(work.registers + work.pressure.extra);
+      static_cast<double>(counts.registers + counts.pressure.extra);
   const bool may_spill =
-      work.registers + surplus > RegistersAllowed(work, 1, target);
+      counts.registers + surplus > RegistersAllowed(counts, 1, target);
   return may_spill ? kScratchPenalty * cycles : cycles;
 }
 
@@ -208,11 +213,11 @@ int64_t TileCapacity(Scalar precision, const Target& target) {
       std::min(target.unit_registers, 64 << 10) * 5 / 8 / Words(precision));
 }
 
-double Cycles(const Sketch& sketch, const Target& target) {
-  const int element_bytes = 2 * Bytes(sketch.precision);
-  const int64_t footprint = sketch.effort.footprint;
-  const int64_t capacity = TileCapacity(sketch.precision, target);
-  const bool rows = sketch.rows_in && sketch.rows_out;
+double Cycles(const RoughPass& rough, const Target& target) {
+  const int element_bytes = 2 * Bytes(rough.precision);
+  const int64_t footprint = rough.counts.footprint;
+  const int64_t capacity = TileCapacity(rough.precision, target);
+  const bool rows = rough.rows_in && rough.rows_out;
   // Enough lines for a workgroup of a few waves.
   const int64_t least_lines =
       std::max<int64_t>(1, std::min<int64_t>(512, capacity / 2) / footprint);
@@ -222,7 +227,7 @@ double Cycles(const Sketch& sketch, const Target& target) {
   for (int64_t lines = least_lines;
        lines <= most_lines && lines * footprint <= capacity; lines *= 2) {
     const int64_t tile = lines * footprint;
-    const auto elements = static_cast<double>(lines * sketch.line_elements);
+    const auto elements = static_cast<double>(lines * rough.line_elements);
     const auto transfer = [&](bool contiguous) {
       const double bytes = elements * element_bytes;
       const double run =
@@ -232,33 +237,33 @@ double Cycles(const Sketch& sketch, const Target& target) {
       };
       return Transfer{.useful_bytes = bytes,
                       .sectors = count(kSectorBytes),
-                      .lines = count(target.line_bytes),
+                      .cache_lines = count(target.cache_line_bytes),
                       .segments = count(kSegmentBytes),
                       .requests = count(kSegmentBytes)};
     };
     const int64_t held =
-        std::max<int64_t>(32 / Words(sketch.precision), DivideUp(tile, 512));
+        std::max<int64_t>(32 / Words(rough.precision), DivideUp(tile, 512));
     const int threads =
         static_cast<int>(RoundUp(DivideUp(tile, held), target.wave_size));
     const bool split = tile * element_bytes > target.group_lds_bytes;
-    const double operations = elements * sketch.effort.operations;
-    const Work work = {
-        .precision = sketch.precision,
-        .groups = sketch.elements / elements,
+    const double operations = elements * rough.counts.operations;
+    const Counts counts = {
+        .precision = rough.precision,
+        .groups = rough.elements / elements,
         .threads = threads,
-        .pressure = {held * Words(sketch.precision)},
+        .pressure = {held * Words(rough.precision)},
         .registers =
-            RegistersFor(sketch.precision, {held * Words(sketch.precision)}),
+            RegistersFor(rough.precision, {held * Words(rough.precision)}),
         .lds_bytes = tile * element_bytes / (split ? 2 : 1),
-        .barriers = (sketch.effort.steps - 1) * (split ? 3 : 1),
-        .load = transfer(sketch.rows_in),
-        .store = transfer(sketch.rows_out),
+        .barriers = (rough.counts.steps - 1) * (split ? 3 : 1),
+        .load = transfer(rough.rows_in),
+        .store = transfer(rough.rows_out),
         .float_operations = 0.8 * operations,
         .other_operations = 0.2 * operations,
         .exchanged_bytes = 2 * elements * element_bytes *
-                           std::max(0.0, sketch.effort.exchanges - 1),
+                           std::max(0.0, rough.counts.exchanges - 1),
         .serial_operations = operations / threads};
-    best = std::min(best, Cycles(work, target));
+    best = std::min(best, Cycles(counts, target));
   }
   return best;
 }

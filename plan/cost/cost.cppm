@@ -23,7 +23,7 @@ struct Transfer {
   double useful_bytes = 0;
   // How many distinct ones of each the whole workgroup touches.
   double sectors = 0;
-  double lines = 0;
+  double cache_lines = 0;
   double segments = 0;
   double pages = 0;
   // Segments, but counted anew for every instruction of every wave.
@@ -43,7 +43,7 @@ struct Pressure {
 
 // One launch. All but `groups` is for a single workgroup, and counts of
 // instructions are summed over its lanes, idle ones included.
-struct Work {
+struct Counts {
   Scalar precision = Scalar::kSingle;
   double groups = 1;
   bool relayed = false;
@@ -71,7 +71,7 @@ struct Work {
 int RegistersFor(Scalar precision, const Pressure& pressure);
 
 // The workgroups that a unit runs at once; 0 if one does not fit.
-int ResidentGroups(const Work& work, const Target& target);
+int Occupancy(const Counts& counts, const Target& target);
 
 // What each thing that is counted costs, in units that the target's rates turn
 // into cycles.
@@ -82,14 +82,14 @@ struct Weights {
   double useful, segment, page, cold_gap, warm_gap;
   // The share of cached traffic that reaches memory anyway, its growth with the
   // square of `cache_share`, and the share of a temporary that is written back.
-  double miss, crowding, write_back;
+  double miss, capacity_miss, write_back;
   // Bytes of last-level cache for each request that writes.
   double store_request;
   // Cycles for each request and each table byte, times the first cache's bytes.
   double request_queue, table_miss;
   // The registers that a compiler would like for each that is known, and the
   // bytes of last-level cache for each that it does not get.
-  double appetite, spill;
+  double register_demand, spill;
   // Issue slots for each operation, and fetch cycles for the square of the
   // code.
   double single_operation, double_operation, other_operation, code;
@@ -102,32 +102,32 @@ struct Weights {
   double exposed_memory, exposed_arithmetic, exposed_local;
   // What each register of a thread's data adds to the whole, as a share: it
   // leaves fewer waves to fill the gaps.
-  double bulk;
+  double register_drag;
 };
 
 // The weights that bench/fit gives for timings from bench/calibrate.
 extern const Weights kFittedWeights;
 
 // The predicted clock cycles; infinite if a workgroup does not fit.
-double Cycles(const Work& work, const Target& target,
+double Cycles(const Counts& counts, const Target& target,
               const Weights& weights = kFittedWeights);
 
 // The most complex elements that a workgroup can hold.
 int64_t TileCapacity(Scalar precision, const Target& target);
 
 // A pass of which only the size is known.
-struct Sketch {
+struct RoughPass {
   Scalar precision = Scalar::kSingle;
   // Over the whole batch, and in one line.
   double elements = 1;
   int64_t line_elements = 1;
-  Effort effort;
+  RoughCounts counts;
   // On each side, whether a line is contiguous; if not, neighbouring lines are.
   bool rows_in = false;
   bool rows_out = false;
 };
 
 // Cycles(), were the pass shaped well.
-double Cycles(const Sketch& sketch, const Target& target);
+double Cycles(const RoughPass& rough, const Target& target);
 
 }  // namespace morpho::plan

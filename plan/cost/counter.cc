@@ -40,7 +40,7 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
   const double instructions = tile.useful_bytes() / wave.useful_bytes();
   return {tile.useful_bytes(),
           tile.Granules(kSectorBytes),
-          tile.Granules(target.line_bytes),
+          tile.Granules(target.cache_line_bytes),
           tile.Granules(kSegmentBytes),
           tile.Granules(kPageBytes),
           instructions * wave.Granules(kSegmentBytes),
@@ -49,22 +49,22 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
 
 }  // namespace
 
-class Workload::Counter {
+class Counter::StepCounter {
  public:
-  Counter(const Kernel& kernel, const Step& step)
+  StepCounter(const Kernel& kernel, const Step& step)
       : kernel_(kernel),
         step_(step),
-        round_{.count = kernel.Count(step.lanes),
+        round_{.count = kernel.Count(step.threaded),
                .elements = kernel.Count(step.held)},
         held_(static_cast<double>(round_.elements)) {}
 
-  Round Run() && {
+  StepCounts Run() && {
     AddStages(step_.stages);
     AddSide(kernel_.input, &step_ == &kernel_.steps.front());
     AddSide(kernel_.output, &step_ == &kernel_.steps.back());
     round_.lds_elements = std::max(0.0, round_.lds_elements);
     // Finding a thread's digits takes a division for each.
-    for (const int digit : step_.lanes) {
+    for (const int digit : step_.threaded) {
       round_.other_operations +=
           std::has_single_bit<uint64_t>(SizeOf(digit)) ? 1 : 3;
     }
@@ -89,13 +89,13 @@ class Workload::Counter {
     round_.other_operations += access.distance != 0 ? 2 : 6;
     round_.float_operations += access.scaled ? 1.5 * elements : 0;
     AddStages(access.stages);
-    for (const Boundary& boundary : access.boundaries) {
-      const Edge& edge = boundary.edge;
+    for (const EdgeAxis& axis : access.edge_axes) {
+      const Edge& edge = axis.edge;
       round_.other_operations +=
           (edge.pairs && !access.paired ? 2 : 1) * elements;
       if (edge.twist.step != 0)
         round_.float_operations += 2 * kProductOperations * elements;
-      if (edge.windowed) Multiply({elements / 2, 0, elements}, boundary.index);
+      if (edge.windowed) Multiply({elements / 2, 0, elements}, axis.index);
     }
   }
 
@@ -110,11 +110,11 @@ class Workload::Counter {
     for (const Term& term : form) {
       if (absl::c_linear_search(step_.held, term.digit)) continue;
       // What is not a lane is a loop, which the lines count.
-      const int last = absl::c_linear_search(step_.lanes, term.digit)
+      const int last = absl::c_linear_search(step_.threaded, term.digit)
                            ? term.digit
                            : kLinesDigit;
       int64_t period = 1;
-      for (const int lane : step_.lanes) {
+      for (const int lane : step_.threaded) {
         period *= SizeOf(lane);
         round_.period_has_lines |= lane == kLinesDigit;
         if (lane == last) break;
@@ -137,7 +137,7 @@ class Workload::Counter {
     const double levels = twiddle.modulus / radix > 1024 ? 2 : 1;
     if (!absl::c_linear_search(step_.held, twiddle.digit)) {
       Multiply({held_, kProductOperations * held_, 2 * held_},
-               {{step_.lanes.back()}});
+               {{step_.threaded.back()}});
       round_.other_operations += 6 * held_;
       return;
     }
@@ -159,19 +159,19 @@ class Workload::Counter {
   }
   void Add(const FilterProduct&) {
     const auto elements = static_cast<double>(round_.elements);
-    Multiply({elements, 0, elements}, {{step_.lanes.back()}});
+    Multiply({elements, 0, elements}, {{step_.threaded.back()}});
     round_.extra_registers = std::max(
         round_.extra_registers, round_.elements * Bytes(kernel_.precision) / 4);
   }
 
-  void Add(const Fold&) { round_.float_operations += 2 * held_; }
+  void Add(const HermitianWeight&) { round_.float_operations += 2 * held_; }
 
   void Add(const Untangle& untangle) {
     round_.elements = 2;
     round_.float_operations += 10;
     round_.other_operations += 8;
-    Multiply({1, 0, kernel_.mirror ? 2.0 : 1.0},
-             {{kernel_.mirror ? step_.lanes.back() : untangle.pair}});
+    Multiply({1, 0, kernel_.pairing ? 2.0 : 1.0},
+             {{kernel_.pairing ? step_.threaded.back() : untangle.pair}});
   }
 
   // An Expand or a Collapse.
@@ -204,22 +204,22 @@ class Workload::Counter {
 
   const Kernel& kernel_;
   const Step& step_;
-  Round round_;
+  StepCounts round_;
   double held_;
 };
 
-Workload::Workload(Kernel& kernel, const Route& route, const Target& target)
+Counter::Counter(Kernel& kernel, const Route& route, const Target& target)
     : kernel_(kernel), route_(route), target_(target) {
   kernel_.digits[kLinesDigit].size = 1;
   for (const Step& step : kernel.steps) {
-    rounds_.push_back(Counter(kernel, step).Run());
+    rounds_.push_back(StepCounter(kernel, step).Run());
     if (&step != &kernel.steps.back()) {
       line_elements_ = std::max(line_elements_, kernel.Count(step.stored));
     }
   }
 }
 
-void Workload::SetLines(int64_t lines) {
+void Counter::SetLines(int64_t lines) {
   lines_ = kernel_.digits[kLinesDigit].size = lines;
   shared_ = {.precision = kernel_.precision,
              .groups = static_cast<double>(
@@ -240,7 +240,7 @@ void Workload::SetLines(int64_t lines) {
           }))
         continue;
       const Box box = SpectrumBox(kernel_, *product);
-      shared_.load.lines += box.Granules(target_.line_bytes);
+      shared_.load.cache_lines += box.Granules(target_.cache_line_bytes);
       shared_.load.requests += box.Granules(kSegmentBytes);
     }
   }
@@ -250,7 +250,7 @@ void Workload::SetLines(int64_t lines) {
   if (shared_.relayed) shared_.lds_bytes += kRelayLdsBytes;
 }
 
-std::vector<int> Workload::ThreadCounts() const {
+std::vector<int> Counter::ThreadCounts() const {
   std::vector<int> counts;
   const auto add = [&](int64_t threads) {
     if (threads <= target_.max_threads &&
@@ -259,14 +259,14 @@ std::vector<int> Workload::ThreadCounts() const {
     }
   };
   const int64_t most_held =
-      std::ranges::max(rounds_, {}, &Round::elements).elements;
-  for (const Round& round : rounds_) {
+      std::ranges::max(rounds_, {}, &StepCounts::elements).elements;
+  for (const StepCounts& round : rounds_) {
     if (round.elements <= 2 && most_held > 2) continue;
     for (const int64_t rounds : {1, 2, 4}) {
       const int64_t threads =
           RoundUp(DivideUp(round.count * lines_, rounds), target_.wave_size);
       add(threads);
-      // The legs of a relay need a size in common.
+      // The passes of a relay need a size in common.
       if (shared_.relayed)
         add(static_cast<int64_t>(std::bit_ceil<uint64_t>(threads)));
     }
@@ -274,35 +274,36 @@ std::vector<int> Workload::ThreadCounts() const {
   return counts;
 }
 
-bool Workload::has_factors_to_keep() const {
-  return absl::c_any_of(
-      rounds_, [](const Round& round) { return round.repeated.count > 0; });
+bool Counter::has_factors_to_keep() const {
+  return absl::c_any_of(rounds_, [](const StepCounts& round) {
+    return round.repeated.count > 0;
+  });
 }
 
-Work Workload::WorkWith(int threads, bool split_exchange,
-                        bool keeps_factors) const {
-  Work work = shared_;
-  work.threads = threads;
+Counts Counter::CountsWith(int threads, bool split_exchange,
+                           bool keeps_factors) const {
+  Counts counts = shared_;
+  counts.threads = threads;
   const int element_bytes = 2 * Bytes(kernel_.precision);
   const int exchanges = static_cast<int>(rounds_.size()) - 1;
   bool swizzled = false;
   if (exchanges > 0) {
     const int64_t bytes =
         tile_elements() * element_bytes / (split_exchange ? 2 : 1);
-    work.lds_bytes += bytes;
+    counts.lds_bytes += bytes;
     swizzled =
         target_.unit_lds_bytes % (bytes + target_.reserved_lds_bytes) == 0 ||
         bytes == target_.group_lds_bytes;
     // Padding against bank conflicts needs a little room. A power of two can be
     // swizzled instead, and so must be a tile that leaves none.
     if (!std::has_single_bit<uint64_t>(bytes)) {
-      work.lds_bytes += std::clamp<int64_t>(
-          target_.group_lds_bytes - work.lds_bytes, 0, bytes / 24);
+      counts.lds_bytes += std::clamp<int64_t>(
+          target_.group_lds_bytes - counts.lds_bytes, 0, bytes / 24);
     }
   }
-  work.barriers = exchanges * (split_exchange ? 3 : 1);
+  counts.barriers = exchanges * (split_exchange ? 3 : 1);
   const int64_t words = element_bytes / 4;
-  for (const Round& round : rounds_) {
+  for (const StepCounts& round : rounds_) {
     const int64_t count = round.count * lines_;
     const int64_t turns = DivideUp(count, threads);
     const auto lanes = static_cast<double>(RoundUp(count, target_.wave_size));
@@ -318,16 +319,16 @@ Work Workload::WorkWith(int threads, bool split_exchange,
         share * (round.factors.float_operations + again.float_operations);
     const double other = round.other_operations + table_elements +
                          (split_exchange ? round.lds_elements : 0);
-    work.float_operations += lanes * floats;
-    work.other_operations += lanes * other;
-    work.exchanged_bytes += lanes * round.lds_elements * element_bytes;
-    work.table_bytes += lanes * table_elements * element_bytes;
-    work.serial_operations += static_cast<double>(turns) * (floats + other);
+    counts.float_operations += lanes * floats;
+    counts.other_operations += lanes * other;
+    counts.exchanged_bytes += lanes * round.lds_elements * element_bytes;
+    counts.table_bytes += lanes * table_elements * element_bytes;
+    counts.serial_operations += static_cast<double>(turns) * (floats + other);
     if (turns > 1 && turns * round.elements * words > kMostRegistersInRounds) {
-      work.registers = target_.thread_registers + 1;
-      return work;
+      counts.registers = target_.thread_registers + 1;
+      return counts;
     }
-    Pressure& pressure = work.pressure;
+    Pressure& pressure = counts.pressure;
     const int64_t held = turns * round.elements;
     const int64_t extra =
         round.extra_registers + (round.scattered || swizzled ? held : 0);
@@ -342,8 +343,8 @@ Work Workload::WorkWith(int threads, bool split_exchange,
                        (once ? 1 : turns);
     }
   }
-  work.registers = RegistersFor(kernel_.precision, work.pressure);
-  return work;
+  counts.registers = RegistersFor(kernel_.precision, counts.pressure);
+  return counts;
 }
 
 }  // namespace morpho::plan

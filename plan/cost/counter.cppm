@@ -16,10 +16,10 @@ export namespace morpho::plan {
 
 // The counts of one kernel, kept apart by what they depend on, so that trying
 // another number of lines or threads is cheap.
-class Workload {
+class Counter {
  public:
   // `kernel` is lowered from `route`. All three must outlive the object.
-  Workload(Kernel& kernel, const Route& route, const Target& target);
+  Counter(Kernel& kernel, const Route& route, const Target& target);
 
   // Gives the kernel's workgroups `lines` lines.
   void SetLines(int64_t lines);
@@ -34,7 +34,7 @@ class Workload {
   bool has_factors_to_keep() const;
 
   // The launch with `threads` threads to a workgroup.
-  Work WorkWith(int threads, bool split_exchange, bool keeps_factors) const;
+  Counts CountsWith(int threads, bool split_exchange, bool keeps_factors) const;
 
  private:
   struct Factors {
@@ -44,7 +44,7 @@ class Workload {
   };
 
   // What one thread does in one round of a step.
-  struct Round {
+  struct StepCounts {
     // The rounds of all threads together, for each line.
     int64_t count = 1;
     int64_t elements = 1;
@@ -65,16 +65,16 @@ class Workload {
     bool period_has_lines = false;
   };
 
-  class Counter;
+  class StepCounter;
 
   Kernel& kernel_;
   const Route& route_;
   const Target& target_;
-  std::vector<Round> rounds_;
+  std::vector<StepCounts> rounds_;
   int64_t line_elements_ = 1;
   int64_t lines_ = 1;
   // What does not depend on the threads.
-  Work shared_;
+  Counts shared_;
 };
 
 }  // namespace morpho::plan

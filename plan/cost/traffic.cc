@@ -27,10 +27,11 @@ const Access& AccessOn(Side side, const Kernel& kernel) {
   return side == Side::kInput ? kernel.input : kernel.output;
 }
 
-// The conjugates fill the gaps that a reflection's lowest digit leaves.
+// The conjugates fill the gaps that a Hermitian half's lowest digit leaves.
 int64_t WholeSize(const Kernel& kernel, const Access& access, int digit) {
-  return access.reflection && access.reflection->index.front().digit == digit
-             ? access.reflection->radix
+  return access.hermitian_half &&
+                 access.hermitian_half->index.front().digit == digit
+             ? access.hermitian_half->radix
              : kernel.digits[digit].size;
 }
 
@@ -68,27 +69,27 @@ Box AlignedBox(const Kernel& kernel, Side side) {
   }
   box.Shift(access.distance);
   // Mirror images run backward from one past an aligned element.
-  if (kernel.mirror)
-    box.Shift(StrideOn(side, kernel.digits[kernel.mirror->pair]),
+  if (kernel.pairing)
+    box.Shift(StrideOn(side, kernel.digits[kernel.pairing->pair]),
               /*always=*/true);
   return box;
 }
 
 // The share of a tile that is in memory.
 double ExistingShare(const Kernel& kernel, const Access& access) {
-  double share = access.reflection ? 0.5 : 1;
-  for (const Bound& bound : access.bounds) {
-    share *= static_cast<double>(bound.extent);
-    for (const Term& term : bound.index) {
+  double share = access.hermitian_half ? 0.5 : 1;
+  for (const Guard& guard : access.guards) {
+    share *= static_cast<double>(guard.extent);
+    for (const Term& term : guard.index) {
       share /= static_cast<double>(kernel.digits[term.digit].size);
     }
   }
-  for (const Boundary& boundary : access.boundaries) {
-    const Edge& edge = boundary.edge;
+  for (const EdgeAxis& axis : access.edge_axes) {
+    const Edge& edge = axis.edge;
     const int64_t block = &access == &kernel.input ? edge.length : edge.hop;
     share *= std::min(
         1.0, static_cast<double>(edge.hop != 0 ? block : edge.range.count) /
-                 static_cast<double>(boundary.extent * (edge.pairs ? 2 : 1)));
+                 static_cast<double>(axis.extent * (edge.pairs ? 2 : 1)));
   }
   return share;
 }
@@ -161,18 +162,19 @@ Box TileBox(const Kernel& kernel, Side side) {
   const Access& access = AccessOn(side, kernel);
   Box box = AlignedBox(kernel, side);
   box.Weigh(ExistingShare(kernel, access));
-  // A mirrored tile takes only some of the spectrum digit.
+  // A paired tile takes only some of the spectrum digit.
   const Step& edge =
       side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
   const bool whole_axis =
-      kernel.mirror && !absl::c_linear_search(edge.lanes, kernel.mirror->side);
+      kernel.pairing &&
+      !absl::c_linear_search(edge.threaded, kernel.pairing->side);
   if (whole_axis) box.Repeat(2, 0);
-  for (const int index : whole_axis ? edge.lanes : access.digits) {
+  for (const int index : whole_axis ? edge.threaded : access.digits) {
     const Digit& digit = kernel.digits[index];
     const bool looped =
         absl::c_linear_search(kernel.loops, index) ||
-        (kernel.mirror &&
-         std::ranges::count(kernel.mirror->line, index, &Term::digit) > 0);
+        (kernel.pairing &&
+         std::ranges::count(kernel.pairing->line, index, &Term::digit) > 0);
     if (index == kLinesDigit) {
       RepeatLines(kernel, side, digit.size, box);
     } else if (!looped) {
@@ -187,7 +189,7 @@ Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
       side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
   Box box = AlignedBox(kernel, side);
   int64_t lanes = wave_size;
-  for (const int index : step.lanes) {
+  for (const int index : step.threaded) {
     const Digit& digit = kernel.digits[index];
     const int64_t taken = std::min(lanes, digit.size);
     if (index == kLinesDigit) {
@@ -221,7 +223,7 @@ double UsefulShare(const Kernel& kernel, const Target& target) {
   for (const Side side : {Side::kInput, Side::kOutput}) {
     const Box box = TileBox(kernel, side);
     useful += box.useful_bytes();
-    touched += box.Granules(target.line_bytes) * target.line_bytes;
+    touched += box.Granules(target.cache_line_bytes) * target.cache_line_bytes;
   }
   return useful / touched;
 }
@@ -229,18 +231,18 @@ double UsefulShare(const Kernel& kernel, const Target& target) {
 double TrafficFactor(const Pass& pass, const Layout& input,
                      const Layout& output, int64_t lines,
                      const Target& target) {
-  const auto stride = [&](Side side, const Part& part) {
+  const auto stride = [&](Side side, const IndexDigit& part) {
     return std::abs(
         StrideOf(pass, side == Side::kInput ? input : output, side, part));
   };
-  const auto factor = [&](const Part& loop) {
+  const auto factor = [&](const IndexDigit& loop) {
     const auto waste = [&](const Encoding& encoding, auto stride_of) {
       Box box(encoding);
       for (const Piece& piece : pass.pieces)
-        box.Repeat(piece.length(), stride_of(piece.PartAt(piece.index)));
+        box.Repeat(piece.length(), stride_of(piece.DigitAt(piece.index)));
       if (loop.size > 1)
         box.Repeat(std::min(lines, loop.size), stride_of(loop));
-      return box.Granules(target.line_bytes) * target.line_bytes /
+      return box.Granules(target.cache_line_bytes) * target.cache_line_bytes /
              box.useful_bytes();
     };
     const double arrays =
@@ -248,15 +250,16 @@ double TrafficFactor(const Pass& pass, const Layout& input,
         waste(output.encoding, std::bind_front(stride, Side::kOutput));
     if (!pass.spectrum_strides) return arrays / 2;
     return (arrays + waste({.scalar = Arithmetic(output.encoding.scalar)},
-                           [&](const Part& part) {
+                           [&](const IndexDigit& part) {
                              return SpectrumStrideOf(pass, part);
                            })) /
            3;
   };
   if (pass.loops.empty()) return factor({});
   const auto along_fastest = [&](Side side) {
-    return factor(std::ranges::min(
-        pass.loops, {}, [&](const Part& loop) { return stride(side, loop); }));
+    return factor(std::ranges::min(pass.loops, {}, [&](const IndexDigit& loop) {
+      return stride(side, loop);
+    }));
   };
   return std::min(along_fastest(Side::kInput), along_fastest(Side::kOutput));
 }

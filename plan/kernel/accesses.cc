@@ -20,13 +20,13 @@ const std::optional<Edge>& EdgeOf(const Piece& piece, Side side) {
 }
 
 // Whether `side` of `lowered` is the spectrum digit of its half-length step.
-bool HasSpectrumDigit(const Lowered& lowered, Side side) {
+bool HasSpectrumDigit(const LoweredPiece& lowered, Side side) {
   return lowered.untangle && lowered.piece->action != Action::kRoundTrip &&
          lowered.untangle->backward == (side == Side::kInput);
 }
 
 // Adds what happens where a whole axis enters or leaves a chain of passes.
-void AddAxis(const Route& route, Side side, const Lowered& lowered,
+void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
              const Loops& loops, Access& access) {
   const bool input = side == Side::kInput;
   const Piece& piece = *lowered.piece;
@@ -39,7 +39,7 @@ void AddAxis(const Route& route, Side side, const Lowered& lowered,
   if (const std::optional<int>& digit = lowered.stored[input ? 0 : 1]) {
     const int64_t count = edge.value().range.count;
     if (edge.value().windowed) {
-      access.boundaries.push_back(
+      access.edge_axes.push_back(
           {.edge = {.length = count, .range = {0, count}, .windowed = true},
            .index = {{*digit}},
            .extent = count,
@@ -47,12 +47,12 @@ void AddAxis(const Route& route, Side side, const Lowered& lowered,
     }
     return;
   }
-  if (lowered.reflection && extent < piece.length()) {
-    const Reflection& reflection = *lowered.reflection;
-    access.reflection = reflection;
+  if (lowered.hermitian_half && extent < piece.length()) {
+    const HermitianHalf& hermitian_half = *lowered.hermitian_half;
+    access.hermitian_half = hermitian_half;
     if (input)
-      access.stages.emplace_back(
-          Fold{{reflection.index.front()}, reflection.radix});
+      access.stages.emplace_back(HermitianWeight{{hermitian_half.index.front()},
+                                                 hermitian_half.radix});
     return;
   }
 
@@ -62,20 +62,21 @@ void AddAxis(const Route& route, Side side, const Lowered& lowered,
                          ? Form{{lowered.untangle.value().spectrum}}
                          : loops.AxisIndex(lowered, in_time);
   if (edge) {
-    access.boundaries.push_back(
+    access.edge_axes.push_back(
         {*edge, index, extent,
-         edge->hop != 0 ? loops.Along(route.block_dimension, &Part::time_weight)
-                        : Form(),
+         edge->hop != 0
+             ? loops.Along(route.block_dimension, &IndexDigit::time_weight)
+             : Form(),
          stride});
   }
   const int64_t length = piece.bluestein_length != 0 ? piece.bluestein_length
                                                      : Product(piece.split);
-  if (extent < Product(piece.split)) access.bounds.push_back({index, extent});
-  if (input && piece.real_step == RealStep::kFold &&
+  if (extent < Product(piece.split)) access.guards.push_back({index, extent});
+  if (input && piece.real_step == RealStep::kWeigh &&
       piece.action != Action::kRoundTrip) {
     // Until every other axis is transformed, no element has to be real.
     access.stages.emplace_back(
-        Fold{index, length, route.pass.pieces.size() == 1});
+        HermitianWeight{index, length, route.pass.pieces.size() == 1});
   }
   if (piece.bluestein_length != 0)
     access.stages.emplace_back(Chirp{index, length});
@@ -87,8 +88,8 @@ bool IsPaired(const Layout& layout, const Access& access) {
          (access.callback == Callback::kNone || !layout.encoding.real_pair) &&
          absl::c_all_of(layout.strides,
                         [](int64_t stride) { return stride % 2 == 0; }) &&
-         absl::c_all_of(access.boundaries, [](const Boundary& boundary) {
-           return !boundary.edge.pairs || KeepsPairs(boundary.edge);
+         absl::c_all_of(access.edge_axes, [](const EdgeAxis& axis) {
+           return !axis.edge.pairs || KeepsPairs(axis.edge);
          });
 }
 
@@ -112,7 +113,7 @@ Layout ElementLayout(const Route& route, Side side) {
 }
 
 void FinishAccess(const Route& route, const Layout& layout, Side side,
-                  std::span<const Lowered> pieces, const Loops& loops,
+                  std::span<const LoweredPiece> pieces, const Loops& loops,
                   Kernel& kernel) {
   const bool input = side == Side::kInput;
   Access& access = input ? kernel.input : kernel.output;
@@ -124,11 +125,11 @@ void FinishAccess(const Route& route, const Layout& layout, Side side,
   if (!input) access.measure = route.measure;
 
   Digits outer = loops.digits;
-  for (const Lowered& lowered : pieces) {
+  for (const LoweredPiece& lowered : pieces) {
     AddAxis(route, side, lowered, loops, access);
     // The spectrum digit is the whole axis, the line's number included.
-    if (kernel.mirror && HasSpectrumDigit(lowered, side))
-      outer = loops.Besides(kernel.mirror->line);
+    if (kernel.pairing && HasSpectrumDigit(lowered, side))
+      outer = loops.Besides(kernel.pairing->line);
   }
   access.digits.insert(access.digits.end(), outer.begin(), outer.end());
   access.paired = IsPaired(layout, access);

@@ -20,7 +20,7 @@ Layout ElementLayout(const Route& route, Side side);
 // Completes the access on `side` of `kernel`, which has the digits of the tile.
 // `layout` is the ElementLayout().
 void FinishAccess(const Route& route, const Layout& layout, Side side,
-                  std::span<const Lowered> pieces, const Loops& loops,
+                  std::span<const LoweredPiece> pieces, const Loops& loops,
                   Kernel& kernel);
 
 }  // namespace morpho::plan

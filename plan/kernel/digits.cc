@@ -26,9 +26,9 @@ int AddDigit(Kernel& kernel, const Digit& digit) {
   return static_cast<int>(kernel.digits.size()) - 1;
 }
 
-Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
-             bool returns) {
-  Line line;
+PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,
+                           std::span<const int64_t> sizes, bool returns) {
+  PieceDigits digits;
   int64_t time_weight = Product(sizes);
   int64_t frequency_weight = 1;
   for (const int64_t size : sizes) {
@@ -38,18 +38,19 @@ Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
         {size, whole.input_stride * time_weight,
          whole.output_stride * (returns ? time_weight : frequency_weight),
          whole.spectrum_stride * frequency_weight});
-    line.digits.push_back(digit);
-    line.time.push_back({digit, time_weight});
-    line.frequency.push_back({digit, frequency_weight});
+    digits.order.push_back(digit);
+    digits.time.push_back({digit, time_weight});
+    digits.frequency.push_back({digit, frequency_weight});
     frequency_weight *= size;
   }
-  return line;
+  return digits;
 }
 
-Form Loops::Along(int dimension, int64_t Part::* weight, int64_t limit) const {
+Form Loops::Along(int dimension, int64_t IndexDigit::* weight,
+                  int64_t limit) const {
   Form form;
   for (size_t index = 0; index < parts.size(); ++index) {
-    const Part& part = parts[index];
+    const IndexDigit& part = parts[index];
     if (part.dimension == dimension && part.time_weight < limit)
       form.push_back({digits[index], part.*weight});
   }
@@ -65,11 +66,12 @@ Digits Loops::Besides(const Form& form) const {
   return others;
 }
 
-Form Loops::AxisIndex(const Lowered& lowered, bool in_time) const {
+Form Loops::AxisIndex(const LoweredPiece& lowered, bool in_time) const {
   const Piece& piece = *lowered.piece;
-  const auto weight = in_time ? &Part::time_weight : &Part::frequency_weight;
-  return Scaled(in_time ? lowered.line.time : lowered.line.frequency,
-                piece.PartAt(piece.index).*weight) +
+  const auto weight =
+      in_time ? &IndexDigit::time_weight : &IndexDigit::frequency_weight;
+  return Scaled(in_time ? lowered.digits.time : lowered.digits.frequency,
+                piece.DigitAt(piece.index).*weight) +
          Along(piece.axis, weight);
 }
 

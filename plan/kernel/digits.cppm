@@ -22,8 +22,8 @@ Form Scaled(Form form, int64_t factor);
 Form operator+(Form left, const Form& right);
 
 // The digits of one transform, in the order in which they are transformed.
-struct Line {
-  Digits digits;
+struct PieceDigits {
+  Digits order;
   // Its index before and after.
   Form time;
   Form frequency;
@@ -37,18 +37,19 @@ int AddDigit(Kernel& kernel, const Digit& digit);
 
 // Divides `whole` into new digits of `sizes`. They end up in the order of the
 // frequency index, unless a backward transform `returns` them.
-Line AddLine(Kernel& kernel, const Digit& whole, std::span<const int64_t> sizes,
-             bool returns);
+PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,
+                           std::span<const int64_t> sizes, bool returns);
 
 // A piece with its digits.
-struct Lowered {
+struct LoweredPiece {
   const Piece* piece = nullptr;
   const Factoring* factoring = nullptr;
-  Line line;
+  PieceDigits digits;
   // Set if the piece has a half-length real step.
   std::optional<Untangle> untangle = {};
-  // Set if the piece is real and odd, and skips the conjugate half of its work.
-  std::optional<Reflection> reflection = {};
+  // Set if the piece is real and odd, and skips the conjugate half of its
+  // counts.
+  std::optional<HermitianHalf> hermitian_half = {};
   // For the input and the output: a digit that counts only the elements that
   // are in memory. The tile has it while it works on other axes.
   std::array<std::optional<int>, 2> stored = {};
@@ -56,17 +57,17 @@ struct Lowered {
 
 // The loops of a pass, with a digit for each.
 struct Loops {
-  std::span<const Part> parts;
+  std::span<const IndexDigit> parts;
   Digits digits;
 
   // Those of `dimension` that have a time weight below `limit`, each weighted
   // by `weight`.
-  Form Along(int dimension, int64_t Part::* weight,
+  Form Along(int dimension, int64_t IndexDigit::* weight,
              int64_t limit = std::numeric_limits<int64_t>::max()) const;
   // The digits that are not in `form`.
   Digits Besides(const Form& form) const;
   // The index along the whole axis of `lowered`, in time or in frequency.
-  Form AxisIndex(const Lowered& lowered, bool in_time) const;
+  Form AxisIndex(const LoweredPiece& lowered, bool in_time) const;
 };
 
 }  // namespace morpho::plan

@@ -106,8 +106,8 @@ struct Untangle {
   bool joined = false;
 };
 
-// RealStep::kFold, on element `index` of the half spectrum of `length` reals.
-struct Fold {
+// RealStep::kWeigh, on element `index` of the half spectrum of `length` reals.
+struct HermitianWeight {
   Form index;
   int64_t length = 1;
   // Whether the elements that must be real are made so.
@@ -115,7 +115,7 @@ struct Fold {
 };
 
 // Only elements with `index` below `extent` exist in memory.
-struct Bound {
+struct Guard {
   Form index;
   int64_t extent = 1;
 };
@@ -124,17 +124,17 @@ struct Bound {
 // the spectrum strides of `digits` give.
 struct FilterProduct {
   Digits digits;
-  std::optional<Bound> bound = {};
+  std::optional<Guard> guard = {};
 };
 
 using Stage = std::variant<Butterfly, Twiddle, Chirp, Filter, Expand, Collapse,
-                           Untangle, Fold, FilterProduct>;
+                           Untangle, HermitianWeight, FilterProduct>;
 
 // What happens to the tile between two exchanges.
 struct Step {
   // The digits that count threads, fastest first. A thread takes several rounds
   // if they count more than the workgroup has.
-  Digits lanes;
+  Digits threaded;
   Digits held;
   std::vector<Stage> stages;
   // The digits of the tile afterwards.
@@ -144,7 +144,7 @@ struct Step {
 // The half spectrum of an odd `length` of reals, seen as those elements of the
 // whole spectrum whose lowest digit is in the lower half of its `radix`. They
 // are about half of it, and each of the others is the conjugate of one of them.
-struct Reflection {
+struct HermitianHalf {
   // The lowest digit comes first.
   Form index;
   int64_t radix = 1;
@@ -152,7 +152,7 @@ struct Reflection {
 };
 
 // An axis that memory holds through an edge. Its digits do not address memory.
-struct Boundary {
+struct EdgeAxis {
   Edge edge;
   // The complex element, of `extent` in all.
   Form index;
@@ -171,9 +171,9 @@ struct Access {
   // If not 0, the stride of the batch. It is built in where a tile's lines are
   // whole batch items with no gaps, so that their addresses simplify.
   int64_t distance = 0;
-  std::vector<Bound> bounds;
-  std::optional<Reflection> reflection;
-  std::vector<Boundary> boundaries;
+  std::vector<Guard> guards;
+  std::optional<HermitianHalf> hermitian_half;
+  std::vector<EdgeAxis> edge_axes;
   // Products with each element as it passes.
   std::vector<Stage> stages;
   // Whether the run-time direction, and for a store the scale, is applied.
@@ -190,7 +190,7 @@ struct Access {
 // Untangling a long axis needs line l together with line `period` - l. The loop
 // `pair` counts such pairs, the tile digit `side` picks one, and `line` gives
 // the digits that make up its number.
-struct Mirror {
+struct LinePairing {
   int pair = 0;
   int side = 0;
   int64_t period = 1;
@@ -207,7 +207,7 @@ struct Kernel {
   std::vector<Digit> digits;
   // The digits of a line's number, fastest first; the batch is above them.
   Digits loops;
-  std::optional<Mirror> mirror;
+  std::optional<LinePairing> pairing;
   Access input;
   Access output;
   std::vector<Step> steps;
@@ -219,7 +219,7 @@ struct Kernel {
   // back, instead of reading and multiplying them out again.
   bool keeps_factors = false;
   // The workgroups meant to share a unit, and the LDS that this leaves to each.
-  int resident_groups = 1;
+  int occupancy = 1;
   int lds_limit = 0;
   // Whether line numbers need more than 32 bits.
   bool wide = false;

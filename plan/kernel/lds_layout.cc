@@ -129,7 +129,7 @@ class Search {
 
   // Records the digits of the lanes in a spread of the step's phases.
   void Sample(const Step& step, bool reading) {
-    const int64_t lanes = kernel_.Count(step.lanes);
+    const int64_t lanes = kernel_.Count(step.threaded);
     const int64_t phases = DivideUp(lanes, phase_lanes_);
     const int64_t skip = phases / kSampledPhases | 1;
     for (int sample = 0; sample < kSampledPhases; ++sample) {
@@ -140,7 +140,7 @@ class Search {
         const size_t row = samples_.size();
         samples_.resize(row + digits_.size());
         int64_t rest = lane;
-        for (const int digit : step.lanes) {
+        for (const int digit : step.threaded) {
           const int64_t size = kernel_.digits[digit].size;
           if (size == 1) continue;
           const Term term = InStoredDigits(step, reading, digit);
@@ -162,7 +162,7 @@ class Search {
         nesting.push_back(position);
       }
     };
-    for (const int lane : step.lanes) {
+    for (const int lane : step.threaded) {
       add(InStoredDigits(step, reading, lane).digit);
     }
     for (const int digit : digits_) add(digit);

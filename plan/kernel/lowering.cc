@@ -35,7 +35,7 @@ class Lowerer {
     AddDigit(kernel_, {});
     AddLoops();
     Digits tile = {kLinesDigit};
-    std::vector<Lowered> pieces;
+    std::vector<LoweredPiece> pieces;
     pieces.reserve(route_.pass.pieces.size());
     for (const Piece& piece : route_.pass.pieces) {
       pieces.push_back(
@@ -49,7 +49,7 @@ class Lowerer {
     const bool rereads =
         route_.input_callback != Callback::kNone && !pieces.empty() &&
         pieces.front().piece->real_step == RealStep::kUntangle &&
-        pieces.front().line.digits.empty();
+        pieces.front().digits.order.empty();
     if (outline_.copy_in || rereads) writer.AddCopyStep();
     WriteStages(route_.pass, pieces, loops_, kernel_, writer);
     if (outline_.copy_out) writer.AddCopyStep();
@@ -61,7 +61,7 @@ class Lowerer {
   }
 
  private:
-  Digit DigitFor(const Part& part) const {
+  Digit DigitFor(const IndexDigit& part) const {
     return {part.size, StrideOf(route_.pass, input_, Side::kInput, part),
             StrideOf(route_.pass, output_, Side::kOutput, part),
             SpectrumStrideOf(route_.pass, part)};
@@ -76,26 +76,28 @@ class Lowerer {
 
   void AddLoops() {
     loops_.parts = route_.pass.loops;
-    for (const Part& part : loops_.parts) {
+    for (const IndexDigit& part : loops_.parts) {
       loops_.digits.push_back(AddDigit(kernel_, DigitFor(part)));
     }
     kernel_.loops = loops_.digits;
   }
 
-  Lowered AddPiece(const Piece& piece, const Factoring& factoring,
-                   Digits& tile) {
-    const Part part = piece.PartAt(piece.index);
+  LoweredPiece AddPiece(const Piece& piece, const Factoring& factoring,
+                        Digits& tile) {
+    const IndexDigit part = piece.DigitAt(piece.index);
     const Digit whole = DigitFor(part);
     std::vector<int64_t> sizes;
     for (const Factor& factor : factoring) sizes.push_back(factor.size);
-    Lowered lowered = {&piece, &factoring,
-                       AddLine(kernel_, whole, sizes,
-                               piece.bluestein_length != 0 || piece.returns())};
-    Line& line = lowered.line;
-    line.later_count = part.time_weight;
-    line.later = loops_.Along(piece.axis, &Part::time_weight, part.time_weight);
+    LoweredPiece lowered = {
+        &piece, &factoring,
+        AddPieceDigits(kernel_, whole, sizes,
+                       piece.bluestein_length != 0 || piece.returns())};
+    PieceDigits& digits = lowered.digits;
+    digits.later_count = part.time_weight;
+    digits.later =
+        loops_.Along(piece.axis, &IndexDigit::time_weight, part.time_weight);
     // Between the passes of a convolution, a piece is in frequency order.
-    for (const Term& term : line.frequency) {
+    for (const Term& term : digits.frequency) {
       Digit& digit = kernel_.digits[term.digit];
       if (piece.action == Action::kForward) {
         digit.output_stride = whole.output_stride * term.weight;
@@ -105,7 +107,7 @@ class Lowerer {
       }
     }
 
-    Digits loaded = line.digits;
+    Digits loaded = digits.order;
     const bool tangles = piece.real_step == RealStep::kTangle;
     if (tangles || piece.real_step == RealStep::kUntangle) {
       const Untangle untangle = AddUntangle(piece, whole, tile);
@@ -113,10 +115,10 @@ class Lowerer {
       if (tangles) loaded = {untangle.spectrum};
       if (!tangles && sizes.empty()) loaded = {untangle.half};
     }
-    if (Reflects(piece, factoring)) {
-      const bool backward = piece.real_step == RealStep::kFold;
-      lowered.reflection = AddReflection(backward, line);
-      if (backward) loaded.back() = line.time.back().digit;
+    if (SkipsConjugates(piece, factoring)) {
+      const bool backward = piece.real_step == RealStep::kWeigh;
+      lowered.hermitian_half = AddHermitianHalf(backward, digits);
+      if (backward) loaded.back() = digits.time.back().digit;
     }
     for (const Side side : {Side::kInput, Side::kOutput}) {
       if (!SkipsLines(piece, side)) continue;
@@ -144,17 +146,17 @@ class Lowerer {
                                ? pieces.front()
                                : pieces.back();
     return edge && edge->range.count < edge->length && &piece != &nearest &&
-           piece.split.size() == 1 && piece.real_step != RealStep::kFold;
+           piece.split.size() == 1 && piece.real_step != RealStep::kWeigh;
   }
 
   // With another axis in the tile, a conjugate would lie on another line.
-  bool Reflects(const Piece& piece, const Factoring& factoring) const {
+  bool SkipsConjugates(const Piece& piece, const Factoring& factoring) const {
     if (route_.pass.pieces.size() > 1 || piece.split.size() > 1 ||
         piece.bluestein_length != 0 || piece.action != Action::kForward ||
         piece.length() % 2 == 0 || factoring.size() < 2) {
       return false;
     }
-    if (piece.real_step == RealStep::kFold) {
+    if (piece.real_step == RealStep::kWeigh) {
       // It reads some elements twice.
       return !piece.input_edge &&
              factoring.back().method == Method::kButterfly &&
@@ -165,16 +167,17 @@ class Lowerer {
   }
 
   // Gives the spectrum side of `line` a lowest digit of half the size.
-  Reflection AddReflection(bool backward, Line& line) {
-    Term& lowest = backward ? line.time.back() : line.frequency.front();
+  HermitianHalf AddHermitianHalf(bool backward, PieceDigits& digits) {
+    Term& lowest = backward ? digits.time.back() : digits.frequency.front();
     Digit half = kernel_.digits[lowest.digit];
-    Reflection reflection = {.radix = half.size,
-                             .length = kernel_.Count(line.digits)};
+    HermitianHalf hermitian_half = {.radix = half.size,
+                                    .length = kernel_.Count(digits.order)};
     half.size = half.size / 2 + 1;
     lowest.digit = AddDigit(kernel_, half);
-    reflection.index =
-        backward ? Form(line.time.rbegin(), line.time.rend()) : line.frequency;
-    return reflection;
+    hermitian_half.index = backward
+                               ? Form(digits.time.rbegin(), digits.time.rend())
+                               : digits.frequency;
+    return hermitian_half;
   }
 
   Untangle AddUntangle(const Piece& piece, const Digit& whole, Digits& tile) {
@@ -186,22 +189,22 @@ class Lowerer {
     if (period == 1) {
       pair.size = whole.size / 2 + 1;
     } else {
-      Mirror mirror = {
+      LinePairing pairing = {
           .period = period,
           .line = loops_.Along(piece.axis,
                                backward && piece.action == Action::kForward
-                                   ? &Part::time_weight
-                                   : &Part::frequency_weight)};
+                                   ? &IndexDigit::time_weight
+                                   : &IndexDigit::frequency_weight)};
       Digit pairs =
           kernel_
-              .digits[std::ranges::min(mirror.line, {}, &Term::weight).digit];
+              .digits[std::ranges::min(pairing.line, {}, &Term::weight).digit];
       pairs.size = period / 2 + 1;
-      mirror.pair = AddDigit(kernel_, pairs);
-      mirror.side = AddDigit(kernel_, {.size = 2});
-      kernel_.loops = loops_.Besides(mirror.line);
-      kernel_.loops.push_back(mirror.pair);
-      tile.push_back(mirror.side);
-      kernel_.mirror = std::move(mirror);
+      pairing.pair = AddDigit(kernel_, pairs);
+      pairing.side = AddDigit(kernel_, {.size = 2});
+      kernel_.loops = loops_.Besides(pairing.line);
+      kernel_.loops.push_back(pairing.pair);
+      tile.push_back(pairing.side);
+      kernel_.pairing = std::move(pairing);
     }
     return {
         AddDigit(kernel_, whole),
@@ -224,7 +227,7 @@ class Lowerer {
       if (piece.length() == 1) continue;
       fastest_piece =
           std::min(fastest_piece,
-                   rank(DigitFor(piece.PartAt(piece.index)).input_stride));
+                   rank(DigitFor(piece.DigitAt(piece.index)).input_stride));
     }
     const bool by_input = std::ranges::any_of(kernel_.loops, [&](int loop) {
       return rank(kernel_.digits[loop].input_stride) < fastest_piece;

@@ -23,55 +23,57 @@ class StageWriter {
               StepWriter& writer)
       : pass_(pass), loops_(loops), kernel_(kernel), writer_(writer) {}
 
-  void WritePieces(std::span<const Lowered> pieces) {
-    for (const Lowered& piece : pieces) WritePiece(piece);
+  void WritePieces(std::span<const LoweredPiece> pieces) {
+    for (const LoweredPiece& piece : pieces) WritePiece(piece);
     if (!pass_.spectrum_strides) return;
     WriteProduct(pieces);
-    for (const Lowered& piece : std::views::reverse(pieces)) {
+    for (const LoweredPiece& piece : std::views::reverse(pieces)) {
       WriteReturn(piece);
-      Narrow(piece, piece.line.time);
+      Narrow(piece, piece.digits.time);
     }
   }
 
  private:
-  void WritePiece(const Lowered& lowered) {
-    const Line& line = lowered.line;
+  void WritePiece(const LoweredPiece& lowered) {
+    const PieceDigits& digits = lowered.digits;
     const Action action = lowered.piece->action;
     const std::optional<Untangle>& untangle = lowered.untangle;
     const bool tangles = untangle && untangle->backward;
     Widen(lowered, tangles                     ? Form{{untangle->spectrum}}
-                   : action == Action::kReturn ? line.frequency
-                                               : line.time);
+                   : action == Action::kReturn ? digits.frequency
+                                               : digits.time);
     if (action == Action::kReturn) {
       WriteReturn(lowered);
-      return Narrow(lowered, line.time);
+      return Narrow(lowered, digits.time);
     }
-    if (tangles) WriteTangle(*untangle, line.time);
+    if (tangles) WriteTangle(*untangle, digits.time);
     if (action == Action::kConvolve) {
-      WriteConvolution(line, LongFilter(*lowered.piece, line));
+      WriteConvolution(digits, LongFilter(*lowered.piece, digits));
     } else if (action == Action::kBackward) {
-      WriteBackward(line);
+      WriteBackward(digits);
     } else {
-      WriteForward(line, *lowered.factoring);
+      WriteForward(digits, *lowered.factoring);
     }
     const bool untangles = untangle && !untangle->backward;
     if (untangles) {
-      if (!line.digits.empty()) writer_.Close({untangle->half, line.frequency});
+      if (!digits.order.empty())
+        writer_.Close({untangle->half, digits.frequency});
       writer_.AddStep(*untangle);
     }
     if (action != Action::kRoundTrip)
-      Narrow(lowered, untangles ? Form{{untangle->spectrum}} : line.frequency);
+      Narrow(lowered,
+             untangles ? Form{{untangle->spectrum}} : digits.frequency);
   }
 
   // Goes from the elements that were loaded to all of `index`.
-  void Widen(const Lowered& lowered, const Form& index) {
+  void Widen(const LoweredPiece& lowered, const Form& index) {
     if (const std::optional<int>& digit = lowered.stored[0])
       writer_.Open(
           Regrouping<Expand>(*digit, index, lowered.piece->input_edge.value()));
   }
 
   // Goes from all of `index` to the elements that will be stored.
-  void Narrow(const Lowered& lowered, const Form& index) {
+  void Narrow(const LoweredPiece& lowered, const Form& index) {
     if (const std::optional<int>& digit = lowered.stored[1])
       writer_.Close(Regrouping<Collapse>(*digit, index,
                                          lowered.piece->output_edge.value()));
@@ -91,32 +93,33 @@ class StageWriter {
     if (!index.empty()) writer_.Open({untangle.half, index});
   }
 
-  void WriteProduct(std::span<const Lowered> pieces) {
-    // The spectrum digit of a mirrored tile is the whole axis, the line's
+  void WriteProduct(std::span<const LoweredPiece> pieces) {
+    // The spectrum digit of a paired tile is the whole axis, the line's
     // number included.
-    FilterProduct product = {
-        kernel_.mirror ? loops_.Besides(kernel_.mirror->line) : loops_.digits};
+    FilterProduct product = {kernel_.pairing
+                                 ? loops_.Besides(kernel_.pairing->line)
+                                 : loops_.digits};
     for (const int digit : writer_.tile()) {
       if (digit != kLinesDigit) product.digits.push_back(digit);
     }
-    if (pieces.empty() || pieces.front().piece->real_step != RealStep::kFold)
+    if (pieces.empty() || pieces.front().piece->real_step != RealStep::kWeigh)
       return writer_.Add(std::move(product));
     const Form index = loops_.AxisIndex(pieces.front(), /*in_time=*/false);
     const int64_t length = Product(pieces.front().piece->split);
-    product.bound = {index, length / 2 + 1};
+    product.guard = {index, length / 2 + 1};
     writer_.Add(std::move(product));
-    writer_.Add(Fold{index, length});
+    writer_.Add(HermitianWeight{index, length});
   }
 
   // The transpose of WriteForward(), and of the real step after it.
-  void WriteReturn(const Lowered& lowered) {
-    const Line& line = lowered.line;
-    if (lowered.untangle) WriteTangle(*lowered.untangle, line.frequency);
-    for (int index = std::ssize(line.digits) - 1; index >= 0; --index) {
-      const int digit = line.digits[index];
+  void WriteReturn(const LoweredPiece& lowered) {
+    const PieceDigits& digits = lowered.digits;
+    if (lowered.untangle) WriteTangle(*lowered.untangle, digits.frequency);
+    for (int index = std::ssize(digits.order) - 1; index >= 0; --index) {
+      const int digit = digits.order[index];
       const Factor& factor = (*lowered.factoring)[index];
       if (factor.method == Method::kButterfly) writer_.Hold(digit);
-      Twiddle twiddle = TwiddleAfter(line, index);
+      Twiddle twiddle = TwiddleAfter(digits, index);
       if (!twiddle.rest.empty()) writer_.Add(std::move(twiddle));
       if (factor.method == Method::kButterfly) {
         writer_.Add(Butterfly{digit});
@@ -127,79 +130,81 @@ class StageWriter {
   }
 
   // The twiddle between digit `index` of `line` and all that follows it.
-  Twiddle TwiddleAfter(const Line& line, int index) const {
-    const Term& term = line.time[index];
-    const Form within(line.time.begin() + index + 1, line.time.end());
-    return {term.digit, Scaled(within, line.later_count) + line.later,
-            kernel_.digits[term.digit].size * term.weight * line.later_count};
+  Twiddle TwiddleAfter(const PieceDigits& digits, int index) const {
+    const Term& term = digits.time[index];
+    const Form within(digits.time.begin() + index + 1, digits.time.end());
+    return {term.digit, Scaled(within, digits.later_count) + digits.later,
+            kernel_.digits[term.digit].size * term.weight * digits.later_count};
   }
 
   // Digits past the end of `factoring` are butterflies.
-  void WriteForward(const Line& line, const Factoring& factoring) {
-    for (int index = 0; index < std::ssize(line.digits); ++index) {
-      const int digit = line.digits[index];
+  void WriteForward(const PieceDigits& digits, const Factoring& factoring) {
+    for (int index = 0; index < std::ssize(digits.order); ++index) {
+      const int digit = digits.order[index];
       if (index < std::ssize(factoring) &&
           factoring[index].method != Method::kButterfly) {
         WritePrime(digit, factoring[index]);
       } else {
-        // The digits differ from `digit` only where a reflection halves one.
-        const int before = line.time[index].digit;
+        // The digits differ from `digit` only where a Hermitian half halves
+        // one.
+        const int before = digits.time[index].digit;
         if (before != digit) writer_.Open({before, {{digit}}});
         writer_.Hold(digit);
         writer_.Add(Butterfly{digit});
       }
-      Twiddle twiddle = TwiddleAfter(line, index);
+      Twiddle twiddle = TwiddleAfter(digits, index);
       if (!twiddle.rest.empty()) writer_.Add(std::move(twiddle));
-      const int after = line.frequency[index].digit;
+      const int after = digits.frequency[index].digit;
       if (after != digit) writer_.Close({after, {{digit}}});
     }
   }
 
-  void WriteBackward(const Line& line) {
-    for (int index = std::ssize(line.digits) - 1; index >= 0; --index) {
-      writer_.Hold(line.digits[index]);
-      Twiddle twiddle = TwiddleAfter(line, index);
+  void WriteBackward(const PieceDigits& digits) {
+    for (int index = std::ssize(digits.order) - 1; index >= 0; --index) {
+      writer_.Hold(digits.order[index]);
+      Twiddle twiddle = TwiddleAfter(digits, index);
       twiddle.backward = true;
       if (!twiddle.rest.empty()) writer_.Add(std::move(twiddle));
-      writer_.Add(Butterfly{line.digits[index], /*backward=*/true});
+      writer_.Add(Butterfly{digits.order[index], /*backward=*/true});
     }
   }
 
-  void WriteConvolution(const Line& line, Filter filter) {
-    WriteForward(line, {});
+  void WriteConvolution(const PieceDigits& digits, Filter filter) {
+    WriteForward(digits, {});
     writer_.Add(std::move(filter));
-    WriteBackward(line);
+    WriteBackward(digits);
   }
 
   // The frequency index of `line`, in the order of its last step: the lanes
   // fastest first, then the held digit.
-  static Form InReadingOrder(const Line& line) {
-    Form form = line.frequency;
+  static Form InReadingOrder(const PieceDigits& digits) {
+    Form form = digits.frequency;
     std::reverse(form.begin(), form.end() - 1);
     return form;
   }
 
-  Filter LongFilter(const Piece& piece, const Line& line) const {
+  Filter LongFilter(const Piece& piece, const PieceDigits& digits) const {
     const int64_t padded = Product(piece.split);
-    Form earlier = loops_.Along(piece.axis, &Part::time_weight);
+    Form earlier = loops_.Along(piece.axis, &IndexDigit::time_weight);
     for (Term& term : earlier) {
       term.weight = padded / (term.weight * kernel_.digits[term.digit].size);
     }
-    return {Scaled(InReadingOrder(line), padded / piece.length()) + earlier,
+    return {Scaled(InReadingOrder(digits), padded / piece.length()) + earlier,
             piece.bluestein_length};
   }
 
   void WritePrime(int digit, const Factor& factor) {
     const bool rader = factor.method == Method::kRader;
-    const Line line = AddLine(kernel_, Digit(kernel_.digits[digit]),
-                              factor.radices, /*returns=*/true);
-    const Chirp chirp = {line.time, factor.size};
-    writer_.Open({digit, line.time, rader});
-    writer_.Hold(line.digits.front());
+    const PieceDigits digits =
+        AddPieceDigits(kernel_, Digit(kernel_.digits[digit]), factor.radices,
+                       /*returns=*/true);
+    const Chirp chirp = {digits.time, factor.size};
+    writer_.Open({digit, digits.time, rader});
+    writer_.Hold(digits.order.front());
     if (!rader) writer_.Add(chirp);
-    WriteConvolution(line, {InReadingOrder(line), factor.size, rader});
+    WriteConvolution(digits, {InReadingOrder(digits), factor.size, rader});
     if (!rader) writer_.Add(chirp);
-    writer_.Close({digit, line.time, rader});
+    writer_.Close({digit, digits.time, rader});
   }
 
   const Pass& pass_;
@@ -210,7 +215,7 @@ class StageWriter {
 
 }  // namespace
 
-void WriteStages(const Pass& pass, std::span<const Lowered> pieces,
+void WriteStages(const Pass& pass, std::span<const LoweredPiece> pieces,
                  const Loops& loops, Kernel& kernel, StepWriter& writer) {
   StageWriter(pass, loops, kernel, writer).WritePieces(pieces);
 }

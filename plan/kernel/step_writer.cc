@@ -40,7 +40,7 @@ void StepWriter::Hold(int digit) {
   if (closed_) BeginStep();
   Step& step = kernel_.steps.back();
   step.held.push_back(digit);
-  Remove(step.lanes, digit);
+  Remove(step.threaded, digit);
 }
 
 void StepWriter::Add(Stage stage) {
@@ -67,8 +67,8 @@ void StepWriter::AddStep(const Untangle& untangle) {
   if (!untangle.joined || !untangle.backward) BeginStep();
   Add(untangle);
   Step& step = kernel_.steps.back();
-  std::ranges::replace(step.lanes, from, untangle.pair);
-  if (kernel_.mirror) Remove(step.lanes, kernel_.mirror->side);
+  std::ranges::replace(step.threaded, from, untangle.pair);
+  if (kernel_.pairing) Remove(step.threaded, kernel_.pairing->side);
   Replace({from}, {to});
   step.stored = tile_;
   closed_ = true;
@@ -94,7 +94,7 @@ Digits StepWriter::Finish() {
         !first && !last && absl::c_any_of(step.stages, [](const Stage& stage) {
           return std::holds_alternative<FilterProduct>(stage);
         });
-    std::ranges::stable_sort(step.lanes, {}, [&](int index) {
+    std::ranges::stable_sort(step.threaded, {}, [&](int index) {
       const Digit& digit = kernel_.digits[index];
       const int64_t stride = by_spectrum ? digit.spectrum_stride
                              : by_output ? digit.output_stride
@@ -107,8 +107,9 @@ Digits StepWriter::Finish() {
 }
 
 void StepWriter::BeginStep() {
-  kernel_.steps.push_back(
-      {.lanes = tile_, .stages = std::exchange(opening_, {}), .stored = tile_});
+  kernel_.steps.push_back({.threaded = tile_,
+                           .stages = std::exchange(opening_, {}),
+                           .stored = tile_});
   closed_ = false;
 }
 

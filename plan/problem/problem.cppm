@@ -24,7 +24,7 @@ inline constexpr int kMaxRank = 64;
 enum class Kind { kComplex, kRealToComplex, kComplexToReal, kRealToReal };
 
 // How one real number is stored. Only an input can have integers.
-enum class Scalar { kHalf, kBrainHalf, kSingle, kDouble, kInt8, kInt16 };
+enum class Scalar { kHalf, kBFloat16, kSingle, kDouble, kInt8, kInt16 };
 
 // The size of one real number.
 constexpr int Bytes(Scalar scalar) {

@@ -68,7 +68,7 @@ Node RoundTrip(const Problem& problem, Node forward) {
     const std::vector<Piece*> pieces = PiecesOf(root, 0);
     const bool in_middle =
         pieces[forward_pieces - 1]->action == Action::kRoundTrip;
-    pieces[forward_pieces - (in_middle ? 1 : 0)]->real_step = RealStep::kFold;
+    pieces[forward_pieces - (in_middle ? 1 : 0)]->real_step = RealStep::kWeigh;
   }
   return root;
 }

@@ -20,7 +20,8 @@ import morpho.plan.tree.factoring;
 namespace morpho::plan {
 namespace {
 
-// The cost of a sketch is rough, so several cuts go on to a closer look.
+// The cost of a cut is only roughly known, so several cuts go on to a closer
+// look.
 constexpr size_t kKeptPaths = 4;
 
 // A place where a pass can end: `done` of the length of `link` is transformed.
@@ -28,8 +29,8 @@ constexpr size_t kKeptPaths = 4;
 struct Cut {
   int link = 0;
   int64_t done = 1;
-  // The effort of a piece as long as `done`, if it fits a tile.
-  Effort effort;
+  // The counts of a piece as long as `done`, if it fits a tile.
+  RoughCounts counts;
 };
 
 struct Path {
@@ -46,10 +47,10 @@ class Search {
         capacity_(TileCapacity(chain.precision, target)) {
     for (int link = 0; link < std::ssize(chain.links); ++link) {
       const int64_t length = chain.links[link].length;
-      whole_.push_back(EffortFor(length));
+      whole_.push_back(RoughCountsFor(length));
       for (const int64_t divisor : Divisors(length)) {
         if (divisor < length) {
-          cuts_.push_back({link, divisor, EffortFor(divisor)});
+          cuts_.push_back({link, divisor, RoughCountsFor(divisor)});
         }
       }
     }
@@ -91,18 +92,18 @@ class Search {
   }
 
  private:
-  Effort EffortFor(int64_t length) const {
+  RoughCounts RoughCountsFor(int64_t length) const {
     if (length > capacity_) return {.footprint = length};
     const int cap = chain_.precision == Scalar::kDouble ? 16 : kMaxRadix;
-    return EffortOf(Factorings(length, cap).front());
+    return RoughCountsOf(Factorings(length, cap).front());
   }
 
-  const Effort& KnownEffort(int link, int64_t length) const {
+  const RoughCounts& KnownCounts(int link, int64_t length) const {
     if (length == chain_.links[link].length) return whole_[link];
     return std::ranges::lower_bound(
                cuts_, std::pair(link, length), {},
                [](const Cut& cut) { return std::pair(cut.link, cut.done); })
-        ->effort;
+        ->counts;
   }
 
   template <typename Visit>
@@ -116,23 +117,23 @@ class Search {
 
   double PassCycles(const Cut& from, const Cut& to) const {
     if (from.link == to.link && to.done % from.done != 0) return INFINITY;
-    Sketch sketch = {.precision = chain_.precision,
-                     .elements = chain_.elements};
+    RoughPass rough = {.precision = chain_.precision,
+                       .elements = chain_.elements};
     for (int link = 0; link < std::ssize(chain_.links); ++link) {
-      if (link < from.link) sketch.elements *= chain_.links[link].share_after;
+      if (link < from.link) rough.elements *= chain_.links[link].share_after;
       if (link > to.link || (link == to.link && to.done == 1))
-        sketch.elements *= chain_.links[link].share_before;
+        rough.elements *= chain_.links[link].share_before;
     }
-    Effort& sum = sketch.effort;
+    RoughCounts& sum = rough.counts;
     int pieces = 0;
     ForEachPiece(from, to, [&](int link, int64_t length) {
       if (sum.footprint > capacity_) return;
-      const Effort& effort = KnownEffort(link, length);
-      sketch.line_elements *= length;
-      sum.footprint *= effort.footprint;
-      sum.steps += effort.steps;
-      sum.exchanges += effort.exchanges;
-      sum.operations += effort.operations;
+      const RoughCounts& counts = KnownCounts(link, length);
+      rough.line_elements *= length;
+      sum.footprint *= counts.footprint;
+      sum.steps += counts.steps;
+      sum.exchanges += counts.exchanges;
+      sum.operations += counts.operations;
       ++pieces;
     });
     if (sum.footprint > capacity_) return INFINITY;
@@ -140,27 +141,27 @@ class Search {
     const bool starts = from.link == 0 && from.done == 1;
     const bool finishes_first = from.link == 0 && to.link > 0;
     // The first piece of a long axis reads columns and writes rows.
-    sketch.rows_in = chain_.contiguous && starts && finishes_first;
-    sketch.rows_out = chain_.contiguous && starts;
+    rough.rows_in = chain_.contiguous && starts && finishes_first;
+    rough.rows_out = chain_.contiguous && starts;
     if (chain_.untangles && finishes_first) {
       if (!starts && pieces > 1) return INFINITY;
       const int64_t half = chain_.links.front().length;
       sum.footprint += starts ? sum.footprint / half : sum.footprint;
-      sketch.line_elements *= starts ? 1 : 2;
+      rough.line_elements *= starts ? 1 : 2;
       sum.steps += 1;
       sum.exchanges += 1;
       sum.operations += 16;
     }
-    if (!chain_.convolves) return Cycles(sketch, target_);
+    if (!chain_.convolves) return Cycles(rough, target_);
 
     // A convolution need not reorder, so only a pass that finishes the first
     // link takes rows.
-    sketch.rows_in = sketch.rows_out = chain_.contiguous && finishes_first;
-    if (to.link < std::ssize(chain_.links)) return 2 * Cycles(sketch, target_);
+    rough.rows_in = rough.rows_out = chain_.contiguous && finishes_first;
+    if (to.link < std::ssize(chain_.links)) return 2 * Cycles(rough, target_);
     sum.steps = 2 * sum.steps - 1;
     sum.exchanges = 2 * sum.exchanges - 1;
     sum.operations *= 2;
-    return Cycles(sketch, target_);
+    return Cycles(rough, target_);
   }
 
   // Keeps the fastest paths, and the fastest of those that split the least.
@@ -183,7 +184,7 @@ class Search {
   const Target& target_;
   int64_t capacity_;
   std::vector<Cut> cuts_;
-  std::vector<Effort> whole_;
+  std::vector<RoughCounts> whole_;
 };
 
 // Tells each piece the lengths of the others on its axis.

@@ -30,7 +30,7 @@ struct Chain {
   // Whether the first link is the fastest dimension in memory.
   bool contiguous = false;
   // Whether the first link ends in a half-length real step. If the link is
-  // split, its last piece then has a pass to itself, with mirrored lines.
+  // split, its last piece then has a pass to itself, with paired lines.
   bool untangles = false;
   // Whether the chain is the forward half of a convolution, whose last pass
   // also transforms back and whose other passes are all run again.

@@ -121,10 +121,10 @@ class Planner {
 
   // A pass that transforms nothing.
   Options Idle(Node node) const {
-    const Sketch copy = {.precision = base_.precision,
-                         .elements = base_.elements,
-                         .rows_in = true,
-                         .rows_out = true};
+    const RoughPass copy = {.precision = base_.precision,
+                            .elements = base_.elements,
+                            .rows_in = true,
+                            .rows_out = true};
     return {{std::move(node), Cycles(copy, target_)}};
   }
 

@@ -64,7 +64,7 @@ TEST(PlannerTest, EveryPassOfEveryCandidateCoversTheArray) {
         int64_t tile = 1;
         int64_t lines = 1;
         for (const Piece& piece : pass->pieces) tile *= piece.length();
-        for (const Part& loop : pass->loops) lines *= loop.size;
+        for (const IndexDigit& loop : pass->loops) lines *= loop.size;
         EXPECT_EQ(tile * lines, int64_t{360} * 1001 * 4096);
         transformed *= tile;
       }

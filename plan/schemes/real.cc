@@ -32,10 +32,10 @@ Node HalfLength(const Problem& problem, Node complex) {
 }
 
 Node ThroughComplex(const Problem& problem, Node complex) {
-  return Wrap(
-      Scheme::kThroughComplex, problem, std::move(complex),
-      problem.dimensions.front().length,
-      problem.kind == Kind::kRealToComplex ? RealStep::kNone : RealStep::kFold);
+  return Wrap(Scheme::kThroughComplex, problem, std::move(complex),
+              problem.dimensions.front().length,
+              problem.kind == Kind::kRealToComplex ? RealStep::kNone
+                                                   : RealStep::kWeigh);
 }
 
 Node SeparateRealStep(const Problem& problem) {

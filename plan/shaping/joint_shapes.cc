@@ -17,64 +17,65 @@ import morpho.plan.cost;
 namespace morpho::plan {
 namespace {
 
-constexpr int kShapesOfALeg = 48;
+constexpr int kShapesOfAPass = 48;
 
 // The fastest shapes with `threads` that leave a unit room for `resident`
 // workgroups, each charged with what the greediest of them takes.
-std::optional<Team> TeamWithin(const std::vector<std::vector<Shape>>& legs,
-                               int threads, int resident,
-                               const Target& target) {
-  Team team;
+std::optional<JointShape> JointShapeWithin(
+    const std::vector<std::vector<Shape>>& passes, int threads, int resident,
+    const Target& target) {
+  JointShape joint;
   int registers = 0;
   int64_t lds_bytes = 0;
-  for (const std::vector<Shape>& shapes : legs) {
+  for (const std::vector<Shape>& shapes : passes) {
     const auto shape = std::ranges::find_if(shapes, [&](const Shape& each) {
-      return each.work.threads == threads &&
-             ResidentGroups(each.work, target) >= resident;
+      return each.counts.threads == threads &&
+             Occupancy(each.counts, target) >= resident;
     });
     if (shape == shapes.end()) return std::nullopt;
-    team.shapes.push_back(*shape);
-    registers = std::max(registers, shape->work.registers);
-    lds_bytes = std::max(lds_bytes, shape->work.lds_bytes);
+    joint.shapes.push_back(*shape);
+    registers = std::max(registers, shape->counts.registers);
+    lds_bytes = std::max(lds_bytes, shape->counts.lds_bytes);
   }
-  for (Shape& shape : team.shapes) {
-    shape.work.registers = registers;
-    shape.work.lds_bytes = lds_bytes;
-    shape.cycles = Cycles(shape.work, target);
-    team.cycles += shape.cycles;
+  for (Shape& shape : joint.shapes) {
+    shape.counts.registers = registers;
+    shape.counts.lds_bytes = lds_bytes;
+    shape.cycles = Cycles(shape.counts, target);
+    joint.cycles += shape.cycles;
   }
-  return team;
+  return joint;
 }
 
 }  // namespace
 
-std::vector<Team> BestTeams(std::span<const Route> routes, const Target& target,
-                            int count) {
-  std::vector<Team> teams;
+std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
+                                        const Target& target, int count) {
+  std::vector<JointShape> joint_shapes;
   if (routes.size() == 1) {
     for (const Shape& shape : BestShapes(routes.front(), target, count)) {
-      teams.push_back({{shape}, shape.cycles});
+      joint_shapes.push_back({{shape}, shape.cycles});
     }
-    return teams;
+    return joint_shapes;
   }
-  std::vector<std::vector<Shape>> legs;
+  std::vector<std::vector<Shape>> passes;
   std::set<std::pair<int, int>> bounds;
   for (const Route& route : routes) {
     for (const Shape& shape :
-         legs.emplace_back(BestShapes(route, target, kShapesOfALeg))) {
-      bounds.emplace(shape.work.threads, ResidentGroups(shape.work, target));
+         passes.emplace_back(BestShapes(route, target, kShapesOfAPass))) {
+      bounds.emplace(shape.counts.threads, Occupancy(shape.counts, target));
     }
   }
   for (const auto& [threads, resident] : bounds) {
-    std::optional<Team> team = TeamWithin(legs, threads, resident, target);
-    // A team that leaves more room comes up under that bound.
-    if (team && ResidentGroups(team->shapes.front().work, target) == resident) {
-      teams.push_back(*std::move(team));
+    std::optional<JointShape> joint =
+        JointShapeWithin(passes, threads, resident, target);
+    // A joint shape that leaves more room comes up under that bound.
+    if (joint && Occupancy(joint->shapes.front().counts, target) == resident) {
+      joint_shapes.push_back(*std::move(joint));
     }
   }
-  std::ranges::stable_sort(teams, {}, &Team::cycles);
-  teams.resize(std::min<size_t>(teams.size(), count));
-  return teams;
+  std::ranges::stable_sort(joint_shapes, {}, &JointShape::cycles);
+  joint_shapes.resize(std::min<size_t>(joint_shapes.size(), count));
+  return joint_shapes;
 }
 
 }  // namespace morpho::plan

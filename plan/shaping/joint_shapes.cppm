@@ -1,4 +1,4 @@
-// Shapes the passes that make up one kernel: a single pass, or the legs of a
+// Shapes the passes that make up one kernel: a single pass, or the passes of a
 // relay, which share their threads, registers and LDS.
 
 module;
@@ -15,13 +15,13 @@ import morpho.plan.tree.route;
 export namespace morpho::plan {
 
 // A shape for each pass of a kernel, and their predicted cycles together.
-struct Team {
+struct JointShape {
   std::vector<Shape> shapes;
   double cycles = 0;
 };
 
-// At most `count` teams for `routes` that fit `target`, fastest first.
-std::vector<Team> BestTeams(std::span<const Route> routes, const Target& target,
-                            int count);
+// At most `count` joint shapes for `routes` that fit `target`, fastest first.
+std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
+                                        const Target& target, int count);
 
 }  // namespace morpho::plan

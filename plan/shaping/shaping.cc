@@ -88,10 +88,11 @@ std::vector<Outline> Outlines(const Route& route) {
 
 // Whether a wave's accesses on `side` are far more scattered than its tile's.
 bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
-  // A mirrored tile has only scattered parts of its spectrum digit.
+  // A paired tile has only scattered parts of its spectrum digit.
   const Step& edge =
       side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
-  if (kernel.mirror && !absl::c_linear_search(edge.lanes, kernel.mirror->side))
+  if (kernel.pairing &&
+      !absl::c_linear_search(edge.threaded, kernel.pairing->side))
     return false;
   kernel.digits[kLinesDigit].size = target.wave_size;
   const auto density = [](const Box& box) {
@@ -125,47 +126,46 @@ class Search {
 
  private:
   void Try(const Outline& outline, Kernel& kernel) {
-    Workload workload(kernel, route_, target_);
+    Counter counter(kernel, route_, target_);
     const int64_t all_lines = kernel.Count(kernel.loops) * route_.batch;
     const int64_t line_elements = std::max(
-        workload.tile_elements(), kernel.Count(kernel.steps.front().held));
+        counter.tile_elements(), kernel.Count(kernel.steps.front().held));
     const int64_t capacity = TileCapacity(kernel.precision, target_);
     for (const int64_t lines : kLineCounts) {
       if (lines * line_elements > capacity) return;
       if (lines * line_elements < kLeastTileElements && lines < all_lines) {
         continue;
       }
-      workload.SetLines(lines);
-      for (const int threads : workload.ThreadCounts()) {
-        TryThreads(outline, lines, threads, false, workload);
-        if (workload.has_factors_to_keep())
-          TryThreads(outline, lines, threads, true, workload);
+      counter.SetLines(lines);
+      for (const int threads : counter.ThreadCounts()) {
+        TryThreads(outline, lines, threads, false, counter);
+        if (counter.has_factors_to_keep())
+          TryThreads(outline, lines, threads, true, counter);
       }
       if (lines >= all_lines) return;
     }
   }
 
   void TryThreads(const Outline& outline, int64_t lines, int threads,
-                  bool keeps_factors, const Workload& workload) {
-    const Work whole = workload.WorkWith(threads, false, keeps_factors);
+                  bool keeps_factors, const Counter& counter) {
+    const Counts whole = counter.CountsWith(threads, false, keeps_factors);
     Consider(outline, lines, false, keeps_factors, whole);
     // Halving the LDS can pay only where it is what limits a unit.
     if (whole.lds_bytes >
         std::min(target_.unit_lds_bytes / 4, target_.group_lds_bytes)) {
       Consider(outline, lines, true, keeps_factors,
-               workload.WorkWith(threads, true, keeps_factors));
+               counter.CountsWith(threads, true, keeps_factors));
     }
   }
 
   void Consider(const Outline& outline, int64_t lines, bool split_exchange,
-                bool keeps_factors, const Work& work) {
-    const double cycles = Cycles(work, target_);
+                bool keeps_factors, const Counts& counts) {
+    const double cycles = Cycles(counts, target_);
     if (std::isinf(cycles)) return;
-    if (work.relayed) {
+    if (counts.relayed) {
       const auto rival = absl::c_find_if(best_, [&](const Shape& shape) {
-        return shape.work.threads == work.threads &&
-               ResidentGroups(shape.work, target_) ==
-                   ResidentGroups(work, target_);
+        return shape.counts.threads == counts.threads &&
+               Occupancy(shape.counts, target_) == Occupancy(counts, target_);
       });
       if (rival != best_.end() && rival->cycles <= cycles) return;
       if (rival != best_.end()) best_.erase(rival);
@@ -173,8 +173,8 @@ class Search {
     const auto place =
         std::ranges::upper_bound(best_, cycles, {}, &Shape::cycles);
     if (place - best_.begin() >= count_) return;
-    best_.insert(place,
-                 {outline, lines, split_exchange, keeps_factors, work, cycles});
+    best_.insert(
+        place, {outline, lines, split_exchange, keeps_factors, counts, cycles});
     if (std::ssize(best_) > count_) best_.pop_back();
   }
 
@@ -199,16 +199,16 @@ Kernel MakeKernel(const Route& route, const Shape& shape,
                   const Target& target) {
   Kernel kernel = Lower(route, shape.outline);
   kernel.digits[kLinesDigit].size = shape.lines;
-  kernel.threads = shape.work.threads;
+  kernel.threads = shape.counts.threads;
   kernel.split_exchange = shape.split_exchange;
   kernel.keeps_factors = shape.keeps_factors;
-  kernel.resident_groups = ResidentGroups(shape.work, target);
-  const int share = target.unit_lds_bytes / kernel.resident_groups -
-                    target.reserved_lds_bytes;
+  kernel.occupancy = Occupancy(shape.counts, target);
+  const int share =
+      target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
   kernel.lds_limit = static_cast<int>(std::clamp<int64_t>(
-      std::min<int64_t>(share, shape.work.lds_bytes * 5 / 4),
-      shape.work.lds_bytes, target.group_lds_bytes));
-  if (shape.work.relayed) kernel.lds_limit -= kRelayLdsBytes;
+      std::min<int64_t>(share, shape.counts.lds_bytes * 5 / 4),
+      shape.counts.lds_bytes, target.group_lds_bytes));
+  if (shape.counts.relayed) kernel.lds_limit -= kRelayLdsBytes;
   kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
   return kernel;
 }

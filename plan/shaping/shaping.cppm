@@ -22,12 +22,12 @@ struct Shape {
   int64_t lines = 1;
   bool split_exchange = false;
   bool keeps_factors = false;
-  Work work;
+  Counts counts;
   double cycles = 0;
 };
 
-// At most `count` shapes that fit `target`, fastest first. For a leg of a relay
-// they differ in their threads or in how many workgroups share a unit.
+// At most `count` shapes that fit `target`, fastest first. For a pass of a
+// relay they differ in their threads or in how many workgroups share a unit.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
                               int count);
 

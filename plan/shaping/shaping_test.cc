@@ -37,13 +37,12 @@ TEST(TrafficTest, CountsWholeLines) {
 
 TEST(CostTest, LdsAndRegistersLimitTheResidentGroups) {
   const Target target = FindTarget("gfx942").value();
-  EXPECT_EQ(
-      ResidentGroups({.threads = 256, .registers = 64, .lds_bytes = 32 << 10},
-                     target),
-      2);
-  EXPECT_EQ(ResidentGroups({.threads = 256, .registers = 128}, target), 4);
+  EXPECT_EQ(Occupancy({.threads = 256, .registers = 64, .lds_bytes = 32 << 10},
+                      target),
+            2);
+  EXPECT_EQ(Occupancy({.threads = 256, .registers = 128}, target), 4);
   EXPECT_TRUE(std::isinf(Cycles(
-      Work{.threads = 256, .registers = 64, .lds_bytes = 65 << 10}, target)));
+      Counts{.threads = 256, .registers = 64, .lds_bytes = 65 << 10}, target)));
 }
 
 TEST(ShapingTest, EveryShapeFitsItsTarget) {
@@ -78,15 +77,16 @@ TEST(ShapingTest, ATileLargerThanLdsIsExchangedInHalves) {
   EXPECT_TRUE(shapes.front().split_exchange);
 }
 
-TEST(TeamsTest, TheLegsOfARelayShareThreadsAndLds) {
+TEST(JointShapesTest, ThePassesOfARelayShareThreadsAndLds) {
   std::vector<Route> routes = {Lines(243, 1000), Lines(1000, 243)};
   for (Route& route : routes) route.relayed_batches = 100;
-  const std::vector<Team> teams =
-      BestTeams(routes, FindTarget("sm_90").value(), 8);
-  ASSERT_FALSE(teams.empty());
-  for (const Team& team : teams) {
-    EXPECT_EQ(team.shapes[0].work.threads, team.shapes[1].work.threads);
-    EXPECT_EQ(team.shapes[0].work.lds_bytes, team.shapes[1].work.lds_bytes);
+  const std::vector<JointShape> joint_shapes =
+      BestJointShapes(routes, FindTarget("sm_90").value(), 8);
+  ASSERT_FALSE(joint_shapes.empty());
+  for (const JointShape& joint : joint_shapes) {
+    EXPECT_EQ(joint.shapes[0].counts.threads, joint.shapes[1].counts.threads);
+    EXPECT_EQ(joint.shapes[0].counts.lds_bytes,
+              joint.shapes[1].counts.lds_bytes);
   }
 }
 

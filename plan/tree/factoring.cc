@@ -50,11 +50,11 @@ Factoring Join(int64_t smooth, int cap, const Factoring& convolutions) {
   return factoring;
 }
 
-void SortByWork(std::vector<Factoring>& factorings) {
+void SortByOperations(std::vector<Factoring>& factorings) {
   std::vector<std::pair<double, size_t>> ranks;
   ranks.reserve(factorings.size());
   for (const Factoring& factoring : factorings) {
-    ranks.emplace_back(EffortOf(factoring).operations, ranks.size());
+    ranks.emplace_back(RoughCountsOf(factoring).operations, ranks.size());
   }
   std::ranges::sort(ranks);
   std::vector<Factoring> sorted;
@@ -75,7 +75,7 @@ std::vector<Factoring> BluesteinFactors(int64_t size, int cap) {
     if (padded > least + least / 4 && padded != power) continue;
     options.push_back({{size, Method::kBluestein, Radices(padded, cap)}});
   }
-  SortByWork(options);
+  SortByOperations(options);
   options.resize(std::min(options.size(), kBluesteinCandidates));
   return options;
 }
@@ -111,7 +111,7 @@ std::vector<Factoring> Factorings(int64_t length, int cap) {
     if (together == each_prime) continue;
     options.push_back(Join(length / rough, cap, together));
   }
-  SortByWork(options);
+  SortByOperations(options);
   return options;
 }
 
@@ -130,15 +130,15 @@ double ButterflyOperations(int64_t radix) {
   return operations;
 }
 
-Effort EffortOf(const Factoring& factoring) {
-  Effort effort;
+RoughCounts RoughCountsOf(const Factoring& factoring) {
+  RoughCounts counts;
   double growth = 1;
   for (const Factor& factor : factoring) {
-    effort.footprint *= factor.size;
+    counts.footprint *= factor.size;
     if (factor.method == Method::kButterfly) {
-      effort.steps += 1;
-      effort.exchanges += 1;
-      effort.operations += ButterflyOperations(factor.size) + kStepOperations;
+      counts.steps += 1;
+      counts.exchanges += 1;
+      counts.operations += ButterflyOperations(factor.size) + kStepOperations;
       continue;
     }
     const double padding = static_cast<double>(Product(factor.radices)) /
@@ -151,13 +151,13 @@ Effort EffortOf(const Factoring& factoring) {
     for (const int64_t radix : factor.radices) {
       operations += 2 * ButterflyOperations(radix);
     }
-    effort.steps += steps;
-    effort.exchanges += padding * steps;
-    effort.operations += padding * operations;
+    counts.steps += steps;
+    counts.exchanges += padding * steps;
+    counts.operations += padding * operations;
   }
-  effort.footprint =
-      static_cast<int64_t>(growth * static_cast<double>(effort.footprint));
-  return effort;
+  counts.footprint =
+      static_cast<int64_t>(growth * static_cast<double>(counts.footprint));
+  return counts;
 }
 
 }  // namespace morpho::plan

@@ -36,14 +36,14 @@ using Factoring = std::vector<Factor>;
 std::vector<int64_t> Radices(int64_t length, int cap);
 
 // The most promising factorings of `length` with radices up to `cap`, by
-// rising work. A length with small prime factors has just one.
+// rising arithmetic. A length with small prime factors has just one.
 std::vector<Factoring> Factorings(int64_t length, int cap);
 
 // The arithmetic instructions of a butterfly of `radix`, per element.
 double ButterflyOperations(int64_t radix);
 
 // What a factoring asks of a workgroup, roughly.
-struct Effort {
+struct RoughCounts {
   // The elements that a line takes in LDS.
   int64_t footprint = 1;
   int steps = 0;
@@ -51,6 +51,6 @@ struct Effort {
   double exchanges = 0;
   double operations = 0;
 };
-Effort EffortOf(const Factoring& factoring);
+RoughCounts RoughCountsOf(const Factoring& factoring);
 
 }  // namespace morpho::plan

@@ -62,7 +62,7 @@ struct Route {
   bool overwrites = false;
   // The batch items of one launch.
   int64_t batch = 1;
-  // If not 0, the pass is a leg of a relay, whose one launch takes this many
+  // If not 0, the pass is a pass of a relay, whose one launch takes this many
   // such batches.
   int64_t relayed_batches = 0;
   // Whether each side is expected to be in the last-level cache.
@@ -81,7 +81,7 @@ struct Route {
 
 // The stride of `part`, one of the pass's pieces or loops, on `side`.
 constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
-                           const Part& part) {
+                           const IndexDigit& part) {
   Order order = layout.order;
   for (const Piece& piece : pass.pieces) {
     if (piece.axis != part.dimension) continue;
@@ -97,7 +97,7 @@ constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
 }
 
 // Its stride in the spectrum that `pass` multiplies by; 0 if there is none.
-constexpr int64_t SpectrumStrideOf(const Pass& pass, const Part& part) {
+constexpr int64_t SpectrumStrideOf(const Pass& pass, const IndexDigit& part) {
   return pass.spectrum_strides
              ? (*pass.spectrum_strides)[part.dimension] * part.frequency_weight
              : 0;

@@ -28,18 +28,18 @@ void CollectPasses(Tree& node, Leaves& leaves) {
 // The parts of an axis while no pass is at work on it. An axis that never
 // changes its extent stays in pieces throughout, so that any pass can be the
 // one that reorders it.
-std::vector<Part> RestingParts(const std::vector<Piece*>& pieces, int dimension,
-                               int64_t extent) {
+std::vector<IndexDigit> RestingDigits(const std::vector<Piece*>& pieces,
+                                      int dimension, int64_t extent) {
   const bool in_pieces =
       !pieces.empty() && std::ranges::all_of(pieces, [](const Piece* piece) {
         return piece->input_extent == 0 && piece->output_extent == 0;
       });
   if (!in_pieces) return {{.dimension = dimension, .size = extent}};
-  std::vector<Part> parts;
+  std::vector<IndexDigit> parts;
   const Piece& any = *pieces.front();
   parts.reserve(any.split.size());
   for (int index = 0; index < std::ssize(any.split); ++index)
-    parts.push_back(any.PartAt(index));
+    parts.push_back(any.DigitAt(index));
   return parts;
 }
 
@@ -78,7 +78,7 @@ void Print(const Node& node, int depth, std::string& text) {
 
 }  // namespace
 
-Part Piece::PartAt(int which) const {
+IndexDigit Piece::DigitAt(int which) const {
   const std::span<const int64_t> lengths = split;
   const int64_t time_weight = Product(lengths.subspan(which + 1));
   // A convolution comes back to the order in which it started.
@@ -118,13 +118,14 @@ void DeriveLoops(const Problem& problem, Node& root) {
       const auto piece =
           std::ranges::find(pass->pieces, dimension, &Piece::axis);
       if (piece == pass->pieces.end()) {
-        for (const Part& part : RestingParts(pieces, dimension, extent)) {
+        for (const IndexDigit& part :
+             RestingDigits(pieces, dimension, extent)) {
           pass->loops.push_back(part);
         }
       } else {
         for (int other = 0; other < std::ssize(piece->split); ++other) {
           if (other != piece->index) {
-            pass->loops.push_back(piece->PartAt(other));
+            pass->loops.push_back(piece->DigitAt(other));
           }
         }
         extent = piece->output_extent != 0 ? piece->output_extent
@@ -136,7 +137,8 @@ void DeriveLoops(const Problem& problem, Node& root) {
     }
   }
   for (Pass* pass : passes) {
-    std::erase_if(pass->loops, [](const Part& part) { return part.size == 1; });
+    std::erase_if(pass->loops,
+                  [](const IndexDigit& part) { return part.size == 1; });
   }
 }
 

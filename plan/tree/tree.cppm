@@ -18,13 +18,13 @@ export namespace morpho::plan {
 // One mixed-radix place of a dimension's index. An axis that is split as
 // n = n0 * N1 + n1 comes out as k = k0 + N0 * k1, so a place has one weight
 // before it is transformed and another after.
-struct Part {
+struct IndexDigit {
   int dimension = 0;
   int64_t size = 1;
   int64_t time_weight = 1;
   int64_t frequency_weight = 1;
 
-  bool operator==(const Part&) const = default;
+  bool operator==(const IndexDigit&) const = default;
 };
 
 // What a pass does along its piece of an axis.
@@ -52,7 +52,7 @@ enum class RealStep {
   kTangle,
   // Before a full-length transform of which the real part is kept: doubles
   // each element that also stands for its absent conjugate.
-  kFold,
+  kWeigh,
 };
 
 // The part of one axis that a pass transforms.
@@ -79,7 +79,7 @@ struct Piece {
     return action == Action::kReturn || action == Action::kRoundTrip;
   }
   // The place of piece `which` in the axis's index.
-  Part PartAt(int which) const;
+  IndexDigit DigitAt(int which) const;
 
   bool operator==(const Piece&) const = default;
 };
@@ -88,7 +88,7 @@ struct Piece {
 // lines that `loops` and the batch count.
 struct Pass {
   std::vector<Piece> pieces;
-  std::vector<Part> loops;
+  std::vector<IndexDigit> loops;
   // The size of each dimension afterwards, in complex elements, or in real ones
   // for a `real_result`.
   std::vector<int64_t> extents;

@@ -31,36 +31,36 @@ absl::StatusOr<std::unique_ptr<FieldExecutable>> FieldExecutable::Create(
     part.starts.back() = part.starts[plan::kWorkStores];
   }
   for (int task = 0; task < std::ssize(made->tasks_); ++task)
-    MORPHO_RETURN_IF_ERROR(made->Equip(task, plan));
+    MORPHO_RETURN_IF_ERROR(made->Prepare(task, plan));
   for (auto& [ordinal, part] : made->parts_)
     part.own_work =
         std::make_unique<WorkMemory>(*part.device, part.starts.back());
   return made;
 }
 
-absl::Status FieldExecutable::Equip(int task, Planner plan) {
-  const auto& [lane, move, waits] = tasks_[task];
+absl::Status FieldExecutable::Prepare(int task, Planner plan) {
+  const auto& [key, move, waits] = tasks_[task];
   for (const int earlier : waits) {
-    if (equipment_[earlier].done != nullptr) continue;
+    if (resources_[earlier].done != nullptr) continue;
     MORPHO_ASSIGN_OR_RETURN(
-        equipment_[earlier].done,
-        parts_.at(tasks_[earlier].lane.first).device->CreateEvent());
+        resources_[earlier].done,
+        parts_.at(tasks_[earlier].stream.first).device->CreateEvent());
   }
-  if (lane.first != lane.second && !copy_streams_.contains(lane)) {
-    Device& device = *parts_.at(lane.first).device;
-    device.Befriend(*parts_.at(lane.second).device);
-    MORPHO_ASSIGN_OR_RETURN(copy_streams_[lane], device.CreateStream());
+  if (key.first != key.second && !copy_streams_.contains(key)) {
+    Device& device = *parts_.at(key.first).device;
+    device.EnablePeerAccess(*parts_.at(key.second).device);
+    MORPHO_ASSIGN_OR_RETURN(copy_streams_[key], device.CreateStream());
   }
   if (const auto* local = std::get_if<plan::Local>(move)) {
-    Part& part = parts_.at(lane.first);
+    Part& part = parts_.at(key.first);
     MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                             plan::MakeProblem(local->description));
-    MORPHO_ASSIGN_OR_RETURN(equipment_[task].executable,
+    MORPHO_ASSIGN_OR_RETURN(resources_[task].executable,
                             plan(*part.device, problem));
     part.starts.back() =
         std::max(part.starts.back(),
                  part.starts[plan::kWorkStores] +
-                     equipment_[task].executable->schedule().work_bytes());
+                     resources_[task].executable->schedule().work_bytes());
   }
   return absl::OkStatus();
 }
@@ -116,13 +116,13 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
         ProvideWork(ordinal, arguments.devices[ordinal], borrowed));
   for (size_t task = 0; task < tasks_.size(); ++task) {
     if (const auto* local = std::get_if<plan::Local>(tasks_[task].move))
-      MORPHO_RETURN_IF_ERROR(equipment_[task].executable->PrepareFor(
+      MORPHO_RETURN_IF_ERROR(resources_[task].executable->PrepareFor(
           ArgumentsOf(*local, arguments)));
   }
   return absl::OkStatus();
 }
 
-std::byte* FieldExecutable::AddressOf(const plan::Place& place,
+std::byte* FieldExecutable::AddressOf(const plan::Address& place,
                                       const FieldArguments& arguments) const {
   if (place.store == plan::Store::kInput)
     return static_cast<std::byte*>(
@@ -151,74 +151,75 @@ Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
           .work_bytes = starts.back() - starts[plan::kWorkStores]};
 }
 
-Stream FieldExecutable::StreamOf(plan::Lane lane,
+Stream FieldExecutable::StreamOf(plan::StreamKey key,
                                  const FieldArguments& arguments) const {
-  return lane.first == lane.second ? arguments.devices.at(lane.first).stream
-                                   : copy_streams_.at(lane).get();
+  return key.first == key.second ? arguments.devices.at(key.first).stream
+                                 : copy_streams_.at(key).get();
 }
 
 absl::Status FieldExecutable::Enqueue(int task,
                                       const FieldArguments& arguments) const {
-  const auto& [lane, move, waits] = tasks_[task];
-  Device& device = *parts_.at(lane.first).device;
-  const Stream stream = StreamOf(lane, arguments);
+  const auto& [key, move, waits] = tasks_[task];
+  Device& device = *parts_.at(key.first).device;
+  const Stream stream = StreamOf(key, arguments);
   for (const int earlier : waits)
     MORPHO_RETURN_IF_ERROR(
-        device.Await(equipment_[earlier].done.get(), stream));
+        device.Await(resources_[earlier].done.get(), stream));
   if (const auto* local = std::get_if<plan::Local>(move)) {
     MORPHO_RETURN_IF_ERROR(
-        equipment_[task].executable->Execute(ArgumentsOf(*local, arguments)));
+        resources_[task].executable->Execute(ArgumentsOf(*local, arguments)));
   } else if (const auto* copy = std::get_if<plan::PeerCopy>(move)) {
     MORPHO_RETURN_IF_ERROR(device.Copy(AddressOf(copy->to, arguments),
                                        AddressOf(copy->from, arguments),
                                        copy->bytes, stream));
   }
-  return equipment_[task].done == nullptr
+  return resources_[task].done == nullptr
              ? absl::OkStatus()
-             : device.Record(equipment_[task].done.get(), stream);
+             : device.Record(resources_[task].done.get(), stream);
 }
 
 absl::Status FieldExecutable::Drain(const FieldArguments& arguments) const {
   absl::Status status;
-  for (const auto& [lane, stream] : copy_streams_)
-    status.Update(parts_.at(lane.first).device->Synchronize(stream.get()));
+  for (const auto& [key, stream] : copy_streams_)
+    status.Update(parts_.at(key.first).device->Synchronize(stream.get()));
   for (const auto& [ordinal, part] : parts_)
     status.Update(
         part.device->Synchronize(arguments.devices.at(ordinal).stream));
   return status;
 }
 
-std::vector<DeviceParcel> FieldExecutable::ParcelsOf(
+std::vector<DeviceMessage> FieldExecutable::MessagesOf(
     const std::vector<plan::Message>& messages,
     const FieldArguments& arguments) const {
-  std::vector<DeviceParcel> parcels;
-  parcels.reserve(messages.size());
+  std::vector<DeviceMessage> located;
+  located.reserve(messages.size());
   for (const auto& [rank, place, bytes] : messages)
-    parcels.push_back({parts_.at(place.device).device,
+    located.push_back({parts_.at(place.device).device,
                        {rank, AddressOf(place, arguments), bytes}});
-  return parcels;
+  return located;
 }
 
 absl::Status FieldExecutable::Execute(FieldArguments arguments) {
   const std::scoped_lock lock(mutex_);
   std::vector<Memory> borrowed;
   absl::Status status = Check(arguments, borrowed);
-  const auto is_round = [](const plan::Move& move) {
-    return std::holds_alternative<plan::Round>(move);
+  const auto is_batch = [](const plan::Move& move) {
+    return std::holds_alternative<plan::MessageBatch>(move);
   };
-  const bool collective = std::ranges::any_of(itinerary_.moves, is_round);
+  const bool collective = std::ranges::any_of(itinerary_.moves, is_batch);
   // No process may begin to overwrite its input if another has bad arguments.
   if (collective) status = transport_->Agree(status);
   MORPHO_RETURN_IF_ERROR(status);
   for (int task = 0; task < std::ssize(tasks_); ++task) {
-    if (const auto* round = std::get_if<plan::Round>(tasks_[task].move)) {
+    if (const auto* batch =
+            std::get_if<plan::MessageBatch>(tasks_[task].move)) {
       if (status.ok()) status = Drain(arguments);
       if (status.ok())
-        status = courier_.Collect(ParcelsOf(round->sends, arguments),
-                                  ParcelsOf(round->receives, arguments));
+        status = staging_.Collect(MessagesOf(batch->sends, arguments),
+                                  MessagesOf(batch->receives, arguments));
       status = transport_->Agree(status);
       if (!status.ok()) break;
-      status = courier_.Deliver();
+      status = staging_.Deliver();
     } else if (status.ok()) {
       status = Enqueue(task, arguments);
     }

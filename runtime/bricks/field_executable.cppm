@@ -61,8 +61,8 @@ class FieldExecutable {
   int64_t work_bytes(int ordinal) const;
 
   // Checks `arguments`, then enqueues the transform on the devices' streams. It
-  // waits for them only before a round, which an error in any process calls off
-  // in all.
+  // waits for them only before a batch of messages, which an error in any
+  // process calls off in all.
   absl::Status Execute(FieldArguments arguments);
 
  private:
@@ -76,7 +76,7 @@ class FieldExecutable {
   };
 
   // What a task has beside it, if it needs it.
-  struct Equipment {
+  struct TaskResources {
     std::shared_ptr<const Executable> executable;
     Handle done;
   };
@@ -85,32 +85,32 @@ class FieldExecutable {
                   std::shared_ptr<Transport> transport)
       : itinerary_(std::move(itinerary)),
         tasks_(plan::TasksOf(itinerary_)),
-        equipment_(tasks_.size()),
+        resources_(tasks_.size()),
         transport_(std::move(transport)),
-        courier_(transport_.get()) {}
+        staging_(transport_.get()) {}
 
-  absl::Status Equip(int task, Planner plan);
+  absl::Status Prepare(int task, Planner plan);
   absl::Status Check(FieldArguments& arguments, std::vector<Memory>& borrowed);
   absl::Status ProvideWork(int ordinal, DeviceArguments& given,
                            std::vector<Memory>& borrowed);
-  std::byte* AddressOf(const plan::Place& place,
+  std::byte* AddressOf(const plan::Address& place,
                        const FieldArguments& arguments) const;
   Arguments ArgumentsOf(const plan::Local& local,
                         const FieldArguments& arguments) const;
-  Stream StreamOf(plan::Lane lane, const FieldArguments& arguments) const;
+  Stream StreamOf(plan::StreamKey key, const FieldArguments& arguments) const;
   absl::Status Enqueue(int task, const FieldArguments& arguments) const;
   absl::Status Drain(const FieldArguments& arguments) const;
-  std::vector<DeviceParcel> ParcelsOf(
+  std::vector<DeviceMessage> MessagesOf(
       const std::vector<plan::Message>& messages,
       const FieldArguments& arguments) const;
 
   const plan::Itinerary itinerary_;
   const std::vector<plan::Task> tasks_;
-  std::vector<Equipment> equipment_;
+  std::vector<TaskResources> resources_;
   std::map<int, Part> parts_;
-  std::map<plan::Lane, Handle> copy_streams_;
+  std::map<plan::StreamKey, Handle> copy_streams_;
   std::shared_ptr<Transport> transport_;
-  Courier courier_;
+  Staging staging_;
   std::mutex mutex_;
 };
 

@@ -1,4 +1,4 @@
-// Carries the messages of a round between devices and a transport.
+// Carries the messages of a batch between devices and a transport.
 
 module;
 
@@ -17,21 +17,21 @@ import morpho.runtime.bricks.transport;
 export namespace morpho::runtime {
 
 // A message in the memory of `device`.
-struct DeviceParcel {
+struct DeviceMessage {
   Device* device = nullptr;
-  Parcel parcel;
+  Message message;
 };
 
 // Where the transport cannot take a device's memory, messages go through pinned
-// memory, which is kept for the next round.
-class Courier {
+// memory, which is kept for the next batch.
+class Staging {
  public:
-  explicit Courier(Transport* transport) : transport_(transport) {}
+  explicit Staging(Transport* transport) : transport_(transport) {}
 
-  // Takes on the messages of a round, which no other process sees yet. The
+  // Takes on the messages of a batch, which no other process sees yet. The
   // devices must be idle.
-  absl::Status Collect(std::span<const DeviceParcel> sends,
-                       std::span<const DeviceParcel> receives);
+  absl::Status Collect(std::span<const DeviceMessage> sends,
+                       std::span<const DeviceMessage> receives);
 
   // Exchanges them, together with all other processes.
   absl::Status Deliver();
@@ -42,8 +42,8 @@ class Courier {
   Transport* transport_;
   // The sends and then the receives: on their devices, and as the transport
   // gets them.
-  std::vector<DeviceParcel> all_;
-  std::vector<Parcel> parcels_;
+  std::vector<DeviceMessage> all_;
+  std::vector<Message> staged_;
   size_t send_count_ = 0;
   Memory pinned_;
   int64_t pinned_bytes_ = 0;

@@ -17,7 +17,7 @@ export module morpho.runtime.bricks.transport;
 export namespace morpho::runtime {
 
 // Contiguous bytes that go to or come from the process `rank`.
-struct Parcel {
+struct Message {
   int rank = 0;
   std::byte* data = nullptr;
   int64_t bytes = 0;
@@ -31,7 +31,7 @@ class Transport {
   virtual int rank() const = 0;
   virtual int rank_count() const = 0;
 
-  // Whether parcels may be in the memory of a device of this `kind`.
+  // Whether messages may be in the memory of a device of this `kind`.
   virtual bool TakesMemoryOf(std::string_view kind) const = 0;
 
   // What each process gave, by rank.
@@ -40,8 +40,8 @@ class Transport {
 
   // Returns when all have gone and come. Those between two processes match in
   // order.
-  virtual absl::Status Exchange(std::span<const Parcel> sends,
-                                std::span<const Parcel> receives) = 0;
+  virtual absl::Status Exchange(std::span<const Message> sends,
+                                std::span<const Message> receives) = 0;
 
   // OK if every process gave OK. Otherwise this one's error, or the first of
   // another's.

@@ -142,7 +142,7 @@ class GpuDevice final : public Device {
     return runtime::CaptureGraph(caller_, stream, enqueue);
   }
 
-  void Befriend(Device& peer) override {
+  void EnablePeerAccess(Device& peer) override {
     caller_
         .Run("reach a peer",
              [&] {

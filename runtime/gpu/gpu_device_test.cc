@@ -217,7 +217,7 @@ TEST_F(HipDeviceTest, AnErrorOfTheCallersIsLeftForIt) {
   Device& peer = *OpenDevice("hip", 1).value();
   for (const int pending : {0, 0, 98}) {
     record.last_error = pending;
-    device->Befriend(peer);
+    device->EnablePeerAccess(peer);
     EXPECT_EQ(record.last_error, pending);
   }
   EXPECT_THAT(record.peers, testing::ElementsAre(std::pair(0, 1)));

@@ -33,7 +33,7 @@ void Profile::Add(const Access& access, const plan::Target& target) {
   if (access.instruction.space < codegen::kLds) {
     for (size_t first = 0; first < offsets.size(); first += target.wave_size) {
       transactions += std::ssize(
-          Touched(offsets, first, target.wave_size, target.line_bytes));
+          Touched(offsets, first, target.wave_size, target.cache_line_bytes));
     }
     useful_bytes += access.bytes * (std::ssize(offsets) -
                                     std::ranges::count(offsets, kIdleLane));

@@ -31,7 +31,7 @@ export inline double Decode(plan::Scalar scalar, const std::byte* bytes) {
   switch (scalar) {
     case plan::Scalar::kHalf:
       return static_cast<float>(Read<_Float16>(bytes));
-    case plan::Scalar::kBrainHalf:
+    case plan::Scalar::kBFloat16:
       return std::bit_cast<float>(uint32_t{Read<uint16_t>(bytes)} << 16);
     case plan::Scalar::kSingle:
       return Read<float>(bytes);
@@ -52,7 +52,7 @@ export inline void Encode(plan::Scalar scalar, double number,
   switch (scalar) {
     case plan::Scalar::kHalf:
       return Write(static_cast<_Float16>(single), bytes);
-    case plan::Scalar::kBrainHalf:
+    case plan::Scalar::kBFloat16:
       return Write<uint16_t>(std::isnan(single)
                                  ? 0x7fc0
                                  : (bits + 0x7fff + (bits >> 16 & 1)) >> 16,

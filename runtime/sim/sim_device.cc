@@ -184,7 +184,7 @@ class SimDevice final : public Device {
     return NoGraphs();
   }
 
-  void Befriend(Device&) override {}
+  void EnablePeerAccess(Device&) override {}
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {

@@ -38,18 +38,18 @@ absl::StatusOr<assign::Schedule> Mix(Device& device,
                                      std::span<const assign::Schedule> shapings,
                                      Testbed& bed) {
   assign::Schedule mixture = shapings.front();
-  const std::vector<assign::Stretch> stretches = assign::KernelsOf(mixture);
-  std::vector<double> least(stretches.size(), INFINITY);
+  const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(mixture);
+  std::vector<double> least(kernels.size(), INFINITY);
   for (const assign::Schedule& schedule : shapings) {
     MORPHO_ASSIGN_OR_RETURN(const auto executable,
                             Executable::Create(device, schedule));
     MORPHO_ASSIGN_OR_RETURN(const std::vector<double> seconds,
                             KernelSeconds(*executable, bed));
-    for (size_t kernel = 0; kernel < stretches.size(); ++kernel) {
+    for (size_t kernel = 0; kernel < kernels.size(); ++kernel) {
       if (seconds[kernel] >= least[kernel]) continue;
       least[kernel] = seconds[kernel];
-      const int first = stretches[kernel].first_pass;
-      std::copy_n(schedule.passes.begin() + first, stretches[kernel].pass_count,
+      const int first = kernels[kernel].first_pass;
+      std::copy_n(schedule.passes.begin() + first, kernels[kernel].pass_count,
                   mixture.passes.begin() + first);
     }
   }
@@ -108,12 +108,12 @@ absl::StatusOr<std::vector<double>> KernelSeconds(const Executable& executable,
   return seconds;
 }
 
-absl::StatusOr<Verdict> Race(Device& device,
-                             std::span<const assign::Schedule> contenders) {
+absl::StatusOr<Winner> Race(Device& device,
+                            std::span<const assign::Schedule> contenders) {
   MORPHO_ASSIGN_OR_RETURN(Testbed bed, TestbedFor(device, contenders));
   MORPHO_ASSIGN_OR_RETURN(const double usual,
                           Seconds(device, contenders.front(), bed));
-  Verdict verdict = {contenders.front(), usual, usual};
+  Winner winner = {contenders.front(), usual, usual};
   for (size_t first = 0; first < contenders.size();
        first += std::size(kRanks)) {
     MORPHO_ASSIGN_OR_RETURN(
@@ -121,11 +121,11 @@ absl::StatusOr<Verdict> Race(Device& device,
         Mix(device, contenders.subspan(first, std::size(kRanks)), bed));
     MORPHO_ASSIGN_OR_RETURN(const double seconds,
                             Seconds(device, mixture, bed));
-    if (seconds < std::min(verdict.seconds, usual / kLeastGain)) {
-      verdict = {std::move(mixture), seconds, usual};
+    if (seconds < std::min(winner.seconds, usual / kLeastGain)) {
+      winner = {std::move(mixture), seconds, usual};
     }
   }
-  return verdict;
+  return winner;
 }
 
 }  // namespace morpho::runtime

@@ -34,7 +34,7 @@ absl::StatusOr<Testbed> TestbedFor(Device& device,
 absl::StatusOr<std::vector<double>> KernelSeconds(const Executable& executable,
                                                   Testbed& bed);
 
-struct Verdict {
+struct Winner {
   assign::Schedule schedule;
   double seconds = 0;
   // Those of the planner's own choice.
@@ -42,7 +42,7 @@ struct Verdict {
 };
 
 // The fastest mixture of the shapes of `contenders`, from Contenders().
-absl::StatusOr<Verdict> Race(Device& device,
-                             std::span<const assign::Schedule> contenders);
+absl::StatusOr<Winner> Race(Device& device,
+                            std::span<const assign::Schedule> contenders);
 
 }  // namespace morpho::runtime
