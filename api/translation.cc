@@ -178,18 +178,14 @@ absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem) {
       .scalar = kScalars[static_cast<int>(problem.precision)],
       .shape = problem.shape,
       .axes = problem.axes,
-      .input_strides = problem.input.strides,
-      .output_strides = problem.output.strides,
-      .input_planar = problem.input.planar,
-      .output_planar = problem.output.planar,
+      .strides = {problem.input.strides, problem.output.strides},
+      .planar = {problem.input.planar, problem.output.planar},
       .in_place = problem.in_place,
       .may_destroy_input = problem.may_destroy_input,
       .callback_sources = {problem.load_callback, problem.store_callback},
       .input_scalar = IntegerScalarOf(problem.input_type),
-      .input_shape = problem.input.shape,
-      .output_shape = problem.output.shape,
-      .input_first = problem.input.first,
-      .output_first = problem.output.first,
+      .stored_shapes = {problem.input.shape, problem.output.shape},
+      .firsts = {problem.input.first, problem.output.first},
       .bases = BasesOf(problem),
       .window = problem.window,
       .window_axis = problem.window_axis,
@@ -253,8 +249,8 @@ runtime::Arguments ArgumentsOf(const void* input, int64_t input_offset,
           .work = execution.work,
           .work_bytes = static_cast<int64_t>(std::min<size_t>(
               execution.work_bytes, std::numeric_limits<int64_t>::max())),
-          .hooks = {{{execution.load.function, execution.load.user},
-                     {execution.store.function, execution.store.user}}}};
+          .hooks = {{execution.load.function, execution.load.user},
+                    {execution.store.function, execution.store.user}}};
 }
 
 assign::Strategy StrategyOf(const Problem& problem) {

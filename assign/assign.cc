@@ -1,11 +1,9 @@
 module;
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -54,21 +52,18 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
     const Placement& to = routing.placements[index + 1];
     schedule.passes.push_back(
         {.route = {.pass = *passes[index],
-                   .input = from.layout,
-                   .output = to.layout,
-                   .first = index == 0,
-                   .last = index + 1 == passes.size(),
+                   .layouts = {from.layout, to.layout},
+                   .scaled = {index == 0, index + 1 == passes.size()},
                    .overwrites = Aliases(problem, from.buffer, to.buffer),
                    .block_dimension = problem.rank},
-         .source = from.buffer,
-         .destination = to.buffer});
+         .buffers = {from.buffer, to.buffer}});
   }
   schedule.passes.back().route.measure = problem.measure;
   const auto& [load, store] = problem.callback_sources;
   if (!load.empty())
-    schedule.passes.front().route.input_callback = plan::Callback::kSource;
+    schedule.passes.front().route.callbacks.input = plan::Callback::kSource;
   if (!store.empty())
-    schedule.passes.back().route.output_callback = plan::Callback::kSource;
+    schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
   const auto [first_bytes, second_bytes] = ItemBytes(schedule);
   SweepBatch(
       ChunkFor(first_bytes + second_bytes, problem.batch.length, strategy),

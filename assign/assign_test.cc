@@ -1,6 +1,5 @@
 #include <cstdint>
-#include <numeric>
-#include <optional>
+#include <cstring>
 #include <random>
 #include <string>
 #include <string_view>
@@ -88,7 +87,7 @@ TEST(AssignTest, TheInputIsScratchOnlyByConsent) {
   const Schedule careful = Assigned(description, Strategy::kMinBuffer);
   EXPECT_GT(careful.work_bytes(), 0);
   for (const ScheduledPass& pass : careful.passes)
-    EXPECT_NE(pass.destination, Buffer::kInput);
+    EXPECT_NE(pass.buffers.output, Buffer::kInput);
   description.may_destroy_input = true;
   EXPECT_EQ(Assigned(description, Strategy::kMinBuffer).work_bytes(), 0);
 }
@@ -101,7 +100,7 @@ TEST(AssignTest, AnArrayBehindASourceCallbackHoldsNoIntermediate) {
                                        Strategy::kMinBuffer);
     ASSERT_GT(schedule.passes.size(), 1);
     for (const ScheduledPass& pass : schedule.passes) {
-      EXPECT_EQ(IsTemporary(pass.destination), !pass.route.last);
+      EXPECT_EQ(IsTemporary(pass.buffers.output), !pass.route.scaled.output);
     }
   }
 }

@@ -83,8 +83,8 @@ bool FitCache(int index, const plan::Target& target, Schedule& schedule) {
   for (ScheduledPass& pass : passes) {
     pass.route.batch = sweep.slab;
     pass.route.relayed_batches = target.relays ? sweep.slices : 0;
-    pass.route.cached_input = &pass != &passes.front();
-    pass.route.cached_output = &pass != &passes.back();
+    pass.route.cached.input = &pass != &passes.front();
+    pass.route.cached.output = &pass != &passes.back();
     pass.route.cache_share = share(sweep.slab * sweep.ring);
   }
   schedule.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
@@ -100,7 +100,7 @@ bool TakeByPlanes(const plan::Problem& problem, ScheduledPass& pass) {
   plan::Route& route = pass.route;
   if (std::erase(route.pass.loops, plan::IndexDigit{axis, length}) == 0)
     return false;
-  for (plan::Layout* layout : {&route.input, &route.output}) {
+  for (plan::Layout* layout : {&route.layouts.input, &route.layouts.output}) {
     const int64_t stride = layout->strides[axis];
     if (problem.batch.length > 1 && layout->distance != stride * length) {
       return false;
@@ -116,13 +116,13 @@ std::optional<std::array<int64_t, 2>> PlaneBytes(const Sweep& sweep,
                                                  Schedule& schedule) {
   std::array<int64_t, 2> bytes = {0, 0};
   for (const ScheduledPass& pass : PassesOf(sweep, schedule)) {
-    for (const auto& [buffer, layout] :
-         {std::pair(pass.source, &pass.route.input),
-          std::pair(pass.destination, &pass.route.output)}) {
+    for (const plan::Side side : plan::kSides) {
+      const Buffer buffer = pass.buffers[side];
+      const int64_t distance = pass.route.layouts[side].distance_bytes();
       if (!IsTemporary(buffer)) continue;
       int64_t& known = bytes[buffer == Buffer::kSecondTemporary];
-      if (known != 0 && known != layout->distance_bytes()) return std::nullopt;
-      known = layout->distance_bytes();
+      if (known != 0 && known != distance) return std::nullopt;
+      known = distance;
     }
   }
   return bytes;
@@ -176,9 +176,9 @@ std::optional<Schedule> ByPlanes(Schedule schedule,
 std::array<int64_t, 2> ItemBytes(const Schedule& schedule) {
   std::array<int64_t, 2> bytes = {0, 0};
   for (const ScheduledPass& pass : schedule.passes) {
-    if (!IsTemporary(pass.destination)) continue;
-    int64_t& most = bytes[pass.destination == Buffer::kSecondTemporary];
-    most = std::max(most, pass.route.output.distance_bytes());
+    if (!IsTemporary(pass.buffers.output)) continue;
+    int64_t& most = bytes[pass.buffers.output == Buffer::kSecondTemporary];
+    most = std::max(most, pass.route.layouts.output.distance_bytes());
   }
   return bytes;
 }
@@ -193,14 +193,14 @@ void SweepBatch(int64_t slab, const plan::Target& target, Schedule& schedule) {
                       target.cache_bytes / kSlabsInCache / sweep.slices;
   for (ScheduledPass& pass : schedule.passes) {
     pass.route.batch = slab;
-    pass.route.cached_input = pass.route.cached_output = cached;
+    pass.route.cached.input = pass.route.cached.output = cached;
   }
 }
 
 std::vector<Schedule> CacheBlocked(const Schedule& plain,
                                    const plan::Target& target) {
   std::vector<Schedule> schedules;
-  if (plain.passes.size() < 2 || plain.passes.front().route.cached_input) {
+  if (plain.passes.size() < 2 || plain.passes.front().route.cached.input) {
     return schedules;
   }
   Schedule by_items = plain;

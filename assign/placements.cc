@@ -29,7 +29,7 @@ bool PairsReals(const plan::Problem& problem, const plan::Node& tree,
       tree.scheme != plan::Scheme::kHalfLength)
     return false;
   const plan::Reduction reduction = plan::Reduce(problem, 0);
-  return !(side == Side::kInput ? reduction.input : reduction.output);
+  return !(reduction.edges[side]);
 }
 
 bool Fits(const plan::Problem& problem, const plan::Node& tree, Side side,
@@ -80,14 +80,12 @@ plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
 Placement CallerPlacement(const plan::Problem& problem, const plan::Node& tree,
                           Side side) {
   const bool input = side == Side::kInput;
-  const auto stride =
-      input ? &plan::Dimension::input_stride : &plan::Dimension::output_stride;
   plan::Layout layout = {
       .encoding = {.scalar = plan::ScalarOf(problem, side)},
       .order = input || problem.filters ? Order::kTime : Order::kFrequency,
-      .distance = problem.batch.*stride};
+      .distance = problem.batch.strides[side]};
   for (const plan::Dimension& dimension : problem.dimensions) {
-    layout.strides.push_back(dimension.*stride);
+    layout.strides.push_back(dimension.strides[side]);
   }
   if (PairsReals(problem, tree, side)) {
     layout.encoding.imaginary_offset = layout.strides.front();
@@ -95,7 +93,7 @@ Placement CallerPlacement(const plan::Problem& problem, const plan::Node& tree,
     layout.encoding.real_pair = true;
   } else if (plan::StoresReals(problem, side)) {
     layout.encoding.format = Format::kReal;
-  } else if (input ? problem.input_planar : problem.output_planar) {
+  } else if (problem.planar[side]) {
     layout.encoding.format = Format::kPlanar;
   }
   return {input ? Buffer::kInput : Buffer::kOutput, layout};
@@ -145,7 +143,7 @@ bool CanRoute(const plan::Problem& problem, const plan::Pass& pass,
            const bool real_row = piece.axis == 0 && piece.split.size() == 1 &&
                                  from.buffer != to.buffer;
            if (real_row) return true;
-           if (!piece.input_edge && !piece.output_edge)
+           if (!piece.ends.input.edge && !piece.ends.output.edge)
              return stays(piece.DigitAt(piece.index));
            // An edge can move an element anywhere along its axis.
            return piece.split.size() == 1 && from.layout.strides[piece.axis] ==

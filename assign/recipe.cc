@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,7 +44,8 @@ void AppendLengths(std::string* out, const ScheduledPass& pass) {
 
 std::string SweepWord(const Schedule& schedule) {
   if (schedule.sweeps.size() > 1) return "by-planes";
-  return schedule.passes.front().kernel.input.streaming ? "by-items" : "whole";
+  return schedule.passes.front().kernel.accesses.input.streaming ? "by-items"
+                                                                 : "whole";
 }
 
 bool Shape(std::span<const std::string> words, const KernelPasses& kernel,

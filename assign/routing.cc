@@ -73,8 +73,9 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
         if (!CanRoute(problem, *pass, from.placement, to)) continue;
         const Arrival arrival = {
             .traffic =
-                from.traffic + plan::TrafficFactor(*pass, from.placement.layout,
-                                                   to.layout, lines, target),
+                from.traffic +
+                plan::TrafficFactor(*pass, {from.placement.layout, to.layout},
+                                    lines, target),
             .penalty = from.penalty + Penalty(problem, from.placement, to),
             .previous = index};
         if (!best || arrival.cost() < best->cost()) best = arrival;

@@ -21,8 +21,7 @@ inline constexpr int64_t kTemporaryAlignment = 256;
 
 struct ScheduledPass {
   plan::Route route;
-  Buffer source = Buffer::kInput;
-  Buffer destination = Buffer::kOutput;
+  plan::PerSide<Buffer> buffers;
   plan::Shape shape;
   plan::Kernel kernel;
 };

@@ -41,9 +41,10 @@ bool IsAligned(const void* pointer, int bytes) {
 
 bool HoldsIntermediates(const assign::Schedule& schedule,
                         assign::Buffer buffer) {
-  return std::ranges::any_of(
-      std::span(schedule.passes).subspan(1),
-      [&](const assign::ScheduledPass& pass) { return pass.source == buffer; });
+  return std::ranges::any_of(std::span(schedule.passes).subspan(1),
+                             [&](const assign::ScheduledPass& pass) {
+                               return pass.buffers.input == buffer;
+                             });
 }
 
 absl::Status AddArray(const assign::Schedule& schedule, Side side,
@@ -53,7 +54,7 @@ absl::Status AddArray(const assign::Schedule& schedule, Side side,
   const void* const real = input ? arguments.input[0] : arguments.output[0];
   const void* const imaginary =
       input ? arguments.input[1] : arguments.output[1];
-  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const bool planar = problem.planar[side];
   const std::string_view names[] = {
       input ? "input" : "output",
       input ? "imaginary input" : "imaginary output"};
@@ -61,8 +62,8 @@ absl::Status AddArray(const assign::Schedule& schedule, Side side,
     return Invalid("an ", names[1], " is given, but the ", names[0],
                    " is not planar");
   }
-  const bool has_source = !problem.callback_sources[input ? 0 : 1].empty();
-  const bool has_pointer = arguments.hooks[input ? 0 : 1].function != nullptr;
+  const bool has_source = !problem.callback_sources[side].empty();
+  const bool has_pointer = arguments.hooks[side].function != nullptr;
   if (has_pointer && (planar || has_source)) {
     return Invalid("the ", names[0], " cannot take a callback function: it ",
                    planar ? "is planar" : "has one in source form");
@@ -188,11 +189,11 @@ bool IsAlignedForPairs(const assign::Schedule& schedule,
                                                       : arguments.output[0],
                      2 * plan::Bytes(access.encoding.scalar));
   };
-  return absl::c_all_of(schedule.passes,
-                        [&](const assign::ScheduledPass& pass) {
-                          return suits(pass.kernel.input, pass.source) &&
-                                 suits(pass.kernel.output, pass.destination);
-                        });
+  return absl::c_all_of(
+      schedule.passes, [&](const assign::ScheduledPass& pass) {
+        return suits(pass.kernel.accesses.input, pass.buffers.input) &&
+               suits(pass.kernel.accesses.output, pass.buffers.output);
+      });
 }
 
 }  // namespace morpho::runtime

@@ -5,6 +5,7 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -61,7 +62,7 @@ struct PassArguments {
   std::array<int64_t, codegen::kInputSign> integers = {};
   std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
   // Of the input and the output, where the pass has a callback.
-  std::array<std::optional<Hook>, 2> hooks = {};
+  plan::PerSide<std::optional<Hook>> hooks = {};
 };
 
 // What a relay is given besides; see codegen::Entry.

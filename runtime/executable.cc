@@ -1,6 +1,7 @@
 module;
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -32,8 +33,8 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
              .subspan(kernel.first_pass, kernel.pass_count)) {
       entry.legs.push_back({codegen::Generate(pass.kernel, target),
                             plan::GroupCount(pass.kernel, 1),
-                            assign::IsTemporary(pass.source),
-                            assign::IsTemporary(pass.destination)});
+                            assign::IsTemporary(pass.buffers.input),
+                            assign::IsTemporary(pass.buffers.output)});
       codegen::Program& program = entry.legs.back().program;
       program.callback_sources = schedule.problem.callback_sources;
       for (twiddle::Table& table : program.tables) {
@@ -60,22 +61,21 @@ absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
 absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
   assign::Schedule schedule = schedule_;
   if (needs.load_function)
-    schedule.passes.front().route.input_callback = plan::Callback::kPointer;
+    schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
   if (needs.store_function)
-    schedule.passes.back().route.output_callback = plan::Callback::kPointer;
+    schedule.passes.back().route.callbacks.output = plan::Callback::kPointer;
   if ((needs.load_function || needs.store_function) &&
       !assign::ShapeKernels(schedule, plan::ForCalls(device_.target()))) {
     return absl::ResourceExhaustedError(
         "with a callback, this plan's kernels do not fit the device");
   }
-  const auto unpair = [&](plan::Access& access, assign::Buffer buffer) {
-    if (needs.unaligned && !assign::IsTemporary(buffer) &&
-        access.callback == plan::Callback::kNone)
-      access.paired = false;
-  };
   for (assign::ScheduledPass& pass : schedule.passes) {
-    unpair(pass.kernel.input, pass.source);
-    unpair(pass.kernel.output, pass.destination);
+    for (const plan::Side side : plan::kSides) {
+      plan::Access& access = pass.kernel.accesses[side];
+      if (needs.unaligned && !assign::IsTemporary(pass.buffers[side]) &&
+          access.callback == plan::Callback::kNone)
+        access.paired = false;
+    }
   }
   std::vector<codegen::Entry> entries =
       GenerateEntries(schedule, device_.target());
@@ -102,8 +102,8 @@ absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
     const Arguments& arguments) const {
   MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
   return VariantFor(Needs{!IsAlignedForPairs(schedule(), arguments),
-                          arguments.hooks[0].function != nullptr,
-                          arguments.hooks[1].function != nullptr});
+                          arguments.hooks.input.function != nullptr,
+                          arguments.hooks.output.function != nullptr});
 }
 
 absl::Status Executable::Enqueue(Arguments arguments,
@@ -144,8 +144,8 @@ absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
   const bool relay = launch.legs.size() > 1;
   const auto groups = static_cast<double>(launch.groups);
   const double bytes =
-      first.load.useful_bytes * (relay ? first.groups : groups) +
-      last.store.useful_bytes * (relay ? last.groups : groups);
+      first.transfers.input.useful_bytes * (relay ? first.groups : groups) +
+      last.transfers.output.useful_bytes * (relay ? last.groups : groups);
   Log(Topic::kProfile,
       absl::StrFormat("kernel %d: %d groups, %.1f us, %.1f GB/s in and out",
                       launch.kernel + 1, launch.groups, 1e6 * seconds,

@@ -1,10 +1,8 @@
 module;
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -114,20 +112,20 @@ class Launcher {
         .integers = {0,
                      pass.kernel.Count(pass.kernel.loops) *
                          std::min(sweep.slab, sweep.slices - slice),
-                     distance(pass.source, pass.route.input),
-                     distance(pass.destination, pass.route.output)},
+                     distance(pass.buffers.input, pass.route.layouts.input),
+                     distance(pass.buffers.output, pass.route.layouts.output)},
         .reals = Factors()};
     if (!tables_.empty()) leg.tables = tables_[index];
     const auto& [load, store] = arguments_.hooks;
-    if (pass.kernel.input.callback != plan::Callback::kNone)
-      leg.hooks[0] = {load.function, load.user, arguments_.input[0]};
-    if (pass.kernel.output.callback != plan::Callback::kNone)
-      leg.hooks[1] = {store.function, store.user, arguments_.output[0]};
+    if (pass.kernel.accesses.input.callback != plan::Callback::kNone)
+      leg.hooks.input = {load.function, load.user, arguments_.input[0]};
+    if (pass.kernel.accesses.output.callback != plan::Callback::kNone)
+      leg.hooks.output = {store.function, store.user, arguments_.output[0]};
     for (const int plane : {0, 1}) {
-      leg.arrays[codegen::kInput + plane] =
-          RegionOf(sweep, pass.source, pass.route.input, plane, slice);
-      leg.arrays[codegen::kOutput + plane] =
-          RegionOf(sweep, pass.destination, pass.route.output, plane, slice);
+      leg.arrays[codegen::kInput + plane] = RegionOf(
+          sweep, pass.buffers.input, pass.route.layouts.input, plane, slice);
+      leg.arrays[codegen::kOutput + plane] = RegionOf(
+          sweep, pass.buffers.output, pass.route.layouts.output, plane, slice);
     }
     return leg;
   }

@@ -3,7 +3,6 @@
 module;
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -31,7 +30,7 @@ struct Arguments {
   void* work = nullptr;
   int64_t work_bytes = 0;
   // Of the input and the output; their origins are not read.
-  std::array<Hook, 2> hooks = {};
+  plan::PerSide<Hook> hooks = {};
   // What a convolution multiplies by.
   const void* spectrum = nullptr;
   // Whether a forward complex transform takes the conjugate of its input.

@@ -3,9 +3,8 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <cstring>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -32,12 +31,12 @@ std::string Name(assign::Buffer buffer) {
 
 PassReport ReportOf(const assign::ScheduledPass& pass,
                     const plan::Target& target) {
-  return {.source = Name(pass.source),
-          .destination = Name(pass.destination),
+  return {.source = Name(pass.buffers.input),
+          .destination = Name(pass.buffers.output),
           .steps = plan::StepsToString(pass.kernel),
           .lines = pass.kernel.lines(),
           .split_exchange = pass.kernel.split_exchange,
-          .cached_output = pass.route.cached_output,
+          .cached_output = pass.route.cached.output,
           .useful_bytes = plan::UsefulShare(pass.kernel, target)};
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <iterator>
 #include <numeric>
 #include <string>
@@ -214,7 +215,7 @@ TEST(AmdTargetsTest, AKernelThatCallsAPointerHasTheCalleesRegisters) {
       assign::Schedule schedule =
           api::ScheduleFor(Problem{.shape = {999, length}, .axes = {1}}, target)
               .value();
-      schedule.passes.front().route.input_callback = plan::Callback::kPointer;
+      schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
       ASSERT_TRUE(assign::ShapeKernels(schedule, plan::ForCalls(target)));
       const runtime::Binary binary =
           runtime::Compile(runtime::SourceOf(schedule, target), name).value();

@@ -2,7 +2,6 @@ module;
 
 #include <algorithm>
 #include <array>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -34,9 +33,7 @@ bool StoresReals(const plan::Description& description, Side side) {
 std::vector<int64_t> ElementOffsets(const plan::Description& description,
                                     Side side) {
   const std::vector<int64_t> shape = ShapeOf(description, side);
-  std::vector<int64_t> strides = side == Side::kInput
-                                     ? description.input_strides
-                                     : description.output_strides;
+  std::vector<int64_t> strides = description.strides[side];
   if (strides.empty()) {
     std::vector<int64_t> stored = shape;
     if (description.in_place && description.kind != plan::Kind::kRealToReal &&
@@ -70,10 +67,9 @@ Arena::Arena(const plan::Description& description, int64_t work_bytes,
     : work_bytes_(work_bytes) {
   int64_t first = 0;
   int64_t last = 0;
-  for (const Side side : {Side::kInput, Side::kOutput}) {
+  for (const Side side : plan::kSides) {
     Array& array = arrays_[static_cast<int>(side)];
-    array.planar = side == Side::kInput ? description.input_planar
-                                        : description.output_planar;
+    array.planar = description.planar[side];
     array.scalar = side == Side::kInput
                        ? description.input_scalar.value_or(description.scalar)
                        : description.scalar;
@@ -88,7 +84,7 @@ Arena::Arena(const plan::Description& description, int64_t work_bytes,
   }
 
   std::array<int64_t, 2> planes = {};
-  for (const Side side : {Side::kInput, Side::kOutput}) {
+  for (const Side side : plan::kSides) {
     Array& array = arrays_[static_cast<int>(side)];
     const int scalar_bytes = plan::Bytes(array.scalar);
     const int64_t shift = misaligned ? scalar_bytes : 0;

@@ -1,7 +1,6 @@
 module;
 
 #include <algorithm>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -104,7 +103,7 @@ Expected Transformed(const plan::Description& description, bool backward,
   const Shape whole = WholeShapeOf(description, Side::kInput);
   values = Reference(
       description, backward,
-      Scatter(values, PlacesOfPart(shape, whole, description.input_first),
+      Scatter(values, PlacesOfPart(shape, whole, description.firsts.input),
               whole));
   for (Number& value : values) {
     value *= scale;
@@ -114,7 +113,7 @@ Expected Transformed(const plan::Description& description, bool backward,
   }
   return Gather(values, PlacesOfPart(ShapeOf(description, Side::kOutput),
                                      WholeShapeOf(description, Side::kOutput),
-                                     description.output_first));
+                                     description.firsts.output));
 }
 
 Expected Convolved(const plan::Convolution& convolution, double scale,

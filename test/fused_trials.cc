@@ -4,7 +4,6 @@ module;
 #include <cmath>
 #include <cstdint>
 #include <iterator>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -46,7 +45,7 @@ class Fuser : Dice {
  private:
   void MakeReal() {
     description_.kind = Kind::kRealToReal;
-    description_.input_planar = description_.output_planar = false;
+    description_.planar.input = description_.planar.output = false;
     relaid_ = true;
   }
 
@@ -60,7 +59,7 @@ class Fuser : Dice {
 
   void Reshape() {
     relaid_ = true;
-    for (const Side side : {Side::kInput, Side::kOutput}) {
+    for (const Side side : plan::kSides) {
       if (OneIn(3)) continue;
       const bool input = side == Side::kInput;
       std::vector<int64_t> shape = WholeShapeOf(description_, side);
@@ -80,8 +79,8 @@ class Fuser : Dice {
           shape[axis] = length + 1 + Below(3);
         }
       }
-      (input ? description_.input_shape : description_.output_shape) = shape;
-      (input ? description_.input_first : description_.output_first) = first;
+      description_.stored_shapes[side] = shape;
+      description_.firsts[side] = first;
     }
   }
 
@@ -98,7 +97,7 @@ class Fuser : Dice {
         !plan::IsReal(description_.kind, Side::kOutput)) {
       description_.measure =
           OneIn(2) ? plan::Measure::kMagnitude : plan::Measure::kPower;
-      description_.output_planar = false;
+      description_.planar.output = false;
       relaid_ = true;
     } else if (features < 4) {
       return;
@@ -118,16 +117,16 @@ class Fuser : Dice {
                              description_.measure == plan::Measure::kNone &&
                              (description_.kind == Kind::kComplex ||
                               description_.kind == Kind::kRealToReal);
-    description_.input_strides =
+    description_.strides.input =
         OneIn(3) ? Strides(input) : std::vector<int64_t>();
-    description_.output_strides = description_.in_place
-                                      ? description_.input_strides
+    description_.strides.output = description_.in_place
+                                      ? description_.strides.input
                                   : OneIn(3) ? Strides(output)
                                              : std::vector<int64_t>();
-    if (!description_.in_place && !description_.input_strides.empty() &&
+    if (!description_.in_place && !description_.strides.input.empty() &&
         OneIn(3)) {
       // The frames of a spectrogram overlap.
-      description_.input_strides[Below(std::ssize(input))] = Below(5);
+      description_.strides.input[Below(std::ssize(input))] = Below(5);
     }
   }
   void ChooseLayouts() {

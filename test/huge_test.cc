@@ -118,8 +118,8 @@ void CheckImpulses(runtime::Device& device, const Huge& huge) {
     for (const int64_t time : times) {
       const float value = height(item, time);
       ABSL_ASSERT_OK(device.Upload(
-          input.get() + 4 * (item * problem.batch.input_stride +
-                             time * problem.dimensions[0].input_stride),
+          input.get() + 4 * (item * problem.batch.strides.input +
+                             time * problem.dimensions[0].strides.input),
           &value, 4));
     }
   }
@@ -145,7 +145,7 @@ void CheckImpulses(runtime::Device& device, const Huge& huge) {
       std::complex<float> actual;
       ABSL_ASSERT_OK(device.Download(
           &actual,
-          output + 4 * item * problem.batch.output_stride + 8 * frequency, 8));
+          output + 4 * item * problem.batch.strides.output + 8 * frequency, 8));
       EXPECT_LT(std::abs(Number(actual) - expected), 1e-5)
           << item << ", " << frequency;
     }

@@ -3,7 +3,6 @@
 // buffer. Those too large for the simulator are in huge_test.
 
 #include <cmath>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -39,7 +38,7 @@ void Expect(Trial trial) {
 
 Description Strided(Description description,
                     const std::vector<int64_t>& strides) {
-  description.input_strides = description.output_strides = strides;
+  description.strides.input = description.strides.output = strides;
   return description;
 }
 
@@ -56,18 +55,20 @@ TEST(KnownFaultsTest, StrideAboveTheBatch) {
 TEST(KnownFaultsTest, PermutedOutput) {
   Expect({{.shape = {2, 4, 4, 4},
            .axes = {1, 2, 3},
-           .output_strides = {64, 4, 16, 1}}});
+           .strides = {.output = {64, 4, 16, 1}}}});
 }
 
 TEST(KnownFaultsTest, PrimeWithOptions) {
   Expect({Strided({.shape = {2, 10007}, .axes = {1}}, {40028, 4})});
-  Expect({{.shape = {2, 10007}, .axes = {1}, .output_strides = {10010, 1}}});
+  Expect(
+      {{.shape = {2, 10007}, .axes = {1}, .strides = {.output = {10010, 1}}}});
   Expect({.description = {.shape = {2, 10007}, .axes = {1}},
           .scale = 1.0 / 10007});
 }
 
 TEST(KnownFaultsTest, OddOuterStrideOfReals) {
-  Expect({{.kind = kForwardReal, .shape = {4, 8}, .input_strides = {9, 1}}});
+  Expect(
+      {{.kind = kForwardReal, .shape = {4, 8}, .strides = {.input = {9, 1}}}});
 }
 
 TEST(KnownFaultsTest, AxesOfLengthOne) {

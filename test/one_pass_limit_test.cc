@@ -56,9 +56,8 @@ TEST_F(OnePassLimitTest, PaddingAndCropping) {
       return Trial{{.kind = kind,
                     .shape = {2, length},
                     .axes = {1},
-                    .input_shape = {2, length / 3},
-                    .output_shape = {2, length / 5},
-                    .output_first = {0, 7}}};
+                    .stored_shapes = {{2, length / 3}, {2, length / 5}},
+                    .firsts = {.output = {0, 7}}}};
     });
   }
 }
@@ -70,7 +69,7 @@ TEST_F(OnePassLimitTest, PowerOfWindowedIntegers) {
     return Trial{{.kind = Kind::kRealToComplex,
                   .shape = {2, length},
                   .axes = {1},
-                  .input_strides = {length / 4, 1},
+                  .strides = {.input = {length / 4, 1}},
                   .input_scalar = plan::Scalar::kInt16,
                   .window = window,
                   .measure = plan::Measure::kPower}};

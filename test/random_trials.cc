@@ -3,13 +3,10 @@ module;
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <initializer_list>
 #include <iterator>
-#include <numeric>
 #include <random>
 #include <span>
-#include <utility>
 #include <vector>
 
 module morpho.test.random_trials;
@@ -84,34 +81,34 @@ class Maker : Dice {
     const bool real = description.kind != Kind::kComplex;
     const int halved = description.axes.back();
     if (!description.in_place) {
-      description.input_planar =
+      description.planar.input =
           description.kind != Kind::kRealToComplex && OneIn(4);
-      description.output_planar =
+      description.planar.output =
           description.kind != Kind::kComplexToReal && OneIn(4);
       if (OneIn(2))
-        description.input_strides = Strides(ShapeOf(description, Side::kInput));
+        description.strides.input = Strides(ShapeOf(description, Side::kInput));
       if (OneIn(2))
-        description.output_strides =
+        description.strides.output =
             Strides(ShapeOf(description, Side::kOutput));
-      if (!description.input_strides.empty() && OneIn(4)) {
+      if (!description.strides.input.empty() && OneIn(4)) {
         // Sliding windows, or one line for many.
-        description.input_strides[Below(std::ssize(description.shape))] =
+        description.strides.input[Below(std::ssize(description.shape))] =
             Below(3);
       }
     } else if (!real) {
-      description.input_planar = description.output_planar = OneIn(4);
+      description.planar.input = description.planar.output = OneIn(4);
       if (OneIn(2))
-        description.input_strides = description.output_strides =
+        description.strides.input = description.strides.output =
             Strides(description.shape);
     } else if (halved + 1 != std::ssize(description.shape) || OneIn(2)) {
       const bool forward = description.kind == Kind::kRealToComplex;
       std::vector<int64_t> strides = Strides(
           ShapeOf(description, forward ? Side::kOutput : Side::kInput), halved);
-      (forward ? description.output_strides : description.input_strides) =
+      (forward ? description.strides.output : description.strides.input) =
           strides;
       for (int64_t& stride : strides) stride *= 2;
       strides[halved] = 1;
-      (forward ? description.input_strides : description.output_strides) =
+      (forward ? description.strides.input : description.strides.output) =
           strides;
     }
   }

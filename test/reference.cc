@@ -125,9 +125,7 @@ std::vector<int64_t> WholeShapeOf(const plan::Description& description,
 
 std::vector<int64_t> ShapeOf(const plan::Description& description,
                              plan::Side side) {
-  const std::vector<int64_t>& given = side == plan::Side::kInput
-                                          ? description.input_shape
-                                          : description.output_shape;
+  const std::vector<int64_t>& given = description.stored_shapes[side];
   return given.empty() ? WholeShapeOf(description, side) : given;
 }
 

@@ -72,7 +72,8 @@ TEST(ReplayTest, FindsAnUnsoundSchedule) {
     return test::Run(
         {.description = {.shape = {1 << 16}, .in_place = in_place},
          .edit_schedule = [=](assign::Schedule& schedule, const plan::Target&) {
-           schedule.passes[0].destination = schedule.passes[1].source = between;
+           schedule.passes[0].buffers.output =
+               schedule.passes[1].buffers.input = between;
          }});
   };
   MORPHO_EXPECT_ERROR(rerouted(false, assign::Buffer::kInput),

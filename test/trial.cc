@@ -2,11 +2,10 @@ module;
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <functional>
+#include <cstring>
 #include <iterator>
 #include <map>
 #include <memory>
@@ -51,10 +50,10 @@ std::string FusedWords(const Trial& trial) {
       "%d, measure %d",
       kScalarNames[static_cast<int>(
           description.input_scalar.value_or(description.scalar))],
-      absl::StrJoin(description.input_shape, "x"),
-      absl::StrJoin(description.input_first, ","),
-      absl::StrJoin(description.output_shape, "x"),
-      absl::StrJoin(description.output_first, ","),
+      absl::StrJoin(description.stored_shapes.input, "x"),
+      absl::StrJoin(description.firsts.input, ","),
+      absl::StrJoin(description.stored_shapes.output, "x"),
+      absl::StrJoin(description.firsts.output, ","),
       absl::StrJoin(description.bases, ",", number), description.window.size(),
       description.window_axis, static_cast<int>(description.measure));
   if (!trial.filtering) return words;
@@ -76,10 +75,10 @@ std::string ToString(const Trial& trial) {
       kScalarNames[static_cast<int>(description.scalar)], " ",
       absl::StrJoin(description.shape, "x"), " axes (",
       absl::StrJoin(description.axes, ","), ") strides (",
-      absl::StrJoin(description.input_strides, ","), ")",
-      when(description.input_planar, " planar"), " to (",
-      absl::StrJoin(description.output_strides, ","), ")",
-      when(description.output_planar, " planar"),
+      absl::StrJoin(description.strides.input, ","), ")",
+      when(description.planar.input, " planar"), " to (",
+      absl::StrJoin(description.strides.output, ","), ")",
+      when(description.planar.output, " planar"),
       when(description.in_place, " in place"),
       when(description.may_destroy_input, " destroying"), FusedWords(trial),
       when(trial.backward, " backward"), when(trial.misaligned, " misaligned"),

@@ -3,6 +3,7 @@ module;
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -85,7 +86,7 @@ absl::StatusOr<Finding> TrySweep(runtime::Device& device,
        assign::Schedules(api::Canonical(problem).value(), small,
                          assign::Strategy::kBalance, kAnyCost)) {
     if (schedule.sweeps.size() != sweeps ||
-        !schedule.passes.front().route.cached_output)
+        !schedule.passes.front().route.cached.output)
       continue;
     const runtime::Executable executable(device, std::move(schedule));
     MORPHO_ASSIGN_OR_RETURN(

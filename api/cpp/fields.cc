@@ -64,8 +64,8 @@ absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
       plan::MakeField(std::move(description), problem.scale));
   field.whole.shape = problem.shape;
   for (const auto& [given, bricks] :
-       {std::pair(&distribution.input, &field.input),
-        std::pair(&distribution.output, &field.output)}) {
+       {std::pair(&distribution.input, &field.bricks.input),
+        std::pair(&distribution.output, &field.bricks.output)}) {
     for (const Brick& brick : *given) {
       bricks->push_back(
           {{brick.lower, brick.upper},

@@ -1,6 +1,7 @@
 module;
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,7 +32,7 @@ struct KeyHash {
     size_t hash =
         absl::HashOf(problem.kind, problem.scalar, problem.batch.length);
     for (const plan::Dimension& dimension : problem.dimensions) {
-      hash = absl::HashOf(hash, dimension.length, dimension.input_stride);
+      hash = absl::HashOf(hash, dimension.length, dimension.strides.input);
     }
     return hash;
   }

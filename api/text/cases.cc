@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -89,11 +90,11 @@ absl::Status ParseOption(std::string_view word, Problem& problem) {
 std::string LayoutWords(const plan::Problem& problem, plan::Side side,
                         std::span<const plan::Dimension> axes) {
   const bool input = side == plan::Side::kInput;
-  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const bool planar = problem.planar[side];
   const std::string_view name = input ? "input" : "output";
   std::vector<int64_t> strides;
   for (const plan::Dimension& axis : axes) {
-    strides.push_back((input ? axis.input_stride : axis.output_stride) /
+    strides.push_back((axis.strides[side]) /
                       (planar || plan::IsReal(problem.kind, side) ? 1 : 2));
   }
   return absl::StrCat(" ", name, "=", absl::StrJoin(strides, ","),

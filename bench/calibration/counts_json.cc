@@ -1,5 +1,6 @@
 module;
 
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -11,10 +12,11 @@ namespace morpho::plan {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, useful_bytes, sectors, cache_lines,
                                    segments, pages, requests, cached)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PerSide<Transfer>, input, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pressure, data, extra, kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, precision, groups, relayed,
                                    overwrites, cache_share, threads, pressure,
-                                   registers, lds_bytes, barriers, load, store,
+                                   registers, lds_bytes, barriers, transfers,
                                    float_operations, other_operations,
                                    exchanged_bytes, table_bytes,
                                    serial_operations)

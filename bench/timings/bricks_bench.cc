@@ -105,7 +105,8 @@ void PlanningAtScale(benchmark::State& state) {
         plan::MakeField({.shape = {8192, 8192, 8192}}, 1).value();
     field.rank_count = kRanks;
     for (const int axis : {0, 1}) {
-      plan::Bricks& bricks = axis == 0 ? field.input : field.output;
+      plan::Bricks& bricks =
+          axis == 0 ? field.bricks.input : field.bricks.output;
       for (const plan::Cuboid& slab :
            plan::Slabs(plan::Cuboid::Whole(field.whole.shape), axis, kRanks))
         bricks.push_back({slab, {static_cast<int>(bricks.size()), 0}});

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <iostream>
 #include <optional>
@@ -61,7 +62,7 @@ absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
                                    runtime::Device& device,
                                    runtime::Testbed& bed) {
   int64_t numbers = 0;
-  for (const plan::Side side : {plan::Side::kInput, plan::Side::kOutput})
+  for (const plan::Side side : plan::kSides)
     numbers += plan::NumberCount(problem, side);
   const int64_t bytes = numbers * plan::Bytes(problem.scalar) / 2;
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory source, device.Allocate(bytes));

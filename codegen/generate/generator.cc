@@ -56,7 +56,8 @@ class Generator {
     program.threads = kernel_.threads;
     program.lds_bytes = exchanger_.lds_bytes();
     program.occupancy = kernel_.occupancy;
-    program.callbacks = {kernel_.input.callback, kernel_.output.callback};
+    program.callbacks = {kernel_.accesses.input.callback,
+                         kernel_.accesses.output.callback};
     return program;
   }
 
@@ -199,7 +200,8 @@ class Generator {
 
 Program Generate(const plan::Kernel& kernel, const plan::Target& target) {
   Program program = Generator(kernel, target).Run();
-  if (absl::c_linear_search(program.callbacks, plan::Callback::kPointer)) {
+  if (program.callbacks.input == plan::Callback::kPointer ||
+      program.callbacks.output == plan::Callback::kPointer) {
     program.callee_registers = target.callee_registers;
     program.callee_accumulators = target.callee_accumulators;
   }

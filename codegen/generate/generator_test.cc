@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ plan::Kernel FirstKernel(int64_t length, const plan::Target& target) {
           .root;
   const plan::Layout layout = {.strides = {2}, .distance = 2 * length};
   const plan::Route route = {
-      *plan::Passes(tree).front(), layout, layout, true, true, false, 999};
+      *plan::Passes(tree).front(), {layout, layout}, {true, true}, false, 999};
   return plan::MakeKernel(route, plan::BestShapes(route, target, 1).front(),
                           target);
 }

@@ -2,7 +2,6 @@ module;
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <utility>
 #include <variant>
@@ -71,10 +70,9 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
   Indexer& indexer = tile.indexer();
   const plan::Kernel& kernel = tile.kernel();
   const bool input = side == Side::kInput;
-  const plan::Access& access = input ? kernel.input : kernel.output;
+  const plan::Access& access = kernel.accesses[side];
   const auto stride = [&](int digit) {
-    return input ? kernel.digits[digit].input_stride
-                 : kernel.digits[digit].output_stride;
+    return kernel.digits[digit].strides[side];
   };
 
   Value exists = builder.And(element.exists, element.at.line_exists);
@@ -116,8 +114,7 @@ Locations Locate(Tile& tile, Side side, const Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
   const bool input = side == Side::kInput;
-  const plan::Access& access =
-      input ? tile.kernel().input : tile.kernel().output;
+  const plan::Access& access = tile.kernel().accesses[side];
   const int scalar_bytes = plan::Bytes(access.encoding.scalar);
 
   const auto [plain, exists] = PlainOffset(tile, side, element);
@@ -197,7 +194,7 @@ Value Measure(Builder& builder, plan::Measure measure, Complex value) {
 
 void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
   Builder& builder = tile.builder();
-  const plan::Access& access = tile.kernel().input;
+  const plan::Access& access = tile.kernel().accesses.input;
   // All loads are issued before any is used, so that their latencies overlap.
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
@@ -227,7 +224,7 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
 
 void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   Builder& builder = tile.builder();
-  const plan::Access& access = tile.kernel().output;
+  const plan::Access& access = tile.kernel().accesses.output;
   const plan::Scalar storage = access.encoding.scalar;
   for (Round& round : rounds) {
     for (Element& element : round.elements) {

@@ -2,7 +2,6 @@ module;
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 module morpho.codegen.generate.untangle;
 
@@ -26,7 +25,7 @@ Index Frequency(const Tile& tile, const plan::Untangle& untangle,
 // Tangling meets some elements twice, which a callback must not.
 bool ReadsOnce(const Tile& tile, const plan::Untangle& untangle) {
   return untangle.backward &&
-         tile.kernel().input.callback != plan::Callback::kNone;
+         tile.kernel().accesses.input.callback != plan::Callback::kNone;
 }
 
 // On a line that is its own mirror image, each pair comes up twice. This keeps

@@ -120,7 +120,7 @@ struct Program {
   // The compiler should leave registers for this many workgroups on a unit.
   int occupancy = 1;
   // For the spaces kInput and kOutput: whether each access is a call instead.
-  std::array<plan::Callback, 2> callbacks = {};
+  plan::PerSide<plan::Callback> callbacks = {};
   plan::CallbackSources callback_sources = {};
   // If not 0, the kernel must be given the registers of plan::Target's fields
   // of these names.
@@ -158,11 +158,16 @@ struct Entry {
   }
 };
 
+// The side that `space`, one of the first four, belongs to.
+constexpr plan::Side SideOf(int space) {
+  return space < kOutput ? plan::Side::kInput : plan::Side::kOutput;
+}
+
 // The callback that makes `access`, of `program`.
 constexpr plan::Callback CallbackOf(const Program& program,
                                     const Instruction& access) {
   const bool array = access.space == kInput || access.space == kOutput;
-  return array ? program.callbacks[access.space == kOutput]
+  return array ? program.callbacks[SideOf(access.space)]
                : plan::Callback::kNone;
 }
 

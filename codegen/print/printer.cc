@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <span>
 #include <string>
@@ -146,7 +147,7 @@ void AppendCallbacks(const Program& program, std::string& text,
     absl::StrAppend(&ending, kCallbackPrelude, head, " {\n  typedef ", real,
                     " Real;\n  typedef Two<Real> Complex;\n#line 1 \"",
                     stores ? "store" : "load", "_callback\"\n",
-                    program.callback_sources[stores], "\n\n}\n");
+                    program.callback_sources[SideOf(access->space)], "\n\n}\n");
   }
 }
 

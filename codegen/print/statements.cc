@@ -2,6 +2,7 @@ module;
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -300,7 +301,7 @@ std::vector<Parameter> ParametersOf(const Program& program) {
     add("const char* __restrict__", absl::StrCat("table", table));
   }
   for (const Space space : {kInput, kOutput}) {
-    if (program.callbacks[space == kOutput] == plan::Callback::kNone) continue;
+    if (program.callbacks[SideOf(space)] == plan::Callback::kNone) continue;
     add("char*", absl::StrCat(kSpaceNames[space], "_origin"));
     add("void*", absl::StrCat(kSpaceNames[space], "_user"));
     add("void*", absl::StrCat(kSpaceNames[space], "_function"));

@@ -42,18 +42,17 @@ absl::Status CheckStrides(const ItineraryDraft& draft, Side side,
 }  // namespace
 
 absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
-  for (const Side side : {Side::kInput, Side::kOutput})
+  for (const Side side : kSides)
     MORPHO_RETURN_IF_ERROR(CheckCover(field, side));
   const bool empty = Product(field.whole.shape) == 0;
   ItineraryDraft draft = {field,
                           rank,
                           empty ? std::vector<Phase>() : PhasesOf(field),
                           {.in_place = field.whole.in_place}};
-  for (const Side side : {Side::kInput, Side::kOutput}) {
-    for (const Brick& brick : field.bricks(side)) {
+  for (const Side side : kSides) {
+    for (const Brick& brick : field.bricks[side]) {
       if (brick.owner.rank != rank) continue;
-      draft.itinerary.occupied[side == Side::kOutput].push_back(
-          brick.box.volume() > 0);
+      draft.itinerary.occupied[side].push_back(brick.box.volume() > 0);
       if (brick.box.volume() == 0) continue;
       MORPHO_RETURN_IF_ERROR(CheckStrides(draft, side, brick));
       draft.itinerary.work_bytes[brick.owner.device] = {};

@@ -37,11 +37,11 @@ Bricks Grid(const Extents& shape, const std::vector<int>& cuts, bool ranks) {
 Field FieldOf(const Description& description, const std::vector<int>& input,
               const std::vector<int>& output, bool ranks = false) {
   Field field = MakeField(description, 1).value();
-  field.input =
+  field.bricks.input =
       Grid(field.Shape(IsReal(description.kind, Side::kInput)), input, ranks);
-  field.output =
+  field.bricks.output =
       Grid(field.Shape(IsReal(description.kind, Side::kOutput)), output, ranks);
-  if (ranks) field.rank_count = static_cast<int>(field.input.size());
+  if (ranks) field.rank_count = static_cast<int>(field.bricks.input.size());
   return field;
 }
 
@@ -132,22 +132,22 @@ TEST(BricksTest, ABadCoverNamesTheBrick) {
     return ItineraryOf(field, 0);
   };
   MORPHO_EXPECT_ERROR(
-      edited([](Field& field) { field.input[1].box.upper[0] = 5; }),
+      edited([](Field& field) { field.bricks.input[1].box.upper[0] = 5; }),
       "input brick 2 overlaps input brick 1 at (4, 0)");
   MORPHO_EXPECT_ERROR(
-      edited([](Field& field) { field.output[3].box.upper[1] = 7; },
+      edited([](Field& field) { field.bricks.output[3].box.upper[1] = 7; },
              /*ranks=*/true),
       "hole at (4, 7), beside output brick 0 of rank 1");
   MORPHO_EXPECT_ERROR(
-      edited([](Field& field) { field.output[3].box.upper[1] = 9; }),
+      edited([](Field& field) { field.bricks.output[3].box.upper[1] = 9; }),
       "output brick 3 is out of range");
   MORPHO_EXPECT_ERROR(
-      edited([](Field& field) { field.input[2].box.lower = {4}; }),
+      edited([](Field& field) { field.bricks.input[2].box.lower = {4}; }),
       "input brick 2 needs 2 lower");
   MORPHO_EXPECT_ERROR(
-      edited([](Field& field) { field.output[1].strides = {1, 1}; }),
+      edited([](Field& field) { field.bricks.output[1].strides = {1, 1}; }),
       "output brick 1: the output stride");
-  MORPHO_EXPECT_ERROR(edited([](Field& field) { field.input.clear(); }),
+  MORPHO_EXPECT_ERROR(edited([](Field& field) { field.bricks.input.clear(); }),
                       "no brick holds any of the input");
 }
 

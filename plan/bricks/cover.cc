@@ -4,6 +4,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -99,14 +100,13 @@ int64_t Distance(const Cuboid& box, const Extents& index) {
 absl::Status CheckCover(const Field& field, Side side) {
   const Extents shape = field.Shape(IsReal(field.whole.kind, side));
   std::vector<const Brick*> bricks;
-  for (const Brick& brick : field.bricks(side)) {
+  for (const Brick& brick : field.bricks[side]) {
     MORPHO_RETURN_IF_ERROR(CheckRange(field, side, brick, shape));
     if (brick.box.volume() > 0) bricks.push_back(&brick);
   }
   if (Product(shape) == 0) return absl::OkStatus();
   if (bricks.empty())
-    return Invalid("no brick holds any of the ",
-                   side == Side::kInput ? "input" : "output");
+    return Invalid("no brick holds any of the ", NameOf(side));
   MORPHO_RETURN_IF_ERROR(CheckDisjoint(field, side, bricks, shape));
   if (Fill(bricks, Cuboid::Whole(shape))) return absl::OkStatus();
   const Extents hole = FirstHole(bricks, Cuboid::Whole(shape));

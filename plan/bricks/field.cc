@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <iterator>
 #include <string>
 #include <utility>
@@ -46,10 +47,10 @@ Extents Field::Shape(bool real) const {
 }
 
 absl::StatusOr<Field> MakeField(Description description, double scale) {
-  if (!description.input_strides.empty() || !description.output_strides.empty())
+  if (!description.strides.input.empty() || !description.strides.output.empty())
     return Invalid(
         "a field's strides belong to its bricks, not to the problem");
-  if (description.input_planar || description.output_planar ||
+  if (description.planar.input || description.planar.output ||
       description.callback_sources != CallbackSources())
     return absl::UnimplementedError(
         "a field cannot be planar or have callbacks");
@@ -64,7 +65,7 @@ absl::StatusOr<Field> MakeField(Description description, double scale) {
 
 std::string NameOf(const Field& field, Side side, const Brick& brick) {
   return absl::StrCat(
-      side == Side::kInput ? "input" : "output", " brick ", brick.index,
+      NameOf(side), " brick ", brick.index,
       field.rank_count > 1 ? absl::StrCat(" of rank ", brick.owner.rank) : "");
 }
 

@@ -4,6 +4,7 @@ module;
 
 #include <compare>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -60,13 +61,9 @@ struct Field {
   // It has no strides, planes or callbacks, and its axes are from 0 up.
   Description whole;
   double scale = 1;
-  Bricks input;
-  Bricks output;
+  PerSide<Bricks> bricks;
   int rank_count = 1;
 
-  const Bricks& bricks(Side side) const {
-    return side == Side::kInput ? input : output;
-  }
   // The axis that a real transform halves; -1 for a complex one.
   int halved() const {
     return whole.kind == Kind::kComplex ? -1 : whole.axes.back();

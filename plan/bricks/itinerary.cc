@@ -2,6 +2,7 @@ module;
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,7 +18,7 @@ namespace morpho::plan {
 namespace {
 
 int ElementBytes(const Description& copy) {
-  return Bytes(copy.scalar) * (copy.input_planar ? 1 : 2);
+  return Bytes(copy.scalar) * (copy.planar.input ? 1 : 2);
 }
 
 bool SameArray(const Address& left, const Address& right) {
@@ -30,8 +31,8 @@ bool Alike(const Local& left, const Local& right) {
   const Description& second = right.description;
   return SameArray(left.from, right.from) && SameArray(left.to, right.to) &&
          first.shape == second.shape &&
-         first.input_strides == second.input_strides &&
-         first.output_strides == second.output_strides;
+         first.strides.input == second.strides.input &&
+         first.strides.output == second.strides.output;
 }
 
 std::string Name(const Address& place) {
@@ -75,11 +76,10 @@ Description CopyOf(Scalar scalar, bool real, const Extents& shape,
                       .scalar = scalar,
                       .shape = shape,
                       .axes = {-1},
-                      .input_strides = input_strides,
-                      .output_strides = output_strides,
-                      .input_planar = real};
+                      .strides = {input_strides, output_strides},
+                      .planar = {.input = real}};
   for (Extents* numbers :
-       {&copy.shape, &copy.input_strides, &copy.output_strides})
+       {&copy.shape, &copy.strides.input, &copy.strides.output})
     numbers->push_back(1);
   return copy;
 }
@@ -99,9 +99,9 @@ std::vector<Local> Merged(const std::vector<Local>& copies) {
     Description& copy = merged.emplace_back(copies[first]).description;
     if (end - first == 1) continue;
     copy.shape.insert(copy.shape.begin(), static_cast<int64_t>(end - first));
-    copy.input_strides.insert(copy.input_strides.begin(),
+    copy.strides.input.insert(copy.strides.input.begin(),
                               step(first + 1).first / ElementBytes(copy));
-    copy.output_strides.insert(copy.output_strides.begin(),
+    copy.strides.output.insert(copy.strides.output.begin(),
                                step(first + 1).second / ElementBytes(copy));
   }
   return merged;

@@ -5,6 +5,7 @@ module;
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <string>
 #include <variant>
@@ -80,8 +81,8 @@ struct Itinerary {
   std::vector<Exchange> exchanges;
   // For each device that has a part, the size of each part of its work buffer.
   std::map<int, std::array<int64_t, kWorkStores>> work_bytes;
-  // Of the input and the output, whether each brick has any element.
-  std::array<std::vector<bool>, 2> occupied;
+  // Whether each brick has any element.
+  PerSide<std::vector<bool>> occupied;
   bool in_place = false;
 };
 

@@ -144,8 +144,9 @@ std::vector<Phase> PhasesOf(const Field& field) {
   });
 
   std::vector<Phase> phases = {
-      {Occupied(backwards ? field.output : field.input), {}}};
-  Phase last = {Occupied(backwards ? field.input : field.output), {}};
+      {Occupied(backwards ? field.bricks.output : field.bricks.input), {}}};
+  Phase last = {Occupied(backwards ? field.bricks.input : field.bricks.output),
+                {}};
   if (halved < 0 || !Cut(phases[0].bricks, halved))
     phases[0].axes = TakeWhole(phases[0].bricks, -1, left);
   const bool finishes = std::ranges::none_of(

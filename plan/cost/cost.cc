@@ -53,8 +53,8 @@ double MemoryCycles(const Counts& counts, const Target& target,
                                          counts.cache_share *
                                          counts.cache_share;
   const bool leaves_temporary = counts.cache_share > 0 && !counts.overwrites;
-  const Transfer& load = counts.load;
-  const Transfer& store = counts.store;
+  const Transfer& load = counts.transfers.input;
+  const Transfer& store = counts.transfers.output;
   const double read = weights.useful * load.useful_bytes +
                       weights.segment * load.segments +
                       weights.page * load.pages;
@@ -84,15 +84,17 @@ double CacheCycles(const Counts& counts, int resident, const Target& target,
       resident * (counts.lds_bytes + target.reserved_lds_bytes);
   const auto first_cache = static_cast<double>(
       target.first_cache_bytes + (target.spare_lds_caches ? spare_lds : 0));
-  const double queued = (weights.store_request * counts.store.requests +
-                         weights.spill * spilled * counts.threads) /
-                            target.cache_bytes_per_cycle +
-                        (weights.request_queue * counts.load.requests +
-                         weights.table_miss * counts.table_bytes) /
-                            first_cache +
-                        (counts.relayed ? weights.ticket : 0);
+  const double queued =
+      (weights.store_request * counts.transfers.output.requests +
+       weights.spill * spilled * counts.threads) /
+          target.cache_bytes_per_cycle +
+      (weights.request_queue * counts.transfers.input.requests +
+       weights.table_miss * counts.table_bytes) /
+          first_cache +
+      (counts.relayed ? weights.ticket : 0);
   // Whatever else it does, the cache moves whole lines.
-  return std::max(queued, (counts.load.cache_lines + counts.store.cache_lines) *
+  return std::max(queued, (counts.transfers.input.cache_lines +
+                           counts.transfers.output.cache_lines) *
                               target.cache_line_bytes /
                               target.cache_bytes_per_cycle);
 }
@@ -217,7 +219,7 @@ double Cycles(const RoughPass& rough, const Target& target) {
   const int element_bytes = 2 * Bytes(rough.precision);
   const int64_t footprint = rough.counts.footprint;
   const int64_t capacity = TileCapacity(rough.precision, target);
-  const bool rows = rough.rows_in && rough.rows_out;
+  const bool rows = rough.rows.input && rough.rows.output;
   // Enough lines for a workgroup of a few waves.
   const int64_t least_lines =
       std::max<int64_t>(1, std::min<int64_t>(512, capacity / 2) / footprint);
@@ -256,8 +258,7 @@ double Cycles(const RoughPass& rough, const Target& target) {
             RegistersFor(rough.precision, {held * Words(rough.precision)}),
         .lds_bytes = tile * element_bytes / (split ? 2 : 1),
         .barriers = (rough.counts.steps - 1) * (split ? 3 : 1),
-        .load = transfer(rough.rows_in),
-        .store = transfer(rough.rows_out),
+        .transfers = {transfer(rough.rows.input), transfer(rough.rows.output)},
         .float_operations = 0.8 * operations,
         .other_operations = 0.2 * operations,
         .exchanged_bytes = 2 * elements * element_bytes *

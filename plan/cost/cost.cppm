@@ -56,8 +56,7 @@ struct Counts {
   int registers = 0;
   int64_t lds_bytes = 0;
   int barriers = 0;
-  Transfer load;
-  Transfer store;
+  PerSide<Transfer> transfers;
   double float_operations = 0;
   double other_operations = 0;
   // Bytes to and from LDS, and from tables.
@@ -123,8 +122,7 @@ struct RoughPass {
   int64_t line_elements = 1;
   RoughCounts counts;
   // On each side, whether a line is contiguous; if not, neighbouring lines are.
-  bool rows_in = false;
-  bool rows_out = false;
+  PerSide<bool> rows;
 };
 
 // Cycles(), were the pass shaped well.

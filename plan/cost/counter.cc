@@ -3,7 +3,6 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -30,12 +29,10 @@ constexpr double kScatterConflicts = 2;
 
 Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
                     const Target& target) {
-  const bool input = side == Side::kInput;
   Box tile = TileBox(kernel, side);
   Box wave = WaveBox(kernel, side, target.wave_size);
   if (route.batch > 1 || route.relayed_batches > 1) {
-    for (Box* box : {&tile, &wave})
-      box->Shift((input ? route.input : route.output).distance);
+    for (Box* box : {&tile, &wave}) box->Shift(route.layouts[side].distance);
   }
   const double instructions = tile.useful_bytes() / wave.useful_bytes();
   return {tile.useful_bytes(),
@@ -44,7 +41,7 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
           tile.Granules(kSegmentBytes),
           tile.Granules(kPageBytes),
           instructions * wave.Granules(kSegmentBytes),
-          input ? route.cached_input : route.cached_output};
+          route.cached[side]};
 }
 
 }  // namespace
@@ -60,8 +57,8 @@ class Counter::StepCounter {
 
   StepCounts Run() && {
     AddStages(step_.stages);
-    AddSide(kernel_.input, &step_ == &kernel_.steps.front());
-    AddSide(kernel_.output, &step_ == &kernel_.steps.back());
+    AddSide(kernel_.accesses.input, &step_ == &kernel_.steps.front());
+    AddSide(kernel_.accesses.output, &step_ == &kernel_.steps.back());
     round_.lds_elements = std::max(0.0, round_.lds_elements);
     // Finding a thread's digits takes a division for each.
     for (const int digit : step_.threaded) {
@@ -221,15 +218,16 @@ Counter::Counter(Kernel& kernel, const Route& route, const Target& target)
 
 void Counter::SetLines(int64_t lines) {
   lines_ = kernel_.digits[kLinesDigit].size = lines;
-  shared_ = {.precision = kernel_.precision,
-             .groups = static_cast<double>(
-                 GroupCount(kernel_, route_.batch) *
-                 std::max<int64_t>(route_.relayed_batches, 1)),
-             .relayed = route_.relayed_batches > 0,
-             .overwrites = route_.overwrites,
-             .cache_share = route_.cache_share,
-             .load = TransferOn(Side::kInput, route_, kernel_, target_),
-             .store = TransferOn(Side::kOutput, route_, kernel_, target_)};
+  shared_ = {
+      .precision = kernel_.precision,
+      .groups =
+          static_cast<double>(GroupCount(kernel_, route_.batch) *
+                              std::max<int64_t>(route_.relayed_batches, 1)),
+      .relayed = route_.relayed_batches > 0,
+      .overwrites = route_.overwrites,
+      .cache_share = route_.cache_share,
+      .transfers = {TransferOn(Side::kInput, route_, kernel_, target_),
+                    TransferOn(Side::kOutput, route_, kernel_, target_)}};
   for (const Step& step : kernel_.steps) {
     for (const Stage& stage : step.stages) {
       const auto* product = std::get_if<FilterProduct>(&stage);
@@ -240,8 +238,9 @@ void Counter::SetLines(int64_t lines) {
           }))
         continue;
       const Box box = SpectrumBox(kernel_, *product);
-      shared_.load.cache_lines += box.Granules(target_.cache_line_bytes);
-      shared_.load.requests += box.Granules(kSegmentBytes);
+      shared_.transfers.input.cache_lines +=
+          box.Granules(target_.cache_line_bytes);
+      shared_.transfers.input.requests += box.Granules(kSegmentBytes);
     }
   }
   if (rounds_.size() > 1) {

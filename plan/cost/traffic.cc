@@ -4,9 +4,7 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
-#include <numeric>
 #include <variant>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 
@@ -19,14 +17,6 @@ namespace {
 
 constexpr int64_t kFarBytes = int64_t{1} << 40;
 
-int64_t StrideOn(Side side, const Digit& digit) {
-  return side == Side::kInput ? digit.input_stride : digit.output_stride;
-}
-
-const Access& AccessOn(Side side, const Kernel& kernel) {
-  return side == Side::kInput ? kernel.input : kernel.output;
-}
-
 // The conjugates fill the gaps that a Hermitian half's lowest digit leaves.
 int64_t WholeSize(const Kernel& kernel, const Access& access, int digit) {
   return access.hermitian_half &&
@@ -38,10 +28,10 @@ int64_t WholeSize(const Kernel& kernel, const Access& access, int digit) {
 // The stride of a packed batch, which is the likeliest one.
 int64_t PackedDistance(const Kernel& kernel, Side side) {
   int64_t distance = 0;
-  for (const int index : AccessOn(side, kernel).digits) {
+  for (const int index : kernel.accesses[side].digits) {
     const Digit& digit = kernel.digits[index];
     if (index == kLinesDigit) continue;
-    distance = std::max(distance, digit.size * std::abs(StrideOn(side, digit)));
+    distance = std::max(distance, digit.size * std::abs(digit.strides[side]));
   }
   return distance;
 }
@@ -52,7 +42,7 @@ void RepeatLines(const Kernel& kernel, Side side, int64_t count, Box& box) {
     if (count <= 1) return;
     const Digit& digit = kernel.digits[loop];
     const int64_t taken = std::min(count, digit.size);
-    box.Repeat(taken, StrideOn(side, digit));
+    box.Repeat(taken, digit.strides[side]);
     const int64_t rest = count / taken;
     box.Weigh(static_cast<double>(count) / static_cast<double>(rest * taken));
     count = rest;
@@ -62,15 +52,15 @@ void RepeatLines(const Kernel& kernel, Side side, int64_t count, Box& box) {
 
 // An empty box that can start wherever an element of the access is.
 Box AlignedBox(const Kernel& kernel, Side side) {
-  const Access& access = AccessOn(side, kernel);
+  const Access& access = kernel.accesses[side];
   Box box(access.encoding);
   for (const int digit : access.digits) {
-    if (digit != kLinesDigit) box.Shift(StrideOn(side, kernel.digits[digit]));
+    if (digit != kLinesDigit) box.Shift(kernel.digits[digit].strides[side]);
   }
   box.Shift(access.distance);
   // Mirror images run backward from one past an aligned element.
   if (kernel.pairing)
-    box.Shift(StrideOn(side, kernel.digits[kernel.pairing->pair]),
+    box.Shift(kernel.digits[kernel.pairing->pair].strides[side],
               /*always=*/true);
   return box;
 }
@@ -86,7 +76,8 @@ double ExistingShare(const Kernel& kernel, const Access& access) {
   }
   for (const EdgeAxis& axis : access.edge_axes) {
     const Edge& edge = axis.edge;
-    const int64_t block = &access == &kernel.input ? edge.length : edge.hop;
+    const int64_t block =
+        &access == &kernel.accesses.input ? edge.length : edge.hop;
     share *= std::min(
         1.0, static_cast<double>(edge.hop != 0 ? block : edge.range.count) /
                  static_cast<double>(axis.extent * (edge.pairs ? 2 : 1)));
@@ -159,12 +150,11 @@ double Box::Granules(int granule) const {
 }
 
 Box TileBox(const Kernel& kernel, Side side) {
-  const Access& access = AccessOn(side, kernel);
+  const Access& access = kernel.accesses[side];
   Box box = AlignedBox(kernel, side);
   box.Weigh(ExistingShare(kernel, access));
   // A paired tile takes only some of the spectrum digit.
-  const Step& edge =
-      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  const Step& edge = kernel.StepOn(side);
   const bool whole_axis =
       kernel.pairing &&
       !absl::c_linear_search(edge.threaded, kernel.pairing->side);
@@ -178,15 +168,14 @@ Box TileBox(const Kernel& kernel, Side side) {
     if (index == kLinesDigit) {
       RepeatLines(kernel, side, digit.size, box);
     } else if (!looped) {
-      box.Repeat(WholeSize(kernel, access, index), StrideOn(side, digit));
+      box.Repeat(WholeSize(kernel, access, index), digit.strides[side]);
     }
   }
   return box;
 }
 
 Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
-  const Step& step =
-      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  const Step& step = kernel.StepOn(side);
   Box box = AlignedBox(kernel, side);
   int64_t lanes = wave_size;
   for (const int index : step.threaded) {
@@ -196,7 +185,7 @@ Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
       RepeatLines(kernel, side, taken, box);
     } else {
       box.Repeat(taken,
-                 IsScattered(step, side, index) ? 0 : StrideOn(side, digit));
+                 IsScattered(step, side, index) ? 0 : digit.strides[side]);
     }
     lanes = (lanes + taken / 2) / taken;
   }
@@ -220,7 +209,7 @@ Box SpectrumBox(const Kernel& kernel, const FilterProduct& product) {
 double UsefulShare(const Kernel& kernel, const Target& target) {
   double useful = 0;
   double touched = 0;
-  for (const Side side : {Side::kInput, Side::kOutput}) {
+  for (const Side side : kSides) {
     const Box box = TileBox(kernel, side);
     useful += box.useful_bytes();
     touched += box.Granules(target.cache_line_bytes) * target.cache_line_bytes;
@@ -228,12 +217,10 @@ double UsefulShare(const Kernel& kernel, const Target& target) {
   return useful / touched;
 }
 
-double TrafficFactor(const Pass& pass, const Layout& input,
-                     const Layout& output, int64_t lines,
-                     const Target& target) {
+double TrafficFactor(const Pass& pass, const PerSide<Layout>& layouts,
+                     int64_t lines, const Target& target) {
   const auto stride = [&](Side side, const IndexDigit& part) {
-    return std::abs(
-        StrideOf(pass, side == Side::kInput ? input : output, side, part));
+    return std::abs(StrideOf(pass, layouts[side], side, part));
   };
   const auto factor = [&](const IndexDigit& loop) {
     const auto waste = [&](const Encoding& encoding, auto stride_of) {
@@ -246,13 +233,14 @@ double TrafficFactor(const Pass& pass, const Layout& input,
              box.useful_bytes();
     };
     const double arrays =
-        waste(input.encoding, std::bind_front(stride, Side::kInput)) +
-        waste(output.encoding, std::bind_front(stride, Side::kOutput));
+        waste(layouts.input.encoding, std::bind_front(stride, Side::kInput)) +
+        waste(layouts.output.encoding, std::bind_front(stride, Side::kOutput));
     if (!pass.spectrum_strides) return arrays / 2;
-    return (arrays + waste({.scalar = Arithmetic(output.encoding.scalar)},
-                           [&](const IndexDigit& part) {
-                             return SpectrumStrideOf(pass, part);
-                           })) /
+    return (arrays +
+            waste({.scalar = Arithmetic(layouts.output.encoding.scalar)},
+                  [&](const IndexDigit& part) {
+                    return SpectrumStrideOf(pass, part);
+                  })) /
            3;
   };
   if (pass.loops.empty()) return factor({});

@@ -68,7 +68,7 @@ double UsefulShare(const Kernel& kernel, const Target& target);
 
 // The bytes of whole cache lines that `pass` touches for each useful one, if
 // its workgroups can take `lines` neighbouring lines. It needs no kernel.
-double TrafficFactor(const Pass& pass, const Layout& input,
-                     const Layout& output, int64_t lines, const Target& target);
+double TrafficFactor(const Pass& pass, const PerSide<Layout>& layouts,
+                     int64_t lines, const Target& target);
 
 }  // namespace morpho::plan

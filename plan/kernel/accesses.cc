@@ -15,10 +15,6 @@ import morpho.plan.tree.edge;
 namespace morpho::plan {
 namespace {
 
-const std::optional<Edge>& EdgeOf(const Piece& piece, Side side) {
-  return side == Side::kInput ? piece.input_edge : piece.output_edge;
-}
-
 // Whether `side` of `lowered` is the spectrum digit of its half-length step.
 bool HasSpectrumDigit(const LoweredPiece& lowered, Side side) {
   return lowered.untangle && lowered.piece->action != Action::kRoundTrip &&
@@ -30,13 +26,12 @@ void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
              const Loops& loops, Access& access) {
   const bool input = side == Side::kInput;
   const Piece& piece = *lowered.piece;
-  const int64_t extent = input ? piece.input_extent : piece.output_extent;
+  const int64_t extent = piece.ends[side].extent;
   if (extent == 0) return;
-  const std::optional<Edge>& edge = EdgeOf(piece, side);
-  const int64_t stride =
-      (input ? route.input : route.output).strides[piece.axis];
+  const std::optional<Edge>& edge = piece.ends[side].edge;
+  const int64_t stride = route.layouts[side].strides[piece.axis];
 
-  if (const std::optional<int>& digit = lowered.stored[input ? 0 : 1]) {
+  if (const std::optional<int>& digit = lowered.stored[side]) {
     const int64_t count = edge.value().range.count;
     if (edge.value().windowed) {
       access.edge_axes.push_back(
@@ -96,9 +91,9 @@ bool IsPaired(const Layout& layout, const Access& access) {
 }  // namespace
 
 Layout ElementLayout(const Route& route, Side side) {
-  Layout layout = side == Side::kInput ? route.input : route.output;
+  Layout layout = route.layouts[side];
   for (const Piece& piece : route.pass.pieces) {
-    const std::optional<Edge>& edge = EdgeOf(piece, side);
+    const std::optional<Edge>& edge = piece.ends[side].edge;
     if (!edge || !edge->pairs) continue;
     int64_t& stride = layout.strides[piece.axis];
     const bool apart = edge->arrangement == Arrangement::kMirrored ||
@@ -116,12 +111,12 @@ void FinishAccess(const Route& route, const Layout& layout, Side side,
                   std::span<const LoweredPiece> pieces, const Loops& loops,
                   Kernel& kernel) {
   const bool input = side == Side::kInput;
-  Access& access = input ? kernel.input : kernel.output;
+  Access& access = kernel.accesses[side];
   access.encoding = layout.encoding;
-  access.scaled = input ? route.first : route.last;
-  access.streaming = input ? route.cached_output && !route.cached_input
-                           : route.cached_input && !route.cached_output;
-  access.callback = input ? route.input_callback : route.output_callback;
+  access.scaled = route.scaled[side];
+  access.streaming =
+      route.cached.input != route.cached.output && !route.cached[side];
+  access.callback = route.callbacks[side];
   if (!input) access.measure = route.measure;
 
   Digits outer = loops.digits;

@@ -35,8 +35,9 @@ PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,
     time_weight /= size;
     const int digit = AddDigit(
         kernel,
-        {size, whole.input_stride * time_weight,
-         whole.output_stride * (returns ? time_weight : frequency_weight),
+        {size,
+         {whole.strides.input * time_weight,
+          whole.strides.output * (returns ? time_weight : frequency_weight)},
          whole.spectrum_stride * frequency_weight});
     digits.order.push_back(digit);
     digits.time.push_back({digit, time_weight});

@@ -1,7 +1,6 @@
 // The digits that lowering gives to the pieces and loops of a pass.
 module;
 
-#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -10,6 +9,7 @@ module;
 export module morpho.plan.kernel.digits;
 
 import morpho.plan.kernel;
+import morpho.plan.problem;
 import morpho.plan.tree;
 import morpho.plan.tree.factoring;
 
@@ -52,7 +52,7 @@ struct LoweredPiece {
   std::optional<HermitianHalf> hermitian_half = {};
   // For the input and the output: a digit that counts only the elements that
   // are in memory. The tile has it while it works on other axes.
-  std::array<std::optional<int>, 2> stored = {};
+  PerSide<std::optional<int>> stored = {};
 };
 
 // The loops of a pass, with a digit for each.

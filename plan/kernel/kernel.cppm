@@ -6,6 +6,7 @@
 module;
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <variant>
@@ -27,8 +28,7 @@ export namespace morpho::plan {
 // the digit is there at the load or the store; otherwise they only rank it.
 struct Digit {
   int64_t size = 1;
-  int64_t input_stride = 0;
-  int64_t output_stride = 0;
+  PerSide<int64_t> strides;
   // In a convolution's spectrum, if the digit is there at the product.
   int64_t spectrum_stride = 0;
 };
@@ -208,8 +208,7 @@ struct Kernel {
   // The digits of a line's number, fastest first; the batch is above them.
   Digits loops;
   std::optional<LinePairing> pairing;
-  Access input;
-  Access output;
+  PerSide<Access> accesses;
   std::vector<Step> steps;
 
   int threads = 1;
@@ -224,6 +223,10 @@ struct Kernel {
   // Whether line numbers need more than 32 bits.
   bool wide = false;
 
+  // The step that loads, or the one that stores.
+  const Step& StepOn(Side side) const {
+    return side == Side::kInput ? steps.front() : steps.back();
+  }
   int64_t lines() const { return digits[kLinesDigit].size; }
   // The number of values that `some` take together.
   int64_t Count(const Digits& some) const {

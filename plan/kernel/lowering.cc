@@ -27,11 +27,11 @@ class Lowerer {
   Lowerer(const Route& route, const Outline& outline)
       : route_(route),
         outline_(outline),
-        input_(ElementLayout(route, Side::kInput)),
-        output_(ElementLayout(route, Side::kOutput)) {}
+        layouts_{ElementLayout(route, Side::kInput),
+                 ElementLayout(route, Side::kOutput)} {}
 
   Kernel Run() && {
-    kernel_.precision = Arithmetic(route_.output.encoding.scalar);
+    kernel_.precision = Arithmetic(route_.layouts.output.encoding.scalar);
     AddDigit(kernel_, {});
     AddLoops();
     Digits tile = {kLinesDigit};
@@ -42,35 +42,37 @@ class Lowerer {
           AddPiece(piece, outline_.factorings[pieces.size()], tile));
     }
     OrderLoops();
-    kernel_.input.digits = tile;
+    kernel_.accesses.input.digits = tile;
 
     StepWriter writer(kernel_, tile, outline_.merge_limit);
     // Untangling two reals would read their one element as its own partner too.
     const bool rereads =
-        route_.input_callback != Callback::kNone && !pieces.empty() &&
+        route_.callbacks.input != Callback::kNone && !pieces.empty() &&
         pieces.front().piece->real_step == RealStep::kUntangle &&
         pieces.front().digits.order.empty();
-    if (outline_.copy_in || rereads) writer.AddCopyStep();
+    if (outline_.copies.input || rereads) writer.AddCopyStep();
     WriteStages(route_.pass, pieces, loops_, kernel_, writer);
-    if (outline_.copy_out) writer.AddCopyStep();
-    kernel_.output.digits = writer.Finish();
+    if (outline_.copies.output) writer.AddCopyStep();
+    kernel_.accesses.output.digits = writer.Finish();
 
-    FinishAccess(route_, input_, Side::kInput, pieces, loops_, kernel_);
-    FinishAccess(route_, output_, Side::kOutput, pieces, loops_, kernel_);
+    for (const Side side : kSides)
+      FinishAccess(route_, layouts_[side], side, pieces, loops_, kernel_);
     return std::move(kernel_);
   }
 
  private:
   Digit DigitFor(const IndexDigit& part) const {
-    return {part.size, StrideOf(route_.pass, input_, Side::kInput, part),
-            StrideOf(route_.pass, output_, Side::kOutput, part),
+    return {part.size,
+            {StrideOf(route_.pass, layouts_.input, Side::kInput, part),
+             StrideOf(route_.pass, layouts_.output, Side::kOutput, part)},
             SpectrumStrideOf(route_.pass, part)};
   }
 
   // A digit for `size` successive elements of `axis`, which is whole on each
   // side that it addresses.
   Digit AxisDigit(int axis, int64_t size) const {
-    return {size, input_.strides[axis], output_.strides[axis],
+    return {size,
+            {layouts_.input.strides[axis], layouts_.output.strides[axis]},
             SpectrumStrideOf(route_.pass, {.dimension = axis})};
   }
 
@@ -100,10 +102,10 @@ class Lowerer {
     for (const Term& term : digits.frequency) {
       Digit& digit = kernel_.digits[term.digit];
       if (piece.action == Action::kForward) {
-        digit.output_stride = whole.output_stride * term.weight;
+        digit.strides.output = whole.strides.output * term.weight;
       } else if (piece.action == Action::kBackward ||
                  piece.action == Action::kReturn) {
-        digit.input_stride = whole.input_stride * term.weight;
+        digit.strides.input = whole.strides.input * term.weight;
       }
     }
 
@@ -120,15 +122,13 @@ class Lowerer {
       lowered.hermitian_half = AddHermitianHalf(backward, digits);
       if (backward) loaded.back() = digits.time.back().digit;
     }
-    for (const Side side : {Side::kInput, Side::kOutput}) {
+    for (const Side side : kSides) {
       if (!SkipsLines(piece, side)) continue;
       const bool input = side == Side::kInput;
       const int digit = AddDigit(
           kernel_,
-          AxisDigit(piece.axis, (input ? piece.input_edge : piece.output_edge)
-                                    .value()
-                                    .range.count));
-      lowered.stored[input ? 0 : 1] = digit;
+          AxisDigit(piece.axis, piece.ends[side].edge.value().range.count));
+      lowered.stored[side] = digit;
       if (input) loaded = {digit};
     }
     tile.insert(tile.end(), loaded.begin(), loaded.end());
@@ -139,8 +139,7 @@ class Lowerer {
   // some of its lines would be zero or dropped.
   bool SkipsLines(const Piece& piece, Side side) const {
     const bool input = side == Side::kInput;
-    const std::optional<Edge>& edge =
-        input ? piece.input_edge : piece.output_edge;
+    const std::optional<Edge>& edge = piece.ends[side].edge;
     const std::vector<Piece>& pieces = route_.pass.pieces;
     const Piece& nearest = input || piece.action == Action::kRoundTrip
                                ? pieces.front()
@@ -158,11 +157,12 @@ class Lowerer {
     }
     if (piece.real_step == RealStep::kWeigh) {
       // It reads some elements twice.
-      return !piece.input_edge &&
+      return !piece.ends.input.edge &&
              factoring.back().method == Method::kButterfly &&
-             route_.input_callback == Callback::kNone;
+             route_.callbacks.input == Callback::kNone;
     }
-    return input_.encoding.format == Format::kReal && !piece.output_edge &&
+    return layouts_.input.encoding.format == Format::kReal &&
+           !piece.ends.output.edge &&
            factoring.front().method == Method::kButterfly;
   }
 
@@ -227,14 +227,14 @@ class Lowerer {
       if (piece.length() == 1) continue;
       fastest_piece =
           std::min(fastest_piece,
-                   rank(DigitFor(piece.DigitAt(piece.index)).input_stride));
+                   rank(DigitFor(piece.DigitAt(piece.index)).strides.input));
     }
     const bool by_input = std::ranges::any_of(kernel_.loops, [&](int loop) {
-      return rank(kernel_.digits[loop].input_stride) < fastest_piece;
+      return rank(kernel_.digits[loop].strides.input) < fastest_piece;
     });
     std::ranges::stable_sort(kernel_.loops, {}, [&](int loop) {
       const Digit& digit = kernel_.digits[loop];
-      return rank(by_input ? digit.input_stride : digit.output_stride);
+      return rank(by_input ? digit.strides.input : digit.strides.output);
     });
     // The batch is given no strides, which ranks it as the slowest.
     if (!kernel_.loops.empty()) {
@@ -245,8 +245,7 @@ class Lowerer {
 
   const Route& route_;
   const Outline& outline_;
-  const Layout input_;
-  const Layout output_;
+  const PerSide<Layout> layouts_;
   Kernel kernel_;
   Loops loops_;
 };

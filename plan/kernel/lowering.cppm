@@ -19,8 +19,7 @@ struct Outline {
   // Butterflies of different axes share a step up to this joint radix.
   int merge_limit = 0;
   // Whether the tile goes through LDS on its way in, and out.
-  bool copy_in = false;
-  bool copy_out = false;
+  PerSide<bool> copies = {};
 
   bool operator==(const Outline&) const = default;
 };

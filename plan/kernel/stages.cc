@@ -67,16 +67,16 @@ class StageWriter {
 
   // Goes from the elements that were loaded to all of `index`.
   void Widen(const LoweredPiece& lowered, const Form& index) {
-    if (const std::optional<int>& digit = lowered.stored[0])
-      writer_.Open(
-          Regrouping<Expand>(*digit, index, lowered.piece->input_edge.value()));
+    if (const std::optional<int>& digit = lowered.stored.input)
+      writer_.Open(Regrouping<Expand>(*digit, index,
+                                      lowered.piece->ends.input.edge.value()));
   }
 
   // Goes from all of `index` to the elements that will be stored.
   void Narrow(const LoweredPiece& lowered, const Form& index) {
-    if (const std::optional<int>& digit = lowered.stored[1])
-      writer_.Close(Regrouping<Collapse>(*digit, index,
-                                         lowered.piece->output_edge.value()));
+    if (const std::optional<int>& digit = lowered.stored.output)
+      writer_.Close(Regrouping<Collapse>(
+          *digit, index, lowered.piece->ends.output.edge.value()));
   }
 
   template <typename Stage>

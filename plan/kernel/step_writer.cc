@@ -6,7 +6,6 @@ module;
 #include <limits>
 #include <utility>
 #include <variant>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 
@@ -97,8 +96,8 @@ Digits StepWriter::Finish() {
     std::ranges::stable_sort(step.threaded, {}, [&](int index) {
       const Digit& digit = kernel_.digits[index];
       const int64_t stride = by_spectrum ? digit.spectrum_stride
-                             : by_output ? digit.output_stride
-                                         : digit.input_stride;
+                             : by_output ? digit.strides.output
+                                         : digit.strides.input;
       return stride == 0 ? std::numeric_limits<int64_t>::max()
                          : std::abs(stride);
     });

@@ -4,6 +4,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -27,22 +28,17 @@ namespace {
 constexpr double kMaxElements = 0x1p48;
 constexpr size_t kMaxCallbackBytes = 1 << 20;
 
-std::string_view Name(Side side) {
-  return side == Side::kInput ? "input" : "output";
-}
-
 absl::Status CheckStorage(const Description& description, Side side, bool real,
                           bool planar) {
   if (real && planar)
-    return Invalid("the ", Name(side), " is real, so it cannot be planar");
-  const std::string& callback =
-      description.callback_sources[side == Side::kInput ? 0 : 1];
+    return Invalid("the ", NameOf(side), " is real, so it cannot be planar");
+  const std::string& callback = description.callback_sources[side];
   if (planar && !callback.empty())
-    return Invalid("the ", Name(side),
+    return Invalid("the ", NameOf(side),
                    " has a callback, so it cannot be planar");
   if (callback.size() > kMaxCallbackBytes ||
       callback.find('\0') != std::string::npos) {
-    return Invalid("the callback of the ", Name(side),
+    return Invalid("the callback of the ", NameOf(side),
                    " must be text of at most 1 MiB");
   }
   return absl::OkStatus();
@@ -57,12 +53,12 @@ absl::StatusOr<Range> RangeOf(Side side, int axis, int64_t length,
                    ", where the transform has only ", length);
   }
   if (first <= -length || first >= length) {
-    return Invalid("the ", Name(side), " starts at index ", first, " of axis ",
-                   axis, ", which has ", length, " elements");
+    return Invalid("the ", NameOf(side), " starts at index ", first,
+                   " of axis ", axis, ", which has ", length, " elements");
   }
   Range range = {(first + length) % length, std::min(count, length)};
   if (!wraps && range.first + range.count > length) {
-    return Invalid("the ", Name(side), " runs past the end of axis ", axis,
+    return Invalid("the ", NameOf(side), " runs past the end of axis ", axis,
                    ", which is not periodic");
   }
   return range == Range{0, length} ? Range() : range;
@@ -70,13 +66,13 @@ absl::StatusOr<Range> RangeOf(Side side, int axis, int64_t length,
 
 // Fills in the extents and ranges of `array`, of `shape`, in a transform of
 // `lengths`.
-absl::Status Place(const Description& description, Side side,
-                   std::span<const int> axes, std::span<const int64_t> lengths,
-                   std::span<const int64_t> shape, Array& array) {
-  const std::vector<int64_t>& firsts =
-      side == Side::kInput ? description.input_first : description.output_first;
+absl::Status FindRanges(const Description& description, Side side,
+                        std::span<const int> axes,
+                        std::span<const int64_t> lengths,
+                        std::span<const int64_t> shape, Array& array) {
+  const std::vector<int64_t>& firsts = description.firsts[side];
   if (!firsts.empty() && firsts.size() != lengths.size()) {
-    return Invalid("the ", Name(side), " has ", firsts.size(),
+    return Invalid("the ", NameOf(side), " has ", firsts.size(),
                    " first indices for ", lengths.size(), " axes");
   }
   const bool fourier =
@@ -87,7 +83,7 @@ absl::Status Place(const Description& description, Side side,
     if (std::ranges::count(axes, axis) == 0) {
       if (first != 0 || shape[axis] != lengths[axis]) {
         return Invalid("axis ", axis, " is not transformed, so the ",
-                       Name(side), " must hold its ", lengths[axis],
+                       NameOf(side), " must hold its ", lengths[axis],
                        " elements from index 0");
       }
     } else if (description.hop != 0) {
@@ -134,8 +130,7 @@ absl::StatusOr<Array> MakeArray(const Description& description, Side side,
   const bool input = side == Side::kInput;
   const bool real = IsReal(description.kind, side) ||
                     (!input && description.measure != Measure::kNone);
-  const bool planar =
-      input ? description.input_planar : description.output_planar;
+  const bool planar = description.planar[side];
   MORPHO_RETURN_IF_ERROR(CheckStorage(description, side, real, planar));
 
   const int rank = std::ssize(description.shape);
@@ -148,24 +143,23 @@ absl::StatusOr<Array> MakeArray(const Description& description, Side side,
   std::vector<int64_t> lengths = description.shape;
   if (halves && !IsReal(description.kind, side)) lengths[halved] = half;
 
-  std::vector<int64_t> shape =
-      input ? description.input_shape : description.output_shape;
+  std::vector<int64_t> shape = description.stored_shapes[side];
   if (shape.empty()) shape = lengths;
   if (std::ssize(shape) != rank) {
-    return Invalid("the ", Name(side), " shape has ", shape.size(),
+    return Invalid("the ", NameOf(side), " shape has ", shape.size(),
                    " lengths for ", rank, " axes");
   }
   MORPHO_RETURN_IF_ERROR(
       CheckShape(shape, input ? "input shape" : "output shape"));
-  Array array = {.strides = input ? description.input_strides
-                                  : description.output_strides};
-  MORPHO_RETURN_IF_ERROR(Place(description, side, axes, lengths, shape, array));
+  Array array = {.strides = description.strides[side]};
+  MORPHO_RETURN_IF_ERROR(
+      FindRanges(description, side, axes, lengths, shape, array));
 
   if (array.strides.empty()) {
     if (halves && real && description.in_place) shape[halved] = 2 * half;
     array.strides = PackedStrides(shape);
   } else if (std::ssize(array.strides) != rank) {
-    return Invalid("the ", Name(side), " has ", array.strides.size(),
+    return Invalid("the ", NameOf(side), " has ", array.strides.size(),
                    " strides for ", rank, " axes");
   }
   double span = 0;
@@ -175,7 +169,8 @@ absl::StatusOr<Array> MakeArray(const Description& description, Side side,
     span += std::abs(static_cast<double>(stride)) *
             static_cast<double>(array.extents[axis] - 1);
     if (span > 2 * kMaxElements) {
-      return Invalid("the ", Name(side), " stride ", stride, " of axis ", axis,
+      return Invalid("the ", NameOf(side), " stride ", stride, " of axis ",
+                     axis,
                      " overflows: the array spans more than 2^49 elements");
     }
     if (!real && !planar) stride *= 2;
@@ -187,7 +182,7 @@ absl::Status CheckDistinct(const Array& array, Side side) {
   const std::optional<Overlap> overlap =
       FindOverlap(array.extents, array.strides);
   if (!overlap) return absl::OkStatus();
-  return Invalid("the ", Name(side), " stride of axis ", overlap->axis,
+  return Invalid("the ", NameOf(side), " stride of axis ", overlap->axis,
                  overlap->certain
                      ? " makes elements overlap"
                      : " interleaves too finely to rule out an overlap");
@@ -202,7 +197,7 @@ absl::Status CheckInPlace(const Description& description, const Array& input,
           description.scalar) {
     return Invalid("in place, both sides must store the same type of number");
   }
-  if (description.input_planar != description.output_planar) {
+  if (description.planar.input != description.planar.output) {
     return Invalid(real ? "a real transform in place cannot be planar"
                         : "in place, both sides or neither must be planar");
   }

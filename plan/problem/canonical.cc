@@ -28,7 +28,7 @@ namespace {
 
 void SortFastestFirst(std::vector<Dimension>& dimensions) {
   std::ranges::sort(dimensions, {}, [](const Dimension& dimension) {
-    return std::abs(dimension.output_stride);
+    return std::abs(dimension.strides.output);
   });
 }
 
@@ -37,8 +37,8 @@ std::vector<Dimension> MergeAdjacent(const std::vector<Dimension>& loops) {
   for (const Dimension& loop : loops) {
     Dimension* inner = merged.empty() ? nullptr : &merged.back();
     if (inner != nullptr &&
-        inner->input_stride * inner->length == loop.input_stride &&
-        inner->output_stride * inner->length == loop.output_stride &&
+        inner->strides.input * inner->length == loop.strides.input &&
+        inner->strides.output * inner->length == loop.strides.output &&
         inner->spectrum_stride * inner->length == loop.spectrum_stride) {
       inner->length *= loop.length;
     } else {
@@ -109,7 +109,7 @@ absl::Status CheckCombination(const Description& description) {
   }
   if (description.input_scalar.value_or(description.scalar) !=
           description.scalar &&
-      !description.callback_sources[0].empty()) {
+      !description.callback_sources.input.empty()) {
     return Invalid("an input of integers cannot have a callback");
   }
   return absl::OkStatus();
@@ -123,14 +123,14 @@ void AddLoops(std::vector<Dimension> loops, Problem& problem) {
   std::vector<Dimension>& dimensions = problem.dimensions;
   if (problem.hop != 0) {
     const Dimension axis = dimensions.front();
-    dimensions.push_back({DivideUp(axis.output.count, problem.hop),
-                          axis.input_stride * problem.hop,
-                          axis.output_stride * problem.hop});
+    dimensions.push_back({DivideUp(axis.ranges.output.count, problem.hop),
+                          {axis.strides.input * problem.hop,
+                           axis.strides.output * problem.hop}});
   }
   if (!loops.empty() && loops.back().spectrum_stride == 0 &&
       std::ranges::all_of(dimensions, [&](const Dimension& axis) {
-        return std::abs(axis.output_stride) <
-               std::abs(loops.back().output_stride);
+        return std::abs(axis.strides.output) <
+               std::abs(loops.back().strides.output);
       })) {
     problem.batch = loops.back();
     loops.pop_back();
@@ -200,8 +200,7 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
   Problem problem = {
       .kind = description.kind,
       .scalar = description.scalar,
-      .input_planar = description.input_planar,
-      .output_planar = description.output_planar,
+      .planar = description.planar,
       .in_place = description.in_place,
       .input_is_scratch =
           description.in_place || (description.may_destroy_input &&
@@ -219,14 +218,12 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
   for (int axis = 0; axis < std::ssize(description.shape); ++axis) {
     const Dimension dimension = {
         .length = description.shape[axis],
-        .input_stride = input.strides[axis],
-        .output_stride = output.strides[axis],
+        .strides = {input.strides[axis], output.strides[axis]},
         .spectrum_stride =
             problem.filters && description.spectrum_shape[axis] > 1
                 ? 2 * spectrum_strides[axis]
                 : 0,
-        .input = input.ranges[axis],
-        .output = output.ranges[axis],
+        .ranges = {input.ranges[axis], output.ranges[axis]},
         .basis = bases[axis],
         .windowed = axis == windowed};
     const bool trigonometric = IsTrigonometric(dimension.basis);
@@ -250,17 +247,15 @@ bool IsFused(const Problem& problem) {
          problem.measure != Measure::kNone || problem.filters ||
          std::ranges::any_of(
              problem.dimensions, [](const Dimension& dimension) {
-               return dimension.input != Range() ||
-                      dimension.output != Range() ||
+               return dimension.ranges != PerSide<Range>() ||
                       dimension.basis != Basis::kFourier || dimension.windowed;
              });
 }
 
 bool IsFused(const Description& description) {
-  return description.input_scalar || !description.input_shape.empty() ||
-         !description.output_shape.empty() ||
-         !description.input_first.empty() ||
-         !description.output_first.empty() || !description.bases.empty() ||
+  const PerSide<std::vector<int64_t>> none;
+  return description.input_scalar || description.stored_shapes != none ||
+         description.firsts != none || !description.bases.empty() ||
          !description.window.empty() || description.measure != Measure::kNone ||
          !description.spectrum_shape.empty();
 }

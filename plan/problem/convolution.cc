@@ -80,11 +80,11 @@ absl::Status Broadcast(Convolution& convolution) {
     if (signal.in_place)
       return Invalid("in place, one signal has no room for the results of the ",
                      filters, " filters along axis ", axis);
-    if (signal.input_strides.empty())
-      signal.input_strides = PackedStrides(signal.shape);
+    if (signal.strides.input.empty())
+      signal.strides.input = PackedStrides(signal.shape);
     MORPHO_RETURN_IF_ERROR(CheckRank(
-        signal.input_strides, "list of input strides", signal.shape.size()));
-    signal.input_strides[axis] = 0;
+        signal.strides.input, "list of input strides", signal.shape.size()));
+    signal.strides.input[axis] = 0;
     signal.shape[axis] = filters;
     if (convolution.period[axis] == 1) convolution.period[axis] = filters;
   }
@@ -127,13 +127,13 @@ absl::Status CheckLengths(const Convolution& convolution) {
 // to the execution.
 void Flip(const Convolution& convolution, ConvolutionTransforms& transforms) {
   Description& filter = transforms.filter;
-  filter.input_first.resize(filter.shape.size());
+  filter.firsts.input.resize(filter.shape.size());
   for (const int axis : filter.axes) {
     const int64_t last = convolution.filter_shape[axis] - 1;
-    transforms.filter_offset += last * filter.input_strides[axis] *
+    transforms.filter_offset += last * filter.strides.input[axis] *
                                 (filter.kind == Kind::kComplex ? 2 : 1);
-    filter.input_strides[axis] = last == 0 ? 0 : -filter.input_strides[axis];
-    if (convolution.mode == Mode::kCircular) filter.input_first[axis] = -last;
+    filter.strides.input[axis] = last == 0 ? 0 : -filter.strides.input[axis];
+    if (convolution.mode == Mode::kCircular) filter.firsts.input[axis] = -last;
   }
 }
 
@@ -165,7 +165,7 @@ absl::StatusOr<Convolution> Complete(Convolution convolution) {
       CheckRank(convolution.filter_strides, "list of filter strides", rank));
   if (const absl::Status status =
           MakeArray({.shape = filter_shape,
-                     .input_strides = convolution.filter_strides},
+                     .strides = {.input = convolution.filter_strides}},
                     Side::kInput, signal.axes)
               .status();
       !status.ok()) {
@@ -243,9 +243,9 @@ ConvolutionTransforms TransformsOf(const Convolution& convolution,
   ConvolutionTransforms transforms = {.signal = convolution.signal};
   Description& signal = transforms.signal;
   const bool real = signal.kind != Kind::kComplex;
-  signal.input_shape = std::exchange(signal.shape, padding.lengths);
-  signal.output_shape = OutputShape(convolution);
-  signal.input_first = signal.output_first =
+  signal.stored_shapes.input = std::exchange(signal.shape, padding.lengths);
+  signal.stored_shapes.output = OutputShape(convolution);
+  signal.firsts.input = signal.firsts.output =
       std::vector<int64_t>(signal.shape.size());
   signal.spectrum_shape = convolution.filter_shape;
   signal.hop = padding.hop;
@@ -254,8 +254,9 @@ ConvolutionTransforms TransformsOf(const Convolution& convolution,
   for (const int axis : signal.axes) {
     const int64_t length = padding.lengths[axis];
     const int64_t first = KeptRange(convolution, axis).first;
-    signal.output_first[axis] = padding.hop != 0 ? length - padding.hop : first;
-    signal.input_first[axis] = signal.output_first[axis] - first;
+    signal.firsts.output[axis] =
+        padding.hop != 0 ? length - padding.hop : first;
+    signal.firsts.input[axis] = signal.firsts.output[axis] - first;
     const bool negacyclic = IsNegacyclic(convolution, axis);
     signal.bases.push_back(negacyclic ? Basis::kNegacyclic : Basis::kFourier);
     signal.spectrum_shape[axis] =
@@ -270,9 +271,9 @@ ConvolutionTransforms TransformsOf(const Convolution& convolution,
                        .scalar = Arithmetic(signal.scalar),
                        .shape = padded_filter,
                        .axes = signal.axes,
-                       .input_strides = convolution.filter_strides,
+                       .strides = {.input = convolution.filter_strides},
                        .input_scalar = signal.scalar,
-                       .input_shape = convolution.filter_shape,
+                       .stored_shapes = {.input = convolution.filter_shape},
                        .bases = signal.bases};
   if (convolution.correlates) Flip(convolution, transforms);
   return transforms;

@@ -1,23 +1,12 @@
 module;
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <functional>
 #include <iterator>
 #include <numeric>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <tuple>
 #include <vector>
-
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
-#include "base/status_macros.h"
 
 module morpho.plan.problem;
 
@@ -34,9 +23,8 @@ int64_t StoredExtent(const Problem& problem, Side side, int index) {
 }  // namespace
 
 bool IsOpaque(const Problem& problem, Side side) {
-  const int own = side == Side::kInput ? 0 : 1;
-  return !problem.callback_sources[own].empty() ||
-         (problem.in_place && !problem.callback_sources[1 - own].empty());
+  return problem.in_place ? problem.callback_sources != CallbackSources()
+                          : !problem.callback_sources[side].empty();
 }
 
 bool IsReal(Kind kind, Side side) {
@@ -73,8 +61,7 @@ int64_t SpectrumBytes(const Problem& problem) {
 
 int64_t Extent(const Problem& problem, Side side, int index) {
   const Dimension& dimension = problem.dimensions[index];
-  const Range& range =
-      side == Side::kInput ? dimension.input : dimension.output;
+  const Range& range = dimension.ranges[side];
   if (range.count != 0) return range.count;
   const bool halved = index == 0 && problem.kind != Kind::kComplex &&
                       !IsReal(problem.kind, side);
@@ -97,13 +84,10 @@ std::vector<int64_t> PackedStrides(std::span<const int64_t> shape) {
 }
 
 Footprint FootprintOf(const Problem& problem, Side side) {
-  const bool input = side == Side::kInput;
-  const bool planar = input ? problem.input_planar : problem.output_planar;
+  const bool planar = problem.planar[side];
   Footprint footprint = {.last = planar || StoresReals(problem, side) ? 0 : 1};
   const auto add = [&](const Dimension& dimension, int64_t extent) {
-    const int64_t reach =
-        (input ? dimension.input_stride : dimension.output_stride) *
-        (extent - 1);
+    const int64_t reach = dimension.strides[side] * (extent - 1);
     (reach < 0 ? footprint.first : footprint.last) += reach;
   };
   for (int index = 0; index < std::ssize(problem.dimensions); ++index) {

@@ -2,14 +2,13 @@
 
 module;
 
-#include <array>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
-
-#include "absl/status/statusor.h"
 
 export module morpho.plan.problem;
 
@@ -18,6 +17,30 @@ export namespace morpho::plan {
 // The longest axis that can be transformed, and the most axes of an array.
 inline constexpr int64_t kMaxLength = int64_t{1} << 40;
 inline constexpr int kMaxRank = 64;
+
+// The two arrays of a transform, or of one of its passes.
+enum class Side { kInput, kOutput };
+inline constexpr Side kSides[] = {Side::kInput, Side::kOutput};
+
+// "input" or "output".
+constexpr std::string_view NameOf(Side side) {
+  return side == Side::kInput ? "input" : "output";
+}
+
+// A value for each side.
+template <typename T>
+struct PerSide {
+  T input = {};
+  T output = {};
+
+  constexpr T& operator[](Side side) {
+    return side == Side::kInput ? input : output;
+  }
+  constexpr const T& operator[](Side side) const {
+    return side == Side::kInput ? input : output;
+  }
+  bool operator==(const PerSide&) const = default;
+};
 
 // What the two sides hold. Direction and scale are arguments of the kernels,
 // and so no part of a problem.
@@ -42,7 +65,7 @@ constexpr Scalar Arithmetic(Scalar scalar) {
 enum class Callback { kNone, kPointer, kSource };
 
 // The bodies of the callbacks of the input and the output; empty for none.
-using CallbackSources = std::array<std::string, 2>;
+using CallbackSources = PerSide<std::string>;
 
 // The functions that an axis is expanded in.
 enum class Basis {
@@ -80,10 +103,8 @@ struct Description {
   // transform halves the last one named.
   std::vector<int> axes;
   // In elements of that side's own type; empty for a packed array.
-  std::vector<int64_t> input_strides;
-  std::vector<int64_t> output_strides;
-  bool input_planar = false;
-  bool output_planar = false;
+  PerSide<std::vector<int64_t>> strides;
+  PerSide<bool> planar;
   bool in_place = false;
   bool may_destroy_input = false;
   CallbackSources callback_sources = {};
@@ -91,12 +112,10 @@ struct Description {
   std::optional<Scalar> input_scalar = {};
   // The shapes of the two arrays; empty if they hold every axis whole. An input
   // is padded with zeros or cropped, and an output is cropped.
-  std::vector<int64_t> input_shape = {};
-  std::vector<int64_t> output_shape = {};
+  PerSide<std::vector<int64_t>> stored_shapes = {};
   // The index of each axis at which an array starts; empty for zeros. From
   // there it wraps round.
-  std::vector<int64_t> input_first = {};
-  std::vector<int64_t> output_first = {};
+  PerSide<std::vector<int64_t>> firsts = {};
   // One for each of `axes`, or one for all; empty for Basis::kFourier.
   std::vector<Basis> bases = {};
   // If not empty, a weight for each element of the input along `window_axis`.
@@ -123,11 +142,9 @@ struct Range {
 // One index of the array. Strides count real numbers, not elements.
 struct Dimension {
   int64_t length = 1;
-  int64_t input_stride = 0;
-  int64_t output_stride = 0;
+  PerSide<int64_t> strides;
   int64_t spectrum_stride = 0;
-  Range input = {};
-  Range output = {};
+  PerSide<Range> ranges = {};
   Basis basis = Basis::kFourier;
   bool windowed = false;
 
@@ -144,8 +161,7 @@ struct Problem {
   int rank = 0;
   // A loop that is slower than all of `dimensions`; of length 1 if none is.
   Dimension batch;
-  bool input_planar = false;
-  bool output_planar = false;
+  PerSide<bool> planar;
   bool in_place = false;
   // Whether the input's elements may hold intermediate results.
   bool input_is_scratch = false;
@@ -161,9 +177,6 @@ struct Problem {
 
   bool operator==(const Problem&) const = default;
 };
-
-// The two arrays of a transform.
-enum class Side { kInput, kOutput };
 
 // Whether the memory of `side` is known only to a callback, and so can hold no
 // intermediate result.

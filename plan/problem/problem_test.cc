@@ -20,8 +20,8 @@ using ::testing::ElementsAre;
 TEST(ProblemTest, DropsUnitAxesAndMergesLoops) {
   const Problem problem =
       MakeProblem({.shape = {2, 3, 1, 8}, .axes = {2, -1}}).value();
-  EXPECT_THAT(problem.dimensions, ElementsAre(Dimension{8, 2, 2}));
-  EXPECT_EQ(problem.batch, (Dimension{6, 16, 16}));
+  EXPECT_THAT(problem.dimensions, ElementsAre(Dimension{8, {2, 2}}));
+  EXPECT_EQ(problem.batch, (Dimension{6, {16, 16}}));
   EXPECT_TRUE(problem == MakeProblem({.shape = {6, 8}, .axes = {1}}).value());
 }
 
@@ -31,7 +31,7 @@ TEST(ProblemTest, PadsRealRowsInPlace) {
           {.kind = Kind::kRealToComplex, .shape = {4, 6}, .in_place = true})
           .value();
   EXPECT_THAT(problem.dimensions,
-              ElementsAre(Dimension{6, 1, 2}, Dimension{4, 8, 8}));
+              ElementsAre(Dimension{6, {1, 2}}, Dimension{4, {8, 8}}));
   EXPECT_EQ(Extent(problem, Side::kOutput, 0), 4);
   EXPECT_EQ(FootprintOf(problem, Side::kOutput).last, 31);
 }
@@ -47,8 +47,9 @@ TEST(ProblemTest, RefusesSizesThatOverflow) {
   constexpr int64_t kHuge = int64_t{1} << 40;
   MORPHO_EXPECT_ERROR(MakeProblem({.shape = {kHuge, kHuge}}),
                       "axis 1 takes the array past");
-  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4}, .input_strides = {INT64_MIN}}),
-                      "axis 0 overflows");
+  MORPHO_EXPECT_ERROR(
+      MakeProblem({.shape = {4}, .strides = {.input = {INT64_MIN}}}),
+      "axis 0 overflows");
 }
 
 TEST(ProblemTest, RefusesBadAxesAndStrides) {
@@ -56,25 +57,27 @@ TEST(ProblemTest, RefusesBadAxesAndStrides) {
                       "axis 1 is out of range");
   MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4, 4}, .axes = {1, -1}}),
                       "axis 1 is named twice");
-  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {4, 4}, .output_strides = {1}}),
-                      "1 strides for 2 axes");
+  MORPHO_EXPECT_ERROR(
+      MakeProblem({.shape = {4, 4}, .strides = {.output = {1}}}),
+      "1 strides for 2 axes");
 }
 
 TEST(ProblemTest, OnlyTheInputMayOverlap) {
   ABSL_EXPECT_OK(
-      MakeProblem({.shape = {9, 8}, .input_strides = {4, 1}}).status());
-  MORPHO_EXPECT_ERROR(MakeProblem({.shape = {9, 8}, .output_strides = {4, 1}}),
-                      "makes elements overlap");
+      MakeProblem({.shape = {9, 8}, .strides = {.input = {4, 1}}}).status());
+  MORPHO_EXPECT_ERROR(
+      MakeProblem({.shape = {9, 8}, .strides = {.output = {4, 1}}}),
+      "makes elements overlap");
 }
 
 TEST(ProblemTest, RefusesWhatCannotBeInPlace) {
   MORPHO_EXPECT_ERROR(
       MakeProblem(
-          {.shape = {4, 4}, .output_strides = {1, 4}, .in_place = true}),
+          {.shape = {4, 4}, .strides = {.output = {1, 4}}, .in_place = true}),
       "axis 0 needs the same stride");
   MORPHO_EXPECT_ERROR(MakeProblem({.kind = Kind::kRealToComplex,
                                    .shape = {4, 8},
-                                   .input_strides = {8, 1},
+                                   .strides = {.input = {8, 1}},
                                    .in_place = true}),
                       "axis 0 needs a real stride of twice");
 }

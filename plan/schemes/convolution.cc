@@ -18,8 +18,8 @@ void Transpose(Node& node) {
   if (node.scheme == Scheme::kBluestein) {
     // It is a whole transform in natural order, and so its own transpose.
     const std::vector<Pass*> passes = Passes(node);
-    std::swap(passes.front()->pieces.front().input_extent,
-              passes.back()->pieces.front().output_extent);
+    std::swap(passes.front()->pieces.front().ends.input.extent,
+              passes.back()->pieces.front().ends.output.extent);
     return;
   }
   absl::c_reverse(node.children);
@@ -27,7 +27,7 @@ void Transpose(Node& node) {
   absl::c_reverse(node.pass.pieces);
   for (Piece& piece : node.pass.pieces) {
     piece.action = Action::kReturn;
-    std::swap(piece.input_extent, piece.output_extent);
+    std::swap(piece.ends.input.extent, piece.ends.output.extent);
     if (piece.real_step == RealStep::kUntangle)
       piece.real_step = RealStep::kTangle;
   }
@@ -58,7 +58,7 @@ Node RoundTrip(const Problem& problem, Node forward) {
     strides.push_back(dimension.spectrum_stride);
   for (Piece& piece : middle.pieces) {
     piece.action = Action::kRoundTrip;
-    piece.output_extent = piece.input_extent;
+    piece.ends.output.extent = piece.ends.input.extent;
   }
   for (auto index = std::ssize(parts) - 2; index >= 0; --index) {
     parts.push_back(Node(parts[index]));

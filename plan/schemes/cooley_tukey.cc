@@ -141,8 +141,8 @@ class Search {
     const bool starts = from.link == 0 && from.done == 1;
     const bool finishes_first = from.link == 0 && to.link > 0;
     // The first piece of a long axis reads columns and writes rows.
-    rough.rows_in = chain_.contiguous && starts && finishes_first;
-    rough.rows_out = chain_.contiguous && starts;
+    rough.rows.input = chain_.contiguous && starts && finishes_first;
+    rough.rows.output = chain_.contiguous && starts;
     if (chain_.untangles && finishes_first) {
       if (!starts && pieces > 1) return INFINITY;
       const int64_t half = chain_.links.front().length;
@@ -156,7 +156,7 @@ class Search {
 
     // A convolution need not reorder, so only a pass that finishes the first
     // link takes rows.
-    rough.rows_in = rough.rows_out = chain_.contiguous && finishes_first;
+    rough.rows.input = rough.rows.output = chain_.contiguous && finishes_first;
     if (to.link < std::ssize(chain_.links)) return 2 * Cycles(rough, target_);
     sum.steps = 2 * sum.steps - 1;
     sum.exchanges = 2 * sum.exchanges - 1;

@@ -90,8 +90,7 @@ class Planner {
 
   double ShareOf(int axis, Side side) const {
     const Dimension& dimension = problem_.dimensions[axis];
-    const Range& range =
-        side == Side::kInput ? dimension.input : dimension.output;
+    const Range& range = dimension.ranges[side];
     if (range.count == 0 || range.count >= dimension.length) return 1;
     const bool halved = axis == 0 && problem_.kind != Kind::kComplex &&
                         !IsReal(problem_.kind, side);
@@ -111,10 +110,10 @@ class Planner {
     chain.convolves = problem_.filters;
     const int first = chain.links.front().axis;
     chain.untangles = half_length_ && first == 0;
-    const int64_t stride = std::abs(problem_.dimensions[first].output_stride);
+    const int64_t stride = std::abs(problem_.dimensions[first].strides.output);
     chain.contiguous =
         absl::c_all_of(problem_.dimensions, [&](const Dimension& other) {
-          return std::abs(other.output_stride) >= stride || other.length == 1;
+          return std::abs(other.strides.output) >= stride || other.length == 1;
         });
     return chain;
   }
@@ -123,8 +122,7 @@ class Planner {
   Options Idle(Node node) const {
     const RoughPass copy = {.precision = base_.precision,
                             .elements = base_.elements,
-                            .rows_in = true,
-                            .rows_out = true};
+                            .rows = {true, true}};
     return {{std::move(node), Cycles(copy, target_)}};
   }
 

@@ -47,8 +47,8 @@ void AddWayBack(Node& node, int64_t length) {
     backward.pass.pieces.front().action = Action::kBackward;
     passes.push_back(std::move(backward));
   }
-  passes.front().pass.pieces.front().input_extent = length;
-  passes.back().pass.pieces.front().output_extent = length;
+  passes.front().pass.pieces.front().ends.input.extent = length;
+  passes.back().pass.pieces.front().ends.output.extent = length;
 }
 
 }  // namespace

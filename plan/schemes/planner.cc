@@ -17,18 +17,17 @@ namespace {
 // `problem` with the Fourier transform of `reduction` in the place of axis 0.
 Problem Reduced(Problem problem, const Reduction& reduction) {
   Dimension& first = problem.dimensions.front();
-  if (first.basis != Basis::kFourier)
-    first = {reduction.length, first.input_stride, first.output_stride};
+  if (first.basis != Basis::kFourier) first = {reduction.length, first.strides};
   problem.kind = reduction.kind;
   return problem;
 }
 
 // An edge needs its axis in natural order, and that at both ends of its passes.
 void Anchor(const Reduction& reduction, int axis, Node& root) {
-  if (!reduction.input && !reduction.output) return;
+  if (!reduction.edges.input && !reduction.edges.output) return;
   const std::vector<Piece*> pieces = PiecesOf(root, axis);
-  for (int64_t* extent :
-       {&pieces.front()->input_extent, &pieces.back()->output_extent}) {
+  for (int64_t* extent : {&pieces.front()->ends.input.extent,
+                          &pieces.back()->ends.output.extent}) {
     if (*extent == 0) *extent = reduction.length;
   }
 }
@@ -36,9 +35,9 @@ void Anchor(const Reduction& reduction, int axis, Node& root) {
 void AttachEdges(const Problem& problem, const Reduction& reduction, int axis,
                  Node& root) {
   const std::vector<Piece*> pieces = PiecesOf(root, axis);
-  pieces.front()->input_edge = reduction.input;
-  pieces.back()->output_edge = reduction.output;
-  if (reduction.output && IsReal(problem.kind, Side::kOutput) &&
+  pieces.front()->ends.input.edge = reduction.edges.input;
+  pieces.back()->ends.output.edge = reduction.edges.output;
+  if (reduction.edges.output && IsReal(problem.kind, Side::kOutput) &&
       (axis == 0 || IsTrigonometric(problem))) {
     Passes(root).back()->real_result = true;
   }

@@ -16,8 +16,8 @@ Node Wrap(Scheme scheme, const Problem& problem, Node complex,
   const std::vector<Piece*> pieces = PiecesOf(complex, 0);
   const int64_t spectrum_extent = problem.dimensions.front().length / 2 + 1;
   const bool forward = problem.kind == Kind::kRealToComplex;
-  pieces.front()->input_extent = forward ? real_extent : spectrum_extent;
-  pieces.back()->output_extent = forward ? spectrum_extent : real_extent;
+  pieces.front()->ends.input.extent = forward ? real_extent : spectrum_extent;
+  pieces.back()->ends.output.extent = forward ? spectrum_extent : real_extent;
   (forward ? pieces.back() : pieces.front())->real_step = step;
   return {.scheme = scheme, .children = {std::move(complex)}};
 }

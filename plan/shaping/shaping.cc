@@ -54,7 +54,7 @@ bool Merges(const Outline& outline) {
 std::vector<Outline> Outlines(const Route& route) {
   const std::vector<Piece>& pieces = route.pass.pieces;
   // Double precision takes twice the registers for a radix.
-  const int most = route.output.encoding.scalar == Scalar::kDouble
+  const int most = route.layouts.output.encoding.scalar == Scalar::kDouble
                        ? kMaxRadix * 5 / 8
                        : kMaxRadix;
   std::vector<Outline> outlines;
@@ -89,8 +89,7 @@ std::vector<Outline> Outlines(const Route& route) {
 // Whether a wave's accesses on `side` are far more scattered than its tile's.
 bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
   // A paired tile has only scattered parts of its spectrum digit.
-  const Step& edge =
-      side == Side::kInput ? kernel.steps.front() : kernel.steps.back();
+  const Step& edge = kernel.StepOn(side);
   if (kernel.pairing &&
       !absl::c_linear_search(edge.threaded, kernel.pairing->side))
     return false;
@@ -115,8 +114,8 @@ class Search {
     for (const auto& [in, out] :
          {std::pair{true, false}, {false, true}, {true, true}}) {
       if ((in && !copy_in) || (out && !copy_out)) continue;
-      outline.copy_in = in;
-      outline.copy_out = out;
+      outline.copies.input = in;
+      outline.copies.output = out;
       kernel = Lower(route_, outline);
       Try(outline, kernel);
     }

@@ -16,10 +16,8 @@ Route Lines(int64_t length, int64_t columns = 1) {
   const Layout layout = {.strides = {2 * columns, 2},
                          .distance = 2 * columns * length};
   Route route = {{.pieces = {{.split = {length}}}},
-                 layout,
-                 layout,
-                 true,
-                 true,
+                 {layout, layout},
+                 {true, true},
                  false,
                  1 << 14};
   if (columns > 1) route.pass.loops = {{.dimension = 1, .size = columns}};

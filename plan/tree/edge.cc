@@ -13,13 +13,12 @@ Edge PlainEdge(const Problem& problem, int axis, Side side) {
   const bool input = side == Side::kInput;
   const bool halved = axis == 0 && problem.kind != Kind::kComplex &&
                       !IsReal(problem.kind, side);
-  Edge edge = {.length = halved
-                             ? SpectrumLength(dimension.length, dimension.basis)
-                             : dimension.length,
-               .range = {(input ? dimension.input : dimension.output).first,
-                         Extent(problem, side, axis)},
-               .hop = problem.hop,
-               .windowed = input && dimension.windowed};
+  Edge edge = {
+      .length = halved ? SpectrumLength(dimension.length, dimension.basis)
+                       : dimension.length,
+      .range = {dimension.ranges[side].first, Extent(problem, side, axis)},
+      .hop = problem.hop,
+      .windowed = input && dimension.windowed};
   edge.wraps =
       edge.hop == 0 && edge.range.first + edge.range.count > edge.length;
   return edge;
@@ -47,36 +46,36 @@ Reduction Trigonometric(Basis basis, Edge input, Edge output) {
   switch (basis) {
     case Basis::kDct1:
       input.pairs = input.halves_ends = true;
-      return {Kind::kRealToComplex, 2 * (n - 1), input, output};
+      return {Kind::kRealToComplex, 2 * (n - 1), {input, output}};
     case Basis::kDst1:
       input.pairs = true;
       ++input.range.first;
       ++output.range.first;
       output.twist = {.modulus = 4, .phase = 3};
-      return {Kind::kRealToComplex, 2 * (n + 1), input, output};
+      return {Kind::kRealToComplex, 2 * (n + 1), {input, output}};
     case Basis::kDct2:
     case Basis::kDst2:
       Arrange(input, kEvensThenOdds, even);
       Arrange(output, kMirrored, true, {4 * n, 1});
-      return {Kind::kRealToComplex, n, input, output};
+      return {Kind::kRealToComplex, n, {input, output}};
     case Basis::kDct3:
     case Basis::kDst3:
       Arrange(input, kMirrored, true, {4 * n, 1});
       Arrange(output, kEvensThenOdds, even);
       output.doubles = false;
-      return {Kind::kComplexToReal, n, input, output};
+      return {Kind::kComplexToReal, n, {input, output}};
     default:
       break;
   }
   if (even) {
     Arrange(input, kFromBothEnds, true, {8 * n, 4, 1});
     Arrange(output, kFromBothEnds, true, {2 * n, 1});
-    return {Kind::kComplex, n / 2, input, output};
+    return {Kind::kComplex, n / 2, {input, output}};
   }
   Arrange(input, kEvensThenOdds, false, {2 * n, 1});
   input.alternates = true;
   output.twist = {8 * n, 2, 1};
-  return {Kind::kComplex, n, input, output};
+  return {Kind::kComplex, n, {input, output}};
 }
 
 }  // namespace
@@ -114,10 +113,10 @@ Reduction Reduce(const Problem& problem, int axis) {
     reduction.kind = Kind::kRealToComplex;
   }
   const bool always = negacyclic || (real_input && real_output);
-  if (always || dimension.input != Range() || dimension.windowed)
-    reduction.input = input;
-  if ((always && real_output) || dimension.output != Range())
-    reduction.output = output;
+  if (always || dimension.ranges.input != Range() || dimension.windowed)
+    reduction.edges.input = input;
+  if ((always && real_output) || dimension.ranges.output != Range())
+    reduction.edges.output = output;
   return reduction;
 }
 

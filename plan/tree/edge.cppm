@@ -74,8 +74,7 @@ bool KeepsPairs(const Edge& edge);
 struct Reduction {
   Kind kind = Kind::kComplex;
   int64_t length = 1;
-  std::optional<Edge> input = {};
-  std::optional<Edge> output = {};
+  PerSide<std::optional<Edge>> edges = {};
 };
 
 // For a convolution, `kind` is that of its forward half.

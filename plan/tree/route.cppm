@@ -52,12 +52,10 @@ struct Layout {
 // A pass between two layouts: all that a kernel is made from.
 struct Route {
   Pass pass;
-  Layout input;
-  Layout output;
-  // Whether it is the first pass, which applies the direction, and the last,
-  // which applies the direction and the scale.
-  bool first = false;
-  bool last = false;
+  PerSide<Layout> layouts;
+  // Whether each side begins or ends the whole transform, and so applies its
+  // direction, and on the way out its scale.
+  PerSide<bool> scaled;
   // Whether it writes where it read.
   bool overwrites = false;
   // The batch items of one launch.
@@ -66,12 +64,10 @@ struct Route {
   // such batches.
   int64_t relayed_batches = 0;
   // Whether each side is expected to be in the last-level cache.
-  bool cached_input = false;
-  bool cached_output = false;
+  PerSide<bool> cached = {};
   // The share of that cache which the data between passes then takes.
   double cache_share = 0;
-  Callback input_callback = Callback::kNone;
-  Callback output_callback = Callback::kNone;
+  PerSide<Callback> callbacks = {};
   Measure measure = Measure::kNone;
   // The dimension that counts blocks, if an edge has a hop.
   int block_dimension = 0;
@@ -85,10 +81,10 @@ constexpr int64_t StrideOf(const Pass& pass, const Layout& layout, Side side,
   Order order = layout.order;
   for (const Piece& piece : pass.pieces) {
     if (piece.axis != part.dimension) continue;
-    if (side == Side::kInput && piece.input_extent != 0) {
+    if (side == Side::kInput && piece.ends.input.extent != 0) {
       order =
           piece.action == Action::kReturn ? Order::kFrequency : Order::kTime;
-    } else if (side == Side::kOutput && piece.output_extent != 0) {
+    } else if (side == Side::kOutput && piece.ends.output.extent != 0) {
       order = piece.returns() ? Order::kTime : Order::kFrequency;
     }
   }

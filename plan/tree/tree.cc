@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -32,7 +33,7 @@ std::vector<IndexDigit> RestingDigits(const std::vector<Piece*>& pieces,
                                       int dimension, int64_t extent) {
   const bool in_pieces =
       !pieces.empty() && std::ranges::all_of(pieces, [](const Piece* piece) {
-        return piece->input_extent == 0 && piece->output_extent == 0;
+        return piece->ends.input.extent == 0 && piece->ends.output.extent == 0;
       });
   if (!in_pieces) return {{.dimension = dimension, .size = extent}};
   std::vector<IndexDigit> parts;
@@ -128,9 +129,9 @@ void DeriveLoops(const Problem& problem, Node& root) {
             pass->loops.push_back(piece->DigitAt(other));
           }
         }
-        extent = piece->output_extent != 0 ? piece->output_extent
-                                           : Product(piece->split);
-        if (const std::optional<Edge>& edge = piece->output_edge)
+        extent = piece->ends.output.extent != 0 ? piece->ends.output.extent
+                                                : Product(piece->split);
+        if (const std::optional<Edge>& edge = piece->ends.output.edge)
           extent = edge->hop != 0 ? edge->hop : edge->range.count;
       }
       pass->extents.push_back(extent);

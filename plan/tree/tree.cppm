@@ -4,6 +4,7 @@
 module;
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,17 @@ enum class RealStep {
   kWeigh,
 };
 
+// One side of a piece, if the axis enters or leaves its passes there.
+struct End {
+  // If not 0, that side holds the axis whole, in natural order, with this many
+  // elements. Those beyond are zero on the way in and dropped on the way out.
+  int64_t extent = 0;
+  // How it differs from the axis of the transform, if it does.
+  std::optional<Edge> edge = {};
+
+  bool operator==(const End&) const = default;
+};
+
 // The part of one axis that a pass transforms.
 struct Piece {
   int axis = 0;
@@ -65,13 +77,7 @@ struct Piece {
   RealStep real_step = RealStep::kNone;
   // If not 0, the pieces make up a convolution for a transform of this length.
   int64_t bluestein_length = 0;
-  // If not 0, that side holds the axis whole, in natural order, with this many
-  // elements. Those beyond are zero on the way in and dropped on the way out.
-  int64_t input_extent = 0;
-  int64_t output_extent = 0;
-  // How such a side differs from the axis of the transform, if it does.
-  std::optional<Edge> input_edge = {};
-  std::optional<Edge> output_edge = {};
+  PerSide<End> ends = {};
 
   int64_t length() const { return split[index]; }
   // Whether it leaves its part of the axis in time order.

@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <numeric>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -91,12 +92,12 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
       return Invalid("the execution was called off, or names the device ",
                      ordinal);
   }
-  const std::vector<const void*> sides[] = {
+  const plan::PerSide<std::vector<const void*>> sides = {
       {arguments.inputs.begin(), arguments.inputs.end()},
       {arguments.outputs.begin(), arguments.outputs.end()}};
   std::set<const void*> inputs;
-  for (const int side : {0, 1}) {
-    const std::string_view name = side == 0 ? "input" : "output";
+  for (const plan::Side side : plan::kSides) {
+    const std::string_view name = plan::NameOf(side);
     const std::vector<bool>& occupied = itinerary_.occupied[side];
     if (sides[side].size() != occupied.size())
       return Invalid("there are ", sides[side].size(), " pointers for ",
@@ -105,8 +106,9 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
       if (!occupied[index]) continue;
       if (sides[side][index] == nullptr)
         return Invalid(name, " brick ", index, " is null");
-      if (side == 0) inputs.insert(sides[0][index]);
-      if (side == 1 && !itinerary_.in_place && inputs.contains(sides[1][index]))
+      if (side == plan::Side::kInput)
+        inputs.insert(sides[side][index]);
+      else if (!itinerary_.in_place && inputs.contains(sides[side][index]))
         return Invalid("output brick ", index,
                        " is an input brick too, and the plan is not in place");
     }
@@ -142,7 +144,7 @@ Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
   const DeviceArguments& given = arguments.devices.at(local.from.device);
   const auto& starts = parts_.at(local.from.device).starts;
   const std::byte* const from = AddressOf(local.from, arguments);
-  return {.input = {from, local.description.input_planar ? from : nullptr},
+  return {.input = {from, local.description.planar.input ? from : nullptr},
           .output = {AddressOf(local.to, arguments)},
           .backward = arguments.backward && !local.copies,
           .scale = local.scale,

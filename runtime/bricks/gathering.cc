@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -47,8 +48,8 @@ absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
       static_cast<int>(whole.scalar), backward, whole.in_place, own.scale,
       absl::StrJoin(whole.shape, " "), absl::StrJoin(whole.axes, " "));
   std::string bytes = transform;
-  for (const plan::Side side : {plan::Side::kInput, plan::Side::kOutput}) {
-    for (const plan::Brick& brick : own.bricks(side)) {
+  for (const plan::Side side : plan::kSides) {
+    for (const plan::Brick& brick : own.bricks[side]) {
       Append({side == plan::Side::kOutput, brick.owner.device, brick.index},
              bytes);
       Append(brick.box.lower, bytes);
@@ -74,8 +75,8 @@ absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
                            {rank, static_cast<int>(head[1])},
                            static_cast<int>(head[2])};
       if (rank == transport.rank())
-        brick.strides = own.bricks(side)[brick.index].strides;
-      (side == plan::Side::kOutput ? field.output : field.input)
+        brick.strides = own.bricks[side][brick.index].strides;
+      (side == plan::Side::kOutput ? field.bricks.output : field.bricks.input)
           .push_back(std::move(brick));
     }
   }

@@ -2,6 +2,7 @@ module;
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -222,8 +223,8 @@ class GpuDevice final : public Device {
 
   static bool HasCallback(const std::vector<codegen::Entry>& entries,
                           plan::Callback form) {
-    return entries.front().legs.front().program.callbacks[0] == form ||
-           entries.back().legs.back().program.callbacks[1] == form;
+    return entries.front().legs.front().program.callbacks.input == form ||
+           entries.back().legs.back().program.callbacks.output == form;
   }
 
   absl::StatusOr<std::shared_ptr<const Module>> CompileAndLoad(

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -83,7 +83,7 @@ TEST_F(HipDeviceTest, CompilesCallbacksOfBothFormsAndPassesTheirData) {
        .shape = {99, 1024},
        .axes = {1},
        .callback_sources = {window, ""}},
-      {.hooks = {{{.user = user.get()}, {.function = user.get() + 4}}}}));
+      {.hooks = {{.user = user.get()}, {.function = user.get() + 4}}}));
   ASSERT_EQ(record.launches.size(), 1);
   const std::vector<std::string>& parameters = record.launches[0].parameters;
   EXPECT_EQ(parameters.end()[-5], BytesOf(user.get()));
@@ -230,7 +230,7 @@ TEST_F(HipDeviceTest, AChipThatCannotMakeRoomForACalleeRefusesPointers) {
   MORPHO_EXPECT_ERROR(Executable(*device, ScheduleOf({.shape = {8}}))
                           .Execute({.input = {data.get()},
                                     .output = {data.get()},
-                                    .hooks = {{{.function = this}}}}),
+                                    .hooks = {{.function = this}}}),
                       "give the callback as source");
 }
 

@@ -4,6 +4,7 @@ module;
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,7 @@ module;
 
 module morpho.runtime.gpu.gpu_module;
 
+import morpho.plan;
 import morpho.runtime.gpu.driver;
 
 namespace morpho::runtime {
@@ -71,8 +73,8 @@ class GpuModule final : public Module {
       }
       for (const Region& table : leg.tables)
         parameters.push_back(&table.pointer);
-      for (const std::optional<Hook>& hook : leg.hooks) {
-        if (hook)
+      for (const plan::Side side : plan::kSides) {
+        if (const std::optional<Hook>& hook = leg.hooks[side])
           parameters.insert(parameters.end(),
                             {&hook->origin, &hook->user, &hook->function});
       }

@@ -1,6 +1,5 @@
 module;
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -9,7 +8,6 @@ module;
 #include <functional>
 #include <iterator>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -220,7 +218,7 @@ class Machine {
   // Null unless a callback makes `access`.
   const Hook* HookOf(const Instruction& access) const {
     const std::optional<Hook>& hook =
-        arguments_->hooks[access.space == codegen::kOutput];
+        arguments_->hooks[codegen::SideOf(access.space)];
     return hook && codegen::CallbackOf(program_, access) !=
                        plan::Callback::kNone
                ? &*hook

@@ -50,11 +50,11 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
       origin + (std::max(input.last, output.last) + 1) * scalar_bytes,
       plan::kSegmentBytes);
   bed.origins_ = {origin / scalar_bytes, (origin + plane) / scalar_bytes};
-  bed.input_bytes_ = plane * (problem.input_planar ? 2 : 1);
+  bed.input_bytes_ = plane * (problem.planar.input ? 2 : 1);
   MORPHO_ASSIGN_OR_RETURN(bed.input_, device.Allocate(bed.input_bytes_));
   if (!problem.in_place) {
     MORPHO_ASSIGN_OR_RETURN(
-        bed.output_, device.Allocate(plane * (problem.output_planar ? 2 : 1)));
+        bed.output_, device.Allocate(plane * (problem.planar.output ? 2 : 1)));
   }
   if (work_bytes > 0) {
     MORPHO_ASSIGN_OR_RETURN(bed.work_, device.Allocate(work_bytes));
@@ -62,8 +62,8 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
   std::byte* const from = bed.input_.get() + origin;
   std::byte* const to = problem.in_place ? from : bed.output_.get() + origin;
   bed.arguments_ = {
-      .input = {from, problem.input_planar ? from + plane : nullptr},
-      .output = {to, problem.output_planar ? to + plane : nullptr},
+      .input = {from, problem.planar.input ? from + plane : nullptr},
+      .output = {to, problem.planar.output ? to + plane : nullptr},
       .work = bed.work_.get(),
       .work_bytes = work_bytes};
   MORPHO_RETURN_IF_ERROR(bed.Refill());
