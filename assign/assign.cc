@@ -46,12 +46,12 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
   Schedule schedule = {.problem = problem,
                        .tree = candidate.root,
                        .cycles = candidate.cycles * routing.traffic};
-  const std::vector<const plan::Pass*> passes = plan::Passes(candidate.root);
+  const std::vector<plan::Pass>& passes = routing.passes;
   for (size_t index = 0; index < passes.size(); ++index) {
     const Placement& from = routing.placements[index];
     const Placement& to = routing.placements[index + 1];
     schedule.passes.push_back(
-        {.route = {.pass = *passes[index],
+        {.route = {.pass = passes[index],
                    .layouts = {from.layout, to.layout},
                    .scaled = {index == 0, index + 1 == passes.size()},
                    .overwrites = Aliases(problem, from.buffer, to.buffer),
@@ -94,7 +94,7 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
                           const plan::Target& tiled, const plan::Target& target,
                           Strategy strategy) {
   std::vector<Draft> drafts;
-  for (const plan::Candidate& candidate : plan::Candidates(problem, tiled)) {
+  for (const plan::Candidate& candidate : plan::CandidatesFor(problem, tiled)) {
     std::optional<Draft> draft =
         BestDraft(problem, candidate, target, strategy);
     if (!draft) continue;

@@ -28,8 +28,11 @@ bool PairsReals(const plan::Problem& problem, const plan::Node& tree,
   if (!plan::IsReal(problem.kind, side) ||
       tree.scheme != plan::Scheme::kHalfLength)
     return false;
-  const plan::Reduction reduction = plan::Reduce(problem, 0);
-  return !(reduction.edges[side]);
+  const std::vector<const plan::Node*> leaves = plan::Leaves(tree);
+  const plan::Piece& piece = side == Side::kInput
+                                 ? leaves.front()->pieces.front()
+                                 : leaves.back()->pieces.back();
+  return !piece.ends[side].edge;
 }
 
 bool Fits(const plan::Problem& problem, const plan::Node& tree, Side side,

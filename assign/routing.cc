@@ -18,6 +18,8 @@ namespace {
 constexpr double kTemporaryPenalty = 0.03;
 constexpr double kMovePenalty = 1e-3;
 constexpr double kSwitchPenalty = 1e-5;
+// This many neighbouring lines fill any cache line.
+constexpr int64_t kMostLines = 16;
 
 // The best known way to one placement.
 struct Arrival {
@@ -34,7 +36,7 @@ int64_t LikelyLines(const plan::Problem& problem, const plan::Pass& pass,
                     const plan::Target& target) {
   int64_t lines = plan::TileCapacity(plan::Arithmetic(problem.scalar), target);
   for (const plan::Piece& piece : pass.pieces) lines /= piece.length();
-  return std::clamp<int64_t>(lines, 1, 16);
+  return std::clamp<int64_t>(lines, 1, kMostLines);
 }
 
 double Penalty(const plan::Problem& problem, const Placement& from,
@@ -51,15 +53,15 @@ double Penalty(const plan::Problem& problem, const Placement& from,
 std::optional<Routing> FindRouting(const plan::Problem& problem,
                                    const plan::Node& tree, int temporaries,
                                    bool padded, const plan::Target& target) {
-  const std::vector<const plan::Pass*> passes = plan::Passes(tree);
+  const std::vector<plan::Pass> passes = plan::PassesOf(problem, tree);
   std::vector<std::vector<Arrival>> arrivals = {
       {{CallerPlacement(problem, tree, plan::Side::kInput)}}};
-  for (const plan::Pass* pass : passes) {
+  for (const plan::Pass& pass : passes) {
     std::vector<Placement> placements =
-        pass == passes.back()
+        &pass == &passes.back()
             ? std::vector{CallerPlacement(problem, tree, plan::Side::kOutput)}
-            : PlacementsAfter(problem, tree, *pass, padded);
-    const int64_t lines = LikelyLines(problem, *pass, target);
+            : PlacementsAfter(problem, tree, pass, padded);
+    const int64_t lines = LikelyLines(problem, pass, target);
     const std::vector<Arrival>& sources = arrivals.back();
     std::vector<Arrival> reached;
     for (Placement& to : placements) {
@@ -70,11 +72,11 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
       std::optional<Arrival> best;
       for (size_t index = 0; index < sources.size(); ++index) {
         const Arrival& from = sources[index];
-        if (!CanRoute(problem, *pass, from.placement, to)) continue;
+        if (!CanRoute(problem, pass, from.placement, to)) continue;
         const Arrival arrival = {
             .traffic =
                 from.traffic +
-                plan::TrafficFactor(*pass, {from.placement.layout, to.layout},
+                plan::TrafficFactor(pass, {from.placement.layout, to.layout},
                                     lines, target),
             .penalty = from.penalty + Penalty(problem, from.placement, to),
             .previous = index};
@@ -88,7 +90,8 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
     arrivals.push_back(std::move(reached));
   }
 
-  Routing routing = {.placements = std::vector<Placement>(arrivals.size()),
+  Routing routing = {.passes = passes,
+                     .placements = std::vector<Placement>(arrivals.size()),
                      .traffic = arrivals.back().front().traffic /
                                 static_cast<double>(passes.size())};
   for (size_t level = arrivals.size(), index = 0; level-- > 0;) {

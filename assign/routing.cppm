@@ -15,6 +15,7 @@ export namespace morpho::assign {
 
 // A tree's way through memory.
 struct Routing {
+  std::vector<plan::Pass> passes;
   // Before the first pass, and after each.
   std::vector<Placement> placements;
   // The mean of plan::TrafficFactor() over the passes.

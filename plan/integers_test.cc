@@ -1,6 +1,6 @@
 #include <cstdint>
+#include <iterator>
 #include <set>
-#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -40,20 +40,6 @@ TEST(FactoringTest, RadicesAreFewAndEven) {
   EXPECT_THAT(Radices(4096, 32), ElementsAre(16, 16, 16));
   EXPECT_THAT(Radices(1000, 16), ElementsAre(10, 10, 10));
   EXPECT_THAT(Radices(31 * 8, 8), ElementsAre(31, 8));
-}
-
-TEST(FactoringTest, RaderServesAPrimeAfterASmoothNumber) {
-  const Factoring factoring = Factorings(2 * 257, 16).front();
-  ASSERT_EQ(factoring.size(), 2);
-  EXPECT_EQ(factoring[1], (Factor{257, Method::kRader, {16, 16}}));
-}
-
-TEST(FactoringTest, BluesteinPadsEnough) {
-  for (const Factoring& factoring : Factorings(2039, 16)) {
-    ASSERT_EQ(factoring.size(), 1);
-    EXPECT_EQ(factoring[0].method, Method::kBluestein);
-    EXPECT_GE(Product(factoring[0].radices), 2 * 2039 - 2);
-  }
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Planning: problems, targets, plan trees, kernel recipes and their cost.
+// Planning: problems, targets, plan trees, kernels and their cost.
 // Nothing here touches a device.
 
 export module morpho.plan;
@@ -10,11 +10,11 @@ export import morpho.plan.kernel;
 export import morpho.plan.problem;
 export import morpho.plan.problem.canonical;
 export import morpho.plan.problem.convolution;
-export import morpho.plan.schemes.cooley_tukey;
 export import morpho.plan.schemes.planner;
 export import morpho.plan.shaping;
 export import morpho.plan.shaping.joint_shapes;
 export import morpho.plan.target;
 export import morpho.plan.tree;
 export import morpho.plan.tree.edge;
+export import morpho.plan.tree.listing;
 export import morpho.plan.tree.route;

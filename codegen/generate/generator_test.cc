@@ -18,15 +18,15 @@ using ::testing::Not;
 
 // The first pass of a packed transform of `length`.
 plan::Kernel FirstKernel(int64_t length, const plan::Target& target) {
-  const plan::Node tree =
-      plan::Candidates(
-          plan::MakeProblem({.shape = {999, length}, .axes = {1}}).value(),
-          target)
-          .front()
-          .root;
+  const plan::Problem problem =
+      plan::MakeProblem({.shape = {999, length}, .axes = {1}}).value();
+  const plan::Node tree = plan::CandidatesFor(problem, target).front().root;
   const plan::Layout layout = {.strides = {2}, .distance = 2 * length};
-  const plan::Route route = {
-      *plan::Passes(tree).front(), {layout, layout}, {true, true}, false, 999};
+  const plan::Route route = {plan::PassesOf(problem, tree).front(),
+                             {layout, layout},
+                             {true, true},
+                             false,
+                             999};
   return plan::MakeKernel(route, plan::BestShapes(route, target, 1).front(),
                           target);
 }

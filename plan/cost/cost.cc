@@ -24,8 +24,6 @@ constexpr int kMaxDataRegisters = 128;
 // allocate.
 constexpr double kScratchPenalty = 4;
 
-int Words(Scalar precision) { return Bytes(precision) / 2; }
-
 // Close to the largest of `terms`, and above it when two of them are alike.
 double SoftMaximum(std::initializer_list<double> terms) {
   double sum = 0;
@@ -213,60 +211,6 @@ int64_t TileCapacity(Scalar precision, const Target& target) {
   return std::min<int64_t>(
       target.group_lds_bytes / Bytes(precision),
       std::min(target.unit_registers, 64 << 10) * 5 / 8 / Words(precision));
-}
-
-double Cycles(const RoughPass& rough, const Target& target) {
-  const int element_bytes = 2 * Bytes(rough.precision);
-  const int64_t footprint = rough.counts.footprint;
-  const int64_t capacity = TileCapacity(rough.precision, target);
-  const bool rows = rough.rows.input && rough.rows.output;
-  // Enough lines for a workgroup of a few waves.
-  const int64_t least_lines =
-      std::max<int64_t>(1, std::min<int64_t>(512, capacity / 2) / footprint);
-  const int64_t most_lines =
-      std::max<int64_t>(4 * least_lines, rows ? 1 : 256 / element_bytes);
-  double best = kInfinity;
-  for (int64_t lines = least_lines;
-       lines <= most_lines && lines * footprint <= capacity; lines *= 2) {
-    const int64_t tile = lines * footprint;
-    const auto elements = static_cast<double>(lines * rough.line_elements);
-    const auto transfer = [&](bool contiguous) {
-      const double bytes = elements * element_bytes;
-      const double run =
-          contiguous ? bytes : static_cast<double>(lines * element_bytes);
-      const auto count = [&](double granule) {
-        return bytes / std::min(run, granule);
-      };
-      return Transfer{.useful_bytes = bytes,
-                      .sectors = count(kSectorBytes),
-                      .cache_lines = count(target.cache_line_bytes),
-                      .segments = count(kSegmentBytes),
-                      .requests = count(kSegmentBytes)};
-    };
-    const int64_t held =
-        std::max<int64_t>(32 / Words(rough.precision), DivideUp(tile, 512));
-    const int threads =
-        static_cast<int>(RoundUp(DivideUp(tile, held), target.wave_size));
-    const bool split = tile * element_bytes > target.group_lds_bytes;
-    const double operations = elements * rough.counts.operations;
-    const Counts counts = {
-        .precision = rough.precision,
-        .groups = rough.elements / elements,
-        .threads = threads,
-        .pressure = {held * Words(rough.precision)},
-        .registers =
-            RegistersFor(rough.precision, {held * Words(rough.precision)}),
-        .lds_bytes = tile * element_bytes / (split ? 2 : 1),
-        .barriers = (rough.counts.steps - 1) * (split ? 3 : 1),
-        .transfers = {transfer(rough.rows.input), transfer(rough.rows.output)},
-        .float_operations = 0.8 * operations,
-        .other_operations = 0.2 * operations,
-        .exchanged_bytes = 2 * elements * element_bytes *
-                           std::max(0.0, rough.counts.exchanges - 1),
-        .serial_operations = operations / threads};
-    best = std::min(best, Cycles(counts, target));
-  }
-  return best;
 }
 
 }  // namespace morpho::plan

@@ -8,7 +8,6 @@ export module morpho.plan.cost;
 
 import morpho.plan.problem;
 import morpho.plan.target;
-import morpho.plan.tree.factoring;
 
 export namespace morpho::plan {
 
@@ -66,6 +65,9 @@ struct Counts {
   double serial_operations = 0;
 };
 
+// The registers that one complex element takes.
+constexpr int Words(Scalar precision) { return Bytes(precision) / 2; }
+
 // The registers that a compiler will need for such a thread.
 int RegistersFor(Scalar precision, const Pressure& pressure);
 
@@ -113,19 +115,5 @@ double Cycles(const Counts& counts, const Target& target,
 
 // The most complex elements that a workgroup can hold.
 int64_t TileCapacity(Scalar precision, const Target& target);
-
-// A pass of which only the size is known.
-struct RoughPass {
-  Scalar precision = Scalar::kSingle;
-  // Over the whole batch, and in one line.
-  double elements = 1;
-  int64_t line_elements = 1;
-  RoughCounts counts;
-  // On each side, whether a line is contiguous; if not, neighbouring lines are.
-  PerSide<bool> rows;
-};
-
-// Cycles(), were the pass shaped well.
-double Cycles(const RoughPass& rough, const Target& target);
 
 }  // namespace morpho::plan

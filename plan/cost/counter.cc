@@ -10,11 +10,11 @@ module;
 
 module morpho.plan.cost.counter;
 
+import morpho.plan.cost.rough;
 import morpho.plan.cost.traffic;
 import morpho.plan.integers;
 import morpho.plan.problem;
 import morpho.plan.tree.edge;
-import morpho.plan.tree.factoring;
 
 namespace morpho::plan {
 namespace {

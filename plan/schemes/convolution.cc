@@ -3,6 +3,9 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
+#include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,64 +16,80 @@ module morpho.plan.schemes.convolution;
 namespace morpho::plan {
 namespace {
 
-// Turns `node` into its way back.
-void Transpose(Node& node) {
-  if (node.scheme == Scheme::kBluestein) {
-    // It is a whole transform in natural order, and so its own transpose.
-    const std::vector<Pass*> passes = Passes(node);
-    std::swap(passes.front()->pieces.front().ends.input.extent,
-              passes.back()->pieces.front().ends.output.extent);
-    return;
-  }
-  absl::c_reverse(node.children);
-  for (Node& child : node.children) Transpose(child);
-  absl::c_reverse(node.pass.pieces);
-  for (Piece& piece : node.pass.pieces) {
-    piece.action = Action::kReturn;
-    std::swap(piece.ends.input.extent, piece.ends.output.extent);
-    if (piece.real_step == RealStep::kUntangle)
-      piece.real_step = RealStep::kTangle;
-  }
+// The passes and the Bluestein trees of `node`.
+std::vector<Node> Sections(const Node& node) {
+  if (node.scheme == Scheme::kPass || node.scheme == Scheme::kBluestein)
+    return {node};
+  std::vector<Node> sections;
+  for (const Node& child : node.children)
+    absl::c_move(Sections(child), std::back_inserter(sections));
+  return sections;
 }
 
-// Appends the passes and the Bluestein trees of `node`.
-void Flatten(Node node, std::vector<Node>& parts) {
-  if (node.scheme == Scheme::kPass || node.scheme == Scheme::kBluestein) {
-    parts.push_back(std::move(node));
-    return;
+// Makes the way back from the sections of the way there.
+struct Transposer {
+  std::span<const Reduction> reductions;
+  bool through_complex;
+
+  // Where an axis leaves again, if it entered at `piece`.
+  End Exit(const Piece& piece) const {
+    const int64_t extent = piece.ends.input.extent;
+    return {extent,
+            extent != 0 ? reductions[piece.axis].edges.output : std::nullopt};
   }
-  for (Node& child : node.children) Flatten(std::move(child), parts);
-}
+
+  // Whether `piece` leaves the half spectrum of an odd length.
+  bool NeedsWeights(const Piece& piece) const {
+    return through_complex && piece.axis == 0 && piece.ends.output.extent != 0;
+  }
+
+  // `piece` on the way back, with the ends and the real step of `image`.
+  Piece Undoing(const Piece& image, Piece piece) const {
+    piece.real_step = image.real_step == RealStep::kUntangle ? RealStep::kTangle
+                      : NeedsWeights(image)                  ? RealStep::kWeigh
+                                                             : RealStep::kNone;
+    piece.ends = {image.ends.output, Exit(image)};
+    return piece;
+  }
+
+  Node Middle(Node leaf) const {
+    leaf.filters = true;
+    for (Piece& piece : leaf.pieces) {
+      piece.action = Action::kRoundTrip;
+      if (NeedsWeights(piece)) piece.real_step = RealStep::kWeigh;
+      piece.ends.output = Exit(piece);
+    }
+    return leaf;
+  }
+
+  Node Transposed(const Node& section) const {
+    Node result = {.scheme = section.scheme};
+    // Bluestein's passes are a whole transform in natural order, and so their
+    // own transpose.
+    for (size_t index = 0; index < section.children.size(); ++index) {
+      result.children.push_back(
+          {.pieces = {Undoing(section.children.rbegin()[index].pieces.front(),
+                              section.children[index].pieces.front())}});
+    }
+    for (const Piece& piece : std::views::reverse(section.pieces))
+      result.pieces.emplace_back(Undoing(piece, piece)).action =
+          Action::kReturn;
+    return result;
+  }
+};
 
 }  // namespace
 
-Node RoundTrip(const Problem& problem, Node forward) {
-  const bool folds = forward.scheme == Scheme::kThroughComplex;
-  Node root = {.scheme = Scheme::kConvolution};
-  std::vector<Node>& parts = root.children;
-  Flatten(std::move(forward), parts);
-  if (parts.back().scheme != Scheme::kPass) parts.emplace_back();
-
-  const size_t forward_pieces = PiecesOf(root, 0).size();
-  Pass& middle = parts.back().pass;
-  std::vector<int64_t>& strides = middle.spectrum_strides.emplace();
-  for (const Dimension& dimension : problem.dimensions)
-    strides.push_back(dimension.spectrum_stride);
-  for (Piece& piece : middle.pieces) {
-    piece.action = Action::kRoundTrip;
-    piece.ends.output.extent = piece.ends.input.extent;
-  }
-  for (auto index = std::ssize(parts) - 2; index >= 0; --index) {
-    parts.push_back(Node(parts[index]));
-    Transpose(parts.back());
-  }
-  if (folds) {
-    const std::vector<Piece*> pieces = PiecesOf(root, 0);
-    const bool in_middle =
-        pieces[forward_pieces - 1]->action == Action::kRoundTrip;
-    pieces[forward_pieces - (in_middle ? 1 : 0)]->real_step = RealStep::kWeigh;
-  }
-  return root;
+Node ConvolutionTree(const Node& forward,
+                     std::span<const Reduction> reductions) {
+  const Transposer transposer = {reductions,
+                                 forward.scheme == Scheme::kThroughComplex};
+  std::vector<Node> sections = Sections(forward);
+  if (sections.back().scheme != Scheme::kPass) sections.emplace_back();
+  sections.back() = transposer.Middle(sections.back());
+  for (auto index = std::ssize(sections) - 2; index >= 0; --index)
+    sections.push_back(transposer.Transposed(sections[index]));
+  return {Scheme::kConvolution, std::move(sections)};
 }
 
 }  // namespace morpho::plan

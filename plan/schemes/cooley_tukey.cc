@@ -8,14 +8,13 @@ module;
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 
 module morpho.plan.schemes.cooley_tukey;
 
 import morpho.plan.cost;
-import morpho.plan.integers;
-import morpho.plan.tree.factoring;
+import morpho.plan.cost.rough;
+import morpho.plan.schemes.factorings;
 
 namespace morpho::plan {
 namespace {
@@ -23,11 +22,13 @@ namespace {
 // The cost of a cut is only roughly known, so several cuts go on to a closer
 // look.
 constexpr size_t kKeptPaths = 4;
+// Per element: the sums, the twiddle and the addresses of a real step.
+constexpr double kUntangleOperations = 16;
 
-// A place where a pass can end: `done` of the length of `link` is transformed.
-// The end of a link is the start of the next.
+// A place where a pass can end: `done` of the length of `axis` is transformed.
+// The end of an axis is the start of the next.
 struct Cut {
-  int link = 0;
+  int axis = 0;
   int64_t done = 1;
   // The counts of a piece as long as `done`, if it fits a tile.
   RoughCounts counts;
@@ -36,7 +37,7 @@ struct Cut {
 struct Path {
   absl::InlinedVector<int, 6> cuts;
   double cycles = 0;
-  int split_links = 0;
+  int split_axes = 0;
 };
 
 class Search {
@@ -45,16 +46,16 @@ class Search {
       : chain_(chain),
         target_(target),
         capacity_(TileCapacity(chain.precision, target)) {
-    for (int link = 0; link < std::ssize(chain.links); ++link) {
-      const int64_t length = chain.links[link].length;
+    for (int axis = 0; axis < std::ssize(chain.axes); ++axis) {
+      const int64_t length = chain.axes[axis].length;
       whole_.push_back(RoughCountsFor(length));
       for (const int64_t divisor : Divisors(length)) {
         if (divisor < length) {
-          cuts_.push_back({link, divisor, RoughCountsFor(divisor)});
+          cuts_.push_back({axis, divisor, RoughCountsFor(divisor)});
         }
       }
     }
-    cuts_.push_back({.link = static_cast<int>(chain.links.size())});
+    cuts_.push_back({.axis = static_cast<int>(chain.axes.size())});
   }
 
   // The best paths from the first cut to the last.
@@ -69,7 +70,7 @@ class Search {
         for (Path path : best[from]) {
           path.cuts.push_back(static_cast<int>(to));
           path.cycles += cycles;
-          path.split_links += cuts_[to].done > 1 ? 1 : 0;
+          path.split_axes += cuts_[to].done > 1 ? 1 : 0;
           Keep(std::move(path), best[to]);
         }
       }
@@ -78,15 +79,28 @@ class Search {
   }
 
   Node TreeFor(const Path& path) const {
+    // The axes that each pass works on, and the lengths of each axis's pieces.
+    std::vector<std::vector<int>> passes(path.cuts.size() - 1);
+    std::vector<std::vector<int64_t>> splits(chain_.axes.size());
+    const auto add = [&](auto& list, auto item) {
+      list.insert(chain_.backward ? list.begin() : list.end(), item);
+    };
+    for (size_t pass = 0; pass < passes.size(); ++pass) {
+      ForEachPiece(
+          cuts_[path.cuts[pass]], cuts_[path.cuts[pass + 1]],
+          [&](int axis, int64_t length) {
+            add(passes[chain_.backward ? passes.size() - 1 - pass : pass],
+                axis);
+            add(splits[axis], length);
+          });
+    }
     Node root = {.scheme = Scheme::kCooleyTukey};
-    for (size_t next = 1; next < path.cuts.size(); ++next) {
-      Pass pass;
-      ForEachPiece(cuts_[path.cuts[next - 1]], cuts_[path.cuts[next]],
-                   [&](int link, int64_t length) {
-                     pass.pieces.push_back(
-                         {.axis = chain_.links[link].axis, .split = {length}});
-                   });
-      root.children.push_back({.pass = std::move(pass)});
+    std::vector<int> done(chain_.axes.size());
+    for (const std::vector<int>& axes : passes) {
+      Node& leaf = root.children.emplace_back();
+      for (const int axis : axes)
+        leaf.pieces.push_back(
+            PieceOf(chain_.axes[axis], splits[axis], done[axis]++));
     }
     return root;
   }
@@ -94,41 +108,45 @@ class Search {
  private:
   RoughCounts RoughCountsFor(int64_t length) const {
     if (length > capacity_) return {.footprint = length};
-    const int cap = chain_.precision == Scalar::kDouble ? 16 : kMaxRadix;
+    // Double precision takes twice the registers for a radix.
+    const int cap =
+        kMaxRadix * Bytes(Scalar::kSingle) / Bytes(chain_.precision);
     return RoughCountsOf(Factorings(length, cap).front());
   }
 
-  const RoughCounts& KnownCounts(int link, int64_t length) const {
-    if (length == chain_.links[link].length) return whole_[link];
+  const RoughCounts& KnownCounts(int axis, int64_t length) const {
+    if (length == chain_.axes[axis].length) return whole_[axis];
     return std::ranges::lower_bound(
-               cuts_, std::pair(link, length), {},
-               [](const Cut& cut) { return std::pair(cut.link, cut.done); })
+               cuts_, std::pair(axis, length), {},
+               [](const Cut& cut) { return std::pair(cut.axis, cut.done); })
         ->counts;
   }
 
   template <typename Visit>
   void ForEachPiece(const Cut& from, const Cut& to, Visit visit) const {
-    for (int link = from.link; link <= to.link; ++link) {
-      const int64_t end = link == to.link ? to.done : chain_.links[link].length;
-      const int64_t length = end / (link == from.link ? from.done : 1);
-      if (length > 1) visit(link, length);
+    for (int axis = from.axis; axis <= to.axis; ++axis) {
+      const int64_t end = axis == to.axis ? to.done : chain_.axes[axis].length;
+      const int64_t length = end / (axis == from.axis ? from.done : 1);
+      if (length > 1) visit(axis, length);
     }
   }
 
   double PassCycles(const Cut& from, const Cut& to) const {
-    if (from.link == to.link && to.done % from.done != 0) return INFINITY;
+    if (from.axis == to.axis && to.done % from.done != 0) return INFINITY;
     RoughPass rough = {.precision = chain_.precision,
                        .elements = chain_.elements};
-    for (int link = 0; link < std::ssize(chain_.links); ++link) {
-      if (link < from.link) rough.elements *= chain_.links[link].share_after;
-      if (link > to.link || (link == to.link && to.done == 1))
-        rough.elements *= chain_.links[link].share_before;
+    for (int axis = 0; axis < std::ssize(chain_.axes); ++axis) {
+      // A backward chain is searched from its end.
+      const auto& [before, after] = chain_.axes[axis].shares;
+      if (axis < from.axis) rough.elements *= chain_.backward ? before : after;
+      if (axis > to.axis || (axis == to.axis && to.done == 1))
+        rough.elements *= chain_.backward ? after : before;
     }
     RoughCounts& sum = rough.counts;
     int pieces = 0;
-    ForEachPiece(from, to, [&](int link, int64_t length) {
+    ForEachPiece(from, to, [&](int axis, int64_t length) {
       if (sum.footprint > capacity_) return;
-      const RoughCounts& counts = KnownCounts(link, length);
+      const RoughCounts& counts = KnownCounts(axis, length);
       rough.line_elements *= length;
       sum.footprint *= counts.footprint;
       sum.steps += counts.steps;
@@ -138,26 +156,28 @@ class Search {
     });
     if (sum.footprint > capacity_) return INFINITY;
 
-    const bool starts = from.link == 0 && from.done == 1;
-    const bool finishes_first = from.link == 0 && to.link > 0;
+    const bool starts = from.axis == 0 && from.done == 1;
+    const bool finishes_first = from.axis == 0 && to.axis > 0;
     // The first piece of a long axis reads columns and writes rows.
     rough.rows.input = chain_.contiguous && starts && finishes_first;
     rough.rows.output = chain_.contiguous && starts;
-    if (chain_.untangles && finishes_first) {
+    // The last piece of half a real axis has a pass to itself, with paired
+    // lines.
+    if (chain_.axes.front().is_half() && finishes_first) {
       if (!starts && pieces > 1) return INFINITY;
-      const int64_t half = chain_.links.front().length;
+      const int64_t half = chain_.axes.front().length;
       sum.footprint += starts ? sum.footprint / half : sum.footprint;
       rough.line_elements *= starts ? 1 : 2;
       sum.steps += 1;
       sum.exchanges += 1;
-      sum.operations += 16;
+      sum.operations += kUntangleOperations;
     }
     if (!chain_.convolves) return Cycles(rough, target_);
 
     // A convolution need not reorder, so only a pass that finishes the first
-    // link takes rows.
+    // axis takes rows.
     rough.rows.input = rough.rows.output = chain_.contiguous && finishes_first;
-    if (to.link < std::ssize(chain_.links)) return 2 * Cycles(rough, target_);
+    if (to.axis < std::ssize(chain_.axes)) return 2 * Cycles(rough, target_);
     sum.steps = 2 * sum.steps - 1;
     sum.exchanges = 2 * sum.exchanges - 1;
     sum.operations *= 2;
@@ -171,7 +191,7 @@ class Search {
         std::move(path));
     if (paths.size() <= kKeptPaths) return;
     const auto plainest =
-        std::ranges::min_element(paths, {}, &Path::split_links);
+        std::ranges::min_element(paths, {}, &Path::split_axes);
     if (plainest - paths.begin() >= static_cast<ptrdiff_t>(kKeptPaths)) {
       std::iter_swap(paths.begin() + kKeptPaths, plainest);
       paths.resize(kKeptPaths + 1);
@@ -187,43 +207,14 @@ class Search {
   std::vector<RoughCounts> whole_;
 };
 
-// Tells each piece the lengths of the others on its axis.
-void NumberPieces(Node& node) {
-  std::vector<Piece*> pieces;
-  std::vector<int64_t> lengths;
-  for (Pass* pass : Passes(node)) {
-    for (Piece& piece : pass->pieces) {
-      pieces.push_back(&piece);
-      lengths.push_back(piece.length());
-    }
-  }
-  for (Piece* piece : pieces) {
-    piece->split.clear();
-    for (size_t other = 0; other < pieces.size(); ++other) {
-      if (pieces[other] == piece) piece->index = std::ssize(piece->split);
-      if (pieces[other]->axis == piece->axis) {
-        piece->split.push_back(lengths[other]);
-      }
-    }
-  }
-}
-
 }  // namespace
 
-std::vector<Candidate> CooleyTukey(const Chain& chain, const Target& target) {
+Candidates CooleyTukey(const Chain& chain, const Target& target) {
   const Search search(chain, target);
-  std::vector<Candidate> candidates;
-  for (const Path& path : search.Run()) {
+  Candidates candidates;
+  for (const Path& path : search.Run())
     candidates.push_back({search.TreeFor(path), path.cycles});
-    NumberPieces(candidates.back().root);
-  }
   return candidates;
-}
-
-void Reverse(Node& node) {
-  absl::c_reverse(node.children);
-  for (Pass* pass : Passes(node)) absl::c_reverse(pass->pieces);
-  NumberPieces(node);
 }
 
 }  // namespace morpho::plan

@@ -1,54 +1,25 @@
-// The scheme for lengths whose factors fit a tile: lay the axes end to end, and
-// cut that row of factors into passes. A cut may fall inside an axis.
-
-module;
-
-#include <cstdint>
-#include <vector>
+// The Cooley-Tukey algorithm. For n = n0 * N1 + n1 and k = k0 + N0 * k1, with
+// wN = e^(-2 pi i / N),
+//
+//   X[k] = sum over n1 of wN1^(n1 k1) * wN^(n1 k0) *
+//          sum over n0 of wN0^(n0 k0) * x[n].
+//
+// A pass for each sum is the four-step algorithm, with its twiddles and its
+// transposition fused in. Here the axes are laid end to end, and that row of
+// factors is cut into passes anywhere, inside an axis too.
+//
+// J. W. Cooley and J. W. Tukey, Math. Comp. 19 (1965), 297-301; D. H. Bailey,
+// "FFTs in external or hierarchical memory", J. Supercomputing 4 (1990), 23-35.
 
 export module morpho.plan.schemes.cooley_tukey;
 
-import morpho.plan.problem;
-import morpho.plan.target;
-import morpho.plan.tree;
+import morpho.plan.schemes.chain;
 
 export namespace morpho::plan {
-
-// Axes to transform, in order.
-struct Chain {
-  struct Link {
-    int axis = 0;
-    int64_t length = 1;
-    // The share of it that is in memory before it is transformed, and after.
-    double share_before = 1;
-    double share_after = 1;
-  };
-  std::vector<Link> links;
-  Scalar precision = Scalar::kSingle;
-  // The complex elements that each pass moves.
-  double elements = 1;
-  // Whether the first link is the fastest dimension in memory.
-  bool contiguous = false;
-  // Whether the first link ends in a half-length real step. If the link is
-  // split, its last piece then has a pass to itself, with paired lines.
-  bool untangles = false;
-  // Whether the chain is the forward half of a convolution, whose last pass
-  // also transforms back and whose other passes are all run again.
-  bool convolves = false;
-};
-
-// A tree, and the cycles that it would take were its passes shaped well.
-struct Candidate {
-  Node root;
-  double cycles = 0;
-};
 
 // The most promising ways to cut `chain`, fastest first; none if a prime factor
 // does not fit a tile. One of them splits as few axes as it can, because such
 // passes run in place.
-std::vector<Candidate> CooleyTukey(const Chain& chain, const Target& target);
-
-// Makes `node`, from CooleyTukey(), take its axes and passes last to first.
-void Reverse(Node& node);
+Candidates CooleyTukey(const Chain& chain, const Target& target);
 
 }  // namespace morpho::plan

@@ -1,10 +1,9 @@
 module;
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <iterator>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,104 +12,112 @@ module;
 module morpho.plan.schemes.fourier;
 
 import morpho.plan.cost;
-import morpho.plan.integers;
+import morpho.plan.cost.rough;
+import morpho.plan.schemes.cooley_tukey;
 import morpho.plan.schemes.long_bluestein;
 import morpho.plan.schemes.real;
-import morpho.plan.tree;
 import morpho.plan.tree.factoring;
 
 namespace morpho::plan {
 namespace {
 
-constexpr size_t kKeptSequences = 6;
-constexpr double kLastResort = 100;
+// In shares of a tile. A prime's convolution takes two to four times its
+// length, and in a column pass it needs neighbours beside it: so a prime above
+// the first never fits, and one below the second always does.
+constexpr int kLargestPrimeDivisor = 2;
+constexpr int kSafePrimeDivisor = 16;
+// A row this short fits however it is padded.
+constexpr int kSafeRowDivisor = 4;
 
-using Options = std::vector<Candidate>;
-
-void Append(Options more, Options& options) {
-  absl::c_move(more, std::back_inserter(options));
+Axis AxisOf(const Problem& problem, const Reduction& reduction) {
+  const Dimension& dimension = problem.dimensions[reduction.axis];
+  Axis axis = {reduction.axis, reduction.length};
+  for (const Side side : kSides) {
+    // An edge needs its axis in natural order at both ends of its passes.
+    if (reduction.edges.input || reduction.edges.output)
+      axis.ends[side].extent = reduction.length;
+    if (side == Side::kOutput && problem.filters) continue;
+    axis.ends[side].edge = reduction.edges[side];
+    const int64_t count = dimension.ranges[side].count;
+    const bool halved =
+        reduction.kind != Kind::kComplex && !IsReal(reduction.kind, side);
+    if (dimension.basis == Basis::kFourier && count != 0 &&
+        count < axis.length) {
+      axis.shares[side] =
+          static_cast<double>(count) /
+          static_cast<double>(halved ? axis.length / 2 + 1 : axis.length);
+    }
+  }
+  if (reduction.kind == Kind::kComplex) return axis;
+  return ComplexAxis(axis, IsReal(reduction.kind, Side::kInput)
+                               ? Side::kInput
+                               : Side::kOutput);
 }
 
 class Planner {
  public:
-  Planner(const Problem& problem, const Target& target)
-      : problem_(problem), target_(target) {
-    base_.precision = Arithmetic(problem.scalar);
-    base_.elements = static_cast<double>(problem.batch.length);
-    for (const Dimension& dimension : problem.dimensions) {
-      base_.elements *= static_cast<double>(dimension.length);
-    }
-    for (int axis = 0; axis < problem.rank; ++axis) {
-      base_.links.push_back(
-          {axis, problem.dimensions[axis].length, ShareOf(axis, Side::kInput),
-           problem.filters ? 1 : ShareOf(axis, Side::kOutput)});
-    }
-    half_length_ =
-        problem.kind != Kind::kComplex && base_.links.front().length % 2 == 0;
-    if (half_length_) {
-      base_.links.front().length /= 2;
-      base_.elements /= 2;
+  Planner(const Problem& problem, std::span<const Reduction> reductions,
+          const Target& target)
+      : problem_(problem),
+        target_(target),
+        first_(reductions.empty() ? Reduction() : reductions.front()),
+        whole_{.precision = Arithmetic(problem.scalar),
+               .elements = static_cast<double>(problem.batch.length),
+               .backward = first_.kind == Kind::kComplexToReal,
+               .convolves = problem.filters} {
+    for (const Reduction& reduction : reductions)
+      whole_.axes.push_back(AxisOf(problem, reduction));
+    for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
+      const auto axis = std::ranges::find(whole_.axes, index, &Axis::dimension);
+      whole_.elements *= static_cast<double>(
+          axis != whole_.axes.end() ? axis->length
+                                    : problem.dimensions[index].length);
     }
   }
 
-  Options Run() const {
-    const int64_t capacity = TileCapacity(base_.precision, target_);
-    // A prime's convolution takes two to four times its length in the tile, and
-    // in a column pass it needs neighbours beside it.
-    Options options = Sequences(capacity / 2);
-    const bool doubtful = absl::c_any_of(base_.links, [&](const auto& link) {
-      const int64_t prime = LargestPrimeFactor(link.length);
-      return prime > capacity / 16 && prime <= capacity / 2;
+  Candidates Run() const {
+    const int64_t capacity = TileCapacity(whole_.precision, target_);
+    const int64_t largest = capacity / kLargestPrimeDivisor;
+    const int64_t safe = capacity / kSafePrimeDivisor;
+    Candidates options = WithPrimesUpTo(largest);
+    const bool doubtful = absl::c_any_of(whole_.axes, [&](const Axis& axis) {
+      const int64_t prime = LargestPrimeFactor(axis.length);
+      return prime > safe && prime <= largest;
     });
-    if (doubtful) Append(Sequences(capacity / 16), options);
+    if (doubtful)
+      absl::c_move(WithPrimesUpTo(safe), std::back_inserter(options));
+    for (Candidate& candidate : options)
+      candidate.root = Rooted(std::move(candidate.root.children));
 
-    // Such a row fits however it is padded. A second pass would at best gain
-    // what the cost model cannot resolve, and could need a work buffer.
-    const bool fits_a_tile = problem_.rank == 1 &&
-                             ChainOf(base_.links).contiguous &&
-                             base_.links.front().length <= capacity / 4;
-    for (Candidate& candidate : options) {
-      Node& root = candidate.root;
-      if (root.children.empty()) root.children.emplace_back();
-      if (root.children.size() == 1) root = Node(std::move(root.children[0]));
-      if (problem_.kind != Kind::kComplex) {
-        root = half_length_ ? HalfLength(problem_, std::move(root))
-                            : ThroughComplex(problem_, std::move(root));
-      }
-
-      if (fits_a_tile && Passes(root).size() > 1)
-        candidate.cycles *= kLastResort;
+    // A second pass over a short row would at best gain what the cost model
+    // cannot resolve, and could need a work buffer.
+    const auto is_several = [](const Candidate& candidate) {
+      return Leaves(candidate.root).size() > 1;
+    };
+    if (whole_.axes.size() == 1 && ChainOf(whole_.axes).contiguous &&
+        whole_.axes.front().length <= capacity / kSafeRowDivisor &&
+        !absl::c_all_of(options, is_several)) {
+      std::erase_if(options, is_several);
     }
     std::ranges::stable_sort(options, {}, &Candidate::cycles);
     return options;
   }
 
  private:
-  bool backward() const { return problem_.kind == Kind::kComplexToReal; }
-
-  double ShareOf(int axis, Side side) const {
-    const Dimension& dimension = problem_.dimensions[axis];
-    const Range& range = dimension.ranges[side];
-    if (range.count == 0 || range.count >= dimension.length) return 1;
-    const bool halved = axis == 0 && problem_.kind != Kind::kComplex &&
-                        !IsReal(problem_.kind, side);
-    return static_cast<double>(range.count) /
-           static_cast<double>(
-               halved ? SpectrumLength(dimension.length, dimension.basis)
-                      : dimension.length);
+  Node Rooted(std::vector<Node> sections) const {
+    if (sections.empty()) sections.emplace_back();
+    Node complex = sections.size() == 1
+                       ? std::move(sections.front())
+                       : Node{Scheme::kCooleyTukey, std::move(sections)};
+    if (first_.kind == Kind::kComplex) return complex;
+    return {RealScheme(first_.length), {std::move(complex)}};
   }
 
-  Chain ChainOf(std::vector<Chain::Link> links) const {
-    Chain chain = base_;
-    chain.links = std::move(links);
-    // A chain that is to be reversed is searched from its end.
-    for (Chain::Link& link : chain.links) {
-      if (backward()) std::swap(link.share_before, link.share_after);
-    }
-    chain.convolves = problem_.filters;
-    const int first = chain.links.front().axis;
-    chain.untangles = half_length_ && first == 0;
-    const int64_t stride = std::abs(problem_.dimensions[first].strides.output);
+  Chain ChainOf(std::vector<Axis> axes) const {
+    Chain chain = whole_;
+    chain.axes = std::move(axes);
+    const int64_t stride = std::abs(
+        problem_.dimensions[chain.axes.front().dimension].strides.output);
     chain.contiguous =
         absl::c_all_of(problem_.dimensions, [&](const Dimension& other) {
           return std::abs(other.strides.output) >= stride || other.length == 1;
@@ -118,81 +125,60 @@ class Planner {
     return chain;
   }
 
-  // A pass that transforms nothing.
-  Options Idle(Node node) const {
-    const RoughPass copy = {.precision = base_.precision,
-                            .elements = base_.elements,
+  // A pass with a `piece` of length 1, for its real step or its edges.
+  Candidates Copy(Piece piece) const {
+    const RoughPass copy = {.precision = whole_.precision,
+                            .elements = whole_.elements,
                             .rows = {true, true}};
-    return {{std::move(node), Cycles(copy, target_)}};
+    return {{{.pieces = {std::move(piece)}}, Cycles(copy, target_)}};
   }
 
   // The ways to transform everything, with Bluestein's passes for each axis
-  // that has a prime factor above `prime_limit`.
-  Options Sequences(int64_t prime_limit) const {
-    std::vector<Options> sections;
-    std::vector<Chain::Link> links;
+  // that has a prime factor above `limit`.
+  Candidates WithPrimesUpTo(int64_t limit) const {
+    std::vector<Candidates> sections;
+    std::vector<Axis> axes;
     const auto end_chain = [&] {
-      if (links.empty()) return;
-      sections.push_back(
-          CooleyTukey(ChainOf(std::exchange(links, {})), target_));
-      if (!backward()) return;
-      for (Candidate& candidate : sections.back()) Reverse(candidate.root);
-    };
-    for (const Chain::Link& link : base_.links) {
-      if (link.length == 1) {
-        // An axis is kept at this length only for its real step or its edges.
-        end_chain();
+      if (!axes.empty())
         sections.push_back(
-            Idle({.pass = {.pieces = {{.axis = link.axis, .split = {1}}}}}));
-      } else if (LargestPrimeFactor(link.length) >
-                 std::max<int64_t>(prime_limit, kMaxButterflyPrime)) {
-        end_chain();
-        sections.push_back(Bluestein(ChainOf({link}), target_));
-        if (half_length_ && link.axis == 0) {
-          sections.push_back(Idle(SeparateRealStep(problem_)));
-        }
+            CooleyTukey(ChainOf(std::exchange(axes, {})), target_));
+    };
+    for (const Axis& axis : whole_.axes) {
+      if (axis.length > 1 && LargestPrimeFactor(axis.length) <=
+                                 std::max<int64_t>(limit, kMaxButterflyPrime)) {
+        axes.push_back(axis);
+        continue;
+      }
+      end_chain();
+      if (axis.length == 1) {
+        sections.push_back(Copy(PieceOf(axis, {1}, 0)));
+      } else if (axis.is_half()) {
+        const auto [complex, step] = SeparateRealStep(axis);
+        sections.push_back(LongBluestein(ChainOf({complex}), target_));
+        sections.push_back(Copy(step));
       } else {
-        links.push_back(link);
+        sections.push_back(LongBluestein(ChainOf({axis}), target_));
       }
     }
     end_chain();
     // The real axis must be last on the way back to reals.
-    if (backward()) absl::c_reverse(sections);
-    Options options = {{.root = {.scheme = Scheme::kCooleyTukey}}};
-    for (const Options& section : sections) options = Then(options, section);
-    return options;
+    if (whole_.backward) absl::c_reverse(sections);
+    return Sequences(sections);
   }
 
   const Problem& problem_;
   const Target& target_;
-  // Every transformed axis, as the complex transform sees it.
-  Chain base_;
-  bool half_length_ = false;
+  const Reduction first_;
+  // Every axis that is transformed.
+  Chain whole_;
 };
 
 }  // namespace
 
-Options Then(const Options& first, const Options& second) {
-  Options sequences;
-  for (const Candidate& head : first) {
-    for (const Candidate& tail : second) {
-      Candidate& sequence = sequences.emplace_back(head);
-      sequence.cycles += tail.cycles;
-      std::vector<Node>& children = sequence.root.children;
-      if (tail.root.scheme == Scheme::kCooleyTukey) {
-        absl::c_copy(tail.root.children, std::back_inserter(children));
-      } else {
-        children.push_back(tail.root);
-      }
-    }
-  }
-  std::ranges::stable_sort(sequences, {}, &Candidate::cycles);
-  sequences.resize(std::min(sequences.size(), kKeptSequences));
-  return sequences;
-}
-
-Options FourierTrees(const Problem& problem, const Target& target) {
-  return Planner(problem, target).Run();
+Candidates FourierTrees(const Problem& problem,
+                        std::span<const Reduction> reductions,
+                        const Target& target) {
+  return Planner(problem, reductions, target).Run();
 }
 
 }  // namespace morpho::plan

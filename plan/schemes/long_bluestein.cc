@@ -2,75 +2,83 @@ module;
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <vector>
 
 module morpho.plan.schemes.long_bluestein;
 
-import morpho.plan.integers;
-import morpho.plan.tree;
-import morpho.plan.tree.factoring;
+import morpho.plan.schemes.bluestein;
+import morpho.plan.schemes.cooley_tukey;
 
 namespace morpho::plan {
 namespace {
 
+// Each longer one has more to transform, and few repay it.
 constexpr size_t kPaddedLengths = 3;
 constexpr size_t kKeptCandidates = 3;
 // Lengths this divisible split into pieces that align with cache lines, and
 // have few enough divisors to search quickly.
 constexpr int kMostOddBits = 8;
+constexpr int kLeastPowerOfTwo = 16;
 
 std::vector<int64_t> PaddedLengths(int64_t length) {
-  const int64_t least = 2 * length - 2;
-  std::vector<int64_t> lengths = SmoothNumbers(
-      least, static_cast<int64_t>(std::bit_ceil<uint64_t>(least)));
+  std::vector<int64_t> lengths = BluesteinLengths(length);
   std::erase_if(lengths, [](uint64_t padded) {
     return std::bit_width(padded >> std::countr_zero(padded)) > kMostOddBits ||
-           padded % 16 != 0;
+           padded % kLeastPowerOfTwo != 0;
   });
   lengths.resize(std::min(lengths.size(), kPaddedLengths));
   return lengths;
 }
 
-// Turns the passes of a forward transform into those of the convolution.
-void AddWayBack(Node& node, int64_t length) {
-  node.scheme = Scheme::kBluestein;
-  std::vector<Node>& passes = node.children;
-  for (Node& child : passes) {
-    child.pass.pieces.front().bluestein_length = length;
+// The passes for `axis`, when its padded length is cut into `split`.
+Node TreeFor(const Axis& axis, const std::vector<int64_t>& split) {
+  const auto end_on = [&](Side side) {
+    return axis.ends[side].extent != 0 ? axis.ends[side] : End{axis.length};
+  };
+  Node root = {.scheme = Scheme::kBluestein};
+  const int middle = std::ssize(split) - 1;
+  for (int pass = 0; pass <= 2 * middle; ++pass) {
+    root.children.push_back(
+        {.pieces = {
+             {.axis = axis.dimension,
+              .split = split,
+              .index = std::min(pass, 2 * middle - pass),
+              .action = pass < middle    ? Action::kForward
+                        : pass == middle ? Action::kConvolve
+                                         : Action::kBackward,
+              .real_step = pass == 0 ? axis.real_step : RealStep::kNone,
+              .bluestein_length = axis.length,
+              .ends = {pass == 0 ? end_on(Side::kInput) : End(),
+                       pass == 2 * middle ? end_on(Side::kOutput) : End()}}}});
   }
-  passes.back().pass.pieces.front().action = Action::kConvolve;
-  for (auto index = std::ssize(passes) - 2; index >= 0; --index) {
-    Node backward = passes[index];
-    backward.pass.pieces.front().action = Action::kBackward;
-    passes.push_back(std::move(backward));
-  }
-  passes.front().pass.pieces.front().ends.input.extent = length;
-  passes.back().pass.pieces.front().ends.output.extent = length;
+  return root;
 }
 
 }  // namespace
 
-std::vector<Candidate> Bluestein(const Chain& chain, const Target& target) {
-  const int64_t length = chain.links.front().length;
-  std::vector<Candidate> candidates;
-  for (const int64_t padded : PaddedLengths(length)) {
-    Chain longer = chain;
-    longer.links.front().length = padded;
-    longer.elements *=
-        static_cast<double>(padded) / static_cast<double>(length);
-    longer.untangles = false;
-    longer.convolves = true;
-    for (Candidate& candidate : CooleyTukey(longer, target)) {
-      AddWayBack(candidate.root, length);
-      candidates.push_back(std::move(candidate));
-    }
+Candidates LongBluestein(const Chain& chain, const Target& target) {
+  const Axis& axis = chain.axes.front();
+  assert(chain.axes.size() == 1 && !axis.is_half());
+  Candidates candidates;
+  for (const int64_t padded : PaddedLengths(axis.length)) {
+    const double growth =
+        static_cast<double>(padded) / static_cast<double>(axis.length);
+    const Chain longer = {.axes = {{axis.dimension, padded}},
+                          .precision = chain.precision,
+                          .elements = chain.elements * growth,
+                          .contiguous = chain.contiguous,
+                          .convolves = true};
+    for (const auto& [forward, cycles] : CooleyTukey(longer, target))
+      candidates.push_back(
+          {TreeFor(axis, forward.children.front().pieces.front().split),
+           cycles});
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate::cycles);
-  candidates.resize(std::min(candidates.size(), kKeptCandidates));
-  return candidates;
+  return Fastest(std::move(candidates), kKeptCandidates);
 }
 
 }  // namespace morpho::plan

@@ -1,5 +1,4 @@
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,8 +14,8 @@ namespace {
 using ::testing::HasSubstr;
 
 Node Best(const Description& description, std::string_view target = "gfx942") {
-  return Candidates(MakeProblem(description).value(),
-                    FindTarget(target).value())
+  return CandidatesFor(MakeProblem(description).value(),
+                       FindTarget(target).value())
       .front()
       .root;
 }
@@ -25,13 +24,13 @@ TEST(PlannerTest, SmallPlanesAndVolumesAreOnePass) {
   EXPECT_EQ(ToString(Best({.shape = {9999, 64, 64}, .axes = {1, 2}})),
             "pass over axis 0: 64; axis 1: 64\n");
   EXPECT_EQ(
-      Passes(Best({.shape = {9999, 16, 16, 16}, .axes = {1, 2, 3}})).size(), 1);
+      Leaves(Best({.shape = {9999, 16, 16, 16}, .axes = {1, 2, 3}})).size(), 1);
 }
 
 TEST(PlannerTest, AnAxisIsSplitToSaveAPass) {
   const Node root =
       Best({.shape = {32, 128, 128, 128}, .axes = {1, 2, 3}}, "sm_90");
-  EXPECT_LE(Passes(root).size(), 2);
+  EXPECT_LE(Leaves(root).size(), 2);
   EXPECT_THAT(
       ToString(Best({.shape = {8, 200, 200, 200}, .axes = {1, 2, 3}}, "sm_90")),
       HasSubstr("piece 1 of"));
@@ -40,15 +39,15 @@ TEST(PlannerTest, AnAxisIsSplitToSaveAPass) {
 TEST(PlannerTest, ALargePrimeIsThreePassesOfBluestein) {
   const Node root = Best({.shape = {100, 100003}, .axes = {1}});
   EXPECT_EQ(root.scheme, Scheme::kBluestein);
-  ASSERT_EQ(Passes(root).size(), 3);
-  EXPECT_EQ(Passes(root)[1]->pieces.front().action, Action::kConvolve);
+  ASSERT_EQ(Leaves(root).size(), 3);
+  EXPECT_EQ(Leaves(root)[1]->pieces.front().action, Action::kConvolve);
 }
 
 TEST(PlannerTest, TheRealStepJoinsAPass) {
   const Node even = Best({.kind = Kind::kRealToComplex, .shape = {1024}});
   EXPECT_EQ(even.scheme, Scheme::kHalfLength);
-  ASSERT_EQ(Passes(even).size(), 1);
-  EXPECT_EQ(Passes(even)[0]->pieces.front().real_step, RealStep::kUntangle);
+  ASSERT_EQ(Leaves(even).size(), 1);
+  EXPECT_EQ(Leaves(even)[0]->pieces.front().real_step, RealStep::kUntangle);
   EXPECT_EQ(Best({.kind = Kind::kComplexToReal, .shape = {1001}}).scheme,
             Scheme::kThroughComplex);
 }
@@ -56,15 +55,15 @@ TEST(PlannerTest, TheRealStepJoinsAPass) {
 TEST(PlannerTest, EveryPassOfEveryCandidateCoversTheArray) {
   const Problem problem = MakeProblem({.shape = {360, 1001, 4096}}).value();
   for (const Target& target : KnownTargets()) {
-    const std::vector<Candidate> candidates = Candidates(problem, target);
+    const std::vector<Candidate> candidates = CandidatesFor(problem, target);
     ASSERT_FALSE(candidates.empty());
     for (const Candidate& candidate : candidates) {
       int64_t transformed = 1;
-      for (const Pass* pass : Passes(candidate.root)) {
+      for (const Pass& pass : PassesOf(problem, candidate.root)) {
         int64_t tile = 1;
         int64_t lines = 1;
-        for (const Piece& piece : pass->pieces) tile *= piece.length();
-        for (const IndexDigit& loop : pass->loops) lines *= loop.size;
+        for (const Piece& piece : pass.pieces) tile *= piece.length();
+        for (const IndexDigit& loop : pass.loops) lines *= loop.size;
         EXPECT_EQ(tile * lines, int64_t{360} * 1001 * 4096);
         transformed *= tile;
       }

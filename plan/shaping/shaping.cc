@@ -16,8 +16,8 @@ import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.integers;
 import morpho.plan.problem;
+import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
-import morpho.plan.tree.factoring;
 
 namespace morpho::plan {
 namespace {

@@ -1,7 +1,8 @@
 // How an axis of the caller's array meets the complex transform that serves it.
-// Padding, cropping, windows, cosines and sines are all edges: they change
-// which numbers a load or a store moves and what it multiplies them by, and no
-// more.
+// An edge describes a kernel's prologue or epilogue along one axis. Padding,
+// cropping, windows, cosines and sines are all edges: they change which numbers
+// a load or a store moves and what it multiplies them by, and no more.
+
 module;
 
 #include <cstdint>
@@ -70,14 +71,18 @@ struct Edge {
 bool KeepsPairs(const Edge& edge);
 
 // A transformed axis as a Fourier transform between two edges. A side that
-// needs none has none.
+// needs none has none. For a convolution, `kind` is that of its forward half.
 struct Reduction {
+  int axis = 0;
   Kind kind = Kind::kComplex;
   int64_t length = 1;
   PerSide<std::optional<Edge>> edges = {};
 };
 
-// For a convolution, `kind` is that of its forward half.
-Reduction Reduce(const Problem& problem, int axis);
+// The edge on `side` of `axis` that only places and weights the elements.
+Edge PlainEdge(const Problem& problem, int axis, Side side);
+
+// `edge`, with its numbers arranged and twisted.
+Edge Arranged(Edge edge, Arrangement arrangement, bool pairs, Twist twist = {});
 
 }  // namespace morpho::plan

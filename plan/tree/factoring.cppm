@@ -1,4 +1,4 @@
-// The ways to transform one length inside a tile.
+// How one length is transformed inside a tile.
 
 module;
 
@@ -34,23 +34,5 @@ using Factoring = std::vector<Factor>;
 // `length`, which has no prime factor above kMaxButterflyPrime, as the fewest
 // and most even radices, descending. Only a prime exceeds `cap`.
 std::vector<int64_t> Radices(int64_t length, int cap);
-
-// The most promising factorings of `length` with radices up to `cap`, by
-// rising arithmetic. A length with small prime factors has just one.
-std::vector<Factoring> Factorings(int64_t length, int cap);
-
-// The arithmetic instructions of a butterfly of `radix`, per element.
-double ButterflyOperations(int64_t radix);
-
-// What a factoring asks of a workgroup, roughly.
-struct RoughCounts {
-  // The elements that a line takes in LDS.
-  int64_t footprint = 1;
-  int steps = 0;
-  // Per element of the length: trips through LDS, and instructions.
-  double exchanges = 0;
-  double operations = 0;
-};
-RoughCounts RoughCountsOf(const Factoring& factoring);
 
 }  // namespace morpho::plan

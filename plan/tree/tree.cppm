@@ -4,20 +4,18 @@
 module;
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
-#include <string>
 #include <vector>
 
 export module morpho.plan.tree;
 
-import morpho.plan.problem;
-import morpho.plan.tree.edge;
+export import morpho.plan.problem;
+export import morpho.plan.tree.edge;
 
 export namespace morpho::plan {
 
-// One mixed-radix place of a dimension's index. An axis that is split as
-// n = n0 * N1 + n1 comes out as k = k0 + N0 * k1, so a place has one weight
+// One mixed-radix digit of a dimension's index. An axis that is split as
+// n = n0 * N1 + n1 comes out as k = k0 + N0 * k1, so a digit has one weight
 // before it is transformed and another after.
 struct IndexDigit {
   int dimension = 0;
@@ -84,7 +82,7 @@ struct Piece {
   bool returns() const {
     return action == Action::kReturn || action == Action::kRoundTrip;
   }
-  // The place of piece `which` in the axis's index.
+  // The digit of piece `which` in the axis's index.
   IndexDigit DigitAt(int which) const;
 
   bool operator==(const Piece&) const = default;
@@ -128,24 +126,20 @@ enum class Scheme {
 // A plan tree.
 struct Node {
   Scheme scheme = Scheme::kPass;
-  std::vector<Node> children;
-  // Of a leaf only.
-  Pass pass;
+  std::vector<Node> children = {};
+  // Of a leaf only: what it transforms, and whether it multiplies by the
+  // caller's spectrum.
+  std::vector<Piece> pieces = {};
+  bool filters = false;
 
   bool operator==(const Node&) const = default;
 };
 
 // The leaves, in the order in which they run.
-std::vector<Pass*> Passes(Node& root);
-std::vector<const Pass*> Passes(const Node& root);
+std::vector<const Node*> Leaves(const Node& root);
 
-// The pieces of `axis`, in the same order.
-std::vector<Piece*> PiecesOf(Node& root, int axis);
-
-// Derives the loops and extents of every pass from the pieces.
-void DeriveLoops(const Problem& problem, Node& root);
-
-// The tree as indented lines.
-std::string ToString(const Node& root);
+// A pass for each of those, with the loops and extents that follow from the
+// pieces of all.
+std::vector<Pass> PassesOf(const Problem& problem, const Node& root);
 
 }  // namespace morpho::plan

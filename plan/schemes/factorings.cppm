@@ -1,0 +1,19 @@
+// Chooses among butterflies, Rader and Bluestein for the factors of a length
+// that fits a tile.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.plan.schemes.factorings;
+
+export import morpho.plan.tree.factoring;
+
+export namespace morpho::plan {
+
+// The most promising factorings of `length` with radices up to `cap`, by rising
+// arithmetic. A length with small prime factors has just one.
+std::vector<Factoring> Factorings(int64_t length, int cap);
+
+}  // namespace morpho::plan
