@@ -1,4 +1,4 @@
-// Code generation: a kernel's recipe to IR, and IR to source text. Nothing here
+// Code generation: a kernel to IR, and IR to source text. Nothing here
 // touches a device.
 
 export module morpho.codegen;

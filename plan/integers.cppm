@@ -9,6 +9,14 @@ export module morpho.plan.integers;
 
 export namespace morpho::plan {
 
+// The numbers 0, `stride`, ..., (`size` - 1) * `stride`.
+struct Progression {
+  int64_t size = 1;
+  int64_t stride = 1;
+
+  bool operator==(const Progression&) const = default;
+};
+
 // `value` / `divisor`, rounded up. Both are positive.
 constexpr int64_t DivideUp(int64_t value, int64_t divisor) {
   return (value + divisor - 1) / divisor;

@@ -19,7 +19,6 @@ module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
 import morpho.runtime.log;
-import morpho.twiddle;
 
 namespace morpho::runtime {
 
@@ -31,16 +30,11 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
     for (const assign::ScheduledPass& pass :
          std::span(schedule.passes)
              .subspan(kernel.first_pass, kernel.pass_count)) {
-      entry.legs.push_back({codegen::Generate(pass.kernel, target),
-                            plan::GroupCount(pass.kernel, 1),
-                            assign::IsTemporary(pass.buffers.input),
-                            assign::IsTemporary(pass.buffers.output)});
-      codegen::Program& program = entry.legs.back().program;
-      program.callback_sources = schedule.problem.callback_sources;
-      for (twiddle::Table& table : program.tables) {
-        if (table.content == twiddle::Content::kWindow)
-          table.weights = schedule.problem.window;
-      }
+      entry.legs.push_back(
+          {codegen::Generate(pass.kernel, schedule.problem, target),
+           plan::GroupCount(pass.kernel, 1),
+           assign::IsTemporary(pass.buffers.input),
+           assign::IsTemporary(pass.buffers.output)});
     }
   }
   return entries;

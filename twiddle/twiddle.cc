@@ -11,7 +11,6 @@ module;
 module morpho.twiddle;
 
 import morpho.base.parallel;
-import morpho.plan.integers;
 import morpho.twiddle.spectrum;
 
 namespace morpho::twiddle {
@@ -74,7 +73,7 @@ void FillNumbers(const Table& table, std::span<std::byte> bytes) {
     std::memcpy(bytes.data(), weights.data(), bytes.size());
   } else if (table.content == Content::kChirp) {
     write(Chirp<Wide>(table.modulus));
-  } else if (table.places.empty()) {
+  } else if (table.frequencies.empty()) {
     const long double less = table.content == Content::kRootsLessOne ? 1 : 0;
     write([&](int64_t index) {
       return Root(plan::MultiplyModulo(index, table.step, table.modulus),
@@ -86,9 +85,9 @@ void FillNumbers(const Table& table, std::span<std::byte> bytes) {
         Spectrum(FilterSequence<Wide>(table));
     write([&](int64_t index) {
       int64_t frequency = 0;
-      for (const Place& place : table.places) {
-        frequency += index % place.size * place.frequency_weight;
-        index /= place.size;
+      for (const auto& [size, stride] : table.frequencies) {
+        frequency += index % size * stride;
+        index /= size;
       }
       return spectrum[frequency] / static_cast<Wide>(table.count);
     });

@@ -11,6 +11,7 @@ module;
 export module morpho.twiddle;
 
 export import morpho.twiddle.roots;
+import morpho.plan.integers;
 import morpho.plan.problem;
 
 export namespace morpho::twiddle {
@@ -37,14 +38,6 @@ enum class Content {
   kSpectrum,
 };
 
-// One place of the index into a filter's table.
-struct Place {
-  int64_t size = 1;
-  int64_t frequency_weight = 1;
-
-  bool operator==(const Place&) const = default;
-};
-
 // A table, by everything that its bytes depend on.
 struct Table {
   Content content = Content::kRoots;
@@ -52,8 +45,9 @@ struct Table {
   int64_t count = 1;
   int64_t modulus = 1;
   int64_t step = 1;
-  // For a filter, fastest first.
-  std::vector<Place> places;
+  // For a filter: the frequencies of each digit of the table's index, fastest
+  // first.
+  std::vector<plan::Progression> frequencies;
   std::vector<double> weights = {};
   // No byte depends on this. A kernel takes each alias as a parameter of its
   // own, which keeps its compiler from holding on to what it has read through

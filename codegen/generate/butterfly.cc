@@ -1,11 +1,9 @@
 module;
 
 #include <algorithm>
-#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 module morpho.codegen.generate.butterfly;
@@ -69,17 +67,24 @@ Values OddPrime(Builder& builder, const Values& input) {
 
 Values Forward(Builder& builder, const Values& input);
 
-// Transforms of `inner` points, then of size / `inner`. Coprime factors need no
-// twiddles in between, if both sides are indexed by the remainder theorem.
-Values Composite(Builder& builder, const Values& input, int inner) {
+// Transforms of `inner` points, then of `outer` = size / `inner`.
+// - Cooley-Tukey: input j0 * outer + j1 goes to output k0 + inner * k1, with
+// the twiddle w^(j1 * k0) in between.
+// - Good-Thomas, if the two are coprime: input j0 * outer + j1 * inner goes to
+// the output that is k0 modulo inner and k1 modulo outer, with no twiddle.
+//
+// I. J. Good, J. R. Stat. Soc. B 20 (1958), 361-372.
+Values CooleyTukeyOrGoodThomas(Builder& builder, const Values& input,
+                               int inner) {
   const int size = static_cast<int>(input.size());
   const int outer = size / inner;
-  const bool coprime = std::gcd(inner, outer) == 1;
+  const bool good_thomas = std::gcd(inner, outer) == 1;
   std::vector<Values> columns(inner, Values(outer));
   for (int low = 0; low < outer; ++low) {
     Values row(inner);
     for (int high = 0; high < inner; ++high) {
-      row[high] = input[(high * outer + low * (coprime ? inner : 1)) % size];
+      row[high] =
+          input[(high * outer + low * (good_thomas ? inner : 1)) % size];
     }
     row = Forward(builder, row);
     for (int k = 0; k < inner; ++k) columns[k][low] = row[k];
@@ -87,12 +92,12 @@ Values Composite(Builder& builder, const Values& input, int inner) {
   Values output(size);
   for (int low = 0; low < inner; ++low) {
     Values& column = columns[low];
-    for (int j = 0; j < outer && !coprime; ++j) {
+    for (int j = 0; j < outer && !good_thomas; ++j) {
       column[j] = Rotate(builder, column[j], j * low, size);
     }
     column = Forward(builder, column);
     for (int k = low; k < size; k += inner) {
-      output[k] = column[coprime ? k % outer : k / inner];
+      output[k] = column[good_thomas ? k % outer : k / inner];
     }
   }
   return output;
@@ -111,7 +116,8 @@ Values Forward(Builder& builder, const Values& input) {
   int power = 1;
   while (size / power % prime == 0) power *= prime;
   // A last level of radix 2 lets every twiddle fuse into its additions.
-  return Composite(builder, input, power < size ? power : size / prime);
+  return CooleyTukeyOrGoodThomas(builder, input,
+                                 power < size ? power : size / prime);
 }
 
 }  // namespace

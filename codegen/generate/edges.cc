@@ -2,7 +2,6 @@ module;
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 module morpho.codegen.generate.edges;
@@ -97,8 +96,7 @@ void Weigh(Tile& tile, const plan::Edge& edge,
     const Value exists = builder.And(active, positions[part].exists);
     return builder.IntegerOf(exists) == 0
                ? std::pair(builder.Real(0), builder.Real(0))
-               : tile.tables().Weights(edge.range.count, positions[part].place,
-                                       width, exists);
+               : tile.tables().Weights(positions[part].place, width, exists);
   };
   const auto [first, second] =
       edge.pairs && plan::KeepsPairs(edge)

@@ -1,21 +1,17 @@
 module;
 
-#include <algorithm>
-#include <cstdint>
-#include <utility>
 #include <vector>
 
 module morpho.codegen.generate.exchange;
 
 import morpho.codegen.generate.butterfly;
 import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.plan.kernel;
 
 namespace morpho::codegen {
 namespace {
-
-int ElementBytes(const plan::Kernel& kernel) {
-  return 2 * plan::Bytes(kernel.precision);
-}
 
 Index CellOf(Tile& tile, const plan::ExchangeLayout& layout,
              const Element& element) {
@@ -33,31 +29,14 @@ Index CellOf(Tile& tile, const plan::ExchangeLayout& layout,
 
 }  // namespace
 
-Exchanger::Exchanger(Tile& tile, const plan::Target& target)
-    : tile_(tile),
-      side_bytes_(plan::SideElements(tile.kernel()) *
-                  ElementBytes(tile.kernel())) {
+void Exchange(Tile& tile, int step, const std::vector<Round>& from,
+              std::vector<Round>& to) {
+  Builder& builder = tile.builder();
   const plan::Kernel& kernel = tile.kernel();
-  const int element_bytes = ElementBytes(kernel);
-  const int64_t room =
-      (kernel.lds_limit - side_bytes_) / element_bytes * element_bytes;
-  layouts_ =
-      plan::LayOutExchanges(kernel, room / plan::CellBytes(kernel), target);
-  for (const plan::ExchangeLayout& layout : layouts_) {
-    side_offset_ = std::max(
-        side_offset_,
-        plan::RoundUp(layout.cells * plan::CellBytes(kernel), element_bytes));
-  }
-}
-
-void Exchanger::Exchange(int step, const std::vector<Round>& from,
-                         std::vector<Round>& to) {
-  Builder& builder = tile_.builder();
-  const plan::Kernel& kernel = tile_.kernel();
-  const plan::ExchangeLayout& layout = layouts_[step];
+  const plan::ExchangeLayout& layout = kernel.lds.exchanges[step];
   const auto address = [&](const Element& element) {
-    return tile_.indexer().AddressOf(
-        kLds, CellOf(tile_, layout, element) * plan::CellBytes(kernel));
+    return tile.indexer().AddressOf(
+        kLds, CellOf(tile, layout, element) * kernel.cell_bytes());
   };
   // Moves the parts `first` and, unless it is null, `second`.
   const auto move = [&](Value Complex::* first, Value Complex::* second) {
@@ -87,11 +66,6 @@ void Exchanger::Exchange(int step, const std::vector<Round>& from,
   } else {
     move(&Complex::real, &Complex::imaginary);
   }
-}
-
-Address Exchanger::SideAddress(const Index& index) {
-  return tile_.indexer().AddressOf(
-      kLds, index * ElementBytes(tile_.kernel()) + side_offset_);
 }
 
 }  // namespace morpho::codegen

@@ -1,4 +1,4 @@
-// From the recipe of a kernel to its IR.
+// From a kernel to its IR.
 
 export module morpho.codegen.generate.generator;
 
@@ -7,7 +7,8 @@ import morpho.plan.kernel;
 
 export namespace morpho::codegen {
 
-// The IR of `kernel`, with its LDS laid out for the banks of `target`.
-Program Generate(const plan::Kernel& kernel, const plan::Target& target);
+// The IR of `kernel`, a pass of `problem` that was shaped for `target`.
+Program Generate(const plan::Kernel& kernel, const plan::Problem& problem,
+                 const plan::Target& target);
 
 }  // namespace morpho::codegen

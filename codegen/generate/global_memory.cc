@@ -1,10 +1,8 @@
 module;
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -56,9 +54,7 @@ void ConjugateIfMirrored(Tile& tile, const plan::Access& access,
 // for.
 bool IsBehindEdge(const plan::Access& access, int digit) {
   return absl::c_any_of(access.edge_axes, [&](const plan::EdgeAxis& axis) {
-    return std::ranges::count(axis.index, digit, &plan::Term::digit) +
-               std::ranges::count(axis.block, digit, &plan::Term::digit) >
-           0;
+    return plan::Has(axis.index, digit) || plan::Has(axis.block, digit);
   });
 }
 
@@ -155,16 +151,6 @@ Locations Locate(Tile& tile, Side side, const Element& element) {
   return locations;
 }
 
-void ApplyStages(Tile& tile, const plan::Access& access, Element& element) {
-  for (const plan::Stage& stage : access.stages) {
-    if (const auto* chirp = std::get_if<plan::Chirp>(&stage)) {
-      Apply(tile, *chirp, element);
-    } else {
-      Apply(tile, std::get<plan::HermitianWeight>(stage), element);
-    }
-  }
-}
-
 Complex Load(Builder& builder, const plan::Access& access,
              const Locations& locations) {
   const auto load = [&](int width, const Location& location) {
@@ -217,7 +203,8 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
       }
       for (const plan::EdgeAxis& axis : access.edge_axes)
         Prologue(tile, axis, round.active, element);
-      ApplyStages(tile, access, element);
+      for (const plan::ProductStage& product : access.products)
+        Apply(tile, product, element);
     }
   }
 }
@@ -228,7 +215,8 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   const plan::Scalar storage = access.encoding.scalar;
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
-      ApplyStages(tile, access, element);
+      for (const plan::ProductStage& product : access.products)
+        Apply(tile, product, element);
       for (const plan::EdgeAxis& axis : access.edge_axes)
         Epilogue(tile, axis, round.active, element);
       ConjugateIfMirrored(tile, access, element);

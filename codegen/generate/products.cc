@@ -1,7 +1,9 @@
 module;
 
 #include <cstdint>
-#include <vector>
+#include <variant>
+
+#include "absl/algorithm/container.h"
 
 module morpho.codegen.generate.products;
 
@@ -10,11 +12,11 @@ import morpho.codegen.generate.tables;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
-import morpho.twiddle;
 
 namespace morpho::codegen {
+namespace {
 
-void Apply(Tile& tile, const plan::Chirp& chirp, Element& element) {
+void ApplyTo(Tile& tile, const plan::Chirp& chirp, Element& element) {
   Builder& builder = tile.builder();
   const Index index = element.at[chirp.index];
   const Complex factor = tile.tables().Element(
@@ -26,38 +28,27 @@ void Apply(Tile& tile, const plan::Chirp& chirp, Element& element) {
   element.value = Multiply(builder, element.value, factor);
 }
 
-void Apply(Tile& tile, const plan::Filter& filter, Element& element) {
-  twiddle::Table table = {.content = filter.rader
-                                         ? twiddle::Content::kRaderFilter
-                                         : twiddle::Content::kBluesteinFilter,
-                          .modulus = filter.length};
-  Index index;
-  for (const plan::Term& term : filter.frequency) {
-    index = index + element.at.digits[term.digit] * table.count;
-    table.places.push_back({tile.SizeOf(term.digit), term.weight});
-    table.count *= tile.SizeOf(term.digit);
-  }
-  element.value = Multiply(tile.builder(), element.value,
-                           tile.tables().Element(table, index, element.exists));
+void ApplyTo(Tile& tile, const plan::ChirpSpectrum& spectrum,
+             Element& element) {
+  MultiplyBySpectrum(tile, twiddle::Content::kBluesteinFilter, spectrum.length,
+                     spectrum.frequency, element);
 }
 
-void Apply(Tile& tile, const plan::FilterProduct& product, Element& element) {
+void ApplyTo(Tile& tile, const plan::FilterProduct& product, Element& element) {
   Builder& builder = tile.builder();
-  Index index;
-  for (const int digit : product.digits)
-    index = index + element.at.digits[digit] *
-                        (tile.kernel().digits[digit].spectrum_stride / 2);
   Value exists = element.exists;
   if (product.guard)
     exists = builder.And(exists,
                          tile.indexer().Less(element.at[product.guard->index],
                                              product.guard->extent));
   const Complex factor = tile.tables().Element(
-      {.content = twiddle::Content::kSpectrum, .count = 0}, index, exists);
+      {.content = twiddle::Content::kSpectrum, .count = 0},
+      element.at[product.index], exists);
   element.value = Conjugate(builder, Multiply(builder, element.value, factor));
 }
 
-void Apply(Tile& tile, const plan::HermitianWeight& weight, Element& element) {
+void ApplyTo(Tile& tile, const plan::HermitianWeight& weight,
+             Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
   const Index index = element.at[weight.index];
@@ -72,13 +63,14 @@ void Apply(Tile& tile, const plan::HermitianWeight& weight, Element& element) {
   }
 }
 
-void Apply(Tile& tile, const plan::Twiddle& twiddle, bool held,
-           Element& element) {
+void ApplyTo(Tile& tile, const plan::Twiddle& twiddle, Element& element) {
   Builder& builder = tile.builder();
   const Index& digit = element.at.digits[twiddle.digit];
   const Index rest = element.at[twiddle.rest];
+  // A thread that has every value of the digit gets most roots as products of
+  // others.
   const Complex root =
-      held
+      absl::c_linear_search(tile.step().held, twiddle.digit)
           ? tile.tables().RootPower(twiddle.modulus, tile.SizeOf(twiddle.digit),
                                     rest, digit.constant(), element.exists)
           : tile.tables().Root(twiddle.modulus, 1,
@@ -86,6 +78,25 @@ void Apply(Tile& tile, const plan::Twiddle& twiddle, bool held,
                                twiddle.modulus, element.exists);
   element.value = Multiply(builder, element.value,
                            twiddle.backward ? Conjugate(builder, root) : root);
+}
+
+}  // namespace
+
+void Apply(Tile& tile, const plan::ProductStage& product, Element& element) {
+  std::visit([&](const auto& each) { ApplyTo(tile, each, element); }, product);
+}
+
+void MultiplyBySpectrum(Tile& tile, twiddle::Content content, int64_t length,
+                        const plan::Form& frequency, Element& element) {
+  twiddle::Table table = {.content = content, .modulus = length};
+  Index index;
+  for (const plan::Term& term : frequency) {
+    index = index + element.at.digits[term.digit] * table.count;
+    table.frequencies.push_back({tile.SizeOf(term.digit), term.weight});
+    table.count *= tile.SizeOf(term.digit);
+  }
+  element.value = Multiply(tile.builder(), element.value,
+                           tile.tables().Element(table, index, element.exists));
 }
 
 }  // namespace morpho::codegen

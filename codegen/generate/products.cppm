@@ -1,21 +1,22 @@
 // The stages that multiply each element by something.
 
+module;
+
+#include <cstdint>
+
 export module morpho.codegen.generate.products;
 
 import morpho.codegen.generate.tile;
 import morpho.plan.kernel;
+import morpho.twiddle;
 
 export namespace morpho::codegen {
 
-// Each applies its stage to one element.
-void Apply(Tile& tile, const plan::Chirp& chirp, Element& element);
-void Apply(Tile& tile, const plan::Filter& filter, Element& element);
-void Apply(Tile& tile, const plan::HermitianWeight& weight, Element& element);
-void Apply(Tile& tile, const plan::FilterProduct& product, Element& element);
+// Applies `product` to one element of the tile's current step.
+void Apply(Tile& tile, const plan::ProductStage& product, Element& element);
 
-// `held` says whether the thread has every value of the twiddle's digit, and so
-// can get most of the roots as products of others.
-void Apply(Tile& tile, const plan::Twiddle& twiddle, bool held,
-           Element& element);
+// Multiplies `element` by its value of the spectrum `content` for `length`.
+void MultiplyBySpectrum(Tile& tile, twiddle::Content content, int64_t length,
+                        const plan::Form& frequency, Element& element);
 
 }  // namespace morpho::codegen

@@ -4,6 +4,8 @@ module;
 #include <complex>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
+#include <span>
 #include <utility>
 
 module morpho.codegen.generate.tables;
@@ -17,6 +19,16 @@ namespace {
 constexpr int64_t kMostTableElements = 1024;
 
 }  // namespace
+
+TableReader::TableReader(Builder& builder, Indexer& indexer,
+                         std::span<const double> window)
+    : builder_(builder),
+      indexer_(indexer),
+      window_space_(
+          builder.SpaceOf({.content = twiddle::Content::kWindow,
+                           .precision = builder.precision(),
+                           .count = std::ssize(window),
+                           .weights = {window.begin(), window.end()}})) {}
 
 Complex TableReader::Element(twiddle::Table table, const Index& index,
                              Value condition) {
@@ -83,15 +95,13 @@ Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
                   constant);
 }
 
-std::pair<Value, Value> TableReader::Weights(int64_t count, const Index& index,
-                                             int width, Value condition) {
-  const twiddle::Table table = {.content = twiddle::Content::kWindow,
-                                .precision = builder_.precision(),
-                                .count = count};
-  return builder_.Load(builder_.real(), table.precision, width,
-                       indexer_.AddressOf(builder_.SpaceOf(table),
-                                          index * twiddle::ElementBytes(table)),
-                       condition);
+std::pair<Value, Value> TableReader::Weights(const Index& index, int width,
+                                             Value condition) {
+  const plan::Scalar precision = builder_.precision();
+  return builder_.Load(
+      builder_.real(), precision, width,
+      indexer_.AddressOf(window_space_, index * plan::Bytes(precision)),
+      condition);
 }
 
 Index TableReader::Power(int64_t prime, int sign, const Index& exponent,

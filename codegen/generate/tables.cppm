@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <span>
 #include <utility>
 
 export module morpho.codegen.generate.tables;
@@ -18,9 +19,9 @@ export namespace morpho::codegen {
 // Every read happens only where `condition` holds.
 class TableReader {
  public:
-  // Both must outlive the reader.
-  TableReader(Builder& builder, Indexer& indexer)
-      : builder_(builder), indexer_(indexer) {}
+  // `builder` and `indexer` must outlive the reader.
+  TableReader(Builder& builder, Indexer& indexer,
+              std::span<const double> window);
 
   // Element `index` of `table`, which is given the kernel's precision.
   Complex Element(twiddle::Table table, const Index& index, Value condition);
@@ -40,8 +41,8 @@ class TableReader {
   Complex Turn(int64_t modulus, int64_t step, const Index& index, int64_t phase,
                int factor, Value condition);
 
-  // Weight `index` of a window of `count`, and if `width` is 2 the next.
-  std::pair<Value, Value> Weights(int64_t count, const Index& index, int width,
+  // Weight `index` of the window, and if `width` is 2 the next.
+  std::pair<Value, Value> Weights(const Index& index, int width,
                                   Value condition);
 
   // The primitive root of `prime` to the power `sign` * `exponent`.
@@ -54,6 +55,7 @@ class TableReader {
  private:
   Builder& builder_;
   Indexer& indexer_;
+  int16_t window_space_;
   int alias_ = 0;
 };
 

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,11 +25,11 @@ Index Position::operator[](const plan::Form& form) const {
   return sum;
 }
 
-Tile::Tile(const plan::Kernel& kernel)
+Tile::Tile(const plan::Kernel& kernel, std::span<const double> window)
     : kernel_(kernel),
       builder_(kernel.precision),
       indexer_(builder_),
-      tables_(builder_, indexer_) {
+      tables_(builder_, indexer_, window) {
   const int64_t most_lines =
       kernel.wide ? kMaxWideLines : plan::kMaxNarrowLines;
   const Type type = kernel.wide ? Type::kUint64 : Type::kUint32;
@@ -58,7 +59,9 @@ Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
   return number;
 }
 
-std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
+std::vector<Round> Tile::Begin(const plan::Step& step) {
+  step_ = &step;
+  if (!kernel_.keeps_factors) tables_.Forget();
   std::vector<Round> rounds;
   const int64_t count = kernel_.Count(step.threaded);
   // Addresses cost less to work out again than to hold from step to step.
@@ -74,7 +77,8 @@ std::vector<Round> Tile::RoundsOf(const plan::Step& step) {
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
     Distribute(lane + first, step.threaded, at);
     FindLine(at);
-    // If the lines are the slowest lanes, no division is needed to tell.
+    // If the lines are the slowest threaded digit, no division is needed to
+    // tell.
     at.line_exists =
         step.threaded.back() == plan::kLinesDigit
             ? indexer_.Less(lane + first,

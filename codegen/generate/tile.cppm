@@ -4,6 +4,7 @@
 module;
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 export module morpho.codegen.generate.tile;
@@ -48,8 +49,8 @@ struct Round {
 // One kernel while it is being generated.
 class Tile {
  public:
-  // `kernel` must outlive the tile.
-  explicit Tile(const plan::Kernel& kernel);
+  // Both must outlive the tile.
+  Tile(const plan::Kernel& kernel, std::span<const double> window);
 
   const plan::Kernel& kernel() const { return kernel_; }
   int64_t SizeOf(int digit) const { return kernel_.digits[digit].size; }
@@ -57,8 +58,10 @@ class Tile {
   Indexer& indexer() { return indexer_; }
   TableReader& tables() { return tables_; }
 
-  // Divides `step` among the threads. No element has a value yet.
-  std::vector<Round> RoundsOf(const plan::Step& step);
+  // Begins `step`, and divides it among the threads. No element has a value
+  // yet.
+  std::vector<Round> Begin(const plan::Step& step);
+  const plan::Step& step() const { return *step_; }
 
   // Sets the loop digits and the item of `at` from its tile digits.
   void FindLine(Position& at);
@@ -75,6 +78,7 @@ class Tile {
   Builder builder_;
   Indexer indexer_;
   TableReader tables_;
+  const plan::Step* step_ = nullptr;
   int steps_begun_ = 0;
   Index group_;
   // The lines of this tile that are in the batch.

@@ -1,4 +1,10 @@
 // The step between a half-length transform of reals and their half spectrum.
+// With m = length / 2, and Z the transform of the reals in pairs,
+//
+//   even = Z[k] + conj(Z[m - k]),  odd = i w^k (Z[k] - conj(Z[m - k])),
+//   X[k] = (even - odd) / 2,       X[m - k] = conj(even + odd) / 2.
+//
+// plan/schemes/real.cppm has the source.
 
 export module morpho.codegen.generate.untangle;
 

@@ -56,8 +56,8 @@ MORPHO_INLINE u32 Acquire(u32* c) { u32 n; asm volatile("ld.acquire.gpu.u32 %0, 
 MORPHO_INLINE void Release(u32* c) { asm volatile("red.release.gpu.add.u32 [%0], 1;" : : "l"(c) : "memory"); }
 #endif
 union Word { u32 bits; float real; };
-MORPHO_INLINE float FromBrainHalf(u16 h) { Word w; w.bits = (u32)h << 16; return w.real; }
-MORPHO_INLINE u16 ToBrainHalf(float x) {
+MORPHO_INLINE float FromBFloat16(u16 h) { Word w; w.bits = (u32)h << 16; return w.real; }
+MORPHO_INLINE u16 ToBFloat16(float x) {
   Word w; w.real = x;
   return x != x ? 0x7fc0 : (w.bits + 0x7fff + (w.bits >> 16 & 1)) >> 16;
 }

@@ -34,7 +34,7 @@ std::string_view TypeName(Type type) {
 // The suffix of the functions that convert from and to `storage`, if any do.
 std::string_view Conversion(plan::Scalar storage) {
   if (storage == plan::Scalar::kHalf) return "Half";
-  return storage == plan::Scalar::kBFloat16 ? "BrainHalf" : "";
+  return storage == plan::Scalar::kBFloat16 ? "BFloat16" : "";
 }
 
 bool IsInteger(plan::Scalar storage) {

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -71,9 +72,17 @@ class Counter::StepCounter {
  private:
   int64_t SizeOf(int digit) const { return kernel_.digits[digit].size; }
 
-  void AddStages(const std::vector<Stage>& stages) {
-    for (const Stage& stage : stages)
-      std::visit([&](const auto& each) { Add(each); }, stage);
+  template <typename Stages>
+  void AddStages(const Stages& stages) {
+    for (const auto& stage : stages) Visit(stage);
+  }
+  template <typename... Kinds>
+  void Visit(const std::variant<Kinds...>& stage) {
+    std::visit([&](const auto& each) { Visit(each); }, stage);
+  }
+  template <typename Kind>
+  void Visit(const Kind& stage) {
+    Add(stage);
   }
 
   void AddSide(const Access& access, bool global) {
@@ -85,7 +94,7 @@ class Counter::StepCounter {
     }
     round_.other_operations += access.distance != 0 ? 2 : 6;
     round_.float_operations += access.scaled ? 1.5 * elements : 0;
-    AddStages(access.stages);
+    AddStages(access.products);
     for (const EdgeAxis& axis : access.edge_axes) {
       const Edge& edge = axis.edge;
       round_.other_operations +=
@@ -144,14 +153,20 @@ class Counter::StepCounter {
               kProductOperations * (held_ - sets + loads * (levels - 2)),
               loads * levels},
              twiddle.rest,
-             twiddle.backward ? follows<Filter>() : follows<FilterProduct>());
+             twiddle.backward
+                 ? follows<ChirpSpectrum>() || follows<RaderSpectrum>()
+                 : follows<FilterProduct>());
   }
 
   void Add(const Chirp& chirp) {
-    Multiply({held_ / 2, 0, held_ / 2}, chirp.index, follows<Filter>());
+    Multiply({held_ / 2, 0, held_ / 2}, chirp.index,
+             follows<ChirpSpectrum>() || follows<RaderSpectrum>());
   }
 
-  void Add(const Filter& filter) {
+  void Add(const RaderSpectrum& filter) {
+    Multiply({held_, 0, held_}, filter.frequency);
+  }
+  void Add(const ChirpSpectrum& filter) {
     Multiply({held_, 0, held_}, filter.frequency);
   }
   void Add(const FilterProduct&) {
@@ -172,9 +187,10 @@ class Counter::StepCounter {
   }
 
   // An Expand or a Collapse.
-  template <typename Regrouping>
-  void Add(const Regrouping& stage) {
-    if (stage.rader) {
+  template <typename Kind>
+  void Add(const Kind& stage) {
+    if (std::is_same_v<Kind, RaderGather> ||
+        std::is_same_v<Kind, RaderScatter>) {
       round_.other_operations += 2 * held_ + 8;
       round_.factors.table_elements += held_ / 2;
       round_.lds_elements += kScatterConflicts * held_;
@@ -193,9 +209,7 @@ class Counter::StepCounter {
   template <typename Earlier>
   bool follows() const {
     return std::any_of(kernel_.steps.data(), &step_, [](const Step& step) {
-      return absl::c_any_of(step.stages, [](const Stage& stage) {
-        return std::holds_alternative<Earlier>(stage);
-      });
+      return step.Find<Earlier>() != nullptr;
     });
   }
 
@@ -230,7 +244,7 @@ void Counter::SetLines(int64_t lines) {
                     TransferOn(Side::kOutput, route_, kernel_, target_)}};
   for (const Step& step : kernel_.steps) {
     for (const Stage& stage : step.stages) {
-      const auto* product = std::get_if<FilterProduct>(&stage);
+      const auto* product = As<FilterProduct>(stage);
       // A spectrum that every tile reads whole stays in the first cache, as
       // tables do.
       if (product == nullptr || absl::c_all_of(kernel_.loops, [&](int loop) {
@@ -244,7 +258,7 @@ void Counter::SetLines(int64_t lines) {
     }
   }
   if (rounds_.size() > 1) {
-    shared_.lds_bytes = 2 * Bytes(kernel_.precision) * SideElements(kernel_);
+    shared_.lds_bytes = SideBytes(kernel_);
   }
   if (shared_.relayed) shared_.lds_bytes += kRelayLdsBytes;
 }

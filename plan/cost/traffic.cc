@@ -4,7 +4,6 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
-#include <variant>
 
 #include "absl/algorithm/container.h"
 
@@ -88,14 +87,9 @@ double ExistingShare(const Kernel& kernel, const Access& access) {
 // Whether `digit` is part of the logarithm of an index, so that its neighbours
 // lie anywhere.
 bool IsScattered(const Step& step, Side side, int digit) {
-  const auto scatters = [&](const auto* stage) {
-    return stage != nullptr && stage->rader &&
-           std::ranges::count(stage->parts, digit, &Term::digit) > 0;
-  };
-  return absl::c_any_of(step.stages, [&](const Stage& stage) {
-    return side == Side::kInput ? scatters(std::get_if<Expand>(&stage))
-                                : scatters(std::get_if<Collapse>(&stage));
-  });
+  const Regrouping* rader = step.Find<RaderScatter>();
+  if (side == Side::kInput) rader = step.Find<RaderGather>();
+  return rader != nullptr && Has(rader->parts, digit);
 }
 
 }  // namespace
@@ -107,11 +101,11 @@ Box::Box(const Encoding& encoding) : scalar_bytes_(Bytes(encoding.scalar)) {
 
 void Box::Repeat(int64_t size, int64_t stride) {
   if (size <= 1) return;
-  const Side side = {
+  const Progression repeat = {
       size, stride == 0 ? kFarBytes : std::abs(stride) * scalar_bytes_};
-  sides_.insert(std::ranges::upper_bound(sides_, side.stride_bytes, {},
-                                         &Side::stride_bytes),
-                side);
+  repeats_.insert(std::ranges::upper_bound(repeats_, repeat.stride, {},
+                                           &Progression::stride),
+                  repeat);
 }
 
 void Box::Shift(int64_t stride, bool always) {
@@ -125,7 +119,8 @@ void Box::Shift(int64_t stride, bool always) {
 
 double Box::useful_bytes() const {
   double bytes = weight_ * scalar_bytes_;
-  for (const Side& side : sides_) bytes *= static_cast<double>(side.size);
+  for (const Progression& repeat : repeats_)
+    bytes *= static_cast<double>(repeat.size);
   return bytes;
 }
 
@@ -133,12 +128,12 @@ double Box::Granules(int granule) const {
   int64_t span = scalar_bytes_;
   int64_t alignment = granule;
   double runs = 1;
-  for (const Side& side : sides_) {
-    if (runs == 1 && side.stride_bytes < span + granule) {
-      span += side.stride_bytes * (side.size - 1);
+  for (const Progression& repeat : repeats_) {
+    if (runs == 1 && repeat.stride < span + granule) {
+      span += repeat.stride * (repeat.size - 1);
     } else {
-      runs *= static_cast<double>(side.size);
-      alignment |= side.stride_bytes;
+      runs *= static_cast<double>(repeat.size);
+      alignment |= repeat.stride;
     }
   }
   // Runs start at multiples of their own length and of every larger stride.
@@ -154,17 +149,15 @@ Box TileBox(const Kernel& kernel, Side side) {
   Box box = AlignedBox(kernel, side);
   box.Weigh(ExistingShare(kernel, access));
   // A paired tile takes only some of the spectrum digit.
-  const Step& edge = kernel.StepOn(side);
+  const Step& step = kernel.StepOn(side);
   const bool whole_axis =
       kernel.pairing &&
-      !absl::c_linear_search(edge.threaded, kernel.pairing->side);
+      !absl::c_linear_search(step.threaded, kernel.pairing->side);
   if (whole_axis) box.Repeat(2, 0);
-  for (const int index : whole_axis ? edge.threaded : access.digits) {
+  for (const int index : whole_axis ? step.threaded : access.digits) {
     const Digit& digit = kernel.digits[index];
-    const bool looped =
-        absl::c_linear_search(kernel.loops, index) ||
-        (kernel.pairing &&
-         std::ranges::count(kernel.pairing->line, index, &Term::digit) > 0);
+    const bool looped = absl::c_linear_search(kernel.loops, index) ||
+                        (kernel.pairing && Has(kernel.pairing->line, index));
     if (index == kLinesDigit) {
       RepeatLines(kernel, side, digit.size, box);
     } else if (!looped) {
@@ -194,11 +187,9 @@ Box WaveBox(const Kernel& kernel, Side side, int wave_size) {
 
 Box SpectrumBox(const Kernel& kernel, const FilterProduct& product) {
   Box box({.scalar = kernel.precision});
-  for (const int index : product.digits) {
+  for (const int index : DigitsOf(product.index)) {
     const Digit& digit = kernel.digits[index];
-    if (absl::c_linear_search(kernel.loops, index) ||
-        digit.spectrum_stride == 0)
-      continue;
+    if (absl::c_linear_search(kernel.loops, index)) continue;
     box.Repeat(digit.size, digit.spectrum_stride);
   }
   const Digit& lines = kernel.digits[kLinesDigit];

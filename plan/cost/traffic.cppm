@@ -40,14 +40,9 @@ class Box {
   double Granules(int granule) const;
 
  private:
-  struct Side {
-    int64_t size;
-    int64_t stride_bytes;
-  };
-
   int scalar_bytes_;
-  // By ascending stride.
-  absl::InlinedVector<Side, 10> sides_;
+  // By ascending stride, in bytes.
+  absl::InlinedVector<Progression, 10> repeats_;
   // In bytes; those that always count are merged.
   absl::InlinedVector<int64_t, 12> shifts_;
   int64_t sure_shifts_ = 0;

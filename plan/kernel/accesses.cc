@@ -46,8 +46,8 @@ void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
     const HermitianHalf& hermitian_half = *lowered.hermitian_half;
     access.hermitian_half = hermitian_half;
     if (input)
-      access.stages.emplace_back(HermitianWeight{{hermitian_half.index.front()},
-                                                 hermitian_half.radix});
+      access.products.emplace_back(HermitianWeight{
+          {hermitian_half.index.front()}, hermitian_half.radix});
     return;
   }
 
@@ -70,11 +70,11 @@ void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
   if (input && piece.real_step == RealStep::kWeigh &&
       piece.action != Action::kRoundTrip) {
     // Until every other axis is transformed, no element has to be real.
-    access.stages.emplace_back(
+    access.products.emplace_back(
         HermitianWeight{index, length, route.pass.pieces.size() == 1});
   }
   if (piece.bluestein_length != 0)
-    access.stages.emplace_back(Chirp{index, length});
+    access.products.emplace_back(Chirp{index, length});
 }
 
 bool IsPaired(const Layout& layout, const Access& access) {

@@ -1,6 +1,5 @@
 module;
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,16 +9,6 @@ module morpho.plan.kernel.digits;
 import morpho.plan.integers;
 
 namespace morpho::plan {
-
-Form Scaled(Form form, int64_t factor) {
-  for (Term& term : form) term.weight *= factor;
-  return form;
-}
-
-Form operator+(Form left, const Form& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
 
 int AddDigit(Kernel& kernel, const Digit& digit) {
   kernel.digits.push_back(digit);
@@ -61,8 +50,7 @@ Form Loops::Along(int dimension, int64_t IndexDigit::* weight,
 Digits Loops::Besides(const Form& form) const {
   Digits others;
   for (const int digit : digits) {
-    if (std::ranges::count(form, digit, &Term::digit) == 0)
-      others.push_back(digit);
+    if (!Has(form, digit)) others.push_back(digit);
   }
   return others;
 }

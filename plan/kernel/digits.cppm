@@ -15,12 +15,6 @@ import morpho.plan.tree.factoring;
 
 export namespace morpho::plan {
 
-// `form` times `factor`.
-Form Scaled(Form form, int64_t factor);
-
-// The sum of two forms that share no digit.
-Form operator+(Form left, const Form& right);
-
 // The digits of one transform, in the order in which they are transformed.
 struct PieceDigits {
   Digits order;
@@ -47,8 +41,7 @@ struct LoweredPiece {
   PieceDigits digits;
   // Set if the piece has a half-length real step.
   std::optional<Untangle> untangle = {};
-  // Set if the piece is real and odd, and skips the conjugate half of its
-  // counts.
+  // Set if the piece is real and odd, and skips the conjugate half of its work.
   std::optional<HermitianHalf> hermitian_half = {};
   // For the input and the output: a digit that counts only the elements that
   // are in memory. The tile has it while it works on other axes.

@@ -4,7 +4,6 @@ module;
 #include <cstdint>
 #include <string>
 #include <variant>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -22,14 +21,15 @@ std::string ToString(const Kernel& kernel, const Step& step) {
         absl::StrAppend(out, kernel.digits[digit].size);
       });
   for (const Stage& stage : step.stages) {
-    if (const auto* filter = std::get_if<Filter>(&stage)) {
-      absl::StrAppend(&text, filter->rader ? " Rader " : " Bluestein ",
-                      filter->length);
+    if (const auto* rader = As<RaderSpectrum>(stage)) {
+      absl::StrAppend(&text, " Rader ", rader->prime);
+    } else if (const auto* chirp = As<ChirpSpectrum>(stage)) {
+      absl::StrAppend(&text, " Bluestein ", chirp->length);
     } else if (const auto* untangle = std::get_if<Untangle>(&stage)) {
       text = untangle->joined     ? "untangle filter tangle"
              : untangle->backward ? "tangle"
                                   : "untangle";
-    } else if (std::holds_alternative<FilterProduct>(stage)) {
+    } else if (As<FilterProduct>(stage) != nullptr) {
       text += text.empty() ? "filter" : " filter";
     }
   }
@@ -42,17 +42,14 @@ int64_t GroupCount(const Kernel& kernel, int64_t batch) {
   return DivideUp(kernel.Count(kernel.loops) * batch, kernel.lines());
 }
 
-int64_t SideElements(const Kernel& kernel) {
+int64_t SideBytes(const Kernel& kernel) {
   int64_t elements = 0;
   for (const Step& step : kernel.steps) {
-    for (const Stage& stage : step.stages) {
-      const auto* filter = std::get_if<Filter>(&stage);
-      if (filter == nullptr || !filter->rader) continue;
+    if (const auto* rader = step.Find<RaderSpectrum>())
       elements =
-          std::max(elements, kernel.Count(step.stored) / (filter->length - 1));
-    }
+          std::max(elements, kernel.Count(step.stored) / (rader->prime - 1));
   }
-  return elements;
+  return elements * kernel.element_bytes();
 }
 
 std::string StepsToString(const Kernel& kernel) {

@@ -1,7 +1,7 @@
-// The recipe of one kernel. Every index is written in mixed-radix digits. A
-// workgroup holds a tile of them and works on it in steps; in a step a thread
-// holds all values of a few digits in registers, and between steps the tile is
-// exchanged through LDS. The first step loads and the last one stores.
+// One kernel, at the level of digits. Every index is written in mixed-radix
+// digits. A workgroup holds a tile of them and works on it in steps; in a step
+// a thread holds all values of a few digits in registers, and between steps the
+// tile is exchanged through LDS. The first step loads and the last one stores.
 
 module;
 
@@ -9,14 +9,14 @@ module;
 #include <cstring>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
+#include "absl/algorithm/container.h"
 
 export module morpho.plan.kernel;
 
 export import morpho.plan.integers;
+export import morpho.plan.kernel.stage;
 export import morpho.plan.problem;
 export import morpho.plan.target;
 export import morpho.plan.tree.edge;
@@ -33,103 +33,6 @@ struct Digit {
   int64_t spectrum_stride = 0;
 };
 
-// Indices into Kernel::digits.
-using Digits = absl::InlinedVector<int, 8>;
-
-// A linear form: the sum of each digit's value times its weight.
-struct Term {
-  int digit = 0;
-  int64_t weight = 1;
-};
-using Form = absl::InlinedVector<Term, 4>;
-
-// A discrete Fourier transform along a held digit.
-struct Butterfly {
-  int digit = 0;
-  bool backward = false;
-};
-
-// A product with the `modulus`-th root of unity to the power `digit` * `rest`.
-struct Twiddle {
-  int digit = 0;
-  Form rest;
-  int64_t modulus = 1;
-  bool backward = false;
-};
-
-// A product with element `index` of Bluestein's chirp for `length`.
-struct Chirp {
-  Form index;
-  int64_t length = 1;
-};
-
-// A product with the spectrum of the sequence that Rader's or Bluestein's
-// algorithm for `length` convolves with. The spectrum is stored with the terms
-// of `frequency` fastest first, which is the order in which threads read it.
-struct Filter {
-  Form frequency;
-  int64_t length = 1;
-  bool rader = false;
-};
-
-// Opens a step by replacing `digit` with the digits of `parts`, whose value is
-// `first` more, modulo `period` unless that is 0. Other values are zero. For
-// Rader, `parts` is the logarithm of the digit's value, and element zero waits
-// in LDS beside the tile.
-struct Expand {
-  int digit = 0;
-  Form parts;
-  bool rader = false;
-  int64_t first = 0;
-  int64_t period = 0;
-};
-
-// Closes a step by undoing an Expand.
-struct Collapse {
-  int digit = 0;
-  Form parts;
-  bool rader = false;
-  int64_t first = 0;
-  int64_t period = 0;
-};
-
-// A step of its own that turns `half`, a digit of the transform of `length`
-// reals taken in pairs, into `spectrum`, their Hermitian half spectrum; or
-// back. Each value of `pair` stands for an element and its mirror image.
-struct Untangle {
-  int half = 0;
-  int spectrum = 0;
-  int pair = 0;
-  int64_t length = 2;
-  bool backward = false;
-  // Whether the step goes there and back, around a FilterProduct.
-  bool joined = false;
-};
-
-// RealStep::kWeigh, on element `index` of the half spectrum of `length` reals.
-struct HermitianWeight {
-  Form index;
-  int64_t length = 1;
-  // Whether the elements that must be real are made so.
-  bool clears_imaginary = false;
-};
-
-// Only elements with `index` below `extent` exist in memory.
-struct Guard {
-  Form index;
-  int64_t extent = 1;
-};
-
-// The conjugate of the product with the caller's spectrum, at the offset that
-// the spectrum strides of `digits` give.
-struct FilterProduct {
-  Digits digits;
-  std::optional<Guard> guard = {};
-};
-
-using Stage = std::variant<Butterfly, Twiddle, Chirp, Filter, Expand, Collapse,
-                           Untangle, HermitianWeight, FilterProduct>;
-
 // What happens to the tile between two exchanges.
 struct Step {
   // The digits that count threads, fastest first. A thread takes several rounds
@@ -139,6 +42,24 @@ struct Step {
   std::vector<Stage> stages;
   // The digits of the tile afterwards.
   Digits stored;
+
+  // Whether the tile has other digits after it than before.
+  bool regroups() const {
+    return absl::c_any_of(stages, [](const Stage& stage) {
+      return RegroupingOf(stage, Side::kInput) != nullptr ||
+             RegroupingOf(stage, Side::kOutput) != nullptr ||
+             As<Untangle>(stage) != nullptr;
+    });
+  }
+
+  // Its first stage of that kind; null if it has none.
+  template <typename Kind>
+  const Kind* Find() const {
+    for (const Stage& stage : stages) {
+      if (const Kind* found = As<Kind>(stage)) return found;
+    }
+    return nullptr;
+  }
 };
 
 // The half spectrum of an odd `length` of reals, seen as those elements of the
@@ -174,8 +95,8 @@ struct Access {
   std::vector<Guard> guards;
   std::optional<HermitianHalf> hermitian_half;
   std::vector<EdgeAxis> edge_axes;
-  // Products with each element as it passes.
-  std::vector<Stage> stages;
+  // What each element is multiplied by as it passes.
+  std::vector<ProductStage> products;
   // Whether the run-time direction, and for a store the scale, is applied.
   bool scaled = false;
   // Whether both parts of an element move in one aligned access.
@@ -195,6 +116,30 @@ struct LinePairing {
   int side = 0;
   int64_t period = 1;
   Form line;
+};
+
+// Where the tile lies during one exchange. A cell holds a complex number, or
+// half of one if the exchange is split.
+struct ExchangeLayout {
+  // The cell of an element.
+  Form cell;
+  int64_t cells = 0;
+  // If `period` is not 0, cell c moves to c ^ (c / `period` % `slots`), which
+  // spreads a tile over the banks where there is no room to pad it.
+  int64_t period = 0;
+  int slots = 1;
+  // Whether the step before it writes each element where it read one, so that
+  // no barrier need part its reads from its writes.
+  bool in_place = false;
+};
+
+// A workgroup's LDS: the tile, and after it the elements zero of Rader's
+// algorithm.
+struct LdsLayout {
+  // One after each step but the last.
+  std::vector<ExchangeLayout> exchanges;
+  int tile_bytes = 0;
+  int bytes = 0;
 };
 
 // The tile digit that counts a workgroup's lines.
@@ -217,9 +162,9 @@ struct Kernel {
   // Whether a convolution keeps its twiddles and chirp in registers for the way
   // back, instead of reading and multiplying them out again.
   bool keeps_factors = false;
-  // The workgroups meant to share a unit, and the LDS that this leaves to each.
+  // The workgroups meant to share a unit.
   int occupancy = 1;
-  int lds_limit = 0;
+  LdsLayout lds;
   // Whether line numbers need more than 32 bits.
   bool wide = false;
 
@@ -227,6 +172,8 @@ struct Kernel {
   const Step& StepOn(Side side) const {
     return side == Side::kInput ? steps.front() : steps.back();
   }
+  int element_bytes() const { return 2 * Bytes(precision); }
+  int cell_bytes() const { return element_bytes() / (split_exchange ? 2 : 1); }
   int64_t lines() const { return digits[kLinesDigit].size; }
   // The number of values that `some` take together.
   int64_t Count(const Digits& some) const {
@@ -245,8 +192,8 @@ inline constexpr int kRelayLdsBytes = 16;
 // The workgroups that `batch` items need.
 int64_t GroupCount(const Kernel& kernel, int64_t batch);
 
-// The complex elements that Rader's algorithm keeps in LDS beside the tile.
-int64_t SideElements(const Kernel& kernel);
+// The bytes that Rader's algorithm keeps in LDS beside the tile.
+int64_t SideBytes(const Kernel& kernel);
 
 // The steps in a line, such as "16 | 16 | 4x4".
 std::string StepsToString(const Kernel& kernel);

@@ -2,13 +2,13 @@ module;
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
 #include <tuple>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -18,7 +18,10 @@ module morpho.plan.kernel.lds_layout;
 namespace morpho::plan {
 namespace {
 
+// A phase is the lanes that LDS serves in one cycle. An odd count of samples
+// does not fall in step with a power of two.
 constexpr int kSampledPhases = 9;
+// Of any target.
 constexpr int kMostBanks = 64;
 // Leaving the layout in place saves a barrier, which is worth this many extra
 // cycles for every access.
@@ -26,40 +29,25 @@ constexpr double kBarrierWorth = 0.12;
 // A swizzle costs instructions, which fewer conflicts than this do not repay.
 constexpr double kSwizzleWorth = 0.2;
 
-// What one step of a lane digit is in the digits that LDS holds, before
-// (`reading`) or after `step`.
-Term InStoredDigits(const Step& step, bool reading, int lane) {
-  Term term = {lane, 1};
-  const auto regroup = [&](const auto* stage) {
-    if (stage == nullptr) return;
-    const auto part = std::ranges::find(stage->parts, term.digit, &Term::digit);
-    if (part != stage->parts.end()) {
-      term = {stage->digit, term.weight * part->weight};
-    }
-  };
+// What a unit of the threaded `digit` is in the digits that LDS holds on `side`
+// of `step`.
+Term InStoredDigits(const Step& step, Side side, int digit) {
+  const bool input = side == Side::kInput;
+  Term term = {digit, 1};
   for (size_t count = 0; count < step.stages.size(); ++count) {
     const Stage& stage =
-        step.stages[reading ? step.stages.size() - 1 - count : count];
-    if (reading) {
-      regroup(std::get_if<Expand>(&stage));
-    } else {
-      regroup(std::get_if<Collapse>(&stage));
+        step.stages[input ? step.stages.size() - 1 - count : count];
+    if (const Regrouping* regrouping = RegroupingOf(stage, side)) {
+      const auto part =
+          std::ranges::find(regrouping->parts, term.digit, &Term::digit);
+      if (part != regrouping->parts.end())
+        term = {regrouping->digit, term.weight * part->weight};
     }
-    const auto* untangle = std::get_if<Untangle>(&stage);
-    if (untangle != nullptr && lane == untangle->pair) {
-      term.digit =
-          reading == untangle->backward ? untangle->spectrum : untangle->half;
-    }
+    const auto* untangle = As<Untangle>(stage);
+    if (untangle != nullptr && digit == untangle->pair)
+      term.digit = input ? untangle->from() : untangle->to();
   }
   return term;
-}
-
-bool Regroups(const Step& step) {
-  return absl::c_any_of(step.stages, [](const Stage& stage) {
-    return std::holds_alternative<Expand>(stage) ||
-           std::holds_alternative<Collapse>(stage) ||
-           std::holds_alternative<Untangle>(stage);
-  });
 }
 
 // Finds one layout for the exchanges [first, last], which have the same digits.
@@ -69,20 +57,21 @@ class Search {
          const Target& target)
       : kernel_(kernel),
         most_cells_(most_cells),
-        slots_(4 * target.banks / CellBytes(kernel)),
+        slots_(4 * target.banks / kernel.cell_bytes()),
         phase_lanes_(std::min(slots_, target.wave_size)) {
     for (const int digit : kernel.steps[first].stored) {
       if (kernel.digits[digit].size > 1) digits_.push_back(digit);
     }
     for (int exchange = first; exchange <= last; ++exchange) {
-      Sample(kernel.steps[exchange], /*reading=*/false);
-      Sample(kernel.steps[exchange + 1], /*reading=*/true);
+      Sample(kernel.steps[exchange], Side::kOutput);
+      Sample(kernel.steps[exchange + 1], Side::kInput);
     }
     // Only the nesting of the digits that lanes tell apart matters, so a few
     // orders are enough: the writer's, the reader's, and each with the other's
     // fastest digit outermost, where its padding costs least.
-    const std::vector<int> writer = Nesting(kernel.steps[first], false);
-    const std::vector<int> reader = Nesting(kernel.steps[last + 1], true);
+    const std::vector<int> writer = Nesting(kernel.steps[first], Side::kOutput);
+    const std::vector<int> reader =
+        Nesting(kernel.steps[last + 1], Side::kInput);
     for (const std::vector<int>& nesting :
          {writer, reader, WithOutermost(writer, reader),
           WithOutermost(reader, writer)}) {
@@ -128,7 +117,7 @@ class Search {
   }
 
   // Records the digits of the lanes in a spread of the step's phases.
-  void Sample(const Step& step, bool reading) {
+  void Sample(const Step& step, Side side) {
     const int64_t lanes = kernel_.Count(step.threaded);
     const int64_t phases = DivideUp(lanes, phase_lanes_);
     const int64_t skip = phases / kSampledPhases | 1;
@@ -143,7 +132,7 @@ class Search {
         for (const int digit : step.threaded) {
           const int64_t size = kernel_.digits[digit].size;
           if (size == 1) continue;
-          const Term term = InStoredDigits(step, reading, digit);
+          const Term term = InStoredDigits(step, side, digit);
           if (kernel_.digits[term.digit].size > 1)
             samples_[row + PositionOf(term.digit)] += rest % size * term.weight;
           rest /= size;
@@ -153,7 +142,7 @@ class Search {
   }
 
   // Positions in `digits_`, innermost first, as the lanes of `step` run.
-  std::vector<int> Nesting(const Step& step, bool reading) const {
+  std::vector<int> Nesting(const Step& step, Side side) const {
     std::vector<int> nesting;
     const auto add = [&](int digit) {
       const int position = PositionOf(digit);
@@ -162,8 +151,8 @@ class Search {
         nesting.push_back(position);
       }
     };
-    for (const int lane : step.threaded) {
-      add(InStoredDigits(step, reading, lane).digit);
+    for (const int digit : step.threaded) {
+      add(InStoredDigits(step, side, digit).digit);
     }
     for (const int digit : digits_) add(digit);
     return nesting;
@@ -244,19 +233,13 @@ class Search {
   Trial best_;
 };
 
-}  // namespace
-
-int CellBytes(const Kernel& kernel) {
-  return Bytes(kernel.precision) * (kernel.split_exchange ? 1 : 2);
-}
-
 std::vector<ExchangeLayout> LayOutExchanges(const Kernel& kernel,
                                             int64_t most_cells,
                                             const Target& target) {
   std::vector<ExchangeLayout> layouts;
   const int count = static_cast<int>(kernel.steps.size()) - 1;
   for (int first = 0, last = 0; first < count; first = ++last) {
-    while (last + 1 < count && !Regroups(kernel.steps[last + 1])) ++last;
+    while (last + 1 < count && !kernel.steps[last + 1].regroups()) ++last;
     const Search together(kernel, first, last, most_cells, target);
     std::vector<ExchangeLayout> run(last - first + 1, together.layout());
     for (ExchangeLayout& layout : std::span(run).subspan(1)) {
@@ -275,6 +258,25 @@ std::vector<ExchangeLayout> LayOutExchanges(const Kernel& kernel,
     layouts.insert(layouts.end(), run.begin(), run.end());
   }
   return layouts;
+}
+
+}  // namespace
+
+LdsLayout LayOutLds(const Kernel& kernel, int64_t most_bytes,
+                    const Target& target) {
+  const int64_t side_bytes = SideBytes(kernel);
+  const int64_t room = (most_bytes - side_bytes) / kernel.element_bytes() *
+                       kernel.element_bytes();
+  LdsLayout layout = {
+      LayOutExchanges(kernel, room / kernel.cell_bytes(), target)};
+  for (const ExchangeLayout& exchange : layout.exchanges) {
+    layout.tile_bytes = std::max<int>(
+        layout.tile_bytes,
+        RoundUp(exchange.cells * kernel.cell_bytes(), kernel.element_bytes()));
+  }
+  layout.bytes = layout.tile_bytes + static_cast<int>(side_bytes);
+  assert(layout.bytes <= most_bytes);
+  return layout;
 }
 
 }  // namespace morpho::plan

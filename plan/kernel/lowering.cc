@@ -13,7 +13,7 @@ module morpho.plan.kernel.lowering;
 import morpho.plan.integers;
 import morpho.plan.kernel.accesses;
 import morpho.plan.kernel.digits;
-import morpho.plan.kernel.stages;
+import morpho.plan.kernel.stage_writer;
 import morpho.plan.kernel.step_writer;
 import morpho.plan.problem;
 import morpho.plan.tree;
@@ -166,7 +166,7 @@ class Lowerer {
            factoring.front().method == Method::kButterfly;
   }
 
-  // Gives the spectrum side of `line` a lowest digit of half the size.
+  // Gives the spectrum side of `digits` a lowest digit of half the size.
   HermitianHalf AddHermitianHalf(bool backward, PieceDigits& digits) {
     Term& lowest = backward ? digits.time.back() : digits.frequency.front();
     Digit half = kernel_.digits[lowest.digit];

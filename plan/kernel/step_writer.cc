@@ -1,11 +1,11 @@
 module;
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
 #include <utility>
-#include <variant>
 
 #include "absl/algorithm/container.h"
 
@@ -13,12 +13,6 @@ module morpho.plan.kernel.step_writer;
 
 namespace morpho::plan {
 namespace {
-
-Digits DigitsOf(const Form& form) {
-  Digits digits;
-  for (const Term& term : form) digits.push_back(term.digit);
-  return digits;
-}
 
 void Remove(Digits& digits, int digit) {
   digits.erase(std::remove(digits.begin(), digits.end(), digit), digits.end());
@@ -30,6 +24,7 @@ StepWriter::StepWriter(Kernel& kernel, Digits tile, int64_t merge_limit)
     : kernel_(kernel), tile_(std::move(tile)), merge_limit_(merge_limit) {}
 
 void StepWriter::Hold(int digit) {
+  assert(absl::c_linear_search(tile_, digit));
   if (!closed_) {
     const Step& step = kernel_.steps.back();
     if (absl::c_linear_search(step.held, digit)) return;
@@ -47,28 +42,28 @@ void StepWriter::Add(Stage stage) {
   kernel_.steps.back().stages.push_back(std::move(stage));
 }
 
-void StepWriter::Open(const Expand& expand) {
-  opening_.emplace_back(expand);
+void StepWriter::Open(const Stage& stage) {
+  const Regrouping& expand = *RegroupingOf(stage, Side::kInput);
+  opening_.push_back(stage);
   Replace({expand.digit}, DigitsOf(expand.parts));
   closed_ = true;
 }
 
-void StepWriter::Close(const Collapse& collapse) {
-  Add(collapse);
+void StepWriter::Close(const Stage& stage) {
+  const Regrouping& collapse = *RegroupingOf(stage, Side::kOutput);
+  Add(stage);
   Replace(DigitsOf(collapse.parts), {collapse.digit});
   kernel_.steps.back().stored = tile_;
   closed_ = true;
 }
 
 void StepWriter::AddStep(const Untangle& untangle) {
-  const int from = untangle.backward ? untangle.spectrum : untangle.half;
-  const int to = untangle.backward ? untangle.half : untangle.spectrum;
   if (!untangle.joined || !untangle.backward) BeginStep();
   Add(untangle);
   Step& step = kernel_.steps.back();
-  std::ranges::replace(step.threaded, from, untangle.pair);
+  std::ranges::replace(step.threaded, untangle.from(), untangle.pair);
   if (kernel_.pairing) Remove(step.threaded, kernel_.pairing->side);
-  Replace({from}, {to});
+  Replace({untangle.from()}, {untangle.to()});
   step.stored = tile_;
   closed_ = true;
 }
@@ -86,13 +81,11 @@ Digits StepWriter::Finish() {
     const bool first = &step == &kernel_.steps.front();
     const bool last = &step == &kernel_.steps.back();
     const bool collapses = absl::c_any_of(step.stages, [](const Stage& stage) {
-      return std::holds_alternative<Collapse>(stage);
+      return RegroupingOf(stage, Side::kOutput) != nullptr;
     });
     const bool by_output = last || (collapses && !first);
     const bool by_spectrum =
-        !first && !last && absl::c_any_of(step.stages, [](const Stage& stage) {
-          return std::holds_alternative<FilterProduct>(stage);
-        });
+        !first && !last && step.Find<FilterProduct>() != nullptr;
     std::ranges::stable_sort(step.threaded, {}, [&](int index) {
       const Digit& digit = kernel_.digits[index];
       const int64_t stride = by_spectrum ? digit.spectrum_stride

@@ -26,9 +26,9 @@ class StepWriter {
   void Add(Stage stage);
 
   // Regroups the tile's digits at the start of the next step, or at the end of
-  // the current one.
-  void Open(const Expand& expand);
-  void Close(const Collapse& collapse);
+  // the current one. `stage` has a RegroupingOf() that side.
+  void Open(const Stage& stage);
+  void Close(const Stage& stage);
 
   // Adds a step that is all of `untangle`; or if that is joined and backward,
   // ends the step with it.
@@ -41,7 +41,7 @@ class StepWriter {
   // The digits that the tile has now.
   const Digits& tile() const { return tile_; }
 
-  // Orders every step's lanes, and returns the tile as stored.
+  // Orders every step's threaded digits, and returns the tile as stored.
   Digits Finish();
 
  private:

@@ -15,6 +15,7 @@ module morpho.plan.shaping;
 import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.integers;
+import morpho.plan.kernel.lds_layout;
 import morpho.plan.problem;
 import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
@@ -89,9 +90,9 @@ std::vector<Outline> Outlines(const Route& route) {
 // Whether a wave's accesses on `side` are far more scattered than its tile's.
 bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
   // A paired tile has only scattered parts of its spectrum digit.
-  const Step& edge = kernel.StepOn(side);
+  const Step& step = kernel.StepOn(side);
   if (kernel.pairing &&
-      !absl::c_linear_search(edge.threaded, kernel.pairing->side))
+      !absl::c_linear_search(step.threaded, kernel.pairing->side))
     return false;
   kernel.digits[kLinesDigit].size = target.wave_size;
   const auto density = [](const Box& box) {
@@ -204,10 +205,11 @@ Kernel MakeKernel(const Route& route, const Shape& shape,
   kernel.occupancy = Occupancy(shape.counts, target);
   const int share =
       target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
-  kernel.lds_limit = static_cast<int>(std::clamp<int64_t>(
+  const int64_t most_bytes = (std::clamp<int64_t>(
       std::min<int64_t>(share, shape.counts.lds_bytes * 5 / 4),
       shape.counts.lds_bytes, target.group_lds_bytes));
-  if (shape.counts.relayed) kernel.lds_limit -= kRelayLdsBytes;
+  kernel.lds = LayOutLds(
+      kernel, most_bytes - (shape.counts.relayed ? kRelayLdsBytes : 0), target);
   kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
   return kernel;
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.plan;
@@ -53,7 +52,7 @@ TEST(ShapingTest, EveryShapeFitsItsTarget) {
         const Kernel kernel = MakeKernel(Lines(length), shape, target);
         EXPECT_EQ(kernel.threads % target.wave_size, 0);
         EXPECT_LE(kernel.threads, target.max_threads);
-        EXPECT_LE(kernel.lds_limit, target.group_lds_bytes);
+        EXPECT_LE(kernel.lds.bytes, target.group_lds_bytes);
       }
     }
   }

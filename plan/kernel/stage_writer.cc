@@ -8,7 +8,7 @@ module;
 #include <span>
 #include <utility>
 
-module morpho.plan.kernel.stages;
+module morpho.plan.kernel.stage_writer;
 
 import morpho.plan.integers;
 import morpho.plan.tree.edge;
@@ -48,7 +48,7 @@ class StageWriter {
     }
     if (tangles) WriteTangle(*untangle, digits.time);
     if (action == Action::kConvolve) {
-      WriteConvolution(digits, LongFilter(*lowered.piece, digits));
+      WriteConvolution(digits, LongSpectrum(*lowered.piece, digits));
     } else if (action == Action::kBackward) {
       WriteBackward(digits);
     } else {
@@ -57,7 +57,7 @@ class StageWriter {
     const bool untangles = untangle && !untangle->backward;
     if (untangles) {
       if (!digits.order.empty())
-        writer_.Close({untangle->half, digits.frequency});
+        writer_.Close(Collapse{{untangle->half, digits.frequency}});
       writer_.AddStep(*untangle);
     }
     if (action != Action::kRoundTrip)
@@ -68,19 +68,19 @@ class StageWriter {
   // Goes from the elements that were loaded to all of `index`.
   void Widen(const LoweredPiece& lowered, const Form& index) {
     if (const std::optional<int>& digit = lowered.stored.input)
-      writer_.Open(Regrouping<Expand>(*digit, index,
-                                      lowered.piece->ends.input.edge.value()));
+      writer_.Open(Expand{RegroupingFor(
+          *digit, index, lowered.piece->ends.input.edge.value())});
   }
 
   // Goes from all of `index` to the elements that will be stored.
   void Narrow(const LoweredPiece& lowered, const Form& index) {
     if (const std::optional<int>& digit = lowered.stored.output)
-      writer_.Close(Regrouping<Collapse>(
-          *digit, index, lowered.piece->ends.output.edge.value()));
+      writer_.Close(Collapse{RegroupingFor(
+          *digit, index, lowered.piece->ends.output.edge.value())});
   }
 
-  template <typename Stage>
-  static Stage Regrouping(int digit, const Form& index, const Edge& edge) {
+  static Regrouping RegroupingFor(int digit, const Form& index,
+                                  const Edge& edge) {
     return {.digit = digit,
             .parts = index,
             .first = edge.range.first,
@@ -90,17 +90,20 @@ class StageWriter {
   void WriteTangle(Untangle untangle, const Form& index) {
     untangle.backward = true;
     writer_.AddStep(untangle);
-    if (!index.empty()) writer_.Open({untangle.half, index});
+    if (!index.empty()) writer_.Open(Expand{{untangle.half, index}});
   }
 
   void WriteProduct(std::span<const LoweredPiece> pieces) {
     // The spectrum digit of a paired tile is the whole axis, the line's
     // number included.
-    FilterProduct product = {kernel_.pairing
-                                 ? loops_.Besides(kernel_.pairing->line)
-                                 : loops_.digits};
-    for (const int digit : writer_.tile()) {
-      if (digit != kLinesDigit) product.digits.push_back(digit);
+    Digits digits =
+        kernel_.pairing ? loops_.Besides(kernel_.pairing->line) : loops_.digits;
+    digits.insert(digits.end(), writer_.tile().begin(), writer_.tile().end());
+    FilterProduct product;
+    for (const int digit : digits) {
+      const int64_t stride = kernel_.digits[digit].spectrum_stride;
+      if (digit != kLinesDigit && stride != 0)
+        product.index.push_back({digit, stride / 2});
     }
     if (pieces.empty() || pieces.front().piece->real_step != RealStep::kWeigh)
       return writer_.Add(std::move(product));
@@ -129,7 +132,7 @@ class StageWriter {
     }
   }
 
-  // The twiddle between digit `index` of `line` and all that follows it.
+  // The twiddle between digit `index` of `digits` and all that follows it.
   Twiddle TwiddleAfter(const PieceDigits& digits, int index) const {
     const Term& term = digits.time[index];
     const Form within(digits.time.begin() + index + 1, digits.time.end());
@@ -148,14 +151,14 @@ class StageWriter {
         // The digits differ from `digit` only where a Hermitian half halves
         // one.
         const int before = digits.time[index].digit;
-        if (before != digit) writer_.Open({before, {{digit}}});
+        if (before != digit) writer_.Open(Expand{{before, {{digit}}}});
         writer_.Hold(digit);
         writer_.Add(Butterfly{digit});
       }
       Twiddle twiddle = TwiddleAfter(digits, index);
       if (!twiddle.rest.empty()) writer_.Add(std::move(twiddle));
       const int after = digits.frequency[index].digit;
-      if (after != digit) writer_.Close({after, {{digit}}});
+      if (after != digit) writer_.Close(Collapse{{after, {{digit}}}});
     }
   }
 
@@ -169,21 +172,22 @@ class StageWriter {
     }
   }
 
-  void WriteConvolution(const PieceDigits& digits, Filter filter) {
+  void WriteConvolution(const PieceDigits& digits, Stage spectrum) {
     WriteForward(digits, {});
-    writer_.Add(std::move(filter));
+    writer_.Add(std::move(spectrum));
     WriteBackward(digits);
   }
 
-  // The frequency index of `line`, in the order of its last step: the lanes
-  // fastest first, then the held digit.
+  // The frequency index of `digits`, in the order of its last step: the
+  // threaded digits fastest first, then the held one.
   static Form InReadingOrder(const PieceDigits& digits) {
     Form form = digits.frequency;
     std::reverse(form.begin(), form.end() - 1);
     return form;
   }
 
-  Filter LongFilter(const Piece& piece, const PieceDigits& digits) const {
+  ChirpSpectrum LongSpectrum(const Piece& piece,
+                             const PieceDigits& digits) const {
     const int64_t padded = Product(piece.split);
     Form earlier = loops_.Along(piece.axis, &IndexDigit::time_weight);
     for (Term& term : earlier) {
@@ -194,17 +198,23 @@ class StageWriter {
   }
 
   void WritePrime(int digit, const Factor& factor) {
-    const bool rader = factor.method == Method::kRader;
     const PieceDigits digits =
         AddPieceDigits(kernel_, Digit(kernel_.digits[digit]), factor.radices,
                        /*returns=*/true);
+    if (factor.method == Method::kRader) {
+      writer_.Open(RaderGather{{digit, digits.time}});
+      WriteConvolution(digits,
+                       RaderSpectrum{InReadingOrder(digits), factor.size});
+      return writer_.Close(RaderScatter{{digit, digits.time}});
+    }
     const Chirp chirp = {digits.time, factor.size};
-    writer_.Open({digit, digits.time, rader});
+    writer_.Open(Expand{{digit, digits.time}});
     writer_.Hold(digits.order.front());
-    if (!rader) writer_.Add(chirp);
-    WriteConvolution(digits, {InReadingOrder(digits), factor.size, rader});
-    if (!rader) writer_.Add(chirp);
-    writer_.Close({digit, digits.time, rader});
+    writer_.Add(chirp);
+    WriteConvolution(digits,
+                     ChirpSpectrum{InReadingOrder(digits), factor.size});
+    writer_.Add(chirp);
+    writer_.Close(Collapse{{digit, digits.time}});
   }
 
   const Pass& pass_;

@@ -5,7 +5,7 @@ module;
 
 #include <span>
 
-export module morpho.plan.kernel.stages;
+export module morpho.plan.kernel.stage_writer;
 
 import morpho.plan.kernel;
 import morpho.plan.kernel.digits;
