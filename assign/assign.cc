@@ -22,6 +22,7 @@ namespace {
 
 // How far the rough cost of a tree can be trusted.
 constexpr double kRoughSlack = 1.25;
+// Each halves the tiles, and a quarter of a tile has always fitted.
 constexpr int kAttempts = 3;
 // Launches over this much data lose about a hundredth to starting and draining.
 constexpr int64_t kEfficientChunkBytes = 512 << 20;
@@ -31,6 +32,7 @@ struct Draft {
   Schedule schedule;
   // What the strategy minimises before it looks at the time.
   int64_t memory_cost = 0;
+  Shaping shaping = {};
 };
 
 int64_t ChunkFor(int64_t item_bytes, int64_t batch, Strategy strategy) {
@@ -113,8 +115,8 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
 }
 
 // Shapes the first of `drafts` that fits, and those that are nearly as good.
-std::vector<Draft> Shaped(std::vector<Draft> drafts, const plan::Target& target,
-                          double slack) {
+std::vector<Draft> Shortlist(std::vector<Draft> drafts,
+                             const plan::Target& target, double slack) {
   std::vector<Draft> shaped;
   double rough_cycles = 0;
   for (Draft& draft : drafts) {
@@ -124,17 +126,16 @@ std::vector<Draft> Shaped(std::vector<Draft> drafts, const plan::Target& target,
                draft.schedule.cycles > slack * rough_cycles) {
       break;
     }
-    if (ShapeKernels(draft.schedule, target))
-      shaped.push_back(std::move(draft));
+    if (std::optional<Shaping> shaping = ShapingOf(draft.schedule, target))
+      shaped.emplace_back(std::move(draft)).shaping = *std::move(shaping);
   }
   return shaped;
 }
 
-}  // namespace
-
-std::vector<Schedule> Schedules(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy,
-                                double slack) {
+// Those that are within `slack` of the best, fastest first.
+std::vector<Draft> BestDrafts(const plan::Problem& problem,
+                              const plan::Target& target, Strategy strategy,
+                              double slack) {
   // A tile that looked as if it would just fit may not. If that rules out what
   // the strategy wants, smaller tiles get a turn.
   std::vector<Draft> best;
@@ -142,32 +143,44 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::vector<Draft> drafts = Drafts(problem, tiled, target, strategy);
     const int64_t wanted = drafts.empty() ? 0 : drafts.front().memory_cost;
-    drafts = Shaped(std::move(drafts), target, slack);
+    drafts = Shortlist(std::move(drafts), target, slack);
     if (best.empty() || (!drafts.empty() && drafts.front().memory_cost <
                                                 best.front().memory_cost)) {
       best = std::move(drafts);
     }
     if (!best.empty() && best.front().memory_cost <= wanted) break;
     tiled.group_lds_bytes =
-        static_cast<int>(plan::TileCapacity(plan::Scalar::kSingle, tiled) * 2);
+        static_cast<int>(plan::TileCapacity(plan::Scalar::kSingle, tiled) *
+                         plan::Bytes(plan::Scalar::kSingle) / 2);
   }
+  std::ranges::stable_sort(best, {}, [](const Draft& draft) {
+    return std::pair(draft.shaping.may_spill, draft.shaping.cycles);
+  });
+  return best;
+}
+
+}  // namespace
+
+std::vector<Schedule> Schedules(const plan::Problem& problem,
+                                const plan::Target& target, Strategy strategy,
+                                double slack) {
   std::vector<Schedule> schedules;
-  schedules.reserve(best.size());
-  for (Draft& draft : best) schedules.push_back(std::move(draft.schedule));
-  std::ranges::stable_sort(schedules, {}, &Schedule::cycles);
+  for (Draft& draft : BestDrafts(problem, target, strategy, slack))
+    schedules.push_back(
+        Shaped(std::move(draft.schedule), std::move(draft.shaping), target));
   return schedules;
 }
 
 absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy) {
-  std::vector<Schedule> schedules =
-      Schedules(problem, target, strategy, kRoughSlack);
-  if (schedules.empty()) {
+  std::vector<Draft> best = BestDrafts(problem, target, strategy, kRoughSlack);
+  if (best.empty()) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "no kernel for this transform fits the LDS and registers of ",
         target.name));
   }
-  return std::move(schedules.front());
+  return Shaped(std::move(best.front().schedule),
+                std::move(best.front().shaping), target);
 }
 
 }  // namespace morpho::assign

@@ -2,6 +2,10 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 module morpho.assign.kernels;
@@ -12,6 +16,14 @@ namespace {
 // A relay has a round for each slice, and more while its last passes catch up.
 int64_t Rounds(const Sweep& sweep) {
   return sweep.lag == 0 ? 1 : sweep.slices + (sweep.pass_count - 1) * sweep.lag;
+}
+
+std::vector<plan::Route> RoutesOf(const Schedule& schedule,
+                                  const KernelPasses& kernel) {
+  std::vector<plan::Route> routes;
+  for (const ScheduledPass& pass : kernel.in(schedule))
+    routes.push_back(pass.route);
+  return routes;
 }
 
 }  // namespace
@@ -29,10 +41,8 @@ std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
 
 int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel) {
   int64_t groups = 0;
-  for (int index = 0; index < kernel.pass_count; ++index) {
-    groups += plan::GroupCount(
-        schedule.passes[kernel.first_pass + index].kernel, kernel.sweep.slab);
-  }
+  for (const ScheduledPass& pass : kernel.in(schedule))
+    groups += plan::GroupCount(pass.kernel, kernel.sweep.slab);
   return groups * Rounds(kernel.sweep);
 }
 
@@ -41,17 +51,13 @@ int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
                   target.max_launch_threads / kernel.threads);
 }
 
-std::vector<plan::JointShape> JointShapesFor(const Schedule& schedule,
-                                             const KernelPasses& kernel,
-                                             const plan::Target& target,
-                                             int count) {
-  std::vector<plan::Route> routes;
-  routes.reserve(kernel.pass_count);
-  for (int index = 0; index < kernel.pass_count; ++index) {
-    routes.push_back(schedule.passes[kernel.first_pass + index].route);
-  }
-  std::vector<plan::JointShape> joint_shapes =
-      plan::BestJointShapes(routes, target, count);
+std::vector<plan::JointShape> JointShapesFor(
+    const Schedule& schedule, const KernelPasses& kernel,
+    const plan::Target& target, int count, std::span<const std::string> words) {
+  std::vector<plan::JointShape> joint_shapes = plan::BestJointShapes(
+      RoutesOf(schedule, kernel), target, count,
+      words.empty() ? words
+                    : words.subspan(kernel.first_pass, kernel.pass_count));
   if (kernel.sweep.lag == 0) return joint_shapes;
   // A relay cannot be cut into several launches.
   std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
@@ -66,43 +72,41 @@ std::vector<plan::JointShape> JointShapesFor(const Schedule& schedule,
   return joint_shapes;
 }
 
-void Adopt(const plan::JointShape& joint, const KernelPasses& kernel,
-           const plan::Target& target, Schedule& schedule) {
-  for (int index = 0; index < kernel.pass_count; ++index) {
-    ScheduledPass& pass = schedule.passes[kernel.first_pass + index];
-    pass.shape = joint.shapes[index];
-    pass.kernel = plan::MakeKernel(pass.route, pass.shape, target);
+std::optional<Shaping> ShapingOf(const Schedule& schedule,
+                                 const plan::Target& target, int rank,
+                                 std::span<const std::string> words) {
+  Shaping shaping;
+  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+    std::vector<plan::JointShape> best =
+        JointShapesFor(schedule, kernel, target, rank + 1, words);
+    if (best.empty()) return std::nullopt;
+    shaping.cycles += kernel.sweep.launches() * best.back().cycles;
+    shaping.may_spill |=
+        plan::MaySpill(best.back().shapes.front().counts, target);
+    shaping.kernels.push_back(std::move(best.back()));
   }
-  schedule.cycles = 0;
-  for (const Sweep& sweep : schedule.sweeps) {
-    const double launches = sweep.lag > 0 ? 1
-                                          : static_cast<double>(sweep.slices) /
-                                                static_cast<double>(sweep.slab);
-    for (int index = 0; index < sweep.pass_count; ++index) {
-      schedule.cycles +=
-          launches * schedule.passes[sweep.first_pass + index].shape.cycles;
+  return shaping;
+}
+
+Schedule Shaped(Schedule schedule, Shaping shaping,
+                const plan::Target& target) {
+  auto joint = shaping.kernels.begin();
+  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+    std::vector<plan::Kernel> kernels =
+        plan::MakeKernels(RoutesOf(schedule, kernel), *joint, target);
+    for (int index = 0; index < kernel.pass_count; ++index) {
+      kernel.in(schedule)[index].shape = std::move(joint->shapes[index]);
+      kernel.in(schedule)[index].kernel = std::move(kernels[index]);
     }
+    ++joint;
   }
-}
-
-bool ShapeKernels(Schedule& schedule, const plan::Target& target) {
-  for (const KernelPasses& kernel : KernelsOf(schedule)) {
-    const std::vector<plan::JointShape> joint_shapes =
-        JointShapesFor(schedule, kernel, target, 1);
-    if (joint_shapes.empty()) return false;
-    Adopt(joint_shapes.front(), kernel, target, schedule);
-  }
-  return true;
-}
-
-Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank) {
-  for (const KernelPasses& kernel : KernelsOf(schedule)) {
-    const std::vector<plan::JointShape> joint_shapes =
-        JointShapesFor(schedule, kernel, target, rank + 1);
-    if (!joint_shapes.empty())
-      Adopt(joint_shapes.back(), kernel, target, schedule);
-  }
+  schedule.cycles = shaping.cycles;
   return schedule;
+}
+
+Schedule Reshaped(const Schedule& schedule, const plan::Target& target,
+                  int rank) {
+  return Shaped(schedule, ShapingOf(schedule, target, rank).value(), target);
 }
 
 }  // namespace morpho::assign

@@ -3,6 +3,9 @@
 module;
 
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 export module morpho.assign.kernels;
@@ -17,6 +20,11 @@ struct KernelPasses {
   Sweep sweep;
   int first_pass = 0;
   int pass_count = 1;
+
+  // Those passes, of a schedule that may be const.
+  auto in(auto& schedule) const {
+    return std::span(schedule.passes).subspan(first_pass, pass_count);
+  }
 };
 
 // In the order of their first launches.
@@ -28,22 +36,31 @@ int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel);
 // The most workgroups of `kernel` that one launch may have.
 int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target);
 
-// At most `count` ways to shape the passes of `kernel`, fastest first.
-std::vector<plan::JointShape> JointShapesFor(const Schedule& schedule,
-                                             const KernelPasses& kernel,
-                                             const plan::Target& target,
-                                             int count);
+// At most `count` ways to shape the passes of `kernel`, fastest first. `words`,
+// unless it is empty, has the plan::ShapeWord() of each pass of the schedule.
+std::vector<plan::JointShape> JointShapesFor(
+    const Schedule& schedule, const KernelPasses& kernel,
+    const plan::Target& target, int count,
+    std::span<const std::string> words = {});
 
-// Shapes the passes of `kernel` as `joint`, one of JointShapesFor(), and
-// updates the schedule's cycles.
-void Adopt(const plan::JointShape& joint, const KernelPasses& kernel,
-           const plan::Target& target, Schedule& schedule);
+// A joint shape for each kernel of a schedule, and its cycles with them.
+struct Shaping {
+  std::vector<plan::JointShape> kernels;
+  bool may_spill = false;
+  double cycles = 0;
+};
 
-// Gives each pass its fastest kernel. False if one does not fit the target.
-bool ShapeKernels(Schedule& schedule, const plan::Target& target);
+// For each kernel the joint shape of this `rank`, from 0, or its last if it has
+// fewer; nothing if one has none.
+std::optional<Shaping> ShapingOf(const Schedule& schedule,
+                                 const plan::Target& target, int rank = 0,
+                                 std::span<const std::string> words = {});
 
-// `schedule` with each kernel shaped as the joint shape of this `rank`, from 0,
-// or as its last one if it has fewer.
-Schedule Reshaped(Schedule schedule, const plan::Target& target, int rank);
+// `schedule` with the shapes and the kernels of `shaping`.
+Schedule Shaped(Schedule schedule, Shaping shaping, const plan::Target& target);
+
+// Both of those, for a schedule that has been shaped for `target` before.
+Schedule Reshaped(const Schedule& schedule, const plan::Target& target,
+                  int rank);
 
 }  // namespace morpho::assign

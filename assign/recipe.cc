@@ -8,10 +8,8 @@ module;
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 
 module morpho.assign.recipe;
 
@@ -21,15 +19,6 @@ namespace morpho::assign {
 namespace {
 
 constexpr int kWordsBeforeShapes = 2;
-constexpr int kSearchedShapes = 64;
-
-std::string ShapeWord(const plan::Kernel& kernel) {
-  return absl::StrCat(absl::StrReplaceAll(plan::StepsToString(kernel),
-                                          {{" | ", "|"}, {" ", "-"}}),
-                      ",lines=", kernel.lines(), ",threads=", kernel.threads,
-                      kernel.split_exchange ? ",halves" : "",
-                      kernel.keeps_factors ? ",keep" : "");
-}
 
 void AppendLengths(std::string* out, const ScheduledPass& pass) {
   const std::vector<plan::Piece>& pieces = pass.route.pass.pieces;
@@ -48,30 +37,13 @@ std::string SweepWord(const Schedule& schedule) {
                                                                  : "whole";
 }
 
-bool Shape(std::span<const std::string> words, const KernelPasses& kernel,
-           const plan::Target& target, Schedule& schedule) {
-  for (const plan::JointShape& joint :
-       JointShapesFor(schedule, kernel, target, kSearchedShapes)) {
-    Adopt(joint, kernel, target, schedule);
-    const auto passes = std::span(schedule.passes)
-                            .subspan(kernel.first_pass, kernel.pass_count);
-    if (std::ranges::equal(
-            words.subspan(kernel.first_pass, kernel.pass_count), passes,
-            absl::EqualsIgnoreCase, {},
-            [](const ScheduledPass& pass) { return ShapeWord(pass.kernel); })) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::vector<std::string> RecipeOf(const Schedule& schedule) {
   std::vector<std::string> words = {
       absl::StrJoin(schedule.passes, "/", AppendLengths), SweepWord(schedule)};
   for (const ScheduledPass& pass : schedule.passes) {
-    words.push_back(ShapeWord(pass.kernel));
+    words.push_back(plan::ShapeWord(pass.kernel));
   }
   return words;
 }
@@ -81,16 +53,13 @@ std::optional<Schedule> Follow(std::span<const std::string> recipe,
                                const plan::Target& target) {
   for (Schedule& schedule : schedules) {
     const std::vector<std::string> words = RecipeOf(schedule);
-    if (words.size() == recipe.size() &&
-        std::ranges::equal(recipe.first(kWordsBeforeShapes),
-                           std::span(words).first(kWordsBeforeShapes)) &&
-        std::ranges::all_of(KernelsOf(schedule),
-                            [&](const KernelPasses& kernel) {
-                              return Shape(recipe.subspan(kWordsBeforeShapes),
-                                           kernel, target, schedule);
-                            })) {
-      return std::move(schedule);
-    }
+    if (words.size() != recipe.size() ||
+        !std::ranges::equal(recipe.first(kWordsBeforeShapes),
+                            std::span(words).first(kWordsBeforeShapes)))
+      continue;
+    if (std::optional<Shaping> shaping = ShapingOf(
+            schedule, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))
+      return Shaped(std::move(schedule), *std::move(shaping), target);
   }
   return std::nullopt;
 }

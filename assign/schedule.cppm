@@ -41,6 +41,12 @@ struct Sweep {
   // apart.
   int64_t ring = 1;
   std::array<int64_t, 2> slot_bytes = {0, 0};
+
+  // Of each of its kernels, with a last slab that is short as a fraction.
+  double launches() const {
+    return lag > 0 ? 1
+                   : static_cast<double>(slices) / static_cast<double>(slab);
+  }
 };
 
 // The sweeps run in order. The work buffer holds the two temporaries, and then

@@ -7,6 +7,8 @@ export import morpho.plan.cost;
 export import morpho.plan.cost.traffic;
 export import morpho.plan.integers;
 export import morpho.plan.kernel;
+export import morpho.plan.kernel.listing;
+export import morpho.plan.kernel.verifier;
 export import morpho.plan.problem;
 export import morpho.plan.problem.canonical;
 export import morpho.plan.problem.convolution;

@@ -104,7 +104,8 @@ std::vector<Family> MakeFamilies() {
                          .memory_bytes_per_cycle = 11.5,
                          .cache_bytes_per_cycle = 20,
                          .single_operations_per_cycle = 128,
-                         .double_operations_per_cycle = 64};
+                         .double_operations_per_cycle = 64,
+                         .weights = kNvidiaWeights};
 
   // The first prefix that fits counts.
   return {{"gfx908", cdna1},   {"gfx90a", cdna2}, {"gfx90", gcn5},
@@ -188,6 +189,7 @@ Target ForCalls(Target target) {
   const int registers = target.callee_registers + target.callee_accumulators;
   while (target.max_threads * registers > target.unit_registers)
     target.max_threads /= 2;
+
   return target;
 }
 

@@ -12,6 +12,8 @@ module;
 
 export module morpho.plan.target;
 
+export import morpho.plan.weights;
+
 export namespace morpho::plan {
 
 // A GPU as plain numbers. The planner reads these and never the name. A "unit"
@@ -47,6 +49,12 @@ struct Target {
   double register_margin = 1.6;
   // The most threads that are resident on a unit.
   int unit_threads = 2048;
+  // A unit's registers are divided among its SIMDs, which take whole waves, and
+  // a thread gets a multiple of `register_granule`.
+  int simds = 4;
+  int register_granule = 8;
+  // The most workgroups that are resident on a unit.
+  int max_occupancy = 32;
   int units = 64;
   // The dies that share the last-level cache. A partition has half of them or
   // fewer.
@@ -58,6 +66,12 @@ struct Target {
 
   // The least that an access moves to or from the last-level cache.
   int cache_line_bytes = 64;
+  // The least that memory writes without reading first, the span that one
+  // wave's request to the cache can cover, and the span of an address
+  // translation.
+  int sector_bytes = 32;
+  int segment_bytes = 128;
+  int page_bytes = 2 << 20;
   int64_t cache_bytes = 8 << 20;
   // Whether workgroups of one launch may wait for each other, and hand on data
   // through that cache.
@@ -68,6 +82,10 @@ struct Target {
   double cache_bytes_per_cycle = 16;
   double single_operations_per_cycle = 64;
   double double_operations_per_cycle = 32;
+  Weights weights = kAmdWeights;
+
+  // The bytes of LDS that one cycle serves.
+  int bank_row_bytes() const { return 4 * banks; }
 
   bool operator==(const Target&) const = default;
 };

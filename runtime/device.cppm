@@ -57,28 +57,28 @@ struct PassArguments {
   int64_t slice = 0;
   // By codegen::Space.
   std::array<Region, codegen::kLds> arrays;
+  Region counters;
   std::span<const Region> tables;
   // By codegen::Argument: first the integers, then the reals.
   std::array<int64_t, codegen::kInputSign> integers = {};
   std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
   // Of the input and the output, where the pass has a callback.
   plan::PerSide<std::optional<Hook>> hooks = {};
-};
 
-// What a relay is given besides; see codegen::Entry.
-struct RelayArguments {
-  Region counters;
-  uint32_t slices = 0;
-  uint32_t lag = 0;
-  uint32_t ring = 0;
+  // `space` is not LDS.
+  const Region& RegionOf(int space) const {
+    return space < codegen::kLds         ? arrays[space]
+           : space == codegen::kCounters ? counters
+                                         : tables[space - codegen::kFirstTable];
+  }
 };
 
 // One launch of one kernel of a module.
 struct Launch {
   int kernel = 0;
   int64_t groups = 1;
-  std::span<const PassArguments> legs;
-  RelayArguments relay;
+  // Each also has what a relay is given.
+  std::span<const PassArguments> passes;
 };
 
 // Kernels that are ready to run.

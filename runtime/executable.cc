@@ -5,7 +5,6 @@ module;
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,15 +26,16 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
   std::vector<codegen::Entry> entries;
   for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
     codegen::Entry& entry = entries.emplace_back();
-    for (const assign::ScheduledPass& pass :
-         std::span(schedule.passes)
-             .subspan(kernel.first_pass, kernel.pass_count)) {
-      entry.legs.push_back(
-          {codegen::Generate(pass.kernel, schedule.problem, target),
-           plan::GroupCount(pass.kernel, 1),
-           assign::IsTemporary(pass.buffers.input),
-           assign::IsTemporary(pass.buffers.output)});
+    std::vector<codegen::RelayedPass> relayed;
+    for (const assign::ScheduledPass& pass : kernel.in(schedule)) {
+      entry.passes.push_back(
+          codegen::Generate(pass.kernel, schedule.problem, target));
+      relayed.push_back({plan::GroupCount(pass.kernel, 1),
+                         {assign::IsTemporary(pass.buffers.input),
+                          assign::IsTemporary(pass.buffers.output)}});
     }
+    if (relayed.size() > 1)
+      entry.relay = codegen::GenerateRelay(relayed, entry.passes.front());
   }
   return entries;
 }
@@ -58,10 +58,14 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
     schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
   if (needs.store_function)
     schedule.passes.back().route.callbacks.output = plan::Callback::kPointer;
-  if ((needs.load_function || needs.store_function) &&
-      !assign::ShapeKernels(schedule, plan::ForCalls(device_.target()))) {
-    return absl::ResourceExhaustedError(
-        "with a callback, this plan's kernels do not fit the device");
+  if (needs.load_function || needs.store_function) {
+    const plan::Target target = plan::ForCalls(device_.target());
+    std::optional<assign::Shaping> shaping =
+        assign::ShapingOf(schedule, target);
+    if (!shaping)
+      return absl::ResourceExhaustedError(
+          "with a callback, this plan's kernels do not fit the device");
+    schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
   }
   for (assign::ScheduledPass& pass : schedule.passes) {
     for (const plan::Side side : plan::kSides) {
@@ -73,6 +77,10 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
   }
   std::vector<codegen::Entry> entries =
       GenerateEntries(schedule, device_.target());
+  for (const assign::ScheduledPass& pass : schedule.passes)
+    MORPHO_RETURN_IF_ERROR(plan::Verify(pass.kernel, device_.target()));
+  for (const codegen::Entry& entry : entries)
+    MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
   Variant variant = {.schedule = std::move(schedule)};
   MORPHO_ASSIGN_OR_RETURN(variant.tables, UploadTables(device_, entries));
   MORPHO_ASSIGN_OR_RETURN(variant.kernels, device_.Load(std::move(entries)));
@@ -132,10 +140,10 @@ absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
     return variant.kernels->Enqueue(launch, stream);
   }));
   const plan::Counts& first =
-      variant.schedule.passes[launch.legs.front().pass].shape.counts;
+      variant.schedule.passes[launch.passes.front().pass].shape.counts;
   const plan::Counts& last =
-      variant.schedule.passes[launch.legs.back().pass].shape.counts;
-  const bool relay = launch.legs.size() > 1;
+      variant.schedule.passes[launch.passes.back().pass].shape.counts;
+  const bool relay = launch.passes.size() > 1;
   const auto groups = static_cast<double>(launch.groups);
   const double bytes =
       first.transfers.input.useful_bytes * (relay ? first.groups : groups) +

@@ -45,36 +45,30 @@ class Launcher {
 
  private:
   absl::Status Relay(const Sweep& sweep, int kernel) const {
-    absl::InlinedVector<PassArguments, 5> legs;
-    for (int leg = 0; leg < sweep.pass_count; ++leg) {
-      legs.push_back(ArgumentsOf(sweep, sweep.first_pass + leg, 0));
-    }
-    return visit_(
-        {.kernel = kernel,
-         .groups = assign::GroupCount(
-             schedule_, {sweep, sweep.first_pass, sweep.pass_count}),
-         .legs = legs,
-         .relay = {{work() + schedule_.work_bytes() - schedule_.counter_bytes,
-                    0, schedule_.counter_bytes},
-                   static_cast<uint32_t>(sweep.slices),
-                   static_cast<uint32_t>(sweep.lag),
-                   static_cast<uint32_t>(sweep.ring)}});
+    absl::InlinedVector<PassArguments, 5> passes;
+    for (int index = 0; index < sweep.pass_count; ++index)
+      passes.push_back(ArgumentsOf(sweep, sweep.first_pass + index, 0));
+    return visit_({.kernel = kernel,
+                   .groups = assign::GroupCount(
+                       schedule_, {sweep, sweep.first_pass, sweep.pass_count}),
+                   .passes = passes});
   }
 
   absl::Status SlabBySlab(const Sweep& sweep, int first_kernel) const {
     for (int64_t slice = 0; slice < sweep.slices; slice += sweep.slab) {
       for (int index = 0; index < sweep.pass_count; ++index) {
-        PassArguments leg = ArgumentsOf(sweep, sweep.first_pass + index, slice);
-        const plan::Kernel& kernel = schedule_.passes[leg.pass].kernel;
+        PassArguments given =
+            ArgumentsOf(sweep, sweep.first_pass + index, slice);
+        const plan::Kernel& kernel = schedule_.passes[given.pass].kernel;
         const int64_t groups =
-            plan::DivideUp(leg.integers[codegen::kLineCount], kernel.lines());
+            plan::DivideUp(given.integers[codegen::kLineCount], kernel.lines());
         const int64_t most = assign::MaxGroups(kernel, target_);
-        for (int64_t& first = leg.integers[codegen::kFirstGroup];
+        for (int64_t& first = given.integers[codegen::kFirstGroup];
              first < groups; first += most) {
           MORPHO_RETURN_IF_ERROR(
               visit_({.kernel = first_kernel + index,
                       .groups = std::min(most, groups - first),
-                      .legs = {&leg, 1}}));
+                      .passes = {&given, 1}}));
         }
       }
     }
@@ -106,28 +100,32 @@ class Launcher {
                  ? sweep.slot_bytes[buffer == Buffer::kSecondTemporary]
                  : layout.distance_bytes();
     };
-    PassArguments leg = {
+    PassArguments given = {
         .pass = index,
         .slice = slice,
+        .counters = {work() + schedule_.temporary_bytes[0] +
+                         schedule_.temporary_bytes[1],
+                     0, schedule_.counter_bytes},
         .integers = {0,
                      pass.kernel.Count(pass.kernel.loops) *
                          std::min(sweep.slab, sweep.slices - slice),
                      distance(pass.buffers.input, pass.route.layouts.input),
-                     distance(pass.buffers.output, pass.route.layouts.output)},
+                     distance(pass.buffers.output, pass.route.layouts.output),
+                     sweep.slices, sweep.lag, sweep.ring},
         .reals = Factors()};
-    if (!tables_.empty()) leg.tables = tables_[index];
+    if (!tables_.empty()) given.tables = tables_[index];
     const auto& [load, store] = arguments_.hooks;
     if (pass.kernel.accesses.input.callback != plan::Callback::kNone)
-      leg.hooks.input = {load.function, load.user, arguments_.input[0]};
+      given.hooks.input = {load.function, load.user, arguments_.input[0]};
     if (pass.kernel.accesses.output.callback != plan::Callback::kNone)
-      leg.hooks.output = {store.function, store.user, arguments_.output[0]};
+      given.hooks.output = {store.function, store.user, arguments_.output[0]};
     for (const int plane : {0, 1}) {
-      leg.arrays[codegen::kInput + plane] = RegionOf(
+      given.arrays[codegen::kInput + plane] = RegionOf(
           sweep, pass.buffers.input, pass.route.layouts.input, plane, slice);
-      leg.arrays[codegen::kOutput + plane] = RegionOf(
+      given.arrays[codegen::kOutput + plane] = RegionOf(
           sweep, pass.buffers.output, pass.route.layouts.output, plane, slice);
     }
-    return leg;
+    return given;
   }
 
   Region RegionOf(const Sweep& sweep, Buffer buffer, const plan::Layout& layout,

@@ -50,14 +50,12 @@ KernelReport ReportOf(const assign::Schedule& schedule,
   KernelReport report = {
       .threads = entry.threads(),
       .groups = std::min(groups, most),
-      .launches = entry.is_relay()
-                      ? 1
-                      : plan::DivideUp(groups, most) *
-                            plan::DivideUp(sweep.slices, sweep.slab),
+      .launches = entry.relay ? 1
+                              : plan::DivideUp(groups, most) *
+                                    plan::DivideUp(sweep.slices, sweep.slab),
       .lds_bytes = entry.lds_bytes()};
-  for (int leg = 0; leg < kernel.pass_count; ++leg)
-    report.passes.push_back(
-        ReportOf(schedule.passes[kernel.first_pass + leg], target));
+  for (const assign::ScheduledPass& pass : kernel.in(schedule))
+    report.passes.push_back(ReportOf(pass, target));
   return report;
 }
 

@@ -65,7 +65,7 @@ absl::StatusOr<TableMemory> UploadTables(
     Device& device, std::span<const codegen::Entry> entries) {
   std::vector<const codegen::Program*> programs;
   for (const codegen::Entry& entry : entries) {
-    for (const codegen::Leg& leg : entry.legs) programs.push_back(&leg.program);
+    for (const codegen::Program& pass : entry.passes) programs.push_back(&pass);
   }
   std::vector<twiddle::Table> tables;
   std::vector<int64_t> offsets = {0};
@@ -76,8 +76,9 @@ absl::StatusOr<TableMemory> UploadTables(
           std::ranges::find(tables, table) != tables.end())
         continue;
       tables.push_back(table);
-      offsets.push_back(offsets.back() + plan::RoundUp(twiddle::Bytes(table),
-                                                       plan::kSegmentBytes));
+      offsets.push_back(
+          offsets.back() +
+          plan::RoundUp(twiddle::Bytes(table), device.target().segment_bytes));
     }
   }
 

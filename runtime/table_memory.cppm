@@ -18,7 +18,7 @@ export namespace morpho::runtime {
 struct TableMemory {
   // Null if there are no tables.
   std::shared_ptr<const Memory> memory;
-  // For each leg of each entry, its tables in order. Equal tables are stored
+  // For each pass of each entry, its tables in order. Equal tables are stored
   // once.
   std::vector<std::vector<Region>> regions;
 

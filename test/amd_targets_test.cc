@@ -216,7 +216,7 @@ TEST(AmdTargetsTest, AKernelThatCallsAPointerHasTheCalleesRegisters) {
           api::ScheduleFor(Problem{.shape = {999, length}, .axes = {1}}, target)
               .value();
       schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
-      ASSERT_TRUE(assign::ShapeKernels(schedule, plan::ForCalls(target)));
+      schedule = assign::Reshaped(schedule, plan::ForCalls(target), 0);
       const runtime::Binary binary =
           runtime::Compile(runtime::SourceOf(schedule, target), name).value();
       const int given = runtime::ResourcesOf(binary, 0, name).value().registers;

@@ -6,7 +6,7 @@ module;
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <iterator>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
@@ -48,7 +48,7 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
       schedule, target, {},
       {.input = {input}, .output = {output}, .work = input + 2 * part},
       [&](const runtime::Launch& launch) {
-        lasts[launch.kernel] = launch.legs.front();
+        lasts[launch.kernel] = launch.passes.front();
         groups[launch.kernel] = launch.groups;
         return launch.groups * entries[launch.kernel].threads() <=
                        target.max_launch_threads
@@ -60,7 +60,7 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
   const runtime::Observer observer = [&](const runtime::Access& access) {
     reach.profile.Add(access, target);
     const int64_t furthest = std::ranges::max(access.offsets);
-    if (furthest == runtime::kIdleLane) return;
+    if (furthest == runtime::kIdleThread) return;
     const int pass = access.arguments.pass;
     if (pass == 0 && access.instruction.space == codegen::kInput) {
       reach.input =
@@ -73,7 +73,7 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
     }
   };
   for (size_t kernel = 0; kernel < entries.size(); ++kernel) {
-    const codegen::Program& program = entries[kernel].legs.front().program;
+    const codegen::Program& program = entries[kernel].passes.front();
     std::vector<std::vector<std::byte>> contents(program.tables.size());
     std::vector<runtime::Region> tables;
     for (const twiddle::Table& table : program.tables) {
@@ -87,8 +87,9 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
       tables.push_back(region);
     }
     lasts[kernel].tables = tables;
-    MORPHO_RETURN_IF_ERROR(runtime::Interpreter(program, observer)(
-        lasts[kernel], groups[kernel] - 1));
+    runtime::Workgroup workgroup(program, observer);
+    workgroup.Begin(lasts[kernel], groups[kernel] - 1);
+    MORPHO_RETURN_IF_ERROR(workgroup.Resume());
   }
   return reach;
 }

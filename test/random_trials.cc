@@ -3,7 +3,6 @@ module;
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <initializer_list>
 #include <iterator>
 #include <random>
 #include <span>
@@ -121,11 +120,13 @@ class Maker : Dice {
       const std::vector<assign::Schedule> others =
           assign::Schedules(schedule.problem, target, strategy, /*slack=*/2);
       schedule = others[random() % others.size()];
+      assign::Shaping shaping;
       for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
-        const std::vector<plan::JointShape> teams =
+        const std::vector<plan::JointShape> shapes =
             assign::JointShapesFor(schedule, kernel, target, 200);
-        assign::Adopt(teams[random() % teams.size()], kernel, target, schedule);
+        shaping.kernels.push_back(shapes[random() % shapes.size()]);
       }
+      schedule = assign::Shaped(schedule, shaping, target);
       for (assign::ScheduledPass& pass : schedule.passes) {
         pass.kernel.wide = random() % 4 == 0;
       }

@@ -2,7 +2,6 @@ module;
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -64,7 +63,7 @@ void Replay::Observe(const runtime::Access& access) {
                    arguments.integers[codegen::kFirstGroup] + access.group};
   const bool writes = access.instruction.op == codegen::Op::kStore;
   for (const int64_t offset : access.offsets) {
-    if (offset == runtime::kIdleLane) continue;
+    if (offset == runtime::kIdleThread) continue;
     const size_t start = access.base + offset - arena_;
     for (size_t byte = start; byte < start + access.bytes; byte += kCellBytes) {
       if (const char* breach = Check(writes, use, byte)) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
+#include <iterator>
 #include <memory>
 #include <span>
 #include <string>
@@ -88,13 +89,10 @@ absl::StatusOr<Loaded> Load(runtime::Device& device,
         const runtime::Resources resources,
         runtime::ResourcesOf(binary, static_cast<int>(kernels.size()),
                              target.name));
-    const assign::Sweep& sweep = passes.sweep;
-    Json kernel = {
-        {"registers", resources.registers},
-        {"scratch_bytes", resources.scratch_bytes},
-        {"launches", sweep.lag > 0 ? 1
-                                   : static_cast<double>(sweep.slices) /
-                                         static_cast<double>(sweep.slab)}};
+
+    Json kernel = {{"registers", resources.registers},
+                   {"scratch_bytes", resources.scratch_bytes},
+                   {"launches", passes.sweep.launches()}};
     for (int pass = 0; pass < passes.pass_count; ++pass) {
       kernel["passes"].push_back(Json::parse(
           ToJson(schedule.passes[passes.first_pass + pass].shape.counts)));

@@ -13,20 +13,20 @@ namespace morpho::plan {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transfer, useful_bytes, sectors, cache_lines,
                                    segments, pages, requests, cached)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PerSide<Transfer>, input, output)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Instructions, floats, table_reads, others)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pressure, data, extra, kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, precision, groups, relayed,
                                    overwrites, cache_share, threads, pressure,
                                    registers, lds_bytes, barriers, transfers,
                                    float_operations, other_operations,
-                                   exchanged_bytes, table_bytes,
-                                   serial_operations)
+                                   exchanged_bytes, table_bytes, serial)
 
 }  // namespace morpho::plan
 
 namespace morpho::bench {
 
-std::string ToJson(const plan::Counts& work) {
-  return nlohmann::json(work).dump();
+std::string ToJson(const plan::Counts& counts) {
+  return nlohmann::json(counts).dump();
 }
 
 plan::Counts CountsFromJson(std::string_view text) {

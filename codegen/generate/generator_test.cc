@@ -44,11 +44,13 @@ TEST(GeneratorTest, ALongTransformHasSmallTables) {
 }
 
 TEST(PrinterTest, PrintsEachEntryAndNeedsNoHeader) {
-  const Leg leg = {Generate(FirstKernel(64, Mi300()), {}, Mi300())};
-  const std::string source = Print(std::vector<Entry>{{{leg}}, {{leg, leg}}});
+  const Program pass = Generate(FirstKernel(64, Mi300()), {}, Mi300());
+  const std::string source = Print(std::vector<Entry>{
+      {{pass}},
+      {{pass, pass}, GenerateRelay(std::vector<RelayedPass>(2), pass)}});
   EXPECT_THAT(source, HasSubstr("void " + KernelName(0) + "("));
   EXPECT_THAT(source, HasSubstr("void " + KernelName(1) + "("));
-  EXPECT_THAT(source, HasSubstr("u32* counters"));
+  EXPECT_THAT(source, HasSubstr("char* counters"));
   EXPECT_THAT(source, Not(HasSubstr("#include")));
 }
 

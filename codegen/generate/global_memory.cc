@@ -132,10 +132,8 @@ Locations Locate(Tile& tile, Side side, const Element& element) {
         indexer.AddressOf(input ? kInput : kOutput, offset * scalar_bytes);
     if (access.distance == 0) {
       found.wide = builder.Add(
-          found.wide,
-          indexer.Scale(
-              element.at.item,
-              builder.ArgumentValue(input ? kInputDistance : kOutputDistance)));
+          found.wide, indexer.Scale(element.at.item,
+                                    builder.ArgumentValue(DistanceOf(side))));
     }
     found.streaming = access.streaming;
     return found;

@@ -13,12 +13,6 @@ module morpho.codegen.generate.tables;
 import morpho.plan.kernel;
 
 namespace morpho::codegen {
-namespace {
-
-// All of a kernel's tables should stay in a unit's first-level cache.
-constexpr int64_t kMostTableElements = 1024;
-
-}  // namespace
 
 TableReader::TableReader(Builder& builder, Indexer& indexer,
                          std::span<const double> window)
@@ -44,14 +38,11 @@ Complex TableReader::Element(twiddle::Table table, const Index& index,
 
 Complex TableReader::Root(int64_t modulus, int64_t step, const Index& index,
                           int64_t count, Value condition) {
-  if (count <= kMostTableElements) {
+  const int64_t low_count = plan::FineRoots(count);
+  if (low_count == count) {
     return Element({.count = count, .modulus = modulus, .step = step}, index,
                    condition);
   }
-  const int bits = std::bit_width<uint64_t>(count - 1);
-  const int levels =
-      count <= 4 * kMostTableElements * kMostTableElements ? 2 : 3;
-  const int64_t low_count = int64_t{1} << plan::DivideUp(bits, levels);
   const auto [high, low] = indexer_.Divide(index, low_count);
   const Complex coarse = Root(modulus, step * low_count, high,
                               plan::DivideUp(count, low_count), condition);

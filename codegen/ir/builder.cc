@@ -11,6 +11,7 @@ module;
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
 
 module morpho.codegen.ir.builder;
@@ -43,6 +44,18 @@ Type Builder::real() const {
 Value Builder::Append(const Instruction& instruction) {
   instructions_.push_back(instruction);
   return static_cast<Value>(instructions_.size()) - 1;
+}
+
+Value Builder::Append(Op op, Type type, Value a, Value b) {
+  return Append({.op = op,
+                 .type = type,
+                 .operands = {a, b, kNoValue, kNoValue, kNoValue}});
+}
+
+Value Builder::Close(Op closer, Value opener) {
+  absl::erase_if(known_->values,
+                 [&](const auto& entry) { return entry.second > opener; });
+  return Append(closer, Type::kNone, opener);
 }
 
 Value Builder::Shared(const Instruction& instruction) {
@@ -97,7 +110,7 @@ Value Builder::Group() { return Pure(Op::kGroup, Type::kUint32, kNoValue); }
 
 Value Builder::ArgumentValue(Argument argument) {
   return Shared({.op = Op::kArgument,
-                 .type = argument < kInputSign ? Type::kUint64 : real(),
+                 .type = codegen::TypeOf(argument, real()),
                  .immediate = argument});
 }
 
@@ -127,7 +140,9 @@ Value Builder::Add(Value a, Value b) {
   return Pure(Op::kAdd, TypeOf(a), std::min(a, b), std::max(a, b));
 }
 
-Value Builder::Subtract(Value a, Value b) { return Add(a, Negate(b)); }
+Value Builder::Subtract(Value a, Value b) {
+  return IsReal(a) ? Add(a, Negate(b)) : Pure(Op::kSubtract, TypeOf(a), a, b);
+}
 
 Value Builder::Multiply(Value a, Value b) {
   if (NumberOf(a)) std::swap(a, b);
@@ -161,6 +176,10 @@ Value Builder::Hypotenuse(Value a, Value b) {
 
 Value Builder::Divide(Value a, int64_t divisor) {
   return Pure(Op::kDivide, TypeOf(a), a, Integer(TypeOf(a), divisor));
+}
+
+Value Builder::Remainder(Value a, Value b) {
+  return Pure(Op::kRemainder, TypeOf(a), a, b);
 }
 
 Value Builder::Xor(Value a, Value b) {
@@ -238,6 +257,51 @@ void Builder::Store(plan::Scalar storage, const Address& address,
 
 void Builder::Barrier() { Append({.op = Op::kBarrier}); }
 
+Value Builder::Atomic(Op op, const Address& address, Value condition,
+                      Value number) {
+  Instruction atomic = Access(op, plan::Scalar::kSingle, address, condition);
+  atomic.type = op == Op::kFetchAdd ? Type::kUint32 : Type::kNone;
+  atomic.width = 1;
+  atomic.operands[kFirstStored] = number;
+  return Append(atomic);
+}
+
+void Builder::If(Value condition, absl::FunctionRef<void()> then,
+                 std::optional<absl::FunctionRef<void()>> otherwise) {
+  Value opener = Append(Op::kIf, Type::kNone, condition);
+  then();
+  if (otherwise) {
+    opener = Close(Op::kElse, opener);
+    (*otherwise)();
+  }
+  Close(Op::kEnd, opener);
+}
+
+void Builder::Loop(Value count, absl::FunctionRef<void(Value turn)> body) {
+  const Value turn = Append(Op::kLoop, TypeOf(count), count);
+  body(turn);
+  Close(Op::kEnd, turn);
+}
+
+Value Builder::Variable(Value initial) {
+  return Append(Op::kVariable, TypeOf(initial), initial);
+}
+
+Value Builder::Read(Value variable) {
+  return Append(Op::kRead, TypeOf(variable), variable);
+}
+
+void Builder::Assign(Value variable, Value value) {
+  Append(Op::kAssign, Type::kNone, variable, value);
+}
+
+void Builder::Call(int pass, Value group, plan::PerSide<Value> advances,
+                   Value slice) {
+  Append({.op = Op::kCall,
+          .operands = {group, advances.input, advances.output, slice, kNoValue},
+          .immediate = pass});
+}
+
 int16_t Builder::SpaceOf(const twiddle::Table& table) {
   const auto index = std::ranges::find(tables_, table) - tables_.begin();
   if (index == std::ssize(tables_)) tables_.push_back(table);
@@ -248,7 +312,8 @@ Program Builder::Finish() && {
   std::vector<bool> live(instructions_.size());
   for (size_t index = instructions_.size(); index-- > 0;) {
     const Instruction& instruction = instructions_[index];
-    if (instruction.op == Op::kStore || instruction.op == Op::kBarrier) {
+    // What has no result is there for its effect.
+    if (instruction.type == Type::kNone || instruction.op == Op::kFetchAdd) {
       live[index] = true;
     }
     for (const Value operand : instruction.operands) {

@@ -9,6 +9,8 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+
 export module morpho.codegen.ir.builder;
 
 import morpho.codegen.ir;
@@ -56,6 +58,7 @@ class Builder {
   Value Negate(Value a);
   Value Hypotenuse(Value a, Value b);
   Value Divide(Value a, int64_t divisor);
+  Value Remainder(Value a, Value b);
   Value Xor(Value a, Value b);
   Value Less(Value a, Value b);
   Value And(Value a, Value b);
@@ -71,16 +74,35 @@ class Builder {
              Value first, Value second = kNoValue);
   void Barrier();
 
+  // `op` is kFetchAdd, kRelease or kAwait. Only the first has a result.
+  Value Atomic(Op op, const Address& address, Value condition, Value number);
+
+  // These build their blocks by calling their arguments, once each. All threads
+  // must agree on `condition` and `count`.
+  void If(Value condition, absl::FunctionRef<void()> then,
+          std::optional<absl::FunctionRef<void()>> otherwise = {});
+  void Loop(Value count, absl::FunctionRef<void(Value turn)> body);
+
+  Value Variable(Value initial);
+  Value Read(Value variable);
+  void Assign(Value variable, Value value);
+
+  // `advances` is in distances.
+  void Call(int pass, Value group, plan::PerSide<Value> advances, Value slice);
+
   // The space of `table`, which becomes a parameter if anything reads it.
   int16_t SpaceOf(const twiddle::Table& table);
 
-  // The instructions and tables that the stores depend on.
+  // The instructions and tables that its effects depend on.
   Program Finish() &&;
 
  private:
   struct Known;
 
   Value Append(const Instruction& instruction);
+  Value Append(Op op, Type type, Value a, Value b = kNoValue);
+  // Ends the block of `opener` with `closer`.
+  Value Close(Op closer, Value opener);
   Value Shared(const Instruction& instruction);
   Value Pure(Op op, Type type, Value a, Value b = kNoValue, Value c = kNoValue);
   Instruction Access(Op op, plan::Scalar storage, const Address& address,

@@ -1,16 +1,19 @@
-// The kernel IR: straight-line SSA that every thread of a workgroup runs. Only
-// memory accesses are conditional. The printer and the simulator consume it.
+// The kernel IR: SSA that every thread of a workgroup runs. Branches and loops
+// are structured and uniform, so a barrier may stand anywhere; threads differ
+// only by the conditions of their accesses. The printer and the simulator
+// consume it.
 
 module;
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 export module morpho.codegen.ir;
 
-import morpho.plan.kernel;
+import morpho.plan.problem;
 import morpho.twiddle;
 
 export namespace morpho::codegen {
@@ -37,7 +40,9 @@ enum class Op : uint8_t {
   kNegate,
   // The root of a * a + b * b, whether or not that sum is in range.
   kHypotenuse,
+  // Of integers.
   kDivide,
+  kRemainder,
   kXor,
   kLess,
   kAnd,
@@ -46,13 +51,37 @@ enum class Op : uint8_t {
   kSelect,
   // Between the two integer types.
   kConvert,
-  // The operands of both are named by MemoryOperand. A load that does not
+  // The operands of these five are named by MemoryOperand. A load that does not
   // happen gives zeros.
   kLoad,
   kStore,
+  // Atomics on a 32-bit counter, across the device. The first adds kFirstStored
+  // and gives what was there, or zero if it does not happen. The second adds it
+  // after all that the thread has written or seen. The third waits until the
+  // counter has reached it, and then sees all that.
+  kFetchAdd,
+  kRelease,
+  kAwait,
   // The second number of a load of two.
   kSecond,
   kBarrier,
+  // Each of these opens a block, whose values are not seen outside it. kIf runs
+  // its block if a holds. kElse closes the block of the kIf a, and opens the
+  // other. kLoop runs its block a times, and counts them from 0.
+  kIf,
+  kElse,
+  kLoop,
+  // Closes the block of a.
+  kEnd,
+  // What a value outlives a block in: a variable that starts as a, its present
+  // value, and a := b.
+  kVariable,
+  kRead,
+  kAssign,
+  // In a relay: runs workgroup a of pass `immediate`, with its input advanced
+  // by b distances and its output by c. Only the simulator needs d, the number
+  // of the slice.
+  kCall,
 };
 
 // An access is at byte kWideOffset + kNarrowOffset + `immediate` of its space,
@@ -72,12 +101,12 @@ enum Space : int16_t {
   kOutput,
   kOutputImaginary,
   kLds,
+  // A relay's, which are zero at its launch.
+  kCounters,
   kFirstTable,
 };
 
-// A kernel's parameters are a pointer for each of the first four spaces, then
-// these, then a pointer for each table. A side with a callback adds three more
-// pointers: to its element zero, to the caller's data, and to the function.
+// The numbers that a launch is given.
 enum Argument {
   // Of Type::kUint64. The first is added to a workgroup's number, so that a
   // pass can be several launches. Distances are in bytes.
@@ -85,6 +114,10 @@ enum Argument {
   kLineCount,
   kInputDistance,
   kOutputDistance,
+  // Of Type::kUint32, for a relay.
+  kSlices,
+  kLag,
+  kRing,
   // Of the kernel's precision: what imaginary parts are multiplied by on the
   // way in, and both parts on the way out.
   kInputSign,
@@ -110,7 +143,7 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
-// One pass.
+// One pass, or the relay that calls several.
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<twiddle::Table> tables;
@@ -128,39 +161,36 @@ struct Program {
   int callee_accumulators = 0;
 };
 
-// A pass within a kernel. The rest matters only to a relay: the workgroups of
-// one slice, and whether each side is a ring.
-struct Leg {
-  Program program;
-  int64_t groups = 1;
-  bool input_wraps = false;
-  bool output_wraps = false;
-};
-
-// A kernel, whose parameters are those of each leg in turn. With several legs
-// it is a relay, and then takes a pointer to 1 + `slices` counters, all zero,
-// and the 32-bit numbers `slices`, `lag` and `ring`:
-// - Each workgroup draws a ticket from counter 0. A round of tickets has the
-//   workgroups of every leg, and in round r, leg l takes slice r - l * `lag`.
-// - Counter 1 + s counts the workgroups that have finished with slice s. A leg
-//   waits for the legs before it; the first waits until all have finished with
-//   slice s - `ring`. Both hold lower tickets, so they are running or done.
-// - The pointers advance by s distances, or on a ring by s % `ring`.
+// One kernel.
 struct Entry {
-  std::vector<Leg> legs;
+  std::vector<Program> passes;
+  // What a workgroup runs if there are several. Its LDS lies after theirs.
+  std::optional<Program> relay = {};
 
-  bool is_relay() const { return legs.size() > 1; }
-  int threads() const { return legs.front().program.threads; }
+  const Program& main() const { return relay ? *relay : passes.front(); }
+  int threads() const { return main().threads; }
   int lds_bytes() const {
-    int bytes = 0;
-    for (const Leg& leg : legs) bytes = std::max(bytes, leg.program.lds_bytes);
-    return bytes + (is_relay() ? plan::kRelayLdsBytes : 0);
+    return std::ranges::max_element(passes, {}, &Program::lds_bytes)
+               ->lds_bytes +
+           (relay ? relay->lds_bytes : 0);
   }
 };
+
+// The type of `argument` in a program whose real numbers are `real`.
+constexpr Type TypeOf(Argument argument, Type real) {
+  return argument < kSlices      ? Type::kUint64
+         : argument < kInputSign ? Type::kUint32
+                                 : real;
+}
 
 // The side that `space`, one of the first four, belongs to.
 constexpr plan::Side SideOf(int space) {
   return space < kOutput ? plan::Side::kInput : plan::Side::kOutput;
+}
+
+// The distance of the arrays on `side`.
+constexpr Argument DistanceOf(plan::Side side) {
+  return side == plan::Side::kInput ? kInputDistance : kOutputDistance;
 }
 
 // The callback that makes `access`, of `program`.
@@ -171,9 +201,22 @@ constexpr plan::Callback CallbackOf(const Program& program,
                : plan::Callback::kNone;
 }
 
-// Whether `instruction` loads or stores.
+// Whether a block follows `op`, and whether one ends before it.
+constexpr bool OpensBlock(Op op) {
+  return op == Op::kIf || op == Op::kElse || op == Op::kLoop;
+}
+constexpr bool ClosesBlock(Op op) { return op == Op::kElse || op == Op::kEnd; }
+
+// Whether `instruction` loads, stores or is an atomic.
 constexpr bool IsAccess(const Instruction& instruction) {
-  return instruction.op == Op::kLoad || instruction.op == Op::kStore;
+  return instruction.op >= Op::kLoad && instruction.op <= Op::kAwait;
+}
+
+// The type of the numbers that `access`, of `program`, moves.
+constexpr Type MovedType(const Program& program, const Instruction& access) {
+  return access.op == Op::kLoad
+             ? access.type
+             : program.instructions[access.operands[kFirstStored]].type;
 }
 
 }  // namespace morpho::codegen

@@ -33,9 +33,9 @@ MORPHO_INLINE u16 ToHalf(float x) { return __builtin_bit_cast(u16, (_Float16)x);
 typedef u32 u128 __attribute__((ext_vector_type(4)));
 #define MORPHO_STREAM_IN(place) __builtin_nontemporal_load(place)
 #define MORPHO_STREAM_OUT(place, bits) __builtin_nontemporal_store(bits, place)
-MORPHO_INLINE u32 Draw(u32* c) { return __atomic_fetch_add(c, 1u, __ATOMIC_RELAXED); }
+MORPHO_INLINE u32 FetchAdd(u32* c, u32 n) { return __atomic_fetch_add(c, n, __ATOMIC_RELAXED); }
 MORPHO_INLINE u32 Acquire(u32* c) { return __atomic_load_n(c, __ATOMIC_ACQUIRE); }
-MORPHO_INLINE void Release(u32* c) { __atomic_fetch_add(c, 1u, __ATOMIC_RELEASE); }
+MORPHO_INLINE void Release(u32* c, u32 n) { __atomic_fetch_add(c, n, __ATOMIC_RELEASE); }
 #else
 #define MORPHO_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
 #pragma nv_diag_suppress declared_but_not_referenced
@@ -51,10 +51,11 @@ MORPHO_INLINE u16 ToHalf(float x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h
 typedef uint4 u128;
 #define MORPHO_STREAM_IN(place) __ldcs(place)
 #define MORPHO_STREAM_OUT(place, bits) __stcs(place, bits)
-MORPHO_INLINE u32 Draw(u32* c) { return atomicAdd(c, 1u); }
+MORPHO_INLINE u32 FetchAdd(u32* c, u32 n) { return atomicAdd(c, n); }
 MORPHO_INLINE u32 Acquire(u32* c) { u32 n; asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(n) : "l"(c) : "memory"); return n; }
-MORPHO_INLINE void Release(u32* c) { asm volatile("red.release.gpu.add.u32 [%0], 1;" : : "l"(c) : "memory"); }
+MORPHO_INLINE void Release(u32* c, u32 n) { asm volatile("red.release.gpu.add.u32 [%0], %1;" : : "l"(c), "r"(n) : "memory"); }
 #endif
+MORPHO_INLINE void Await(u32* c, u32 n) { while (Acquire(c) < n) {} }
 union Word { u32 bits; float real; };
 MORPHO_INLINE float FromBFloat16(u16 h) { Word w; w.bits = (u32)h << 16; return w.real; }
 MORPHO_INLINE u16 ToBFloat16(float x) {

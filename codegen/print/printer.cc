@@ -1,120 +1,83 @@
 module;
 
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
+#include <functional>
 #include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/substitute.h"
 
 module morpho.codegen.print.printer;
 
+import morpho.codegen.ir.signature;
 import morpho.codegen.print.prelude;
 import morpho.codegen.print.statements;
-import morpho.plan.kernel;
+import morpho.plan.problem;
 
 namespace morpho::codegen {
 namespace {
 
-// The protocol of Entry. $0 is the workgroups of a round, $1 the first of the
-// leg that has `seat`, $2 that leg, $3 the place of the ticket in LDS, $4 the
-// legs' calls and $5 the last leg.
-constexpr std::string_view kRelay = R"(  u32* shared_ticket = (u32*)(lds + $3);
-  u32 seat, first, leg, slice;
-  auto take = [&](u32 ticket) {
-    seat = ticket % $0;
-    first = $1;
-    leg = $2;
-    slice = ticket / $0 - leg * lag;
-  };
-  if (Thread() == 0) {
-    take(*shared_ticket = Draw(counters));
-    if (slice < slices && (leg > 0 || slice >= ring)) {
-      while (Acquire(counters + 1 + (leg > 0 ? slice : slice - ring)) < (leg > 0 ? first : $0)) {}
-    }
+using Role = Parameter::Role;
+
+// In a relay, the parameters of each pass have its number.
+std::string Suffix(int pass) { return absl::StrCat("_pass", pass); }
+
+std::string Declarations(const Signature& signature, Type real, bool numbered) {
+  return absl::StrJoin(
+      signature, ", ", [&](std::string* out, const Parameter& parameter) {
+        absl::StrAppend(
+            out, TypeName(parameter, real), " ", NameOf(parameter),
+            numbered && parameter.pass != kRelay ? Suffix(parameter.pass) : "");
+      });
+}
+
+// The statement with which the relay `name` calls `pass`.
+std::string Call(const Entry& entry, std::string_view name, int pass,
+                 std::string_view group,
+                 const plan::PerSide<std::string>& advances) {
+  std::string text = absl::StrCat(name, Suffix(pass), "(", group);
+  for (const Parameter& parameter : SignatureOf(entry.passes[pass], pass)) {
+    absl::StrAppend(&text, ", ", NameOf(parameter), Suffix(pass));
+    if (parameter.role != Role::kSpace || parameter.index >= kLds) continue;
+    const plan::Side side = SideOf(parameter.index);
+    absl::StrAppend(&text, " + ", advances[side], " * ",
+                    ArgumentName(DistanceOf(side)), Suffix(pass));
   }
-  Barrier();
-  take(*shared_ticket);
-  if (slice >= slices) return;
-  const u32 slot = slice % ring;
-$4  if (leg == $5 && slice + ring >= slices) return;
-  Barrier();
-  if (Thread() == 0) Release(counters + 1 + slice);
-)";
-
-std::string Declarations(const Program& program, std::string_view suffix) {
-  return absl::StrJoin(ParametersOf(program), ", ",
-                       [&](std::string* out, const Parameter& parameter) {
-                         absl::StrAppend(out, parameter.type, " ",
-                                         parameter.name, suffix);
-                       });
+  return text + ");";
 }
 
-std::string Signature(const Entry& entry, std::string_view name,
-                      std::string_view parameters) {
-  return absl::StrCat("\nMORPHO_KERNEL(", entry.threads(), ", ",
-                      entry.legs.front().program.occupancy, ") void ", name,
-                      "(", parameters, ") {\n");
-}
-
-// The arguments with which a relay calls `leg`.
-std::string Arguments(const Leg& leg, std::string_view suffix) {
-  const std::vector<Parameter> parameters = ParametersOf(leg.program);
-  std::string text;
-  for (int index = 0; index < std::ssize(parameters); ++index) {
-    absl::StrAppend(&text, ", ", parameters[index].name, suffix);
-    if (index >= kLds) continue;
-    const bool input = index < kOutput;
-    const int distance = input ? kInputDistance : kOutputDistance;
+void AppendKernel(const Entry& entry, std::string_view name,
+                  std::string& text) {
+  const Type real = entry.passes.front().real;
+  for (int pass = 0; entry.relay && pass < std::ssize(entry.passes); ++pass) {
     absl::StrAppend(
-        &text, " + ",
-        (input ? leg.input_wraps : leg.output_wraps) ? "slot" : "slice", " * ",
-        parameters[kLds + distance].name, suffix);
-  }
-  return text;
-}
-
-void AppendRelay(const Entry& entry, const std::string& name,
-                 std::string& text) {
-  std::string parameters;
-  std::string calls;
-  std::string first = "0";
-  std::string leg_number = "0";
-  int64_t groups = 0;
-  for (int index = 0; index < std::ssize(entry.legs); ++index) {
-    const Leg& leg = entry.legs[index];
-    const std::string suffix = absl::StrCat("_leg", index);
-    absl::StrAppend(&text, "\nMORPHO_INLINE void ", name, suffix,
-                    "(u32 group, ", Declarations(leg.program, ""), ") {\n");
-    AppendStatements(leg.program, text);
+        &text, "\nMORPHO_INLINE void ", name, Suffix(pass), "(u32 group, ",
+        Declarations(SignatureOf(entry.passes[pass], pass), real, false),
+        ") {\n");
+    AppendStatements(entry.passes[pass], text);
     text += "}\n";
-    absl::StrAppend(&parameters, Declarations(leg.program, suffix), ", ");
-    absl::StrAppend(&calls, index == 0 ? "  if" : "  else if",
-                    " (leg == ", index, ") ", name, suffix, "(seat - first",
-                    Arguments(leg, suffix), ");\n");
-    if (index > 0) {
-      first = absl::StrCat("seat >= ", groups, " ? ", groups, " : ", first);
-      absl::StrAppend(&leg_number, " + (seat >= ", groups, ")");
-    }
-    groups += leg.groups;
   }
-  text += Signature(
-      entry, name, parameters + "u32* counters, u32 slices, u32 lag, u32 ring");
-  absl::SubstituteAndAppend(&text, kRelay, groups, first, leg_number,
-                            entry.lds_bytes() - plan::kRelayLdsBytes, calls,
-                            entry.legs.size() - 1);
+  absl::StrAppend(
+      &text, "\nMORPHO_KERNEL(", entry.threads(), ", ", entry.main().occupancy,
+      ") void ", name, "(",
+      Declarations(SignatureOf(entry), real, entry.relay.has_value()), ") {\n",
+      entry.relay
+          ? absl::StrCat("  char* const lds = ::lds + ",
+                         entry.lds_bytes() - entry.relay->lds_bytes, ";\n")
+          : "  const u32 group = Group();\n");
+  AppendStatements(entry.main(), text,
+                   std::bind_front(Call, std::cref(entry), name));
+  text += "}\n";
 }
 
 bool TakesMagnitudes(const Entry& entry) {
-  return std::ranges::count(entry.legs.back().program.instructions,
-                            Op::kHypotenuse, &Instruction::op) > 0;
+  return std::ranges::count(entry.passes.back().instructions, Op::kHypotenuse,
+                            &Instruction::op) > 0;
 }
 
 // Declares the callbacks that `program` has in source form, and adds their
@@ -159,18 +122,9 @@ std::string Print(std::span<const Entry> entries) {
   std::string ending;
   for (int index = 0; index < std::ssize(entries); ++index) {
     const Entry& entry = entries[index];
-    for (const Leg& leg : entry.legs)
-      AppendCallbacks(leg.program, text, ending);
-    if (entry.is_relay()) {
-      AppendRelay(entry, KernelName(index), text);
-    } else {
-      const Program& program = entry.legs.front().program;
-      absl::StrAppend(
-          &text, Signature(entry, KernelName(index), Declarations(program, "")),
-          "  const u32 group = Group();\n");
-      AppendStatements(program, text);
-    }
-    text += "}\n";
+    for (const Program& pass : entry.passes)
+      AppendCallbacks(pass, text, ending);
+    AppendKernel(entry, KernelName(index), text);
   }
   return text + ending;
 }

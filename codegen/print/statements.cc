@@ -14,16 +14,10 @@ module;
 
 module morpho.codegen.print.statements;
 
-import morpho.plan.problem;
-
 namespace morpho::codegen {
 namespace {
 
-constexpr std::string_view kSpaceNames[] = {
-    "input", "input_imaginary", "output", "output_imaginary", "lds"};
-constexpr std::string_view kArgumentNames[] = {
-    "first_group", "line_count", "input_distance", "output_distance",
-    "input_sign",  "real_scale", "imaginary_scale"};
+using Role = Parameter::Role;
 
 std::string_view TypeName(Type type) {
   constexpr std::string_view kNames[] = {"void", "bool",  "u32",
@@ -43,29 +37,29 @@ bool IsInteger(plan::Scalar storage) {
 
 class Printer {
  public:
-  Printer(const Program& program, std::string& text)
-      : program_(program), text_(text) {}
+  Printer(const Program& program, std::string& text,
+          const CallPrinter& print_call)
+      : program_(program), text_(text), print_call_(print_call) {}
 
   void Run() {
     ReserveForCallee();
     for (Value value = 0; value < std::ssize(program_.instructions); ++value) {
       const Instruction& instruction = program_.instructions[value];
-      if (instruction.op == Op::kConstant || instruction.op == Op::kSecond) {
+      if (instruction.op == Op::kConstant || instruction.op == Op::kSecond)
         continue;
-      }
       const bool access = IsAccess(instruction);
-      if (instruction.op == Op::kBarrier || NeedsPending(instruction) ||
-          (access && instruction.operands[kCondition] != condition_)) {
+      const bool effect =
+          instruction.type == Type::kNone || instruction.op == Op::kLoop;
+      if (NeedsPending(instruction) ||
+          (access ? instruction.operands[kCondition] != condition_ : effect))
         Flush();
-      }
       if (access) {
         PrintAccess(value, instruction);
-      } else if (instruction.op == Op::kBarrier) {
-        text_ += "  Barrier();\n";
-      } else {
-        absl::StrAppend(&text_, "  ", TypeName(instruction.type), " v", value,
-                        " = ", Expression(instruction), ";\n");
+        continue;
       }
+      if (ClosesBlock(instruction.op)) indent_.resize(indent_.size() - 2);
+      absl::StrAppend(&text_, indent_, Statement(value, instruction), "\n");
+      if (OpensBlock(instruction.op)) indent_ += "  ";
     }
     Flush();
   }
@@ -96,8 +90,8 @@ class Printer {
 
   void Flush() {
     if (!pending_.empty()) {
-      absl::StrAppend(&text_, "  if (", Name(condition_), ") {\n", pending_,
-                      "  }\n");
+      absl::StrAppend(&text_, indent_, "if (", Name(condition_), ") {\n",
+                      pending_, indent_, "}\n");
     }
     pending_.clear();
     pending_loads_.clear();
@@ -111,8 +105,9 @@ class Printer {
   }
 
   // The call that stands for `access`, which stores `numbers` or loads.
-  std::string Call(const Instruction& access, std::string_view numbers) const {
-    const std::string_view side = kSpaceNames[access.space];
+  std::string Callback(const Instruction& access,
+                       std::string_view numbers) const {
+    const std::string side = SpaceName(access.space);
     const std::string type = StoredType(access);
     const bool stores = access.op == Op::kStore;
     const int shift =
@@ -139,58 +134,58 @@ class Printer {
     const std::string_view scalar =
         IsInteger(access.storage)
             ? (access.storage == plan::Scalar::kInt8 ? "signed char" : "short")
-        : !ConversionOf(access).empty()
-            ? "u16"
-            : TypeName(access.op == Op::kLoad ? access.type : program_.real);
+        : !ConversionOf(access).empty() ? "u16"
+                                        : TypeName(MovedType(program_, access));
     return access.width == 2 ? absl::StrCat("Two<", scalar, ">")
                              : std::string(scalar);
   }
 
-  void PrintAccess(Value value, const Instruction& access) {
-    const std::string type = StoredType(access);
-    std::string place = access.space >= kFirstTable
-                            ? absl::StrCat("table", access.space - kFirstTable)
-                            : std::string(kSpaceNames[access.space]);
+  // The expression that makes `access`.
+  std::string Move(const Instruction& access) const {
+    std::string place = SpaceName(access.space);
     for (const int offset : {kWideOffset, kNarrowOffset}) {
-      if (access.operands[offset] != kNoValue) {
+      if (access.operands[offset] != kNoValue)
         absl::StrAppend(&place, " + ", Name(access.operands[offset]));
-      }
     }
     if (access.immediate != 0) absl::StrAppend(&place, " + ", access.immediate);
+    const bool loads = access.op == Op::kLoad;
+    std::string numbers = loads ? "" : Stored(access, kFirstStored);
+    if (!loads && access.width == 2)
+      numbers =
+          absl::StrCat("{", numbers, ", ", Stored(access, kSecondStored), "}");
+    if (access.space == kCounters) {
+      return absl::StrCat(access.op == Op::kFetchAdd  ? "FetchAdd"
+                          : access.op == Op::kRelease ? "Release"
+                                                      : "Await",
+                          "((u32*)(", place, "), ", numbers, ")");
+    }
+    if (CallbackOf(program_, access) != plan::Callback::kNone)
+      return Callback(access, numbers);
+    const std::string type = StoredType(access);
+    if (access.streaming) {
+      return absl::StrCat(loads ? "StreamIn<" : "StreamOut<", type, ", u",
+                          8 * access.width * plan::Bytes(access.storage), ">(",
+                          place, loads ? "" : ", ", numbers, ")");
+    }
+    return absl::StrCat(loads ? "*(const " : "*(", type, "*)(", place,
+                        loads ? ")" : ") = ", numbers);
+  }
 
+  void PrintAccess(Value value, const Instruction& access) {
     condition_ = access.operands[kCondition];
-    const bool called = CallbackOf(program_, access) != plan::Callback::kNone;
     const bool always = condition_ == kNoValue;
-    std::string& block = always ? text_ : pending_;
-    const std::string_view indent = always ? "  " : "    ";
-    const std::string streamed = absl::StrCat(
-        "<", type, ", u", 8 * access.width * plan::Bytes(access.storage), ">(",
-        place);
-    if (access.op == Op::kStore) {
-      std::string numbers = Stored(access, kFirstStored);
-      if (access.width == 2) {
-        numbers = absl::StrCat("{", numbers, ", ",
-                               Stored(access, kSecondStored), "}");
+    std::string result;
+    if (access.type != Type::kNone) {
+      const std::string declaration =
+          absl::StrCat(StoredType(access), " v", value, " = ");
+      result = always ? declaration : absl::StrCat("v", value, " = ");
+      if (!always) {
+        absl::StrAppend(&text_, indent_, declaration, "{};\n");
+        pending_loads_.push_back(value);
       }
-      absl::StrAppend(
-          &block, indent,
-          called ? Call(access, numbers)
-          : access.streaming
-              ? absl::StrCat("StreamOut", streamed, ", ", numbers, ")")
-              : absl::StrCat("*(", type, "*)(", place, ") = ", numbers),
-          ";\n");
-      return;
     }
-    if (!always) {
-      absl::StrAppend(&text_, "  ", type, " v", value, " = {};\n");
-      pending_loads_.push_back(value);
-    }
-    absl::StrAppend(&block, indent, always ? type + " v" : "v", value, " = ",
-                    called ? Call(access, "")
-                    : access.streaming
-                        ? absl::StrCat("StreamIn", streamed, ")")
-                        : absl::StrCat("*(const ", type, "*)(", place, ")"),
-                    ";\n");
+    absl::StrAppend(always ? &text_ : &pending_, indent_, always ? "" : "  ",
+                    result, Move(access), ";\n");
   }
 
   std::string Stored(const Instruction& store, MemoryOperand operand) const {
@@ -232,20 +227,24 @@ class Printer {
     }
   }
 
-  std::string Expression(const Instruction& instruction) const {
+  std::string Statement(Value value, const Instruction& instruction) const {
     const auto operand = [&](int index) {
       return Name(instruction.operands[index]);
     };
+    const auto define = [&](const auto&... expression) {
+      return absl::StrCat(TypeName(instruction.type), " v", value, " = ",
+                          expression..., ";");
+    };
     const auto infix = [&](std::string_view symbol) {
-      return absl::StrCat(operand(0), " ", symbol, " ", operand(1));
+      return define(operand(0), " ", symbol, " ", operand(1));
     };
     switch (instruction.op) {
       case Op::kThread:
-        return "Thread()";
+        return define("Thread()");
       case Op::kGroup:
-        return "group";
+        return define("group");
       case Op::kArgument:
-        return std::string(kArgumentNames[instruction.immediate]);
+        return define(ArgumentName(static_cast<int>(instruction.immediate)));
       case Op::kAdd:
         return infix("+");
       case Op::kSubtract:
@@ -253,14 +252,16 @@ class Printer {
       case Op::kMultiply:
         return infix("*");
       case Op::kMultiplyAdd:
-        return absl::StrCat("Fma(", operand(0), ", ", operand(1), ", ",
-                            operand(2), ")");
+        return define("Fma(", operand(0), ", ", operand(1), ", ", operand(2),
+                      ")");
       case Op::kNegate:
-        return absl::StrCat("-", operand(0));
+        return define("-", operand(0));
       case Op::kHypotenuse:
-        return absl::StrCat("Hypotenuse(", operand(0), ", ", operand(1), ")");
+        return define("Hypotenuse(", operand(0), ", ", operand(1), ")");
       case Op::kDivide:
         return infix("/");
+      case Op::kRemainder:
+        return infix("%");
       case Op::kXor:
         return infix("^");
       case Op::kLess:
@@ -270,14 +271,44 @@ class Printer {
       case Op::kOr:
         return infix("|");
       case Op::kSelect:
-        return absl::StrCat(infix("?"), " : ", operand(2));
-      default:
-        return operand(0);
+        return define(operand(0), " ? ", operand(1), " : ", operand(2));
+      case Op::kConvert:
+      case Op::kVariable:
+      case Op::kRead:
+        return define(operand(0));
+      case Op::kAssign:
+        return absl::StrCat(operand(0), " = ", operand(1), ";");
+      case Op::kBarrier:
+        return "Barrier();";
+      case Op::kIf:
+        return absl::StrCat("if (", operand(0), ") {");
+      case Op::kElse:
+        return "} else {";
+      case Op::kLoop:
+        return absl::StrFormat("for (%1$s v%2$d = 0; v%2$d < %3$s; ++v%2$d) {",
+                               TypeName(instruction.type), value, operand(0));
+      case Op::kEnd:
+        return "}";
+      case Op::kCall:
+        return print_call_(static_cast<int>(instruction.immediate), operand(0),
+                           {operand(1), operand(2)});
+      // Run() prints these in other ways.
+      case Op::kConstant:
+      case Op::kSecond:
+      case Op::kLoad:
+      case Op::kStore:
+      case Op::kFetchAdd:
+      case Op::kRelease:
+      case Op::kAwait:
+        break;
     }
+    return "#error an unknown operation";
   }
 
   const Program& program_;
   std::string& text_;
+  const CallPrinter& print_call_;
+  std::string indent_ = "  ";
   Value condition_ = kNoValue;
   std::string pending_;
   std::vector<Value> pending_loads_;
@@ -285,32 +316,27 @@ class Printer {
 
 }  // namespace
 
-std::vector<Parameter> ParametersOf(const Program& program) {
-  std::vector<Parameter> parameters;
-  const auto add = [&](std::string_view type, std::string_view name) {
-    parameters.push_back({std::string(type), std::string(name)});
-  };
-  for (int space = 0; space < kLds; ++space) {
-    add(space < kOutput ? "const char*" : "char*", kSpaceNames[space]);
-  }
-  for (int argument = 0; argument < kArgumentCount; ++argument) {
-    add(TypeName(argument < kInputSign ? Type::kUint64 : program.real),
-        kArgumentNames[argument]);
-  }
-  for (int table = 0; table < std::ssize(program.tables); ++table) {
-    add("const char* __restrict__", absl::StrCat("table", table));
-  }
-  for (const Space space : {kInput, kOutput}) {
-    if (program.callbacks[SideOf(space)] == plan::Callback::kNone) continue;
-    add("char*", absl::StrCat(kSpaceNames[space], "_origin"));
-    add("void*", absl::StrCat(kSpaceNames[space], "_user"));
-    add("void*", absl::StrCat(kSpaceNames[space], "_function"));
-  }
-  return parameters;
+std::string NameOf(const Parameter& parameter) {
+  if (parameter.role == Role::kArgument)
+    return std::string(ArgumentName(parameter.index));
+  constexpr const char* kEndings[] = {"", "", "_origin", "_user", "_function"};
+  return SpaceName(parameter.index) +
+         kEndings[static_cast<int>(parameter.role)];
 }
 
-void AppendStatements(const Program& program, std::string& text) {
-  Printer(program, text).Run();
+std::string_view TypeName(const Parameter& parameter, Type real) {
+  if (parameter.role == Role::kArgument)
+    return TypeName(TypeOf(static_cast<Argument>(parameter.index), real));
+  if (parameter.role != Role::kSpace)
+    return parameter.role == Role::kOrigin ? "char*" : "void*";
+  return parameter.index >= kFirstTable ? "const char* __restrict__"
+         : parameter.index < kOutput    ? "const char*"
+                                        : "char*";
+}
+
+void AppendStatements(const Program& program, std::string& text,
+                      const CallPrinter& print_call) {
+  Printer(program, text, print_call).Run();
 }
 
 }  // namespace morpho::codegen

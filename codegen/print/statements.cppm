@@ -2,24 +2,29 @@
 
 module;
 
+#include <cstring>
+#include <functional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 export module morpho.codegen.print.statements;
 
-import morpho.codegen.ir;
+import morpho.codegen.ir.signature;
+import morpho.plan.problem;
 
 export namespace morpho::codegen {
 
-struct Parameter {
-  std::string type;
-  std::string name;
-};
+// The name of `parameter` within its pass, and its type if the pass's real
+// numbers are `real`.
+std::string NameOf(const Parameter& parameter);
+std::string_view TypeName(const Parameter& parameter, Type real);
 
-// The parameters of `program`, in the order that Argument describes.
-std::vector<Parameter> ParametersOf(const Program& program);
+// Prints a kCall of `pass`, given the names of its operands.
+using CallPrinter = std::function<std::string(
+    int pass, std::string_view group, plan::PerSide<std::string> advances)>;
 
 // Appends statements that use those parameters, and the number `group`.
-void AppendStatements(const Program& program, std::string& text);
+void AppendStatements(const Program& program, std::string& text,
+                      const CallPrinter& print_call = {});
 
 }  // namespace morpho::codegen

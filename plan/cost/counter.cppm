@@ -8,6 +8,7 @@ module;
 export module morpho.plan.cost.counter;
 
 import morpho.plan.cost;
+import morpho.plan.cost.step_counts;
 import morpho.plan.kernel;
 import morpho.plan.target;
 import morpho.plan.tree.route;
@@ -33,48 +34,27 @@ class Counter {
   // Whether Kernel::keeps_factors makes a difference.
   bool has_factors_to_keep() const;
 
-  // The launch with `threads` threads to a workgroup.
-  Counts CountsWith(int threads, bool split_exchange, bool keeps_factors) const;
+  // The launch, with the threads, `split_exchange` and `keeps_factors` that the
+  // kernel has now.
+  Counts Count() const;
 
  private:
-  struct Factors {
-    double count = 0;
-    double float_operations = 0;
-    double table_elements = 0;
-  };
-
-  // What one thread does in one round of a step.
-  struct StepCounts {
-    // The rounds of all threads together, for each line.
-    int64_t count = 1;
-    int64_t elements = 1;
-    double float_operations = 0;
-    double other_operations = 0;
-    double lds_elements = 0;
-    // The registers that a butterfly's sums take.
-    int64_t extra_registers = 0;
-    // Whether each element has an address of its own.
-    bool scattered = false;
-    // What it takes to get the factors of its products, and of those the ones
-    // that an earlier step had too.
-    Factors factors;
-    Factors repeated;
-    // The factors come round again after this many threads, times the lines if
-    // `period_has_lines`.
-    int64_t period = 1;
-    bool period_has_lines = false;
-  };
-
-  class StepCounter;
+  // How many of the `rounds` of a thread in `step` have to get `factors` anew.
+  int64_t Fetches(const Step& step, const Factors& factors,
+                  int64_t rounds) const;
 
   Kernel& kernel_;
   const Route& route_;
   const Target& target_;
-  std::vector<StepCounts> rounds_;
+  std::vector<StepCounts> steps_;
   int64_t line_elements_ = 1;
   int64_t lines_ = 1;
   // What does not depend on the threads.
   Counts shared_;
 };
+
+// The barriers of `kernel`. Before its LDS is laid out, the fewest that it can
+// have.
+int BarriersOf(const Kernel& kernel);
 
 }  // namespace morpho::plan

@@ -97,10 +97,10 @@ double Cycles(const RoughPass& rough, const Target& target) {
         return bytes / std::min(run, granule);
       };
       return Transfer{.useful_bytes = bytes,
-                      .sectors = count(kSectorBytes),
+                      .sectors = count(target.sector_bytes),
                       .cache_lines = count(target.cache_line_bytes),
-                      .segments = count(kSegmentBytes),
-                      .requests = count(kSegmentBytes)};
+                      .segments = count(target.segment_bytes),
+                      .requests = count(target.segment_bytes)};
     };
     const int64_t held = std::max<int64_t>(
         kDataRegisters / Words(rough.precision), DivideUp(tile, kMostThreads));
@@ -113,17 +113,18 @@ double Cycles(const RoughPass& rough, const Target& target) {
         .groups = rough.elements / elements,
         .threads = threads,
         .pressure = {held * Words(rough.precision)},
-        .registers =
-            RegistersFor(rough.precision, {held * Words(rough.precision)}),
+        .registers = RegistersFor(rough.precision,
+                                  {held * Words(rough.precision)}, target),
         .lds_bytes = tile * element_bytes / (split ? 2 : 1),
-        .barriers = (rough.counts.steps - 1) * (split ? 3 : 1),
+        .barriers = (rough.counts.steps - 1) * BarriersOfExchange(split),
         .transfers = {transfer(rough.rows.input), transfer(rough.rows.output)},
         .float_operations = kFloatShare * operations,
         .other_operations = (1 - kFloatShare) * operations,
         .exchanged_bytes = 2 * elements * element_bytes *
                            std::max(0.0, rough.counts.exchanges - 1),
-        .serial_operations = operations / threads};
-    best = std::min(best, Cycles(counts, target));
+        .serial = {.others = operations / threads}};
+    if (!MaySpill(counts, target))
+      best = std::min(best, Cycles(counts, target));
   }
   return best;
 }

@@ -5,10 +5,10 @@
 
 module;
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -195,7 +195,16 @@ int64_t GroupCount(const Kernel& kernel, int64_t batch);
 // The bytes that Rader's algorithm keeps in LDS beside the tile.
 int64_t SideBytes(const Kernel& kernel);
 
-// The steps in a line, such as "16 | 16 | 4x4".
-std::string StepsToString(const Kernel& kernel);
+// How many of `count` roots the finest table has. If that is not all, root j is
+// the product of two: j % that from this table, and j / that from the rest,
+// which may be divided again. All of a kernel's tables should stay in a unit's
+// first cache.
+constexpr int64_t FineRoots(int64_t count) {
+  constexpr int64_t kMostInOneTable = 1 << 10;
+  constexpr int64_t kMostInTwoTables = 1 << 22;
+  if (count <= kMostInOneTable) return count;
+  return int64_t{1} << DivideUp(std::bit_width<uint64_t>(count - 1),
+                                count <= kMostInTwoTables ? 2 : 3);
+}
 
 }  // namespace morpho::plan

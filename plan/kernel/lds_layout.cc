@@ -57,7 +57,7 @@ class Search {
          const Target& target)
       : kernel_(kernel),
         most_cells_(most_cells),
-        slots_(4 * target.banks / kernel.cell_bytes()),
+        slots_(target.bank_row_bytes() / kernel.cell_bytes()),
         phase_lanes_(std::min(slots_, target.wave_size)) {
     for (const int digit : kernel.steps[first].stored) {
       if (kernel.digits[digit].size > 1) digits_.push_back(digit);

@@ -200,4 +200,18 @@ inline const Regrouping* RegroupingOf(const Stage& stage, Side side) {
              : either(As<Collapse>(stage), As<RaderScatter>(stage));
 }
 
+// The formula of a stage, or of a product.
+template <typename... Kinds>
+Formula FormulaOf(const std::variant<Kinds...>& stage) {
+  return std::visit(
+      [](const auto& kind) {
+        if constexpr (std::is_same_v<decltype(kind), const ProductStage&>) {
+          return FormulaOf(kind);
+        } else {
+          return kind.formula();
+        }
+      },
+      stage);
+}
+
 }  // namespace morpho::plan

@@ -4,10 +4,12 @@
 module;
 
 #include <span>
+#include <string>
 #include <vector>
 
 export module morpho.plan.shaping.joint_shapes;
 
+import morpho.plan.kernel;
 import morpho.plan.shaping;
 import morpho.plan.target;
 import morpho.plan.tree.route;
@@ -21,7 +23,14 @@ struct JointShape {
 };
 
 // At most `count` joint shapes for `routes` that fit `target`, fastest first.
-std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
-                                        const Target& target, int count);
+// `words` is empty, or has the ShapeWord() of each pass.
+std::vector<JointShape> BestJointShapes(
+    std::span<const Route> routes, const Target& target, int count,
+    std::span<const std::string> words = {});
+
+// The kernels of `joint`. The search has only bounded their LDS, and taken each
+// exchange to be in place if it can be, so this also corrects those two counts.
+std::vector<Kernel> MakeKernels(std::span<const Route> routes,
+                                JointShape& joint, const Target& target);
 
 }  // namespace morpho::plan

@@ -5,10 +5,15 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 module morpho.plan.shaping;
 
@@ -16,6 +21,7 @@ import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.integers;
 import morpho.plan.kernel.lds_layout;
+import morpho.plan.kernel.listing;
 import morpho.plan.problem;
 import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
@@ -23,12 +29,24 @@ import morpho.plan.tree;
 namespace morpho::plan {
 namespace {
 
-constexpr int kRadixCaps[] = {kMaxRadix, 20, 16, 10, 8};
+// Double precision takes twice the registers for a radix.
+constexpr int kMaxDoubleRadix = 20;
+// The search tries the best few factorings under each of these radices, and
+// these numbers of lines. Others would cost planning time, and lie between
+// shapes that differ little.
+constexpr int kRadixCaps[] = {kMaxRadix, kMaxDoubleRadix, 16, 10, 8};
 constexpr size_t kFactoringsPerCap = 3;
 constexpr int64_t kLineCounts[] = {1,  2,  3,  4,  5,  6,   8,   10,  12,  16,
                                    20, 24, 32, 48, 64, 128, 256, 512, 1024};
 // Below this a workgroup is mostly overhead.
 constexpr int64_t kLeastTileElements = 128;
+// A copy step is tried if a wave uses less than this share of what it would use
+// of its segments in the tile's own order.
+constexpr double kScatteredDensity = 0.4;
+// LDS is seldom what limits a unit that has room for this many tiles.
+constexpr int kAmpleOccupancy = 4;
+// Padding may take one more cell in this many, if that costs no occupancy.
+constexpr int kCellsPerSpareCell = 4;
 
 // Puts the butterflies, and those of each convolution, in ascending order.
 void Ascend(Factoring& factoring) {
@@ -54,9 +72,9 @@ bool Merges(const Outline& outline) {
 
 std::vector<Outline> Outlines(const Route& route) {
   const std::vector<Piece>& pieces = route.pass.pieces;
-  // Double precision takes twice the registers for a radix.
+
   const int most = route.layouts.output.encoding.scalar == Scalar::kDouble
-                       ? kMaxRadix * 5 / 8
+                       ? kMaxDoubleRadix
                        : kMaxRadix;
   std::vector<Outline> outlines;
   const auto add = [&](Outline outline) {
@@ -95,17 +113,22 @@ bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
       !absl::c_linear_search(step.threaded, kernel.pairing->side))
     return false;
   kernel.digits[kLinesDigit].size = target.wave_size;
-  const auto density = [](const Box& box) {
-    return box.useful_bytes() / box.Granules(kSegmentBytes);
+  const auto density = [&](const Box& box) {
+    return box.useful_bytes() / box.Granules(target.segment_bytes);
   };
   return density(WaveBox(kernel, side, target.wave_size)) <
-         0.4 * density(TileBox(kernel, side));
+         kScatteredDensity * density(TileBox(kernel, side));
+}
+
+std::string_view Steps(std::string_view word) {
+  return word.substr(0, word.find(','));
 }
 
 class Search {
  public:
-  Search(const Route& route, const Target& target, int count)
-      : route_(route), target_(target), count_(count) {}
+  Search(const Route& route, const Target& target, int count,
+         std::string_view word)
+      : route_(route), target_(target), count_(count), word_(word) {}
 
   void TryWithCopies(Outline outline) {
     Kernel kernel = Lower(route_, outline);
@@ -126,6 +149,9 @@ class Search {
 
  private:
   void Try(const Outline& outline, Kernel& kernel) {
+    if (!word_.empty() &&
+        !absl::EqualsIgnoreCase(Steps(word_), Steps(ShapeWord(kernel))))
+      return;
     Counter counter(kernel, route_, target_);
     const int64_t all_lines = kernel.Count(kernel.loops) * route_.batch;
     const int64_t line_elements = std::max(
@@ -138,30 +164,35 @@ class Search {
       }
       counter.SetLines(lines);
       for (const int threads : counter.ThreadCounts()) {
-        TryThreads(outline, lines, threads, false, counter);
-        if (counter.has_factors_to_keep())
-          TryThreads(outline, lines, threads, true, counter);
+        kernel.threads = threads;
+        for (const bool keeps_factors : {false, true}) {
+          kernel.keeps_factors = keeps_factors;
+          if (!keeps_factors || counter.has_factors_to_keep() || !word_.empty())
+            TryExchanges(outline, kernel, counter);
+        }
       }
       if (lines >= all_lines) return;
     }
   }
 
-  void TryThreads(const Outline& outline, int64_t lines, int threads,
-                  bool keeps_factors, const Counter& counter) {
-    const Counts whole = counter.CountsWith(threads, false, keeps_factors);
-    Consider(outline, lines, false, keeps_factors, whole);
+  void TryExchanges(const Outline& outline, Kernel& kernel,
+                    const Counter& counter) {
+    kernel.split_exchange = false;
+    const Counts whole = counter.Count();
+    Consider(outline, kernel, whole);
     // Halving the LDS can pay only where it is what limits a unit.
-    if (whole.lds_bytes >
-        std::min(target_.unit_lds_bytes / 4, target_.group_lds_bytes)) {
-      Consider(outline, lines, true, keeps_factors,
-               counter.CountsWith(threads, true, keeps_factors));
-    }
+    kernel.split_exchange =
+        whole.lds_bytes > std::min(target_.unit_lds_bytes / kAmpleOccupancy,
+                                   target_.group_lds_bytes);
+    if (kernel.split_exchange) Consider(outline, kernel, counter.Count());
   }
 
-  void Consider(const Outline& outline, int64_t lines, bool split_exchange,
-                bool keeps_factors, const Counts& counts) {
+  void Consider(const Outline& outline, const Kernel& kernel,
+                const Counts& counts) {
     const double cycles = Cycles(counts, target_);
-    if (std::isinf(cycles)) return;
+    if (std::isinf(cycles) || MaySpill(counts, target_) ||
+        (!word_.empty() && !absl::EqualsIgnoreCase(word_, ShapeWord(kernel))))
+      return;
     if (counts.relayed) {
       const auto rival = absl::c_find_if(best_, [&](const Shape& shape) {
         return shape.counts.threads == counts.threads &&
@@ -173,44 +204,59 @@ class Search {
     const auto place =
         std::ranges::upper_bound(best_, cycles, {}, &Shape::cycles);
     if (place - best_.begin() >= count_) return;
-    best_.insert(
-        place, {outline, lines, split_exchange, keeps_factors, counts, cycles});
+    best_.insert(place, {outline, kernel.lines(), kernel.split_exchange,
+                         kernel.keeps_factors, counts, cycles});
     if (std::ssize(best_) > count_) best_.pop_back();
   }
 
   const Route& route_;
   const Target& target_;
   int count_;
+  std::string_view word_;
   std::vector<Shape> best_;
 };
 
 }  // namespace
 
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
-                              int count) {
-  Search search(route, target, count);
+                              int count, std::string_view word) {
+  Search search(route, target, count, word);
   for (Outline& outline : Outlines(route)) {
     search.TryWithCopies(std::move(outline));
   }
-  return std::move(search).Result();
+  std::vector<Shape> shapes = std::move(search).Result();
+  if (!shapes.empty() || target.register_margin == 1) return shapes;
+  // A large prime's butterfly has no shape that is sure not to spill.
+  Target hopeful = target;
+  hopeful.register_margin = 1;
+  return BestShapes(route, hopeful, count, word);
+}
+
+std::string ShapeWord(const Kernel& kernel) {
+  return absl::StrCat(
+      absl::StrReplaceAll(StepsToString(kernel), {{" | ", "|"}, {" ", "-"}}),
+      ",lines=", kernel.lines(), ",threads=", kernel.threads,
+      kernel.split_exchange ? ",halves" : "",
+      kernel.keeps_factors ? ",keep" : "");
 }
 
 Kernel MakeKernel(const Route& route, const Shape& shape,
                   const Target& target) {
+  const Counts& counts = shape.counts;
   Kernel kernel = Lower(route, shape.outline);
   kernel.digits[kLinesDigit].size = shape.lines;
-  kernel.threads = shape.counts.threads;
+  kernel.threads = counts.threads;
   kernel.split_exchange = shape.split_exchange;
   kernel.keeps_factors = shape.keeps_factors;
-  kernel.occupancy = Occupancy(shape.counts, target);
-  const int share =
-      target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
-  const int64_t most_bytes = (std::clamp<int64_t>(
-      std::min<int64_t>(share, shape.counts.lds_bytes * 5 / 4),
-      shape.counts.lds_bytes, target.group_lds_bytes));
-  kernel.lds = LayOutLds(
-      kernel, most_bytes - (shape.counts.relayed ? kRelayLdsBytes : 0), target);
+  kernel.occupancy = Occupancy(counts, target);
   kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
+  const int64_t share =
+      target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
+  const int64_t most_bytes = std::clamp<int64_t>(
+      std::min(share, counts.lds_bytes + counts.lds_bytes / kCellsPerSpareCell),
+      counts.lds_bytes, target.group_lds_bytes);
+  kernel.lds = LayOutLds(
+      kernel, most_bytes - (counts.relayed ? kRelayLdsBytes : 0), target);
   return kernel;
 }
 

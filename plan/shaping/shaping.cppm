@@ -3,7 +3,8 @@
 module;
 
 #include <cstdint>
-#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 export module morpho.plan.shaping;
@@ -27,9 +28,14 @@ struct Shape {
 };
 
 // At most `count` shapes that fit `target`, fastest first. For a pass of a
-// relay they differ in their threads or in how many workgroups share a unit.
+// relay they differ in their threads or in how many workgroups share a unit. If
+// there is a `word`, in either case, only shapes with that ShapeWord() count.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
-                              int count);
+                              int count, std::string_view word = "");
+
+// What a tuning file calls the shape of `kernel`, as in
+// "16|16,lines=8,threads=128".
+std::string ShapeWord(const Kernel& kernel);
 
 // The kernel that `shape`, one of the route's, stands for.
 Kernel MakeKernel(const Route& route, const Shape& shape, const Target& target);

@@ -223,8 +223,8 @@ class GpuDevice final : public Device {
 
   static bool HasCallback(const std::vector<codegen::Entry>& entries,
                           plan::Callback form) {
-    return entries.front().legs.front().program.callbacks.input == form ||
-           entries.back().legs.back().program.callbacks.output == form;
+    return entries.front().passes.front().callbacks.input == form ||
+           entries.back().passes.back().callbacks.output == form;
   }
 
   absl::StatusOr<std::shared_ptr<const Module>> CompileAndLoad(

@@ -1,9 +1,12 @@
 // The hip device, with the real hipRTC, against a stand-in for HIP's runtime.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <memory>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,7 +47,13 @@ TEST_F(HipDeviceTest, PassesEachParameterAsTheKernelDeclaresIt) {
   ASSERT_EQ(record.launches.size(), 2);
   EXPECT_EQ(record.launches[0].stream, stream.get());
   const auto argument = [&](int launch, codegen::Argument which) {
-    return record.launches[launch].parameters[int{codegen::kLds} + which];
+    const codegen::Signature signature = codegen::SignatureOf({}, 0);
+    const auto place = std::ranges::find_if(
+        signature, [&](const codegen::Parameter& parameter) {
+          return parameter.role == codegen::Parameter::Role::kArgument &&
+                 parameter.index == which;
+        });
+    return record.launches[launch].parameters[place - signature.begin()];
   };
   EXPECT_EQ(argument(0, codegen::kLineCount), BytesOf(int64_t{1000}));
   EXPECT_EQ(argument(0, codegen::kInputDistance), BytesOf(int64_t{2048}));

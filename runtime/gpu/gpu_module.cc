@@ -2,11 +2,9 @@ module;
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +20,27 @@ import morpho.runtime.gpu.driver;
 
 namespace morpho::runtime {
 namespace {
+
+// More than a relay of five passes has, so that a launch allocates nothing.
+constexpr int kUsualParameters = 192;
+
+// Where the value of `parameter` lies. A 32-bit integer is the low half of its
+// place. `singles` has the reals, unless they are doubles.
+const void* PlaceOf(const codegen::Parameter& parameter,
+                    const PassArguments& given, const float* singles) {
+  using Role = codegen::Parameter::Role;
+  const int index = parameter.index;
+  if (parameter.role == Role::kSpace) return &given.RegionOf(index).pointer;
+  if (parameter.role == Role::kArgument) {
+    const int real = index - codegen::kInputSign;
+    if (real < 0) return &given.integers[index];
+    return singles != nullptr ? static_cast<const void*>(&singles[real])
+                              : &given.reals[real];
+  }
+  const Hook& hook = given.hooks[codegen::SideOf(index)].value();
+  if (parameter.role == Role::kOrigin) return &hook.origin;
+  return parameter.role == Role::kUser ? &hook.user : &hook.function;
+}
 
 class GpuModule final : public Module {
  public:
@@ -47,47 +66,32 @@ class GpuModule final : public Module {
         return result != 0 ? result
                            : driver.AllowLds(function, entry.lds_bytes());
       }));
-      kernels_.push_back(
-          {function, entry.threads(), entry.lds_bytes(),
-           entry.legs.front().program.real == codegen::Type::kFloat});
+      kernels_.push_back({function, entry.threads(), entry.lds_bytes(),
+                          entry.passes.front().real == codegen::Type::kFloat,
+                          codegen::SignatureOf(entry)});
     }
     return absl::OkStatus();
   }
 
   absl::Status Enqueue(const Launch& launch, Stream stream) const override {
     const Kernel& kernel = kernels_[launch.kernel];
-    // Every leg is given the same reals.
-    const auto& reals = launch.legs.front().reals;
+    // Every pass is given the same reals.
+    const PassArguments& first = launch.passes.front();
     std::array<float, codegen::kArgumentCount - codegen::kInputSign> singles;
-    std::ranges::copy(reals, singles.begin());
-    absl::InlinedVector<const void*, 192> parameters;
-    for (const PassArguments& leg : launch.legs) {
-      for (const Region& array : leg.arrays)
-        parameters.push_back(&array.pointer);
-      for (const int64_t& integer : leg.integers)
-        parameters.push_back(&integer);
-      for (size_t index = 0; index < reals.size(); ++index) {
-        parameters.push_back(kernel.single
-                                 ? static_cast<void*>(&singles[index])
-                                 : static_cast<const void*>(&reals[index]));
-      }
-      for (const Region& table : leg.tables)
-        parameters.push_back(&table.pointer);
-      for (const plan::Side side : plan::kSides) {
-        if (const std::optional<Hook>& hook = leg.hooks[side])
-          parameters.insert(parameters.end(),
-                            {&hook->origin, &hook->user, &hook->function});
-      }
+    std::ranges::copy(first.reals, singles.begin());
+    absl::InlinedVector<const void*, kUsualParameters> parameters;
+    for (const codegen::Parameter& parameter : kernel.signature) {
+      parameters.push_back(PlaceOf(parameter,
+                                   parameter.pass == codegen::kRelay
+                                       ? first
+                                       : launch.passes[parameter.pass],
+                                   kernel.single ? singles.data() : nullptr));
     }
     const Driver& driver = caller_.driver();
-    const RelayArguments& relay = launch.relay;
-    if (launch.legs.size() > 1) {
-      parameters.insert(
-          parameters.end(),
-          {&relay.counters.pointer, &relay.slices, &relay.lag, &relay.ring});
+    if (launch.passes.size() > 1) {
       MORPHO_RETURN_IF_ERROR(caller_.Enqueue("clear counters", [&] {
-        return driver.fill_words(relay.counters.pointer, 0, relay.slices + 1,
-                                 stream);
+        return driver.fill_words(first.counters.pointer, 0,
+                                 first.integers[codegen::kSlices] + 1, stream);
       }));
     }
     return caller_.Enqueue("launch a kernel", [&] {
@@ -103,6 +107,7 @@ class GpuModule final : public Module {
     int threads;
     int lds_bytes;
     bool single;
+    codegen::Signature signature;
   };
 
   const Caller& caller_;

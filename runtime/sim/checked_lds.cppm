@@ -4,6 +4,7 @@ module;
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <string_view>
 #include <vector>
 
@@ -22,26 +23,27 @@ class CheckedLds {
   void Clear() { first_epoch_ = ++epoch_; }
   void Barrier() { ++epoch_; }
 
-  // Records that `lane` reads or writes `count` bytes, which are in range.
+  // Records that `thread` reads or writes `count` bytes, which are in range.
   // Returns what is wrong with that, or nothing.
-  std::string_view Access(bool writes, int lane, int64_t offset, int count) {
+  std::string_view Access(bool writes, int thread, int64_t offset, int count) {
     for (int64_t index = offset / kWordBytes;
          index < (offset + count) / kWordBytes; ++index) {
       Word& word = words_[index];
-      if (word.write_epoch == epoch_ && word.writer != lane) {
+      if (word.write_epoch == epoch_ && word.writer != thread) {
         return "race: another thread wrote here since the last barrier";
       }
-      const bool others_read = word.read_epoch == epoch_ && word.reader != lane;
+      const bool others_read =
+          word.read_epoch == epoch_ && word.reader != thread;
       if (writes) {
         if (others_read) {
           return "race: another thread read here since the last barrier";
         }
         word.write_epoch = epoch_;
-        word.writer = lane;
+        word.writer = thread;
       } else {
         if (word.write_epoch < first_epoch_) return "uninitialised read";
         word.read_epoch = epoch_;
-        word.reader = others_read ? kSeveralLanes : lane;
+        word.reader = others_read ? kSeveralThreads : thread;
       }
     }
     return {};
@@ -49,7 +51,7 @@ class CheckedLds {
 
  private:
   static constexpr int kWordBytes = 4;
-  static constexpr int kSeveralLanes = -1;
+  static constexpr int kSeveralThreads = -1;
 
   struct Word {
     int64_t write_epoch = 0;

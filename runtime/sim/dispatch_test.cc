@@ -38,18 +38,18 @@ class PlantedFaultTest : public testing::Test {
     target.group_lds_bytes = 8 << 10;
     target.units = 1;
     Plan({.shape = {16, 8192}, .axes = {1}, .in_place = true});
-    ASSERT_TRUE(entries.front().is_relay());
+    ASSERT_TRUE(entries.front().relay.has_value());
   }
 
   void SetUp() override { Plan({.shape = {4, 4096}, .axes = {1}}); }
 
   // The instruction of this `rank`, from 0, among those with `op` and `space`.
   Instruction& Find(Op op, int space, int rank = 0) {
-    return *std::ranges::find_if(
-        entries.front().legs.front().program.instructions,
-        [&](const Instruction& each) {
-          return each.op == op && each.space == space && rank-- == 0;
-        });
+    return *std::ranges::find_if(entries.front().passes.front().instructions,
+                                 [&](const Instruction& each) {
+                                   return each.op == op &&
+                                          each.space == space && rank-- == 0;
+                                 });
   }
 
   absl::Status Run(bool fill_input = true) {
@@ -97,7 +97,7 @@ TEST_F(PlantedFaultTest, AnIndexPastLds) {
 
 TEST_F(PlantedFaultTest, AnIndexBeforeATable) {
   Find(Op::kLoad, codegen::kFirstTable).immediate -= 8;
-  MORPHO_EXPECT_ERROR(Run(), "of a table");
+  MORPHO_EXPECT_ERROR(Run(), "of table0");
 }
 
 TEST_F(PlantedFaultTest, AMisalignedAccess) {

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,7 @@ std::vector<int64_t> Touched(std::span<const int64_t> offsets, size_t first,
   std::vector<int64_t> pieces;
   for (const int64_t offset :
        offsets.subspan(first, std::min(count, offsets.size() - first))) {
-    if (offset != kIdleLane) pieces.push_back(offset / granule);
+    if (offset != kIdleThread) pieces.push_back(offset / granule);
   }
   std::ranges::sort(pieces);
   pieces.erase(std::unique(pieces.begin(), pieces.end()), pieces.end());
@@ -36,10 +37,10 @@ void Profile::Add(const Access& access, const plan::Target& target) {
           Touched(offsets, first, target.wave_size, target.cache_line_bytes));
     }
     useful_bytes += access.bytes * (std::ssize(offsets) -
-                                    std::ranges::count(offsets, kIdleLane));
+                                    std::ranges::count(offsets, kIdleThread));
   } else if (access.instruction.space == codegen::kLds) {
     // One cycle serves as many lanes as fill the banks once.
-    const int slots = 4 * target.banks / access.bytes;
+    const int slots = target.bank_row_bytes() / access.bytes;
     const int lanes = std::min(slots, target.wave_size);
     for (size_t first = 0; first < offsets.size(); first += lanes) {
       std::vector<int> load(slots);

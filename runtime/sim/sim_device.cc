@@ -66,8 +66,8 @@ class SimModule final : public Module {
       : entries_(std::move(entries)), device_(device), observer_(observer) {}
 
   absl::Status Enqueue(const Launch& launch, Stream) const override {
-    for (const PassArguments& leg : launch.legs) {
-      for (const Region& array : leg.arrays) {
+    for (const PassArguments& pass : launch.passes) {
+      for (const Region& array : pass.arrays) {
         const int owner =
             TheOwners().Of(array.pointer).value_or(device_.ordinal());
         if (owner != device_.ordinal()) {
@@ -188,7 +188,7 @@ class SimDevice final : public Device {
 
   absl::StatusOr<std::shared_ptr<const Module>> Load(
       std::vector<codegen::Entry> entries) override {
-    if (entries.front().legs.front().program.callback_sources !=
+    if (entries.front().passes.front().callback_sources !=
         plan::CallbackSources()) {
       return absl::UnimplementedError(
           "the simulator has no compiler for a callback in source form; give "

@@ -44,11 +44,12 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
   const plan::Footprint input = plan::FootprintOf(problem, plan::Side::kInput);
   const plan::Footprint output =
       plan::FootprintOf(problem, plan::Side::kOutput);
-  const int64_t origin = plan::RoundUp(
-      -std::min(input.first, output.first) * scalar_bytes, plan::kSegmentBytes);
+  const int64_t origin =
+      plan::RoundUp(-std::min(input.first, output.first) * scalar_bytes,
+                    device.target().segment_bytes);
   const int64_t plane = plan::RoundUp(
       origin + (std::max(input.last, output.last) + 1) * scalar_bytes,
-      plan::kSegmentBytes);
+      device.target().segment_bytes);
   bed.origins_ = {origin / scalar_bytes, (origin + plane) / scalar_bytes};
   bed.input_bytes_ = plane * (problem.planar.input ? 2 : 1);
   MORPHO_ASSIGN_OR_RETURN(bed.input_, device.Allocate(bed.input_bytes_));

@@ -1,0 +1,132 @@
+module;
+
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <utility>
+#include <vector>
+
+module morpho.codegen.generate.relay;
+
+import morpho.codegen.ir.builder;
+import morpho.plan.kernel;
+
+namespace morpho::codegen {
+namespace {
+
+class RelayWriter {
+ public:
+  explicit RelayWriter(std::span<const RelayedPass> passes) : passes_(passes) {
+    for (const RelayedPass& pass : passes)
+      starts_.push_back(starts_.back() + pass.groups);
+  }
+
+  Program Run() && {
+    const Value leader = builder_.Less(builder_.Thread(), Number(1));
+    const Value drawn =
+        builder_.Atomic(Op::kFetchAdd, {kCounters}, leader, Number(1));
+    builder_.Store(plan::Scalar::kSingle, {kLds}, leader, drawn);
+    Await(TaskOf(drawn), leader);
+    builder_.Barrier();
+    const Task task = TaskOf(builder_
+                                 .Load(Type::kUint32, plan::Scalar::kSingle, 1,
+                                       {kLds}, builder_.Boolean(true))
+                                 .first);
+    builder_.If(builder_.Less(task.slice, slices_), [&] {
+      Call(task, 0);
+      // Nothing waits for the last pass over the last slice of a slot.
+      builder_.If(
+          builder_.Or(builder_.Less(task.pass, Number(std::ssize(passes_) - 1)),
+                      builder_.Less(builder_.Add(task.slice, ring_), slices_)),
+          [&] {
+            builder_.Barrier();
+            builder_.Atomic(Op::kRelease, CounterOf(task.slice),
+                            builder_.Less(builder_.Thread(1), Number(1)),
+                            Number(1));
+          });
+    });
+    return std::move(builder_).Finish();
+  }
+
+ private:
+  struct Task {
+    Value pass;
+    // Where a pass has not begun, this has wrapped to beyond the last.
+    Value slice;
+    // The ticket's place in its round, and that of the pass's first workgroup.
+    Value place;
+    Value start;
+  };
+
+  Value Number(int64_t number) {
+    return builder_.Integer(Type::kUint32, number);
+  }
+
+  Address CounterOf(Value slice) {
+    return {.space = kCounters,
+            .narrow = builder_.Multiply(slice, Number(sizeof(uint32_t))),
+            .constant = sizeof(uint32_t)};
+  }
+
+  Task TaskOf(Value ticket) {
+    Task task = {.pass = Number(0),
+                 .place = builder_.Remainder(ticket, Number(starts_.back())),
+                 .start = Number(0)};
+    for (int pass = 1; pass < std::ssize(passes_); ++pass) {
+      const Value earlier = builder_.Less(task.place, Number(starts_[pass]));
+      task.pass = builder_.Select(earlier, task.pass, Number(pass));
+      task.start = builder_.Select(earlier, task.start, Number(starts_[pass]));
+    }
+    task.slice = builder_.Subtract(
+        builder_.Divide(ticket, starts_.back()),
+        builder_.Multiply(task.pass, builder_.ArgumentValue(kLag)));
+    return task;
+  }
+
+  void Await(const Task& task, Value leader) {
+    const Value follows = builder_.Less(Number(0), task.pass);
+    const Value slice = builder_.Select(follows, task.slice,
+                                        builder_.Subtract(task.slice, ring_));
+    const Value waits = builder_.And(builder_.Less(task.slice, slices_),
+                                     builder_.Less(slice, slices_));
+    builder_.Atomic(
+        Op::kAwait, CounterOf(slice), builder_.And(leader, waits),
+        builder_.Select(follows, task.start, Number(starts_.back())));
+  }
+
+  // Calls the pass of `task`, which is `pass` or a later one.
+  void Call(const Task& task, int pass) {
+    const auto call = [&] {
+      plan::PerSide<Value> advances;
+      for (const plan::Side side : plan::kSides)
+        advances[side] = passes_[pass].on_ring[side]
+                             ? builder_.Remainder(task.slice, ring_)
+                             : task.slice;
+      builder_.Call(pass, builder_.Subtract(task.place, Number(starts_[pass])),
+                    advances, task.slice);
+    };
+    if (pass + 1 == std::ssize(passes_)) return call();
+    builder_.If(builder_.Less(task.place, Number(starts_[pass + 1])), call,
+                [&] { Call(task, pass + 1); });
+  }
+
+  std::span<const RelayedPass> passes_;
+  // The first place of each pass in a round, and then the size of a round.
+  std::vector<int64_t> starts_ = {0};
+  Builder builder_{plan::Scalar::kSingle};
+  const Value slices_ = builder_.ArgumentValue(kSlices);
+  const Value ring_ = builder_.ArgumentValue(kRing);
+};
+
+}  // namespace
+
+Program GenerateRelay(std::span<const RelayedPass> passes,
+                      const Program& first) {
+  Program program = RelayWriter(passes).Run();
+  program.threads = first.threads;
+  program.occupancy = first.occupancy;
+  program.lds_bytes = plan::kRelayLdsBytes;
+  return program;
+}
+
+}  // namespace morpho::codegen

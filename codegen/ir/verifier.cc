@@ -1,0 +1,234 @@
+module;
+
+#include <iterator>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+module morpho.codegen.ir.verifier;
+
+import morpho.codegen.ir.listing;
+
+namespace morpho::codegen {
+namespace {
+
+// What is wrong; empty if nothing is.
+using Fault = std::string_view;
+
+Fault Unless(bool holds, Fault fault) { return holds ? "" : fault; }
+
+bool IsInteger(Type type) {
+  return type == Type::kUint32 || type == Type::kUint64;
+}
+
+class Verifier {
+ public:
+  Verifier(const Program& program, int passes)
+      : program_(program),
+        code_(program.instructions),
+        passes_(passes),
+        uniform_(code_.size()),
+        visible_(code_.size()) {}
+
+  absl::Status Run() && {
+    for (Value value = 0; value < std::ssize(code_); ++value) {
+      const Instruction& instruction = code_[value];
+      Fault fault = CheckScope(value, instruction);
+      if (fault.empty()) fault = CheckTypes(instruction);
+      if (fault.empty()) fault = CheckUniformity(value, instruction);
+      if (!fault.empty())
+        return absl::InternalError(absl::StrCat("IR: instruction ", value, " (",
+                                                NameOf(instruction.op), ") ",
+                                                fault));
+    }
+    return open_.empty() ? absl::OkStatus()
+                         : absl::InternalError(absl::StrCat(
+                               "IR: instruction ", open_.back(),
+                               " opens a block that nothing closes"));
+  }
+
+ private:
+  Fault CheckScope(Value value, const Instruction& instruction) {
+    const Value first = instruction.operands[0];
+    for (const Value& operand : instruction.operands) {
+      if (operand == kNoValue) continue;
+      if (operand < 0 || operand >= value || !visible_[operand])
+        return "uses a value that is not in scope";
+      const bool wants_variable =
+          &operand == instruction.operands.data() &&
+          (instruction.op == Op::kRead || instruction.op == Op::kAssign);
+      if (wants_variable != (code_[operand].op == Op::kVariable))
+        return "confuses a variable and a value";
+    }
+    if (ClosesBlock(instruction.op)) {
+      if (open_.empty() || open_.back() != first ||
+          (instruction.op == Op::kElse && code_[first].op != Op::kIf))
+        return "does not close the innermost block";
+      std::fill(visible_.begin() + first, visible_.begin() + value, false);
+      open_.pop_back();
+    }
+    if (OpensBlock(instruction.op)) open_.push_back(value);
+    visible_[value] = true;
+    return "";
+  }
+
+  Type TypeOf(const Instruction& instruction, int operand) const {
+    const Value value = instruction.operands[operand];
+    return value == kNoValue ? Type::kNone : code_[value].type;
+  }
+
+  Fault CheckTypes(const Instruction& instruction) const {
+    using enum Type;
+    const Type type = instruction.type;
+    const Type first = TypeOf(instruction, 0);
+    const bool real = type == program_.real;
+    const bool none = type == kNone;
+    const auto takes = [&](bool fits, Type a = kNone, Type b = kNone,
+                           Type c = kNone) {
+      return Unless(fits && first == a && TypeOf(instruction, 1) == b &&
+                        TypeOf(instruction, 2) == c,
+                    "has the wrong types");
+    };
+    switch (instruction.op) {
+      case Op::kConstant:
+        return takes(real || IsInteger(type) || type == kBool);
+      case Op::kThread:
+      case Op::kGroup:
+        return takes(type == kUint32);
+      case Op::kArgument:
+        return takes(instruction.immediate >= 0 &&
+                     instruction.immediate < kArgumentCount &&
+                     type == codegen::TypeOf(
+                                 static_cast<Argument>(instruction.immediate),
+                                 program_.real));
+      case Op::kAdd:
+      case Op::kSubtract:
+      case Op::kMultiply:
+        return takes(real || IsInteger(type), type, type);
+      case Op::kMultiplyAdd:
+        return takes(real, type, type, type);
+      case Op::kNegate:
+        return takes(real, type);
+      case Op::kHypotenuse:
+        return takes(real, type, type);
+      case Op::kDivide:
+      case Op::kRemainder:
+      case Op::kXor:
+        return takes(IsInteger(type), type, type);
+      case Op::kLess:
+        return takes(type == kBool && IsInteger(first), first, first);
+      case Op::kAnd:
+      case Op::kOr:
+        return takes(type == kBool, kBool, kBool);
+      case Op::kSelect:
+        return takes(!none, kBool, type, type);
+      case Op::kConvert:
+        return takes(IsInteger(type) && IsInteger(first), first);
+      case Op::kLoad:
+      case Op::kStore:
+      case Op::kFetchAdd:
+      case Op::kRelease:
+      case Op::kAwait:
+        return CheckAccess(instruction);
+      case Op::kSecond:
+        return takes(!none && first != kNone &&
+                         code_[instruction.operands[0]].op == Op::kLoad &&
+                         code_[instruction.operands[0]].width == 2,
+                     type);
+      case Op::kBarrier:
+        return takes(none);
+      case Op::kIf:
+        return takes(none, kBool);
+      case Op::kElse:
+      case Op::kEnd:
+        return takes(none, first);
+      case Op::kLoop:
+        return takes(IsInteger(type), type);
+      case Op::kVariable:
+      case Op::kRead:
+        return takes(!none, type);
+      case Op::kAssign:
+        return takes(none && first != kNone, first, first);
+      case Op::kCall:
+        if (instruction.immediate < 0 || instruction.immediate >= passes_)
+          return "calls a pass that is not there";
+        return takes(none && TypeOf(instruction, 3) == kUint32, kUint32,
+                     kUint32, kUint32);
+    }
+    return "is no operation";
+  }
+
+  Fault CheckAccess(const Instruction& access) const {
+    using enum Type;
+    const bool loads = access.op == Op::kLoad;
+    const bool atomic = !loads && access.op != Op::kStore;
+    if (access.space < 0 ||
+        access.space >= kFirstTable + std::ssize(program_.tables))
+      return "addresses no space";
+    if (atomic != (access.space == kCounters))
+      return "breaks the rule that counters take atomics, and only they";
+    if (access.op == Op::kStore &&
+        (access.space < kOutput || access.space >= kFirstTable))
+      return "writes what is only to be read";
+    const auto absent_or = [&](int operand, Type type) {
+      return access.operands[operand] == kNoValue ||
+             TypeOf(access, operand) == type;
+    };
+    const Type moved = loads ? access.type : TypeOf(access, kFirstStored);
+    const bool two = access.width == 2;
+    return Unless(
+        absent_or(kCondition, kBool) && absent_or(kWideOffset, kUint64) &&
+            absent_or(kNarrowOffset, kUint32) &&
+            (moved == kUint32 || (moved == program_.real && !atomic)) &&
+            (access.width == 1 || (two && !atomic)) &&
+            access.type ==
+                (loads || access.op == Op::kFetchAdd ? moved : kNone) &&
+            TypeOf(access, kSecondStored) == (two && !loads ? moved : kNone),
+        "has the wrong types");
+  }
+
+  Fault CheckUniformity(Value value, const Instruction& instruction) {
+    const Op op = instruction.op;
+    uniform_[value] = op != Op::kThread && op != Op::kFetchAdd &&
+                      op != Op::kVariable &&
+                      absl::c_all_of(instruction.operands, [&](Value operand) {
+                        return operand == kNoValue || uniform_[operand];
+                      });
+    return Unless(uniform_[value] || !(OpensBlock(op) || op == Op::kCall),
+                  "is steered by what may differ between threads");
+  }
+
+  const Program& program_;
+  const std::vector<Instruction>& code_;
+  int passes_;
+  std::vector<bool> uniform_;
+  std::vector<bool> visible_;
+  // The openers of the blocks that are open, outermost first.
+  std::vector<Value> open_;
+};
+
+}  // namespace
+
+absl::Status Verify(const Program& program, int passes) {
+  return Verifier(program, passes).Run();
+}
+
+absl::Status Verify(const Entry& entry) {
+  const int passes = static_cast<int>(entry.passes.size());
+  if (passes == 0 || (passes > 1 && !entry.relay))
+    return absl::InternalError(
+        "IR: a kernel is one pass, or a relay of several");
+  for (const Program& pass : entry.passes) {
+    if (pass.threads != entry.threads())
+      return absl::InternalError(
+          "IR: the passes of a relay differ in their threads");
+    MORPHO_RETURN_IF_ERROR(Verify(pass));
+  }
+  return entry.relay ? Verify(*entry.relay, passes) : absl::OkStatus();
+}
+
+}  // namespace morpho::codegen
