@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.assign;

@@ -2,7 +2,6 @@
 
 module;
 
-#include <cstdint>
 #include <vector>
 
 export module morpho.assign.placements;

@@ -15,7 +15,6 @@ module;
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "absl/base/no_destructor.h"

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>

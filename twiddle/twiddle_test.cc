@@ -1,6 +1,4 @@
-#include <cmath>
 #include <complex>
-#include <cstddef>
 #include <cstdint>
 #include <numbers>
 #include <span>

@@ -3,7 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.codegen.generate.butterfly;

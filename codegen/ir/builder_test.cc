@@ -1,9 +1,6 @@
-#include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
-#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.codegen.ir;

@@ -1,8 +1,6 @@
 // One phase's transforms, and the all-to-all: the moves that take their results
 // to the next phase's bricks.
 
-module;
-
 export module morpho.plan.bricks.all_to_all;
 
 import morpho.plan.bricks.draft;

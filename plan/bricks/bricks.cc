@@ -1,5 +1,6 @@
 module;
 
+#include <iterator>
 #include <utility>
 #include <vector>
 

@@ -10,8 +10,6 @@ export module morpho.plan.cost.counter;
 import morpho.plan.cost;
 import morpho.plan.cost.step_counts;
 import morpho.plan.kernel;
-import morpho.plan.target;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

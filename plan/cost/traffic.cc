@@ -9,8 +9,6 @@ module;
 
 module morpho.plan.cost.traffic;
 
-import morpho.plan.tree.edge;
-
 namespace morpho::plan {
 namespace {
 

@@ -9,10 +9,7 @@ module;
 export module morpho.plan.cost.traffic;
 
 import morpho.plan.kernel;
-import morpho.plan.problem;
-import morpho.plan.target;
 import morpho.plan.tree;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

@@ -8,9 +8,7 @@ module;
 
 module morpho.plan.kernel.accesses;
 
-import morpho.plan.integers;
 import morpho.plan.tree;
-import morpho.plan.tree.edge;
 
 namespace morpho::plan {
 namespace {

@@ -7,8 +7,6 @@ export module morpho.plan.kernel.accesses;
 
 import morpho.plan.kernel;
 import morpho.plan.kernel.digits;
-import morpho.plan.problem;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

@@ -6,8 +6,6 @@ module;
 
 module morpho.plan.kernel.digits;
 
-import morpho.plan.integers;
-
 namespace morpho::plan {
 
 int AddDigit(Kernel& kernel, const Digit& digit) {

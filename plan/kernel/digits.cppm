@@ -9,7 +9,6 @@ module;
 export module morpho.plan.kernel.digits;
 
 import morpho.plan.kernel;
-import morpho.plan.problem;
 import morpho.plan.tree;
 import morpho.plan.tree.factoring;
 

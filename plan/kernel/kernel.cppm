@@ -17,7 +17,6 @@ export module morpho.plan.kernel;
 
 export import morpho.plan.integers;
 export import morpho.plan.kernel.stage;
-export import morpho.plan.problem;
 export import morpho.plan.target;
 export import morpho.plan.tree.edge;
 export import morpho.plan.tree.route;

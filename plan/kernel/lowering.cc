@@ -10,14 +10,11 @@ module;
 
 module morpho.plan.kernel.lowering;
 
-import morpho.plan.integers;
 import morpho.plan.kernel.accesses;
 import morpho.plan.kernel.digits;
 import morpho.plan.kernel.stage_writer;
 import morpho.plan.kernel.step_writer;
-import morpho.plan.problem;
 import morpho.plan.tree;
-import morpho.plan.tree.edge;
 
 namespace morpho::plan {
 namespace {

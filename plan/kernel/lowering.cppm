@@ -8,7 +8,6 @@ export module morpho.plan.kernel.lowering;
 
 import morpho.plan.kernel;
 import morpho.plan.tree.factoring;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

@@ -10,8 +10,6 @@ module;
 
 module morpho.plan.kernel.stage_writer;
 
-import morpho.plan.integers;
-import morpho.plan.tree.edge;
 import morpho.plan.tree.factoring;
 
 namespace morpho::plan {

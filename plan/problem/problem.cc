@@ -4,7 +4,6 @@ module;
 #include <cstdint>
 #include <functional>
 #include <iterator>
-#include <numeric>
 #include <span>
 #include <vector>
 

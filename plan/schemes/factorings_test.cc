@@ -2,7 +2,6 @@
 
 import morpho.plan.integers;
 import morpho.plan.schemes.factorings;
-import morpho.plan.tree.factoring;
 
 namespace morpho::plan {
 namespace {

@@ -11,8 +11,6 @@ export module morpho.plan.shaping.joint_shapes;
 
 import morpho.plan.kernel;
 import morpho.plan.shaping;
-import morpho.plan.target;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

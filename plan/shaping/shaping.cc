@@ -19,10 +19,8 @@ module morpho.plan.shaping;
 
 import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
-import morpho.plan.integers;
 import morpho.plan.kernel.lds_layout;
 import morpho.plan.kernel.listing;
-import morpho.plan.problem;
 import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
 

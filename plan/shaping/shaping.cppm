@@ -12,8 +12,6 @@ export module morpho.plan.shaping;
 import morpho.plan.cost;
 import morpho.plan.kernel;
 import morpho.plan.kernel.lowering;
-import morpho.plan.target;
-import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 

@@ -7,7 +7,6 @@ module;
 
 export module morpho.plan.tree.route;
 
-import morpho.plan.problem;
 import morpho.plan.tree;
 
 export namespace morpho::plan {

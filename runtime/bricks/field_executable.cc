@@ -3,9 +3,9 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <mutex>
-#include <numeric>
 #include <set>
 #include <string_view>
 #include <utility>

@@ -4,7 +4,6 @@ module;
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "base/status_macros.h"

@@ -13,7 +13,6 @@ module;
 #include <string_view>
 #include <system_error>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "absl/crc/crc32c.h"

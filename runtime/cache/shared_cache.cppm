@@ -3,11 +3,9 @@
 module;
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
-#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"

@@ -2,11 +2,9 @@ module;
 
 #include <array>
 #include <atomic>
-#include <cstddef>
 #include <cstdlib>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"

@@ -4,7 +4,6 @@ module;
 
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"

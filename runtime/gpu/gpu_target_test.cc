@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "runtime/gpu/stand_in_hip.h"
 #include "tools/status_matchers.h"

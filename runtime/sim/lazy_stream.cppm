@@ -6,7 +6,7 @@ module;
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
+#include <iterator>
 #include <mutex>
 #include <utility>
 

@@ -3,7 +3,6 @@
 module;
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
