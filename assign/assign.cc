@@ -20,8 +20,6 @@ import morpho.assign.routing;
 namespace morpho::assign {
 namespace {
 
-// How far the rough cost of a tree can be trusted.
-constexpr double kRoughSlack = 1.25;
 // Each halves the tiles, and a quarter of a tile has always fitted.
 constexpr int kAttempts = 3;
 // Launches over this much data lose about a hundredth to starting and draining.
@@ -161,13 +159,22 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
 
 }  // namespace
 
+std::vector<Schedule> UnshapedSchedules(const plan::Problem& problem,
+                                        const plan::Target& target,
+                                        Strategy strategy, double slack) {
+  std::vector<Schedule> schedules;
+  for (Draft& draft : BestDrafts(problem, target, strategy, slack))
+    schedules.emplace_back(std::move(draft.schedule)).cycles =
+        draft.shaping.cycles;
+  return schedules;
+}
+
 std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack) {
-  std::vector<Schedule> schedules;
-  for (Draft& draft : BestDrafts(problem, target, strategy, slack))
-    schedules.push_back(
-        Shaped(std::move(draft.schedule), std::move(draft.shaping), target));
+  std::vector<Schedule> schedules =
+      UnshapedSchedules(problem, target, strategy, slack);
+  for (Schedule& schedule : schedules) schedule = Reshaped(schedule, target, 0);
   return schedules;
 }
 

@@ -16,6 +16,9 @@ import morpho.plan;
 
 export namespace morpho::assign {
 
+// How far the rough cost of a tree can be trusted.
+inline constexpr double kRoughSlack = 1.25;
+
 // How work memory is traded for speed.
 enum class Strategy {
   // The least work memory, then the fastest.
@@ -36,5 +39,11 @@ absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
 std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack);
+
+// Schedules() with their cycles but no shapes or kernels, which is quicker.
+std::vector<Schedule> UnshapedSchedules(const plan::Problem& problem,
+                                        const plan::Target& target,
+                                        Strategy strategy,
+                                        double slack = kRoughSlack);
 
 }  // namespace morpho::assign

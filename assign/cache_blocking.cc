@@ -18,6 +18,10 @@ namespace {
 constexpr int64_t kSlabsInCache = 3;
 // A relay loses little until its slices in flight fill this much of the cache.
 constexpr double kMostRelayShare = 0.55;
+// Tiles fill about half of all registers.
+constexpr int64_t kTileBytesPerRegister = 2;
+// A lag ignores less than a slice over this.
+constexpr int64_t kNeglectedPart = 4;
 // What a pass roughly saves for each side that stays in the cache.
 constexpr double kCachedSideSaving = 0.14;
 
@@ -56,13 +60,14 @@ bool FitCache(int index, const plan::Target& target, Schedule& schedule) {
            static_cast<double>(target.cache_bytes);
   };
   if (target.relays) {
-    // The lag covers the workgroups that run at once, whose tiles fill about
-    // half of all registers, so that few of them have to wait.
+    // The lag covers the workgroups that run at once, so that few of them have
+    // to wait.
     const int64_t running_bytes =
-        std::min(int64_t{2} * target.units * target.unit_registers,
+        std::min(kTileBytesPerRegister * target.units * target.unit_registers,
                  target.cache_bytes / kSlabsInCache);
-    const int64_t covering =
-        (running_bytes / sweep.pass_count + slice_bytes * 3 / 4) / slice_bytes;
+    const int64_t covering = (running_bytes / sweep.pass_count + slice_bytes -
+                              slice_bytes / kNeglectedPart) /
+                             slice_bytes;
     const auto most_slots = static_cast<int64_t>(kMostRelayShare / share(1));
     sweep.slab = 1;
     sweep.lag = std::min(std::max<int64_t>(covering, 1),

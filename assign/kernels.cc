@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -90,6 +91,7 @@ std::optional<Shaping> ShapingOf(const Schedule& schedule,
 
 Schedule Shaped(Schedule schedule, Shaping shaping,
                 const plan::Target& target) {
+  assert(shaping.kernels.size() == KernelsOf(schedule).size());
   auto joint = shaping.kernels.begin();
   for (const KernelPasses& kernel : KernelsOf(schedule)) {
     std::vector<plan::Kernel> kernels =

@@ -1,5 +1,6 @@
 module;
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -20,9 +21,9 @@ absl::StatusOr<double> CyclesOf(const plan::Convolution& convolution,
   MORPHO_ASSIGN_OR_RETURN(
       const plan::Problem problem,
       plan::MakeProblem(plan::TransformsOf(convolution, padding).signal));
-  MORPHO_ASSIGN_OR_RETURN(const Schedule schedule,
-                          Assign(problem, target, strategy));
-  return schedule.cycles;
+  const std::vector<Schedule> schedules =
+      UnshapedSchedules(problem, target, strategy);
+  return schedules.empty() ? INFINITY : schedules.front().cycles;
 }
 
 }  // namespace

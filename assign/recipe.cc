@@ -1,6 +1,5 @@
 module;
 
-#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -8,6 +7,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -18,6 +18,7 @@ import morpho.assign.kernels;
 namespace morpho::assign {
 namespace {
 
+// The passes and the sweep.
 constexpr int kWordsBeforeShapes = 2;
 
 void AppendLengths(std::string* out, const ScheduledPass& pass) {
@@ -33,15 +34,19 @@ void AppendLengths(std::string* out, const ScheduledPass& pass) {
 
 std::string SweepWord(const Schedule& schedule) {
   if (schedule.sweeps.size() > 1) return "by-planes";
-  return schedule.passes.front().kernel.accesses.input.streaming ? "by-items"
-                                                                 : "whole";
+  const plan::PerSide<bool>& cached = schedule.passes.front().route.cached;
+  return !cached.input && cached.output ? "by-items" : "whole";
+}
+
+std::vector<std::string> FirstWords(const Schedule& schedule) {
+  return {absl::StrJoin(schedule.passes, "/", AppendLengths),
+          SweepWord(schedule)};
 }
 
 }  // namespace
 
 std::vector<std::string> RecipeOf(const Schedule& schedule) {
-  std::vector<std::string> words = {
-      absl::StrJoin(schedule.passes, "/", AppendLengths), SweepWord(schedule)};
+  std::vector<std::string> words = FirstWords(schedule);
   for (const ScheduledPass& pass : schedule.passes) {
     words.push_back(plan::ShapeWord(pass.kernel));
   }
@@ -52,10 +57,8 @@ std::optional<Schedule> Follow(std::span<const std::string> recipe,
                                std::vector<Schedule> schedules,
                                const plan::Target& target) {
   for (Schedule& schedule : schedules) {
-    const std::vector<std::string> words = RecipeOf(schedule);
-    if (words.size() != recipe.size() ||
-        !std::ranges::equal(recipe.first(kWordsBeforeShapes),
-                            std::span(words).first(kWordsBeforeShapes)))
+    if (recipe.size() != kWordsBeforeShapes + schedule.passes.size() ||
+        !absl::c_equal(recipe.first(kWordsBeforeShapes), FirstWords(schedule)))
       continue;
     if (std::optional<Shaping> shaping = ShapingOf(
             schedule, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))

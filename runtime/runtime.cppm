@@ -14,7 +14,6 @@ export import morpho.runtime.devices;
 export import morpho.runtime.executable;
 export import morpho.runtime.launches;
 export import morpho.runtime.log;
-export import morpho.runtime.report;
 export import morpho.runtime.target_limits;
 export import morpho.runtime.tune.precompile;
 export import morpho.runtime.tune.testbed;

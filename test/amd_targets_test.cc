@@ -21,15 +21,15 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.api.translation;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
-import morpho.runtime.sim.profile;
 import morpho.test.last_groups;
+import morpho.test.profile;
 
 namespace morpho::test {
 namespace {
@@ -241,7 +241,7 @@ TEST(AmdTargetsTest, LdsAccessesAreNearlyFreeOfConflicts) {
     const plan::Target target = plan::FindTarget(name).value();
     std::vector<double> ratios;
     for (const api::Case& one : cases) {
-      const runtime::Profile profile =
+      const Profile profile =
           RunLastGroups(api::ScheduleFor(one.problem, target).value(), target)
               .value()
               .profile;

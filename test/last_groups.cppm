@@ -12,7 +12,7 @@ export module morpho.test.last_groups;
 
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.sim.profile;
+import morpho.test.profile;
 
 export namespace morpho::test {
 
@@ -20,7 +20,7 @@ struct Reach {
   // The end of the furthest access to each array, in bytes.
   int64_t input = 0;
   int64_t output = 0;
-  runtime::Profile profile;
+  Profile profile;
 };
 
 // An error if any launch of `schedule`, which has no relay, is past the limits

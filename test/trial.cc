@@ -25,7 +25,6 @@ module;
 
 module morpho.test.trial;
 
-import morpho.runtime.sim.interpreter;
 import morpho.runtime.sim.scalars;
 import morpho.runtime.sim.sim_device;
 import morpho.test.arena;
@@ -124,7 +123,8 @@ Trial FilterTrial(const Trial& trial) {
           .strategy = trial.strategy,
           .misaligned = trial.misaligned,
           .target = trial.target,
-          .edit_schedule = trial.edit_schedule};
+          .edit_schedule = trial.edit_schedule,
+          .observer = trial.observer};
 }
 
 // Only saves time: what fails here fails again in its trial.
@@ -212,9 +212,11 @@ struct Arrays {
 
 absl::StatusOr<Arrays> RunOnce(const Trial& trial, const Extras& extras) {
   Replay replay;
-  const std::unique_ptr<runtime::Device> simulator = runtime::MakeSimulator(
-      trial.target,
-      [&](const runtime::Access& access) { replay.Observe(access); });
+  const std::unique_ptr<runtime::Device> simulator =
+      runtime::MakeSimulator(trial.target, [&](const runtime::Access& access) {
+        replay.Observe(access);
+        if (trial.observer) trial.observer(access);
+      });
   runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
   MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule, ScheduleOf(trial));
 

@@ -2,10 +2,8 @@
 
 module;
 
-#include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -16,6 +14,7 @@ export module morpho.test.trial;
 export import morpho.test.reference;
 import morpho.plan;
 import morpho.runtime;
+import morpho.runtime.sim.interpreter;
 
 export namespace morpho::test {
 
@@ -32,6 +31,8 @@ struct Trial {
   std::function<void(std::vector<Number>&)> edit_input = {};
   std::function<void(assign::Schedule&, const plan::Target&)> edit_schedule =
       {};
+  // If set, is shown what the simulator does.
+  runtime::Observer observer = {};
   // If set, `description` is that of its signal, and the filter's runs first.
   struct Filtering {
     plan::Convolution convolution;

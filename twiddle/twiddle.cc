@@ -16,6 +16,7 @@ import morpho.twiddle.spectrum;
 namespace morpho::twiddle {
 namespace {
 
+// Enough work to repay handing it to a thread.
 constexpr int64_t kElementsOfATask = 1 << 15;
 
 std::vector<int32_t> Powers(int64_t prime, int64_t step) {

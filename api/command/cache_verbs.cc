@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,8 +17,8 @@ module;
 
 module morpho.command.cache_verbs;
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.command.progress_bar;
 import morpho.runtime;
 import morpho.runtime.cache.cache_format;

@@ -61,6 +61,8 @@ ABSL_FLAG(int, devices, 0,
 ABSL_FLAG(bool, transposed, false,
           "With --devices: leave the output cut along its second axis, which "
           "saves an exchange.");
+ABSL_FLAG(bool, explain, false,
+          "Print the plan at every level, from problem to source.");
 ABSL_FLAG(bool, source, false, "Print the kernels' source too.");
 ABSL_FLAG(bool, json, false, "Print a JSON object.");
 ABSL_FLAG(

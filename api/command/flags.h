@@ -37,6 +37,7 @@ ABSL_DECLARE_FLAG(bool, in_place);
 ABSL_DECLARE_FLAG(std::string, target);
 ABSL_DECLARE_FLAG(int, devices);
 ABSL_DECLARE_FLAG(bool, transposed);
+ABSL_DECLARE_FLAG(bool, explain);
 ABSL_DECLARE_FLAG(bool, source);
 ABSL_DECLARE_FLAG(bool, json);
 ABSL_DECLARE_FLAG(bool, compile);

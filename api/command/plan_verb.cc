@@ -17,8 +17,10 @@ module;
 module morpho.command.plan_verb;
 
 import morpho.api.cpp.fields;
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
+import morpho.api.text.explanation;
+import morpho.api.text.report;
 import morpho.plan.bricks;
 import morpho.runtime;
 
@@ -27,12 +29,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json ToJson(const runtime::KernelReport& kernel) {
+Json ToJson(const api::KernelReport& kernel) {
   Json json = {{"threads", kernel.threads},
                {"groups", kernel.groups},
                {"launches", kernel.launches},
                {"lds_bytes", kernel.lds_bytes}};
-  for (const runtime::PassReport& pass : kernel.passes) {
+  for (const api::PassReport& pass : kernel.passes) {
     json["passes"].push_back({{"source", pass.source},
                               {"destination", pass.destination},
                               {"steps", pass.steps},
@@ -52,22 +54,28 @@ Json ToJson(const runtime::KernelReport& kernel) {
 absl::Status PrintSchedule(const Problem& problem, const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
                           api::ScheduleFor(problem, target));
-  runtime::Report report = runtime::ReportOf(schedule, target);
+  api::Report report = api::ReportOf(schedule, target);
   if (absl::GetFlag(FLAGS_compile))
-    MORPHO_RETURN_IF_ERROR(runtime::AddResources(schedule, target, report));
+    MORPHO_RETURN_IF_ERROR(api::AddResources(schedule, target, report));
   const std::string source =
       absl::GetFlag(FLAGS_source) ? runtime::SourceOf(schedule, target) : "";
+  std::string explanation;
+  if (absl::GetFlag(FLAGS_explain)) {
+    MORPHO_ASSIGN_OR_RETURN(explanation, api::Explain(schedule, target));
+  }
   if (!absl::GetFlag(FLAGS_json)) {
-    std::cout << runtime::ToText(report) << (source.empty() ? "" : "\n")
-              << source;
+    // An explanation ends with the source.
+    const std::string& more = explanation.empty() ? source : explanation;
+    std::cout << api::ToText(report) << (more.empty() ? "" : "\n") << more;
     return absl::OkStatus();
   }
   Json json = {{"target", report.target},
                {"tree", report.tree},
                {"work_bytes", report.work_bytes}};
-  for (const runtime::KernelReport& kernel : report.kernels)
+  for (const api::KernelReport& kernel : report.kernels)
     json["kernels"].push_back(ToJson(kernel));
   if (!source.empty()) json["source"] = source;
+  if (!explanation.empty()) json["explanation"] = explanation;
   std::cout << json.dump(2) << "\n";
   return absl::OkStatus();
 }
@@ -77,8 +85,10 @@ absl::Status PrintItinerary(const Problem& problem) {
   const int count = absl::GetFlag(FLAGS_devices);
   if (count < 1 || count > kMaxDevices)
     return Invalid("--devices takes 1 to ", kMaxDevices);
-  if (absl::GetFlag(FLAGS_source) || absl::GetFlag(FLAGS_compile))
-    return Invalid("--source and --compile do not go with --devices");
+  if (absl::GetFlag(FLAGS_source) || absl::GetFlag(FLAGS_compile) ||
+      absl::GetFlag(FLAGS_explain))
+    return Invalid(
+        "--explain, --source and --compile do not go with --devices");
   const bool transposed = absl::GetFlag(FLAGS_transposed);
   if (transposed && problem.axes.size() < 2)
     return Invalid("--transposed needs two lengths or more");

@@ -13,8 +13,8 @@ module;
 module morpho.api.cpp.fields;
 
 import morpho.api.cpp.communicator;
+import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
-import morpho.api.text.tuning_file;
 import morpho.api.translation;
 import morpho.plan;
 import morpho.runtime;

@@ -17,6 +17,7 @@ module;
 
 module morpho.api.cpp.shared_plans;
 
+import morpho.api.text.report;
 import morpho.api.translation;
 import morpho.plan;
 
@@ -50,7 +51,7 @@ absl::StatusOr<Shared> Make(runtime::Device& device, const Request& request) {
                           ScheduleFor(request, device.target()));
   if (runtime::Logs(runtime::Topic::kPlan)) {
     runtime::Log(runtime::Topic::kPlan,
-                 runtime::ToText(runtime::ReportOf(schedule, device.target())));
+                 ToText(ReportOf(schedule, device.target())));
   }
   return std::make_shared<runtime::Executable>(device, std::move(schedule));
 }
@@ -86,8 +87,8 @@ void TraceExecution(std::string_view name,
 
 std::string Describe(const runtime::Executable* executable) {
   if (executable == nullptr) return "an empty batch: nothing to do\n";
-  return runtime::ToText(
-      runtime::ReportOf(executable->schedule(), executable->device().target()));
+  return ToText(
+      ReportOf(executable->schedule(), executable->device().target()));
 }
 
 size_t CountExecutables() { return Executables().size(); }

@@ -13,7 +13,7 @@ module;
 
 export module morpho.api.cpp.shared_plans;
 
-import morpho.api.text.tuning_file;
+import morpho.api.cpp.planning;
 import morpho.runtime;
 
 export namespace morpho::api {

@@ -7,8 +7,8 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.api.translation;
 import morpho.plan;
 import morpho.runtime;

@@ -5,7 +5,6 @@ module;
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -20,7 +19,6 @@ module;
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 
@@ -57,16 +55,6 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
       {std::move(problem), StrategyOf(tuned.problem), std::move(recipe)}};
 }
 
-// Says so on stderr, once in a process.
-void PassOver(const Request& request, std::string_view cause) {
-  static std::mutex mutex;
-  static absl::NoDestructor<std::set<std::string>> reported;
-  const std::string text = absl::StrCat("morpho: ", request.origin,
-                                        " is passed over: ", cause, "\n");
-  const std::scoped_lock lock(mutex);
-  if (reported->insert(text).second) absl::FPrintF(stderr, "%s", text);
-}
-
 struct File {
   std::string text;
   std::vector<Tuning> tunings;
@@ -84,16 +72,6 @@ absl::StatusOr<File> Read(const std::string& path) {
                                      "' is no architecture such as gfx942"));
   }
   return File{std::move(text), *std::move(tunings)};
-}
-
-absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
-  const char* variable = std::getenv("MORPHO_TUNING_FILE");
-  const std::string path = problem.tuning_file.empty() && variable != nullptr
-                               ? variable
-                               : problem.tuning_file;
-  if (path.empty()) return std::vector<Tuning>();
-  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
-  return std::move(file.tunings);
 }
 
 }  // namespace
@@ -128,49 +106,23 @@ absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
   return std::move(file.text);
 }
 
-absl::StatusOr<Request> RequestOf(const Problem& problem,
-                                  const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(plan::Problem canonical, Canonical(problem));
-  return RequestOf(problem, std::move(canonical), target);
+absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
+  const char* variable = std::getenv("MORPHO_TUNING_FILE");
+  const std::string path = problem.tuning_file.empty() && variable != nullptr
+                               ? variable
+                               : problem.tuning_file;
+  if (path.empty()) return std::vector<Tuning>();
+  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
+  return std::move(file.tunings);
 }
 
-absl::StatusOr<Request> RequestOf(const Problem& problem,
-                                  plan::Problem canonical,
-                                  const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<Tuning> tunings,
-                          TuningsFor(problem));
-  Request request = {std::move(canonical), StrategyOf(problem), {}};
-  for (const auto& [name, tuned] : tunings) {
-    if (name == target.name && tuned.problem == request.problem &&
-        tuned.strategy == request.strategy) {
-      request = tuned;
-    }
-  }
-  return request;
-}
-
-absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
-                                             const plan::Target& target) {
-  const auto& [problem, strategy, recipe, origin] = request;
-  if (!recipe.empty()) {
-    if (std::optional<assign::Schedule> tuned = assign::Follow(
-            recipe,
-            assign::Schedules(problem, target, strategy, runtime::kTuningSlack),
-            target)) {
-      return *std::move(tuned);
-    }
-    PassOver(
-        request,
-        absl::StrCat("'", absl::StrJoin(recipe, " "),
-                     "' is none of the planner's candidates; tune it again"));
-  }
-  return assign::Assign(problem, target, strategy);
-}
-
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const Request request, RequestOf(problem, target));
-  return ScheduleFor(request, target);
+void PassOver(const Request& request, std::string_view cause) {
+  static std::mutex mutex;
+  static absl::NoDestructor<std::set<std::string>> reported;
+  const std::string text = absl::StrCat("morpho: ", request.origin,
+                                        " is passed over: ", cause, "\n");
+  const std::scoped_lock lock(mutex);
+  if (reported->insert(text).second) absl::FPrintF(stderr, "%s", text);
 }
 
 }  // namespace morpho::api

@@ -52,21 +52,11 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
 // The text of the file at `path`, if ParseTunings() takes it.
 absl::StatusOr<std::string> ReadTuningText(const std::string& path);
 
-// Checks `problem`, and looks it up in its tuning file.
-absl::StatusOr<Request> RequestOf(const Problem& problem,
-                                  const plan::Target& target);
+// The lines of the tuning file that `problem` or the environment names; none if
+// neither does.
+absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem);
 
-// The same for `canonical`, a part of `problem`, with its strategy and tuning
-// file.
-absl::StatusOr<Request> RequestOf(const Problem& problem,
-                                  plan::Problem canonical,
-                                  const plan::Target& target);
-
-// Schedules for `target` with no device: as the recipe says if it can be
-// followed, or else as the cost model does.
-absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
-                                             const plan::Target& target);
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target);
+// Says on stderr, once in a process, that the line of `request` is not used.
+void PassOver(const Request& request, std::string_view cause);
 
 }  // namespace morpho::api

@@ -1,5 +1,5 @@
 // Times many shapes of each pass of each case, and prints what the cost model
-// counted beside what the device took, as JSON lines. bench/fit fits the
+// counted beside what the device took, as JSON lines. fit.cc fits the
 // model's weights to them.
 
 #include <algorithm>

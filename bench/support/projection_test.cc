@@ -6,8 +6,8 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.bench.support.projection;
 import morpho.bench.support.random_cases;
 import morpho.bench.support.results;

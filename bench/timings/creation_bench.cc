@@ -15,8 +15,8 @@
 #include "benchmark/benchmark.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;

@@ -1,12 +1,12 @@
 // Checks, then times, each case of a file: Morpho, a device copy, and the
 // vendor's library.
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <iostream>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +23,9 @@
 #include "benchmark/benchmark.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
+import morpho.api.text.report;
 import morpho.api.translation;
 import morpho.bench.support.projection;
 import morpho.bench.support.random_cases;

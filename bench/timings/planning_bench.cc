@@ -2,16 +2,14 @@
 
 #include <iostream>
 #include <string>
-#include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
-#include "absl/status/statusor.h"
 #include "benchmark/benchmark.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.api.text.tuning_file;
 import morpho.plan;
 
 ABSL_FLAG(std::string, cases, "bench/cases.txt",

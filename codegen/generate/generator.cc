@@ -7,8 +7,6 @@ module;
 #include <variant>
 #include <vector>
 
-#include "absl/algorithm/container.h"
-
 module morpho.codegen.generate.generator;
 
 import morpho.codegen.generate.butterfly;
@@ -65,9 +63,9 @@ void Apply(Tile& tile, const plan::ProductStage& product, Round& round) {
 
 void Apply(Tile& tile, const plan::Butterfly& butterfly, Round& round) {
   const int64_t radix = tile.SizeOf(butterfly.digit);
-  const plan::Digits& held = tile.step().held;
-  const int64_t stride = tile.kernel().Count(
-      plan::Digits(held.begin(), absl::c_find(held, butterfly.digit)));
+
+  const int64_t stride =
+      tile.kernel().StrideIn(tile.step().held, butterfly.digit);
   for (int64_t first = 0; first < std::ssize(round.elements); ++first) {
     if (first / stride % radix != 0) continue;
     std::vector<Complex> values(radix);

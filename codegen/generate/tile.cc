@@ -72,16 +72,16 @@ std::vector<Round> Tile::Begin(const plan::Step& step) {
     round.active = indexer_.Less(
         indexer_.Unknown(thread, kernel_.threads - 1) + first, count);
     // Idle threads touch nothing, so only the busy ones bound the digits.
-    const Index lane = indexer_.Unknown(
+    const Index number = indexer_.Unknown(
         thread, std::min<int64_t>(kernel_.threads, count - first) - 1);
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
-    Distribute(lane + first, step.threaded, at);
+    Distribute(number + first, step.threaded, at);
     FindLine(at);
     // If the lines are the slowest threaded digit, no division is needed to
     // tell.
     at.line_exists =
         step.threaded.back() == plan::kLinesDigit
-            ? indexer_.Less(lane + first,
+            ? indexer_.Less(number + first,
                             line_count_ * (count / kernel_.lines()))
             : indexer_.Less(at.digits[plan::kLinesDigit], line_count_);
     for (int64_t held = 0; held < kernel_.Count(step.held); ++held) {

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -125,6 +126,7 @@ std::optional<Value> Builder::Fuse(Value a, Value b) {
 }
 
 Value Builder::Add(Value a, Value b) {
+  assert(TypeOf(a) == TypeOf(b));
   if (NumberOf(a) == 0) return b;
   if (NumberOf(b) == 0) return a;
   if (IsReal(a)) {

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -103,6 +104,7 @@ std::pair<Index, Index> Indexer::SplitMultiples(const Index& index,
 }
 
 std::pair<Index, Index> Indexer::Divide(const Index& index, int64_t divisor) {
+  assert(divisor > 0);
   auto [whole, rest] = SplitMultiples(index, divisor);
   const int64_t borrowed = DivideDown(RangeOf(rest).least, divisor);
   whole = whole + borrowed;

@@ -4,7 +4,6 @@ module;
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
-#include <limits>
 
 module morpho.plan.cost;
 
@@ -13,7 +12,6 @@ import morpho.plan.integers;
 namespace morpho::plan {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Larger register arrays compile slowly and leave too few waves to a unit.
 constexpr int kMaxDataRegisters = 128;
 
@@ -158,7 +156,7 @@ int Occupancy(const Counts& counts, const Target& target) {
 double Cycles(const Counts& counts, const Target& target) {
   const Weights& weights = target.weights;
   const int occupancy = Occupancy(counts, target);
-  if (occupancy == 0) return kInfinity;
+  if (occupancy == 0) return INFINITY;
   const double memory = MemoryCycles(counts, target);
   const double cache = CacheCycles(counts, occupancy, target);
   const double arithmetic = ArithmeticCycles(counts, target);

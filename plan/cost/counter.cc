@@ -48,9 +48,8 @@ Counter::Counter(Kernel& kernel, const Route& route, const Target& target)
   kernel_.digits[kLinesDigit].size = 1;
   steps_ = CountSteps(kernel);
   for (const Step& step : kernel.steps) {
-    if (&step != &kernel.steps.back()) {
+    if (&step != &kernel.steps.back())
       line_elements_ = std::max(line_elements_, kernel.Count(step.stored));
-    }
   }
 }
 
@@ -64,6 +63,8 @@ void Counter::SetLines(int64_t lines) {
       .relayed = route_.relayed_batches > 0,
       .overwrites = route_.overwrites,
       .cache_share = route_.cache_share,
+      .lds_bytes = SideBytes(kernel_) +
+                   (route_.relayed_batches > 0 ? kRelayLdsBytes : 0),
       .transfers = {TransferOn(Side::kInput, route_, kernel_, target_),
                     TransferOn(Side::kOutput, route_, kernel_, target_)}};
   for (const Step& step : kernel_.steps) {
@@ -79,10 +80,6 @@ void Counter::SetLines(int64_t lines) {
         box.Granules(target_.cache_line_bytes);
     shared_.transfers.input.requests += box.Granules(target_.segment_bytes);
   }
-  if (steps_.size() > 1) {
-    shared_.lds_bytes = SideBytes(kernel_);
-  }
-  if (shared_.relayed) shared_.lds_bytes += kRelayLdsBytes;
 }
 
 std::vector<int> Counter::ThreadCounts() const {
@@ -122,9 +119,9 @@ Counts Counter::Count() const {
   Counts counts = shared_;
   counts.threads = threads;
   const int element_bytes = kernel_.element_bytes();
-  const int exchanges = static_cast<int>(steps_.size()) - 1;
+
   bool swizzled = false;
-  if (exchanges > 0) {
+  if (steps_.size() > 1) {
     const int64_t bytes = tile_elements() * kernel_.cell_bytes();
     counts.lds_bytes += bytes;
     swizzled =
@@ -156,10 +153,9 @@ Counts Counter::Count() const {
         .others = times * (step.other_operations +
                            (kernel_.split_exchange ? step.lds_elements : 0))};
     double table_elements = 0;
+    // A last round that leaves threads idle reads under a condition of its own.
+    const int64_t full = all_rounds / threads;
     for (const Factors& factors : step.factors) {
-      // A last round that leaves threads idle reads under a condition of its
-      // own.
-      const int64_t full = all_rounds / threads;
       const auto fetches = static_cast<double>(
           Fetches(kernel_.steps[index], factors, full) + rounds - full);
       if (kernel_.keeps_factors && lines_ <= factors.repeated_lines) {
@@ -193,27 +189,28 @@ Counts Counter::Count() const {
 int64_t Counter::Fetches(const Step& step, const Factors& factors,
                          int64_t rounds) const {
   const int threads = kernel_.threads;
-  if (rounds <= 1) return rounds;
-  const auto stride_in = [&](const Digits& digits, int digit) {
-    return kernel_.Count(Digits(digits.begin(), absl::c_find(digits, digit)));
-  };
+  if (rounds <= 1 || factors.dependences.empty())
+    return std::min<int64_t>(rounds, 1);
   // The factors of two rounds are the same if their keys are.
   absl::InlinedVector<uint64_t, kMostRegistersInRounds / 2> keys(rounds);
   for (auto [digit, values] : factors.dependences) {
     if (!absl::c_linear_search(step.threaded, digit)) {
       // What is not threaded follows from the line's number.
       values.stride *= absl::c_linear_search(kernel_.loops, digit)
-                           ? stride_in(kernel_.loops, digit)
+                           ? kernel_.StrideIn(kernel_.loops, digit)
                            : 1;
       if (values.stride % lines_ == 0) continue;
       if (lines_ % (values.stride * values.size) != 0) values = {lines_};
       digit = kLinesDigit;
     }
-    const int64_t stride = values.stride * stride_in(step.threaded, digit);
+    const int64_t stride =
+        values.stride * kernel_.StrideIn(step.threaded, digit);
     const int64_t period = stride * values.size;
     if (factors.shift && period % threads == 0 &&
         (threads % stride == 0 || stride % threads == 0))
       continue;
+    if (threads % period == 0) continue;
+    if (period >= rounds * threads && stride <= threads) return rounds;
     for (int64_t round = 0; round < rounds; ++round) {
       const int64_t place = round * threads % period;
       keys[round] = keys[round] * period +

@@ -32,13 +32,15 @@ constexpr int64_t kMostThreads = 512;
 double ButterflyOperations(int64_t radix) {
   double operations = 0;
   for (int64_t prime = 2; radix > 1; ++prime) {
-    for (bool repeated = false; radix % prime == 0; repeated = true) {
+    for (int power = 0; radix % prime == 0; ++power) {
       radix /= prime;
       // An odd prime pairs up its inputs and then takes real dot products. A
-      // repeated one needs twiddles, which for 2 are mostly free.
+      // repeated one needs twiddles, which for 2 are free up to radix 4 and
+      // then mostly so.
       const auto size = static_cast<double>(prime);
-      operations += prime == 2 ? 2 : (size - 1) * (size + 4) / size;
-      if (repeated) operations += prime == 2 ? 0.5 : 1.5;
+      operations +=
+          prime == 2 ? 2 + (power > 1 ? 0.5 : 0)
+                     : (size - 1) * (size + 3) / size + (power > 0 ? 1.5 : 0);
     }
   }
   return operations;

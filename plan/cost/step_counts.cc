@@ -142,8 +142,10 @@ class StepCounter {
       count = DivideUp(count, fine);
       factors.float_operations += kProductOperations * factors.reads;
     }
-    Read(level, index, low);
-    factors.reads = 0;
+    if (low > 1) {
+      Read(level, index, low);
+      factors.reads = 0;
+    }
     Read(factors, index);
   }
 

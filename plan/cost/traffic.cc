@@ -12,6 +12,7 @@ module morpho.plan.cost.traffic;
 namespace morpho::plan {
 namespace {
 
+// A stride that is not yet known: past any page, and aligned to all.
 constexpr int64_t kFarBytes = int64_t{1} << 40;
 
 // The conjugates fill the gaps that a Hermitian half's lowest digit leaves.

@@ -174,12 +174,16 @@ struct Kernel {
   int element_bytes() const { return 2 * Bytes(precision); }
   int cell_bytes() const { return element_bytes() / (split_exchange ? 2 : 1); }
   int64_t lines() const { return digits[kLinesDigit].size; }
-  // The number of values that `some` take together.
-  int64_t Count(const Digits& some) const {
-    int64_t count = 1;
-    for (const int digit : some) count *= digits[digit].size;
-    return count;
+  // The number of values that those of `some` before `digit` take together.
+  int64_t StrideIn(const Digits& some, int digit) const {
+    int64_t stride = 1;
+    for (const int* each = some.begin(); each != some.end() && *each != digit;
+         ++each)
+      stride *= digits[*each].size;
+    return stride;
   }
+  // The number of values that `some` take together.
+  int64_t Count(const Digits& some) const { return StrideIn(some, -1); }
 };
 
 // The most lines of a kernel that is not wide.

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
@@ -250,6 +251,7 @@ class Lowerer {
 }  // namespace
 
 Kernel Lower(const Route& route, const Outline& outline) {
+  assert(outline.factorings.size() == route.pass.pieces.size());
   return Lowerer(route, outline).Run();
 }
 

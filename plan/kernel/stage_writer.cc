@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -171,6 +172,7 @@ class StageWriter {
   }
 
   void WriteConvolution(const PieceDigits& digits, Stage spectrum) {
+    assert(!digits.order.empty());
     WriteForward(digits, {});
     writer_.Add(std::move(spectrum));
     WriteBackward(digits);

@@ -28,8 +28,13 @@ namespace {
 // Blocks overlap by a multiple of this, so that they start on whole cache
 // lines.
 constexpr int64_t kBlockAlignment = 32;
+// A shorter block is mostly overhead, and after a few doublings the overlap no
+// longer matters.
 constexpr int64_t kLeastBlock = 256;
 constexpr int kBlockLengths = 4;
+// The least smooth multiple of each is tried as a padded length, the likeliest
+// first: more factors of two pad more, and transform faster.
+constexpr int64_t kPaddingMultiples[] = {16, 1, 4, 64, 256, kMaxLength};
 
 bool IsConvolved(const Convolution& convolution, int axis) {
   return absl::c_linear_search(convolution.signal.axes, axis);
@@ -205,9 +210,8 @@ std::vector<int64_t> PaddedLengths(const Convolution& convolution, int axis) {
       static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(least, unit)));
 
   std::vector<int64_t> lengths;
-  for (const int64_t multiple :
-       {16 * unit, unit, 4 * unit, 64 * unit, 256 * unit, most}) {
-    const int64_t step = std::min(multiple, most);
+  for (const int64_t multiple : kPaddingMultiples) {
+    const int64_t step = std::min(multiple * unit, most);
     const int64_t length =
         step * SmoothNumbers(DivideUp(least, step), most / step).front();
     if (!absl::c_linear_search(lengths, length)) lengths.push_back(length);

@@ -6,12 +6,10 @@
 //   DST-I    y[k] = -2 Im F(0 and then x, padded to 2(n + 1))[k + 1]
 //   DCT-II   y[k] - i y[n - k] = 2 w4n^k F(v)[k]
 //   DCT-III  y, in the order of v, = F(w4n^j (x[j] + i x[n - j]))
-//   DCT-IV   y[2k] - i y[n - 1 - 2k] =
-//              2 w2n^k F(w8n^(4j + 1) (x[2j] + i x[n - 1 - 2j]))[k], for even
-//              n;
-//            y[k] = 2 Re(w8n^(2k + 1) F(w2n^j v[j])[k]), with the odd x
-//            negated,
-//              for odd n
+//   DCT-IV   for even n, with z[j] = x[2j] + i x[n - 1 - 2j]:
+//              y[2k] - i y[n - 1 - 2k] = 2 w2n^k F(w8n^(4j + 1) z[j])[k]
+//            for odd n, with the odd x negated:
+//              y[k] = 2 Re(w8n^(2k + 1) F(w2n^j v[j])[k])
 //   DST-II   the DCT-II of (-1)^j x[j], reversed
 //   DST-III, DST-IV   (-1)^k times that DCT of x reversed
 //

@@ -1,5 +1,5 @@
-// Rader's algorithm. For a prime p with the primitive root g, and w = e^(-2 pi
-// i / p),
+// Rader's algorithm. For a prime p with the primitive root g, and with
+// w = e^(-2 pi i / p),
 //
 //   X[g^-k] = x[0] + sum over j < p - 1 of x[g^j] * w^(g^(j - k)),
 //   X[0]    = x[0] + sum over j < p - 1 of x[g^j],

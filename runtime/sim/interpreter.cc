@@ -310,7 +310,8 @@ absl::Status Workgroup::Move(Value value, const Instruction& access) {
     if (called && writes) CallOnHost(*hook, access, place, passed);
   }
   if (observer_)
-    observer_({*arguments_, group_, access, region.pointer, offsets_, bytes});
+    observer_(
+        {*arguments_, group_, access, region.pointer, offsets_, bytes, tally_});
   return absl::OkStatus();
 }
 

@@ -29,6 +29,15 @@ inline constexpr uint32_t kUninitialised = 0x7ff7dead;
 // The offset of a thread that takes no part in an access.
 inline constexpr int64_t kIdleThread = INT64_MIN;
 
+// What each thread of a workgroup has run, whether or not its accesses
+// happened.
+struct Tally {
+  int64_t barriers = 0;
+  int64_t table_reads = 0;
+  // Without negations, which are free.
+  int64_t float_operations = 0;
+};
+
 // One load or store of one workgroup, after it has passed the checks.
 struct Access {
   const PassArguments& arguments;
@@ -38,17 +47,10 @@ struct Access {
   const std::byte* base;
   std::span<const int64_t> offsets;
   int bytes;
+  // So far.
+  Tally tally = {};
 };
 using Observer = std::function<void(const Access&)>;
-
-// What each thread of a workgroup has run, whether or not its accesses
-// happened.
-struct Tally {
-  int64_t barriers = 0;
-  int64_t table_reads = 0;
-  // Without negations, which are free.
-  int64_t float_operations = 0;
-};
 
 // A kCall, with the values of its operands.
 struct Call {
@@ -81,8 +83,6 @@ class Workgroup {
 
   // Whether it is at a kAwait whose counter is still too low.
   bool Waits();
-
-  const Tally& tally() const { return tally_; }
 
  private:
   absl::Status Run(codegen::Value value,

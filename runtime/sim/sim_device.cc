@@ -38,6 +38,7 @@ import morpho.runtime.target_limits;
 namespace morpho::runtime {
 namespace {
 
+// More than any one machine has.
 constexpr int kMaxDevices = 64;
 
 Owners& TheOwners() {

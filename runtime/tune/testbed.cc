@@ -18,6 +18,7 @@ import morpho.runtime.sim.scalars;
 namespace morpho::runtime {
 namespace {
 
+// Long beside the resolution of an event.
 constexpr double kSampleSeconds = 1e-3;
 
 }  // namespace

@@ -18,6 +18,7 @@ module morpho.runtime.tune.tuner;
 namespace morpho::runtime {
 namespace {
 
+// Each is compiled at every rank, and the model seldom puts the best one lower.
 constexpr size_t kSchedules = 4;
 // Near ranks are often much alike, so the later ones are spread out.
 constexpr int kRanks[] = {0, 1, 2, 4, 8, 16};

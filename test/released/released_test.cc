@@ -12,7 +12,7 @@
 #include "morpho/fft.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.text.tuning_file;
+import morpho.api.cpp.planning;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.cache.cache_format;

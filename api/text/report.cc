@@ -14,13 +14,12 @@ module;
 #include "absl/time/time.h"
 #include "base/status_macros.h"
 
-module morpho.runtime.report;
+module morpho.api.text.report;
 
 import morpho.codegen;
-import morpho.runtime.executable;
 import morpho.runtime.gpu.compiler;
 
-namespace morpho::runtime {
+namespace morpho::api {
 namespace {
 
 std::string Name(assign::Buffer buffer) {
@@ -63,7 +62,8 @@ KernelReport ReportOf(const assign::Schedule& schedule,
 
 Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
   const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(schedule);
-  const std::vector<codegen::Entry> entries = GenerateEntries(schedule, target);
+  const std::vector<codegen::Entry> entries =
+      runtime::GenerateEntries(schedule, target);
   Report report = {
       target.name, plan::ToString(schedule.tree), schedule.work_bytes(), {}};
   for (size_t index = 0; index < entries.size(); ++index)
@@ -74,14 +74,16 @@ Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
 
 absl::Status AddResources(const assign::Schedule& schedule,
                           const plan::Target& target, Report& report) {
-  const std::vector<codegen::Entry> entries = GenerateEntries(schedule, target);
+  const std::vector<codegen::Entry> entries =
+      runtime::GenerateEntries(schedule, target);
   for (size_t index = 0; index < entries.size(); ++index) {
     const std::string source = codegen::Print({&entries[index], 1});
     const absl::Time start = absl::Now();
-    MORPHO_ASSIGN_OR_RETURN(const Binary binary, Compile(source, target.name));
+    MORPHO_ASSIGN_OR_RETURN(const runtime::Binary binary,
+                            runtime::Compile(source, target.name));
     const double milliseconds = absl::ToDoubleMilliseconds(absl::Now() - start);
-    MORPHO_ASSIGN_OR_RETURN(const Resources resources,
-                            ResourcesOf(binary, 0, target.name));
+    MORPHO_ASSIGN_OR_RETURN(const runtime::Resources resources,
+                            runtime::ResourcesOf(binary, 0, target.name));
     report.kernels[index].compiled = {milliseconds, resources.registers,
                                       resources.scratch_bytes};
   }
@@ -115,4 +117,4 @@ std::string ToText(const Report& report) {
   return absl::StrCat(lines, "work buffer: ", report.work_bytes, " bytes\n");
 }
 
-}  // namespace morpho::runtime
+}  // namespace morpho::api

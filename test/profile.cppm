@@ -4,12 +4,12 @@ module;
 
 #include <cstdint>
 
-export module morpho.runtime.sim.profile;
+export module morpho.test.profile;
 
 import morpho.plan;
 import morpho.runtime.sim.interpreter;
 
-export namespace morpho::runtime {
+export namespace morpho::test {
 
 // The sums over the accesses that were added.
 struct Profile {
@@ -21,7 +21,7 @@ struct Profile {
   int64_t transactions = 0;
   int64_t useful_bytes = 0;
 
-  void Add(const Access& access, const plan::Target& target);
+  void Add(const runtime::Access& access, const plan::Target& target);
 };
 
-}  // namespace morpho::runtime
+}  // namespace morpho::test

@@ -9,12 +9,12 @@ module;
 
 #include "absl/status/status.h"
 
-export module morpho.runtime.report;
+export module morpho.api.text.report;
 
-import morpho.assign;
 import morpho.plan;
+import morpho.runtime;
 
-export namespace morpho::runtime {
+export namespace morpho::api {
 
 struct PassReport {
   std::string source;
@@ -58,4 +58,4 @@ absl::Status AddResources(const assign::Schedule& schedule,
 // For people to read.
 std::string ToText(const Report& report);
 
-}  // namespace morpho::runtime
+}  // namespace morpho::api

@@ -7,11 +7,11 @@ module;
 #include <span>
 #include <vector>
 
-module morpho.runtime.sim.profile;
+module morpho.test.profile;
 
 import morpho.codegen;
 
-namespace morpho::runtime {
+namespace morpho::test {
 namespace {
 
 // The distinct `granule`-sized pieces that `count` lanes from `first` start in.
@@ -20,7 +20,7 @@ std::vector<int64_t> Touched(std::span<const int64_t> offsets, size_t first,
   std::vector<int64_t> pieces;
   for (const int64_t offset :
        offsets.subspan(first, std::min(count, offsets.size() - first))) {
-    if (offset != kIdleThread) pieces.push_back(offset / granule);
+    if (offset != runtime::kIdleThread) pieces.push_back(offset / granule);
   }
   std::ranges::sort(pieces);
   pieces.erase(std::unique(pieces.begin(), pieces.end()), pieces.end());
@@ -29,15 +29,16 @@ std::vector<int64_t> Touched(std::span<const int64_t> offsets, size_t first,
 
 }  // namespace
 
-void Profile::Add(const Access& access, const plan::Target& target) {
+void Profile::Add(const runtime::Access& access, const plan::Target& target) {
   const std::span<const int64_t> offsets = access.offsets;
   if (access.instruction.space < codegen::kLds) {
     for (size_t first = 0; first < offsets.size(); first += target.wave_size) {
       transactions += std::ssize(
           Touched(offsets, first, target.wave_size, target.cache_line_bytes));
     }
-    useful_bytes += access.bytes * (std::ssize(offsets) -
-                                    std::ranges::count(offsets, kIdleThread));
+    useful_bytes +=
+        access.bytes * (std::ssize(offsets) -
+                        std::ranges::count(offsets, runtime::kIdleThread));
   } else if (access.instruction.space == codegen::kLds) {
     // One cycle serves as many lanes as fill the banks once.
     const int slots = target.bank_row_bytes() / access.bytes;
@@ -53,4 +54,4 @@ void Profile::Add(const Access& access, const plan::Target& target) {
   }
 }
 
-}  // namespace morpho::runtime
+}  // namespace morpho::test
