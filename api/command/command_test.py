@@ -354,6 +354,18 @@ class OtherVerbsTest(CommandTest):
             self.assertLessEqual(kernel["lds_bytes"], 65536)
 
     @unittest.skipIf(ON_GPU, "needs hipRTC")
+    def test_plan_explains_every_level(self):
+        flags = ["plan", "--lengths=65536", "--batch=1024", "--target=sm_90", "--explain"]
+        text = self.succeeds(*flags)
+        levels = [f"pass {n}: {level}" for n in "12" for level in ["route", "kernel", "IR"]]
+        self.assertEqual(
+            [line[3:] for line in text.splitlines() if line.startswith("== ")],
+            ["problem", "tree", *levels, "the relay of those passes: IR", "source"],
+        )
+        self.assertIn("twiddle by w65536^", text)
+        self.assertIn(json.loads(self.succeeds(*flags, "--json"))["explanation"], text)
+        self.fails("do not go with --devices", *flags, "--devices=2")
+
     def test_plan_compiles_for_a_target_that_hiprtc_knows(self):
         flags = ["plan", "--kind=r2c", "--lengths=100", "--json", "--compile"]
         (kernel,) = json.loads(self.succeeds(*flags, "--target=gfx1100"))["kernels"]

@@ -39,6 +39,19 @@ TEST(BuilderTest, KeepsOnlyWhatAStoreNeeds) {
   EXPECT_TRUE(program.tables.empty());
 }
 
+TEST(BuilderTest, ABlockSharesWhatPrecedesItButNotTheReverse) {
+  Builder builder(kSingle);
+  const std::pair<Value, Value> loaded = Loaded(builder);
+  const auto sum = [&] { return builder.Add(loaded.first, loaded.second); };
+  const Value negated = builder.Negate(loaded.first);
+  Value within = kNoValue;
+  builder.If(builder.Boolean(true), [&] {
+    EXPECT_EQ(builder.Negate(loaded.first), negated);
+    within = sum();
+  });
+  EXPECT_NE(sum(), within);
+}
+
 TEST(IndexerTest, DigitsAddUpToTheirNumberAgain) {
   Builder builder(kSingle);
   Indexer indexer(builder);

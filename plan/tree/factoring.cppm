@@ -23,7 +23,7 @@ struct Factor {
   int64_t size = 1;
   Method method = Method::kButterfly;
   // The butterflies of a convolution.
-  std::vector<int64_t> radices;
+  std::vector<int64_t> radices = {};
 
   bool operator==(const Factor&) const = default;
 };

@@ -1,9 +1,15 @@
 #include <algorithm>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tools/status_matchers.h"
@@ -20,6 +26,9 @@ namespace {
 
 using codegen::Instruction;
 using codegen::Op;
+
+constexpr Instruction kNothing = {.op = Op::kConstant,
+                                  .type = codegen::Type::kUint32};
 
 // A transform that the simulator runs after a fault is planted in it.
 class PlantedFaultTest : public testing::Test {
@@ -42,13 +51,18 @@ class PlantedFaultTest : public testing::Test {
 
   void SetUp() override { Plan({.shape = {4, 4096}, .axes = {1}}); }
 
+  // The relay, if there is one.
+  codegen::Program& main() {
+    codegen::Entry& entry = entries.front();
+    return entry.relay ? *entry.relay : entry.passes.front();
+  }
+
   // The instruction of this `rank`, from 0, among those with `op` and `space`.
   Instruction& Find(Op op, int space, int rank = 0) {
-    return *std::ranges::find_if(entries.front().passes.front().instructions,
-                                 [&](const Instruction& each) {
-                                   return each.op == op &&
-                                          each.space == space && rank-- == 0;
-                                 });
+    return *std::ranges::find_if(
+        main().instructions, [&](const Instruction& each) {
+          return each.op == op && each.space == space && rank-- == 0;
+        });
   }
 
   absl::Status Run(bool fill_input = true) {
@@ -80,7 +94,7 @@ TEST_F(PlantedFaultTest, NoneIsFoundWhereThereIsNone) {
 }
 
 TEST_F(PlantedFaultTest, AMissingBarrier) {
-  Find(Op::kBarrier, 0) = {.op = Op::kConstant, .type = codegen::Type::kUint32};
+  Find(Op::kBarrier, 0) = kNothing;
   MORPHO_EXPECT_ERROR(Run(), "race");
 }
 
@@ -105,8 +119,7 @@ TEST_F(PlantedFaultTest, AMisalignedAccess) {
 }
 
 TEST_F(PlantedFaultTest, AMissingStoreToLds) {
-  Find(Op::kStore, codegen::kLds) = {.op = Op::kConstant,
-                                     .type = codegen::Type::kUint32};
+  Find(Op::kStore, codegen::kLds) = kNothing;
   MORPHO_EXPECT_ERROR(Run(), "uninitialised read");
 }
 
@@ -129,6 +142,60 @@ TEST_F(PlantedFaultTest, ARelayOnATargetThatHasNone) {
   PlanRelay();
   target.relays = false;
   MORPHO_EXPECT_ERROR(Run(), "a relay of");
+}
+
+TEST_F(PlantedFaultTest, AnUnknownOperation) {
+  Find(Op::kAdd, 0).op = std::bit_cast<Op>(uint8_t{200});
+  MORPHO_EXPECT_ERROR(Run(), "is no operation");
+  EXPECT_THAT(codegen::Print(entries),
+              testing::HasSubstr("#error an unknown operation"));
+}
+
+// A fault in the relay's own program, which is also what is printed.
+class BrokenRelayTest : public PlantedFaultTest {
+ protected:
+  void SetUp() override { PlanRelay(); }
+
+  // Takes out `instruction`, which is printed as a statement with `word`.
+  void Remove(Instruction& instruction, std::string_view word) {
+    const auto statements = [&] {
+      const std::string source = codegen::Print(entries);
+      return std::vector<std::string_view>(absl::StrSplit(source, word)).size();
+    };
+    const size_t before = statements();
+    instruction = kNothing;
+    EXPECT_EQ(statements(), before - 1);
+  }
+};
+
+TEST_F(BrokenRelayTest, NoWait) {
+  Remove(Find(Op::kAwait, codegen::kCounters), "Await(");
+  MORPHO_EXPECT_ERROR(Run(), "uninitialised read");
+}
+
+TEST_F(BrokenRelayTest, NoRelease) {
+  Remove(Find(Op::kRelease, codegen::kCounters), "Release(");
+  MORPHO_EXPECT_ERROR(Run(), "deadlock");
+}
+
+TEST_F(BrokenRelayTest, NoBarrierAfterTheWait) {
+  Remove(Find(Op::kBarrier, 0), "Barrier(");
+  MORPHO_EXPECT_ERROR(Run(), "race");
+}
+
+TEST_F(BrokenRelayTest, AWaitAfterTheBarrier) {
+  std::swap(Find(Op::kAwait, codegen::kCounters), Find(Op::kBarrier, 0));
+  MORPHO_EXPECT_ERROR(Run(), "no barrier after the wait");
+}
+
+TEST_F(BrokenRelayTest, NoBarrierBeforeTheRelease) {
+  Remove(Find(Op::kBarrier, 0, /*rank=*/1), "Barrier(");
+  MORPHO_EXPECT_ERROR(Run(), "no barrier after the pass");
+}
+
+TEST_F(BrokenRelayTest, AWaitOnTheWrongCounter) {
+  Find(Op::kAwait, codegen::kCounters).immediate -= sizeof(uint32_t);
+  MORPHO_EXPECT_ERROR(Run(), "uninitialised read");
 }
 
 }  // namespace
