@@ -1,9 +1,11 @@
 module;
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,8 @@ import morpho.assign.routing;
 namespace morpho::assign {
 namespace {
 
+// How far the rough cost of a tree can be trusted.
+constexpr double kRoughSlack = 1.25;
 // Each halves the tiles, and a quarter of a tile has always fitted.
 constexpr int kAttempts = 3;
 // Launches over this much data lose about a hundredth to starting and draining.
@@ -89,12 +93,12 @@ std::optional<Draft> BestDraft(const plan::Problem& problem,
   return std::nullopt;
 }
 
-// The drafts whose tiles `tiled` could hold, the most promising first.
+// The drafts of `candidates`, the most promising first.
 std::vector<Draft> Drafts(const plan::Problem& problem,
-                          const plan::Target& tiled, const plan::Target& target,
-                          Strategy strategy) {
+                          const plan::Candidates& candidates,
+                          const plan::Target& target, Strategy strategy) {
   std::vector<Draft> drafts;
-  for (const plan::Candidate& candidate : plan::CandidatesFor(problem, tiled)) {
+  for (const plan::Candidate& candidate : candidates) {
     std::optional<Draft> draft =
         BestDraft(problem, candidate, target, strategy);
     if (!draft) continue;
@@ -139,7 +143,8 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   std::vector<Draft> best;
   plan::Target tiled = target;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    std::vector<Draft> drafts = Drafts(problem, tiled, target, strategy);
+    std::vector<Draft> drafts =
+        Drafts(problem, plan::CandidatesFor(problem, tiled), target, strategy);
     const int64_t wanted = drafts.empty() ? 0 : drafts.front().memory_cost;
     drafts = Shortlist(std::move(drafts), target, slack);
     if (best.empty() || (!drafts.empty() && drafts.front().memory_cost <
@@ -159,22 +164,30 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
 
 }  // namespace
 
-std::vector<Schedule> UnshapedSchedules(const plan::Problem& problem,
-                                        const plan::Target& target,
-                                        Strategy strategy, double slack) {
-  std::vector<Schedule> schedules;
-  for (Draft& draft : BestDrafts(problem, target, strategy, slack))
-    schedules.emplace_back(std::move(draft.schedule)).cycles =
-        draft.shaping.cycles;
-  return schedules;
-}
-
 std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack) {
-  std::vector<Schedule> schedules =
-      UnshapedSchedules(problem, target, strategy, slack);
-  for (Schedule& schedule : schedules) schedule = Reshaped(schedule, target, 0);
+  std::vector<Schedule> schedules;
+  for (const Draft& draft : BestDrafts(problem, target, strategy, slack))
+    schedules.push_back(Shaped(draft.schedule, draft.shaping, target));
+  return schedules;
+}
+
+double CyclesOf(const plan::Problem& problem, const plan::Target& target,
+                Strategy strategy) {
+  const std::vector<Draft> best =
+      BestDrafts(problem, target, strategy, kRoughSlack);
+  return best.empty() ? INFINITY : best.front().shaping.cycles;
+}
+
+std::vector<Schedule> Placed(const plan::Problem& problem,
+                             const plan::Target& target, Strategy strategy,
+                             std::span<const int64_t> wanted) {
+  std::vector<Schedule> schedules;
+  for (Draft& draft :
+       Drafts(problem, plan::CandidatesFor(problem, target, wanted), target,
+              strategy))
+    schedules.push_back(std::move(draft.schedule));
   return schedules;
 }
 

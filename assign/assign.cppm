@@ -3,6 +3,8 @@
 
 module;
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,14 +12,10 @@ module;
 export module morpho.assign;
 
 export import morpho.assign.kernels;
-export import morpho.assign.recipe;
 export import morpho.assign.schedule;
 import morpho.plan;
 
 export namespace morpho::assign {
-
-// How far the rough cost of a tree can be trusted.
-inline constexpr double kRoughSlack = 1.25;
 
 // How work memory is traded for speed.
 enum class Strategy {
@@ -40,10 +38,15 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack);
 
-// Schedules() with their cycles but no shapes or kernels, which is quicker.
-std::vector<Schedule> UnshapedSchedules(const plan::Problem& problem,
-                                        const plan::Target& target,
-                                        Strategy strategy,
-                                        double slack = kRoughSlack);
+// The cycles of the best schedule, without making its kernels; infinite if
+// there is none.
+double CyclesOf(const plan::Problem& problem, const plan::Target& target,
+                Strategy strategy);
+
+// The schedules, not yet shaped, of plan::CandidatesFor() those `wanted`
+// passes.
+std::vector<Schedule> Placed(const plan::Problem& problem,
+                             const plan::Target& target, Strategy strategy,
+                             std::span<const int64_t> wanted);
 
 }  // namespace morpho::assign

@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 
 import morpho.assign;
+import morpho.assign.recipe;
 import morpho.plan;
 
 namespace morpho::assign {
@@ -130,17 +131,35 @@ TEST(SweepsTest, AVolumeLargerThanTheCacheGoesByPlanes) {
 
 TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {
   const plan::Target target = plan::FindTarget("sm_90").value();
+  const plan::Problem problem =
+      plan::MakeProblem({.shape = {512, 65536}, .axes = {1}}).value();
   const std::vector<Schedule> schedules =
-      Schedules(plan::MakeProblem({.shape = {512, 65536}, .axes = {1}}).value(),
-                target, Strategy::kBalance, 2);
+      Schedules(problem, target, Strategy::kBalance, 2);
   ASSERT_GT(schedules.size(), 1);
   for (const Schedule& schedule : schedules) {
     std::vector<std::string> recipe = RecipeOf(Reshaped(schedule, target, 3));
     const Schedule followed =
-        Follow(recipe, schedules, target).value_or(schedule);
+        Follow(recipe, problem, target, Strategy::kBalance).value_or(schedule);
     EXPECT_EQ(RecipeOf(followed), recipe);
     recipe.back() += "0";
-    EXPECT_FALSE(Follow(recipe, schedules, target).has_value());
+    EXPECT_FALSE(
+        Follow(recipe, problem, target, Strategy::kBalance).has_value());
+  }
+}
+
+TEST(RecipeTest, IsFollowedWhateverTheCostModelThinksOfIt) {
+  const plan::Problem problem = plan::MakeProblem({.shape = {1024}}).value();
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  std::vector<std::string> recipe = {
+      "2/16/32", "whole", "2,lines=64,threads=64", "16,lines=8,threads=64",
+      "32,lines=4,threads=64"};
+  EXPECT_EQ(
+      RecipeOf(Follow(recipe, problem, target, Strategy::kBalance).value()),
+      recipe);
+  for (const char* passes : {"2/16/16", "2/16/", "9999999999x9999999999/1/1"}) {
+    recipe.front() = passes;
+    EXPECT_FALSE(
+        Follow(recipe, problem, target, Strategy::kBalance).has_value());
   }
 }
 

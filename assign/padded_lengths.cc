@@ -1,6 +1,5 @@
 module;
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -21,9 +20,7 @@ absl::StatusOr<double> CyclesOf(const plan::Convolution& convolution,
   MORPHO_ASSIGN_OR_RETURN(
       const plan::Problem problem,
       plan::MakeProblem(plan::TransformsOf(convolution, padding).signal));
-  const std::vector<Schedule> schedules =
-      UnshapedSchedules(problem, target, strategy);
-  return schedules.empty() ? INFINITY : schedules.front().cycles;
+  return assign::CyclesOf(problem, target, strategy);
 }
 
 }  // namespace

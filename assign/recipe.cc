@@ -1,19 +1,21 @@
 module;
 
+#include <cstdint>
 #include <cstring>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 
 module morpho.assign.recipe;
-
-import morpho.assign.kernels;
 
 namespace morpho::assign {
 namespace {
@@ -54,9 +56,22 @@ std::vector<std::string> RecipeOf(const Schedule& schedule) {
 }
 
 std::optional<Schedule> Follow(std::span<const std::string> recipe,
-                               std::vector<Schedule> schedules,
-                               const plan::Target& target) {
-  for (Schedule& schedule : schedules) {
+                               const plan::Problem& problem,
+                               plan::Target target, Strategy strategy) {
+  if (recipe.empty()) return std::nullopt;
+  std::vector<int64_t> wanted;
+  for (const std::string_view pass : absl::StrSplit(recipe.front(), '/')) {
+    int64_t& product = wanted.emplace_back(1);
+    for (const std::string_view word : absl::StrSplit(pass, 'x')) {
+      int64_t length = 0;
+      if (!absl::SimpleAtoi(word, &length) ||
+          __builtin_mul_overflow(product, length, &product))
+        return std::nullopt;
+    }
+  }
+  // What was timed needs no margin.
+  target.register_margin = 1;
+  for (Schedule& schedule : Placed(problem, target, strategy, wanted)) {
     if (recipe.size() != kWordsBeforeShapes + schedule.passes.size() ||
         !absl::c_equal(recipe.first(kWordsBeforeShapes), FirstWords(schedule)))
       continue;

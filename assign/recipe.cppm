@@ -1,5 +1,5 @@
 // The choices behind a schedule, in words that can be stored. A recipe only
-// picks among the planner's own candidates, so no text can make a plan wrong.
+// narrows the planner's own search, so no text can make a plan wrong.
 
 module;
 
@@ -10,7 +10,7 @@ module;
 
 export module morpho.assign.recipe;
 
-import morpho.assign.schedule;
+import morpho.assign;
 import morpho.plan;
 
 export namespace morpho::assign {
@@ -19,9 +19,10 @@ export namespace morpho::assign {
 // in "256/256 by-items 16|16,lines=16,threads=256 16|16,lines=8,threads=128".
 std::vector<std::string> RecipeOf(const Schedule& schedule);
 
-// The one of `schedules` that can be shaped as `recipe` says, if any can.
+// The schedule that `recipe` names, if there is one. The cost model has no say,
+// so that a later one cannot lose what was stored.
 std::optional<Schedule> Follow(std::span<const std::string> recipe,
-                               std::vector<Schedule> schedules,
-                               const plan::Target& target);
+                               const plan::Problem& problem,
+                               plan::Target target, Strategy strategy);
 
 }  // namespace morpho::assign

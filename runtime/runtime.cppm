@@ -4,6 +4,7 @@ export module morpho.runtime;
 
 export import morpho.assign;
 export import morpho.assign.padded_lengths;
+export import morpho.assign.recipe;
 export import morpho.base.parallel;
 export import morpho.runtime.cache.disk_cache;
 export import morpho.runtime.cache.files;

@@ -42,10 +42,7 @@ absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
   const auto& [problem, strategy, recipe, origin] = request;
   if (!recipe.empty()) {
     if (std::optional<assign::Schedule> tuned =
-            assign::Follow(recipe,
-                           assign::UnshapedSchedules(problem, target, strategy,
-                                                     runtime::kTuningSlack),
-                           target)) {
+            assign::Follow(recipe, problem, target, strategy)) {
       return *std::move(tuned);
     }
     PassOver(

@@ -82,7 +82,7 @@ class Search {
       if (best_.conflicts <= 1 + kSwizzleWorth) break;
       const std::vector<int> packed(nesting.size(), -1);
       for (int64_t period = slots_; period < best_.cells; period *= 2) {
-        best_ = std::min(best_, Evaluate(nesting, packed, period));
+        best_ = std::min(best_, Evaluate(nesting, packed, best_, period));
       }
     }
   }
@@ -167,9 +167,10 @@ class Search {
   }
 
   // Gives each level the least stride that has its residue, or for a negative
-  // residue the least at all.
+  // residue the least at all. It gives up once it is worse than `rival`.
   Trial Evaluate(const std::vector<int>& nesting,
-                 const std::vector<int>& residues, int64_t period = 0) const {
+                 const std::vector<int>& residues, const Trial& rival,
+                 int64_t period = 0) const {
     Trial trial = {.cells = 1,
                    .period = period,
                    .strides = std::vector<int64_t>(digits_.size())};
@@ -184,7 +185,9 @@ class Search {
     if (period != 0) trial.cells = RoundUp(trial.cells, slots_);
     if (trial.cells > most_cells_) return trial;
     const int64_t* sample = samples_.data();
-    int cycles = 0;
+    const auto phases = static_cast<double>(phase_sizes_.size());
+    // Each phase takes at least one.
+    int cycles = static_cast<int>(phase_sizes_.size());
     for (const int lanes : phase_sizes_) {
       std::array<uint8_t, kMostBanks> load = {};
       uint8_t most = 0;
@@ -194,22 +197,23 @@ class Search {
         if (period != 0) cell ^= cell / period;
         most = std::max(most, ++load[cell & (slots_ - 1)]);
       }
-      cycles += most;
+      cycles += most - 1;
+      if (cycles / phases > rival.conflicts) return trial;
     }
-    trial.conflicts = cycles / static_cast<double>(phase_sizes_.size());
+    trial.conflicts = cycles / phases;
     return trial;
   }
 
   // Improves one level's residue at a time, outermost first.
   Trial Descend(const std::vector<int>& nesting) const {
     std::vector<int> residues(nesting.size(), -1);
-    Trial best = Evaluate(nesting, residues);
+    Trial best = Evaluate(nesting, residues, {});
     for (bool improved = true; improved && best.conflicts > 1;) {
       improved = false;
       for (size_t level = nesting.size(); level-- > 1;) {
         std::vector<int> changed = residues;
         for (changed[level] = -1; changed[level] < slots_; ++changed[level]) {
-          Trial trial = Evaluate(nesting, changed);
+          Trial trial = Evaluate(nesting, changed, best);
           if (trial < best) {
             best = std::move(trial);
             residues[level] = changed[level];

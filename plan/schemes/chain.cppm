@@ -50,6 +50,8 @@ struct Chain {
   // Whether the chain is the forward half of a convolution, whose last pass
   // also transforms back and whose other passes are all run again.
   bool convolves = false;
+  // If not empty, only passes whose lengths stand in a row here are wanted.
+  std::span<const int64_t> wanted = {};
 };
 
 // A tree, and the cycles that it would take were its passes shaped well.

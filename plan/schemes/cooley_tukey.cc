@@ -8,6 +8,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 
 module morpho.plan.schemes.cooley_tukey;
@@ -71,7 +72,7 @@ class Search {
           path.cuts.push_back(static_cast<int>(to));
           path.cycles += cycles;
           path.split_axes += cuts_[to].done > 1 ? 1 : 0;
-          Keep(std::move(path), best[to]);
+          if (IsWanted(path)) Keep(std::move(path), best[to]);
         }
       }
     }
@@ -106,6 +107,16 @@ class Search {
   }
 
  private:
+  bool IsWanted(const Path& path) const {
+    if (chain_.wanted.empty()) return true;
+    std::vector<int64_t> passes(path.cuts.size() - 1, 1);
+    for (size_t pass = 0; pass < passes.size(); ++pass)
+      ForEachPiece(cuts_[path.cuts[pass]], cuts_[path.cuts[pass + 1]],
+                   [&](int, int64_t length) { passes[pass] *= length; });
+    if (chain_.backward) absl::c_reverse(passes);
+    return !std::ranges::search(chain_.wanted, passes).empty();
+  }
+
   RoughCounts RoughCountsFor(int64_t length) const {
     if (length > capacity_) return {.footprint = length};
     // Double precision takes twice the registers for a radix.

@@ -57,14 +57,15 @@ Axis AxisOf(const Problem& problem, const Reduction& reduction) {
 class Planner {
  public:
   Planner(const Problem& problem, std::span<const Reduction> reductions,
-          const Target& target)
+          const Target& target, std::span<const int64_t> wanted)
       : problem_(problem),
         target_(target),
         first_(reductions.empty() ? Reduction() : reductions.front()),
         whole_{.precision = Arithmetic(problem.scalar),
                .elements = static_cast<double>(problem.batch.length),
                .backward = first_.kind == Kind::kComplexToReal,
-               .convolves = problem.filters} {
+               .convolves = problem.filters,
+               .wanted = wanted} {
     for (const Reduction& reduction : reductions)
       whole_.axes.push_back(AxisOf(problem, reduction));
     for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
@@ -94,7 +95,8 @@ class Planner {
     const auto is_several = [](const Candidate& candidate) {
       return Leaves(candidate.root).size() > 1;
     };
-    if (whole_.axes.size() == 1 && ChainOf(whole_.axes).contiguous &&
+    if (whole_.wanted.empty() && whole_.axes.size() == 1 &&
+        ChainOf(whole_.axes).contiguous &&
         whole_.axes.front().length <= capacity / kSafeRowDivisor &&
         !absl::c_all_of(options, is_several)) {
       std::erase_if(options, is_several);
@@ -177,8 +179,8 @@ class Planner {
 
 Candidates FourierTrees(const Problem& problem,
                         std::span<const Reduction> reductions,
-                        const Target& target) {
-  return Planner(problem, reductions, target).Run();
+                        const Target& target, std::span<const int64_t> wanted) {
+  return Planner(problem, reductions, target, wanted).Run();
 }
 
 }  // namespace morpho::plan

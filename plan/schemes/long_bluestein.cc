@@ -72,7 +72,8 @@ Candidates LongBluestein(const Chain& chain, const Target& target) {
                           .precision = chain.precision,
                           .elements = chain.elements * growth,
                           .contiguous = chain.contiguous,
-                          .convolves = true};
+                          .convolves = true,
+                          .wanted = chain.wanted};
     for (const auto& [forward, cycles] : CooleyTukey(longer, target))
       candidates.push_back(
           {TreeFor(axis, forward.children.front().pieces.front().split),

@@ -1,5 +1,7 @@
 module;
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 module morpho.plan.schemes.planner;
@@ -51,12 +53,13 @@ Candidates CosineTrees(const Problem& problem, const Target& target) {
 
 }  // namespace
 
-Candidates CandidatesFor(const Problem& problem, const Target& target) {
+Candidates CandidatesFor(const Problem& problem, const Target& target,
+                         std::span<const int64_t> wanted) {
   if (IsTrigonometric(problem)) return CosineTrees(problem, target);
   std::vector<Reduction> reductions(problem.rank);
   for (int axis = 0; axis < problem.rank; ++axis)
     reductions[axis] = FourierReduction(problem, axis);
-  Candidates trees = FourierTrees(problem, reductions, target);
+  Candidates trees = FourierTrees(problem, reductions, target, wanted);
   if (!problem.filters) return trees;
   for (Candidate& tree : trees)
     tree.root = ConvolutionTree(tree.root, reductions);

@@ -15,6 +15,8 @@ module;
 
 module morpho.runtime.tune.tuner;
 
+import morpho.assign.recipe;
+
 namespace morpho::runtime {
 namespace {
 

@@ -25,10 +25,10 @@ std::string Contents(std::string_view name) {
       .value();
 }
 
-TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
+void ExpectEveryLineIsFollowed(std::string_view name, int lines) {
   const std::vector<api::Tuning> tunings =
-      api::ParseTunings(Contents("0.1.0/tuning.txt")).value();
-  EXPECT_EQ(tunings.size(), 24);
+      api::ParseTunings(Contents(name)).value();
+  EXPECT_EQ(tunings.size(), lines);
   for (const auto& [target, request] : tunings) {
     const assign::Schedule schedule =
         api::ScheduleFor(request, plan::FindTarget(target).value()).value();
@@ -37,6 +37,11 @@ TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
         absl::StrJoin(request.recipe, " "))
         << request.origin;
   }
+}
+
+TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
+  ExpectEveryLineIsFollowed("0.1.0/tuning.txt", 24);
+  ExpectEveryLineIsFollowed("0.1.0/contenders.txt", 229);
 }
 
 TEST(ReleasedTest, AKernelArchiveComesBackAsItWent) {
