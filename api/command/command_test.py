@@ -8,6 +8,7 @@ import io
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ import scipy.fft
 import scipy.signal
 
 MORPHO = os.path.abspath(sys.argv.pop(1))
+MANUAL = Path(__file__).absolute().parents[2] / "docs" / "architecture.md"
 ON_GPU = not os.environ.setdefault("MORPHO_DEVICE", "sim").startswith("sim")
 
 
@@ -365,6 +367,15 @@ class OtherVerbsTest(CommandTest):
         self.assertIn("twiddle by w65536^", text)
         self.assertIn(json.loads(self.succeeds(*flags, "--json"))["explanation"], text)
         self.fails("do not go with --devices", *flags, "--devices=2")
+
+    def test_the_manuals_listings_are_true(self):
+        manual = MANUAL.read_text()
+        listings = re.findall(r"```console\n\$ morpho (.*?)\n(.*?)```", manual, re.DOTALL)
+        self.assertTrue(listings)
+        for command, quoted in listings:
+            printed = iter(self.succeeds(*command.split()).splitlines())
+            for line in quoted.splitlines():
+                self.assertTrue(line in printed, f"{command} does not print {line!r}")
 
     def test_plan_compiles_for_a_target_that_hiprtc_knows(self):
         flags = ["plan", "--kind=r2c", "--lengths=100", "--json", "--compile"]

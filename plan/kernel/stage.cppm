@@ -2,7 +2,7 @@
 // element, and wN is exp(-2 pi i / N).
 //
 // A new product is a struct here and a member of `ProductStage`. The compiler
-// then asks for its count in plan/cost/counter.cc and its code in
+// then asks for its count in plan/cost/step_counts.cc and its code in
 // codegen/generate/products.cc.
 
 module;

@@ -59,7 +59,7 @@ struct Route {
   bool overwrites = false;
   // The batch items of one launch.
   int64_t batch = 1;
-  // If not 0, the pass is a pass of a relay, whose one launch takes this many
+  // If not 0, the pass belongs to a relay, whose one launch takes this many
   // such batches.
   int64_t relayed_batches = 0;
   // Whether each side is expected to be in the last-level cache.
