@@ -1,6 +1,7 @@
 module;
 
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,8 +37,8 @@ absl::StatusOr<std::string> Explain(const assign::Schedule& schedule,
           plan::ToString(pass.kernel));
       add(absl::StrCat("pass ", passes, ": IR"), codegen::ToString(program));
     }
-    if (entry.relay)
-      add("the relay of those passes: IR", codegen::ToString(*entry.relay));
+    if (const std::optional<codegen::Program>& relay = entry.relay)
+      add("the relay of those passes: IR", codegen::ToString(*relay));
   }
   add("source", codegen::Print(entries));
   return text;

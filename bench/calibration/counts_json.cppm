@@ -12,8 +12,8 @@ import morpho.plan;
 
 export namespace morpho::bench {
 
-// A JSON object with every field of `work`.
-std::string ToJson(const plan::Counts& work);
+// A JSON object with every field of `counts`.
+std::string ToJson(const plan::Counts& counts);
 
 // The reverse. Throws nlohmann::json::exception on any other text.
 plan::Counts CountsFromJson(std::string_view text);

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <iterator>
 #include <string_view>
 #include <vector>
@@ -198,7 +199,7 @@ class Verifier {
                       absl::c_all_of(instruction.operands, [&](Value operand) {
                         return operand == kNoValue || uniform_[operand];
                       });
-    return Unless(uniform_[value] || !(OpensBlock(op) || op == Op::kCall),
+    return Unless(uniform_[value] || (!OpensBlock(op) && op != Op::kCall),
                   "is steered by what may differ between threads");
   }
 

@@ -33,7 +33,7 @@ absl::StatusOr<std::weak_ptr<void>> LifeOf(const Caller& caller,
   using Token = std::shared_ptr<void>;
   const Driver& driver = caller.driver();
   auto token = std::make_unique<Token>(std::make_shared<bool>());
-  const std::weak_ptr<void> life = *token;
+  std::weak_ptr<void> life = *token;
   MORPHO_RETURN_IF_ERROR(caller.Run("attach to a graph", [&] {
     void* object = nullptr;
     const int result = driver.create_user_object(

@@ -20,8 +20,9 @@ int Require(bool kept, const char* rule,
 // Counts a call that waits for the device, which a capture may forbid.
 int Block(std::source_location call = std::source_location::current());
 
-// Puts work on `stream` that touches the allocations which start at `touched`.
-int EnqueueOn(void* stream, std::span<const void* const> touched = {});
+// Puts work on the stream `handle` that touches the allocations which start at
+// `touched`.
+int EnqueueOn(void* handle, std::span<const void* const> touched = {});
 
 // Lets all work finish.
 void FinishAll();
