@@ -189,7 +189,9 @@ absl::StatusOr<plan::Description> DescriptionOf(const Problem& problem) {
       .bases = BasesOf(problem),
       .window = problem.window,
       .window_axis = problem.window_axis,
-      .measure = static_cast<plan::Measure>(problem.measure)};
+      .measure = static_cast<plan::Measure>(problem.measure),
+      .work_limit = static_cast<int64_t>(std::min<size_t>(
+          problem.work_limit.value_or(SIZE_MAX), plan::kNoWorkLimit))};
 }
 
 absl::StatusOr<plan::Problem> Canonical(const Problem& problem) {

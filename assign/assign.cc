@@ -12,6 +12,7 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 
 module morpho.assign;
 
@@ -24,10 +25,14 @@ namespace {
 
 // How far the rough cost of a tree can be trusted.
 constexpr double kRoughSlack = 1.25;
-// Each halves the tiles, and a quarter of a tile has always fitted.
+// Each halves the tiles, and a quarter of a tile leaves room for any padding.
 constexpr int kAttempts = 3;
 // Launches over this much data lose about a hundredth to starting and draining.
 constexpr int64_t kEfficientChunkBytes = 512 << 20;
+// By default, more work memory than this must repay itself: it is not taken if
+// a plan without it needs at most so many times as long.
+constexpr int64_t kModestWorkBytes = 512 << 20;
+constexpr double kModestSlack = 1.25;
 
 // A tree in its buffers, before its kernels are shaped.
 struct Draft {
@@ -37,10 +42,19 @@ struct Draft {
   Shaping shaping = {};
 };
 
-int64_t ChunkFor(int64_t item_bytes, int64_t batch, Strategy strategy) {
-  if (item_bytes == 0 || strategy == Strategy::kMaxFusion) return batch;
+int64_t ChunkFor(int64_t item_bytes, const plan::Problem& problem,
+                 Strategy strategy) {
+  const int64_t batch = problem.batch.length;
+  if (item_bytes == 0) return batch;
   if (strategy == Strategy::kMinBuffer) return 1;
-  const int64_t most = std::max<int64_t>(1, kEfficientChunkBytes / item_bytes);
+  const int64_t room = strategy == Strategy::kBalance
+                           ? std::min(kEfficientChunkBytes, problem.work_limit)
+                           : problem.work_limit;
+  // Each temporary is rounded up to its alignment.
+  const int64_t padding =
+      item_bytes % kTemporaryAlignment == 0 ? 0 : 2 * kTemporaryAlignment;
+  const int64_t most =
+      std::clamp<int64_t>((room - padding) / item_bytes, 1, batch);
   return plan::DivideUp(batch, plan::DivideUp(batch, most));
 }
 
@@ -69,9 +83,8 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
   if (!store.empty())
     schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
   const auto [first_bytes, second_bytes] = ItemBytes(schedule);
-  SweepBatch(
-      ChunkFor(first_bytes + second_bytes, problem.batch.length, strategy),
-      target, schedule);
+  SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
+             schedule);
   const bool both = schedule.temporary_bytes[1] > 0;
   const int64_t memory_cost = strategy == Strategy::kMinBuffer
                                   ? schedule.work_bytes()
@@ -79,18 +92,43 @@ Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
   return {std::move(schedule), memory_cost};
 }
 
-std::optional<Draft> BestDraft(const plan::Problem& problem,
+// The draft that `strategy` likes best. Under a limit, leaner ones follow it.
+std::vector<Draft> PlainDrafts(const plan::Problem& problem,
                                const plan::Candidate& candidate,
                                const plan::Target& target, Strategy strategy) {
+  std::vector<Draft> drafts;
+  const auto add = [&](int temporaries, bool padded) {
+    if (const std::optional<Routing> routing =
+            FindRouting(problem, candidate.root, temporaries, padded, target))
+      drafts.push_back(
+          MakeDraft(problem, candidate, *routing, target, strategy));
+  };
   const bool frugal = strategy == Strategy::kMinBuffer;
-  const int least = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
-  for (int temporaries = least; temporaries <= 2; ++temporaries) {
-    if (const std::optional<Routing> routing = FindRouting(
-            problem, candidate.root, temporaries, /*padded=*/!frugal, target)) {
-      return MakeDraft(problem, candidate, *routing, target, strategy);
-    }
+  int temporaries = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
+  for (; drafts.empty() && temporaries <= 2; ++temporaries)
+    add(temporaries, /*padded=*/!frugal);
+  if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
+  while (!drafts.empty() && drafts.back().schedule.work_bytes() > 0 &&
+         --temporaries >= 0)
+    add(temporaries, /*padded=*/false);
+  return drafts;
+}
+
+// The ways to take `plain` through the cache. Where a relay fits it is the
+// fastest, but its counters are work memory.
+std::vector<Schedule> Swept(const Schedule& plain, const plan::Target& target,
+                            Strategy strategy) {
+  using enum plan::Launching;
+  std::vector<Schedule> swept =
+      CacheBlocked(plain, target.relays ? kRelay : kSeparate, target);
+  if (!target.relays || swept.empty() || swept.front().sweeps.size() > 1 ||
+      strategy == Strategy::kMinBuffer ||
+      plain.problem.work_limit != plan::kNoWorkLimit) {
+    const std::vector<Schedule> pipelines =
+        CacheBlocked(plain, kPipeline, target);
+    swept.insert(swept.end(), pipelines.begin(), pipelines.end());
   }
-  return std::nullopt;
+  return swept;
 }
 
 // The drafts of `candidates`, the most promising first.
@@ -99,17 +137,19 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
                           const plan::Target& target, Strategy strategy) {
   std::vector<Draft> drafts;
   for (const plan::Candidate& candidate : candidates) {
-    std::optional<Draft> draft =
-        BestDraft(problem, candidate, target, strategy);
-    if (!draft) continue;
-    for (Schedule& swept : CacheBlocked(draft->schedule, target)) {
-      const int64_t memory_cost = strategy == Strategy::kMinBuffer
-                                      ? swept.work_bytes()
-                                      : draft->memory_cost;
-      drafts.push_back({std::move(swept), memory_cost});
+    for (Draft& draft : PlainDrafts(problem, candidate, target, strategy)) {
+      for (Schedule& swept : Swept(draft.schedule, target, strategy)) {
+        const int64_t memory_cost = strategy == Strategy::kMinBuffer
+                                        ? swept.work_bytes()
+                                        : draft.memory_cost;
+        drafts.push_back({std::move(swept), memory_cost});
+      }
+      drafts.push_back(std::move(draft));
     }
-    drafts.push_back(*std::move(draft));
   }
+  std::erase_if(drafts, [&](const Draft& draft) {
+    return draft.schedule.work_bytes() > problem.work_limit;
+  });
   std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
     return std::pair(draft.memory_cost, draft.schedule.cycles);
   });
@@ -135,9 +175,9 @@ std::vector<Draft> Shortlist(std::vector<Draft> drafts,
 }
 
 // Those that are within `slack` of the best, fastest first.
-std::vector<Draft> BestDrafts(const plan::Problem& problem,
-                              const plan::Target& target, Strategy strategy,
-                              double slack) {
+std::vector<Draft> FastestDrafts(const plan::Problem& problem,
+                                 const plan::Target& target, Strategy strategy,
+                                 double slack) {
   // A tile that looked as if it would just fit may not. If that rules out what
   // the strategy wants, smaller tiles get a turn.
   std::vector<Draft> best;
@@ -162,6 +202,47 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   return best;
 }
 
+// The same, but modest in memory where that costs little.
+std::vector<Draft> BestDrafts(const plan::Problem& problem,
+                              const plan::Target& target, Strategy strategy,
+                              double slack) {
+  std::vector<Draft> best = FastestDrafts(problem, target, strategy, slack);
+  if (strategy != Strategy::kBalance ||
+      problem.work_limit != plan::kNoWorkLimit || best.empty() ||
+      best.front().schedule.work_bytes() <= kModestWorkBytes)
+    return best;
+  plan::Problem limited = problem;
+  limited.work_limit = kModestWorkBytes;
+  std::vector<Draft> modest = FastestDrafts(limited, target, strategy, slack);
+  if (modest.empty() || modest.front().shaping.cycles >
+                            kModestSlack * best.front().shaping.cycles)
+    return best;
+  for (Draft& draft : modest) draft.schedule.problem = problem;
+  return modest;
+}
+
+// Why nothing was found for `problem`, unless the leanest schedule serves.
+absl::StatusOr<Draft> LastResort(const plan::Problem& problem,
+                                 const plan::Target& target) {
+  plan::Problem unlimited = problem;
+  unlimited.work_limit = plan::kNoWorkLimit;
+  std::vector<Draft> leanest =
+      FastestDrafts(unlimited, target, Strategy::kMinBuffer, kRoughSlack);
+  if (leanest.empty()) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "no kernel for this transform fits the LDS and registers of ",
+        target.name));
+  }
+  Draft& draft = leanest.front();
+  if (draft.schedule.work_bytes() > problem.work_limit) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "this transform needs at least ", draft.schedule.work_bytes(),
+        " bytes of work memory, but the limit is ", problem.work_limit));
+  }
+  draft.schedule.problem = problem;
+  return std::move(draft);
+}
+
 }  // namespace
 
 std::vector<Schedule> Schedules(const plan::Problem& problem,
@@ -183,11 +264,16 @@ double CyclesOf(const plan::Problem& problem, const plan::Target& target,
 std::vector<Schedule> Placed(const plan::Problem& problem,
                              const plan::Target& target, Strategy strategy,
                              std::span<const int64_t> wanted) {
+  const plan::Candidates candidates =
+      plan::CandidatesFor(problem, target, wanted);
   std::vector<Schedule> schedules;
-  for (Draft& draft :
-       Drafts(problem, plan::CandidatesFor(problem, target, wanted), target,
-              strategy))
-    schedules.push_back(std::move(draft.schedule));
+  for (const int64_t limit :
+       {problem.work_limit, std::min(problem.work_limit, kModestWorkBytes)}) {
+    plan::Problem limited = problem;
+    limited.work_limit = limit;
+    for (Draft& draft : Drafts(limited, candidates, target, strategy))
+      schedules.emplace_back(std::move(draft.schedule)).problem = problem;
+  }
   return schedules;
 }
 
@@ -195,9 +281,7 @@ absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy) {
   std::vector<Draft> best = BestDrafts(problem, target, strategy, kRoughSlack);
   if (best.empty()) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "no kernel for this transform fits the LDS and registers of ",
-        target.name));
+    MORPHO_ASSIGN_OR_RETURN(best.emplace_back(), LastResort(problem, target));
   }
   return Shaped(std::move(best.front().schedule),
                 std::move(best.front().shaping), target);

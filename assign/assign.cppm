@@ -22,13 +22,14 @@ enum class Strategy {
   // The least work memory, then the fastest.
   kMinBuffer,
   // The fastest with at most one temporary, which holds only some of the batch
-  // where that costs little.
+  // where that costs little. It is at most 512 MiB if that takes at most a
+  // quarter longer.
   kBalance,
   // The fastest, whatever the memory.
   kMaxFusion,
 };
 
-// The best schedule for `problem` on `target`.
+// The best schedule for `problem` on `target`, within its limit on work memory.
 absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy);
 

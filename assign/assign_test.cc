@@ -5,7 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "tools/status_matchers.h"
 
 import morpho.assign;
 import morpho.assign.recipe;
@@ -105,13 +108,53 @@ TEST(AssignTest, AnArrayBehindASourceCallbackHoldsNoIntermediate) {
   }
 }
 
-TEST(SweepsTest, AmdTakesSlabsThatFitItsCacheInSeparateLaunches) {
+TEST(WorkLimitTest, ALargeVolumeInPlaceIsModestByDefault) {
+  for (const char* target : {"gfx90a", "gfx942", "gfx1100", "sm_90"}) {
+    const plan::Description description = {.shape = {2048, 2048, 2048},
+                                           .in_place = true};
+    const Schedule schedule = Assigned(description, Strategy::kBalance, target);
+    EXPECT_LE(schedule.work_bytes(), 512 << 20) << target;
+    EXPECT_LE(schedule.cycles,
+              1.25 * Assigned(description, Strategy::kMaxFusion, target).cycles)
+        << target;
+  }
+}
+
+TEST(WorkLimitTest, APlanIsWithinItOrTheErrorSaysWhatIsNeeded) {
+  const plan::Target target = plan::FindTarget("gfx90a").value();
+  std::mt19937 random(2);
+  int refused = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    plan::Description description = {
+        .kind = static_cast<Kind>(trial % 3),
+        .shape = {1 + static_cast<int64_t>(random() % 99),
+                  2 + static_cast<int64_t>(random() % 300),
+                  2 + static_cast<int64_t>(random() % 9000)},
+        .axes = {1, 2},
+        .in_place = trial % 2 == 0};
+    const int64_t least =
+        Assigned(description, Strategy::kMinBuffer, target.name).work_bytes();
+    description.work_limit = int64_t{1} << random() % 30;
+    const absl::StatusOr<Schedule> schedule = Assign(
+        plan::MakeProblem(description).value(), target, Strategy::kBalance);
+    if (schedule.ok()) {
+      EXPECT_LE(schedule->work_bytes(), description.work_limit) << trial;
+      continue;
+    }
+    ++refused;
+    EXPECT_GT(least, description.work_limit) << trial;
+    MORPHO_EXPECT_ERROR(schedule, absl::StrCat("at least ", least, " bytes"));
+  }
+  EXPECT_GT(refused, 0);
+}
+
+TEST(SweepsTest, AmdTakesSlabsThatFitItsCacheAndNoWorkgroupWaits) {
   const Schedule schedule =
       Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true});
   ASSERT_EQ(schedule.sweeps.size(), 1);
-  EXPECT_EQ(schedule.sweeps[0].lag, 0);
-  EXPECT_EQ(KernelsOf(schedule).size(), 2);
-  EXPECT_LT(schedule.work_bytes(), plan::FindTarget("gfx942")->cache_bytes / 2);
+  EXPECT_EQ(schedule.sweeps[0].launching, plan::Launching::kPipeline);
+  EXPECT_EQ(schedule.counter_bytes, 0);
+  EXPECT_LE(schedule.work_bytes(), plan::FindTarget("gfx942")->cache_bytes);
 }
 
 TEST(SweepsTest, ARelayIsOneKernelWithASmallRing) {
@@ -127,6 +170,25 @@ TEST(SweepsTest, AVolumeLargerThanTheCacheGoesByPlanes) {
   const Schedule schedule = Assigned({.shape = {1024, 1024, 1024}});
   ASSERT_EQ(schedule.sweeps.size(), 2);
   EXPECT_EQ(schedule.sweeps[0].slices, 1024);
+}
+
+TEST(AssignTest, ColumnsToRowsUseMuchOfEachCacheLine) {
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  for (const int64_t length : {256, 1000, 1 << 20}) {
+    const int64_t count = (int64_t{1} << 26) / length;
+    for (const ScheduledPass& pass :
+         Assigned({.shape = {length, count},
+                   .axes = {0},
+                   .strides = {{count, 1}, {1, length}}})
+             .passes) {
+      for (const plan::Side side : plan::kSides) {
+        const plan::Transfer& transfer = pass.shape.counts.transfers[side];
+        EXPECT_GE(transfer.useful_bytes,
+                  0.4 * transfer.cache_lines * target.cache_line_bytes)
+            << length;
+      }
+    }
+  }
 }
 
 TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {

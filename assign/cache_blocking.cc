@@ -18,6 +18,12 @@ namespace {
 constexpr int64_t kSlabsInCache = 3;
 // A relay loses little until its slices in flight fill this much of the cache.
 constexpr double kMostRelayShare = 0.55;
+// The slabs that wait between a pipeline's passes should fill this much of it,
+// which makes its launches few and long. Single slices may fill more.
+constexpr double kPipelineShare = 0.5;
+constexpr double kMostPipelineShare = 0.7;
+// Counters and tickets have 32 bits.
+constexpr int64_t kMostJointSlices = int64_t{1} << 30;
 // Tiles fill about half of all registers.
 constexpr int64_t kTileBytesPerRegister = 2;
 // A lag ignores less than a slice over this.
@@ -52,14 +58,29 @@ void SizeRing(Schedule& schedule) {
 }
 
 // Gives sweep `index` slabs that fit the cache; false if there are none.
-bool FitCache(int index, const plan::Target& target, Schedule& schedule) {
+bool FitCache(int index, plan::Launching launching, const plan::Target& target,
+              Schedule& schedule) {
   Sweep& sweep = schedule.sweeps[index];
+  sweep.launching = launching;
+  if (sweep.joint() && sweep.slices > kMostJointSlices) return false;
   const int64_t slice_bytes = SliceBytes(sweep, schedule);
   const auto share = [&](int64_t slices) {
     return static_cast<double>(slices * slice_bytes) /
            static_cast<double>(target.cache_bytes);
   };
-  if (target.relays) {
+  // The most slices, up to `most`, that divide the sweep about evenly.
+  const auto evened = [&](int64_t most) {
+    return plan::DivideUp(sweep.slices, plan::DivideUp(sweep.slices, most));
+  };
+  if (launching == plan::Launching::kPipeline) {
+    const double each = share(sweep.pass_count - 1);
+    if (each > kMostPipelineShare) return false;
+    sweep.slab = 1;
+    sweep.lag = evened(
+        std::max<int64_t>(static_cast<int64_t>(kPipelineShare / each), 1));
+    // A slot is free again in the launch after that of its last pass.
+    sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag);
+  } else if (launching == plan::Launching::kRelay) {
     // The lag covers the workgroups that run at once, so that few of them have
     // to wait.
     const int64_t running_bytes =
@@ -81,16 +102,23 @@ bool FitCache(int index, const plan::Target& target, Schedule& schedule) {
   } else {
     const int64_t most = target.cache_bytes / kSlabsInCache / slice_bytes;
     if (most == 0) return false;
-    sweep.slab =
-        plan::DivideUp(sweep.slices, plan::DivideUp(sweep.slices, most));
+    sweep.slab = evened(most);
   }
   const std::span<ScheduledPass> passes = PassesOf(sweep, schedule);
   for (ScheduledPass& pass : passes) {
     pass.route.batch = sweep.slab;
-    pass.route.relayed_batches = target.relays ? sweep.slices : 0;
+    pass.route.launching = launching;
+    if (sweep.joint()) {
+      pass.route.batches = sweep.slices;
+      pass.route.launches = static_cast<double>(plan::DivideUp(
+                                sweep.rounds(), sweep.rounds_of_launch())) /
+                            sweep.pass_count;
+    }
     pass.route.cached.input = &pass != &passes.front();
     pass.route.cached.output = &pass != &passes.back();
-    pass.route.cache_share = share(sweep.slab * sweep.ring);
+    pass.route.cache_share = share(launching == plan::Launching::kPipeline
+                                       ? (sweep.pass_count - 1) * sweep.lag
+                                       : sweep.slab * sweep.ring);
   }
   schedule.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
                              static_cast<double>(schedule.passes.size());
@@ -135,7 +163,7 @@ std::optional<std::array<int64_t, 2>> PlaneBytes(const Sweep& sweep,
 
 // The passes that leave the slowest axis alone go plane by plane. They come
 // first, or last on the way back to reals.
-std::optional<Schedule> ByPlanes(Schedule schedule,
+std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
                                  const plan::Target& target) {
   const plan::Problem& problem = schedule.problem;
   const Sweep whole = schedule.sweeps.front();
@@ -165,7 +193,7 @@ std::optional<Schedule> ByPlanes(Schedule schedule,
   schedule.sweeps.insert(schedule.sweeps.begin() + index, planes);
 
   const auto plane_bytes = PlaneBytes(planes, schedule);
-  if (!plane_bytes || !FitCache(index, target, schedule)) {
+  if (!plane_bytes || !FitCache(index, launching, target, schedule)) {
     return std::nullopt;
   }
   // The other sweep needs every plane, so no slot is used twice.
@@ -203,20 +231,21 @@ void SweepBatch(int64_t slab, const plan::Target& target, Schedule& schedule) {
 }
 
 std::vector<Schedule> CacheBlocked(const Schedule& plain,
+                                   plan::Launching launching,
                                    const plan::Target& target) {
   std::vector<Schedule> schedules;
   if (plain.passes.size() < 2 || plain.passes.front().route.cached.input) {
     return schedules;
   }
   Schedule by_items = plain;
-  if (FitCache(0, target, by_items)) {
+  if (FitCache(0, launching, target, by_items)) {
     Sweep& sweep = by_items.sweeps.front();
     // With no temporary, no slice waits for a slot.
-    if (target.relays && plain.work_bytes() == 0) sweep.ring = sweep.slices;
+    if (sweep.joint() && plain.work_bytes() == 0) sweep.ring = sweep.slices;
     SizeRing(by_items);
     schedules.push_back(std::move(by_items));
   }
-  if (std::optional<Schedule> by_planes = ByPlanes(plain, target)) {
+  if (std::optional<Schedule> by_planes = ByPlanes(plain, launching, target)) {
     schedules.push_back(*std::move(by_planes));
   }
   return schedules;

@@ -1,6 +1,6 @@
 // Through the cache: a pass finds its input in the last-level cache if the pass
 // before it has just written it. Each slab then goes through several passes
-// before the next is begun, in separate launches or in a relay.
+// before the next is begun, in any of the ways of plan::Launching.
 
 module;
 
@@ -25,6 +25,7 @@ std::array<int64_t, 2> ItemBytes(const Schedule& schedule);
 // The ways to take `plain`, from SweepBatch(), through the cache, with rough
 // cycles; none if it stays there as it is. The kernels are not shaped.
 std::vector<Schedule> CacheBlocked(const Schedule& plain,
+                                   plan::Launching launching,
                                    const plan::Target& target);
 
 }  // namespace morpho::assign

@@ -14,11 +14,6 @@ module morpho.assign.kernels;
 namespace morpho::assign {
 namespace {
 
-// A relay has a round for each slice, and more while its last passes catch up.
-int64_t Rounds(const Sweep& sweep) {
-  return sweep.lag == 0 ? 1 : sweep.slices + (sweep.pass_count - 1) * sweep.lag;
-}
-
 std::vector<plan::Route> RoutesOf(const Schedule& schedule,
                                   const KernelPasses& kernel) {
   std::vector<plan::Route> routes;
@@ -32,7 +27,7 @@ std::vector<plan::Route> RoutesOf(const Schedule& schedule,
 std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
   std::vector<KernelPasses> kernels;
   for (const Sweep& sweep : schedule.sweeps) {
-    const int count = sweep.lag > 0 ? sweep.pass_count : 1;
+    const int count = sweep.joint() ? sweep.pass_count : 1;
     for (int done = 0; done < sweep.pass_count; done += count) {
       kernels.push_back({sweep, sweep.first_pass + done, count});
     }
@@ -44,7 +39,7 @@ int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel) {
   int64_t groups = 0;
   for (const ScheduledPass& pass : kernel.in(schedule))
     groups += plan::GroupCount(pass.kernel, kernel.sweep.slab);
-  return groups * Rounds(kernel.sweep);
+  return groups * kernel.sweep.rounds_of_launch();
 }
 
 int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
@@ -59,15 +54,15 @@ std::vector<plan::JointShape> JointShapesFor(
       RoutesOf(schedule, kernel), target, count,
       words.empty() ? words
                     : words.subspan(kernel.first_pass, kernel.pass_count));
-  if (kernel.sweep.lag == 0) return joint_shapes;
-  // A relay cannot be cut into several launches.
+  if (!kernel.sweep.joint()) return joint_shapes;
+  // A joint kernel's launch cannot be cut into several.
   std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
     double groups = 0;
     for (const plan::Shape& shape : joint.shapes) groups += shape.counts.groups;
     const int64_t most =
         MaxGroups({.threads = joint.shapes.front().counts.threads}, target);
     return groups / static_cast<double>(kernel.sweep.slices) *
-               static_cast<double>(Rounds(kernel.sweep)) >
+               static_cast<double>(kernel.sweep.rounds_of_launch()) >
            static_cast<double>(most);
   });
   return joint_shapes;
@@ -81,7 +76,7 @@ std::optional<Shaping> ShapingOf(const Schedule& schedule,
     std::vector<plan::JointShape> best =
         JointShapesFor(schedule, kernel, target, rank + 1, words);
     if (best.empty()) return std::nullopt;
-    shaping.cycles += kernel.sweep.launches() * best.back().cycles;
+    shaping.cycles += kernel.sweep.repeats() * best.back().cycles;
     shaping.may_spill |=
         plan::MaySpill(best.back().shapes.front().counts, target);
     shaping.kernels.push_back(std::move(best.back()));

@@ -1,4 +1,5 @@
-// The kernels of a schedule: one for each pass, but one in all for a relay.
+// The kernels of a schedule: one for each pass, but one for all passes of a
+// pipeline or a relay.
 
 module;
 
@@ -30,7 +31,7 @@ struct KernelPasses {
 // In the order of their first launches.
 std::vector<KernelPasses> KernelsOf(const Schedule& schedule);
 
-// The workgroups of `kernel` for one slab, or for all of a relay.
+// The workgroups of `kernel` for one slab, or for one launch of a joint one.
 int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel);
 
 // The most workgroups of `kernel` that one launch may have.

@@ -1,7 +1,10 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,14 +38,36 @@ void AppendLengths(std::string* out, const ScheduledPass& pass) {
 }
 
 std::string SweepWord(const Schedule& schedule) {
-  if (schedule.sweeps.size() > 1) return "by-planes";
   const plan::PerSide<bool>& cached = schedule.passes.front().route.cached;
-  return !cached.input && cached.output ? "by-items" : "whole";
+  const bool by_planes = schedule.sweeps.size() > 1;
+  if (!by_planes && (cached.input || !cached.output)) return "whole";
+  return absl::StrCat(
+      std::ranges::count(schedule.sweeps, plan::Launching::kPipeline,
+                         &Sweep::launching) > 0
+          ? "pipelined-"
+          : "by-",
+      by_planes ? "planes" : "items");
 }
 
 std::vector<std::string> FirstWords(const Schedule& schedule) {
   return {absl::StrJoin(schedule.passes, "/", AppendLengths),
           SweepWord(schedule)};
+}
+
+// Lines from version 0.1 take the slowest loop of the output as the batch, even
+// where it is the input's fastest.
+std::optional<plan::Problem> WithLastLoopAsBatch(plan::Problem problem) {
+  if (problem.batch.length > 1 || problem.filters ||
+      problem.rank == std::ssize(problem.dimensions))
+    return std::nullopt;
+  problem.batch = problem.dimensions.back();
+  problem.dimensions.pop_back();
+  const bool slowest =
+      absl::c_all_of(problem.dimensions, [&](const plan::Dimension& other) {
+        return std::abs(other.strides.output) <
+               std::abs(problem.batch.strides.output);
+      });
+  return slowest ? std::optional(problem) : std::nullopt;
 }
 
 }  // namespace
@@ -79,7 +104,8 @@ std::optional<Schedule> Follow(std::span<const std::string> recipe,
             schedule, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))
       return Shaped(std::move(schedule), *std::move(shaping), target);
   }
-  return std::nullopt;
+  const std::optional<plan::Problem> batched = WithLastLoopAsBatch(problem);
+  return batched ? Follow(recipe, *batched, target, strategy) : std::nullopt;
 }
 
 }  // namespace morpho::assign

@@ -34,17 +34,29 @@ struct Sweep {
   int64_t slices = 1;
   // The slices of a slab.
   int64_t slab = 1;
-  // If not 0, the sweep is a relay: one launch, in which each pass follows the
-  // one before it by this many slices.
+  plan::Launching launching = plan::Launching::kSeparate;
+  // Unless the passes are separate, a slab is one slice, and each pass follows
+  // the one before it by this many. A pipeline's launch advances them as far.
   int64_t lag = 0;
   // Slab s uses slot s % `ring` of each temporary, and slots are this far
   // apart.
   int64_t ring = 1;
   std::array<int64_t, 2> slot_bytes = {0, 0};
 
-  // Of each of its kernels, with a last slab that is short as a fraction.
-  double launches() const {
-    return lag > 0 ? 1
+  // Whether its passes are one kernel.
+  bool joint() const { return launching != plan::Launching::kSeparate; }
+  // A joint kernel has a round of workgroups for each slice, and more while its
+  // last passes catch up.
+  int64_t rounds() const {
+    return joint() ? slices + (pass_count - 1) * lag : 1;
+  }
+  int64_t rounds_of_launch() const {
+    return launching == plan::Launching::kPipeline ? lag : rounds();
+  }
+  // How often each kernel does what its counts say, with a last slab that is
+  // short as a fraction.
+  double repeats() const {
+    return joint() ? 1
                    : static_cast<double>(slices) / static_cast<double>(slab);
   }
 };

@@ -4,7 +4,7 @@
 export module morpho.codegen;
 
 export import morpho.codegen.generate.generator;
-export import morpho.codegen.generate.relay;
+export import morpho.codegen.generate.dispatcher;
 export import morpho.codegen.ir.listing;
 export import morpho.codegen.ir.signature;
 export import morpho.codegen.ir.verifier;

@@ -69,6 +69,12 @@ int64_t MultiplyModulo(int64_t left, int64_t right, int64_t modulus) {
   return static_cast<int64_t>(absl::int128{left} * right % modulus);
 }
 
+int64_t InverseModulo(int64_t value, int64_t modulus) {
+  int64_t inverse = 0;
+  while (inverse * value % modulus != 1 % modulus) ++inverse;
+  return inverse;
+}
+
 int64_t PrimitiveRoot(int64_t prime) {
   const std::vector<int64_t> factors = PrimeFactors(prime - 1);
   for (int64_t root = 2;; ++root) {

@@ -50,6 +50,10 @@ std::vector<int64_t> SmoothNumbers(int64_t least, int64_t most);
 // `left` * `right` modulo `modulus`, without overflow.
 int64_t MultiplyModulo(int64_t left, int64_t right, int64_t modulus);
 
+// The x in [0, `modulus`) with x * `value` = 1, modulo a small `modulus` that
+// is coprime to `value`.
+int64_t InverseModulo(int64_t value, int64_t modulus);
+
 // The least generator of the multiplicative group modulo an odd `prime`.
 int64_t PrimitiveRoot(int64_t prime);
 

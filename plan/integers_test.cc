@@ -26,6 +26,11 @@ TEST(IntegersTest, ModularProductsDoNotOverflow) {
   EXPECT_EQ(MultiplyModulo(kModulus - 1, kModulus - 2, kModulus), 2);
 }
 
+TEST(IntegersTest, AnInverseModuloUndoesItsNumber) {
+  for (const int64_t value : {1, 7, 63, 145})
+    EXPECT_EQ(InverseModulo(value, 16) * value % 16, 1);
+}
+
 TEST(IntegersTest, APrimitiveRootReachesEveryResidue) {
   for (const int64_t prime : {3, 41, 257, 1009}) {
     std::set<int64_t> reached;
@@ -40,6 +45,12 @@ TEST(FactoringTest, RadicesAreFewAndEven) {
   EXPECT_THAT(Radices(4096, 32), ElementsAre(16, 16, 16));
   EXPECT_THAT(Radices(1000, 16), ElementsAre(10, 10, 10));
   EXPECT_THAT(Radices(31 * 8, 8), ElementsAre(31, 8));
+}
+
+TEST(FactoringTest, CoprimeRadicesShareAPrimeOnlyIfTheyMust) {
+  EXPECT_THAT(CoprimeRadices(1008, 16), ElementsAre(16, 9, 7));
+  EXPECT_THAT(CoprimeRadices(126, 16), ElementsAre(14, 9));
+  EXPECT_THAT(CoprimeRadices(768, 16), ElementsAre(16, 16, 3));
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ module;
 
 module morpho.plan.target;
 
+import morpho.plan.integers;
+
 namespace morpho::plan {
 namespace {
 
@@ -45,7 +47,8 @@ std::vector<Family> MakeFamilies() {
                         .callee_accumulators = 128,
                         .first_cache_bytes = 16 << 10,
                         .cache_line_bytes = 128,
-                        .double_operations_per_cycle = 64};
+                        .double_operations_per_cycle = 64,
+                        .packs_singles = true};
 
   Target cdna3 = cdna2;
   cdna3.family = "CDNA3";
@@ -82,7 +85,8 @@ std::vector<Family> MakeFamilies() {
   Target rdna4 = rdna3;
   rdna4.family = "RDNA4";
 
-  // Its numbers are provisional, and nothing bounds what a callee uses.
+  // Its numbers are provisional, and nothing bounds what a callee uses. It has
+  // packed f32, on which Clang 21 crashes.
   Target gfx1250 = rdna2;
   gfx1250.family = "gfx1250";
   gfx1250.group_lds_bytes = gfx1250.unit_lds_bytes = 320 << 10;
@@ -97,14 +101,17 @@ std::vector<Family> MakeFamilies() {
                          .reserved_lds_bytes = 1 << 10,
                          .thread_registers = 255,
                          .register_margin = 1,
+                         .shuns_scratch = false,
                          .first_cache_bytes = 28 << 10,
                          .spare_lds_caches = true,
                          .cache_line_bytes = 32,
                          .relays = true,
+                         .lookahead_bytes = 4 << 20,
                          .memory_bytes_per_cycle = 11.5,
                          .cache_bytes_per_cycle = 20,
                          .single_operations_per_cycle = 128,
                          .double_operations_per_cycle = 64,
+                         .widens = false,
                          .weights = kNvidiaWeights};
 
   // The first prefix that fits counts.
@@ -183,6 +190,11 @@ absl::StatusOr<Target> FindTarget(std::string_view name) {
   }
   return absl::InvalidArgumentError(
       absl::StrCat("unknown target '", name, "'; the targets are ", names));
+}
+
+int SimdWaves(int threads, int occupancy, const Target& target) {
+  return static_cast<int>(
+      DivideUp(occupancy * DivideUp(threads, target.wave_size), target.simds));
 }
 
 Target ForCalls(Target target) {

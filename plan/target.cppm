@@ -47,6 +47,8 @@ struct Target {
   // How many times the registers that a kernel needs its compiler may take.
   // AMD's spills rather than reorder a kernel that has many conditions.
   double register_margin = 1.6;
+  // Whether a kernel that turns out to need scratch memory is replaced.
+  bool shuns_scratch = true;
   // The most threads that are resident on a unit.
   int unit_threads = 2048;
   // A unit's registers are divided among its SIMDs, which take whole waves, and
@@ -76,12 +78,20 @@ struct Target {
   // Whether workgroups of one launch may wait for each other, and hand on data
   // through that cache.
   bool relays = false;
+  // How far ahead of its own tile a workgroup prefetches the input into that
+  // cache; 0 if there is no instruction for it.
+  int64_t lookahead_bytes = 0;
 
   // Peak rates of one unit, per clock cycle.
   double memory_bytes_per_cycle = 8;
   double cache_bytes_per_cycle = 16;
   double single_operations_per_cycle = 64;
   double double_operations_per_cycle = 32;
+  // Whether one instruction can do two operations in single precision.
+  bool packs_singles = false;
+  // Whether memory takes an access of 16 bytes that is aligned to less, so that
+  // any array can have them.
+  bool widens = true;
   Weights weights = kAmdWeights;
 
   // The bytes of LDS that one cycle serves.
@@ -99,6 +109,10 @@ absl::StatusOr<Target> FindTarget(std::string_view name);
 
 // What holds for any chip of the family that `name` belongs to, known or not.
 std::optional<Target> FamilyOf(std::string_view name);
+
+// The waves on the fullest SIMD, if `occupancy` workgroups of `threads` share a
+// unit.
+int SimdWaves(int threads, int occupancy, const Target& target);
 
 // `target` for kernels that call a function pointer: its workgroups are small
 // enough to leave each thread the callee's registers.

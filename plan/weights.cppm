@@ -11,9 +11,10 @@ struct Weights {
   // page; and for each byte of a sector that is left unwritten, where the
   // sector must be fetched and where it was just read.
   double useful, segment, page, cold_gap, warm_gap;
-  // The share of cached traffic that reaches memory anyway, its growth with the
-  // square of `cache_share`, and the share of a temporary that is written back.
-  double miss, capacity_miss, write_back;
+  // The share of cached traffic that reaches memory anyway; its growth with the
+  // square of `cache_share`, in a relay and between launches; and the share of
+  // a temporary that is written back.
+  double miss, relay_miss, slab_miss, write_back;
   // Bytes of last-level cache for each request that writes.
   double store_request;
   // Cycles for each request and each table byte, times the first cache's bytes.
@@ -31,43 +32,51 @@ struct Weights {
   double launch, ticket, latency, ticket_latency, barrier, serial;
   // The share of each resource's cycles that add to a workgroup's life.
   double exposed_memory, exposed_arithmetic, exposed_local;
+  // The share of a life's wait for memory that a lookahead leaves.
+  double lookahead;
   // What each register of a thread's data adds to the whole, as a share: it
   // leaves fewer waves to fill the gaps.
   double register_drag;
+  // The share that is added at one wave to a SIMD, which leaves it idle at
+  // every wait. It falls with the number of waves.
+  double few_waves;
 
   bool operator==(const Weights&) const = default;
 };
 
 // Fitted on an H100.
 inline constexpr Weights kNvidiaWeights = {.useful = 0.884,
-                                           .segment = 19.2,
-                                           .page = 23,
-                                           .cold_gap = 3.05,
-                                           .warm_gap = 0.602,
-                                           .miss = 0.000288,
-                                           .capacity_miss = 1.71,
-                                           .write_back = 0.533,
-                                           .store_request = 96.1,
-                                           .request_queue = 157000,
-                                           .table_miss = 2300,
-                                           .register_demand = 1.48,
-                                           .spill = 5.88,
-                                           .single_operation = 1.06,
-                                           .double_operation = 1.11,
-                                           .other_operation = 1.11,
-                                           .code = 7.95e-05,
-                                           .exchange = 0.819,
-                                           .table = 1.86,
-                                           .launch = 4980,
-                                           .ticket = 288,
-                                           .latency = 2100,
-                                           .ticket_latency = 1500,
-                                           .barrier = 1.64,
-                                           .serial = 0.863,
-                                           .exposed_memory = 0.261,
-                                           .exposed_arithmetic = 0.646,
-                                           .exposed_local = 0.64,
-                                           .register_drag = 0.000185};
+                                           .segment = 15.9,
+                                           .page = 24.3,
+                                           .cold_gap = 1.86,
+                                           .warm_gap = 0.275,
+                                           .miss = 0.003,
+                                           .relay_miss = 1.6,
+                                           .slab_miss = 1.21,
+                                           .write_back = 0.56,
+                                           .store_request = 81.3,
+                                           .request_queue = 263000,
+                                           .table_miss = 1320,
+                                           .register_demand = 1.15,
+                                           .spill = 6.12,
+                                           .single_operation = 1,
+                                           .double_operation = 0.936,
+                                           .other_operation = 1.89,
+                                           .code = 9.34e-05,
+                                           .exchange = 0.513,
+                                           .table = 2.88,
+                                           .launch = 5090,
+                                           .ticket = 511,
+                                           .latency = 2720,
+                                           .ticket_latency = 1350,
+                                           .barrier = 46.8,
+                                           .serial = 1.43,
+                                           .exposed_memory = 0.25,
+                                           .exposed_arithmetic = 0.581,
+                                           .exposed_local = 0.732,
+                                           .lookahead = 0.295,
+                                           .register_drag = 0.000195,
+                                           .few_waves = 0.0191};
 
 // No AMD card has been timed, so these are borrowed.
 inline constexpr Weights kAmdWeights = kNvidiaWeights;

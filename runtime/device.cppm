@@ -77,7 +77,7 @@ struct PassArguments {
 struct Launch {
   int kernel = 0;
   int64_t groups = 1;
-  // Each also has what a relay is given.
+  // The first also has what a dispatcher is given.
   std::span<const PassArguments> passes;
 };
 

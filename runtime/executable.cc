@@ -11,39 +11,18 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
+import morpho.runtime.entries;
 import morpho.runtime.log;
+import morpho.runtime.unspilling;
 
 namespace morpho::runtime {
-
-std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
-                                            const plan::Target& target) {
-  std::vector<codegen::Entry> entries;
-  for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
-    codegen::Entry& entry = entries.emplace_back();
-    std::vector<codegen::RelayedPass> relayed;
-    for (const assign::ScheduledPass& pass : kernel.in(schedule)) {
-      entry.passes.push_back(
-          codegen::Generate(pass.kernel, schedule.problem, target));
-      relayed.push_back({plan::GroupCount(pass.kernel, 1),
-                         {assign::IsTemporary(pass.buffers.input),
-                          assign::IsTemporary(pass.buffers.output)}});
-    }
-    if (relayed.size() > 1)
-      entry.relay = codegen::GenerateRelay(relayed, entry.passes.front());
-  }
-  return entries;
-}
-
-std::string SourceOf(const assign::Schedule& schedule,
-                     const plan::Target& target) {
-  return codegen::Print(GenerateEntries(schedule, target));
-}
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
     Device& device, assign::Schedule schedule) {
@@ -74,6 +53,10 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
           access.callback == plan::Callback::kNone)
         access.paired = false;
     }
+  }
+  std::shared_ptr<const void> held;
+  if (device_.kind() != "sim") {
+    MORPHO_ASSIGN_OR_RETURN(held, Unspill(schedule, device_.target()));
   }
   std::vector<codegen::Entry> entries =
       GenerateEntries(schedule, device_.target());
@@ -113,7 +96,12 @@ absl::Status Executable::Enqueue(Arguments arguments,
   MORPHO_ASSIGN_OR_RETURN(const Variant* variant, VariantFor(arguments));
   Memory work;
   if (arguments.work == nullptr && schedule().work_bytes() > 0) {
-    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(arguments.stream));
+    absl::StatusOr<Memory> lent = work_.Borrow(arguments.stream);
+    // The rocFFT front end knows this failure by its first words.
+    if (absl::IsResourceExhausted(lent.status()))
+      return absl::ResourceExhaustedError(
+          absl::StrCat("no work memory: ", lent.status().message()));
+    MORPHO_ASSIGN_OR_RETURN(work, std::move(lent));
     arguments.work = work.get();
   }
   std::vector<std::vector<Region>> with_spectrum;
@@ -143,11 +131,15 @@ absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
       variant.schedule.passes[launch.passes.front().pass].shape.counts;
   const plan::Counts& last =
       variant.schedule.passes[launch.passes.back().pass].shape.counts;
-  const bool relay = launch.passes.size() > 1;
-  const auto groups = static_cast<double>(launch.groups);
-  const double bytes =
-      first.transfers.input.useful_bytes * (relay ? first.groups : groups) +
-      last.transfers.output.useful_bytes * (relay ? last.groups : groups);
+  // A pipeline's launches are credited with equal shares.
+  const auto groups = [&](const plan::Counts& counts) {
+    return counts.joint()
+               ? counts.groups / (counts.launches *
+                                  static_cast<double>(launch.passes.size()))
+               : static_cast<double>(launch.groups);
+  };
+  const double bytes = first.transfers.input.useful_bytes * groups(first) +
+                       last.transfers.output.useful_bytes * groups(last);
   Log(Topic::kProfile,
       absl::StrFormat("kernel %d: %d groups, %.1f us, %.1f GB/s in and out",
                       launch.kernel + 1, launch.groups, 1e6 * seconds,

@@ -9,7 +9,6 @@ module;
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -25,14 +24,6 @@ import morpho.runtime.table_memory;
 import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {
-
-// The IR of each kernel of `schedule`.
-std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
-                                            const plan::Target& target);
-
-// All of them as one translation unit.
-std::string SourceOf(const assign::Schedule& schedule,
-                     const plan::Target& target);
 
 // Compiled kernels and their tables. Any number of threads may run one at once,
 // each with a work buffer of its own.

@@ -36,22 +36,29 @@ class Launcher {
   absl::Status Run() const {
     int kernel = 0;
     for (const Sweep& sweep : schedule_.sweeps) {
-      MORPHO_RETURN_IF_ERROR(sweep.lag > 0 ? Relay(sweep, kernel)
+      MORPHO_RETURN_IF_ERROR(sweep.joint() ? Jointly(sweep, kernel)
                                            : SlabBySlab(sweep, kernel));
-      kernel += sweep.lag > 0 ? 1 : sweep.pass_count;
+      kernel += sweep.joint() ? 1 : sweep.pass_count;
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status Relay(const Sweep& sweep, int kernel) const {
+  absl::Status Jointly(const Sweep& sweep, int kernel) const {
     absl::InlinedVector<PassArguments, 5> passes;
     for (int index = 0; index < sweep.pass_count; ++index)
       passes.push_back(ArgumentsOf(sweep, sweep.first_pass + index, 0));
-    return visit_({.kernel = kernel,
-                   .groups = assign::GroupCount(
-                       schedule_, {sweep, sweep.first_pass, sweep.pass_count}),
-                   .passes = passes});
+    const int64_t each = sweep.rounds_of_launch();
+    const int64_t round_groups =
+        assign::GroupCount(schedule_,
+                           {sweep, sweep.first_pass, sweep.pass_count}) /
+        each;
+    for (int64_t& first = passes.front().integers[codegen::kFirstRound];
+         first < sweep.rounds(); first += each) {
+      MORPHO_RETURN_IF_ERROR(visit_(
+          {.kernel = kernel, .groups = round_groups * each, .passes = passes}));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status SlabBySlab(const Sweep& sweep, int first_kernel) const {
@@ -96,16 +103,13 @@ class Launcher {
                             int64_t slice) const {
     const assign::ScheduledPass& pass = schedule_.passes[index];
     const auto distance = [&](Buffer buffer, const plan::Layout& layout) {
-      return sweep.lag > 0 && assign::IsTemporary(buffer)
+      return sweep.joint() && assign::IsTemporary(buffer)
                  ? sweep.slot_bytes[buffer == Buffer::kSecondTemporary]
                  : layout.distance_bytes();
     };
     PassArguments given = {
         .pass = index,
         .slice = slice,
-        .counters = {work() + schedule_.temporary_bytes[0] +
-                         schedule_.temporary_bytes[1],
-                     0, schedule_.counter_bytes},
         .integers = {0,
                      pass.kernel.Count(pass.kernel.loops) *
                          std::min(sweep.slab, sweep.slices - slice),
@@ -113,6 +117,10 @@ class Launcher {
                      distance(pass.buffers.output, pass.route.layouts.output),
                      sweep.slices, sweep.lag, sweep.ring},
         .reals = Factors()};
+    if (sweep.launching == plan::Launching::kRelay)
+      given.counters = {
+          work() + schedule_.work_bytes() - schedule_.counter_bytes, 0,
+          schedule_.counter_bytes};
     if (!tables_.empty()) given.tables = tables_[index];
     const auto& [load, store] = arguments_.hooks;
     if (pass.kernel.accesses.input.callback != plan::Callback::kNone)

@@ -8,6 +8,7 @@ module;
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/string_view.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.target_limits;
@@ -19,6 +20,8 @@ namespace {
 constexpr int64_t kLeastLdsLimit = 16 << 10;
 // Below any GPU's, and above what someone who meant mebibytes would write.
 constexpr int64_t kLeastCacheBytes = 64 << 10;
+// What a workgroup has on nearly every AMD GPU.
+constexpr int kPortableLdsBytes = 64 << 10;
 constexpr int64_t kMostBytes = int64_t{1} << 40;
 
 absl::StatusOr<int64_t> BytesIn(const char* variable, int64_t least,
@@ -35,6 +38,16 @@ absl::StatusOr<int64_t> BytesIn(const char* variable, int64_t least,
 }  // namespace
 
 absl::StatusOr<plan::Target> WithUserLimits(plan::Target target) {
+  const std::string_view portable =
+      absl::NullSafeStringView(std::getenv("MORPHO_PORTABLE"));
+  if (portable == "1") {
+    target.group_lds_bytes =
+        std::min(target.group_lds_bytes, kPortableLdsBytes);
+    target.relays = false;
+    target.lookahead_bytes = 0;
+  } else if (!portable.empty() && portable != "0") {
+    return Invalid("MORPHO_PORTABLE is '", portable, "', but takes 0 or 1");
+  }
   MORPHO_ASSIGN_OR_RETURN(
       const int64_t lds_bytes,
       BytesIn("MORPHO_LDS_LIMIT", kLeastLdsLimit, kMostBytes));

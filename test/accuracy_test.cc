@@ -13,6 +13,7 @@
 #include "gtest/gtest.h"
 
 import morpho.plan;
+import morpho.runtime;
 import morpho.test.trial;
 
 namespace morpho::test {
@@ -121,6 +122,24 @@ TEST(AccuracyTest, LongAndMultidimensionalRealAndPrimeShapes) {
     }
   }
   ABSL_EXPECT_OK(Check(trials));
+}
+
+TEST(AccuracyTest, PairsChangeNoBit) {
+  if (Gpu() != nullptr) GTEST_SKIP() << "a compiler may fuse otherwise";
+  for (const int64_t length : {60, 127, 1234, 4096}) {
+    std::vector<std::vector<Number>> results;
+    for (const bool packed : {false, true}) {
+      const auto pack = [=](assign::Schedule& schedule, const plan::Target&) {
+        schedule.passes.front().kernel.packed = packed;
+      };
+      results.push_back(
+          test::Run({.description = {.shape = {3, length}, .axes = {1}},
+                     .edit_schedule = pack})
+              .value()
+              .actual);
+    }
+    EXPECT_EQ(results[0], results[1]) << length;
+  }
 }
 
 }  // namespace

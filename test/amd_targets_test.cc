@@ -3,6 +3,7 @@
 // case in MORPHO_SAMPLE, by default six, so that every case is compiled for
 // some.
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "morpho/convolution.h"
@@ -24,6 +26,7 @@
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.api.translation;
+import morpho.bench.support.random_cases;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
@@ -37,22 +40,28 @@ namespace {
 constexpr const char* kTargets[] = {"gfx908",  "gfx90a",  "gfx942",
                                     "gfx1030", "gfx1100", "gfx1201"};
 
+// No kernel may spill, nor take more registers than its planned waves leave it.
 void ExpectNoScratch(const std::vector<assign::Schedule>& schedules,
                      const plan::Target& target) {
   setenv("MORPHO_CACHE_DIR", testing::TempDir().c_str(), /*replace=*/1);
   ABSL_ASSERT_OK(runtime::Precompile(schedules, target, [](int64_t) {}));
-  for (const assign::Schedule& schedule : schedules) {
-    const std::vector<codegen::Entry> entries =
-        runtime::GenerateEntries(schedule, target);
+  for (assign::Schedule schedule : schedules) {
+    const auto held = runtime::Unspill(schedule, target).value();
+    SCOPED_TRACE(absl::StrCat(target.name, " ",
+                              absl::StrJoin(assign::RecipeOf(schedule), " ")));
     const runtime::Binary binary =
-        runtime::CompileOnce(codegen::Print(entries), target.name).value();
-    for (int kernel = 0; kernel < std::ssize(entries); ++kernel) {
+        runtime::CompileOnce(runtime::SourceOf(schedule, target), target.name)
+            .value();
+    int index = 0;
+    for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
       const runtime::Resources resources =
-          runtime::ResourcesOf(binary, kernel, target.name).value();
+          runtime::ResourcesOf(binary, index++, target.name).value();
+      const plan::Kernel& kernel = passes.in(schedule).front().kernel;
       EXPECT_GT(resources.registers, 0);
-      EXPECT_EQ(resources.scratch_bytes, 0)
-          << target.name << " "
-          << testing::PrintToString(assign::RecipeOf(schedule));
+      EXPECT_EQ(resources.scratch_bytes, 0);
+      EXPECT_LE(resources.registers * target.wave_size * target.simds *
+                    plan::SimdWaves(kernel.threads, kernel.occupancy, target),
+                target.unit_registers);
     }
   }
 }
@@ -75,10 +84,47 @@ TEST(AmdTargetsTest, TheBenchmarksKernelsNeedNoScratch) {
   }
 }
 
+TEST(AmdTargetsTest, SeededPlansNeedNoScratch) {
+  const int count = std::getenv("MORPHO_SAMPLE") != nullptr ? 1000 : 12;
+  const std::vector<api::Case> cases =
+      api::ParseCases(bench::RandomCases(count, /*seed=*/14),
+                      api::CaseForm::kArray)
+          .value();
+  for (int turn = 0; turn < std::ssize(kTargets); ++turn) {
+    const plan::Target target = plan::FindTarget(kTargets[turn]).value();
+    std::vector<assign::Schedule> schedules;
+    for (size_t index = turn; index < cases.size();
+         index += std::size(kTargets))
+      schedules.push_back(
+          api::ScheduleFor(cases[index].problem, target).value());
+    ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, AKernelThatSpillsIsReplaced) {
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  assign::Schedule schedule =
+      api::ScheduleFor(
+          Problem{
+              .shape = {9999, 1024}, .axes = {1}, .precision = Precision::kF64},
+          target)
+          .value();
+  // As if the model had thought that half of the registers will do.
+  plan::Kernel& kernel = schedule.passes.front().kernel;
+  kernel.occupancy = target.unit_threads / kernel.threads;
+  const runtime::Binary binary =
+      runtime::Compile(runtime::SourceOf(schedule, target), target.name)
+          .value();
+  ASSERT_GT(runtime::ResourcesOf(binary, 0, target.name).value().scratch_bytes,
+            0);
+  ExpectNoScratch({schedule}, target);
+}
+
 TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
   for (const char* name : kTargets) {
     plan::Target target = plan::FindTarget(name).value();
     target.relays = true;
+    target.cache_bytes = 64 << 20;
     const Problem problems[] = {
         {.shape = {999, 100},
          .axes = {1},
@@ -92,7 +138,9 @@ TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
     std::vector<assign::Schedule> schedules;
     for (const Problem& problem : problems)
       schedules.push_back(api::ScheduleFor(problem, target).value());
-    EXPECT_GT(schedules.back().sweeps.front().lag, 0) << name;
+    EXPECT_EQ(schedules.back().sweeps.front().launching,
+              plan::Launching::kRelay)
+        << name;
     ExpectNoScratch(schedules, target);
   }
 }

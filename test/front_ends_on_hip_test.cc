@@ -2,6 +2,7 @@
 // hipRTC, against a stand-in for HIP's runtime.
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
@@ -60,6 +61,48 @@ TEST(FrontEndsOnHipTest, CompileOnlyWhatIsUsedAndShareIt) {
   rocfft_plan_destroy(plan);
   hipfftDestroy(handle);
   EXPECT_EQ(record.live_objects, objects);
+  EXPECT_THAT(record.misuses, testing::IsEmpty());
+}
+
+TEST(FrontEndsOnHipTest, TakeALeanerPlanWhenTheirOwnAllocationFails) {
+  setenv("MORPHO_DEVICE", "hip", /*replace=*/1);
+  constexpr size_t kLength = 1 << 16;
+  constexpr size_t kBatch = 64;
+  constexpr size_t kFreeBytes = 3 << 20;
+  stand_in::Record& record = stand_in::TheRecord();
+  const std::shared_ptr<void> memory =
+      AllocateMemory(8 * kLength * kBatch).value();
+  void* data = memory.get();
+  record.memory_bytes = record.live_bytes + kFreeBytes;
+
+  rocfft_plan plan = nullptr;
+  ASSERT_EQ(
+      rocfft_plan_create(&plan, rocfft_placement_inplace,
+                         rocfft_transform_type_complex_forward,
+                         rocfft_precision_single, 1, &kLength, kBatch, nullptr),
+      rocfft_status_success);
+  size_t work_bytes = 0;
+  rocfft_plan_get_work_buffer_size(plan, &work_bytes);
+  EXPECT_GT(work_bytes, kFreeBytes);
+  EXPECT_EQ(rocfft_execute(plan, &data, nullptr, nullptr),
+            rocfft_status_success);
+  rocfft_plan_destroy(plan);
+
+  hipfftHandle handle = nullptr;
+  ASSERT_EQ(hipfftPlan1d(&handle, kLength, HIPFFT_C2C, kBatch), HIPFFT_SUCCESS);
+  ASSERT_EQ(hipfftGetSize(handle, &work_bytes), HIPFFT_SUCCESS);
+  EXPECT_LE(work_bytes, kFreeBytes);
+  auto* const numbers = static_cast<hipfftComplex*>(data);
+  EXPECT_EQ(hipfftExecC2C(handle, numbers, numbers, HIPFFT_FORWARD),
+            HIPFFT_SUCCESS);
+  hipfftDestroy(handle);
+
+  // Less than one transform.
+  record.memory_bytes = record.live_bytes + kLength;
+  EXPECT_EQ(hipfftPlan1d(&handle, kLength, HIPFFT_C2C, kBatch),
+            HIPFFT_ALLOC_FAILED);
+  record.memory_bytes = SIZE_MAX;
+  EXPECT_EQ(record.last_error, 0);
   EXPECT_THAT(record.misuses, testing::IsEmpty());
 }
 

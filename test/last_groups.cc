@@ -42,14 +42,22 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
 
   const std::vector<codegen::Entry> entries =
       runtime::GenerateEntries(schedule, target);
-  std::vector<runtime::PassArguments> lasts(entries.size());
-  std::vector<int64_t> groups(entries.size());
+  // The last workgroup of each pass, and what it is given.
+  std::vector<runtime::PassArguments> lasts(schedule.passes.size());
+  std::vector<int64_t> groups(lasts.size());
+  assign::Schedule separate = schedule;
+  for (assign::Sweep& sweep : separate.sweeps)
+    sweep.launching = plan::Launching::kSeparate;
+  const runtime::Arguments arguments = {
+      .input = {input}, .output = {output}, .work = input + 2 * part};
   MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
-      schedule, target, {},
-      {.input = {input}, .output = {output}, .work = input + 2 * part},
-      [&](const runtime::Launch& launch) {
-        lasts[launch.kernel] = launch.passes.front();
-        groups[launch.kernel] = launch.groups;
+      separate, target, {}, arguments, [&](const runtime::Launch& launch) {
+        lasts[launch.passes.front().pass] = launch.passes.front();
+        groups[launch.passes.front().pass] = launch.groups;
+        return absl::OkStatus();
+      }));
+  MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
+      schedule, target, {}, arguments, [&](const runtime::Launch& launch) {
         return launch.groups * entries[launch.kernel].threads() <=
                        target.max_launch_threads
                    ? absl::OkStatus()
@@ -66,14 +74,15 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
       reach.input =
           std::max(reach.input, access.base + furthest + access.bytes - input);
     }
-    if (pass + 1 == std::ssize(entries) &&
+    if (pass + 1 == std::ssize(lasts) &&
         access.instruction.space == codegen::kOutput) {
       reach.output = std::max(reach.output,
                               access.base + furthest + access.bytes - output);
     }
   };
-  for (size_t kernel = 0; kernel < entries.size(); ++kernel) {
-    const codegen::Program& program = entries[kernel].passes.front();
+  for (size_t pass = 0; pass < lasts.size(); ++pass) {
+    const codegen::Program program =
+        codegen::Generate(schedule.passes[pass].kernel, problem, target);
     std::vector<std::vector<std::byte>> contents(program.tables.size());
     std::vector<runtime::Region> tables;
     for (const twiddle::Table& table : program.tables) {
@@ -86,9 +95,9 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
       }
       tables.push_back(region);
     }
-    lasts[kernel].tables = tables;
+    lasts[pass].tables = tables;
     runtime::Workgroup workgroup(program, observer);
-    workgroup.Begin(lasts[kernel], groups[kernel] - 1);
+    workgroup.Begin(lasts[pass], groups[pass] - 1);
     MORPHO_RETURN_IF_ERROR(workgroup.Resume());
   }
   return reach;

@@ -23,9 +23,8 @@ struct Reach {
   Profile profile;
 };
 
-// An error if any launch of `schedule`, which has no relay, is past the limits
-// of `target`, or if the last workgroup of a pass breaks a rule of the
-// simulator.
+// An error if any launch of `schedule` is past the limits of `target`, or if
+// the last workgroup of a pass breaks a rule of the simulator.
 absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
                                     const plan::Target& target);
 

@@ -15,6 +15,7 @@ namespace morpho::test {
 namespace {
 
 using plan::Kind;
+using plan::Launching;
 
 // A target on which small arrays take several passes and outgrow the cache.
 plan::Target SmallTarget() {
@@ -24,15 +25,18 @@ plan::Target SmallTarget() {
   return target;
 }
 
-// Takes the best schedule through the cache that has `sweeps` sweeps.
-auto Swept(size_t sweeps) {
+// Takes the best schedule through the cache that has `sweeps` sweeps, one of
+// them launched as `launching`.
+auto Swept(size_t sweeps, Launching launching) {
   return [=](assign::Schedule& schedule, const plan::Target& target) {
     const std::vector<assign::Schedule> all = assign::Schedules(
         schedule.problem, target, assign::Strategy::kBalance, 9);
     const auto found =
         std::ranges::find_if(all, [&](const assign::Schedule& each) {
           return each.sweeps.size() == sweeps &&
-                 assign::RecipeOf(each)[1] != "whole";
+                 assign::RecipeOf(each)[1] != "whole" &&
+                 std::ranges::max(each.sweeps, {}, &assign::Sweep::launching)
+                         .launching == launching;
         });
     ASSERT_TRUE(found != all.end())
         << testing::PrintToString(assign::RecipeOf(schedule));
@@ -45,15 +49,18 @@ void Expect(const std::vector<int64_t>& shape, const std::vector<int>& axes,
   std::vector<Trial> trials;
   for (const Kind kind :
        {Kind::kComplex, Kind::kRealToComplex, Kind::kComplexToReal}) {
-    for (const int variant : {0, 1, 2, 3}) {
-      Trial trial = {.description = {.kind = kind,
-                                     .shape = shape,
-                                     .axes = axes,
-                                     .in_place = variant % 2 == 0},
-                     .target = SmallTarget(),
-                     .edit_schedule = Swept(sweeps)};
-      trial.target.relays = variant >= 2;
-      trials.push_back(trial);
+    for (const Launching launching :
+         {Launching::kSeparate, Launching::kPipeline, Launching::kRelay}) {
+      for (const bool in_place : {false, true}) {
+        Trial trial = {.description = {.kind = kind,
+                                       .shape = shape,
+                                       .axes = axes,
+                                       .in_place = in_place},
+                       .target = SmallTarget(),
+                       .edit_schedule = Swept(sweeps, launching)};
+        trial.target.relays = launching == Launching::kRelay;
+        trials.push_back(trial);
+      }
     }
   }
   ABSL_EXPECT_OK(Check(trials));
@@ -62,7 +69,7 @@ void Expect(const std::vector<int64_t>& shape, const std::vector<int>& axes,
 TEST(ThroughTheCacheTest, LongTransforms) { Expect({23, 6000}, {1}, 1); }
 TEST(ThroughTheCacheTest, BluesteinsPasses) { Expect({39, 2 * 1021}, {1}, 1); }
 TEST(ThroughTheCacheTest, PlanesOfAVolume) {
-  Expect({2, 7, 128, 120}, {1, 2, 3}, 2);
+  Expect({2, 13, 128, 120}, {1, 2, 3}, 2);
 }
 
 // The checker that replays every trial must itself be able to fail.
@@ -80,6 +87,20 @@ TEST(ReplayTest, FindsAnUnsoundSchedule) {
                       "touches memory that is not its own");
   MORPHO_EXPECT_ERROR(rerouted(true, assign::Buffer::kOutput),
                       "races with another workgroup");
+}
+
+TEST(ReplayTest, FindsAPipelineWhoseRingIsTooShort) {
+  if (Gpu() != nullptr) GTEST_SKIP() << "only the simulator replays";
+  MORPHO_EXPECT_ERROR(
+      test::Run(
+          {.description = {.shape = {23, 6000}, .axes = {1}, .in_place = true},
+           .target = SmallTarget(),
+           .edit_schedule =
+               [](assign::Schedule& schedule, const plan::Target& target) {
+                 Swept(1, Launching::kPipeline)(schedule, target);
+                 --schedule.sweeps.front().ring;
+               }}),
+      "not the result of the pass before");
 }
 
 }  // namespace

@@ -107,6 +107,8 @@ absl::StatusOr<assign::Schedule> ScheduleOf(const Trial& trial) {
     if (trial.target.cache_bytes < target.cache_bytes) {
       target.cache_bytes = trial.target.cache_bytes;
       target.relays &= trial.target.relays;
+      target.packs_singles |= trial.target.packs_singles;
+      target.widens |= trial.target.widens;
     }
   }
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,

@@ -31,6 +31,16 @@ std::vector<int32_t> Powers(int64_t prime, int64_t step) {
   return powers;
 }
 
+// The j that lies at `index` of `table`.
+int64_t ElementAt(const Table& table, int64_t index) {
+  int64_t element = 0;
+  for (const auto& [size, stride] : table.order) {
+    element += index % size * stride;
+    index /= size;
+  }
+  return (element + index) % table.count;
+}
+
 // A function that gives each element of the chirp for `length`. The angle is
 // reduced in integers, since j^2 outgrows any mantissa.
 template <typename Wide>
@@ -74,7 +84,7 @@ void FillNumbers(const Table& table, std::span<std::byte> bytes) {
     std::memcpy(bytes.data(), weights.data(), bytes.size());
   } else if (table.content == Content::kChirp) {
     write(Chirp<Wide>(table.modulus));
-  } else if (table.frequencies.empty()) {
+  } else if (table.order.empty()) {
     const long double less = table.content == Content::kRootsLessOne ? 1 : 0;
     write([&](int64_t index) {
       return Root(plan::MultiplyModulo(index, table.step, table.modulus),
@@ -85,12 +95,7 @@ void FillNumbers(const Table& table, std::span<std::byte> bytes) {
     const std::vector<std::complex<Wide>> spectrum =
         Spectrum(FilterSequence<Wide>(table));
     write([&](int64_t index) {
-      int64_t frequency = 0;
-      for (const auto& [size, stride] : table.frequencies) {
-        frequency += index % size * stride;
-        index /= size;
-      }
-      return spectrum[frequency] / static_cast<Wide>(table.count);
+      return spectrum[ElementAt(table, index)] / static_cast<Wide>(table.count);
     });
   }
 }
@@ -107,8 +112,10 @@ int64_t Bytes(const Table& table) { return table.count * ElementBytes(table); }
 
 void Fill(const Table& table, std::span<std::byte> bytes) {
   if (table.content == Content::kPowers) {
-    std::memcpy(bytes.data(), Powers(table.modulus, table.step).data(),
-                bytes.size());
+    const std::vector<int32_t> powers = Powers(table.modulus, table.step);
+    for (int64_t index = 0; index < table.count; ++index)
+      std::memcpy(&bytes[index * sizeof(int32_t)],
+                  &powers[ElementAt(table, index)], sizeof(int32_t));
   } else if (table.precision == plan::Scalar::kDouble) {
     FillNumbers<double, long double>(table, bytes);
   } else {

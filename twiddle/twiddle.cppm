@@ -45,9 +45,9 @@ struct Table {
   int64_t count = 1;
   int64_t modulus = 1;
   int64_t step = 1;
-  // For a filter: the frequencies of each digit of the table's index, fastest
-  // first.
-  std::vector<plan::Progression> frequencies;
+  // For a filter or powers: what each digit of the table's index, fastest
+  // first, adds to j, which is taken modulo `count`.
+  std::vector<plan::Progression> order;
   std::vector<double> weights = {};
   // No byte depends on this. A kernel takes each alias as a parameter of its
   // own, which keeps its compiler from holding on to what it has read through

@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <exception>
 #include <new>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -118,7 +119,10 @@ absl::StatusOr<Problem> ProblemOf(const morpho_problem* given) {
       .input_type = static_cast<InputType>(known.input_type),
       .window = VectorOf(known.window, known.window_count),
       .window_axis = known.window_axis != nullptr ? *known.window_axis : -1,
-      .measure = static_cast<Measure>(known.measure)};
+      .measure = static_cast<Measure>(known.measure),
+      .work_limit = known.work_limit != nullptr
+                        ? std::optional(*known.work_limit)
+                        : std::nullopt};
 }
 
 extern "C" const char* morpho_last_error() { return last_text; }

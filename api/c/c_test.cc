@@ -135,6 +135,15 @@ TEST_F(CTest, TransformsDeviceMemory) {
   EXPECT_EQ(morpho_memory_free(memory), MORPHO_INVALID_ARGUMENT);
 }
 
+TEST_F(CTest, TakesALimitOnWorkMemory) {
+  const int64_t shape[] = {1, 100003};
+  const size_t limit = 0;
+  problem.shape = shape;
+  problem.work_limit = &limit;
+  EXPECT_EQ(morpho_plan_create(&problem, &plan), MORPHO_RESOURCE_EXHAUSTED);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("but the limit is 0"));
+}
+
 TEST_F(CTest, TakesTheStructsOfEarlierAndLaterReleases) {
   problem.size = offsetof(morpho_problem, scale);
   problem.tuning_file = "past the end, so not read";

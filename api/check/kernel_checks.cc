@@ -76,17 +76,18 @@ absl::StatusOr<Finding> TryConvolution(runtime::Device& device,
 // swept through it, in `sweeps` sweeps.
 absl::StatusOr<Finding> TrySweep(runtime::Device& device,
                                  const Problem& problem, size_t sweeps,
-                                 bool relays) {
+                                 plan::Launching launching) {
   constexpr double kAnyCost = 9;
   plan::Target small = device.target();
   small.group_lds_bytes = 4 << 10;
   small.cache_bytes = 1 << 20;
-  small.relays = relays;
+  small.relays = launching == plan::Launching::kRelay;
   for (assign::Schedule& schedule :
        assign::Schedules(api::Canonical(problem).value(), small,
                          assign::Strategy::kBalance, kAnyCost)) {
     if (schedule.sweeps.size() != sweeps ||
-        !schedule.passes.front().route.cached.output)
+        !schedule.passes.front().route.cached.output ||
+        schedule.sweeps.front().launching != launching)
       continue;
     const runtime::Executable executable(device, std::move(schedule));
     MORPHO_ASSIGN_OR_RETURN(
@@ -223,16 +224,18 @@ class Catalogue {
   void AddSweeps() {
     const Problem items = {.shape = {23, 6000}, .axes = {1}, .in_place = true};
     const Problem planes = {.shape = {2, 7, 128, 120}, .axes = {1, 2, 3}};
-    for (const bool relays : {false, true}) {
-      if (relays && !device_.target().relays) continue;
+    using enum plan::Launching;
+    for (const auto& [launching, name] : {std::pair(kSeparate, "slabs"),
+                                          {kPipeline, "pipeline"},
+                                          {kRelay, "relay"}}) {
+      if (launching == kRelay && !device_.target().relays) continue;
       for (const size_t sweeps : {1, 2}) {
         const Problem& problem = sweeps == 1 ? items : planes;
         checks_.push_back(
-            {Name(absl::StrCat(relays ? "relay" : "sweep",
-                               sweeps == 1 ? " by items" : " by planes"),
+            {Name(absl::StrCat(name, sweeps == 1 ? " by items" : " by planes"),
                   problem.shape),
              [=, device = &device_] {
-               return TrySweep(*device, problem, sweeps, relays);
+               return TrySweep(*device, problem, sweeps, launching);
              }});
       }
     }

@@ -48,7 +48,8 @@ absl::StatusOr<Finding> Time(runtime::Device& device, const Problem& problem) {
   }));
   const auto theirs = PlanWithVendor(problem, device, bed.arguments());
   const absl::StatusOr<double> vendor =
-      theirs.ok() ? bed.Seconds(kSamples, *theirs) : theirs.status();
+      theirs.ok() ? bed.Seconds(kSamples, std::bind_front(*theirs, nullptr))
+                  : theirs.status();
   finding.remark = absl::StrFormat(
       "Morpho %.0f us, a copy %.0f us, %s %s", 1e6 * own, 1e6 * copy,
       VendorName(device),

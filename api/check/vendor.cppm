@@ -19,8 +19,10 @@ export namespace morpho::check {
 std::string VendorName(const runtime::Device& device);
 
 // Plans `problem`, as a case file gives it, with a work buffer. The result
-// enqueues it on the default stream, from and to the arrays of `arguments`.
-absl::StatusOr<std::function<absl::Status()>> PlanWithVendor(
+// enqueues it, from and to the arrays of `arguments`. Both libraries have one
+// batch, which is given the longest axis that is not transformed; any others
+// take a call for each of their elements.
+absl::StatusOr<runtime::Replay> PlanWithVendor(
     const Problem& problem, runtime::Device& device,
     const runtime::Arguments& arguments);
 

@@ -350,7 +350,7 @@ class OtherVerbsTest(CommandTest):
         )
         report = json.loads(self.succeeds(*flags, "--json"))
         self.assertGreaterEqual(report["work_bytes"], 0)
-        self.assertGreaterEqual(len(report["kernels"]), 2)
+        self.assertGreaterEqual(sum(len(kernel["passes"]) for kernel in report["kernels"]), 2)
         for kernel in report["kernels"]:
             self.assertGreater(kernel["threads"] * kernel["groups"], 0)
             self.assertLessEqual(kernel["lds_bytes"], 65536)
@@ -362,7 +362,7 @@ class OtherVerbsTest(CommandTest):
         levels = [f"pass {n}: {level}" for n in "12" for level in ["route", "kernel", "IR"]]
         self.assertEqual(
             [line[3:] for line in text.splitlines() if line.startswith("== ")],
-            ["problem", "tree", *levels, "the relay of those passes: IR", "source"],
+            ["problem", "tree", *levels, "the dispatcher of those passes: IR", "source"],
         )
         self.assertIn("twiddle by w65536^", text)
         self.assertIn(json.loads(self.succeeds(*flags, "--json"))["explanation"], text)
@@ -422,7 +422,7 @@ class OtherVerbsTest(CommandTest):
         self.assertRegex(summary, r"\d\d passed, 0 failed")
         self.assertRegex(
             (self.directory / "morpho-check.txt").read_text(),
-            r"(?s)morpho \d.*last-level cache.*sweep by planes.* ok .*provided work memory.* ok ",
+            r"(?s)morpho \d.*last-level cache.*pipeline by planes.* ok .*provided work memory.* ok ",
         )
 
     @unittest.skipUnless(ON_GPU, "the simulator runs no compiled code")

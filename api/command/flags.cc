@@ -51,6 +51,8 @@ ABSL_FLAG(std::string, kind, "c2c", "c2c, r2c or c2r.");
 ABSL_FLAG(std::string, precision, "f32", "f32, f64, f16 or bf16.");
 ABSL_FLAG(std::string, lengths, "", "Slowest first, such as 1080x1920.");
 ABSL_FLAG(std::string, batch, "1", "The number of transforms.");
+ABSL_FLAG(std::optional<uint64_t>, work_limit, std::nullopt,
+          "The most work memory that the plan may need, in bytes.");
 ABSL_FLAG(bool, in_place, false, "The output replaces the input.");
 ABSL_FLAG(
     std::string, target, "",

@@ -33,6 +33,7 @@ ABSL_DECLARE_FLAG(std::string, kind);
 ABSL_DECLARE_FLAG(std::string, precision);
 ABSL_DECLARE_FLAG(std::string, lengths);
 ABSL_DECLARE_FLAG(std::string, batch);
+ABSL_DECLARE_FLAG(std::optional<uint64_t>, work_limit);
 ABSL_DECLARE_FLAG(bool, in_place);
 ABSL_DECLARE_FLAG(std::string, target);
 ABSL_DECLARE_FLAG(int, devices);

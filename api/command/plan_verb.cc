@@ -52,8 +52,11 @@ Json ToJson(const api::KernelReport& kernel) {
 }
 
 absl::Status PrintSchedule(const Problem& problem, const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
+  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
                           api::ScheduleFor(problem, target));
+  if (absl::GetFlag(FLAGS_compile)) {
+    MORPHO_RETURN_IF_ERROR(runtime::Unspill(schedule, target).status());
+  }
   api::Report report = api::ReportOf(schedule, target);
   if (absl::GetFlag(FLAGS_compile))
     MORPHO_RETURN_IF_ERROR(api::AddResources(schedule, target, report));
@@ -125,6 +128,7 @@ absl::Status PrintPlan(const plan::Target& target) {
                                             absl::GetFlag(FLAGS_lengths),
                                             absl::GetFlag(FLAGS_batch)));
   problem.in_place = absl::GetFlag(FLAGS_in_place);
+  problem.work_limit = absl::GetFlag(FLAGS_work_limit);
   MORPHO_ASSIGN_OR_RETURN(problem.strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
   return absl::GetFlag(FLAGS_devices) != 0 || absl::GetFlag(FLAGS_transposed)

@@ -85,6 +85,27 @@ TEST_F(PlanTest, UsesTheCallersWorkBufferOrItsOwn) {
   EXPECT_EQ(input[0], Complex(1 << 16));
 }
 
+TEST_F(PlanTest, StaysWithinALimitOnWorkMemoryOrSaysWhatItNeeds) {
+  Problem problem = {.shape = {4, 1 << 14},
+                     .axes = {1},
+                     .precision = Precision::kF64,
+                     .in_place = true};
+  const Plan unlimited = Plan::Create(problem).value();
+  problem.work_limit = unlimited.work_bytes() / 2;
+  const Plan plan = Plan::Create(problem).value();
+  EXPECT_LT(plan.work_bytes(), unlimited.work_bytes());
+  std::vector<std::complex<double>> data(4 << 14);
+  for (int item = 0; item < 4; ++item) data[item << 14] = 2;
+  ABSL_ASSERT_OK(plan.Execute(data.data(), data.data()));
+  EXPECT_THAT(data, Each(std::complex<double>(2)));
+  problem.work_limit = 0;
+  MORPHO_EXPECT_ERROR(
+      Plan::Create(problem),
+      "at least 262144 bytes of work memory, but the limit is 0");
+  problem.work_limit = SIZE_MAX;
+  EXPECT_EQ(Plan::Create(problem).value().work_bytes(), unlimited.work_bytes());
+}
+
 TEST_F(PlanTest, RefusesBadArgumentsAndWritesNothing) {
   const Plan plan = Plan::Create({.shape = {64}}).value();
   MORPHO_EXPECT_ERROR(plan.Execute(nullptr, output.data()),

@@ -59,6 +59,9 @@ absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
                           DescriptionOf(WithOneItem(problem)));
   if (problem.input.offset != 0 || problem.output.offset != 0)
     return Invalid("a field has no offsets: each brick has its own pointer");
+  if (problem.work_limit)
+    return Invalid(
+        "a field takes no limit on work memory, which its exchanges decide");
   MORPHO_ASSIGN_OR_RETURN(
       plan::Field field,
       plan::MakeField(std::move(description), problem.scale));

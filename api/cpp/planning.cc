@@ -28,7 +28,8 @@ absl::StatusOr<Request> RequestOf(const Problem& problem,
   MORPHO_ASSIGN_OR_RETURN(const std::vector<Tuning> tunings,
                           TuningsFor(problem));
   Request request = {std::move(canonical), StrategyOf(problem), {}};
-  for (const auto& [name, tuned] : tunings) {
+  for (auto [name, tuned] : tunings) {
+    tuned.problem.work_limit = request.problem.work_limit;
     if (name == target.name && tuned.problem == request.problem &&
         tuned.strategy == request.strategy) {
       request = tuned;
@@ -45,10 +46,12 @@ absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
             assign::Follow(recipe, problem, target, strategy)) {
       return *std::move(tuned);
     }
-    PassOver(
-        request,
-        absl::StrCat("'", absl::StrJoin(recipe, " "),
-                     "' is none of the planner's candidates; tune it again"));
+    // A line that needs more memory than this problem has is not at fault.
+    if (problem.work_limit == plan::kNoWorkLimit)
+      PassOver(
+          request,
+          absl::StrCat("'", absl::StrJoin(recipe, " "),
+                       "' is none of the planner's candidates; tune it again"));
   }
   return assign::Assign(problem, target, strategy);
 }

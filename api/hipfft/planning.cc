@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,7 +39,8 @@ void SetUpOnce() {
 }
 
 // It succeeds if any variant plans.
-absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform) {
+absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform,
+                                    std::optional<size_t> work_limit = {}) {
   Variants variants = {transform};
   absl::Status failure;
   bool planned = false;
@@ -47,6 +49,7 @@ absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform) {
         in_place ? rocfft_placement_inplace : rocfft_placement_notinplace;
     Problem problem = rocfft::ProblemOf(transform);
     problem.compile_on_first_use = true;
+    problem.work_limit = work_limit;
     const Direction asked = problem.direction;
     for (const Direction direction :
          {Direction::kForward, Direction::kInverse}) {
@@ -54,10 +57,13 @@ absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform) {
       problem.direction = direction;
       const absl::StatusOr<Plan> plan = Plan::Create(problem);
       if (!plan.ok()) {
+        // A placement must not go missing for lack of memory alone.
+        if (work_limit && absl::IsResourceExhausted(plan.status()))
+          return plan.status();
         failure = plan.status();
         continue;
       }
-      if (direction == asked) rocfft::LogBench(transform);
+      if (direction == asked && !work_limit) rocfft::LogBench(transform);
       variants.plans[in_place][direction == Direction::kInverse] = *plan;
       variants.work_bytes[0] =
           std::max(variants.work_bytes[0], plan->work_bytes());
@@ -158,8 +164,12 @@ hipfftResult MakePlan(hipfftHandle handle, size_t* work_size,
         spread ? SpreadVariantsOf(asked.transform, settings, *ranks)
                : VariantsOf(asked.transform);
     if (!variants.ok()) return PlanningResult(variants.status());
-    const hipfftResult result =
-        Adopt(*std::move(variants), ranks->get(), *handle);
+    hipfftResult result = Adopt(*variants, ranks->get(), *handle);
+    while (result == HIPFFT_ALLOC_FAILED && !spread) {
+      variants = VariantsOf(asked.transform, variants->work_bytes[0] / 2);
+      if (!variants.ok()) break;
+      result = Adopt(*variants, nullptr, *handle);
+    }
     return result == HIPFFT_SUCCESS && work_size != nullptr
                ? hipfftGetSize(handle, work_size)
                : result;

@@ -108,6 +108,8 @@ typedef struct morpho_problem {
   size_t window_count;
   const double* window;
   const int* window_axis;
+  /* The most work memory that the plan may need; null means no limit. */
+  const size_t* work_limit;
 } morpho_problem;
 
 typedef struct morpho_execution {

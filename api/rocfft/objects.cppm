@@ -3,6 +3,7 @@
 module;
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,7 @@ module;
 export module morpho.rocfft.objects;
 
 import morpho.rocfft.field_transform;
+import morpho.rocfft.thrifty_plan;
 import morpho.rocfft.transform;
 
 // The header has declared them, outside any module.
@@ -34,7 +36,7 @@ export extern "C++" {
   struct rocfft_plan_t {
     morpho::rocfft::Transform transform;
     // It has one of the two.
-    std::optional<morpho::Plan> plan = {};
+    std::shared_ptr<morpho::rocfft::ThriftyPlan> plan = {};
     std::optional<morpho::rocfft::FieldTransform> fields = {};
   };
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 #include "morpho/bricks.h"
 #include "morpho/fft.h"
@@ -16,6 +16,7 @@ import morpho.rocfft.call;
 import morpho.rocfft.field_transform;
 import morpho.rocfft.logs;
 import morpho.rocfft.objects;
+import morpho.rocfft.thrifty_plan;
 import morpho.rocfft.transform;
 
 namespace morpho::rocfft {
@@ -45,7 +46,9 @@ Outcome CreatePlan(const Transform& transform, const Distribution& distribution,
   rocfft_plan_t created = {transform};
   if (distribution.input.empty() && distribution.output.empty() &&
       distribution.communicator == nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(created.plan, Plan::Create(ProblemOf(transform)));
+    const Problem problem = ProblemOf(transform);
+    MORPHO_ASSIGN_OR_RETURN(const Plan first, Plan::Create(problem));
+    created.plan = std::make_shared<ThriftyPlan>(problem, first);
   } else {
     MORPHO_ASSIGN_OR_RETURN(created.fields,
                             FieldTransform::Create(transform, distribution));
@@ -68,12 +71,13 @@ Outcome SmallWorkBuffer() {
   return {rocfft_status_invalid_work_buffer, "the work buffer is too small"};
 }
 
-Outcome Execute(const Plan& plan, const Transform& transform, void** inputs,
+Outcome Execute(ThriftyPlan& plan, const Transform& transform, void** inputs,
                 void** outputs, Execution execution) {
   if (transform.is_in_place()) outputs = inputs;
   if (inputs == nullptr || outputs == nullptr)
     return {rocfft_status_failure, "a list of buffers is null"};
-  if (execution.work != nullptr && execution.work_bytes < plan.work_bytes())
+  if (execution.work != nullptr &&
+      execution.work_bytes < plan.first().work_bytes())
     return SmallWorkBuffer();
   execution.input_imaginary = ImaginaryPlane(transform, /*input=*/true, inputs);
   execution.output_imaginary =
@@ -152,7 +156,7 @@ rocfft_status rocfft_plan_get_work_buffer_size(rocfft_plan plan,
       [&] {
         if (plan == nullptr) return NullPlan();
         if (size_in_bytes == nullptr) return NullArgument();
-        *size_in_bytes = plan->plan ? plan->plan->work_bytes()
+        *size_in_bytes = plan->plan ? plan->plan->first().work_bytes()
                                     : plan->fields.value().plan().work_bytes(
                                           morpho::kCurrentDevice);
         return Outcome();
@@ -166,7 +170,7 @@ rocfft_status rocfft_plan_get_print(rocfft_plan plan) {
       [&] {
         if (plan == nullptr) return NullPlan();
         absl::PrintF("%s\n%s", TokenOf(plan->transform),
-                     plan->plan ? plan->plan->Describe()
+                     plan->plan ? plan->plan->first().Describe()
                                 : plan->fields.value().plan().Describe());
         std::fflush(stdout);
         return Outcome();

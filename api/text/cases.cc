@@ -4,12 +4,15 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
@@ -101,6 +104,58 @@ std::string LayoutWords(const plan::Problem& problem, plan::Side side,
                       planar ? " planar-" : "", planar ? name : "");
 }
 
+// The strides of a packed output whose transformed axes are the fastest.
+std::vector<int64_t> RowStrides(const Problem& problem) {
+  std::vector<int64_t> shape = problem.shape;
+  if (problem.domain == Domain::kReal &&
+      problem.direction == Direction::kForward)
+    shape[problem.axes.back()] = shape[problem.axes.back()] / 2 + 1;
+  std::vector<int> order;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (!absl::c_linear_search(problem.axes, axis)) order.push_back(axis);
+  }
+  absl::c_copy(problem.axes, std::back_inserter(order));
+  std::vector<int64_t> strides(shape.size());
+  int64_t stride = 1;
+  for (const int axis : std::views::reverse(order))
+    strides[axis] = std::exchange(stride, stride * shape[axis]);
+  return strides;
+}
+
+absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
+  const std::vector<std::string> glued = Glued(words, ",=");
+  if (glued.size() < 5) {
+    return Invalid(
+        "expected GROUP KIND PRECISION SHAPE AXES [OPTIONS] with spaces "
+        "between, but found ",
+        glued.size(), " words");
+  }
+  Case parsed = {.group = glued[0],
+                 .name = absl::AsciiStrToLower(
+                     absl::StrJoin(std::span(glued).subspan(1), " "))};
+  Problem& problem = parsed.problem;
+  MORPHO_ASSIGN_OR_RETURN(problem,
+                          ParseProblem(glued[1], glued[2], glued[3], "1"));
+  problem.shape.erase(problem.shape.begin());
+  problem.axes.clear();
+  for (const std::string_view axis : absl::StrSplit(glued[4], ',')) {
+    if (!absl::SimpleAtoi(axis, &problem.axes.emplace_back()) ||
+        problem.axes.back() < 0)
+      return Unexpected("list of axes", glued[4],
+                        "whole numbers from 0, joined by commas");
+  }
+  MORPHO_RETURN_IF_ERROR(Canonical(problem).status());
+  for (const std::string& word : std::span(glued).subspan(5)) {
+    if (absl::EqualsIgnoreCase(word, "to-rows")) {
+      problem.output.strides = RowStrides(problem);
+    } else {
+      MORPHO_RETURN_IF_ERROR(ParseOption(absl::AsciiStrToLower(word), problem));
+    }
+  }
+  MORPHO_RETURN_IF_ERROR(Canonical(problem).status());
+  return parsed;
+}
+
 }  // namespace
 
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
@@ -190,11 +245,14 @@ std::string BenchCommand(const Problem& problem) {
                       kStrategies[static_cast<int>(problem.strategy)]);
 }
 
-absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {
+absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text,
+                                             CaseForm form) {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<TextLine> lines, TextLinesOf(text));
   std::vector<Case> cases;
   for (const TextLine& line : lines) {
-    absl::StatusOr<Case> parsed = ParseCase(line.words);
+    absl::StatusOr<Case> parsed = form == CaseForm::kArray
+                                      ? ParseArrayCase(line.words)
+                                      : ParseCase(line.words);
     if (!parsed.ok()) return line.Error(parsed.status().message());
     cases.push_back(*std::move(parsed));
   }
@@ -202,10 +260,11 @@ absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text) {
   return cases;
 }
 
-absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path) {
+absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path,
+                                            CaseForm form) {
   MORPHO_ASSIGN_OR_RETURN(const std::string text,
                           runtime::ReadFile(path, kMaxFileBytes));
-  absl::StatusOr<std::vector<Case>> cases = ParseCases(text);
+  absl::StatusOr<std::vector<Case>> cases = ParseCases(text, form);
   if (!cases.ok()) return runtime::InFile(path, cases.status());
   return cases;
 }

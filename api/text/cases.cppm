@@ -44,8 +44,15 @@ struct Case {
 // planar-input, planar-output, input=STRIDES and output=STRIDES.
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
 
-// Lines of those, with # comments. An error names the line.
-absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text);
-absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path);
+// How a file gives its transforms: as above, or with "SHAPE AXES" in place of
+// "LENGTHS BATCH". It then has the option to-rows too, for an output whose
+// transformed axes are the fastest.
+enum class CaseForm { kBatch, kArray };
+
+// Lines of cases, with # comments. An error names the line.
+absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text,
+                                             CaseForm form = CaseForm::kBatch);
+absl::StatusOr<std::vector<Case>> ReadCases(const std::string& path,
+                                            CaseForm form = CaseForm::kBatch);
 
 }  // namespace morpho::api

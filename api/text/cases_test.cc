@@ -40,6 +40,20 @@ TEST(CasesTest, AnErrorNamesTheLineAndTheWord) {
   MORPHO_EXPECT_ERROR(ParseCases("# nothing"), "no cases");
 }
 
+TEST(CasesTest, AnArrayCaseNamesItsAxes) {
+  const Problem problem =
+      ParseCases("a R2C f32 6x8x5 0, 1 To-Rows", CaseForm::kArray)
+          .value()[0]
+          .problem;
+  EXPECT_THAT(problem.shape, ElementsAre(6, 8, 5));
+  EXPECT_THAT(problem.axes, ElementsAre(0, 1));
+  EXPECT_THAT(problem.output.strides, ElementsAre(5, 1, 30));
+  MORPHO_EXPECT_ERROR(ParseCases("a c2c f32 6x8 2 to-rows", CaseForm::kArray),
+                      "line 1: axis 2");
+  MORPHO_EXPECT_ERROR(ParseCases("a c2c f32 6x8 0;1", CaseForm::kArray),
+                      "the list of axes is '0;1'");
+}
+
 TEST(CasesTest, TheBenchCommandReproducesThePlan) {
   EXPECT_EQ(BenchCommand({.shape = {2, 3, 30, 40},
                           .axes = {2, 3},
@@ -98,6 +112,19 @@ TEST_F(TuningTest, OtherProblemsAndImpossibleRecipesAreLeftToThePlanner) {
   EXPECT_EQ(RecipeWith("gfx942 c2c f32 256 5000 = balance 256 whole "
                        "16|8,lines=8,threads=4096"),
             usual);
+}
+
+TEST_F(TuningTest, ALineGivesWayToALimitOnWorkMemory) {
+  problem = {.shape = {64, 1 << 16},
+             .axes = {1},
+             .in_place = true,
+             .tuning_file = path};
+  const std::string whole =
+      "gfx942 c2c f32 65536 64 in-place = balance 256/256 whole "
+      "16|16,lines=32,threads=512 16|16,lines=32,threads=512";
+  EXPECT_EQ(RecipeWith(whole).back(), "16|16,lines=32,threads=512");
+  problem.work_limit = 1 << 20;
+  EXPECT_LE(ScheduleFor(problem, target).value().work_bytes(), 1 << 20);
 }
 
 TEST_F(TuningTest, ALineAppliesAsPeopleTypeIt) {

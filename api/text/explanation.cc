@@ -37,8 +37,8 @@ absl::StatusOr<std::string> Explain(const assign::Schedule& schedule,
           plan::ToString(pass.kernel));
       add(absl::StrCat("pass ", passes, ": IR"), codegen::ToString(program));
     }
-    if (const std::optional<codegen::Program>& relay = entry.relay)
-      add("the relay of those passes: IR", codegen::ToString(*relay));
+    if (const std::optional<codegen::Program>& dispatcher = entry.dispatcher)
+      add("the dispatcher of those passes: IR", codegen::ToString(*dispatcher));
   }
   add("source", codegen::Print(entries));
   return text;

@@ -15,7 +15,7 @@ import morpho.runtime;
 export namespace morpho::api {
 
 // The problem and its tree; for each pass its route, its kernel and its IR; the
-// IR of each relay; and the source. An error if a level does not verify.
+// IR of each dispatcher; and the source. An error if a level does not verify.
 absl::StatusOr<std::string> Explain(const assign::Schedule& schedule,
                                     const plan::Target& target);
 

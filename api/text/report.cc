@@ -49,9 +49,10 @@ KernelReport ReportOf(const assign::Schedule& schedule,
   KernelReport report = {
       .threads = entry.threads(),
       .groups = std::min(groups, most),
-      .launches = entry.relay ? 1
-                              : plan::DivideUp(groups, most) *
-                                    plan::DivideUp(sweep.slices, sweep.slab),
+      .launches = sweep.joint()
+                      ? plan::DivideUp(sweep.rounds(), sweep.rounds_of_launch())
+                      : plan::DivideUp(groups, most) *
+                            plan::DivideUp(sweep.slices, sweep.slab),
       .lds_bytes = entry.lds_bytes()};
   for (const assign::ScheduledPass& pass : kernel.in(schedule))
     report.passes.push_back(ReportOf(pass, target));

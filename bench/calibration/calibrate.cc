@@ -32,6 +32,9 @@ import morpho.runtime;
 import morpho.runtime.gpu.compiler;
 
 ABSL_FLAG(std::string, cases, "", "A case file, as for morpho-bench.");
+ABSL_FLAG(
+    std::string, arrays, "",
+    "Instead, a file of lines GROUP KIND PRECISION SHAPE AXES [OPTIONS].");
 ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
 ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(int, schedules, 3, "How many of a case's best schedules to time.");
@@ -92,7 +95,7 @@ absl::StatusOr<Loaded> Load(runtime::Device& device,
 
     Json kernel = {{"registers", resources.registers},
                    {"scratch_bytes", resources.scratch_bytes},
-                   {"launches", passes.sweep.launches()}};
+                   {"repeats", passes.sweep.repeats()}};
     for (int pass = 0; pass < passes.pass_count; ++pass) {
       kernel["passes"].push_back(Json::parse(
           ToJson(schedule.passes[passes.first_pass + pass].shape.counts)));
@@ -115,7 +118,8 @@ absl::Status Calibrate(const api::Case& one,
     MORPHO_RETURN_IF_ERROR(loaded.status());
     MORPHO_ASSIGN_OR_RETURN(loaded->json["seconds"],
                             runtime::KernelSeconds(*loaded->executable, bed));
-    loaded->json["case"] = one.name;
+    // Plans for different limits are no rivals.
+    loaded->json["case"] = {one.name, device.target().group_lds_bytes};
     std::cout << loaded->json << "\n";
   }
   std::cout.flush();
@@ -125,8 +129,8 @@ absl::Status Calibrate(const api::Case& one,
 absl::Status Run() {
   MORPHO_ASSIGN_OR_RETURN(
       const std::vector<api::Case> cases,
-      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_random),
-                  absl::GetFlag(FLAGS_seed)));
+      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_arrays),
+                  absl::GetFlag(FLAGS_random), absl::GetFlag(FLAGS_seed)));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   std::vector<assign::Schedule> samples;
   std::vector<size_t> starts = {0};

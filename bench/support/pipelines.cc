@@ -74,9 +74,10 @@ absl::StatusOr<void*> Pipeline::SpectrumOf(const Problem& problem,
 absl::Status Pipeline::AddTransform(const Problem& problem, const void* from,
                                     void* to) {
   MORPHO_ASSIGN_OR_RETURN(
-      steps_.emplace_back(),
+      const runtime::Replay run,
       check::PlanWithVendor(problem, device_,
                             {.input = {from}, .output = {to}}));
+  steps_.emplace_back(std::bind_front(run, nullptr));
   return absl::OkStatus();
 }
 

@@ -25,7 +25,7 @@ constexpr int kThreads = 256;
 constexpr std::string_view kFrame = R"(%1$s
 template <class T> struct alignas(16) Four { T x, y, z, w; };
 template <class T> MORPHO_INLINE Two<T> Times(Two<T> a, Two<T> b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
-MORPHO_KERNEL(%2$d, 1) void plain(const void* in, void* out, const void* __restrict__ table) {
+MORPHO_KERNEL(%2$d, 1, 1) void plain(const void* in, void* out, const void* __restrict__ table) {
   const u32 i = Group() * %2$d + Thread();
   if (i >= %3$du) return;
   %4$s

@@ -5,9 +5,12 @@ module;
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <mutex>
+#include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -86,12 +89,13 @@ struct Array {
       : real(plan::IsReal(kind, side)), shape(problem.shape) {
     const Layout& layout =
         side == plan::Side::kInput ? problem.input : problem.output;
-    const int64_t half = shape.back() / 2 + 1;
-    if (kind != plan::Kind::kComplex && !real) shape.back() = half;
+    const int halved = problem.axes.back();
+    const int64_t half = shape[halved] / 2 + 1;
+    if (kind != plan::Kind::kComplex && !real) shape[halved] = half;
     strides = layout.strides;
     if (strides.empty()) {
       std::vector<int64_t> room = shape;
-      if (real && problem.in_place) room.back() = 2 * half;
+      if (real && problem.in_place) room[halved] = 2 * half;
       strides = plan::PackedStrides(room);
     }
     for (int64_t& stride : strides) stride *= real || layout.planar ? 1 : 2;
@@ -105,7 +109,14 @@ struct Array {
 // Sums over `array`. `number` gives the real or the imaginary part of the
 // element at an offset.
 template <typename Number>
-Sums Sum(const Weights& weights, const Array& array, Number number) {
+Sums Sum(Weights weights, Array array, Number number) {
+  const auto fastest =
+      std::ranges::min_element(
+          array.strides, {}, [](int64_t stride) { return std::abs(stride); }) -
+      array.strides.begin();
+  std::swap(weights[fastest], weights.back());
+  std::swap(array.shape[fastest], array.shape.back());
+  std::swap(array.strides[fastest], array.strides.back());
   const std::vector<Complex>& columns = weights.back();
   const int64_t width = std::ssize(columns);
   int64_t count = 1;
@@ -148,20 +159,21 @@ Complex Expected(const Problem& problem, const Array& input,
   for (size_t axis = 0; axis < problem.shape.size(); ++axis) {
     const int64_t length = problem.shape[axis];
     weights.push_back(
-        axis + problem.axes.size() < problem.shape.size()
+        !absl::c_linear_search(problem.axes, static_cast<int>(axis))
             ? OutputWeights(length, length, sign)
             : InputWeights(length, input.shape[axis], output.shape[axis], sign,
                            problem.direction == Direction::kForward ? 1 : -1));
   }
-  for (int64_t index = 1; output.real && 2 * index < problem.shape.back();
+  const int halved = problem.axes.back();
+  for (int64_t index = 1; output.real && 2 * index < problem.shape[halved];
        ++index) {
-    weights.back()[index] *= 2;
+    weights[halved][index] *= 2;
   }
-  return problem.scale * Sum(weights, input, [&](int64_t at, int part) {
-                           return problem.input.planar
-                                      ? bed.InputNumber(part, at)
-                                      : bed.InputNumber(0, at + part);
-                         }).weighted;
+  return problem.scale *
+         Sum(std::move(weights), input, [&](int64_t at, int part) {
+           return problem.input.planar ? bed.InputNumber(part, at)
+                                       : bed.InputNumber(0, at + part);
+         }).weighted;
 }
 
 }  // namespace
@@ -198,11 +210,12 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
     weights.push_back(
         OutputWeights(problem.shape[axis], output.shape[axis], 1));
   }
-  const Sums actual = Sum(weights, output, [&](int64_t at, int part) {
-    return runtime::Decode(
-        scalar,
-        &host[(at - first) * bytes + part * (planes == 2 ? size : bytes)]);
-  });
+  const Sums actual =
+      Sum(std::move(weights), output, [&](int64_t at, int part) {
+        return runtime::Decode(
+            scalar,
+            &host[(at - first) * bytes + part * (planes == 2 ? size : bytes)]);
+      });
 
   const double error =
       std::abs(actual.weighted - expected) / std::sqrt(actual.squares);

@@ -14,14 +14,19 @@ import morpho.api.text.cases;
 
 export namespace morpho::bench {
 
-// The text of a case file. Rank (1 to 3), domain, precision and placement are
-// uniform, and a transform has 2^4 to 2^24 points, uniform in the logarithm. In
-// half of the cases the lengths are rounded up to have no prime factor above 7,
-// as users do who are free to. A batch makes the input about 256 MiB.
+// The text of a file of array cases. Rank (1 to 3) and domain are uniform, and
+// a transform has 2^4 to 2^24 points, uniform in the logarithm. In half of the
+// cases the lengths are rounded up to have no prime factor above 7, as users do
+// who are free to. One case in five is in f16, with the powers of two that
+// cuFFT needs there, and the others in f32 or f64. A batch makes the input
+// about 256 MiB, and in half of the cases some of it lies between or after the
+// axes. A case is packed, in place, to rows or has gaps after its rows.
 std::string RandomCases(int count, uint32_t seed);
 
-// That many random cases if `count` is positive, and otherwise the file's.
-absl::StatusOr<std::vector<api::Case>> ChooseCases(const std::string& path,
+// That many random cases if `count` is positive, and otherwise those of the
+// file `arrays`, or else `batches`.
+absl::StatusOr<std::vector<api::Case>> ChooseCases(const std::string& batches,
+                                                   const std::string& arrays,
                                                    int count, uint32_t seed);
 
 }  // namespace morpho::bench

@@ -3,7 +3,6 @@ module;
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,7 +26,8 @@ std::string SummaryRow(const std::string& label,
     copies += std::log(result.morpho / result.copy);
     if (!result.vendor) continue;
     speedup += std::log(*result.vendor / result.morpho);
-    least = std::min(least, *result.vendor / result.morpho);
+    least = std::min(
+        least, result.ratio_in_graph.value_or(*result.vendor / result.morpho));
     ++compared;
   }
   return absl::StrFormat(
@@ -57,16 +57,19 @@ std::string Summary(std::span<const Result> results,
 }
 
 std::string Table(std::span<const Result> results, const std::string& vendor) {
-  std::string text = absl::StrCat(
-      "| Group | Case | Copy, us | Morpho, us | ", vendor, ", us | ", vendor,
-      " / Morpho | Work, MiB |\n|---|---|--:|--:|--:|--:|--:|\n");
+  std::string text = absl::StrCat("| Group | Case | Copy, us | Morpho, us | ",
+                                  vendor, ", us | ", vendor,
+                                  " / Morpho | In a graph | Work, MiB "
+                                  "|\n|---|---|--:|--:|--:|--:|--:|--:|\n");
   for (const Result& result : results) {
     absl::StrAppendFormat(
-        &text, "| %s | %s | %.1f | %.1f | %s | %.0f |\n", result.group,
+        &text, "| %s | %s | %.1f | %.1f | %s | %s | %.0f |\n", result.group,
         result.name, 1e6 * result.copy, 1e6 * result.morpho,
         result.vendor ? absl::StrFormat("%.1f | %.2f", 1e6 * *result.vendor,
                                         *result.vendor / result.morpho)
                       : "- | -",
+        result.ratio_in_graph ? absl::StrFormat("%.2f", *result.ratio_in_graph)
+                              : "",
         std::ceil(static_cast<double>(result.work_bytes) / (1 << 20)));
   }
   return text;

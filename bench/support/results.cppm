@@ -18,6 +18,8 @@ struct Result {
   double copy = 0;
   double morpho = 0;
   std::optional<double> vendor;
+  // The vendor's time over Morpho's, where a graph leaves the host out of both.
+  std::optional<double> ratio_in_graph = {};
   int64_t work_bytes = 0;
 };
 

@@ -1,6 +1,7 @@
 // Checks, then times, each case of a file: Morpho, a device copy, and the
 // vendor's library.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -38,7 +39,11 @@ import morpho.runtime;
 
 ABSL_FLAG(std::string, cases, "",
           "A file of lines GROUP KIND PRECISION LENGTHS BATCH [OPTIONS].");
+ABSL_FLAG(
+    std::string, arrays, "",
+    "Instead, a file of lines GROUP KIND PRECISION SHAPE AXES [OPTIONS].");
 ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
+ABSL_FLAG(bool, vendor, true, "Time the vendor's library too.");
 ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(std::string, strategy, "balance",
           "balance, min_buffer or max_fusion.");
@@ -50,13 +55,16 @@ namespace morpho::bench {
 namespace {
 
 constexpr int kSamples = 7;
+// A call this short may spend as long in the host as in the GPU.
+constexpr double kHostBoundSeconds = 20e-6;
 constexpr std::string_view kMarker =
     "<!-- morpho-bench --report rewrites everything below. -->\n";
 constexpr std::string_view kMethod =
     R"(One process runs everything. Each of Morpho's results is checked first, by a weighted sum over all of
 its elements whose value is known in closed form. A time is the median of 7 samples between device
 events; a sample is about a millisecond of calls, back to back, on random data. The copy moves half of
-the bytes of the input and the output together. Means are geometric.
+the bytes of the input and the output together. Means are geometric. A case under 20 us is also timed
+in a graph of 32 calls, and that ratio is the one that counts for the least.
 )";
 
 absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
@@ -73,13 +81,39 @@ absl::StatusOr<double> CopySeconds(const plan::Problem& problem,
   });
 }
 
-absl::StatusOr<double> VendorSeconds(const Problem& problem,
-                                     runtime::Device& device,
-                                     runtime::Testbed& bed) {
+// The same as Testbed::Seconds(), but with no host between the calls.
+absl::StatusOr<double> GraphSeconds(const runtime::Replay& enqueue,
+                                    runtime::Device& device,
+                                    runtime::Testbed& bed) {
+  constexpr int kCalls = 32;
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Handle stream, device.CreateStream());
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Replay replay,
+                          device.CaptureGraph(stream.get(), [&] {
+                            absl::Status status;
+                            for (int call = 0; call < kCalls; ++call)
+                              status.Update(enqueue(stream.get()));
+                            return status;
+                          }));
+  MORPHO_ASSIGN_OR_RETURN(const double seconds, bed.Seconds(kSamples, [&] {
+    return replay(nullptr);
+  }));
+  return seconds / kCalls;
+}
+
+absl::Status AddVendor(const Problem& problem, const runtime::Replay& own,
+                       runtime::Device& device, runtime::Testbed& bed,
+                       Result& result) {
   MORPHO_ASSIGN_OR_RETURN(
-      const std::function<absl::Status()> run,
+      const runtime::Replay theirs,
       check::PlanWithVendor(problem, device, bed.arguments()));
-  return bed.Seconds(kSamples, run);
+  MORPHO_ASSIGN_OR_RETURN(
+      result.vendor, bed.Seconds(kSamples, std::bind_front(theirs, nullptr)));
+  if (result.morpho > kHostBoundSeconds) return absl::OkStatus();
+  MORPHO_ASSIGN_OR_RETURN(const double morpho, GraphSeconds(own, device, bed));
+  MORPHO_ASSIGN_OR_RETURN(const double vendor,
+                          GraphSeconds(theirs, device, bed));
+  result.ratio_in_graph = vendor / morpho;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
@@ -95,26 +129,28 @@ absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
       runtime::Testbed bed,
       runtime::Testbed::Create(device, problem, result.work_bytes));
   const runtime::Arguments& arrays = bed.arguments();
-  const Execution execution = {.work = arrays.work,
-                               .work_bytes = plan.work_bytes(),
-                               .input_imaginary = arrays.input[1],
-                               .output_imaginary = arrays.output[1]};
-  const auto run = [&] {
-    return plan.Execute(arrays.input[0], arrays.output[0], execution);
+  const auto enqueue = [&](runtime::Stream stream) {
+    return plan.Execute(arrays.input[0], arrays.output[0],
+                        {.stream = stream,
+                         .work = arrays.work,
+                         .work_bytes = plan.work_bytes(),
+                         .input_imaginary = arrays.input[1],
+                         .output_imaginary = arrays.output[1]});
   };
+  const auto run = std::bind_front(enqueue, nullptr);
   MORPHO_RETURN_IF_ERROR(run());
   MORPHO_RETURN_IF_ERROR(CheckProjection(one.problem, device, bed, host));
 
   MORPHO_ASSIGN_OR_RETURN(result.copy, CopySeconds(problem, device, bed));
   MORPHO_ASSIGN_OR_RETURN(result.morpho, bed.Seconds(kSamples, run));
   state.counters["copy_us"] = 1e6 * result.copy;
-  const absl::StatusOr<double> vendor = VendorSeconds(one.problem, device, bed);
-  if (vendor.ok()) {
-    result.vendor = *vendor;
-    state.counters["vendor_us"] = 1e6 * *vendor;
-  } else {
-    state.SetLabel(std::string(vendor.status().message()));
+  if (absl::GetFlag(FLAGS_vendor)) {
+    const absl::Status status =
+        AddVendor(one.problem, enqueue, device, bed, result);
+    state.SetLabel(std::string(status.message()));
   }
+  state.counters["vendor_us"] = 1e6 * result.vendor.value_or(0);
+  state.counters["ratio_in_graph"] = result.ratio_in_graph.value_or(0);
   return result;
 }
 
@@ -177,9 +213,10 @@ absl::Status Run(std::vector<char*> arguments) {
   if (flagged) {
     MORPHO_ASSIGN_OR_RETURN(cases.emplace_back(), CaseOf(flagged->transform));
   } else {
-    MORPHO_ASSIGN_OR_RETURN(cases, ChooseCases(absl::GetFlag(FLAGS_cases),
-                                               absl::GetFlag(FLAGS_random),
-                                               absl::GetFlag(FLAGS_seed)));
+    MORPHO_ASSIGN_OR_RETURN(
+        cases,
+        ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_arrays),
+                    absl::GetFlag(FLAGS_random), absl::GetFlag(FLAGS_seed)));
   }
   MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
@@ -223,7 +260,8 @@ absl::Status Run(std::vector<char*> arguments) {
 
 int main(int count, char** arguments) {
   benchmark::Initialize(&count, arguments, [] {
-    std::cout << "morpho-bench --cases FILE | --random COUNT [--seed N] "
+    std::cout << "morpho-bench --cases FILE | --arrays FILE | --random COUNT "
+                 "[--seed N] "
                  "[--strategy NAME] [--report PATH]\n"
                  "morpho-bench --length N [N N] [rocfft-bench's problem flags] "
                  "| --token TOKEN\n"

@@ -149,12 +149,12 @@ Complex TimesI(Builder& builder, Complex a) {
 }
 
 Complex MultiplyAdd(Builder& builder, Complex a, Complex b, Complex c) {
-  return {builder.MultiplyAdd(a.real, b.real,
-                              builder.MultiplyAdd(builder.Negate(a.imaginary),
-                                                  b.imaginary, c.real)),
-          builder.MultiplyAdd(
-              a.imaginary, b.real,
-              builder.MultiplyAdd(a.real, b.imaginary, c.imaginary))};
+  // The two parts of each half stand side by side, so that they can be paired.
+  const Complex half = {
+      builder.MultiplyAdd(builder.Negate(a.imaginary), b.imaginary, c.real),
+      builder.MultiplyAdd(a.real, b.imaginary, c.imaginary)};
+  return {builder.MultiplyAdd(a.real, b.real, half.real),
+          builder.MultiplyAdd(a.imaginary, b.real, half.imaginary)};
 }
 
 std::vector<Complex> Butterfly(Builder& builder, std::vector<Complex> values,

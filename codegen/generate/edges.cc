@@ -89,11 +89,10 @@ void HalveEnds(Tile& tile, int64_t length,
 }
 
 void Weigh(Tile& tile, const plan::Edge& edge,
-           const std::array<EdgePosition, 2>& positions, Value active,
-           Complex& value) {
+           const std::array<EdgePosition, 2>& positions, Complex& value) {
   Builder& builder = tile.builder();
   const auto read = [&](int part, int width) {
-    const Value exists = builder.And(active, positions[part].exists);
+    const Value exists = positions[part].exists;
     return builder.IntegerOf(exists) == 0
                ? std::pair(builder.Real(0), builder.Real(0))
                : tile.tables().Weights(positions[part].place, width, exists);
@@ -106,13 +105,13 @@ void Weigh(Tile& tile, const plan::Edge& edge,
            builder.Multiply(value.imaginary, second)};
 }
 
-void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, Value active,
+void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor,
            Element& element) {
   const plan::Twist& twist = axis.edge.twist;
   element.value = Multiply(
       tile.builder(), element.value,
       tile.tables().Turn(twist.modulus, twist.step, element.at[axis.index],
-                         twist.phase, factor, active));
+                         twist.phase, factor, tile.builder().Boolean(true)));
 }
 
 }  // namespace
@@ -124,21 +123,19 @@ std::array<EdgePosition, 2> PositionsOf(Tile& tile, plan::Side side,
   return {first, axis.edge.pairs ? PositionOf(tile, side, axis, at, 1) : first};
 }
 
-void Prologue(Tile& tile, const plan::EdgeAxis& axis, Value active,
-              Element& element) {
+void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
   const std::array<EdgePosition, 2> positions =
       PositionsOf(tile, plan::Side::kInput, axis, element.at);
-  if (edge.windowed) Weigh(tile, edge, positions, active, element.value);
+  if (edge.windowed) Weigh(tile, edge, positions, element.value);
   if (edge.halves_ends) HalveEnds(tile, edge.length, positions, element.value);
   if (edge.alternates) Alternate(tile, positions, element.value);
-  Twist(tile, axis, /*factor=*/1, active, element);
+  Twist(tile, axis, /*factor=*/1, element);
 }
 
-void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Value active,
-              Element& element) {
+void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
-  Twist(tile, axis, edge.doubles ? 2 : 1, active, element);
+  Twist(tile, axis, edge.doubles ? 2 : 1, element);
   if (edge.doubles) element.value = Conjugate(tile.builder(), element.value);
   if (edge.alternates)
     Alternate(tile, PositionsOf(tile, plan::Side::kOutput, axis, element.at),

@@ -26,10 +26,8 @@ std::array<EdgePosition, 2> PositionsOf(Tile& tile, plan::Side side,
                                         const Position& at);
 
 // Turns what was loaded into an element of the transform, and an element into
-// what is stored. Tables are read only where `active` holds.
-void Prologue(Tile& tile, const plan::EdgeAxis& axis, Value active,
-              Element& element);
-void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Value active,
-              Element& element);
+// what is stored.
+void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element);
+void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Element& element);
 
 }  // namespace morpho::codegen

@@ -18,9 +18,16 @@ import morpho.codegen.generate.tile;
 import morpho.codegen.generate.untangle;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
+import morpho.codegen.ir.pairing;
+import morpho.codegen.ir.prefetching;
+import morpho.codegen.ir.widening;
 
 namespace morpho::codegen {
 namespace {
+
+// Enough for the twiddles of a butterfly, which are live beside all its data
+// anyway.
+constexpr int kPrefetchedRegisters = 16;
 
 // Gives each element its value of the whole digit of `stage`.
 void Regroup(Tile& tile, const plan::Regrouping& stage, Round& round) {
@@ -93,7 +100,8 @@ Program Generate(const plan::Kernel& kernel, const plan::Problem& problem,
     }
     rounds = std::move(next);
     for (Round& round : rounds) {
-      for (Element& element : round.elements) element.exists = round.active;
+      for (Element& element : round.elements)
+        element.exists = tile.builder().Boolean(true);
       for (const plan::Stage& stage : tile.step().stages)
         std::visit([&](const auto& each) { Apply(tile, each, round); }, stage);
     }
@@ -101,13 +109,24 @@ Program Generate(const plan::Kernel& kernel, const plan::Problem& problem,
   StoreRounds(tile, rounds);
 
   Program program = std::move(tile.builder()).Finish();
+  if (kernel.packed) program = Paired(std::move(program));
+  for (const plan::Side side : plan::kSides)
+    program.callbacks[side] = kernel.accesses[side].callback;
+  if (kernel.widens) program = Widened(std::move(program));
+  program = Prefetched(std::move(program), kPrefetchedRegisters);
   program.threads = kernel.threads;
   program.lds_bytes = kernel.lds.bytes;
   program.occupancy = kernel.occupancy;
   program.callback_sources = problem.callback_sources;
-  for (const plan::Side side : plan::kSides) {
-    program.callbacks[side] = kernel.accesses[side].callback;
-    if (program.callbacks[side] != plan::Callback::kPointer) continue;
+  const auto has = [&](plan::Callback callback) {
+    return (program.callbacks.input == callback) +
+           (program.callbacks.output == callback);
+  };
+  // A callback must not be made to spill.
+  if (has(plan::Callback::kNone) == 2)
+    program.simd_waves =
+        plan::SimdWaves(kernel.threads, kernel.occupancy, target);
+  if (has(plan::Callback::kPointer) > 0) {
     program.callee_registers = target.callee_registers;
     program.callee_accumulators = target.callee_accumulators;
   }

@@ -47,7 +47,9 @@ TEST(PrinterTest, PrintsEachEntryAndNeedsNoHeader) {
   const Program pass = Generate(FirstKernel(64, Mi300()), {}, Mi300());
   const std::string source = Print(std::vector<Entry>{
       {{pass}},
-      {{pass, pass}, GenerateRelay(std::vector<RelayedPass>(2), pass)}});
+      {{pass, pass},
+       GenerateDispatcher(plan::Launching::kRelay,
+                          std::vector<DispatchedPass>(2), {&pass, 1})}});
   EXPECT_THAT(source, HasSubstr("void " + KernelName(0) + "("));
   EXPECT_THAT(source, HasSubstr("void " + KernelName(1) + "("));
   EXPECT_THAT(source, HasSubstr("char* counters"));

@@ -1,7 +1,9 @@
 module;
 
 #include <array>
+#include <cstdint>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -60,7 +62,7 @@ bool IsBehindEdge(const plan::Access& access, int digit) {
 
 // The offset of `element` in real numbers, and whether it exists, but for the
 // axes with an edge.
-std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
+std::pair<Index, Value> PlainOffset(Tile& tile, Side side, const Round& round,
                                     const Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
@@ -72,6 +74,9 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
   };
 
   Value exists = builder.And(element.exists, element.at.line_exists);
+  // A callback must not see an idle thread's load.
+  if (!input || access.callback != plan::Callback::kNone)
+    exists = builder.And(round.active, exists);
   Index offset = element.at.item * access.distance;
   for (const int digit : access.digits) {
     if (digit == plan::kLinesDigit || IsBehindEdge(access, digit)) continue;
@@ -106,14 +111,15 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side,
   return {offset, exists};
 }
 
-Locations Locate(Tile& tile, Side side, const Element& element) {
+Locations Locate(Tile& tile, Side side, const Round& round,
+                 const Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
   const bool input = side == Side::kInput;
   const plan::Access& access = tile.kernel().accesses[side];
   const int scalar_bytes = plan::Bytes(access.encoding.scalar);
 
-  const auto [plain, exists] = PlainOffset(tile, side, element);
+  const auto [plain, exists] = PlainOffset(tile, side, round, element);
   std::array<Index, 2> offsets = {plain, plain};
   Locations locations = {{{.exists = exists}, {.exists = exists}}};
   bool pairs = false;
@@ -174,6 +180,39 @@ Value Measure(Builder& builder, plan::Measure measure, Complex value) {
                                    builder.Multiply(imaginary, imaginary));
 }
 
+// Asks the cache for the tile of a later workgroup.
+void LookAhead(Tile& tile) {
+  Builder& builder = tile.builder();
+  Indexer& indexer = tile.indexer();
+  const plan::Kernel& kernel = tile.kernel();
+  const plan::Lookahead& lookahead = kernel.accesses.input.lookahead;
+  const Value always = builder.Boolean(true);
+  Element corner = {.at = {.digits = std::vector<Index>(kernel.digits.size()),
+                           .line_exists = tile.IsWhole(lookahead.groups)},
+                    .exists = always};
+  tile.FindLine(corner.at, lookahead.groups);
+  const Location start =
+      Locate(tile, Side::kInput, {.active = always}, corner)[0];
+  int64_t count = 1;
+  for (const plan::Progression& run : lookahead.bytes) count *= run.size;
+  const Index thread = indexer.Unknown(builder.Thread(), kernel.threads - 1);
+  for (int64_t first = 0; first < count; first += kernel.threads) {
+    Index rest = thread + first;
+    Index offset;
+    for (const plan::Progression& run : lookahead.bytes) {
+      Index place = rest;
+      if (&run != &lookahead.bytes.back())
+        std::tie(rest, place) = indexer.Divide(rest, run.size);
+      offset = offset + place * run.stride;
+    }
+    Address address =
+        indexer.AddressOf(kInput, offset + start.address.constant);
+    address.wide = builder.Add(address.wide, start.address.wide);
+    builder.Prefetch(address, builder.And(start.exists,
+                                          indexer.Less(thread + first, count)));
+  }
+}
+
 }  // namespace
 
 void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
@@ -183,9 +222,10 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
       element.value =
-          Load(builder, access, Locate(tile, Side::kInput, element));
+          Load(builder, access, Locate(tile, Side::kInput, round, element));
     }
   }
+  if (access.lookahead.groups > 0) LookAhead(tile);
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
       if (access.scaled) {
@@ -200,7 +240,7 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
             element.value.imaginary, builder.Real(0));
       }
       for (const plan::EdgeAxis& axis : access.edge_axes)
-        Prologue(tile, axis, round.active, element);
+        Prologue(tile, axis, element);
       for (const plan::ProductStage& product : access.products)
         Apply(tile, product, element);
     }
@@ -216,7 +256,7 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
       for (const plan::ProductStage& product : access.products)
         Apply(tile, product, element);
       for (const plan::EdgeAxis& axis : access.edge_axes)
-        Epilogue(tile, axis, round.active, element);
+        Epilogue(tile, axis, element);
       ConjugateIfMirrored(tile, access, element);
     }
     for (const Element& element : round.elements) {
@@ -226,7 +266,7 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
         imaginary =
             builder.Multiply(imaginary, builder.ArgumentValue(kImaginaryScale));
       }
-      const auto [first, second] = Locate(tile, Side::kOutput, element);
+      const auto [first, second] = Locate(tile, Side::kOutput, round, element);
       builder.Store(storage, first.address, first.exists,
                     Measure(builder, access.measure, {real, imaginary}),
                     access.paired ? imaginary : kNoValue);

@@ -92,7 +92,7 @@ void MultiplyBySpectrum(Tile& tile, twiddle::Content content, int64_t length,
   Index index;
   for (const plan::Term& term : frequency) {
     index = index + element.at.digits[term.digit] * table.count;
-    table.frequencies.push_back({tile.SizeOf(term.digit), term.weight});
+    table.order.push_back({tile.SizeOf(term.digit), term.weight});
     table.count *= tile.SizeOf(term.digit);
   }
   element.value = Multiply(tile.builder(), element.value,

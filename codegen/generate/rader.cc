@@ -1,6 +1,8 @@
 module;
 
+#include <ranges>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 
@@ -57,11 +59,14 @@ void StoreWaiting(Tile& tile, const plan::Form& convolution, const Round& round,
 
 }  // namespace
 
-void Permute(Tile& tile, const plan::Regrouping& stage, int sign,
+void Permute(Tile& tile, const plan::RaderPermutation& stage, int sign,
              Round& round) {
+  std::vector<plan::Progression> order;
+  for (const plan::Term& term : std::views::reverse(stage.exponent))
+    order.push_back({tile.SizeOf(term.digit), term.weight});
   for (Element& element : round.elements) {
     element.at.digits[stage.digit] = tile.tables().Power(
-        tile.SizeOf(stage.digit), sign, element.at[stage.parts], round.active);
+        tile.SizeOf(stage.digit), sign, order, element.at[stage.parts]);
   }
   Element zero = {.at = round.elements.front().at,
                   .exists = Leads(tile, stage.parts, round)};

@@ -12,7 +12,8 @@ export namespace morpho::codegen {
 
 // Gives the elements of `round` the places g^(`sign` * parts), and appends
 // element zero.
-void Permute(Tile& tile, const plan::Regrouping& stage, int sign, Round& round);
+void Permute(Tile& tile, const plan::RaderPermutation& stage, int sign,
+             Round& round);
 
 // Each runs its stage. For a gather, Permute() precedes the exchange.
 void Apply(Tile& tile, const plan::RaderGather& gather, Round& round);

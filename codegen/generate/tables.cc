@@ -10,8 +10,6 @@ module;
 
 module morpho.codegen.generate.tables;
 
-import morpho.plan.kernel;
-
 namespace morpho::codegen {
 
 TableReader::TableReader(Builder& builder, Indexer& indexer,
@@ -95,18 +93,21 @@ std::pair<Value, Value> TableReader::Weights(const Index& index, int width,
       condition);
 }
 
-Index TableReader::Power(int64_t prime, int sign, const Index& exponent,
-                         Value condition) {
+Index TableReader::Power(int64_t prime, int sign,
+                         std::span<const plan::Progression> order,
+                         const Index& index) {
   const twiddle::Table table = {.content = twiddle::Content::kPowers,
                                 .count = prime - 1,
                                 .modulus = prime,
-                                .step = sign};
+                                .step = sign,
+                                .order = {order.begin(), order.end()}};
   const Address address = indexer_.AddressOf(
-      builder_.SpaceOf(table), exponent * twiddle::ElementBytes(table));
-  return indexer_.Unknown(
-      builder_.Load(Type::kUint32, table.precision, 1, address, condition)
-          .first,
-      prime - 1);
+      builder_.SpaceOf(table), index * twiddle::ElementBytes(table));
+  return indexer_.Unknown(builder_
+                              .Load(Type::kUint32, table.precision, 1, address,
+                                    builder_.Boolean(true))
+                              .first,
+                          prime - 1);
 }
 
 }  // namespace morpho::codegen

@@ -12,6 +12,7 @@ import morpho.codegen.generate.butterfly;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
+import morpho.plan.kernel;
 import morpho.twiddle;
 
 export namespace morpho::codegen {
@@ -45,8 +46,10 @@ class TableReader {
   std::pair<Value, Value> Weights(const Index& index, int width,
                                   Value condition);
 
-  // The primitive root of `prime` to the power `sign` * `exponent`.
-  Index Power(int64_t prime, int sign, const Index& exponent, Value condition);
+  // The primitive root of `prime` to the power `sign` * j, for the j that
+  // `order` puts at `index`.
+  Index Power(int64_t prime, int sign, std::span<const plan::Progression> order,
+              const Index& index);
 
   // Makes later reads independent of earlier ones, so that what was read need
   // not stay in registers.

@@ -33,7 +33,7 @@ struct Position {
 
 struct Element {
   Position at;
-  // Whether it is read or written at all.
+  // Whether it is read or written at all, if its thread is active.
   Value exists = kNoValue;
   Complex value;
 };
@@ -41,7 +41,8 @@ struct Element {
 // One thread's share of a step. Elements count the held digits, the first
 // fastest.
 struct Round {
-  // False in the threads that a ragged last round leaves idle.
+  // False in the threads that a ragged last round leaves idle. They load and
+  // compute what the last active one does, but store nothing.
   Value active = kNoValue;
   std::vector<Element> elements;
 };
@@ -63,8 +64,12 @@ class Tile {
   std::vector<Round> Begin(const plan::Step& step);
   const plan::Step& step() const { return *step_; }
 
-  // Sets the loop digits and the item of `at` from its tile digits.
-  void FindLine(Position& at);
+  // Sets the loop digits and the item of `at` from its tile digits, in the
+  // workgroup that comes `ahead` after this one.
+  void FindLine(Position& at, int64_t ahead = 0);
+
+  // Whether the launch has all lines of that workgroup.
+  Value IsWhole(int64_t ahead);
 
   // In a paired kernel, whether the two lines of a pair differ.
   Value HasTwoLines(const Position& at);
@@ -72,6 +77,7 @@ class Tile {
  private:
   // Takes `number` apart into `digits`, fastest first, and returns the rest.
   Index Distribute(Index number, const plan::Digits& digits, Position& at);
+  Index AllLines();
   Index MirrorImage(const Position& at);
 
   const plan::Kernel& kernel_;

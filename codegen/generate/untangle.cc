@@ -120,7 +120,7 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
   }
   const Complex root = tile.tables().Root(
       untangle.length, 1, frequency,
-      pairing ? half_length : half_length / 2 + 1, round.active);
+      pairing ? half_length : half_length / 2 + 1, builder.Boolean(true));
   const Complex image = Conjugate(builder, second.value);
   const Complex even = Add(builder, first.value, image);
   const Complex odd = TimesI(

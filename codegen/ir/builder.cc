@@ -9,13 +9,14 @@ module;
 #include <memory>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
 
 module morpho.codegen.ir.builder;
+
+import morpho.codegen.ir.pruning;
 
 namespace morpho::codegen {
 namespace {
@@ -48,9 +49,7 @@ Value Builder::Append(const Instruction& instruction) {
 }
 
 Value Builder::Append(Op op, Type type, Value a, Value b) {
-  return Append({.op = op,
-                 .type = type,
-                 .operands = {a, b, kNoValue, kNoValue, kNoValue}});
+  return Append({.op = op, .type = type, .operands = OperandsOf({a, b})});
 }
 
 Value Builder::Close(Op closer, Value opener) {
@@ -66,8 +65,7 @@ Value Builder::Shared(const Instruction& instruction) {
 }
 
 Value Builder::Pure(Op op, Type type, Value a, Value b, Value c) {
-  return Shared(
-      {.op = op, .type = type, .operands = {a, b, c, kNoValue, kNoValue}});
+  return Shared({.op = op, .type = type, .operands = OperandsOf({a, b, c})});
 }
 
 Value Builder::Real(long double number) {
@@ -229,22 +227,27 @@ Instruction Builder::Access(Op op, plan::Scalar storage, const Address& address,
           .storage = storage,
           .space = address.space,
           .streaming = address.streaming,
-          .operands = {unless(1, condition), unless(0, address.wide),
-                       unless(0, address.narrow), kNoValue, kNoValue},
+          .operands = OperandsOf({unless(1, condition), unless(0, address.wide),
+                                  unless(0, address.narrow)}),
           .immediate = address.constant};
 }
 
 std::pair<Value, Value> Builder::Load(Type type, plan::Scalar storage,
                                       int width, const Address& address,
-                                      Value condition) {
+                                      Value condition, Value used) {
   if (IntegerOf(condition) == 0) return {Integer(type, 0), Integer(type, 0)};
   Instruction load = Access(Op::kLoad, storage, address, condition);
   load.type = type;
+  if (used != kNoValue && IntegerOf(used) != 1) load.operands[kUsed] = used;
   load.width = static_cast<uint8_t>(width);
   // Tables never change, so equal loads from them are one.
   const Value first =
       address.space >= kFirstTable ? Shared(load) : Append(load);
-  return {first, width == 2 ? Pure(Op::kSecond, type, first) : kNoValue};
+  return {first, width == 2 ? Pure(Op::kNext, type, first) : kNoValue};
+}
+
+void Builder::Prefetch(const Address& address, Value condition) {
+  Append(Access(Op::kPrefetch, plan::Scalar::kInt8, address, condition));
 }
 
 void Builder::Store(plan::Scalar storage, const Address& address,
@@ -253,11 +256,13 @@ void Builder::Store(plan::Scalar storage, const Address& address,
   Instruction store = Access(Op::kStore, storage, address, condition);
   store.width = second == kNoValue ? 1 : 2;
   store.operands[kFirstStored] = first;
-  store.operands[kSecondStored] = second;
+  store.operands[kFirstStored + 1] = second;
   Append(store);
 }
 
-void Builder::Barrier() { Append({.op = Op::kBarrier}); }
+void Builder::Barrier(Space space) {
+  Append({.op = Op::kBarrier, .space = space});
+}
 
 Value Builder::Atomic(Op op, const Address& address, Value condition,
                       Value number) {
@@ -299,9 +304,10 @@ void Builder::Assign(Value variable, Value value) {
 
 void Builder::Call(int pass, Value group, plan::PerSide<Value> advances,
                    Value slice) {
-  Append({.op = Op::kCall,
-          .operands = {group, advances.input, advances.output, slice, kNoValue},
-          .immediate = pass});
+  Append(
+      {.op = Op::kCall,
+       .operands = OperandsOf({group, advances.input, advances.output, slice}),
+       .immediate = pass});
 }
 
 int16_t Builder::SpaceOf(const twiddle::Table& table) {
@@ -311,40 +317,7 @@ int16_t Builder::SpaceOf(const twiddle::Table& table) {
 }
 
 Program Builder::Finish() && {
-  std::vector<bool> live(instructions_.size());
-  for (size_t index = instructions_.size(); index-- > 0;) {
-    const Instruction& instruction = instructions_[index];
-    // What has no result is there for its effect.
-    if (instruction.type == Type::kNone || instruction.op == Op::kFetchAdd) {
-      live[index] = true;
-    }
-    for (const Value operand : instruction.operands) {
-      if (live[index] && operand != kNoValue) live[operand] = true;
-    }
-  }
-
-  Program program = {.real = real()};
-  std::vector<Value> renamed(instructions_.size(), kNoValue);
-  std::vector<int16_t> table_spaces(tables_.size(), 0);
-  for (size_t index = 0; index < instructions_.size(); ++index) {
-    if (!live[index]) continue;
-    Instruction instruction = instructions_[index];
-    for (Value& operand : instruction.operands) {
-      if (operand != kNoValue) operand = renamed[operand];
-    }
-    if (instruction.space >= kFirstTable) {
-      const int table = instruction.space - kFirstTable;
-      if (table_spaces[table] == 0) {
-        table_spaces[table] =
-            static_cast<int16_t>(kFirstTable + program.tables.size());
-        program.tables.push_back(std::move(tables_[table]));
-      }
-      instruction.space = table_spaces[table];
-    }
-    renamed[index] = static_cast<Value>(program.instructions.size());
-    program.instructions.push_back(instruction);
-  }
-  return program;
+  return Pruned({std::move(instructions_), std::move(tables_), real()});
 }
 
 }  // namespace morpho::codegen

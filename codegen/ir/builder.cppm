@@ -68,11 +68,13 @@ class Builder {
 
   // Loads `width`, 1 or 2, numbers of `type`.
   std::pair<Value, Value> Load(Type type, plan::Scalar storage, int width,
-                               const Address& address, Value condition);
+                               const Address& address, Value condition,
+                               Value used = kNoValue);
+  void Prefetch(const Address& address, Value condition);
   // `second` is kNoValue to store one number.
   void Store(plan::Scalar storage, const Address& address, Value condition,
              Value first, Value second = kNoValue);
-  void Barrier();
+  void Barrier(Space space = kLds);
 
   // `op` is kFetchAdd, kRelease or kAwait. Only the first has a result.
   Value Atomic(Op op, const Address& address, Value condition, Value number);

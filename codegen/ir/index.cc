@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <limits>
@@ -56,6 +57,21 @@ Indexer::Range Indexer::RangeOf(const Index& index) const {
         term.factor * unknowns_[term.unknown].most;
   }
   return range;
+}
+
+bool Indexer::AddsWithoutCarry(const Index& index) const {
+  int64_t bits = index.constant_;
+  for (const Index::Term& term : index.terms_) {
+    const int64_t own =
+        term.factor *
+        static_cast<int64_t>(
+            std::bit_ceil<uint64_t>(unknowns_[term.unknown].most + 1) - 1);
+    if (bits < 0 || term.factor < 0 ||
+        !std::has_single_bit<uint64_t>(term.factor) || (bits & own) != 0)
+      return false;
+    bits |= own;
+  }
+  return true;
 }
 
 bool Indexer::IsUniform(const Index& index) const {

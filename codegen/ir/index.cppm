@@ -63,6 +63,9 @@ class Indexer {
   };
   Range RangeOf(const Index& index) const;
 
+  // Whether the terms and the constant of `index` have no bit in common.
+  bool AddsWithoutCarry(const Index& index) const;
+
   // The quotient and the remainder of `index`, which is not negative.
   std::pair<Index, Index> Divide(const Index& index, int64_t divisor);
   Index Remainder(const Index& index, int64_t divisor) {

@@ -8,6 +8,7 @@ module;
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -18,8 +19,17 @@ import morpho.twiddle;
 
 export namespace morpho::codegen {
 
-// Integers are unsigned and wrap.
-enum class Type : uint8_t { kNone, kBool, kUint32, kUint64, kFloat, kDouble };
+// Integers are unsigned and wrap. A pair is two floats, its lanes, which one
+// instruction adds or multiplies.
+enum class Type : uint8_t {
+  kNone,
+  kBool,
+  kUint32,
+  kUint64,
+  kFloat,
+  kDouble,
+  kPair
+};
 
 // The result of the instruction with this index.
 using Value = int32_t;
@@ -51,10 +61,17 @@ enum class Op : uint8_t {
   kSelect,
   // Between the two integer types.
   kConvert,
-  // The operands of these five are named by MemoryOperand. A load that does not
+  // The pair (a, b). Unless `immediate` is 0, the two are given neighbouring
+  // registers. Otherwise it only picks lanes for the instruction that uses it.
+  kPair,
+  // Lane `immediate` of the pair a.
+  kLane,
+  // The operands of these six are named by MemoryOperand. A load that does not
   // happen gives zeros.
   kLoad,
   kStore,
+  // Asks the last-level cache for what a load would read, and does not wait.
+  kPrefetch,
   // Atomics on a 32-bit counter, across the device. The first adds kFirstStored
   // and gives what was there, or zero if it does not happen. The second adds it
   // after all that the thread has written or seen. The third waits until the
@@ -62,8 +79,10 @@ enum class Op : uint8_t {
   kFetchAdd,
   kRelease,
   kAwait,
-  // The second number of a load of two.
-  kSecond,
+  // The number that a load gives after a, which is the load or a kNext.
+  kNext,
+  // It orders the workgroup's accesses to LDS, and to all memory if its space
+  // is not kLds.
   kBarrier,
   // Each of these opens a block, whose values are not seen outside it. kIf runs
   // its block if a holds. kElse closes the block of the kIf a, and opens the
@@ -78,9 +97,9 @@ enum class Op : uint8_t {
   kVariable,
   kRead,
   kAssign,
-  // In a relay: runs workgroup a of pass `immediate`, with its input advanced
-  // by b distances and its output by c. Only the simulator needs d, the number
-  // of the slice.
+  // In a dispatcher: runs workgroup a of pass `immediate`, with its input
+  // advanced by b distances and its output by c. Only the simulator needs d,
+  // the number of the slice.
   kCall,
 };
 
@@ -90,8 +109,11 @@ enum MemoryOperand {
   kCondition,
   kWideOffset,
   kNarrowOffset,
+  // The others follow it.
   kFirstStored,
-  kSecondStored,
+  // For a load, and only the simulator: false where the result goes unused, so
+  // that a race does no harm.
+  kUsed = kFirstStored,
 };
 
 // What an access addresses. Table i is the space kFirstTable + i.
@@ -114,10 +136,11 @@ enum Argument {
   kLineCount,
   kInputDistance,
   kOutputDistance,
-  // Of Type::kUint32, for a relay.
+  // Of Type::kUint32, for a dispatcher.
   kSlices,
   kLag,
   kRing,
+  kFirstRound,
   // Of the kernel's precision: what imaginary parts are multiplied by on the
   // way in, and both parts on the way out.
   kInputSign,
@@ -125,6 +148,19 @@ enum Argument {
   kImaginaryScale,
   kArgumentCount,
 };
+
+// The most numbers that one access moves.
+inline constexpr int kMostWidth = 4;
+
+using Operands = std::array<Value, kFirstStored + kMostWidth>;
+
+// `first`, and then none.
+constexpr Operands OperandsOf(std::initializer_list<Value> first) {
+  Operands operands = {};
+  operands.fill(kNoValue);
+  std::ranges::copy(first, operands.begin());
+  return operands;
+}
 
 struct Instruction {
   Op op = Op::kConstant;
@@ -136,22 +172,26 @@ struct Instruction {
   int16_t space = 0;
   // Whether what is accessed should leave the cache first.
   bool streaming = false;
-  std::array<Value, 5> operands = {kNoValue, kNoValue, kNoValue, kNoValue,
-                                   kNoValue};
+  // Whether the access stands for two of half its width, and has only their
+  // alignment.
+  bool widened = false;
+  Operands operands = OperandsOf({});
   int64_t immediate = 0;
 
   bool operator==(const Instruction&) const = default;
 };
 
-// One pass, or the relay that calls several.
+// One pass, or the dispatcher that calls several.
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<twiddle::Table> tables;
   Type real = Type::kFloat;
   int threads = 1;
   int lds_bytes = 0;
-  // The compiler should leave registers for this many workgroups on a unit.
+  // The compiler should leave registers for this many workgroups on a unit,
+  // which is this many waves on a SIMD.
   int occupancy = 1;
+  int simd_waves = 1;
   // For the spaces kInput and kOutput: whether each access is a call instead.
   plan::PerSide<plan::Callback> callbacks = {};
   plan::CallbackSources callback_sources = {};
@@ -165,14 +205,21 @@ struct Program {
 struct Entry {
   std::vector<Program> passes;
   // What a workgroup runs if there are several. Its LDS lies after theirs.
-  std::optional<Program> relay = {};
+  std::optional<Program> dispatcher = {};
 
-  const Program& main() const { return relay ? *relay : passes.front(); }
+  const Program& main() const {
+    return dispatcher ? *dispatcher : passes.front();
+  }
   int threads() const { return main().threads; }
   int lds_bytes() const {
     return std::ranges::max_element(passes, {}, &Program::lds_bytes)
                ->lds_bytes +
-           (relay ? relay->lds_bytes : 0);
+           (dispatcher ? dispatcher->lds_bytes : 0);
+  }
+  // Whether its workgroups wait for each other.
+  bool is_relay() const {
+    return std::ranges::count(main().instructions, Op::kFetchAdd,
+                              &Instruction::op) > 0;
   }
 };
 
@@ -206,6 +253,13 @@ constexpr bool OpensBlock(Op op) {
   return op == Op::kIf || op == Op::kElse || op == Op::kLoop;
 }
 constexpr bool ClosesBlock(Op op) { return op == Op::kElse || op == Op::kEnd; }
+
+// Whether `instruction` gives a value that depends on nothing but its operands
+// and the launch, so that it may run anywhere after them.
+constexpr bool IsPure(const Instruction& instruction) {
+  return instruction.op < Op::kLoad || instruction.op == Op::kNext ||
+         (instruction.op == Op::kLoad && instruction.space >= kFirstTable);
+}
 
 // Whether `instruction` loads, stores or is an atomic.
 constexpr bool IsAccess(const Instruction& instruction) {

@@ -23,7 +23,8 @@ std::string Operand(const Program& program, Value value) {
              : absl::StrCat(instruction.immediate);
 }
 
-std::string Operands(const Program& program, const Instruction& instruction) {
+std::string OperandList(const Program& program,
+                        const Instruction& instruction) {
   const auto join = [&](int first, int end, std::string_view before,
                         std::string_view between) {
     std::string text;
@@ -36,16 +37,20 @@ std::string Operands(const Program& program, const Instruction& instruction) {
   };
   const int end = std::ssize(instruction.operands);
   if (IsAccess(instruction)) {
-    return absl::StrCat(instruction.width == 2 ? " two " : " ",
-                        SpaceName(instruction.space), "[",
-                        instruction.immediate,
-                        join(kWideOffset, kFirstStored, " + ", " + "), "]",
-                        join(kFirstStored, end, ", ", ", "),
-                        join(kCondition, kWideOffset, " if ", ""));
+    return absl::StrCat(
+        instruction.width > 1 ? absl::StrCat(" ", instruction.width, " of ")
+                              : " ",
+        SpaceName(instruction.space), "[", instruction.immediate,
+        join(kWideOffset, kFirstStored, " + ", " + "), "]",
+        join(kFirstStored, end,
+             instruction.op == Op::kLoad ? " used if " : ", ", ", "),
+        join(kCondition, kWideOffset, " if ", ""));
   }
   if (instruction.op == Op::kArgument)
     return absl::StrCat(" ",
                         ArgumentName(static_cast<int>(instruction.immediate)));
+  if (instruction.op == Op::kLane)
+    return absl::StrCat(" ", instruction.immediate, join(0, end, " of ", ""));
   if (instruction.op == Op::kCall)
     return absl::StrCat(" pass ", instruction.immediate,
                         join(0, end, " with ", ", "));
@@ -94,18 +99,24 @@ std::string_view NameOf(Op op) {
       return "select";
     case Op::kConvert:
       return "convert";
+    case Op::kPair:
+      return "pair";
+    case Op::kLane:
+      return "lane";
     case Op::kLoad:
       return "load";
     case Op::kStore:
       return "store";
+    case Op::kPrefetch:
+      return "prefetch";
     case Op::kFetchAdd:
       return "fetch_add";
     case Op::kRelease:
       return "release";
     case Op::kAwait:
       return "await";
-    case Op::kSecond:
-      return "second";
+    case Op::kNext:
+      return "next";
     case Op::kBarrier:
       return "barrier";
     case Op::kIf:
@@ -129,8 +140,8 @@ std::string_view NameOf(Op op) {
 }
 
 std::string_view NameOf(Type type) {
-  constexpr std::string_view kNames[] = {"none", "bool", "u32",
-                                         "u64",  "f32",  "f64"};
+  constexpr std::string_view kNames[] = {"none", "bool", "u32",  "u64",
+                                         "f32",  "f64",  "f32x2"};
   return kNames[static_cast<int>(type)];
 }
 
@@ -145,7 +156,7 @@ std::string ToString(const Program& program) {
     if (instruction.type != Type::kNone)
       absl::StrAppend(&text, "v", value, ": ", NameOf(instruction.type), " = ");
     absl::StrAppend(&text, NameOf(instruction.op),
-                    Operands(program, instruction), "\n");
+                    OperandList(program, instruction), "\n");
     if (OpensBlock(instruction.op)) ++depth;
   }
   return text;

@@ -21,7 +21,7 @@ Signature SignatureOf(const Program& program, int pass) {
   for (int space = 0; space < kLds; ++space)
     signature.push_back({Role::kSpace, space, pass});
   for (int argument = 0; argument < kArgumentCount; ++argument) {
-    if (argument < kSlices || argument > kRing)
+    if (argument < kSlices || argument > kFirstRound)
       signature.push_back({Role::kArgument, argument, pass});
   }
   for (int table = 0; table < std::ssize(program.tables); ++table)
@@ -39,9 +39,9 @@ Signature SignatureOf(const Entry& entry) {
   for (int pass = 0; pass < std::ssize(entry.passes); ++pass)
     absl::c_copy(SignatureOf(entry.passes[pass], pass),
                  std::back_inserter(signature));
-  if (!entry.relay) return signature;
+  if (!entry.dispatcher) return signature;
   signature.push_back({Role::kSpace, kCounters});
-  for (const Argument argument : {kSlices, kLag, kRing})
+  for (const Argument argument : {kSlices, kLag, kRing, kFirstRound})
     signature.push_back({Role::kArgument, argument});
   return signature;
 }
@@ -56,11 +56,9 @@ std::string SpaceName(int space) {
 
 std::string_view ArgumentName(int argument) {
   constexpr std::string_view kNames[kArgumentCount] = {
-      "first_group",    "line_count",
-      "input_distance", "output_distance",
-      "slices",         "lag",
-      "ring",           "input_sign",
-      "real_scale",     "imaginary_scale"};
+      "first_group", "line_count", "input_distance", "output_distance",
+      "slices",      "lag",        "ring",           "first_round",
+      "input_sign",  "real_scale", "imaginary_scale"};
   return kNames[argument];
 }
 

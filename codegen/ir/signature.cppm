@@ -14,8 +14,8 @@ export import morpho.codegen.ir;
 
 export namespace morpho::codegen {
 
-// Stands for a pass, where a parameter is a relay's own.
-inline constexpr int kRelay = -1;
+// Stands for a pass, where a parameter is a dispatcher's own.
+inline constexpr int kDispatcher = -1;
 
 // One parameter of a kernel, by what it is given.
 struct Parameter {
@@ -32,14 +32,14 @@ struct Parameter {
 
   Role role = Role::kSpace;
   int index = 0;
-  int pass = kRelay;
+  int pass = kDispatcher;
 };
 using Signature = std::vector<Parameter>;
 
 // The parameters of `program`, as pass number `pass` of its kernel.
 Signature SignatureOf(const Program& program, int pass);
 
-// Those of each pass in turn, and then a relay's own.
+// Those of each pass in turn, and then a dispatcher's own.
 Signature SignatureOf(const Entry& entry);
 
 // The name of `space` or `argument` in a listing and in source.

@@ -87,6 +87,7 @@ class Verifier {
     const Type type = instruction.type;
     const Type first = TypeOf(instruction, 0);
     const bool real = type == program_.real;
+    const bool pair = type == kPair && program_.real == kFloat;
     const bool none = type == kNone;
     const auto takes = [&](bool fits, Type a = kNone, Type b = kNone,
                            Type c = kNone) {
@@ -109,9 +110,9 @@ class Verifier {
       case Op::kAdd:
       case Op::kSubtract:
       case Op::kMultiply:
-        return takes(real || IsInteger(type), type, type);
+        return takes(real || pair || IsInteger(type), type, type);
       case Op::kMultiplyAdd:
-        return takes(real, type, type, type);
+        return takes(real || pair, type, type, type);
       case Op::kNegate:
         return takes(real, type);
       case Op::kHypotenuse:
@@ -129,17 +130,21 @@ class Verifier {
         return takes(!none, kBool, type, type);
       case Op::kConvert:
         return takes(IsInteger(type) && IsInteger(first), first);
+      case Op::kPair:
+        return takes(pair, kFloat, kFloat);
+      case Op::kLane:
+        return takes(type == kFloat && (instruction.immediate == 0 ||
+                                        instruction.immediate == 1),
+                     kPair);
       case Op::kLoad:
       case Op::kStore:
+      case Op::kPrefetch:
       case Op::kFetchAdd:
       case Op::kRelease:
       case Op::kAwait:
         return CheckAccess(instruction);
-      case Op::kSecond:
-        return takes(!none && first != kNone &&
-                         code_[instruction.operands[0]].op == Op::kLoad &&
-                         code_[instruction.operands[0]].width == 2,
-                     type);
+      case Op::kNext:
+        return takes(!none && IsLoaded(instruction), type);
       case Op::kBarrier:
         return takes(none);
       case Op::kIf:
@@ -163,10 +168,19 @@ class Verifier {
     return "is no operation";
   }
 
+  // Whether the load that `next` follows from moves that many numbers.
+  bool IsLoaded(const Instruction& next) const {
+    int part = 0;
+    const Instruction* source = &next;
+    for (; source->op == Op::kNext && source->operands[0] != kNoValue; ++part)
+      source = &code_[source->operands[0]];
+    return source->op == Op::kLoad && part < source->width;
+  }
+
   Fault CheckAccess(const Instruction& access) const {
     using enum Type;
     const bool loads = access.op == Op::kLoad;
-    const bool atomic = !loads && access.op != Op::kStore;
+    const bool atomic = access.op >= Op::kFetchAdd;
     if (access.space < 0 ||
         access.space >= kFirstTable + std::ssize(program_.tables))
       return "addresses no space";
@@ -179,16 +193,25 @@ class Verifier {
       return access.operands[operand] == kNoValue ||
              TypeOf(access, operand) == type;
     };
+    if (!absent_or(kCondition, kBool) || !absent_or(kWideOffset, kUint64) ||
+        !absent_or(kNarrowOffset, kUint32))
+      return "has the wrong types";
+    if (access.op == Op::kPrefetch)
+      return Unless(access.space == kInput && access.type == kNone,
+                    "is not of the input");
     const Type moved = loads ? access.type : TypeOf(access, kFirstStored);
-    const bool two = access.width == 2;
+    for (int part = 1; part < kMostWidth; ++part) {
+      if (TypeOf(access, kFirstStored + part) !=
+          (part < access.width && !loads ? moved : kNone))
+        return "has the wrong types";
+    }
+    const int width = access.width / (access.widened ? 2 : 1);
     return Unless(
-        absent_or(kCondition, kBool) && absent_or(kWideOffset, kUint64) &&
-            absent_or(kNarrowOffset, kUint32) &&
+        (!loads || absent_or(kUsed, kBool)) &&
             (moved == kUint32 || (moved == program_.real && !atomic)) &&
-            (access.width == 1 || (two && !atomic)) &&
+            (width == 1 || (width == 2 && !atomic)) &&
             access.type ==
-                (loads || access.op == Op::kFetchAdd ? moved : kNone) &&
-            TypeOf(access, kSecondStored) == (two && !loads ? moved : kNone),
+                (loads || access.op == Op::kFetchAdd ? moved : kNone),
         "has the wrong types");
   }
 
@@ -220,16 +243,17 @@ absl::Status Verify(const Program& program, int passes) {
 
 absl::Status Verify(const Entry& entry) {
   const int passes = static_cast<int>(entry.passes.size());
-  if (passes == 0 || (passes > 1 && !entry.relay))
+  if (passes == 0 || (passes > 1 && !entry.dispatcher))
     return absl::InternalError(
-        "IR: a kernel is one pass, or a relay of several");
+        "IR: a kernel is one pass, or a dispatcher of several");
   for (const Program& pass : entry.passes) {
     if (pass.threads != entry.threads())
       return absl::InternalError(
-          "IR: the passes of a relay differ in their threads");
+          "IR: the passes of a kernel differ in their threads");
     MORPHO_RETURN_IF_ERROR(Verify(pass));
   }
-  return entry.relay ? Verify(*entry.relay, passes) : absl::OkStatus();
+  return entry.dispatcher ? Verify(*entry.dispatcher, passes)
+                          : absl::OkStatus();
 }
 
 }  // namespace morpho::codegen

@@ -141,8 +141,8 @@ TEST_F(IrVerifierTest, ACallOutsideARelay) {
 
 TEST_F(IrVerifierTest, PassesThatDoNotFitTogether) {
   Entry entry = {{program, program}};
-  MORPHO_EXPECT_ERROR(Verify(entry), "or a relay of several");
-  entry.relay = Program{.threads = 2};
+  MORPHO_EXPECT_ERROR(Verify(entry), "or a dispatcher of several");
+  entry.dispatcher = Program{.threads = 2};
   MORPHO_EXPECT_ERROR(Verify(entry), "differ in their threads");
 }
 

@@ -14,41 +14,59 @@ typedef unsigned long long u64;
 typedef unsigned short u16;
 typedef unsigned char u8;
 #ifdef __HIP__
-#define MORPHO_KERNEL(threads, groups) \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads)))
+#define MORPHO_KERNEL(threads, groups, waves) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads), amdgpu_waves_per_eu(waves)))
 #define MORPHO_INLINE static inline __attribute__((device, always_inline))
 extern __attribute__((shared, aligned(16))) char lds[];
 // Each call is opaque, because this compiler spills a value rather than compute it again.
 MORPHO_INLINE u32 Thread() { u32 t = __builtin_amdgcn_workitem_id_x(); asm volatile("" : "+v"(t)); return t & 1023; }
 MORPHO_INLINE u32 Group() { return __builtin_amdgcn_workgroup_id_x(); }
+// Opaque, so that it is added once for the wave. A constant would be added last, in every lane.
+MORPHO_INLINE long long Far(long long bytes) { asm("" : "+s"(bytes)); return bytes; }
 MORPHO_INLINE void Barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+// A fence on all memory would wait for loads of twiddles, and empty RDNA's first cache.
+MORPHO_INLINE void LdsBarrier() {
+#if __clang_major__ >= 20
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
+#elif defined(__GFX12__)
+  asm volatile("s_wait_dscnt 0\ns_barrier_signal -1\ns_barrier_wait -1" ::: "memory");
+#else
+  asm volatile("s_waitcnt lgkmcnt(0)\ns_barrier" ::: "memory");
+#endif
 }
 MORPHO_INLINE float Fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 MORPHO_INLINE double Fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 MORPHO_INLINE float FromHalf(u16 h) { return __builtin_bit_cast(_Float16, h); }
 MORPHO_INLINE u16 ToHalf(float x) { return __builtin_bit_cast(u16, (_Float16)x); }
 typedef u32 u128 __attribute__((ext_vector_type(4)));
+MORPHO_INLINE void Prefetch(const char* place) { __builtin_prefetch(place); }
 #define MORPHO_STREAM_IN(place) __builtin_nontemporal_load(place)
 #define MORPHO_STREAM_OUT(place, bits) __builtin_nontemporal_store(bits, place)
 MORPHO_INLINE u32 FetchAdd(u32* c, u32 n) { return __atomic_fetch_add(c, n, __ATOMIC_RELAXED); }
 MORPHO_INLINE u32 Acquire(u32* c) { return __atomic_load_n(c, __ATOMIC_ACQUIRE); }
 MORPHO_INLINE void Release(u32* c, u32 n) { __atomic_fetch_add(c, n, __ATOMIC_RELEASE); }
 #else
-#define MORPHO_KERNEL(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
+#define MORPHO_KERNEL(threads, groups, waves) extern "C" __global__ __launch_bounds__(threads, groups)
 #pragma nv_diag_suppress declared_but_not_referenced
 #define MORPHO_INLINE static __device__ __forceinline__
 extern __shared__ __align__(16) char lds[];
 MORPHO_INLINE u32 Thread() { return threadIdx.x; }
 MORPHO_INLINE u32 Group() { return blockIdx.x; }
+#define Far(bytes) bytes
 MORPHO_INLINE void Barrier() { __syncthreads(); }
+MORPHO_INLINE void LdsBarrier() { __syncthreads(); }
 MORPHO_INLINE float Fma(float a, float b, float c) { return fmaf(a, b, c); }
 MORPHO_INLINE double Fma(double a, double b, double c) { return fma(a, b, c); }
 MORPHO_INLINE float FromHalf(u16 h) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
 MORPHO_INLINE u16 ToHalf(float x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
 typedef uint4 u128;
+MORPHO_INLINE void Prefetch(const char* place) { asm volatile("prefetch.global.L2 [%0];" : : "l"(place)); }
 #define MORPHO_STREAM_IN(place) __ldcs(place)
 #define MORPHO_STREAM_OUT(place, bits) __stcs(place, bits)
 MORPHO_INLINE u32 FetchAdd(u32* c, u32 n) { return atomicAdd(c, n); }
@@ -89,6 +107,43 @@ template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
   x *= scale; y *= scale;
   return Root(Fma(x, x, y * y)) * (over ? up : under ? down : 1);
 }
+)";
+
+// What one that has pairs has next. NVIDIA's form is for testing them.
+inline constexpr std::string_view kPairPrelude = R"(#ifdef __HIP__
+typedef float Pair __attribute__((ext_vector_type(2)));
+// Were it not opaque, each later use would put the two together anew.
+MORPHO_INLINE Pair Together(float x, float y) { Pair p = {x, y}; asm("" : "+v"(p)); return p; }
+MORPHO_INLINE Pair Fma(Pair a, Pair b, Pair c) { return __builtin_elementwise_fma(a, b, c); }
+// Two loads that became one would fill a pair of registers, and then have to be moved apart.
+MORPHO_INLINE float LoadLane(const char* place) { return *(const volatile __attribute__((address_space(3))) float*)place; }
+#else
+struct Pair { float x, y; };
+MORPHO_INLINE float LoadLane(const char* place) { return *(const float*)place; }
+MORPHO_INLINE Pair Together(float x, float y) { return {x, y}; }
+MORPHO_INLINE Pair operator+(Pair a, Pair b) { return {a.x + b.x, a.y + b.y}; }
+MORPHO_INLINE Pair operator*(Pair a, Pair b) { return {a.x * b.x, a.y * b.y}; }
+MORPHO_INLINE Pair Fma(Pair a, Pair b, Pair c) { return {Fma(a.x, b.x, c.x), Fma(a.y, b.y, c.y)}; }
+#endif
+)";
+
+// What one that has wide accesses has next. NVIDIA's form is for testing them.
+inline constexpr std::string_view kWidePrelude =
+    R"(template <class T> struct Wide { T low, high; };
+#ifdef __HIP__
+template <class T, int alignment, bool streams> MORPHO_INLINE T WideIn(const char* place) {
+  typedef u32 Bits __attribute__((ext_vector_type(sizeof(T) / 4), aligned(alignment)));
+  return __builtin_bit_cast(T, streams ? MORPHO_STREAM_IN((const Bits*)place) : *(const Bits*)place);
+}
+template <class T, int alignment, bool streams> MORPHO_INLINE void WideOut(char* place, T value) {
+  typedef u32 Bits __attribute__((ext_vector_type(sizeof(T) / 4), aligned(alignment)));
+  const Bits bits = __builtin_bit_cast(Bits, value);
+  if (streams) MORPHO_STREAM_OUT((Bits*)place, bits); else *(Bits*)place = bits;
+}
+#else
+template <class T, int, bool> MORPHO_INLINE T WideIn(const char* place) { return *(const T*)place; }
+template <class T, int, bool> MORPHO_INLINE void WideOut(char* place, T value) { *(T*)place = value; }
+#endif
 )";
 
 // What precedes a caller's callback. One that returned nothing would give

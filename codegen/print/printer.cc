@@ -24,19 +24,20 @@ namespace {
 
 using Role = Parameter::Role;
 
-// In a relay, the parameters of each pass have its number.
+// Under a dispatcher, the parameters of each pass have its number.
 std::string Suffix(int pass) { return absl::StrCat("_pass", pass); }
 
 std::string Declarations(const Signature& signature, Type real, bool numbered) {
   return absl::StrJoin(
       signature, ", ", [&](std::string* out, const Parameter& parameter) {
-        absl::StrAppend(
-            out, TypeName(parameter, real), " ", NameOf(parameter),
-            numbered && parameter.pass != kRelay ? Suffix(parameter.pass) : "");
+        absl::StrAppend(out, TypeName(parameter, real), " ", NameOf(parameter),
+                        numbered && parameter.pass != kDispatcher
+                            ? Suffix(parameter.pass)
+                            : "");
       });
 }
 
-// The statement with which the relay `name` calls `pass`.
+// The statement with which the dispatcher `name` calls `pass`.
 std::string Call(const Entry& entry, std::string_view name, int pass,
                  std::string_view group,
                  const plan::PerSide<std::string>& advances) {
@@ -54,7 +55,8 @@ std::string Call(const Entry& entry, std::string_view name, int pass,
 void AppendKernel(const Entry& entry, std::string_view name,
                   std::string& text) {
   const Type real = entry.passes.front().real;
-  for (int pass = 0; entry.relay && pass < std::ssize(entry.passes); ++pass) {
+  for (int pass = 0; entry.dispatcher && pass < std::ssize(entry.passes);
+       ++pass) {
     absl::StrAppend(
         &text, "\nMORPHO_INLINE void ", name, Suffix(pass), "(u32 group, ",
         Declarations(SignatureOf(entry.passes[pass], pass), real, false),
@@ -64,20 +66,26 @@ void AppendKernel(const Entry& entry, std::string_view name,
   }
   absl::StrAppend(
       &text, "\nMORPHO_KERNEL(", entry.threads(), ", ", entry.main().occupancy,
-      ") void ", name, "(",
-      Declarations(SignatureOf(entry), real, entry.relay.has_value()), ") {\n",
-      entry.relay
-          ? absl::StrCat("  char* const lds = ::lds + ",
-                         entry.lds_bytes() - entry.relay->lds_bytes, ";\n")
-          : "  const u32 group = Group();\n");
+      ", ", entry.main().simd_waves, ") void ", name, "(",
+      Declarations(SignatureOf(entry), real, entry.dispatcher.has_value()),
+      ") {\n", "  const u32 group = Group();\n");
+  if (entry.dispatcher)
+    absl::StrAppend(&text, "  char* const lds = ::lds + ",
+                    entry.lds_bytes() - entry.dispatcher->lds_bytes, ";\n");
   AppendStatements(entry.main(), text,
                    std::bind_front(Call, std::cref(entry), name));
   text += "}\n";
 }
 
-bool TakesMagnitudes(const Entry& entry) {
-  return std::ranges::count(entry.passes.back().instructions, Op::kHypotenuse,
-                            &Instruction::op) > 0;
+// Whether any instruction of `entries` has `value` as its `field`.
+template <typename Field>
+bool Has(std::span<const Entry> entries, Field Instruction::* field,
+         Field value) {
+  return absl::c_any_of(entries, [&](const Entry& entry) {
+    return absl::c_any_of(entry.passes, [&](const Program& pass) {
+      return std::ranges::count(pass.instructions, value, field) > 0;
+    });
+  });
 }
 
 // Declares the callbacks that `program` has in source form, and adds their
@@ -118,7 +126,10 @@ void AppendCallbacks(const Program& program, std::string& text,
 
 std::string Print(std::span<const Entry> entries) {
   std::string text(kPrelude);
-  if (absl::c_any_of(entries, TakesMagnitudes)) text += kHypotenusePrelude;
+  if (Has(entries, &Instruction::op, Op::kHypotenuse))
+    text += kHypotenusePrelude;
+  if (Has(entries, &Instruction::type, Type::kPair)) text += kPairPrelude;
+  if (Has(entries, &Instruction::widened, true)) text += kWidePrelude;
   std::string ending;
   for (int index = 0; index < std::ssize(entries); ++index) {
     const Entry& entry = entries[index];

@@ -1,11 +1,13 @@
 module;
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -19,9 +21,12 @@ namespace {
 
 using Role = Parameter::Role;
 
+// What the offset within one of AMD's global accesses reaches.
+constexpr int64_t kNearBytes = 4096;
+
 std::string_view TypeName(Type type) {
-  constexpr std::string_view kNames[] = {"void", "bool",  "u32",
-                                         "u64",  "float", "double"};
+  constexpr std::string_view kNames[] = {"void",  "bool",   "u32", "u64",
+                                         "float", "double", "Pair"};
   return kNames[static_cast<int>(type)];
 }
 
@@ -35,6 +40,17 @@ bool IsInteger(plan::Scalar storage) {
   return storage == plan::Scalar::kInt8 || storage == plan::Scalar::kInt16;
 }
 
+// Whether `instruction` costs nothing, and so is printed where it is used.
+bool IsInline(const Instruction& instruction) {
+  return instruction.op == Op::kNegate || instruction.op == Op::kLane ||
+         (instruction.op == Op::kPair && instruction.immediate == 0);
+}
+
+// The numbers of one element of `access`.
+int ElementWidth(const Instruction& access) {
+  return access.width / (access.widened ? 2 : 1);
+}
+
 class Printer {
  public:
   Printer(const Program& program, std::string& text,
@@ -45,7 +61,7 @@ class Printer {
     ReserveForCallee();
     for (Value value = 0; value < std::ssize(program_.instructions); ++value) {
       const Instruction& instruction = program_.instructions[value];
-      if (instruction.op == Op::kConstant || instruction.op == Op::kSecond)
+      if (instruction.op == Op::kConstant || instruction.op == Op::kNext)
         continue;
       const bool access = IsAccess(instruction);
       const bool effect =
@@ -57,6 +73,7 @@ class Printer {
         PrintAccess(value, instruction);
         continue;
       }
+      if (IsInline(instruction)) continue;
       if (ClosesBlock(instruction.op)) indent_.resize(indent_.size() - 2);
       absl::StrAppend(&text_, indent_, Statement(value, instruction), "\n");
       if (OpensBlock(instruction.op)) indent_ += "  ";
@@ -76,15 +93,20 @@ class Printer {
     text_ += "\");\n";
   }
 
+  // The load that `value` is a number of, and which; or itself and 0.
+  std::pair<Value, int> SourceOf(Value value) const {
+    int part = 0;
+    for (; program_.instructions[value].op == Op::kNext; ++part)
+      value = program_.instructions[value].operands[0];
+    return {value, part};
+  }
+
   // Accesses under one condition wait to be printed as one block, so that they
   // cost one branch. Arithmetic may overtake them unless it needs their result.
   bool NeedsPending(const Instruction& instruction) const {
     return absl::c_any_of(instruction.operands, [&](Value operand) {
-      if (operand == kNoValue) return false;
-      const Instruction& source = program_.instructions[operand];
-      return absl::c_binary_search(pending_loads_, source.op == Op::kSecond
-                                                       ? source.operands[0]
-                                                       : operand);
+      return operand != kNoValue &&
+             absl::c_binary_search(pending_loads_, SourceOf(operand).first);
     });
   }
 
@@ -130,29 +152,54 @@ class Printer {
                         "_function)(", arguments, ", 0)");
   }
 
+  // Whether `access` loads two short floats, which then stay in one register.
+  bool LoadsWord(const Instruction& access) const {
+    return access.op == Op::kLoad && ElementWidth(access) == 2 &&
+           !Conversion(access.storage).empty() &&
+           CallbackOf(program_, access) == plan::Callback::kNone;
+  }
+
   std::string StoredType(const Instruction& access) const {
+    return access.widened ? absl::StrCat("Wide<", ElementType(access), ">")
+                          : ElementType(access);
+  }
+
+  std::string ElementType(const Instruction& access) const {
+    if (LoadsWord(access)) return "u32";
     const std::string_view scalar =
         IsInteger(access.storage)
             ? (access.storage == plan::Scalar::kInt8 ? "signed char" : "short")
         : !ConversionOf(access).empty() ? "u16"
                                         : TypeName(MovedType(program_, access));
-    return access.width == 2 ? absl::StrCat("Two<", scalar, ">")
-                             : std::string(scalar);
+    return ElementWidth(access) == 2 ? absl::StrCat("Two<", scalar, ">")
+                                     : std::string(scalar);
+  }
+
+  // The address of `access`, with what a workgroup shares first.
+  std::string PlaceOf(const Instruction& access) const {
+    std::string place = SpaceName(access.space);
+    const auto add = [&](MemoryOperand offset) {
+      if (access.operands[offset] != kNoValue)
+        absl::StrAppend(&place, " + ", Name(access.operands[offset]));
+    };
+    const int64_t far =
+        access.space == kLds ? 0 : access.immediate / kNearBytes * kNearBytes;
+    add(kWideOffset);
+    if (far != 0) absl::StrAppend(&place, " + Far(", far, ")");
+    add(kNarrowOffset);
+    if (access.immediate != far)
+      absl::StrAppend(&place, " + ", access.immediate - far);
+    return place;
   }
 
   // The expression that makes `access`.
   std::string Move(const Instruction& access) const {
-    std::string place = SpaceName(access.space);
-    for (const int offset : {kWideOffset, kNarrowOffset}) {
-      if (access.operands[offset] != kNoValue)
-        absl::StrAppend(&place, " + ", Name(access.operands[offset]));
-    }
-    if (access.immediate != 0) absl::StrAppend(&place, " + ", access.immediate);
+    const std::string place = PlaceOf(access);
+    if (access.op == Op::kPrefetch)
+      return absl::StrCat("Prefetch(", place, ")");
     const bool loads = access.op == Op::kLoad;
-    std::string numbers = loads ? "" : Stored(access, kFirstStored);
-    if (!loads && access.width == 2)
-      numbers =
-          absl::StrCat("{", numbers, ", ", Stored(access, kSecondStored), "}");
+    const std::string numbers =
+        loads ? "" : Stored(access, kFirstStored, access.width);
     if (access.space == kCounters) {
       return absl::StrCat(access.op == Op::kFetchAdd  ? "FetchAdd"
                           : access.op == Op::kRelease ? "Release"
@@ -162,6 +209,16 @@ class Printer {
     if (CallbackOf(program_, access) != plan::Callback::kNone)
       return Callback(access, numbers);
     const std::string type = StoredType(access);
+    // In LDS it has its full alignment, which the hardware needs there.
+    if (access.widened) {
+      return absl::StrCat(loads ? "WideIn<" : "WideOut<", type, ", ",
+                          access.width * plan::Bytes(access.storage) /
+                              (access.space == kLds ? 1 : 2),
+                          ", ", access.streaming, ">(", place,
+                          loads ? "" : ", ", numbers, ")");
+    }
+    if (has_pairs_ && loads && access.space == kLds && type == "float")
+      return absl::StrCat("LoadLane(", place, ")");
     if (access.streaming) {
       return absl::StrCat(loads ? "StreamIn<" : "StreamOut<", type, ", u",
                           8 * access.width * plan::Bytes(access.storage), ">(",
@@ -188,18 +245,28 @@ class Printer {
                     result, Move(access), ";\n");
   }
 
-  std::string Stored(const Instruction& store, MemoryOperand operand) const {
+  // The `count` numbers from `operand` on.
+  std::string Stored(const Instruction& store, int operand, int count) const {
+    if (count > 1)
+      return absl::StrCat("{", Stored(store, operand, count / 2), ", ",
+                          Stored(store, operand + count / 2, count / 2), "}");
     const std::string_view conversion = ConversionOf(store);
     const std::string name = Name(store.operands[operand]);
     return conversion.empty() ? name
                               : absl::StrCat("To", conversion, "(", name, ")");
   }
 
-  std::string Loaded(Value load, std::string_view member) const {
+  std::string Loaded(Value load, int part) const {
     const Instruction& instruction = program_.instructions[load];
+    const int width = ElementWidth(instruction);
+    std::string name = absl::StrCat("v", load);
+    if (instruction.widened) name += part < width ? ".low" : ".high";
+    if (LoadsWord(instruction)) {
+      name += part % 2 == 0 ? "" : " >> 16";
+    } else if (width == 2) {
+      name += part % 2 == 0 ? ".x" : ".y";
+    }
     const std::string_view conversion = ConversionOf(instruction);
-    const std::string name =
-        absl::StrCat("v", load, instruction.width == 2 ? member : "");
     if (IsInteger(instruction.storage))
       return absl::StrCat("(", TypeName(instruction.type), ")", name);
     return conversion.empty()
@@ -209,9 +276,17 @@ class Printer {
 
   std::string Name(Value value) const {
     const Instruction& instruction = program_.instructions[value];
-    if (instruction.op == Op::kLoad) return Loaded(value, ".x");
-    if (instruction.op == Op::kSecond) {
-      return Loaded(instruction.operands[0], ".y");
+    if (instruction.op == Op::kLoad || instruction.op == Op::kNext) {
+      const auto [load, part] = SourceOf(value);
+      return Loaded(load, part);
+    }
+    if (IsInline(instruction)) {
+      const std::string first = Name(instruction.operands[0]);
+      if (instruction.op == Op::kNegate) return absl::StrCat("(- ", first, ")");
+      return instruction.op == Op::kLane
+                 ? first + (instruction.immediate == 0 ? ".x" : ".y")
+                 : absl::StrCat("Pair{", first, ", ",
+                                Name(instruction.operands[1]), "}");
     }
     if (instruction.op != Op::kConstant) return absl::StrCat("v", value);
     const auto real = std::bit_cast<double>(instruction.immediate);
@@ -254,8 +329,8 @@ class Printer {
       case Op::kMultiplyAdd:
         return define("Fma(", operand(0), ", ", operand(1), ", ", operand(2),
                       ")");
-      case Op::kNegate:
-        return define("-", operand(0));
+      case Op::kPair:
+        return define("Together(", operand(0), ", ", operand(1), ")");
       case Op::kHypotenuse:
         return define("Hypotenuse(", operand(0), ", ", operand(1), ")");
       case Op::kDivide:
@@ -279,7 +354,7 @@ class Printer {
       case Op::kAssign:
         return absl::StrCat(operand(0), " = ", operand(1), ";");
       case Op::kBarrier:
-        return "Barrier();";
+        return instruction.space == kLds ? "LdsBarrier();" : "Barrier();";
       case Op::kIf:
         return absl::StrCat("if (", operand(0), ") {");
       case Op::kElse:
@@ -294,9 +369,12 @@ class Printer {
                            {operand(1), operand(2)});
       // Run() prints these in other ways.
       case Op::kConstant:
-      case Op::kSecond:
+      case Op::kNegate:
+      case Op::kLane:
+      case Op::kNext:
       case Op::kLoad:
       case Op::kStore:
+      case Op::kPrefetch:
       case Op::kFetchAdd:
       case Op::kRelease:
       case Op::kAwait:
@@ -308,6 +386,8 @@ class Printer {
   const Program& program_;
   std::string& text_;
   const CallPrinter& print_call_;
+  const bool has_pairs_ = std::ranges::count(program_.instructions, Type::kPair,
+                                             &Instruction::type) > 0;
   std::string indent_ = "  ";
   Value condition_ = kNoValue;
   std::string pending_;

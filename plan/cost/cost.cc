@@ -26,6 +26,9 @@ constexpr int kDataPerTwiddleRegister = 8;
 constexpr double kTileRegisterShare = 0.625;
 constexpr int kMostTileRegisters = 64 << 10;
 
+// The instructions that packing leaves of each operation in single precision.
+constexpr double kPackedShare = 0.55;
+
 // Close to the largest of `terms`, and above it when two of them are alike.
 double SoftMaximum(std::initializer_list<double> terms) {
   double sum = 0;
@@ -40,9 +43,8 @@ int WavesOf(const Counts& counts, const Target& target) {
 // The registers of a thread, if `occupancy` workgroups share a unit.
 double RegistersAllowed(const Counts& counts, int occupancy,
                         const Target& target) {
-  const int64_t lanes =
-      target.simds * target.wave_size *
-      DivideUp(occupancy * WavesOf(counts, target), target.simds);
+  const int64_t lanes = target.simds * target.wave_size *
+                        SimdWaves(counts.threads, occupancy, target);
   return static_cast<double>(
       std::min<int64_t>(target.thread_registers, target.unit_registers / lanes /
                                                      target.register_granule *
@@ -52,9 +54,10 @@ double RegistersAllowed(const Counts& counts, int occupancy,
 // The cycles for which one workgroup keeps its unit's share of each resource.
 double MemoryCycles(const Counts& counts, const Target& target) {
   const Weights& weights = target.weights;
-  const double miss = weights.miss + weights.capacity_miss *
-                                         counts.cache_share *
-                                         counts.cache_share;
+  const double miss =
+      weights.miss +
+      (counts.relayed() ? weights.relay_miss : weights.slab_miss) *
+          counts.cache_share * counts.cache_share;
   const bool leaves_temporary = counts.cache_share > 0 && !counts.overwrites;
   const Transfer& load = counts.transfers.input;
   const Transfer& store = counts.transfers.output;
@@ -94,7 +97,7 @@ double CacheCycles(const Counts& counts, int occupancy, const Target& target) {
       (weights.request_queue * counts.transfers.input.requests +
        weights.table_miss * counts.table_bytes) /
           first_cache +
-      (counts.relayed ? weights.ticket : 0);
+      (counts.relayed() ? weights.ticket : 0);
   // Whatever else it does, the cache moves whole lines.
   return std::max(queued, (counts.transfers.input.cache_lines +
                            counts.transfers.output.cache_lines) *
@@ -107,7 +110,8 @@ double ArithmeticCycles(const Counts& counts, const Target& target) {
   const double float_cycles =
       counts.precision == Scalar::kDouble
           ? weights.double_operation / target.double_operations_per_cycle
-          : weights.single_operation / target.single_operations_per_cycle;
+          : weights.single_operation / target.single_operations_per_cycle *
+                (target.packs_singles ? kPackedShare : 1);
   return float_cycles * counts.float_operations +
          weights.other_operation * counts.other_operations /
              target.single_operations_per_cycle +
@@ -162,15 +166,16 @@ double Cycles(const Counts& counts, const Target& target) {
   const double arithmetic = ArithmeticCycles(counts, target);
   const double local = LocalCycles(counts, target);
   const double life =
-      weights.latency + (counts.relayed ? weights.ticket_latency : 0) +
+      (weights.latency + weights.exposed_memory * memory) *
+          (counts.looks_ahead ? weights.lookahead : 1) +
+      (counts.relayed() ? weights.ticket_latency : 0) +
       weights.barrier * counts.barriers + weights.serial * counts.serial.all() +
-      weights.exposed_memory * memory +
       weights.exposed_arithmetic * arithmetic + weights.exposed_local * local;
   const double each =
       SoftMaximum({memory, cache, arithmetic, local, life / occupancy}) *
-      (1 + weights.register_drag * static_cast<double>(counts.pressure.data));
-  // The passes of a relay, two or more, share their launch.
-  return (weights.launch + life) / (counts.relayed ? 2 : 1) +
+      (1 + weights.register_drag * static_cast<double>(counts.pressure.data) +
+       weights.few_waves / SimdWaves(counts.threads, occupancy, target));
+  return (weights.launch + life) * counts.launches +
          each * counts.groups / target.units;
 }
 

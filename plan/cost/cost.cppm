@@ -8,6 +8,7 @@ export module morpho.plan.cost;
 
 import morpho.plan.problem;
 import morpho.plan.target;
+import morpho.plan.tree.route;
 
 export namespace morpho::plan {
 
@@ -48,10 +49,12 @@ struct Instructions {
 struct Counts {
   Scalar precision = Scalar::kSingle;
   double groups = 1;
-  bool relayed = false;
   // As in the Route.
+  Launching launching = Launching::kSeparate;
+  double launches = 1;
   bool overwrites = false;
   double cache_share = 0;
+  bool looks_ahead = false;
   int threads = 1;
   // For a thread.
   Pressure pressure;
@@ -66,6 +69,10 @@ struct Counts {
   double table_bytes = 0;
   // Of the busiest thread.
   Instructions serial;
+
+  bool relayed() const { return launching == Launching::kRelay; }
+  // Whether it shares its kernel with other passes.
+  bool joint() const { return launching != Launching::kSeparate; }
 };
 
 // The barriers within one exchange. One in halves writes, reads, writes and
@@ -74,6 +81,11 @@ constexpr int BarriersOfExchange(bool split) { return split ? 3 : 1; }
 
 // The registers that one complex element takes.
 constexpr int Words(Scalar precision) { return Bytes(precision) / 2; }
+
+// Whether `target` does arithmetic in `precision` two numbers at a time.
+inline bool Packs(Scalar precision, const Target& target) {
+  return target.packs_singles && precision == Scalar::kSingle;
+}
 
 // The registers that a compiler will need for such a thread.
 int RegistersFor(Scalar precision, const Pressure& pressure,

@@ -12,6 +12,7 @@ module;
 module morpho.plan.cost.counter;
 
 import morpho.plan.cost.traffic;
+import morpho.plan.kernel.lookahead;
 
 namespace morpho::plan {
 namespace {
@@ -28,7 +29,7 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
                     const Target& target) {
   Box tile = TileBox(kernel, side);
   Box wave = WaveBox(kernel, side, target.wave_size);
-  if (route.batch > 1 || route.relayed_batches > 1) {
+  if (route.batch > 1 || route.batches > 1) {
     for (Box* box : {&tile, &wave}) box->Shift(route.layouts[side].distance);
   }
   const double instructions = tile.useful_bytes() / wave.useful_bytes();
@@ -46,6 +47,7 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
 Counter::Counter(Kernel& kernel, const Route& route, const Target& target)
     : kernel_(kernel), route_(route), target_(target) {
   kernel_.digits[kLinesDigit].size = 1;
+  kernel_.widens = target.widens;
   steps_ = CountSteps(kernel);
   for (const Step& step : kernel.steps) {
     if (&step != &kernel.steps.back())
@@ -57,14 +59,15 @@ void Counter::SetLines(int64_t lines) {
   lines_ = kernel_.digits[kLinesDigit].size = lines;
   shared_ = {
       .precision = kernel_.precision,
-      .groups =
-          static_cast<double>(GroupCount(kernel_, route_.batch) *
-                              std::max<int64_t>(route_.relayed_batches, 1)),
-      .relayed = route_.relayed_batches > 0,
+      .groups = static_cast<double>(GroupCount(kernel_, route_.batch) *
+                                    route_.batches),
+      .launching = route_.launching,
+      .launches = route_.launches,
       .overwrites = route_.overwrites,
       .cache_share = route_.cache_share,
+      .looks_ahead = LookaheadOf(kernel_, route_, target_).groups > 0,
       .lds_bytes = SideBytes(kernel_) +
-                   (route_.relayed_batches > 0 ? kRelayLdsBytes : 0),
+                   (route_.launching == Launching::kRelay ? kRelayLdsBytes : 0),
       .transfers = {TransferOn(Side::kInput, route_, kernel_, target_),
                     TransferOn(Side::kOutput, route_, kernel_, target_)}};
   for (const Step& step : kernel_.steps) {
@@ -98,8 +101,8 @@ std::vector<int> Counter::ThreadCounts() const {
       const int64_t threads =
           RoundUp(DivideUp(step.rounds * lines_, rounds), target_.wave_size);
       add(threads);
-      // The passes of a relay need a size in common.
-      if (shared_.relayed)
+      // The passes of one kernel need a size in common.
+      if (shared_.joint())
         add(static_cast<int64_t>(std::bit_ceil<uint64_t>(threads)));
     }
   }
@@ -152,12 +155,15 @@ Counts Counter::Count() const {
         .floats = times * step.float_operations,
         .others = times * (step.other_operations +
                            (kernel_.split_exchange ? step.lds_elements : 0))};
+    const bool in_twos = TakesNeighbours(kernel_, kernel_.steps[index]);
+    if (in_twos) thread.others -= static_cast<double>(held) / 2;
     double table_elements = 0;
     // A last round that leaves threads idle reads under a condition of its own.
     const int64_t full = all_rounds / threads;
     for (const Factors& factors : step.factors) {
       const auto fetches = static_cast<double>(
-          Fetches(kernel_.steps[index], factors, full) + rounds - full);
+          Fetches(kernel_.steps[index], factors, full, in_twos) + rounds -
+          full);
       if (kernel_.keeps_factors && lines_ <= factors.repeated_lines) {
         pressure.kept += std::llround(fetches * factors.count) * words;
         continue;
@@ -166,8 +172,15 @@ Counts Counter::Count() const {
       thread.table_reads += fetches * factors.reads;
       table_elements += fetches * factors.reads * factors.read_size;
     }
+    // Waves that are idle skip their work, except that in pairs.
+    const bool packed = Packs(kernel_.precision, target_);
+    // The parts of a pair that are read in turn have to be moved together.
+    if (packed && kernel_.split_exchange)
+      thread.others += times * step.lds_elements / 2;
     const double lanes =
-        static_cast<double>(RoundUp(all_rounds, target_.wave_size)) / times;
+        static_cast<double>(
+            RoundUp(all_rounds, packed ? threads : target_.wave_size)) /
+        times;
     counts.float_operations += lanes * thread.floats;
     counts.other_operations += lanes * (thread.others + thread.table_reads);
     counts.exchanged_bytes += lanes * times * step.lds_elements * element_bytes;
@@ -187,10 +200,15 @@ Counts Counter::Count() const {
 }
 
 int64_t Counter::Fetches(const Step& step, const Factors& factors,
-                         int64_t rounds) const {
-  const int threads = kernel_.threads;
+                         int64_t rounds, bool in_twos) const {
   if (rounds <= 1 || factors.dependences.empty())
     return std::min<int64_t>(rounds, 1);
+  // Two neighbours are as one round of twice the threads, and double the count
+  // if their factors differ.
+  const int threads = kernel_.threads * (in_twos ? 2 : 1);
+  rounds /= in_twos ? 2 : 1;
+  int64_t each = 1;
+  bool all_differ = false;
   // The factors of two rounds are the same if their keys are.
   absl::InlinedVector<uint64_t, kMostRegistersInRounds / 2> keys(rounds);
   for (auto [digit, values] : factors.dependences) {
@@ -209,16 +227,18 @@ int64_t Counter::Fetches(const Step& step, const Factors& factors,
     if (factors.shift && period % threads == 0 &&
         (threads % stride == 0 || stride % threads == 0))
       continue;
+    if (in_twos && stride % 2 == 1) each = 2;
     if (threads % period == 0) continue;
-    if (period >= rounds * threads && stride <= threads) return rounds;
-    for (int64_t round = 0; round < rounds; ++round) {
+    all_differ |= period >= rounds * threads && stride <= threads;
+    for (int64_t round = 0; round < rounds && !all_differ; ++round) {
       const int64_t place = round * threads % period;
       keys[round] = keys[round] * period +
                     (stride % threads == 0 ? place / stride : place);
     }
   }
+  if (all_differ) return each * rounds;
   absl::c_sort(keys);
-  return std::unique(keys.begin(), keys.end()) - keys.begin();
+  return each * (std::unique(keys.begin(), keys.end()) - keys.begin());
 }
 
 int BarriersOf(const Kernel& kernel) {

@@ -38,8 +38,8 @@ class Counter {
 
  private:
   // How many of the `rounds` of a thread in `step` have to get `factors` anew.
-  int64_t Fetches(const Step& step, const Factors& factors,
-                  int64_t rounds) const;
+  int64_t Fetches(const Step& step, const Factors& factors, int64_t rounds,
+                  bool in_twos) const;
 
   Kernel& kernel_;
   const Route& route_;

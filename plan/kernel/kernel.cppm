@@ -83,6 +83,15 @@ struct EdgeAxis {
   int64_t stride = 0;
 };
 
+// What a workgroup asks the cache for, so that memory stays busy while few
+// workgroups are loading.
+struct Lookahead {
+  // It is the tile of the workgroup that comes this many later; 0 for none.
+  int64_t groups = 0;
+  // The offsets to ask for from that tile's first element, fastest first.
+  std::vector<Progression> bytes;
+};
+
 // The load or the store of a kernel.
 struct Access {
   Encoding encoding;
@@ -102,6 +111,7 @@ struct Access {
   bool paired = false;
   // Whether the data should leave the cache first, as it is not needed again.
   bool streaming = false;
+  Lookahead lookahead = {};
   // A callback is called exactly once for each element.
   Callback callback = Callback::kNone;
   Measure measure = Measure::kNone;
@@ -161,6 +171,10 @@ struct Kernel {
   // Whether a convolution keeps its twiddles and chirp in registers for the way
   // back, instead of reading and multiplying them out again.
   bool keeps_factors = false;
+  // Whether its arithmetic is done two numbers at a time.
+  bool packed = false;
+  // Whether a thread moves neighbouring elements in one access.
+  bool widens = false;
   // The workgroups meant to share a unit.
   int occupancy = 1;
   LdsLayout lds;
@@ -194,6 +208,11 @@ inline constexpr int kRelayLdsBytes = 16;
 
 // The workgroups that `batch` items need.
 int64_t GroupCount(const Kernel& kernel, int64_t batch);
+
+// Whether the rounds of `step` come in twos, in which thread t takes the
+// numbers 2t and 2t + 1. They do where that lets it widen its loads or its
+// stores.
+bool TakesNeighbours(const Kernel& kernel, const Step& step);
 
 // The bytes that Rader's algorithm keeps in LDS beside the tile.
 int64_t SideBytes(const Kernel& kernel);

@@ -118,7 +118,8 @@ class Search {
 
   // Records the digits of the lanes in a spread of the step's phases.
   void Sample(const Step& step, Side side) {
-    const int64_t lanes = kernel_.Count(step.threaded);
+    const int spacing = TakesNeighbours(kernel_, step) ? 2 : 1;
+    const int64_t lanes = kernel_.Count(step.threaded) / spacing;
     const int64_t phases = DivideUp(lanes, phase_lanes_);
     const int64_t skip = phases / kSampledPhases | 1;
     for (int sample = 0; sample < kSampledPhases; ++sample) {
@@ -128,7 +129,7 @@ class Search {
       for (int64_t lane = start; lane < end; ++lane) {
         const size_t row = samples_.size();
         samples_.resize(row + digits_.size());
-        int64_t rest = lane;
+        int64_t rest = lane * spacing;
         for (const int digit : step.threaded) {
           const int64_t size = kernel_.digits[digit].size;
           if (size == 1) continue;

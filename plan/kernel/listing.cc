@@ -54,6 +54,9 @@ std::string Listing(const Kernel& kernel, Side side) {
       side == Side::kInput ? "  load" : "  store", " at ", ToString(offset),
       " + ", access.distance != 0 ? absl::StrCat(access.distance) : "distance",
       " item", access.streaming ? ", streaming" : "", "\n");
+  if (access.lookahead.groups > 0)
+    absl::StrAppend(&text, "    prefetch ", access.lookahead.groups,
+                    " workgroups ahead\n");
   for (const Guard& guard : access.guards)
     absl::StrAppend(&text, "    if ", ToString(guard.index), " < ",
                     guard.extent, "\n");
@@ -108,8 +111,9 @@ std::string ToString(const Kernel& kernel) {
   for (size_t index = 0; index < kernel.steps.size(); ++index) {
     const Step& step = kernel.steps[index];
     absl::StrAppend(&text, "  step ", index + 1, ": threads count ",
-                    Names(step.threaded), ", each holds ", Names(step.held),
-                    "\n");
+                    Names(step.threaded),
+                    TakesNeighbours(kernel, step) ? " in twos" : "",
+                    ", each holds ", Names(step.held), "\n");
     for (const Stage& stage : step.stages)
       absl::StrAppend(&text, "    ", ToString(stage), "\n");
     if (index >= kernel.lds.exchanges.size()) continue;

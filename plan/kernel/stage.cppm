@@ -135,14 +135,22 @@ struct Collapse : Regrouping {
   Formula formula() const { return Named("collapse into % from %"); }
 };
 
-// The same two for Rader's algorithm, with `digit` = g^`parts` on the way in
-// and g^-`parts` on the way out. Between them element zero waits in LDS, beside
-// the tile.
-struct RaderGather : Regrouping {
-  Formula formula() const { return Named("Rader's gather, % = g^%"); }
+// The same two for Rader's algorithm, with `digit` = g^`exponent` on the way in
+// and g^-`exponent` on the way out. Between them element zero waits in LDS,
+// beside the tile.
+struct RaderPermutation : Regrouping {
+  // In the digits of `parts`, and in their order.
+  Form exponent;
 };
-struct RaderScatter : Regrouping {
-  Formula formula() const { return Named("Rader's scatter, % = g^-%"); }
+struct RaderGather : RaderPermutation {
+  Formula formula() const {
+    return {"Rader's gather, % = g^%", {{{digit}}, exponent}};
+  }
+};
+struct RaderScatter : RaderPermutation {
+  Formula formula() const {
+    return {"Rader's scatter, % = g^-%", {{{digit}}, exponent}};
+  }
 };
 
 // As ChirpSpectrum, for the sequence w`prime` ^ (g^-j). It also adds element

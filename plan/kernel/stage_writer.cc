@@ -4,10 +4,12 @@ module;
 #include <cassert>
 #include <cstdint>
 #include <iterator>
+#include <numeric>
 #include <optional>
 #include <ranges>
 #include <span>
 #include <utility>
+#include <vector>
 
 module morpho.plan.kernel.stage_writer;
 
@@ -197,16 +199,51 @@ class StageWriter {
             piece.bluestein_length};
   }
 
+  // `digits` in runs whose sizes are coprime, each as a transform of its own.
+  std::vector<PieceDigits> CoprimeRuns(const PieceDigits& digits) const {
+    std::vector<PieceDigits> runs(1);
+    for (const Term& term : digits.time) {
+      PieceDigits& run = runs.back();
+      run.frequency.push_back({term.digit, kernel_.Count(run.order)});
+      run.order.push_back(term.digit);
+      run.time = Scaled(run.time, kernel_.digits[term.digit].size) +
+                 Form{{term.digit}};
+      if (term.weight > 1 &&
+          std::gcd(kernel_.Count(run.order), term.weight) == 1)
+        runs.emplace_back();
+    }
+    return runs;
+  }
+
+  // The convolution's length n is a product of coprime runs m, and Good-Thomas
+  // joins them with no twiddle. With c = n / m, its indices are the sums of
+  // c * time and of c * (1 / c mod m) * frequency, modulo n. They cost nothing,
+  // as they only order the tables.
+  void WriteRader(int digit, PieceDigits digits) {
+    const std::vector<PieceDigits> runs = CoprimeRuns(digits);
+    const int64_t length = kernel_.Count(digits.order);
+    RaderPermutation permutation = {{digit, digits.time}, {}};
+    digits.frequency.clear();
+    for (const PieceDigits& run : runs) {
+      const int64_t size = kernel_.Count(run.order);
+      const int64_t others = length / size;
+      permutation.exponent = permutation.exponent + Scaled(run.time, others);
+      digits.frequency =
+          digits.frequency +
+          Scaled(run.frequency, others * InverseModulo(others, size));
+    }
+    writer_.Open(RaderGather{permutation});
+    for (const PieceDigits& run : runs) WriteForward(run, {});
+    writer_.Add(RaderSpectrum{InReadingOrder(digits), length + 1});
+    for (const PieceDigits& run : std::views::reverse(runs)) WriteBackward(run);
+    writer_.Close(RaderScatter{permutation});
+  }
+
   void WritePrime(int digit, const Factor& factor) {
     const PieceDigits digits =
         AddPieceDigits(kernel_, Digit(kernel_.digits[digit]), factor.radices,
                        /*returns=*/true);
-    if (factor.method == Method::kRader) {
-      writer_.Open(RaderGather{{digit, digits.time}});
-      WriteConvolution(digits,
-                       RaderSpectrum{InReadingOrder(digits), factor.size});
-      return writer_.Close(RaderScatter{{digit, digits.time}});
-    }
+    if (factor.method == Method::kRader) return WriteRader(digit, digits);
     const Chirp chirp = {digits.time, factor.size};
     writer_.Open(Expand{{digit, digits.time}});
     writer_.Hold(digits.order.front());

@@ -115,6 +115,25 @@ absl::Status CheckCombination(const Description& description) {
   return absl::OkStatus();
 }
 
+// Whether the last of `loops` can be a batch. A kernel does not know a batch's
+// strides, so it could not coalesce along one that is the input's fastest.
+bool CanBeBatch(std::span<const Dimension> loops,
+                std::span<const Dimension> axes) {
+  const Dimension& last = loops.back();
+  const auto is_faster_output = [&](const Dimension& other) {
+    return std::abs(other.strides.output) < std::abs(last.strides.output);
+  };
+  const auto is_slower_input = [&](const Dimension& other) {
+    return &other == &last ||
+           std::abs(other.strides.input) > std::abs(last.strides.input);
+  };
+  const bool fastest_input = !axes.empty() && last.strides.input != 0 &&
+                             std::ranges::all_of(axes, is_slower_input) &&
+                             std::ranges::all_of(loops, is_slower_input);
+  return last.spectrum_stride == 0 && !fastest_input &&
+         std::ranges::all_of(axes, is_faster_output);
+}
+
 // Adds `loops` after the transformed dimensions of `problem`, but for one that
 // can be its batch.
 void AddLoops(std::vector<Dimension> loops, Problem& problem) {
@@ -127,11 +146,7 @@ void AddLoops(std::vector<Dimension> loops, Problem& problem) {
                           {axis.strides.input * problem.hop,
                            axis.strides.output * problem.hop}});
   }
-  if (!loops.empty() && loops.back().spectrum_stride == 0 &&
-      std::ranges::all_of(dimensions, [&](const Dimension& axis) {
-        return std::abs(axis.strides.output) <
-               std::abs(loops.back().strides.output);
-      })) {
+  if (!loops.empty() && CanBeBatch(loops, dimensions)) {
     problem.batch = loops.back();
     loops.pop_back();
   }
@@ -210,7 +225,8 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
       .window = description.window,
       .measure = description.measure,
       .filters = !description.spectrum_shape.empty(),
-      .hop = description.hop};
+      .hop = description.hop,
+      .work_limit = description.work_limit};
   const std::vector<int64_t> spectrum_strides =
       PackedStrides(description.spectrum_shape);
   std::vector<Dimension> axes;

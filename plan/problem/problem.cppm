@@ -18,6 +18,9 @@ export namespace morpho::plan {
 inline constexpr int64_t kMaxLength = int64_t{1} << 40;
 inline constexpr int kMaxRank = 64;
 
+// A limit on work memory that every plan is within.
+inline constexpr int64_t kNoWorkLimit = INT64_MAX;
+
 // The two arrays of a transform, or of one of its passes.
 enum class Side { kInput, kOutput };
 inline constexpr Side kSides[] = {Side::kInput, Side::kOutput};
@@ -128,6 +131,8 @@ struct Description {
   // If not 0, the one axis is taken in blocks that start this far apart in both
   // arrays. Each block gives this many outputs, and nothing wraps round.
   int64_t hop = 0;
+  // The most work memory that a plan may ask for, in bytes.
+  int64_t work_limit = kNoWorkLimit;
 };
 
 // The `count` elements from index `first` that an array holds of an axis. Both
@@ -159,7 +164,8 @@ struct Problem {
   // axis of a real transform leads. The rest are looped over, fastest first.
   std::vector<Dimension> dimensions;
   int rank = 0;
-  // A loop that is slower than all of `dimensions`; of length 1 if none is.
+  // A loop that is slower than all of `dimensions` in the output, and not the
+  // fastest in the input; of length 1 if there is none.
   Dimension batch;
   PerSide<bool> planar;
   bool in_place = false;
@@ -174,6 +180,7 @@ struct Problem {
   bool filters = false;
   // If not 0, `dimensions[rank]` counts blocks.
   int64_t hop = 0;
+  int64_t work_limit = kNoWorkLimit;
 
   bool operator==(const Problem&) const = default;
 };

@@ -25,6 +25,15 @@ TEST(ProblemTest, DropsUnitAxesAndMergesLoops) {
   EXPECT_TRUE(problem == MakeProblem({.shape = {6, 8}, .axes = {1}}).value());
 }
 
+TEST(ProblemTest, TheInputsFastestAxisIsNoBatch) {
+  const Problem problem =
+      MakeProblem({.shape = {8, 5}, .axes = {0}, .strides = {{5, 1}, {1, 8}}})
+          .value();
+  EXPECT_THAT(problem.dimensions,
+              ElementsAre(Dimension{8, {10, 2}}, Dimension{5, {2, 16}}));
+  EXPECT_EQ(problem.batch.length, 1);
+}
+
 TEST(ProblemTest, PadsRealRowsInPlace) {
   const Problem problem =
       MakeProblem(

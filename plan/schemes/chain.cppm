@@ -43,8 +43,8 @@ struct Chain {
   Scalar precision = Scalar::kSingle;
   // The complex elements that each pass moves.
   double elements = 1;
-  // Whether the first axis is the fastest dimension in memory.
-  bool contiguous = false;
+  // Whether the first axis is the fastest dimension on each side.
+  PerSide<bool> contiguous = {};
   // Whether they run from the last to the first, as on the way back to reals.
   bool backward = false;
   // Whether the chain is the forward half of a convolution, whose last pass

@@ -170,8 +170,8 @@ class Search {
     const bool starts = from.axis == 0 && from.done == 1;
     const bool finishes_first = from.axis == 0 && to.axis > 0;
     // The first piece of a long axis reads columns and writes rows.
-    rough.rows.input = chain_.contiguous && starts && finishes_first;
-    rough.rows.output = chain_.contiguous && starts;
+    rough.rows.input = chain_.contiguous.input && starts && finishes_first;
+    rough.rows.output = chain_.contiguous.output && starts;
     // The last piece of half a real axis has a pass to itself, with paired
     // lines.
     if (chain_.axes.front().is_half() && finishes_first) {
@@ -187,7 +187,8 @@ class Search {
 
     // A convolution need not reorder, so only a pass that finishes the first
     // axis takes rows.
-    rough.rows.input = rough.rows.output = chain_.contiguous && finishes_first;
+    for (const Side side : kSides)
+      rough.rows[side] = chain_.contiguous[side] && finishes_first;
     if (to.axis < std::ssize(chain_.axes)) return 2 * Cycles(rough, target_);
     sum.steps = 2 * sum.steps - 1;
     sum.exchanges = 2 * sum.exchanges - 1;

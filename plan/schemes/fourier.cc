@@ -96,7 +96,7 @@ class Planner {
       return Leaves(candidate.root).size() > 1;
     };
     if (whole_.wanted.empty() && whole_.axes.size() == 1 &&
-        ChainOf(whole_.axes).contiguous &&
+        ChainOf(whole_.axes).contiguous == PerSide{true, true} &&
         whole_.axes.front().length <= capacity / kSafeRowDivisor &&
         !absl::c_all_of(options, is_several)) {
       std::erase_if(options, is_several);
@@ -118,12 +118,15 @@ class Planner {
   Chain ChainOf(std::vector<Axis> axes) const {
     Chain chain = whole_;
     chain.axes = std::move(axes);
-    const int64_t stride = std::abs(
-        problem_.dimensions[chain.axes.front().dimension].strides.output);
-    chain.contiguous =
-        absl::c_all_of(problem_.dimensions, [&](const Dimension& other) {
-          return std::abs(other.strides.output) >= stride || other.length == 1;
-        });
+    const Dimension& first = problem_.dimensions[chain.axes.front().dimension];
+    for (const Side side : kSides) {
+      chain.contiguous[side] =
+          absl::c_all_of(problem_.dimensions, [&](const Dimension& other) {
+            return std::abs(other.strides[side]) >=
+                       std::abs(first.strides[side]) ||
+                   other.length == 1;
+          });
+    }
     return chain;
   }
 

@@ -99,7 +99,7 @@ std::vector<Kernel> MakeKernels(std::span<const Route> routes,
   }
   for (Shape& shape : joint.shapes)
     shape.counts.lds_bytes =
-        lds_bytes + (shape.counts.relayed ? kRelayLdsBytes : 0);
+        lds_bytes + (shape.counts.relayed() ? kRelayLdsBytes : 0);
   return kernels;
 }
 

@@ -1,5 +1,5 @@
 // Shapes the passes that make up one kernel: a single pass, or the passes of a
-// relay, which share their threads, registers and LDS.
+// relay or a pipeline, which share their threads, registers and LDS.
 
 module;
 

@@ -21,6 +21,7 @@ import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.kernel.lds_layout;
 import morpho.plan.kernel.listing;
+import morpho.plan.kernel.lookahead;
 import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
 
@@ -53,6 +54,18 @@ void Ascend(Factoring& factoring) {
                  return factor.method != Method::kButterfly;
                }));
   for (Factor& factor : factoring) absl::c_reverse(factor.radices);
+}
+
+// Gives each of Rader's convolutions radices that need no twiddles between
+// them.
+Outline WithCoprimeRadices(Outline outline, int cap) {
+  for (Factoring& factoring : outline.factorings) {
+    for (Factor& factor : factoring) {
+      if (factor.method == Method::kRader)
+        factor.radices = CoprimeRadices(factor.size - 1, cap);
+    }
+  }
+  return outline;
 }
 
 // Whether a step would hold digits of two pieces.
@@ -93,11 +106,13 @@ std::vector<Outline> Outlines(const Route& route) {
       for (const std::vector<Factoring>& each : options) {
         outline.factorings.push_back(each[std::min(rank, each.size() - 1)]);
       }
-      add(outline);
-      // Ending on the largest radix suits some stores, and brings the small
-      // radices of two pieces together.
-      if (!pieces.empty()) Ascend(outline.factorings.back());
-      add(outline);
+      for (Outline each : {outline, WithCoprimeRadices(outline, cap)}) {
+        add(each);
+        // Ending on the largest radix suits some stores, and brings the small
+        // radices of two pieces together.
+        if (!pieces.empty()) Ascend(each.factorings.back());
+        add(each);
+      }
     }
   }
   return outlines;
@@ -191,7 +206,7 @@ class Search {
     if (std::isinf(cycles) || MaySpill(counts, target_) ||
         (!word_.empty() && !absl::EqualsIgnoreCase(word_, ShapeWord(kernel))))
       return;
-    if (counts.relayed) {
+    if (counts.joint()) {
       const auto rival = absl::c_find_if(best_, [&](const Shape& shape) {
         return shape.counts.threads == counts.threads &&
                Occupancy(shape.counts, target_) == Occupancy(counts, target_);
@@ -246,15 +261,18 @@ Kernel MakeKernel(const Route& route, const Shape& shape,
   kernel.threads = counts.threads;
   kernel.split_exchange = shape.split_exchange;
   kernel.keeps_factors = shape.keeps_factors;
+  kernel.packed = Packs(kernel.precision, target);
+  kernel.widens = target.widens;
   kernel.occupancy = Occupancy(counts, target);
   kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
+  kernel.accesses.input.lookahead = LookaheadOf(kernel, route, target);
   const int64_t share =
       target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
   const int64_t most_bytes = std::clamp<int64_t>(
       std::min(share, counts.lds_bytes + counts.lds_bytes / kCellsPerSpareCell),
       counts.lds_bytes, target.group_lds_bytes);
   kernel.lds = LayOutLds(
-      kernel, most_bytes - (counts.relayed ? kRelayLdsBytes : 0), target);
+      kernel, most_bytes - (counts.relayed() ? kRelayLdsBytes : 0), target);
   return kernel;
 }
 

@@ -25,9 +25,10 @@ struct Shape {
   double cycles = 0;
 };
 
-// At most `count` shapes that fit `target`, fastest first. For a pass of a
-// relay they differ in their threads or in how many workgroups share a unit. If
-// there is a `word`, in either case, only shapes with that ShapeWord() count.
+// At most `count` shapes that fit `target`, fastest first. For a pass that
+// shares its kernel they differ in their threads or in how many workgroups
+// share a unit. If there is a `word`, in either case, only shapes with that
+// ShapeWord() count.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
                               int count, std::string_view word = "");
 

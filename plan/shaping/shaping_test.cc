@@ -76,7 +76,10 @@ TEST(ShapingTest, ATileLargerThanLdsIsExchangedInHalves) {
 
 TEST(JointShapesTest, ThePassesOfARelayShareThreadsAndLds) {
   std::vector<Route> routes = {Lines(243, 1000), Lines(1000, 243)};
-  for (Route& route : routes) route.relayed_batches = 100;
+  for (Route& route : routes) {
+    route.launching = Launching::kRelay;
+    route.batches = 100;
+  }
   const std::vector<JointShape> joint_shapes =
       BestJointShapes(routes, FindTarget("sm_90").value(), 8);
   ASSERT_FALSE(joint_shapes.empty());

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <vector>
 
 module morpho.plan.tree.factoring;
@@ -40,6 +41,29 @@ std::vector<int64_t> Radices(int64_t length, int cap) {
   }
   for (int count = 0; !Split(length, count, cap, radices);) ++count;
   std::ranges::sort(radices, std::greater());
+  return radices;
+}
+
+std::vector<int64_t> CoprimeRadices(int64_t length, int cap) {
+  std::vector<int64_t> powers;
+  for (const int64_t prime : PrimeFactors(length)) {
+    if (powers.empty() || powers.back() % prime != 0) powers.push_back(1);
+    powers.back() *= prime;
+  }
+  std::ranges::sort(powers, std::greater());
+  std::vector<int64_t> parts;
+  for (const int64_t power : powers) {
+    const auto least = std::ranges::min_element(parts);
+    if (least != parts.end() && *least * power <= cap) {
+      *least *= power;
+    } else {
+      parts.push_back(power);
+    }
+  }
+  std::ranges::sort(parts, std::greater());
+  std::vector<int64_t> radices;
+  for (const int64_t part : parts)
+    std::ranges::copy(Radices(part, cap), std::back_inserter(radices));
   return radices;
 }
 

@@ -35,4 +35,8 @@ using Factoring = std::vector<Factor>;
 // and most even radices, descending. Only a prime exceeds `cap`.
 std::vector<int64_t> Radices(int64_t length, int cap);
 
+// The same, but with no prime shared among radices unless its power exceeds
+// `cap`. Radices that share one stand together.
+std::vector<int64_t> CoprimeRadices(int64_t length, int cap);
+
 }  // namespace morpho::plan

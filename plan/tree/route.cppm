@@ -48,6 +48,16 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+// How the passes of a sweep are launched.
+enum class Launching {
+  // Each as a kernel of its own.
+  kSeparate,
+  // As one kernel, each launch of which takes every pass one slab further.
+  kPipeline,
+  // As one launch, whose workgroups wait for each other.
+  kRelay,
+};
+
 // A pass between two layouts: all that a kernel is made from.
 struct Route {
   Pass pass;
@@ -59,9 +69,11 @@ struct Route {
   bool overwrites = false;
   // The batch items of one launch.
   int64_t batch = 1;
-  // If not 0, the pass belongs to a relay, whose one launch takes this many
-  // such batches.
-  int64_t relayed_batches = 0;
+  // Unless it is separate, the pass takes so many such batches, and is charged
+  // with so many launches.
+  Launching launching = Launching::kSeparate;
+  int64_t batches = 1;
+  double launches = 1;
   // Whether each side is expected to be in the last-level cache.
   PerSide<bool> cached = {};
   // The share of that cache which the data between passes then takes.

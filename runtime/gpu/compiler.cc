@@ -149,8 +149,8 @@ absl::StatusOr<int> NumberBefore(std::string_view log, std::string_view unit) {
 // of the compiler need not know them.
 std::vector<std::string> FlagsFor(std::string_view architecture) {
   if (IsAmd(architecture)) {
-    // Packing f32 operations in pairs saves at most 8% of the vector
-    // instructions on gfx90a, and takes up to twice the registers.
+    // Morpho makes its own pairs. The compiler's save at most 8% of the vector
+    // instructions on gfx90a, and take up to twice the registers.
     return {absl::StrCat("--offload-arch=", architecture), "-O3",
             "-fno-slp-vectorize", "--hiprtc-no-builtin-header", "-nogpulib"};
   }
@@ -255,13 +255,18 @@ absl::StatusOr<Binary> CompileAgain(const std::string& source,
   return CompileAndKeep(key, source, architecture);
 }
 
-absl::StatusOr<Binary> CompileOnce(const std::string& source,
-                                   std::string_view architecture) {
+absl::StatusOr<std::shared_ptr<const Binary>> CompileAndHold(
+    const std::string& source, std::string_view architecture) {
   static absl::NoDestructor<SharedCache<std::string, Binary>> binaries;
   MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
-  MORPHO_ASSIGN_OR_RETURN(const auto binary, binaries->Get(key, [&] {
-    return ThroughCache(key, source, architecture);
-  }));
+  return binaries->Get(key,
+                       [&] { return ThroughCache(key, source, architecture); });
+}
+
+absl::StatusOr<Binary> CompileOnce(const std::string& source,
+                                   std::string_view architecture) {
+  MORPHO_ASSIGN_OR_RETURN(const auto binary,
+                          CompileAndHold(source, architecture));
   return *binary;
 }
 

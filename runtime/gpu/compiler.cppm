@@ -2,6 +2,7 @@
 
 module;
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,10 @@ absl::StatusOr<Binary> Compile(const std::string& source,
 // for one source at once share its compile.
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture);
+
+// The same. The cache in memory has the result for as long as it is held.
+absl::StatusOr<std::shared_ptr<const Binary>> CompileAndHold(
+    const std::string& source, std::string_view architecture);
 
 // Compiles `source`, and replaces what the caches had for it.
 absl::StatusOr<Binary> CompileAgain(const std::string& source,

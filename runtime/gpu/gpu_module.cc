@@ -21,7 +21,7 @@ import morpho.runtime.gpu.driver;
 namespace morpho::runtime {
 namespace {
 
-// More than a relay of five passes has, so that a launch allocates nothing.
+// More than a kernel of five passes has, so that a launch allocates nothing.
 constexpr int kUsualParameters = 192;
 
 // Where the value of `parameter` lies. A 32-bit integer is the low half of its
@@ -68,7 +68,7 @@ class GpuModule final : public Module {
       }));
       kernels_.push_back({function, entry.threads(), entry.lds_bytes(),
                           entry.passes.front().real == codegen::Type::kFloat,
-                          codegen::SignatureOf(entry)});
+                          entry.is_relay(), codegen::SignatureOf(entry)});
     }
     return absl::OkStatus();
   }
@@ -82,13 +82,13 @@ class GpuModule final : public Module {
     absl::InlinedVector<const void*, kUsualParameters> parameters;
     for (const codegen::Parameter& parameter : kernel.signature) {
       parameters.push_back(PlaceOf(parameter,
-                                   parameter.pass == codegen::kRelay
+                                   parameter.pass == codegen::kDispatcher
                                        ? first
                                        : launch.passes[parameter.pass],
                                    kernel.single ? singles.data() : nullptr));
     }
     const Driver& driver = caller_.driver();
-    if (launch.passes.size() > 1) {
+    if (kernel.is_relay) {
       MORPHO_RETURN_IF_ERROR(caller_.Enqueue("clear counters", [&] {
         return driver.fill_words(first.counters.pointer, 0,
                                  first.integers[codegen::kSlices] + 1, stream);
@@ -107,6 +107,7 @@ class GpuModule final : public Module {
     int threads;
     int lds_bytes;
     bool single;
+    bool is_relay;
     codegen::Signature signature;
   };
 

@@ -100,6 +100,20 @@ TEST_F(GpuTargetTest, UnderABorrowedNameWorkgroupsFitTheSmallerChips) {
   EXPECT_EQ(target.cache_bytes, 2 * kMebi);
 }
 
+TEST_F(GpuTargetTest, PortableIsAmdsFormOnAnyCard) {
+  const plan::Target native = NamedTarget("sm_90").value();
+  EXPECT_TRUE(native.relays && native.lookahead_bytes > 0);
+  setenv("MORPHO_PORTABLE", "1", /*replace=*/1);
+  const plan::Target portable = NamedTarget("sm_90").value();
+  EXPECT_FALSE(portable.relays || portable.lookahead_bytes > 0);
+  EXPECT_EQ(portable.group_lds_bytes, 64 * kKibi);
+  EXPECT_EQ(TargetWith({"gfx950", 64, 256, 160 * kKibi}).group_lds_bytes,
+            64 * kKibi);
+  setenv("MORPHO_PORTABLE", "yes", /*replace=*/1);
+  MORPHO_EXPECT_ERROR(NamedTarget("sm_90"), "is 'yes', but takes 0 or 1");
+  unsetenv("MORPHO_PORTABLE");
+}
+
 TEST_F(GpuTargetTest, AVariableOverridesTheCache) {
   setenv("MORPHO_LAST_LEVEL_CACHE", "50331648", /*replace=*/1);
   EXPECT_EQ(TargetWith({}).cache_bytes, 48 * kMebi);

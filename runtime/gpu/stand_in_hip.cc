@@ -249,6 +249,8 @@ int hipGetDevicePropertiesR0000(void* properties, int) {
 int hipMalloc(void** pointer, size_t bytes) {
   Block();
   if (FailsNow("allocate")) return kOutOfMemory;
+  if (bytes > TheRecord().memory_bytes - TheRecord().live_bytes)
+    return TheRecord().last_error = kOutOfMemory;
   const auto freed = TheState().freed.extract(bytes);
   *pointer = freed ? freed.mapped() : std::malloc(bytes);
   TheState().allocations[static_cast<char*>(*pointer)] = {

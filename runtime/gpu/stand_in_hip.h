@@ -8,6 +8,7 @@
 #define MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <utility>
@@ -48,6 +49,8 @@ struct Record {
   // Allocations, modules and events that were not given back.
   int live_objects = 0;
   size_t live_bytes = 0;
+  // An allocation fails that would take `live_bytes` past this.
+  size_t memory_bytes = SIZE_MAX;
   // If so, a launch is not done until something waits for it.
   bool busy = false;
   // If so, no stream or event can be waited for during a capture, in any mode.

@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <deque>
 #include <iterator>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -38,14 +39,16 @@ PassArguments ArgumentsOf(const Call& call, const Launch& launch) {
   return arguments;
 }
 
-absl::Status RunRelay(const codegen::Entry& entry, const Launch& launch,
-                      const Observer& observer) {
+absl::Status RunDispatcher(const codegen::Entry& entry, const Launch& launch,
+                           const Observer& observer) {
   const PassArguments& shared = launch.passes.front();
-  const int64_t cleared =
-      (shared.integers[codegen::kSlices] + 1) * int64_t{sizeof(uint32_t)};
-  if (shared.counters.end < cleared)
-    return absl::InternalError("sim: a relay's counters are out of bounds");
-  std::fill_n(shared.counters.pointer, cleared, std::byte{0});
+  if (entry.is_relay()) {
+    const int64_t cleared =
+        (shared.integers[codegen::kSlices] + 1) * int64_t{sizeof(uint32_t)};
+    if (shared.counters.end < cleared)
+      return absl::InternalError("sim: a relay's counters are out of bounds");
+    std::fill_n(shared.counters.pointer, cleared, std::byte{0});
+  }
 
   std::deque<Workgroup> passes;
   for (const codegen::Program& pass : entry.passes)
@@ -58,17 +61,21 @@ absl::Status RunRelay(const codegen::Entry& entry, const Launch& launch,
   std::vector<Workgroup*> idle;
   while (std::ssize(idle) < std::min<int64_t>(launch.groups, kResidentGroups))
     idle.push_back(
-        &resident.emplace_back(entry.relay.value(), unobserved, callee));
+        &resident.emplace_back(entry.dispatcher.value(), unobserved, callee));
 
+  std::mt19937 random(launch.groups);
+  // Only a relay's tickets say which workgroups have begun before another.
+  std::vector<int64_t> order(launch.groups);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, random);
   // Oldest first.
   std::deque<Workgroup*> running;
-  std::mt19937 random(launch.groups);
   for (int64_t begun = 0; begun < launch.groups || !running.empty();) {
     auto next = running.end();
     if (begun < launch.groups && !idle.empty()) {
       next = running.insert(next, idle.back());
       idle.pop_back();
-      (*next)->Begin(shared, begun++);
+      (*next)->Begin(shared, order[begun++]);
     } else if (running.front()->Waits()) {
       return absl::InternalError(
           "sim: deadlock: a workgroup waits for one that may not have begun");
@@ -93,13 +100,13 @@ absl::Status Dispatch(const codegen::Entry& entry, const Launch& launch,
       entry.lds_bytes() > target.group_lds_bytes ||
       launch.groups > target.max_launch_groups ||
       launch.groups * entry.threads() > target.max_launch_threads ||
-      (entry.relay && !target.relays)) {
+      (entry.is_relay() && !target.relays)) {
     return absl::InternalError(absl::StrCat(
-        "sim: a ", entry.relay ? "relay" : "launch", " of ", launch.groups,
+        "sim: a ", entry.is_relay() ? "relay" : "launch", " of ", launch.groups,
         " groups of ", entry.threads(), " threads with ", entry.lds_bytes(),
         " bytes of LDS is past the limits of ", target.name));
   }
-  if (entry.relay) return RunRelay(entry, launch, observer);
+  if (entry.dispatcher) return RunDispatcher(entry, launch, observer);
   Workgroup workgroup(entry.passes.front(), observer);
   for (int64_t group = 0; group < launch.groups; ++group) {
     MORPHO_RETURN_IF_ERROR(RunToEnd(workgroup, launch.passes.front(), group));

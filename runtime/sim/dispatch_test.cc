@@ -40,21 +40,31 @@ class PlantedFaultTest : public testing::Test {
     entries = GenerateEntries(schedule, target);
   }
 
-  void PlanRelay() {
-    target.relays = true;
+  void PlanSweep(plan::Launching launching) {
+    target.relays = launching == plan::Launching::kRelay;
     target.cache_bytes = 1 << 20;
     target.group_lds_bytes = 8 << 10;
     target.units = 1;
     Plan({.shape = {16, 8192}, .axes = {1}, .in_place = true});
-    ASSERT_TRUE(entries.front().relay.has_value());
+    const std::vector<assign::Schedule> all = assign::Schedules(
+        schedule.problem, target, assign::Strategy::kBalance, /*slack=*/9);
+    const auto found =
+        std::ranges::find(all, launching, [](const assign::Schedule& each) {
+          return each.sweeps.front().launching;
+        });
+    ASSERT_TRUE(found != all.end());
+    schedule = *found;
+    entries = GenerateEntries(schedule, target);
   }
+
+  void PlanRelay() { PlanSweep(plan::Launching::kRelay); }
 
   void SetUp() override { Plan({.shape = {4, 4096}, .axes = {1}}); }
 
-  // The relay, if there is one.
+  // The dispatcher, if there is one.
   codegen::Program& main() {
     codegen::Entry& entry = entries.front();
-    return entry.relay ? *entry.relay : entry.passes.front();
+    return entry.dispatcher ? *entry.dispatcher : entry.passes.front();
   }
 
   // The instruction of this `rank`, from 0, among those with `op` and `space`.
@@ -89,12 +99,14 @@ class PlantedFaultTest : public testing::Test {
 
 TEST_F(PlantedFaultTest, NoneIsFoundWhereThereIsNone) {
   ABSL_EXPECT_OK(Run());
+  PlanSweep(plan::Launching::kPipeline);
+  ABSL_EXPECT_OK(Run());
   PlanRelay();
   ABSL_EXPECT_OK(Run());
 }
 
 TEST_F(PlantedFaultTest, AMissingBarrier) {
-  Find(Op::kBarrier, 0) = kNothing;
+  Find(Op::kBarrier, codegen::kLds) = kNothing;
   MORPHO_EXPECT_ERROR(Run(), "race");
 }
 
@@ -116,6 +128,31 @@ TEST_F(PlantedFaultTest, AnIndexBeforeATable) {
 TEST_F(PlantedFaultTest, AMisalignedAccess) {
   Find(Op::kLoad, codegen::kInput).immediate += 4;
   MORPHO_EXPECT_ERROR(Run(), "misaligned");
+}
+
+TEST_F(PlantedFaultTest, AWideAccessThatEndsPastTheArray) {
+  Plan({.shape = {4096, 256}, .axes = {1}});
+  Instruction& store = Find(Op::kStore, codegen::kOutput);
+  ASSERT_TRUE(store.widened);
+  for (Instruction& each : main().instructions) {
+    if (each.op == Op::kStore && each.space == codegen::kOutput)
+      each.immediate += 8;
+  }
+  MORPHO_EXPECT_ERROR(Run(), "out of bounds");
+}
+
+TEST_F(PlantedFaultTest, APipelineThatReadsWhatItsOwnLaunchWrites) {
+  PlanSweep(plan::Launching::kPipeline);
+  // No pass lags any more, so both take the same slices.
+  for (Instruction& each : main().instructions) {
+    if (each.op != Op::kCall || each.immediate != 1) continue;
+    Instruction& slice = main().instructions[each.operands[3]];
+    ASSERT_EQ(slice.op, Op::kSubtract);
+    slice = {.op = Op::kArgument,
+             .type = slice.type,
+             .immediate = codegen::kFirstRound};
+  }
+  MORPHO_EXPECT_ERROR(Run(), "uninitialised read");
 }
 
 TEST_F(PlantedFaultTest, AMissingStoreToLds) {
@@ -179,18 +216,24 @@ TEST_F(BrokenRelayTest, NoRelease) {
 }
 
 TEST_F(BrokenRelayTest, NoBarrierAfterTheWait) {
-  Remove(Find(Op::kBarrier, 0), "Barrier(");
+  Remove(Find(Op::kBarrier, codegen::kCounters), "Barrier(");
   MORPHO_EXPECT_ERROR(Run(), "race");
 }
 
 TEST_F(BrokenRelayTest, AWaitAfterTheBarrier) {
-  std::swap(Find(Op::kAwait, codegen::kCounters), Find(Op::kBarrier, 0));
+  std::swap(Find(Op::kAwait, codegen::kCounters),
+            Find(Op::kBarrier, codegen::kCounters));
   MORPHO_EXPECT_ERROR(Run(), "no barrier after the wait");
 }
 
 TEST_F(BrokenRelayTest, NoBarrierBeforeTheRelease) {
-  Remove(Find(Op::kBarrier, 0, /*rank=*/1), "Barrier(");
+  Remove(Find(Op::kBarrier, codegen::kCounters, /*rank=*/1), "Barrier(");
   MORPHO_EXPECT_ERROR(Run(), "no barrier after the pass");
+}
+
+TEST_F(BrokenRelayTest, ABarrierThatOrdersOnlyLds) {
+  Find(Op::kBarrier, codegen::kCounters).space = codegen::kLds;
+  MORPHO_EXPECT_ERROR(Run(), "no barrier after the wait");
 }
 
 TEST_F(BrokenRelayTest, AWaitOnTheWrongCounter) {

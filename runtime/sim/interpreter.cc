@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -31,6 +32,8 @@ using codegen::Value;
 
 double Real(Cell cell) { return std::bit_cast<double>(cell); }
 Cell Bits(double real) { return std::bit_cast<Cell>(real); }
+using Pair = std::array<float, 2>;
+Pair Lanes(Cell cell) { return std::bit_cast<Pair>(cell); }
 
 }  // namespace
 
@@ -105,7 +108,19 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
   const auto integers = [&](auto operation) {
     return cells([&](int i) { return operation(a[i], b[i]); });
   };
+  const auto pairs = [&](auto lane_of) {
+    return cells([&](int i) {
+      return std::bit_cast<Cell>(Pair{static_cast<float>(lane_of(i, 0)),
+                                      static_cast<float>(lane_of(i, 1))});
+    });
+  };
+  if (type == Type::kPair && instruction.op != Op::kPair)
+    tally_.float_operations += 2;
   const auto arithmetic = [&](auto operation) {
+    if (type == Type::kPair)
+      return pairs([&](int i, int lane) {
+        return operation(Lanes(a[i])[lane], Lanes(b[i])[lane]);
+      });
     if (type != program_.real) return integers(operation);
     return reals([&](int i) { return operation(Real(a[i]), Real(b[i])); });
   };
@@ -136,7 +151,17 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       return arithmetic(std::minus());
     case Op::kMultiply:
       return arithmetic(std::multiplies());
+    case Op::kPair:
+      return pairs(
+          [&](int i, int lane) { return Real(lane == 0 ? a[i] : b[i]); });
+    case Op::kLane:
+      return cells([&](int i) { return Bits(Lanes(a[i])[immediate]); });
     case Op::kMultiplyAdd:
+      if (type == Type::kPair)
+        return pairs([&](int i, int lane) {
+          return double{Lanes(a[i])[lane]} * Lanes(b[i])[lane] +
+                 Lanes(c[i])[lane];
+        });
       if (type == Type::kFloat)
         return reals(
             [&](int i) { return Real(a[i]) * Real(b[i]) + Real(c[i]); });
@@ -181,11 +206,20 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kFetchAdd:
       if (instruction.space >= codegen::kFirstTable) ++tally_.table_reads;
       return Move(value, instruction);
-    case Op::kSecond:
+    case Op::kPrefetch:
+      FindOffsets(instruction);
+      for (const int64_t offset : offsets_) {
+        const Region& input = arguments_->arrays[codegen::kInput];
+        if (offset != kIdleThread &&
+            (offset < input.begin || offset >= input.end))
+          return Fault("a prefetch out of bounds", value);
+      }
+      return absl::OkStatus();
+    case Op::kNext:
       return absl::OkStatus();
     case Op::kBarrier:
       ++tally_.barriers;
-      unordered_.reset();
+      if (instruction.space != codegen::kLds) unordered_.reset();
       lds_.Barrier();
       return absl::OkStatus();
     case Op::kIf:
@@ -245,16 +279,23 @@ std::string_view Workgroup::Check(const Instruction& access,
   }
   if (HookOf(access) != nullptr) return "";
   const std::byte* const address = region.pointer + offset;
-  if ((reinterpret_cast<uintptr_t>(address) & (bytes - 1)) != 0) {
+  const int alignment =
+      access.widened && access.space != codegen::kLds ? bytes / 2 : bytes;
+  if ((reinterpret_cast<uintptr_t>(address) & (alignment - 1)) != 0) {
     return "misaligned";
   }
   if (access.space == codegen::kLds) {
+    const Cell* const used =
+        writes ? nullptr : rows_[access.operands[codegen::kUsed]];
+    if (used != nullptr && used[thread] == 0) return "";
     return lds_.Access(writes, thread, offset, bytes);
   }
-  const bool fresh = !writes && bytes >= 4 &&
-                     std::memcmp(address, &kUninitialised, 4) == 0 &&
-                     std::memcmp(address + bytes - 4, &kUninitialised, 4) == 0;
-  return fresh ? "uninitialised read" : "";
+  for (int at = 0; at < bytes && !writes && alignment >= 4; at += alignment) {
+    if (std::memcmp(address + at, &kUninitialised, 4) == 0 &&
+        std::memcmp(address + at + alignment - 4, &kUninitialised, 4) == 0)
+      return "uninitialised read";
+  }
+  return "";
 }
 
 absl::Status Workgroup::Move(Value value, const Instruction& access) {
@@ -265,10 +306,13 @@ absl::Status Workgroup::Move(Value value, const Instruction& access) {
   const bool integer = codegen::MovedType(program_, access) == Type::kUint32;
   const int scalar_bytes = integer ? 4 : plan::Bytes(access.storage);
   const int bytes = access.width * scalar_bytes;
-  Cell* const numbers[] = {
-      rows_[writes ? access.operands[codegen::kFirstStored] : value],
-      rows_[writes ? access.operands[codegen::kSecondStored]
-                   : rows_.PartnerOf(value)]};
+  Cell* numbers[codegen::kMostWidth] = {};
+  for (Value part = 0, loaded = value;
+       part < access.width && loaded != codegen::kNoValue; ++part) {
+    numbers[part] =
+        rows_[writes ? access.operands[codegen::kFirstStored + part] : loaded];
+    if (!writes) loaded = rows_.PartnerOf(loaded);
+  }
   FindOffsets(access);
   const Hook* const hook = HookOf(access);
   std::byte passed[2 * sizeof(double)];

@@ -21,7 +21,7 @@ Rows::Rows(const codegen::Program& program)
   for (Value value = 0; value < std::ssize(code); ++value) {
     const Op op = code[value].op;
     const Value first = code[value].operands[0];
-    if (op == Op::kSecond || codegen::ClosesBlock(op)) partner_[first] = value;
+    if (op == Op::kNext || codegen::ClosesBlock(op)) partner_[first] = value;
     for (const Value operand : code[value].operands) {
       if (operand != kNoValue) last_use[operand] = value;
     }
@@ -41,9 +41,11 @@ Rows::Rows(const codegen::Program& program)
   };
   for (Value value = 0; value < std::ssize(code); ++value) {
     const Op op = code[value].op;
-    if (op != Op::kSecond && code[value].type != codegen::Type::kNone)
+    if (op != Op::kNext && code[value].type != codegen::Type::kNone)
       take(value);
-    if (op == Op::kLoad && partner_[value] != kNoValue) take(partner_[value]);
+    for (Value next = partner_[value]; op == Op::kLoad && next != kNoValue;
+         next = partner_[next])
+      take(next);
     for (const Value dead : dying[value]) unused.push_back(row_[dead]);
   }
   cells_.resize(count * threads_);

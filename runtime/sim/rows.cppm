@@ -13,11 +13,11 @@ import morpho.codegen;
 
 export namespace morpho::runtime {
 
-// One thread's value: an integer, or the bits of a double.
+// One thread's value: an integer, or the bits of a double or of a pair.
 using Cell = uint64_t;
 
-// A row is used again once its value is dead. The second number of a load goes
-// straight to the row of its kSecond.
+// A row is used again once its value is dead. The later numbers of a load go
+// straight to the rows of their kNext.
 class Rows {
  public:
   explicit Rows(const codegen::Program& program);
@@ -28,7 +28,7 @@ class Rows {
                                       : cells_.data() + row_[value] * threads_;
   }
 
-  // The kSecond of a load, or what closes the block of an opener.
+  // The kNext of a load or of a kNext, or what closes the block of an opener.
   codegen::Value PartnerOf(codegen::Value value) const {
     return partner_[value];
   }

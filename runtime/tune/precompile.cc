@@ -23,16 +23,18 @@ module;
 module morpho.runtime.tune.precompile;
 
 import morpho.runtime.cache.disk_cache;
-import morpho.runtime.executable;
+import morpho.runtime.entries;
 import morpho.runtime.gpu.compiler;
+import morpho.runtime.unspilling;
 
 namespace morpho::runtime {
 namespace {
 
 enum class State : uint8_t { kWaiting, kTaken, kDone };
 
-absl::Status CompileSchedule(const assign::Schedule& schedule,
+absl::Status CompileSchedule(assign::Schedule schedule,
                              const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const auto held, Unspill(schedule, target));
   return CompileOnce(SourceOf(schedule, target), target.name).status();
 }
 

@@ -31,8 +31,10 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
   bed.pattern_bytes_ = kPatternNumbers * scalar_bytes;
   std::vector<std::byte> bytes(bed.pattern_bytes_);
   std::mt19937 random(kPatternNumbers);
+  // The pattern repeats, so a long transform has peaks, which must fit f16.
+  const double most = problem.scalar == plan::Scalar::kHalf ? 0x1p-8 : 1;
   for (int64_t at = 0; at < bed.pattern_bytes_; at += scalar_bytes) {
-    Encode(problem.scalar, std::uniform_real_distribution(-1.0, 1.0)(random),
+    Encode(problem.scalar, std::uniform_real_distribution(-most, most)(random),
            &bytes[at]);
     bed.pattern_.push_back(Decode(problem.scalar, &bytes[at]));
   }

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,7 +48,8 @@ enum class Measure { kNone, kMagnitude, kPower };
 // How a plan trades work memory for speed.
 enum class Strategy {
   // The fastest plan with at most one temporary, which holds only part of the
-  // batch where that costs little.
+  // batch where that costs little. Unless the problem has a limit of its own,
+  // it takes over 512 MiB only where less would take a quarter longer.
   kBalance,
   // The least work memory, then the fastest.
   kMinBuffer,
@@ -119,6 +121,9 @@ struct Problem {
   std::vector<double> window = {};
   int window_axis = -1;
   Measure measure = Measure::kNone;
+  // The most that Plan::work_bytes() may be. The plan is the fastest within it;
+  // if there is none, the error says how much the leanest needs.
+  std::optional<size_t> work_limit = std::nullopt;
 };
 
 // What an execution gives to the callback of one side.

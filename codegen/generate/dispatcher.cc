@@ -1,33 +1,38 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
 
-module morpho.codegen.generate.relay;
+module morpho.codegen.generate.dispatcher;
 
 import morpho.codegen.ir.builder;
-import morpho.plan.kernel;
 
 namespace morpho::codegen {
 namespace {
 
-class RelayWriter {
+class Writer {
  public:
-  explicit RelayWriter(std::span<const RelayedPass> passes) : passes_(passes) {
-    for (const RelayedPass& pass : passes)
+  explicit Writer(std::span<const DispatchedPass> passes) : passes_(passes) {
+    for (const DispatchedPass& pass : passes)
       starts_.push_back(starts_.back() + pass.groups);
   }
 
-  Program Run() && {
+  Program Pipeline() && {
+    CallInTurn(builder_.Group(), static_cast<int>(passes_.size()) - 1);
+    return std::move(builder_).Finish();
+  }
+
+  Program Relay() && {
     const Value leader = builder_.Less(builder_.Thread(), Number(1));
     const Value drawn =
         builder_.Atomic(Op::kFetchAdd, {kCounters}, leader, Number(1));
     builder_.Store(plan::Scalar::kSingle, {kLds}, leader, drawn);
     Await(TaskOf(drawn), leader);
-    builder_.Barrier();
+    builder_.Barrier(kCounters);
     const Task task = TaskOf(builder_
                                  .Load(Type::kUint32, plan::Scalar::kSingle, 1,
                                        {kLds}, builder_.Boolean(true))
@@ -39,7 +44,7 @@ class RelayWriter {
           builder_.Or(builder_.Less(task.pass, Number(std::ssize(passes_) - 1)),
                       builder_.Less(builder_.Add(task.slice, ring_), slices_)),
           [&] {
-            builder_.Barrier();
+            builder_.Barrier(kCounters);
             builder_.Atomic(Op::kRelease, CounterOf(task.slice),
                             builder_.Less(builder_.Thread(1), Number(1)),
                             Number(1));
@@ -94,23 +99,48 @@ class RelayWriter {
         builder_.Select(follows, task.start, Number(starts_.back())));
   }
 
+  void Call(int pass, Value group, Value slice) {
+    plan::PerSide<Value> advances;
+    for (const plan::Side side : plan::kSides)
+      advances[side] = passes_[pass].on_ring[side]
+                           ? builder_.Remainder(slice, ring_)
+                           : slice;
+    builder_.Call(pass, group, advances, slice);
+  }
+
+  // Calls workgroup `number` of those that a pipeline's launch has for `pass`
+  // and the passes before it.
+  void CallInTurn(Value number, int pass) {
+    const Value lag = builder_.ArgumentValue(kLag);
+    const int64_t groups = passes_[pass].groups;
+    const auto call = [&] {
+      const Value round = builder_.Add(builder_.ArgumentValue(kFirstRound),
+                                       builder_.Divide(number, groups));
+      const Value slice =
+          builder_.Subtract(round, builder_.Multiply(lag, Number(pass)));
+      builder_.If(builder_.Less(slice, slices_), [&] {
+        Call(pass, builder_.Remainder(number, Number(groups)), slice);
+      });
+    };
+    if (pass == 0) return call();
+    const Value count = builder_.Multiply(lag, Number(groups));
+    builder_.If(builder_.Less(number, count), call, [&] {
+      CallInTurn(builder_.Subtract(number, count), pass - 1);
+    });
+  }
+
   // Calls the pass of `task`, which is `pass` or a later one.
   void Call(const Task& task, int pass) {
     const auto call = [&] {
-      plan::PerSide<Value> advances;
-      for (const plan::Side side : plan::kSides)
-        advances[side] = passes_[pass].on_ring[side]
-                             ? builder_.Remainder(task.slice, ring_)
-                             : task.slice;
-      builder_.Call(pass, builder_.Subtract(task.place, Number(starts_[pass])),
-                    advances, task.slice);
+      Call(pass, builder_.Subtract(task.place, Number(starts_[pass])),
+           task.slice);
     };
     if (pass + 1 == std::ssize(passes_)) return call();
     builder_.If(builder_.Less(task.place, Number(starts_[pass + 1])), call,
                 [&] { Call(task, pass + 1); });
   }
 
-  std::span<const RelayedPass> passes_;
+  std::span<const DispatchedPass> passes_;
   // The first place of each pass in a round, and then the size of a round.
   std::vector<int64_t> starts_ = {0};
   Builder builder_{plan::Scalar::kSingle};
@@ -120,12 +150,16 @@ class RelayWriter {
 
 }  // namespace
 
-Program GenerateRelay(std::span<const RelayedPass> passes,
-                      const Program& first) {
-  Program program = RelayWriter(passes).Run();
-  program.threads = first.threads;
-  program.occupancy = first.occupancy;
-  program.lds_bytes = plan::kRelayLdsBytes;
+Program GenerateDispatcher(plan::Launching launching,
+                           std::span<const DispatchedPass> passes,
+                           std::span<const Program> programs) {
+  const bool relay = launching == plan::Launching::kRelay;
+  Program program = relay ? Writer(passes).Relay() : Writer(passes).Pipeline();
+  program.threads = programs.front().threads;
+  program.occupancy = programs.front().occupancy;
+  program.simd_waves =
+      std::ranges::min_element(programs, {}, &Program::simd_waves)->simd_waves;
+  program.lds_bytes = relay ? plan::kRelayLdsBytes : 0;
   return program;
 }
 

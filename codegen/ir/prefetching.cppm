@@ -1,0 +1,15 @@
+// Begins a step's reads of tables before the barrier that precedes it. They
+// then travel while the workgroup waits, and in registers that the exchange has
+// just left empty.
+
+export module morpho.codegen.ir.prefetching;
+
+import morpho.codegen.ir;
+
+export namespace morpho::codegen {
+
+// `program` with the first reads of tables after each barrier moved in front of
+// it, as many as fill `registers`.
+Program Prefetched(Program program, int registers);
+
+}  // namespace morpho::codegen

@@ -1,0 +1,83 @@
+module;
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+module morpho.runtime.unspilling;
+
+import morpho.runtime.entries;
+import morpho.runtime.gpu.compiler;
+import morpho.runtime.log;
+
+namespace morpho::runtime {
+namespace {
+
+// The last shape that is tried. Near ranks are much alike, so they double.
+constexpr int kLastRank = 32;
+
+bool HasCallback(const assign::Schedule& schedule) {
+  return schedule.passes.front().route.callbacks.input !=
+             plan::Callback::kNone ||
+         schedule.passes.back().route.callbacks.output != plan::Callback::kNone;
+}
+
+// Leaves each thread of `passes` more registers; false if it has all it can.
+bool GiveRegisters(std::span<assign::ScheduledPass> passes,
+                   const plan::Target& target) {
+  const int threads = passes.front().kernel.threads;
+  int occupancy = passes.front().kernel.occupancy;
+  const int waves = plan::SimdWaves(threads, occupancy, target);
+  while (occupancy > 0 && plan::SimdWaves(threads, occupancy, target) == waves)
+    --occupancy;
+  if (occupancy == 0) return false;
+  for (assign::ScheduledPass& pass : passes) pass.kernel.occupancy = occupancy;
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const void>> Unspill(
+    assign::Schedule& schedule, const plan::Target& target) {
+  std::shared_ptr<const Binary> binary;
+  if (!target.shuns_scratch || HasCallback(schedule)) return binary;
+  const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(schedule);
+  assign::Schedule trial = schedule;
+  std::vector<int> ranks(kernels.size());
+  for (bool spills = true; std::exchange(spills, false);) {
+    MORPHO_ASSIGN_OR_RETURN(
+        binary, CompileAndHold(SourceOf(trial, target), target.name));
+    for (int index = 0; index < std::ssize(kernels); ++index) {
+      // A damaged code object is noticed when it is loaded.
+      const int bytes = ResourcesOf(*binary, index, target.name)
+                            .value_or(Resources())
+                            .scratch_bytes;
+      if (bytes == 0) continue;
+      spills = true;
+      Log(Topic::kCompile, absl::StrCat("kernel ", index + 1, " spills ", bytes,
+                                        " bytes, and is replaced"));
+      const assign::KernelPasses& kernel = kernels[index];
+      if (GiveRegisters(kernel.in(trial), target)) continue;
+      ranks[index] = std::max(1, 2 * ranks[index]);
+      std::optional<assign::Shaping> shaping =
+          assign::ShapingOf(schedule, target, ranks[index]);
+      if (ranks[index] > kLastRank || !shaping) return binary;
+      const assign::Schedule other =
+          assign::Shaped(schedule, *std::move(shaping), target);
+      absl::c_copy(kernel.in(other), kernel.in(trial).begin());
+    }
+  }
+  schedule = std::move(trial);
+  return binary;
+}
+
+}  // namespace morpho::runtime
