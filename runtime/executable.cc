@@ -23,6 +23,21 @@ import morpho.runtime.log;
 import morpho.runtime.unspilling;
 
 namespace morpho::runtime {
+namespace {
+
+// Makes the kernels fit arrays that are aligned only as their real numbers are.
+void AccessNumbersSingly(assign::Schedule& schedule) {
+  for (assign::ScheduledPass& pass : schedule.passes) {
+    for (const plan::Side side : plan::kSides) {
+      plan::Access& access = pass.kernel.accesses[side];
+      if (!assign::IsTemporary(pass.buffers[side]) &&
+          access.callback == plan::Callback::kNone)
+        access.paired = false;
+    }
+  }
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
     Device& device, assign::Schedule schedule) {
@@ -46,17 +61,13 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
           "with a callback, this plan's kernels do not fit the device");
     schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
   }
-  for (assign::ScheduledPass& pass : schedule.passes) {
-    for (const plan::Side side : plan::kSides) {
-      plan::Access& access = pass.kernel.accesses[side];
-      if (needs.unaligned && !assign::IsTemporary(pass.buffers[side]) &&
-          access.callback == plan::Callback::kNone)
-        access.paired = false;
-    }
-  }
+  const auto adapt = [&](assign::Schedule& shaped) {
+    if (needs.unaligned) AccessNumbersSingly(shaped);
+  };
+  adapt(schedule);
   std::shared_ptr<const void> held;
   if (device_.kind() != "sim") {
-    MORPHO_ASSIGN_OR_RETURN(held, Unspill(schedule, device_.target()));
+    MORPHO_ASSIGN_OR_RETURN(held, Unspill(schedule, device_.target(), adapt));
   }
   std::vector<codegen::Entry> entries =
       GenerateEntries(schedule, device_.target());

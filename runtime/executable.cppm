@@ -54,8 +54,7 @@ class Executable {
   }
 
   // Checks `arguments`, then enqueues the transform. Without a work buffer, one
-  // is borrowed. If the profile is logged, it waits
-  // for each launch.
+  // is borrowed. If the profile is logged, it waits for each launch.
   absl::Status Execute(const Arguments& arguments) const {
     return Enqueue(arguments, std::nullopt);
   }

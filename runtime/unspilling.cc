@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cstddef>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -24,6 +25,9 @@ namespace {
 
 // The last shape that is tried. Near ranks are much alike, so they double.
 constexpr int kLastRank = 32;
+// The other schedules that are tried, and how much slower they may be.
+constexpr size_t kMostStandIns = 4;
+constexpr double kStandInSlack = 1.5;
 
 bool HasCallback(const assign::Schedule& schedule) {
   return schedule.passes.front().route.callbacks.input !=
@@ -44,16 +48,16 @@ bool GiveRegisters(std::span<assign::ScheduledPass> passes,
   return true;
 }
 
-}  // namespace
-
-absl::StatusOr<std::shared_ptr<const void>> Unspill(
-    assign::Schedule& schedule, const plan::Target& target) {
-  std::shared_ptr<const Binary> binary;
-  if (!target.shuns_scratch || HasCallback(schedule)) return binary;
+// As Unspill(), but with the passes that `schedule` has. Null if every shape
+// spills.
+absl::StatusOr<std::shared_ptr<const Binary>> Reshape(
+    assign::Schedule& schedule, const plan::Target& target, Adapter adapt) {
   const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(schedule);
   assign::Schedule trial = schedule;
   std::vector<int> ranks(kernels.size());
+  std::shared_ptr<const Binary> binary;
   for (bool spills = true; std::exchange(spills, false);) {
+    adapt(trial);
     MORPHO_ASSIGN_OR_RETURN(
         binary, CompileAndHold(SourceOf(trial, target), target.name));
     for (int index = 0; index < std::ssize(kernels); ++index) {
@@ -70,13 +74,47 @@ absl::StatusOr<std::shared_ptr<const void>> Unspill(
       ranks[index] = std::max(1, 2 * ranks[index]);
       std::optional<assign::Shaping> shaping =
           assign::ShapingOf(schedule, target, ranks[index]);
-      if (ranks[index] > kLastRank || !shaping) return binary;
+      if (ranks[index] > kLastRank || !shaping) return nullptr;
       const assign::Schedule other =
           assign::Shaped(schedule, *std::move(shaping), target);
       absl::c_copy(kernel.in(other), kernel.in(trial).begin());
     }
   }
   schedule = std::move(trial);
+  return binary;
+}
+
+// Other schedules that can stand in for `schedule` unnoticed: they fit its work
+// buffer, and have as many kernels for a tuner to time.
+std::vector<assign::Schedule> StandIns(const assign::Schedule& schedule,
+                                       const plan::Target& target) {
+  plan::Problem problem = schedule.problem;
+  problem.work_limit = schedule.work_bytes();
+  std::vector<assign::Schedule> others = assign::Schedules(
+      problem, target, assign::Strategy::kBalance, kStandInSlack);
+  std::erase_if(others, [&](const assign::Schedule& other) {
+    return assign::KernelsOf(other).size() !=
+           assign::KernelsOf(schedule).size();
+  });
+  if (others.size() > kMostStandIns) others.resize(kMostStandIns);
+  return others;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const void>> Unspill(assign::Schedule& schedule,
+                                                    const plan::Target& target,
+                                                    Adapter adapt) {
+  if (!target.shuns_scratch || HasCallback(schedule)) return nullptr;
+  MORPHO_ASSIGN_OR_RETURN(std::shared_ptr<const Binary> binary,
+                          Reshape(schedule, target, adapt));
+  if (binary != nullptr) return binary;
+  for (assign::Schedule& other : StandIns(schedule, target)) {
+    MORPHO_ASSIGN_OR_RETURN(binary, Reshape(other, target, adapt));
+    if (binary == nullptr) continue;
+    schedule = std::move(other);
+    break;
+  }
   return binary;
 }
 

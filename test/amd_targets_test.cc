@@ -120,6 +120,22 @@ TEST(AmdTargetsTest, AKernelThatSpillsIsReplaced) {
   ExpectNoScratch({schedule}, target);
 }
 
+TEST(AmdTargetsTest, APassThatSpillsInEveryShapeIsReplaced) {
+  const plan::Target target = plan::FindTarget("gfx90a").value();
+  const plan::Problem problem =
+      plan::MakeProblem({.scalar = plan::Scalar::kDouble,
+                         .shape = {20, 756, 930},
+                         .axes = {1, 2}})
+          .value();
+  const std::vector<std::string> recipe = {
+      "930x6/126", "whole", "31|6|5|6,lines=1,threads=320,halves",
+      "14|9,lines=48,threads=448,halves"};
+  ExpectNoScratch(
+      {assign::Follow(recipe, problem, target, assign::Strategy::kBalance)
+           .value()},
+      target);
+}
+
 TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
   for (const char* name : kTargets) {
     plan::Target target = plan::FindTarget(name).value();

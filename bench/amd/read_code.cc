@@ -64,7 +64,8 @@ absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
                         passes.in(schedule).front().shape.counts.groups /
                         points;
     const int waves = plan::SimdWaves(kernel.threads, kernel.occupancy, target);
-    const plan::Kernel& first_choice = passes.in(planned).front().kernel;
+    const plan::Kernel& first_choice =
+        assign::KernelsOf(planned)[index - 1].in(planned).front().kernel;
     absl::PrintF(
         "| %s | %d of %d | %s | %.0f | %d | %d | %d | %d | %s |\n", one.name,
         passes.pass_count, schedule.passes.size(),
