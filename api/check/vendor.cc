@@ -123,6 +123,7 @@ absl::StatusOr<Runner> PlanCufft(const Problem& problem,
     Call(library, "cufftDestroy", handle).IgnoreError();
   });
   std::vector<int64_t> lengths;
+  lengths.reserve(batched.axes.size());
   for (const plan::Dimension& axis : batched.axes)
     lengths.push_back(axis.length);
   MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> from,

@@ -45,7 +45,7 @@ MORPHO_LOG=trace,unknown ROCFFT_LAYER=1 build_and_run 'morpho-c rocfft hipfft' g
 # Of the toolchain's libraries, the package is shown only hipRTC.
 environment=$("$root/dev" environment)
 mkdir -p rocm/lib
-echo | gcc -shared -xc - -o rocm/lib/libhiprtc.so.7 -Wl,--no-as-needed,-rpath,"$environment/lib" "$environment/lib/libhiprtc.so.6"
+echo | gcc -shared -xc - -xnone -o rocm/lib/libhiprtc.so.7 -Wl,--no-as-needed,-rpath,"$environment/lib" "$environment/lib/libhiprtc.so.6"
 ROCM_PATH=$work/rocm "$environment/bin/python" "$root/api/command/command_test.py" moved/bin/morpho
 
 # Each release's symbols and flags are still there, and its examples run: those in C as they were

@@ -42,6 +42,7 @@ void ExpectEveryLineIsFollowed(std::string_view name, int lines) {
 TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
   ExpectEveryLineIsFollowed("0.1.0/tuning.txt", 24);
   ExpectEveryLineIsFollowed("0.1.0/contenders.txt", 229);
+  ExpectEveryLineIsFollowed("0.1.0/to-rows.txt", 15);
 }
 
 TEST(ReleasedTest, AKernelArchiveComesBackAsItWent) {
