@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
@@ -19,16 +20,12 @@
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.bench.amd.disassembly;
-import morpho.bench.support.random_cases;
+import morpho.bench.support.case_flags;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
 
-ABSL_FLAG(std::string, cases, "", "A case file, as for morpho-bench.");
-ABSL_FLAG(std::string, arrays, "", "Instead, a file of array cases.");
-ABSL_FLAG(int, random, 0, "Instead, this many random shapes.");
-ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(std::string, target, "gfx942", "An AMD architecture.");
 ABSL_FLAG(bool, listing, false, "Print every instruction too.");
 
@@ -84,10 +81,7 @@ absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
 }
 
 absl::Status Run() {
-  MORPHO_ASSIGN_OR_RETURN(
-      const std::vector<api::Case> cases,
-      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_arrays),
-                  absl::GetFlag(FLAGS_random), absl::GetFlag(FLAGS_seed)));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases, CasesOfFlags());
   MORPHO_ASSIGN_OR_RETURN(const plan::Target target,
                           runtime::NamedTarget(absl::GetFlag(FLAGS_target)));
   std::vector<assign::Schedule> schedules;
@@ -110,6 +104,8 @@ absl::Status Run() {
 }  // namespace morpho::bench
 
 int main(int count, char** arguments) {
+  absl::SetProgramUsageMessage(
+      "--cases FILE | --arrays FILE | --random COUNT [--seed N]");
   absl::ParseCommandLine(count, arguments);
   const absl::Status status = morpho::bench::Run();
   if (status.ok()) return 0;

@@ -25,18 +25,12 @@
 import morpho.api.text.cases;
 import morpho.api.translation;
 import morpho.bench.calibration.counts_json;
-import morpho.bench.support.random_cases;
+import morpho.bench.support.case_flags;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
 
-ABSL_FLAG(std::string, cases, "", "A case file, as for morpho-bench.");
-ABSL_FLAG(
-    std::string, arrays, "",
-    "Instead, a file of lines GROUP KIND PRECISION SHAPE AXES [OPTIONS].");
-ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
-ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(int, schedules, 3, "How many of a case's best schedules to time.");
 ABSL_FLAG(std::vector<std::string>, ranks,
           std::vector<std::string>({"1", "3", "9", "27"}),
@@ -127,10 +121,7 @@ absl::Status Calibrate(const api::Case& one,
 }
 
 absl::Status Run() {
-  MORPHO_ASSIGN_OR_RETURN(
-      const std::vector<api::Case> cases,
-      ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_arrays),
-                  absl::GetFlag(FLAGS_random), absl::GetFlag(FLAGS_seed)));
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases, CasesOfFlags());
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   std::vector<assign::Schedule> samples;
   std::vector<size_t> starts = {0};
@@ -156,7 +147,9 @@ absl::Status Run() {
 }  // namespace morpho::bench
 
 int main(int count, char** arguments) {
-  absl::SetProgramUsageMessage("--cases FILE > samples.jsonl");
+  absl::SetProgramUsageMessage(
+      "--cases FILE | --arrays FILE | --random COUNT [--seed N] > "
+      "samples.jsonl");
   absl::ParseCommandLine(count, arguments);
   const absl::Status status = morpho::bench::Run();
   if (status.ok()) return 0;

@@ -46,7 +46,10 @@ TEST(ProjectionTest, PassesTheTransformAndFailsOneWrongNumber) {
 }
 
 TEST(RandomCasesTest, AreValidAndFollowTheSeed) {
-  EXPECT_EQ(ChooseCases("", "", 200, 1).value().size(), 200);
+  EXPECT_EQ(api::ParseCases(RandomCases(200, 1), api::CaseForm::kArray)
+                .value()
+                .size(),
+            200);
   EXPECT_EQ(RandomCases(9, 1), RandomCases(9, 1));
   EXPECT_NE(RandomCases(9, 1), RandomCases(9, 2));
 }

@@ -10,8 +10,6 @@ module;
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
@@ -20,7 +18,6 @@ module morpho.bench.support.random_cases;
 import morpho.plan;
 
 namespace morpho::bench {
-
 namespace {
 
 class Dealer {
@@ -95,18 +92,6 @@ std::string RandomCases(int count, uint32_t seed) {
   std::string text;
   for (int line = 0; line < count; ++line) text += dealer.Line();
   return text;
-}
-
-absl::StatusOr<std::vector<api::Case>> ChooseCases(const std::string& batches,
-                                                   const std::string& arrays,
-                                                   int count, uint32_t seed) {
-  if (count > 0)
-    return api::ParseCases(RandomCases(count, seed), api::CaseForm::kArray);
-  if (!arrays.empty()) return api::ReadCases(arrays, api::CaseForm::kArray);
-  if (batches.empty())
-    return absl::InvalidArgumentError(
-        "give --cases FILE, --arrays FILE or --random COUNT");
-  return api::ReadCases(batches);
 }
 
 }  // namespace morpho::bench

@@ -4,13 +4,8 @@ module;
 
 #include <cstdint>
 #include <string>
-#include <vector>
-
-#include "absl/status/statusor.h"
 
 export module morpho.bench.support.random_cases;
-
-import morpho.api.text.cases;
 
 export namespace morpho::bench {
 
@@ -22,11 +17,5 @@ export namespace morpho::bench {
 // about 256 MiB, and in half of the cases some of it lies between or after the
 // axes. A case is packed, in place, to rows or has gaps after its rows.
 std::string RandomCases(int count, uint32_t seed);
-
-// That many random cases if `count` is positive, and otherwise those of the
-// file `arrays`, or else `batches`.
-absl::StatusOr<std::vector<api::Case>> ChooseCases(const std::string& batches,
-                                                   const std::string& arrays,
-                                                   int count, uint32_t seed);
 
 }  // namespace morpho::bench

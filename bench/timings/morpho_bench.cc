@@ -28,8 +28,8 @@ import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.api.text.report;
 import morpho.api.translation;
+import morpho.bench.support.case_flags;
 import morpho.bench.support.projection;
-import morpho.bench.support.random_cases;
 import morpho.bench.support.results;
 import morpho.bench.support.rocfft_flags;
 import morpho.check.vendor;
@@ -37,14 +37,7 @@ import morpho.plan;
 import morpho.rocfft.transform;
 import morpho.runtime;
 
-ABSL_FLAG(std::string, cases, "",
-          "A file of lines GROUP KIND PRECISION LENGTHS BATCH [OPTIONS].");
-ABSL_FLAG(
-    std::string, arrays, "",
-    "Instead, a file of lines GROUP KIND PRECISION SHAPE AXES [OPTIONS].");
-ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
 ABSL_FLAG(bool, vendor, true, "Time the vendor's library too.");
-ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 ABSL_FLAG(std::string, strategy, "balance",
           "balance, min_buffer or max_fusion.");
 ABSL_FLAG(
@@ -213,10 +206,7 @@ absl::Status Run(std::vector<char*> arguments) {
   if (flagged) {
     MORPHO_ASSIGN_OR_RETURN(cases.emplace_back(), CaseOf(flagged->transform));
   } else {
-    MORPHO_ASSIGN_OR_RETURN(
-        cases,
-        ChooseCases(absl::GetFlag(FLAGS_cases), absl::GetFlag(FLAGS_arrays),
-                    absl::GetFlag(FLAGS_random), absl::GetFlag(FLAGS_seed)));
+    MORPHO_ASSIGN_OR_RETURN(cases, CasesOfFlags());
   }
   MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));

@@ -108,10 +108,10 @@ void Weigh(Tile& tile, const plan::Edge& edge,
 void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor,
            Element& element) {
   const plan::Twist& twist = axis.edge.twist;
-  element.value = Multiply(
-      tile.builder(), element.value,
-      tile.tables().Turn(twist.modulus, twist.step, element.at[axis.index],
-                         twist.phase, factor, tile.builder().Boolean(true)));
+  element.value =
+      Multiply(tile.builder(), element.value,
+               tile.tables().Turn(twist.modulus, twist.step,
+                                  element.at[axis.index], twist.phase, factor));
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ Complex TableReader::RootPower(int64_t modulus, int64_t radix,
 }
 
 Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
-                          int64_t phase, int factor, Value condition) {
+                          int64_t phase, int factor) {
   const auto [least, most] = indexer_.RangeOf(index);
   const bool descends = most == index.constant();
   const int64_t origin = descends ? most : least;
@@ -78,7 +78,7 @@ Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
   if (least == most || step == 0) return constant;
   const Complex root =
       Root(modulus, std::abs(step), (index - origin) * (descends ? -1 : 1),
-           most - least + 1, condition);
+           most - least + 1, builder_.Boolean(true));
   return Multiply(builder_,
                   descends == (step < 0) ? root : Conjugate(builder_, root),
                   constant);

@@ -40,7 +40,7 @@ class TableReader {
   // The `modulus`-th root of unity to the power `step` * `index` + `phase`,
   // times `factor`. Indices that differ by a constant share their reads.
   Complex Turn(int64_t modulus, int64_t step, const Index& index, int64_t phase,
-               int factor, Value condition);
+               int factor);
 
   // Weight `index` of the window, and if `width` is 2 the next.
   std::pair<Value, Value> Weights(const Index& index, int width,

@@ -1,0 +1,37 @@
+module;
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+module morpho.bench.support.case_flags;
+
+import morpho.bench.support.random_cases;
+
+ABSL_FLAG(std::string, cases, "",
+          "A file of lines GROUP KIND PRECISION LENGTHS BATCH [OPTIONS].");
+ABSL_FLAG(
+    std::string, arrays, "",
+    "Instead, a file of lines GROUP KIND PRECISION SHAPE AXES [OPTIONS].");
+ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
+ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
+
+namespace morpho::bench {
+
+absl::StatusOr<std::vector<api::Case>> CasesOfFlags() {
+  if (const int count = absl::GetFlag(FLAGS_random); count > 0)
+    return api::ParseCases(RandomCases(count, absl::GetFlag(FLAGS_seed)),
+                           api::CaseForm::kArray);
+  if (const std::string path = absl::GetFlag(FLAGS_arrays); !path.empty())
+    return api::ReadCases(path, api::CaseForm::kArray);
+  if (const std::string path = absl::GetFlag(FLAGS_cases); !path.empty())
+    return api::ReadCases(path);
+  return absl::InvalidArgumentError(
+      "give --cases FILE, --arrays FILE or --random COUNT");
+}
+
+}  // namespace morpho::bench
