@@ -18,6 +18,7 @@ module;
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 
 module morpho.api.translation;
 
@@ -238,6 +239,21 @@ absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
     shape[axis] = 0;
   }
   return shape;
+}
+
+absl::StatusOr<plan::Group> GroupOf(const GroupProblem& problem) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Description shared,
+                          DescriptionOf({.precision = problem.precision,
+                                         .domain = problem.domain,
+                                         .direction = problem.direction}));
+  plan::GroupDescription group = {shared.kind, shared.scalar, problem.in_place};
+  for (const auto& [length, count, input, output, scale] : problem.members)
+    group.members.push_back({length,
+                             count,
+                             {{input.offset, input.stride, input.distance},
+                              {output.offset, output.stride, output.distance}},
+                             scale});
+  return plan::MakeGroup(group);
 }
 
 runtime::Arguments ArgumentsOf(const void* input, int64_t input_offset,

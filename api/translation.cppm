@@ -10,6 +10,7 @@ module;
 #include "absl/status/statusor.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 
 export module morpho.api.translation;
 
@@ -47,6 +48,9 @@ absl::StatusOr<plan::Convolution> ConvolutionOf(
 // Checks the same of a problem whose batch may be empty.
 absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
     const ConvolutionProblem& problem);
+
+// Checks `problem`, and places its members.
+absl::StatusOr<plan::Group> GroupOf(const GroupProblem& problem);
 
 // The arguments of an execution on arrays whose elements zero lie these bytes
 // after the pointers.

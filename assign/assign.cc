@@ -6,9 +6,11 @@ module;
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -16,9 +18,8 @@ module;
 
 module morpho.assign;
 
-import morpho.assign.cache_blocking;
-import morpho.assign.placements;
-import morpho.assign.routing;
+import morpho.assign.drafts;
+import morpho.base.recent;
 
 namespace morpho::assign {
 namespace {
@@ -27,134 +28,13 @@ namespace {
 constexpr double kRoughSlack = 1.25;
 // Each halves the tiles, and a quarter of a tile leaves room for any padding.
 constexpr int kAttempts = 3;
-// Launches over this much data lose about a hundredth to starting and draining.
-constexpr int64_t kEfficientChunkBytes = 512 << 20;
 // By default, more work memory than this must repay itself: it is not taken if
 // a plan without it needs at most so many times as long.
 constexpr int64_t kModestWorkBytes = 512 << 20;
 constexpr double kModestSlack = 1.25;
 
-// A tree in its buffers, before its kernels are shaped.
-struct Draft {
-  Schedule schedule;
-  // What the strategy minimises before it looks at the time.
-  int64_t memory_cost = 0;
-  Shaping shaping = {};
-};
-
-int64_t ChunkFor(int64_t item_bytes, const plan::Problem& problem,
-                 Strategy strategy) {
-  const int64_t batch = problem.batch.length;
-  if (item_bytes == 0) return batch;
-  if (strategy == Strategy::kMinBuffer) return 1;
-  const int64_t room = strategy == Strategy::kBalance
-                           ? std::min(kEfficientChunkBytes, problem.work_limit)
-                           : problem.work_limit;
-  // Each temporary is rounded up to its alignment.
-  const int64_t padding =
-      item_bytes % kTemporaryAlignment == 0 ? 0 : 2 * kTemporaryAlignment;
-  const int64_t most =
-      std::clamp<int64_t>((room - padding) / item_bytes, 1, batch);
-  return plan::DivideUp(batch, plan::DivideUp(batch, most));
-}
-
-Draft MakeDraft(const plan::Problem& problem, const plan::Candidate& candidate,
-                const Routing& routing, const plan::Target& target,
-                Strategy strategy) {
-  Schedule schedule = {.problem = problem,
-                       .tree = candidate.root,
-                       .cycles = candidate.cycles * routing.traffic};
-  const std::vector<plan::Pass>& passes = routing.passes;
-  for (size_t index = 0; index < passes.size(); ++index) {
-    const Placement& from = routing.placements[index];
-    const Placement& to = routing.placements[index + 1];
-    schedule.passes.push_back(
-        {.route = {.pass = passes[index],
-                   .layouts = {from.layout, to.layout},
-                   .scaled = {index == 0, index + 1 == passes.size()},
-                   .overwrites = Aliases(problem, from.buffer, to.buffer),
-                   .block_dimension = problem.rank},
-         .buffers = {from.buffer, to.buffer}});
-  }
-  schedule.passes.back().route.measure = problem.measure;
-  const auto& [load, store] = problem.callback_sources;
-  if (!load.empty())
-    schedule.passes.front().route.callbacks.input = plan::Callback::kSource;
-  if (!store.empty())
-    schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
-  const auto [first_bytes, second_bytes] = ItemBytes(schedule);
-  SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
-             schedule);
-  const bool both = schedule.temporary_bytes[1] > 0;
-  const int64_t memory_cost = strategy == Strategy::kMinBuffer
-                                  ? schedule.work_bytes()
-                                  : strategy == Strategy::kBalance && both;
-  return {std::move(schedule), memory_cost};
-}
-
-// The draft that `strategy` likes best. Under a limit, leaner ones follow it.
-std::vector<Draft> PlainDrafts(const plan::Problem& problem,
-                               const plan::Candidate& candidate,
-                               const plan::Target& target, Strategy strategy) {
-  std::vector<Draft> drafts;
-  const auto add = [&](int temporaries, bool padded) {
-    if (const std::optional<Routing> routing =
-            FindRouting(problem, candidate.root, temporaries, padded, target))
-      drafts.push_back(
-          MakeDraft(problem, candidate, *routing, target, strategy));
-  };
-  const bool frugal = strategy == Strategy::kMinBuffer;
-  int temporaries = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
-  for (; drafts.empty() && temporaries <= 2; ++temporaries)
-    add(temporaries, /*padded=*/!frugal);
-  if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
-  while (!drafts.empty() && drafts.back().schedule.work_bytes() > 0 &&
-         --temporaries >= 0)
-    add(temporaries, /*padded=*/false);
-  return drafts;
-}
-
-// The ways to take `plain` through the cache. Where a relay fits it is the
-// fastest, but its counters are work memory.
-std::vector<Schedule> Swept(const Schedule& plain, const plan::Target& target,
-                            Strategy strategy) {
-  using enum plan::Launching;
-  std::vector<Schedule> swept =
-      CacheBlocked(plain, target.relays ? kRelay : kSeparate, target);
-  if (!target.relays || swept.empty() || swept.front().sweeps.size() > 1 ||
-      strategy == Strategy::kMinBuffer ||
-      plain.problem.work_limit != plan::kNoWorkLimit) {
-    const std::vector<Schedule> pipelines =
-        CacheBlocked(plain, kPipeline, target);
-    swept.insert(swept.end(), pipelines.begin(), pipelines.end());
-  }
-  return swept;
-}
-
-// The drafts of `candidates`, the most promising first.
-std::vector<Draft> Drafts(const plan::Problem& problem,
-                          const plan::Candidates& candidates,
-                          const plan::Target& target, Strategy strategy) {
-  std::vector<Draft> drafts;
-  for (const plan::Candidate& candidate : candidates) {
-    for (Draft& draft : PlainDrafts(problem, candidate, target, strategy)) {
-      for (Schedule& swept : Swept(draft.schedule, target, strategy)) {
-        const int64_t memory_cost = strategy == Strategy::kMinBuffer
-                                        ? swept.work_bytes()
-                                        : draft.memory_cost;
-        drafts.push_back({std::move(swept), memory_cost});
-      }
-      drafts.push_back(std::move(draft));
-    }
-  }
-  std::erase_if(drafts, [&](const Draft& draft) {
-    return draft.schedule.work_bytes() > problem.work_limit;
-  });
-  std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
-    return std::pair(draft.memory_cost, draft.schedule.cycles);
-  });
-  return drafts;
-}
+// Far more size classes than a program uses at a time.
+constexpr int kRememberedClasses = 256;
 
 // Shapes the first of `drafts` that fits, and those that are nearly as good.
 std::vector<Draft> Shortlist(std::vector<Draft> drafts,
@@ -217,7 +97,6 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   if (modest.empty() || modest.front().shaping.cycles >
                             kModestSlack * best.front().shaping.cycles)
     return best;
-  for (Draft& draft : modest) draft.schedule.problem = problem;
   return modest;
 }
 
@@ -239,8 +118,37 @@ absl::StatusOr<Draft> LastResort(const plan::Problem& problem,
         "this transform needs at least ", draft.schedule.work_bytes(),
         " bytes of work memory, but the limit is ", problem.work_limit));
   }
-  draft.schedule.problem = problem;
   return std::move(draft);
+}
+
+// The best draft of the size class of `problem`, if it serves `problem` too.
+std::optional<Draft> DraftOfClass(const plan::Problem& problem,
+                                  const plan::Target& target,
+                                  Strategy strategy) {
+  using Key = std::tuple<plan::Problem, Strategy, plan::Target>;
+  static absl::NoDestructor<Recent<Key, std::optional<Draft>>> classes(
+      kRememberedClasses);
+  plan::Problem stand_in = plan::StandInFor(problem, target);
+  stand_in.work_limit = plan::kNoWorkLimit;
+  const auto model = classes->Get({stand_in, strategy, target}, [&] {
+    std::vector<Draft> best =
+        BestDrafts(stand_in, target, strategy, kRoughSlack);
+    return best.empty() ? std::nullopt : std::optional(std::move(best.front()));
+  });
+  if (!*model) return std::nullopt;
+  std::optional<Draft> draft = DraftLike(**model, problem, target, strategy);
+  // A limit of the caller's own is in place of the modest one.
+  const bool limited = problem.work_limit != plan::kNoWorkLimit;
+  if (!draft || draft->schedule.work_bytes() > problem.work_limit ||
+      (limited && draft->schedule.problem.work_limit != plan::kNoWorkLimit))
+    return std::nullopt;
+  return draft;
+}
+
+Schedule Finished(Draft draft, const plan::Problem& problem,
+                  const plan::Target& target) {
+  draft.schedule.problem = problem;
+  return Shaped(std::move(draft.schedule), std::move(draft.shaping), target);
 }
 
 }  // namespace
@@ -249,8 +157,8 @@ std::vector<Schedule> Schedules(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy,
                                 double slack) {
   std::vector<Schedule> schedules;
-  for (const Draft& draft : BestDrafts(problem, target, strategy, slack))
-    schedules.push_back(Shaped(draft.schedule, draft.shaping, target));
+  for (Draft& draft : BestDrafts(problem, target, strategy, slack))
+    schedules.push_back(Finished(std::move(draft), problem, target));
   return schedules;
 }
 
@@ -279,12 +187,13 @@ std::vector<Schedule> Placed(const plan::Problem& problem,
 
 absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy) {
+  if (std::optional<Draft> draft = DraftOfClass(problem, target, strategy))
+    return Finished(*std::move(draft), problem, target);
   std::vector<Draft> best = BestDrafts(problem, target, strategy, kRoughSlack);
   if (best.empty()) {
     MORPHO_ASSIGN_OR_RETURN(best.emplace_back(), LastResort(problem, target));
   }
-  return Shaped(std::move(best.front().schedule),
-                std::move(best.front().shaping), target);
+  return Finished(std::move(best.front()), problem, target);
 }
 
 }  // namespace morpho::assign

@@ -17,19 +17,9 @@ import morpho.plan;
 
 export namespace morpho::assign {
 
-// How work memory is traded for speed.
-enum class Strategy {
-  // The least work memory, then the fastest.
-  kMinBuffer,
-  // The fastest with at most one temporary, which holds only some of the batch
-  // where that costs little. It is at most 512 MiB if that takes at most a
-  // quarter longer.
-  kBalance,
-  // The fastest, whatever the memory.
-  kMaxFusion,
-};
-
-// The best schedule for `problem` on `target`, within its limit on work memory.
+// The best schedule of the size class of `problem` on `target`, so that all of
+// a class share their kernels. Where that is past its limit on work memory, or
+// does not suit it, `problem` is planned by itself.
 absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
                                 const plan::Target& target, Strategy strategy);
 

@@ -139,6 +139,7 @@ bool TakeByPlanes(const plan::Problem& problem, ScheduledPass& pass) {
       return false;
     }
     layout->distance = stride;
+    layout->given_distance = layout->given_strides[axis];
   }
   return true;
 }

@@ -22,6 +22,18 @@ std::vector<plan::Route> RoutesOf(const Schedule& schedule,
   return routes;
 }
 
+// A joint kernel's launch cannot be cut into several.
+bool FitsLaunch(const plan::JointShape& joint, const Sweep& sweep,
+                const plan::Target& target) {
+  if (!sweep.joint()) return true;
+  double groups = 0;
+  for (const plan::Shape& shape : joint.shapes) groups += shape.counts.groups;
+  const int64_t most = MaxGroups(joint.shapes.front().counts.threads, target);
+  return groups / static_cast<double>(sweep.slices) *
+             static_cast<double>(sweep.rounds_of_launch()) <=
+         static_cast<double>(most);
+}
+
 }  // namespace
 
 std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
@@ -42,9 +54,9 @@ int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel) {
   return groups * kernel.sweep.rounds_of_launch();
 }
 
-int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target) {
+int64_t MaxGroups(int threads, const plan::Target& target) {
   return std::min(target.max_launch_groups,
-                  target.max_launch_threads / kernel.threads);
+                  target.max_launch_threads / threads);
 }
 
 std::vector<plan::JointShape> JointShapesFor(
@@ -54,16 +66,8 @@ std::vector<plan::JointShape> JointShapesFor(
       RoutesOf(schedule, kernel), target, count,
       words.empty() ? words
                     : words.subspan(kernel.first_pass, kernel.pass_count));
-  if (!kernel.sweep.joint()) return joint_shapes;
-  // A joint kernel's launch cannot be cut into several.
   std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
-    double groups = 0;
-    for (const plan::Shape& shape : joint.shapes) groups += shape.counts.groups;
-    const int64_t most =
-        MaxGroups({.threads = joint.shapes.front().counts.threads}, target);
-    return groups / static_cast<double>(kernel.sweep.slices) *
-               static_cast<double>(kernel.sweep.rounds_of_launch()) >
-           static_cast<double>(most);
+    return !FitsLaunch(joint, kernel.sweep, target);
   });
   return joint_shapes;
 }
@@ -82,6 +86,25 @@ std::optional<Shaping> ShapingOf(const Schedule& schedule,
     shaping.kernels.push_back(std::move(best.back()));
   }
   return shaping;
+}
+
+std::optional<Shaping> ShapingLike(Shaping model, const Schedule& schedule,
+                                   const plan::Target& target) {
+  model.cycles = 0;
+  auto joint = model.kernels.begin();
+  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+    joint->cycles = 0;
+    for (int index = 0; index < kernel.pass_count; ++index) {
+      std::optional<plan::Shape> shape = plan::ShapeLike(
+          joint->shapes[index], kernel.in(schedule)[index].route, target);
+      if (!shape) return std::nullopt;
+      joint->cycles += shape->cycles;
+      joint->shapes[index] = *std::move(shape);
+    }
+    if (!FitsLaunch(*joint, kernel.sweep, target)) return std::nullopt;
+    model.cycles += kernel.sweep.repeats() * joint++->cycles;
+  }
+  return model;
 }
 
 Schedule Shaped(Schedule schedule, Shaping shaping,

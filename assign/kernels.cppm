@@ -34,8 +34,8 @@ std::vector<KernelPasses> KernelsOf(const Schedule& schedule);
 // The workgroups of `kernel` for one slab, or for one launch of a joint one.
 int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel);
 
-// The most workgroups of `kernel` that one launch may have.
-int64_t MaxGroups(const plan::Kernel& kernel, const plan::Target& target);
+// The most workgroups of `threads` that one launch may have.
+int64_t MaxGroups(int threads, const plan::Target& target);
 
 // At most `count` ways to shape the passes of `kernel`, fastest first. `words`,
 // unless it is empty, has the plan::ShapeWord() of each pass of the schedule.
@@ -56,6 +56,11 @@ struct Shaping {
 std::optional<Shaping> ShapingOf(const Schedule& schedule,
                                  const plan::Target& target, int rank = 0,
                                  std::span<const std::string> words = {});
+
+// `model`, the shaping of a schedule like `schedule`, with the counts of that;
+// nothing if it does not suit it.
+std::optional<Shaping> ShapingLike(Shaping model, const Schedule& schedule,
+                                   const plan::Target& target);
 
 // `schedule` with the shapes and the kernels of `shaping`.
 Schedule Shaped(Schedule schedule, Shaping shaping, const plan::Target& target);

@@ -6,21 +6,72 @@ module;
 #include <span>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/base/no_destructor.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
 
 module morpho.assign.padded_lengths;
 
+import morpho.base.recent;
+
 namespace morpho::assign {
 namespace {
 
-absl::StatusOr<double> CyclesOf(const plan::Convolution& convolution,
-                                const plan::Padding& padding,
-                                const plan::Target& target, Strategy strategy) {
-  MORPHO_ASSIGN_OR_RETURN(
-      const plan::Problem problem,
-      plan::MakeProblem(plan::TransformsOf(convolution, padding).signal));
-  return assign::CyclesOf(problem, target, strategy);
+constexpr int kRememberedSearches = 256;
+
+// All that a search depends on.
+struct Search {
+  plan::Convolution convolution;
+  // The candidates for each axis, and those in blocks.
+  std::vector<std::vector<int64_t>> lengths;
+  std::vector<plan::Padding> blocks;
+  Strategy strategy;
+  plan::Target target;
+
+  bool operator==(const Search&) const = default;
+};
+
+plan::Padding Run(const Search& search, plan::Padding best) {
+  double least = INFINITY;
+  const auto consider = [&](const plan::Padding& padding) {
+    const absl::StatusOr<plan::Problem> problem = plan::MakeProblem(
+        plan::TransformsOf(search.convolution, padding).signal);
+    const double cycles =
+        problem.ok() ? CyclesOf(*problem, search.target, search.strategy)
+                     : INFINITY;
+    if (cycles >= least) return;
+    least = cycles;
+    best = padding;
+  };
+  consider(best);
+  // The axes affect each other little, so they are settled one by one.
+  for (size_t axis = 0; axis < search.lengths.size(); ++axis) {
+    for (const int64_t length : std::span(search.lengths[axis]).subspan(1)) {
+      plan::Padding padding = best;
+      padding.lengths[axis] = length;
+      consider(padding);
+    }
+  }
+  for (const plan::Padding& padding : search.blocks) {
+    // The stand-in may be too short for blocks.
+    if (padding.hop <
+        plan::OutputShape(
+            search.convolution)[search.convolution.signal.axes.front()])
+      consider(padding);
+  }
+  return best;
+}
+
+// `padding` with the extents that `convolution` has on the axes that it does
+// not convolve.
+plan::Padding WithBatchOf(const plan::Convolution& convolution,
+                          plan::Padding padding) {
+  for (int axis = 0; axis < std::ssize(padding.lengths); ++axis) {
+    if (!absl::c_linear_search(convolution.signal.axes, axis))
+      padding.lengths[axis] = convolution.signal.shape[axis];
+  }
+  return padding;
 }
 
 }  // namespace
@@ -28,32 +79,26 @@ absl::StatusOr<double> CyclesOf(const plan::Convolution& convolution,
 absl::StatusOr<plan::Padding> BestPadding(const plan::Convolution& convolution,
                                           const plan::Target& target,
                                           Strategy strategy) {
-  std::vector<std::vector<int64_t>> lengths;
-  plan::Padding best;
-  for (int axis = 0; axis < std::ssize(convolution.signal.shape); ++axis) {
-    lengths.push_back(plan::PaddedLengths(convolution, axis));
-    best.lengths.push_back(lengths.back().front());
-  }
-  MORPHO_ASSIGN_OR_RETURN(double least,
-                          CyclesOf(convolution, best, target, strategy));
-  const auto consider = [&](const plan::Padding& padding) {
-    const absl::StatusOr<double> cycles =
-        CyclesOf(convolution, padding, target, strategy);
-    if (!cycles.ok() || *cycles >= least) return;
-    least = *cycles;
-    best = padding;
-  };
-  // The axes affect each other little, so they are settled one by one.
-  for (size_t axis = 0; axis < lengths.size(); ++axis) {
-    for (const int64_t length : std::span(lengths[axis]).subspan(1)) {
-      plan::Padding padding = best;
-      padding.lengths[axis] = length;
-      consider(padding);
-    }
-  }
+  const int rank = std::ssize(convolution.signal.shape);
+  const plan::Padding first = plan::FirstPadding(convolution);
+  MORPHO_RETURN_IF_ERROR(
+      plan::MakeProblem(plan::TransformsOf(convolution, first).signal)
+          .status());
+
+  Search search = {plan::StandInFor(convolution), {}, {}, strategy, target};
+  for (int axis = 0; axis < rank; ++axis)
+    search.lengths.push_back(
+        plan::PaddedLengths(absl::c_linear_search(convolution.signal.axes, axis)
+                                ? convolution
+                                : search.convolution,
+                            axis));
   for (const plan::Padding& padding : plan::BlockPaddings(convolution))
-    consider(padding);
-  return best;
+    search.blocks.push_back(WithBatchOf(search.convolution, padding));
+  static absl::NoDestructor<Recent<Search, plan::Padding>> searches(
+      kRememberedSearches);
+  return WithBatchOf(convolution, *searches->Get(search, [&] {
+    return Run(search, WithBatchOf(search.convolution, first));
+  }));
 }
 
 }  // namespace morpho::assign

@@ -11,7 +11,8 @@ import morpho.plan;
 export namespace morpho::assign {
 
 // The padding of `convolution`, from plan::Complete(), that the cost model
-// finds fastest on `target`.
+// finds fastest on `target` for its stand-in. The latest searches are
+// remembered.
 absl::StatusOr<plan::Padding> BestPadding(const plan::Convolution& convolution,
                                           const plan::Target& target,
                                           Strategy strategy);

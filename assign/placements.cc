@@ -68,6 +68,8 @@ plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
       nesting, {}, [&](int index) { return std::abs(model.strides[index]); });
   int64_t stride = pass.real_result ? 1 : 2;
   for (const int index : nesting) {
+    layout.given_strides[index] = layout.given_distance;
+    layout.given_distance |= pass.given_extents[index];
     if (padded && stride * plan::Bytes(scalar) % kChannelPeriodBytes == 0) {
       stride += kPaddingBytes / plan::Bytes(scalar);
     }
@@ -86,8 +88,10 @@ Placement CallerPlacement(const plan::Problem& problem, const plan::Node& tree,
   plan::Layout layout = {
       .encoding = {.scalar = plan::ScalarOf(problem, side)},
       .order = input || problem.filters ? Order::kTime : Order::kFrequency,
-      .distance = problem.batch.strides[side]};
+      .distance = problem.batch.strides[side],
+      .given_distance = problem.batch.given_strides[side]};
   for (const plan::Dimension& dimension : problem.dimensions) {
+    layout.given_strides[layout.strides.size()] = dimension.given_strides[side];
     layout.strides.push_back(dimension.strides[side]);
   }
   if (PairsReals(problem, tree, side)) {

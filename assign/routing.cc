@@ -51,7 +51,7 @@ double Penalty(const plan::Problem& problem, const Placement& from,
 }  // namespace
 
 std::optional<Routing> FindRouting(const plan::Problem& problem,
-                                   const plan::Node& tree, int temporaries,
+                                   const plan::Node& tree, Allowed allowed,
                                    bool padded, const plan::Target& target) {
   const std::vector<plan::Pass> passes = plan::PassesOf(problem, tree);
   std::vector<std::vector<Arrival>> arrivals = {
@@ -65,10 +65,7 @@ std::optional<Routing> FindRouting(const plan::Problem& problem,
     const std::vector<Arrival>& sources = arrivals.back();
     std::vector<Arrival> reached;
     for (Placement& to : placements) {
-      if (static_cast<int>(to.buffer) >=
-          static_cast<int>(Buffer::kFirstTemporary) + temporaries) {
-        continue;
-      }
+      if (!allowed(arrivals.size() - 1, to)) continue;
       std::optional<Arrival> best;
       for (size_t index = 0; index < sources.size(); ++index) {
         const Arrival& from = sources[index];

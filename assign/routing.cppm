@@ -6,6 +6,8 @@ module;
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+
 export module morpho.assign.routing;
 
 import morpho.assign.placements;
@@ -22,11 +24,14 @@ struct Routing {
   double traffic = 1;
 };
 
-// The way with the least traffic that uses at most `temporaries`, if there is
-// one. Ties go to fewer temporaries, then to passes in place, then to fewer
-// switches between planar and interleaved.
+// Whether the result of pass number `pass` may go to a placement.
+using Allowed = absl::FunctionRef<bool(size_t pass, const Placement&)>;
+
+// The way with the least traffic through placements that are `allowed`, if
+// there is one. Ties go to fewer temporaries, then to passes in place, then to
+// fewer switches between planar and interleaved.
 std::optional<Routing> FindRouting(const plan::Problem& problem,
-                                   const plan::Node& tree, int temporaries,
+                                   const plan::Node& tree, Allowed allowed,
                                    bool padded, const plan::Target& target);
 
 }  // namespace morpho::assign

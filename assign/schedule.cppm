@@ -12,6 +12,18 @@ import morpho.plan;
 
 export namespace morpho::assign {
 
+// How work memory is traded for speed.
+enum class Strategy {
+  // The least work memory, then the fastest.
+  kMinBuffer,
+  // The fastest with at most one temporary, which holds only some of the batch
+  // where that costs little. It is at most 512 MiB if that takes at most a
+  // quarter longer.
+  kBalance,
+  // The fastest, whatever the memory.
+  kMaxFusion,
+};
+
 // The caller's two arrays, and the temporaries in the work buffer. In
 // place, the first two are one memory under two layouts.
 enum class Buffer { kInput, kOutput, kFirstTemporary, kSecondTemporary };

@@ -4,6 +4,8 @@
 export module morpho.codegen;
 
 export import morpho.codegen.generate.generator;
+export import morpho.codegen.generate.record;
+export import morpho.codegen.generate.table_kernels;
 export import morpho.codegen.generate.dispatcher;
 export import morpho.codegen.ir.listing;
 export import morpho.codegen.ir.signature;

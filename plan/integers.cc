@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -63,6 +64,27 @@ std::vector<int64_t> SmoothNumbers(int64_t least, int64_t most) {
   std::erase_if(numbers, [&](int64_t number) { return number < least; });
   std::ranges::sort(numbers);
   return numbers;
+}
+
+int64_t RungAbove(int64_t value, int64_t bound) {
+  int64_t least = INT64_MAX;
+  for (const int64_t base : SmoothNumbers(1, bound - 1))
+    least = std::min<int64_t>(
+        least, base * std::bit_ceil<uint64_t>(DivideUp(value, base)));
+  return least;
+}
+
+int64_t RungBelow(int64_t value, int64_t bound) {
+  int64_t most = 1;
+  for (const int64_t base : SmoothNumbers(1, bound - 1))
+    most =
+        std::max<int64_t>(most, base * std::bit_floor<uint64_t>(value / base));
+  return most;
+}
+
+Reciprocal ReciprocalOf(int64_t divisor) {
+  const int shift = std::bit_width<uint64_t>(divisor - 1);
+  return {DivideUp(int64_t{1} << (31 + shift), divisor), shift};
 }
 
 int64_t MultiplyModulo(int64_t left, int64_t right, int64_t modulus) {

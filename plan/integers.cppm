@@ -47,6 +47,24 @@ std::vector<int64_t> Divisors(int64_t value);
 // The numbers in [`least`, `most`] with no prime factor above 7, ascending.
 std::vector<int64_t> SmoothNumbers(int64_t least, int64_t most);
 
+// The least number from `value` on, and the greatest up to it, that is a power
+// of two times a smooth odd number below `bound`. For a bound of 8 there are
+// four to an octave.
+int64_t RungAbove(int64_t value, int64_t bound);
+int64_t RungBelow(int64_t value, int64_t bound);
+
+// For each n below 2^31, n / divisor = (2n * `multiplier` >> 32) >> `shift`.
+//
+// T. Granlund and P. L. Montgomery, "Division by invariant integers using
+// multiplication", Proc. PLDI (1994), 61-72.
+struct Reciprocal {
+  int64_t multiplier = 0;
+  int64_t shift = 0;
+};
+
+// `divisor` is from 1 to 2^31.
+Reciprocal ReciprocalOf(int64_t divisor);
+
 // `left` * `right` modulo `modulus`, without overflow.
 int64_t MultiplyModulo(int64_t left, int64_t right, int64_t modulus);
 

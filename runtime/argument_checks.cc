@@ -12,8 +12,6 @@ module;
 
 module morpho.runtime.argument_checks;
 
-import morpho.plan;
-
 namespace morpho::runtime {
 namespace {
 
@@ -102,16 +100,14 @@ absl::Status AddArray(const assign::Schedule& schedule, Side side,
   return absl::OkStatus();
 }
 
-absl::Status AddWork(const assign::Schedule& schedule,
+absl::Status AddWork(int64_t needed, plan::Scalar scalar,
                      const Arguments& arguments, Spans& spans) {
-  const int64_t needed = schedule.work_bytes();
   if (needed == 0 || arguments.work == nullptr) return absl::OkStatus();
   if (arguments.work_bytes < needed) {
     return Invalid("the work buffer has ", arguments.work_bytes,
                    " bytes, but the plan needs ", needed);
   }
-  const int alignment =
-      2 * plan::Bytes(plan::Arithmetic(schedule.problem.scalar));
+  const int alignment = 2 * plan::Bytes(plan::Arithmetic(scalar));
   if (!IsAligned(arguments.work, alignment)) {
     return Invalid("the work buffer is not aligned to ", alignment, " bytes");
   }
@@ -152,6 +148,18 @@ bool Conflict(const Span& earlier, const Span& later) {
   return matters && SurelyOverlap(earlier, later);
 }
 
+absl::Status CheckApart(const Spans& spans, bool in_place) {
+  for (auto later = spans.begin(); later != spans.end(); ++later) {
+    for (auto earlier = spans.begin(); earlier != later; ++earlier) {
+      if (Conflict(*earlier, *later)) {
+        return Invalid("the ", later->name, " overlaps the ", earlier->name,
+                       in_place ? "" : ", and the plan is not in place");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckArguments(const assign::Schedule& schedule,
@@ -167,17 +175,39 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
   }
   MORPHO_RETURN_IF_ERROR(AddSpectrum(problem, arguments, spans));
   MORPHO_RETURN_IF_ERROR(AddArray(schedule, Side::kOutput, arguments, spans));
-  MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
-  for (auto later = spans.begin(); later != spans.end(); ++later) {
-    for (auto earlier = spans.begin(); earlier != later; ++earlier) {
-      if (Conflict(*earlier, *later)) {
-        return Invalid(
-            "the ", later->name, " overlaps the ", earlier->name,
-            problem.in_place ? "" : ", and the plan is not in place");
-      }
-    }
+  MORPHO_RETURN_IF_ERROR(
+      AddWork(schedule.work_bytes(), problem.scalar, arguments, spans));
+  return CheckApart(spans, problem.in_place);
+}
+
+absl::Status CheckArguments(const plan::Group& group, int64_t work_bytes,
+                            const Arguments& arguments) {
+  if (arguments.input[1] != nullptr || arguments.output[1] != nullptr ||
+      arguments.hooks.input.function != nullptr ||
+      arguments.hooks.output.function != nullptr)
+    return Invalid("a group has no planar arrays and no callbacks");
+  if (group.in_place && arguments.input[0] != arguments.output[0])
+    return Invalid("the group is in place, but the output is not the input");
+  const int bytes = plan::Bytes(group.scalar);
+  Spans spans;
+  for (const Side side : plan::kSides) {
+    const bool input = side == Side::kInput;
+    const void* const pointer =
+        input ? arguments.input[0] : arguments.output[0];
+    if (pointer == nullptr)
+      return Invalid("the ", plan::NameOf(side), " is null");
+    if (!IsAligned(pointer, bytes))
+      return Invalid("the ", plan::NameOf(side), " is not aligned to ", bytes,
+                     " bytes");
+    const auto [first, last] = group.footprints[side];
+    const auto start = reinterpret_cast<intptr_t>(pointer);
+    if (group.in_place) spans.clear();
+    spans.push_back({plan::NameOf(side), start + first * bytes,
+                     start + first * bytes, start + (last + 1) * bytes,
+                     last - first + 1 == group.numbers[side], !input});
   }
-  return absl::OkStatus();
+  MORPHO_RETURN_IF_ERROR(AddWork(work_bytes, group.scalar, arguments, spans));
+  return CheckApart(spans, group.in_place);
 }
 
 bool IsAlignedForPairs(const assign::Schedule& schedule,

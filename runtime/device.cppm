@@ -59,6 +59,7 @@ struct PassArguments {
   std::array<Region, codegen::kLds> arrays;
   Region counters;
   std::span<const Region> tables;
+  std::span<const int64_t> numbers;
   // By codegen::Argument: first the integers, then the reals.
   std::array<int64_t, codegen::kInputSign> integers = {};
   std::array<double, codegen::kArgumentCount - codegen::kInputSign> reals = {};
@@ -77,8 +78,9 @@ struct PassArguments {
 struct Launch {
   int kernel = 0;
   int64_t groups = 1;
-  // The first also has what a dispatcher is given.
+  // The first also has what a dispatcher is given, but for its `numbers`.
   std::span<const PassArguments> passes;
+  std::span<const int64_t> numbers = {};
 };
 
 // Kernels that are ready to run.

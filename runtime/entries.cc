@@ -1,5 +1,6 @@
 module;
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,12 @@ std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
     for (const assign::ScheduledPass& pass : kernel.in(schedule)) {
       entry.passes.push_back(
           codegen::Generate(pass.kernel, schedule.problem, target));
-      dispatched.push_back({plan::GroupCount(pass.kernel, 1),
-                            {assign::IsTemporary(pass.buffers.input),
-                             assign::IsTemporary(pass.buffers.output)}});
+      dispatched.push_back(
+          {pass.kernel.has_given_loop()
+               ? std::nullopt
+               : std::optional(plan::GroupCount(pass.kernel, 1)),
+           {assign::IsTemporary(pass.buffers.input),
+            assign::IsTemporary(pass.buffers.output)}});
     }
     if (dispatched.size() > 1)
       entry.dispatcher = codegen::GenerateDispatcher(kernel.sweep.launching,

@@ -18,26 +18,10 @@ module;
 module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
-import morpho.runtime.entries;
 import morpho.runtime.log;
-import morpho.runtime.unspilling;
+import morpho.runtime.long_tables;
 
 namespace morpho::runtime {
-namespace {
-
-// Makes the kernels fit arrays that are aligned only as their real numbers are.
-void AccessNumbersSingly(assign::Schedule& schedule) {
-  for (assign::ScheduledPass& pass : schedule.passes) {
-    for (const plan::Side side : plan::kSides) {
-      plan::Access& access = pass.kernel.accesses[side];
-      if (!assign::IsTemporary(pass.buffers[side]) &&
-          access.callback == plan::Callback::kNone)
-        access.paired = false;
-    }
-  }
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
     Device& device, assign::Schedule schedule) {
@@ -46,7 +30,7 @@ absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
   return executable;
 }
 
-absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
+absl::StatusOr<Loaded> Executable::LoadFor(Needs needs) const {
   assign::Schedule schedule = schedule_;
   if (needs.load_function)
     schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
@@ -61,40 +45,22 @@ absl::StatusOr<Executable::Variant> Executable::Load(Needs needs) const {
           "with a callback, this plan's kernels do not fit the device");
     schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
   }
-  const auto adapt = [&](assign::Schedule& shaped) {
-    if (needs.unaligned) AccessNumbersSingly(shaped);
-  };
-  adapt(schedule);
-  std::shared_ptr<const void> held;
-  if (device_.kind() != "sim") {
-    MORPHO_ASSIGN_OR_RETURN(held, Unspill(schedule, device_.target(), adapt));
-  }
-  std::vector<codegen::Entry> entries =
-      GenerateEntries(schedule, device_.target());
-  for (const assign::ScheduledPass& pass : schedule.passes)
-    MORPHO_RETURN_IF_ERROR(plan::Verify(pass.kernel, device_.target()));
-  for (const codegen::Entry& entry : entries)
-    MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
-  Variant variant = {.schedule = std::move(schedule)};
-  MORPHO_ASSIGN_OR_RETURN(variant.tables, UploadTables(device_, entries));
-  MORPHO_ASSIGN_OR_RETURN(variant.kernels, device_.Load(std::move(entries)));
-  return variant;
+  return Load(device_, std::move(schedule), needs.unaligned, MakeLongTable);
 }
 
-absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
-    Needs needs) const {
+absl::StatusOr<const Loaded*> Executable::VariantFor(Needs needs) const {
   const int index = needs.index();
   if (!loaded_[index]) {
     const std::scoped_lock lock(loading_);
     if (!loaded_[index]) {
-      MORPHO_ASSIGN_OR_RETURN(variants_[index], Load(needs));
+      MORPHO_ASSIGN_OR_RETURN(variants_[index], LoadFor(needs));
       loaded_[index] = true;
     }
   }
   return &variants_[index];
 }
 
-absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
+absl::StatusOr<const Loaded*> Executable::VariantFor(
     const Arguments& arguments) const {
   MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
   return VariantFor(Needs{!IsAlignedForPairs(schedule(), arguments),
@@ -104,7 +70,7 @@ absl::StatusOr<const Executable::Variant*> Executable::VariantFor(
 
 absl::Status Executable::Enqueue(Arguments arguments,
                                  std::optional<int> only_kernel) const {
-  MORPHO_ASSIGN_OR_RETURN(const Variant* variant, VariantFor(arguments));
+  MORPHO_ASSIGN_OR_RETURN(const Loaded* variant, VariantFor(arguments));
   Memory work;
   if (arguments.work == nullptr && schedule().work_bytes() > 0) {
     absl::StatusOr<Memory> lent = work_.Borrow(arguments.stream);
@@ -133,7 +99,7 @@ absl::Status Executable::Enqueue(Arguments arguments,
       });
 }
 
-absl::Status Executable::Profile(const Variant& variant, const Launch& launch,
+absl::Status Executable::Profile(const Loaded& variant, const Launch& launch,
                                  Stream stream) const {
   MORPHO_ASSIGN_OR_RETURN(const double seconds, device_.Time(stream, [&] {
     return variant.kernels->Enqueue(launch, stream);

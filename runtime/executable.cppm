@@ -20,7 +20,7 @@ import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.launches;
-import morpho.runtime.table_memory;
+import morpho.runtime.loading;
 import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {
@@ -65,12 +65,6 @@ class Executable {
   }
 
  private:
-  struct Variant {
-    assign::Schedule schedule;
-    std::shared_ptr<const Module> kernels;
-    TableMemory tables;
-  };
-
   // What an execution can need other kernels for: arrays that are aligned only
   // as their real numbers are, and a callback function on either side.
   struct Needs {
@@ -84,24 +78,24 @@ class Executable {
   };
   static constexpr int kVariants = 8;
 
-  absl::StatusOr<Variant> Load(Needs needs) const;
+  absl::StatusOr<Loaded> LoadFor(Needs needs) const;
 
   // Each is loaded on first use.
-  absl::StatusOr<const Variant*> VariantFor(Needs needs) const;
-  absl::StatusOr<const Variant*> VariantFor(const Arguments& arguments) const;
+  absl::StatusOr<const Loaded*> VariantFor(Needs needs) const;
+  absl::StatusOr<const Loaded*> VariantFor(const Arguments& arguments) const;
 
   absl::Status Enqueue(Arguments arguments,
                        std::optional<int> only_kernel) const;
 
   // Runs `launch` to its end, and logs its time and bandwidth.
-  absl::Status Profile(const Variant& variant, const Launch& launch,
+  absl::Status Profile(const Loaded& variant, const Launch& launch,
                        Stream stream) const;
 
   Device& device_;
   const assign::Schedule schedule_;
   mutable WorkMemory work_;
   mutable std::mutex loading_;
-  mutable std::array<Variant, kVariants> variants_;
+  mutable std::array<Loaded, kVariants> variants_;
   mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};
 };
 

@@ -46,17 +46,21 @@ class Launcher {
  private:
   absl::Status Jointly(const Sweep& sweep, int kernel) const {
     absl::InlinedVector<PassArguments, 5> passes;
-    for (int index = 0; index < sweep.pass_count; ++index)
-      passes.push_back(ArgumentsOf(sweep, sweep.first_pass + index, 0));
+    absl::InlinedVector<int64_t, 5> ends;
+    int64_t round_groups = 0;
+    for (int index = sweep.first_pass;
+         index < sweep.first_pass + sweep.pass_count; ++index) {
+      passes.push_back(ArgumentsOf(sweep, index, 0));
+      round_groups += plan::GroupCount(schedule_.passes[index].kernel, 1);
+      ends.push_back(round_groups);
+    }
     const int64_t each = sweep.rounds_of_launch();
-    const int64_t round_groups =
-        assign::GroupCount(schedule_,
-                           {sweep, sweep.first_pass, sweep.pass_count}) /
-        each;
     for (int64_t& first = passes.front().integers[codegen::kFirstRound];
          first < sweep.rounds(); first += each) {
-      MORPHO_RETURN_IF_ERROR(visit_(
-          {.kernel = kernel, .groups = round_groups * each, .passes = passes}));
+      MORPHO_RETURN_IF_ERROR(visit_({.kernel = kernel,
+                                     .groups = round_groups * each,
+                                     .passes = passes,
+                                     .numbers = ends}));
     }
     return absl::OkStatus();
   }
@@ -64,38 +68,17 @@ class Launcher {
   absl::Status SlabBySlab(const Sweep& sweep, int first_kernel) const {
     for (int64_t slice = 0; slice < sweep.slices; slice += sweep.slab) {
       for (int index = 0; index < sweep.pass_count; ++index) {
-        PassArguments given =
+        const PassArguments given =
             ArgumentsOf(sweep, sweep.first_pass + index, slice);
         const plan::Kernel& kernel = schedule_.passes[given.pass].kernel;
         const int64_t groups =
             plan::DivideUp(given.integers[codegen::kLineCount], kernel.lines());
-        const int64_t most = assign::MaxGroups(kernel, target_);
-        for (int64_t& first = given.integers[codegen::kFirstGroup];
-             first < groups; first += most) {
-          MORPHO_RETURN_IF_ERROR(
-              visit_({.kernel = first_kernel + index,
-                      .groups = std::min(most, groups - first),
-                      .passes = {&given, 1}}));
-        }
+        MORPHO_RETURN_IF_ERROR(ForEachPart(first_kernel + index, groups,
+                                           kernel.threads, target_, given,
+                                           visit_));
       }
     }
     return absl::OkStatus();
-  }
-
-  // Kernels only transform forward. Backward is the same between conjugations,
-  // of which real output needs only the first, and a convolution the second.
-  decltype(PassArguments::reals) Factors() const {
-    const plan::Problem& problem = schedule_.problem;
-    const bool complex = problem.kind == plan::Kind::kComplex;
-    const bool before =
-        problem.kind == plan::Kind::kComplexToReal ||
-        (complex && (arguments_.backward || arguments_.conjugates_input));
-    const bool after = problem.filters
-                           ? complex || problem.dimensions.front().basis ==
-                                            plan::Basis::kNegacyclic
-                           : complex && arguments_.backward;
-    return {before ? -1.0 : 1.0, arguments_.scale,
-            after ? -arguments_.scale : arguments_.scale};
   }
 
   // For the slab that begins at `slice`.
@@ -110,13 +93,14 @@ class Launcher {
     PassArguments given = {
         .pass = index,
         .slice = slice,
+        .numbers = pass.kernel.numbers,
         .integers = {0,
                      pass.kernel.Count(pass.kernel.loops) *
                          std::min(sweep.slab, sweep.slices - slice),
                      distance(pass.buffers.input, pass.route.layouts.input),
                      distance(pass.buffers.output, pass.route.layouts.output),
                      sweep.slices, sweep.lag, sweep.ring},
-        .reals = Factors()};
+        .reals = FactorsOf(schedule_.problem, arguments_)};
     if (sweep.launching == plan::Launching::kRelay)
       given.counters = {
           work() + schedule_.work_bytes() - schedule_.counter_bytes, 0,
@@ -168,6 +152,34 @@ class Launcher {
 };
 
 }  // namespace
+
+// Kernels only transform forward. Backward is the same between conjugations,
+// of which real output needs only the first, and a convolution the second.
+decltype(PassArguments::reals) FactorsOf(const plan::Problem& problem,
+                                         const Arguments& arguments) {
+  const bool complex = problem.kind == plan::Kind::kComplex;
+  const bool before =
+      problem.kind == plan::Kind::kComplexToReal ||
+      (complex && (arguments.backward || arguments.conjugates_input));
+  const bool after = problem.filters
+                         ? complex || problem.dimensions.front().basis ==
+                                          plan::Basis::kNegacyclic
+                         : complex && arguments.backward;
+  return {before ? -1.0 : 1.0, arguments.scale,
+          after ? -arguments.scale : arguments.scale};
+}
+
+absl::Status ForEachPart(int kernel, int64_t groups, int threads,
+                         const plan::Target& target, PassArguments given,
+                         absl::FunctionRef<absl::Status(const Launch&)> visit) {
+  const int64_t most = assign::MaxGroups(threads, target);
+  for (int64_t& first = given.integers[codegen::kFirstGroup]; first < groups;
+       first += most)
+    MORPHO_RETURN_IF_ERROR(visit({.kernel = kernel,
+                                  .groups = std::min(most, groups - first),
+                                  .passes = {&given, 1}}));
+  return absl::OkStatus();
+}
 
 absl::Status ForEachLaunch(
     const assign::Schedule& schedule, const plan::Target& target,

@@ -37,6 +37,16 @@ struct Arguments {
   bool conjugates_input = false;
 };
 
+// The real arguments of the kernels of `problem` in such an execution.
+decltype(PassArguments::reals) FactorsOf(const plan::Problem& problem,
+                                         const Arguments& arguments);
+
+// Calls `visit` with the launches of `kernel`, a single pass that is `given`
+// all but its first workgroup. It takes several if `target` limits their size.
+absl::Status ForEachPart(int kernel, int64_t groups, int threads,
+                         const plan::Target& target, PassArguments given,
+                         absl::FunctionRef<absl::Status(const Launch&)> visit);
+
 // Calls `visit` with each launch in order, until one call fails. Kernels are
 // numbered as by assign::KernelsOf(). `tables` has those of each pass, or is
 // empty.

@@ -3,6 +3,7 @@
 export module morpho.runtime;
 
 export import morpho.assign;
+export import morpho.assign.families;
 export import morpho.assign.padded_lengths;
 export import morpho.assign.recipe;
 export import morpho.base.parallel;
@@ -14,6 +15,7 @@ export import morpho.runtime.device;
 export import morpho.runtime.devices;
 export import morpho.runtime.entries;
 export import morpho.runtime.executable;
+export import morpho.runtime.group_executable;
 export import morpho.runtime.launches;
 export import morpho.runtime.log;
 export import morpho.runtime.target_limits;

@@ -2,16 +2,19 @@
 
 module;
 
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.table_memory;
 
 import morpho.codegen;
 import morpho.runtime.device;
+import morpho.twiddle;
 
 export namespace morpho::runtime {
 
@@ -22,13 +25,24 @@ struct TableMemory {
   // once.
   std::vector<std::vector<Region>> regions;
 
+  // The tables that are not constant, whose regions are null, in that order.
+  std::vector<twiddle::Table> missing;
+
   // `regions` with `spectrum` in the place that a convolution leaves for it.
   std::vector<std::vector<Region>> With(const Region& spectrum) const;
 };
 
+// Whether `table` is quicker to make on a device than on the host.
+bool IsLong(const twiddle::Table& table);
+
+// Writes such a table to memory of the device, and waits for that.
+using TableMaker = absl::Status (*)(Device&, const twiddle::Table&, std::byte*);
+
 // Computes the tables of `entries` and puts them in one allocation, unless that
-// of a plan with the same tables is still there.
+// of a plan with the same tables is still there. The long ones are left to
+// `maker`, if there is one.
 absl::StatusOr<TableMemory> UploadTables(
-    Device& device, std::span<const codegen::Entry> entries);
+    Device& device, std::span<const codegen::Entry> entries,
+    TableMaker maker = nullptr);
 
 }  // namespace morpho::runtime

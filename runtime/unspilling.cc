@@ -88,6 +88,8 @@ absl::StatusOr<std::shared_ptr<const Binary>> Reshape(
 // buffer, and have as many kernels for a tuner to time.
 std::vector<assign::Schedule> StandIns(const assign::Schedule& schedule,
                                        const plan::Target& target) {
+  // No other passes take any length.
+  if (schedule.passes.front().kernel.length) return {};
   plan::Problem problem = schedule.problem;
   problem.work_limit = schedule.work_bytes();
   std::vector<assign::Schedule> others = assign::Schedules(

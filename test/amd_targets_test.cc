@@ -33,6 +33,7 @@ import morpho.runtime;
 import morpho.runtime.gpu.compiler;
 import morpho.test.last_groups;
 import morpho.test.profile;
+import morpho.test.random_groups;
 
 namespace morpho::test {
 namespace {
@@ -97,6 +98,21 @@ TEST(AmdTargetsTest, SeededPlansNeedNoScratch) {
          index += std::size(kTargets))
       schedules.push_back(
           api::ScheduleFor(cases[index].problem, target).value());
+    ExpectNoScratch(schedules, target);
+  }
+}
+
+TEST(AmdTargetsTest, TheKernelsOfGroupsNeedNoScratch) {
+  const int count = std::getenv("MORPHO_SAMPLE") != nullptr ? 600 : 18;
+  for (int turn = 0; turn < std::ssize(kTargets); ++turn) {
+    const plan::Target target = plan::FindTarget(kTargets[turn]).value();
+    std::vector<assign::Schedule> schedules;
+    for (int seed = turn; seed < count; seed += std::ssize(kTargets)) {
+      for (auto& kernel :
+           assign::AssignGroup(api::GroupOf(RandomGroup(seed)).value(), target)
+               .kernels)
+        schedules.push_back(std::move(kernel.schedule));
+    }
     ExpectNoScratch(schedules, target);
   }
 }

@@ -36,6 +36,10 @@ enum class Content {
   // A convolution's spectrum. Each execution brings its own, so it has no bytes
   // here.
   kSpectrum,
+  // Nor have these two, of a kernel that serves a group: the number of each
+  // workgroup's member, in 32 bits, and the members' records.
+  kRoster,
+  kRecords,
 };
 
 // A table, by everything that its bytes depend on.
@@ -49,6 +53,9 @@ struct Table {
   // first, adds to j, which is taken modulo `count`.
   std::vector<plan::Progression> order;
   std::vector<double> weights = {};
+  // If not 0, each member of a group has such a table of its own, whose modulus
+  // is this times its length.
+  int multiple = 0;
   // No byte depends on this. A kernel takes each alias as a parameter of its
   // own, which keeps its compiler from holding on to what it has read through
   // another.
@@ -56,6 +63,11 @@ struct Table {
 
   bool operator==(const Table&) const = default;
 };
+
+// Whether the bytes of `table` follow from it alone.
+inline bool IsConstant(const Table& table) {
+  return table.content < Content::kSpectrum && table.multiple == 0;
+}
 
 // The size of one element of `table`, and of all of them.
 int ElementBytes(const Table& table);

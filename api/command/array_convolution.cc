@@ -13,6 +13,7 @@ module;
 
 module morpho.command.array_convolution;
 
+import morpho.api.text.array_problems;
 import morpho.api.translation;
 import morpho.command.array_files;
 import morpho.command.npy;
@@ -50,7 +51,8 @@ absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
   }
   const bool single = first.is_single() && second.is_single();
   const bool complex = first.kind == 'c' || second.kind == 'c';
-  MORPHO_ASSIGN_OR_RETURN(problem.axes, AxesOf(first, std::move(problem.axes)));
+  MORPHO_ASSIGN_OR_RETURN(problem.axes,
+                          api::AxesOf(first.shape, std::move(problem.axes)));
   problem.shape = first.shape;
   problem.filter_shape = second.shape;
   problem.precision = single ? Precision::kF32 : Precision::kF64;

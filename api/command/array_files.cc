@@ -71,32 +71,6 @@ absl::StatusOr<runtime::Device*> DeviceOrSimulator() {
   return runtime::DefaultDevice();
 }
 
-absl::StatusOr<std::vector<int>> AxesOf(const NpyArray& array,
-                                        std::vector<int> named) {
-  std::vector<int> axes = std::move(named);
-  const int rank = static_cast<int>(array.shape.size());
-  if (rank == 0) {
-    return absl::InvalidArgumentError(
-        "the array is a single number, with no axis");
-  }
-  if (axes.empty()) {
-    axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  for (int& axis : axes) {
-    if (axis < -rank || axis >= rank) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "axis ", axis, " is out of range: the array has ", rank, " axes"));
-    }
-    axis = (axis + rank) % rank;
-    if (array.shape[axis] == 0) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "axis ", axis, " has length 0, so it cannot be transformed"));
-    }
-  }
-  return axes;
-}
-
 absl::StatusOr<runtime::Memory> ToDevice(runtime::Device& device,
                                          std::string_view numbers) {
   MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,

@@ -29,11 +29,6 @@ absl::StatusOr<LoadedArray> LoadArray(const std::string& path);
 // The strides of `array` in its file, in elements.
 std::vector<int64_t> StridesOf(const NpyArray& array);
 
-// `named` as indices from 0, or all axes if it is empty. None may have length
-// 0.
-absl::StatusOr<std::vector<int>> AxesOf(const NpyArray& array,
-                                        std::vector<int> named);
-
 // An error if a result of `bytes` could not be held on this machine.
 absl::Status CheckResultSize(int64_t bytes);
 

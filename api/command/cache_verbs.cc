@@ -17,8 +17,9 @@ module;
 
 module morpho.command.cache_verbs;
 
-import morpho.api.cpp.planning;
 import morpho.api.text.cases;
+import morpho.api.text.report;
+import morpho.command.job_parts;
 import morpho.command.progress_bar;
 import morpho.runtime;
 import morpho.runtime.cache.cache_format;
@@ -87,8 +88,10 @@ absl::Status PrecompileCases(const std::string& cases, Strategy strategy,
   std::vector<assign::Schedule> schedules;
   for (api::Case& one : all) {
     one.problem.strategy = strategy;
-    MORPHO_ASSIGN_OR_RETURN(schedules.emplace_back(),
-                            api::ScheduleFor(one.problem, target));
+    absl::StatusOr<std::vector<api::Part>> parts = PartsOf(one, target);
+    if (!parts.ok()) return runtime::InFile(one.name, parts.status());
+    for (api::Part& part : *parts)
+      schedules.push_back(std::move(part.schedule));
   }
   ProgressBar bar("compiling", std::ssize(schedules));
   MORPHO_RETURN_IF_ERROR(runtime::Precompile(

@@ -47,6 +47,29 @@ ABSL_FLAG(std::string, mode, "full",
 ABSL_FLAG(bool, correlate, false, "Reverse and conjugate the second array.");
 ABSL_FLAG(std::string, strategy, "balance",
           "Work memory against speed: balance, min_buffer or max_fusion.");
+ABSL_FLAG(std::string, array, "",
+          "The shape of an input for the flags of fft, such as 8x256x77.");
+ABSL_FLAG(
+    std::string, filter, "",
+    "The shape of a filter to convolve it with; --shape is then the period.");
+ABSL_FLAG(
+    std::string, group, "",
+    "The lengths of a group, such as 7,20:1296:4 for 7 and 20, 24, ... 1296.");
+ABSL_FLAG(std::string, input_type, "",
+          "int8 or int16, for an input of integers.");
+ABSL_FLAG(std::string, input_strides, "",
+          "One for each axis of the array, in elements.");
+ABSL_FLAG(std::string, output_strides, "", "The same for the output.");
+ABSL_FLAG(std::string, input_first, "",
+          "For each axis, the index at which the array starts.");
+ABSL_FLAG(bool, planar_input, false,
+          "Real and imaginary parts are in two arrays.");
+ABSL_FLAG(bool, planar_output, false, "The same for the output.");
+ABSL_FLAG(bool, may_destroy_input, false,
+          "The input may hold intermediate results.");
+ABSL_FLAG(std::string, load_callback, "",
+          "A file with the body of a load callback.");
+ABSL_FLAG(std::string, store_callback, "", "The same for a store callback.");
 ABSL_FLAG(std::string, kind, "c2c", "c2c, r2c or c2r.");
 ABSL_FLAG(std::string, precision, "f32", "f32, f64, f16 or bf16.");
 ABSL_FLAG(std::string, lengths, "", "Slowest first, such as 1080x1920.");

@@ -11,23 +11,7 @@
 
 #include "absl/flags/declare.h"
 
-ABSL_DECLARE_FLAG(bool, inverse);
-ABSL_DECLARE_FLAG(std::vector<std::string>, axes);
-ABSL_DECLARE_FLAG(std::string, norm);
-ABSL_DECLARE_FLAG(bool, real);
-ABSL_DECLARE_FLAG(std::optional<int64_t>, length);
-ABSL_DECLARE_FLAG(std::vector<std::string>, shape);
-ABSL_DECLARE_FLAG(std::vector<std::string>, keep);
-ABSL_DECLARE_FLAG(std::vector<std::string>, first);
-ABSL_DECLARE_FLAG(std::optional<int>, dct);
-ABSL_DECLARE_FLAG(std::optional<int>, dst);
-ABSL_DECLARE_FLAG(std::vector<std::string>, bases);
-ABSL_DECLARE_FLAG(std::string, window);
-ABSL_DECLARE_FLAG(std::string, measure);
-ABSL_DECLARE_FLAG(std::optional<int64_t>, frame);
-ABSL_DECLARE_FLAG(std::optional<int64_t>, hop);
-ABSL_DECLARE_FLAG(std::string, mode);
-ABSL_DECLARE_FLAG(bool, correlate);
+// The others are read by their names.
 ABSL_DECLARE_FLAG(std::string, strategy);
 ABSL_DECLARE_FLAG(std::string, kind);
 ABSL_DECLARE_FLAG(std::string, precision);

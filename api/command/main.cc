@@ -41,7 +41,7 @@ std::string Help(std::span<const Verb> verbs) {
       const std::string usual =
           flag.IsOfType<bool>() ? "" : flag.DefaultValue();
       absl::StrAppendFormat(
-          &text, "    %-12s %s%s\n", Spelling(name), flag.Help(),
+          &text, "    %-19s %s%s\n", Spelling(name), flag.Help(),
           usual.empty() ? "" : absl::StrCat(" [", usual, "]"));
     }
   }

@@ -1,13 +1,21 @@
 module;
 
+#include <algorithm>
+#include <cstdint>
 #include <iostream>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/flags/flag.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "api/command/flags.h"
 #include "base/status_macros.h"
 #include "morpho/bricks.h"
@@ -17,10 +25,12 @@ module;
 module morpho.command.plan_verb;
 
 import morpho.api.cpp.fields;
-import morpho.api.cpp.planning;
+import morpho.api.text.array_options;
 import morpho.api.text.cases;
 import morpho.api.text.explanation;
 import morpho.api.text.report;
+import morpho.command.array_verbs;
+import morpho.command.job_parts;
 import morpho.plan.bricks;
 import morpho.runtime;
 
@@ -51,35 +61,61 @@ Json ToJson(const api::KernelReport& kernel) {
   return json;
 }
 
-absl::Status PrintSchedule(const Problem& problem, const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
-                          api::ScheduleFor(problem, target));
+// What is printed of one part of a job.
+struct Printed {
+  api::Report report;
+  std::string source = {};
+  std::string explanation = {};
+};
+
+absl::StatusOr<Printed> PrintedOf(api::Part part, const plan::Target& target) {
+  assign::Schedule& schedule = part.schedule;
   if (absl::GetFlag(FLAGS_compile)) {
     MORPHO_RETURN_IF_ERROR(runtime::Unspill(schedule, target).status());
   }
-  api::Report report = api::ReportOf(schedule, target);
+  Printed printed = {api::ReportOf(part, target)};
   if (absl::GetFlag(FLAGS_compile))
-    MORPHO_RETURN_IF_ERROR(api::AddResources(schedule, target, report));
-  const std::string source =
-      absl::GetFlag(FLAGS_source) ? runtime::SourceOf(schedule, target) : "";
-  std::string explanation;
+    MORPHO_RETURN_IF_ERROR(api::AddResources(schedule, target, printed.report));
+  if (absl::GetFlag(FLAGS_source))
+    printed.source = runtime::SourceOf(schedule, target);
   if (absl::GetFlag(FLAGS_explain)) {
-    MORPHO_ASSIGN_OR_RETURN(explanation, api::Explain(schedule, target));
+    MORPHO_ASSIGN_OR_RETURN(printed.explanation,
+                            api::Explain(schedule, target));
   }
-  if (!absl::GetFlag(FLAGS_json)) {
+  return printed;
+}
+
+absl::Status PrintJob(const api::Job& job, const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Part> parts,
+                          PartsOf(job, target));
+  std::string text;
+  Json json = {{"target", target.name},
+               {"tree", ""},
+               {"work_bytes", 0},
+               {"kernels", Json::array()}};
+  const auto append = [&](const char* key, const std::string& more) {
+    if (!more.empty()) json[key] = json.value(key, "") + more;
+  };
+  for (const api::Part& part : parts) {
+    MORPHO_ASSIGN_OR_RETURN(const Printed printed, PrintedOf(part, target));
+    const auto& [report, source, explanation] = printed;
     // An explanation ends with the source.
     const std::string& more = explanation.empty() ? source : explanation;
-    std::cout << api::ToText(report) << (more.empty() ? "" : "\n") << more;
-    return absl::OkStatus();
+    absl::StrAppend(&text, api::HeadingOf(part), api::ToText(report),
+                    more.empty() ? "" : "\n", more);
+    append("tree", report.tree);
+    append("source", source);
+    append("explanation", explanation);
+    json["work_bytes"] =
+        std::max(json["work_bytes"].get<int64_t>(), report.work_bytes);
+    for (const api::KernelReport& kernel : report.kernels)
+      json["kernels"].push_back(ToJson(kernel));
   }
-  Json json = {{"target", report.target},
-               {"tree", report.tree},
-               {"work_bytes", report.work_bytes}};
-  for (const api::KernelReport& kernel : report.kernels)
-    json["kernels"].push_back(ToJson(kernel));
-  if (!source.empty()) json["source"] = source;
-  if (!explanation.empty()) json["explanation"] = explanation;
-  std::cout << json.dump(2) << "\n";
+  // A callback need not be UTF-8.
+  std::cout << (absl::GetFlag(FLAGS_json)
+                    ? json.dump(2, ' ', false, Json::error_handler_t::replace) +
+                          "\n"
+                    : text);
   return absl::OkStatus();
 }
 
@@ -115,25 +151,63 @@ absl::Status PrintItinerary(const Problem& problem) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<api::Job> JobOfFlags() {
+  const std::string lengths = absl::GetFlag(FLAGS_lengths);
+  std::vector<std::string_view> names = JobFlags();
+  if (!lengths.empty())
+    std::erase_if(names, [](std::string_view name) {
+      return name == "precision" || name == "batch" || name == "in_place";
+    });
+  MORPHO_ASSIGN_OR_RETURN(const api::ArrayOptions options,
+                          OptionsOfFlags(names));
+  api::Job job;
+  if (!lengths.empty()) {
+    if (!options.names.empty())
+      return Invalid("--", options.names.front(),
+                     " does not apply to --lengths; use --array");
+    MORPHO_ASSIGN_OR_RETURN(
+        job.problem, api::ParseProblem(absl::GetFlag(FLAGS_kind),
+                                       absl::GetFlag(FLAGS_precision), lengths,
+                                       absl::GetFlag(FLAGS_batch)));
+    job.problem.in_place = absl::GetFlag(FLAGS_in_place);
+  } else if (options.array.empty() && options.group.empty()) {
+    return Invalid(
+        "plan needs --lengths, --array or --group, such as --lengths 256x256");
+  } else if (absl::GetFlag(FLAGS_kind) != "c2c") {
+    return Invalid(
+        "--kind goes with --lengths; otherwise say --real, and --inverse");
+  } else {
+    MORPHO_ASSIGN_OR_RETURN(job, api::JobOf(options));
+  }
+  job.problem.strategy = options.strategy;
+  job.problem.work_limit = absl::GetFlag(FLAGS_work_limit);
+  return job;
+}
+
 }  // namespace
 
+std::vector<std::string_view> JobFlags() {
+  std::vector<std::string_view> names = {
+      "precision",     "batch",          "in_place",
+      "array",         "group",          "filter",
+      "mode",          "correlate",      "input_type",
+      "input_strides", "output_strides", "input_first",
+      "planar_input",  "planar_output",  "may_destroy_input",
+      "load_callback", "store_callback"};
+  absl::c_copy(kFftFlags, std::back_inserter(names));
+  return names;
+}
+
 absl::Status PrintPlan(const plan::Target& target) {
-  if (absl::GetFlag(FLAGS_lengths).empty()) {
-    return absl::InvalidArgumentError(
-        "plan needs --lengths, such as --lengths 256x256");
-  }
-  MORPHO_ASSIGN_OR_RETURN(Problem problem,
-                          api::ParseProblem(absl::GetFlag(FLAGS_kind),
-                                            absl::GetFlag(FLAGS_precision),
-                                            absl::GetFlag(FLAGS_lengths),
-                                            absl::GetFlag(FLAGS_batch)));
-  problem.in_place = absl::GetFlag(FLAGS_in_place);
-  problem.work_limit = absl::GetFlag(FLAGS_work_limit);
-  MORPHO_ASSIGN_OR_RETURN(problem.strategy,
-                          api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
-  return absl::GetFlag(FLAGS_devices) != 0 || absl::GetFlag(FLAGS_transposed)
-             ? PrintItinerary(problem)
-             : PrintSchedule(problem, target);
+  MORPHO_ASSIGN_OR_RETURN(api::Job job, JobOfFlags());
+  const bool split =
+      absl::GetFlag(FLAGS_devices) != 0 || absl::GetFlag(FLAGS_transposed);
+  if ((job.convolution || job.members) && (split || job.problem.work_limit))
+    return Invalid(
+        "--devices and --work-limit do not go with --filter or --group");
+  if (!split) return PrintJob(job, target);
+  MORPHO_ASSIGN_OR_RETURN(job, WithCallbacks(std::move(job)));
+  return PrintItinerary(job.problem);
 }
 
 }  // namespace morpho::command

@@ -14,10 +14,13 @@ module;
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 
 module morpho.command.tune;
 
+import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.api.text.tuning_file;
 import morpho.api.translation;
@@ -37,27 +40,81 @@ absl::StatusOr<std::string> TextSoFar(const std::string& path) {
   return text;
 }
 
+// What becomes one line of the tuning file.
+struct Entrant {
+  std::string name;
+  plan::Problem problem;
+  // What its recipe begins with.
+  std::string prefix = {};
+};
+
+// Of a group, only members with kernels of their own have a choice.
+absl::Status AddLoners(const GroupProblem& problem, const plan::Target& target,
+                       std::vector<Entrant>& entrants) {
+  MORPHO_ASSIGN_OR_RETURN(plan::Group group, api::GroupOf(problem));
+  const assign::GroupSchedule schedule =
+      assign::AssignGroup(std::move(group), target);
+  for (const int index : schedule.loners) {
+    const plan::PlacedMember& member = schedule.group.members[index];
+    entrants.push_back({api::CaseWords({.shape = {member.count, member.length},
+                                        .axes = {1},
+                                        .precision = problem.precision,
+                                        .domain = problem.domain,
+                                        .direction = problem.direction,
+                                        .in_place = problem.in_place}),
+                        member.problem});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddEntrants(const api::Case& one, Strategy strategy,
+                         const plan::Target& target,
+                         std::vector<Entrant>& entrants) {
+  if (!one.load_callback.empty() || !one.store_callback.empty())
+    return Invalid(
+        "a callback cannot be timed without the data that it is given");
+  if (one.members) return AddLoners(*one.members, target, entrants);
+  Entrant& entrant = entrants.emplace_back(one.name);
+  if (!one.convolution) {
+    MORPHO_ASSIGN_OR_RETURN(entrant.problem, api::Canonical(one.problem));
+    return absl::OkStatus();
+  }
+  MORPHO_ASSIGN_OR_RETURN(plan::Convolution convolution,
+                          api::ConvolutionOf(*one.convolution));
+  MORPHO_ASSIGN_OR_RETURN(
+      const api::ConvolutionParts parts,
+      api::PartsOf(
+          {std::move(convolution), api::StrategyOf({.strategy = strategy})},
+          target));
+  entrant.problem = parts.signal.problem;
+  entrant.prefix = api::PaddingWord(parts.padding) + " ";
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Tune(const std::string& cases, const std::string& output,
                   const std::string& strategy) {
   MORPHO_ASSIGN_OR_RETURN(const Strategy chosen, api::ParseStrategy(strategy));
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> all,
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> lines,
                           api::ReadCases(cases));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
+  const plan::Target& target = device->target();
+  std::vector<Entrant> all;
+  for (const api::Case& one : lines) {
+    if (const absl::Status added = AddEntrants(one, chosen, target, all);
+        !added.ok())
+      return runtime::InFile(one.name, added);
+  }
   MORPHO_ASSIGN_OR_RETURN(const std::string text, TextSoFar(output));
   // A path that cannot be written fails before the long part.
   runtime::GrowingFile file(output);
   MORPHO_RETURN_IF_ERROR(file.Append(text));
-  const plan::Target& target = device->target();
-
   std::vector<assign::Schedule> contenders;
   std::vector<size_t> starts = {0};
-  for (const api::Case& one : all) {
-    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                            api::Canonical(one.problem));
+  for (const Entrant& one : all) {
     for (assign::Schedule& schedule : runtime::Contenders(
-             problem, target, api::StrategyOf({.strategy = chosen}))) {
+             one.problem, target, api::StrategyOf({.strategy = chosen}))) {
       contenders.push_back(std::move(schedule));
     }
     starts.push_back(contenders.size());
@@ -82,6 +139,7 @@ absl::Status Tune(const std::string& cases, const std::string& output,
                         1e6 * winner->usual_seconds);
     MORPHO_RETURN_IF_ERROR(file.Append(
         absl::StrCat(target.name, " ", all[index].name, " = ", strategy, " ",
+                     all[index].prefix,
                      absl::StrJoin(assign::RecipeOf(winner->schedule), " "),
                      "  # ", times)));
     absl::StrAppend(&summary, all[index].name, ": ", times);

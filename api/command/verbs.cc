@@ -3,6 +3,7 @@ module;
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/flags/flag.h"
@@ -27,6 +28,12 @@ namespace morpho::command {
 namespace {
 
 using Operands = std::span<const std::string>;
+
+std::vector<std::string_view> With(std::vector<std::string_view> flags,
+                                   std::span<const std::string_view> more) {
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
 
 absl::StatusOr<plan::Target> ChosenTarget() {
   const std::string name = absl::GetFlag(FLAGS_target);
@@ -59,27 +66,18 @@ absl::Status Check(Operands operands) {
 
 std::vector<Verb> Verbs() {
   return {
-      {"fft",
-       "IN.npy OUT.npy",
+      {"fft", "IN.npy OUT.npy",
        "transforms an array as NumPy's fftn, ifftn, rfftn and irfftn do, or "
        "SciPy's dctn and dstn",
-       2,
-       {"inverse", "axes", "norm", "real", "length", "shape", "keep", "first",
-        "dct", "dst", "bases", "window", "measure", "frame", "hop", "strategy"},
-       Fft},
-      {"convolve",
-       "A.npy B.npy OUT.npy",
-       "convolves two arrays as SciPy's fftconvolve does",
-       3,
-       {"mode", "correlate", "axes", "strategy"},
-       Convolve},
-      {"plan",
-       "--lengths 256x256",
-       "shows a transform's passes, buffers and launches; needs no GPU",
-       0,
-       {"kind", "precision", "lengths", "batch", "in_place", "strategy",
-        "work_limit", "target", "explain", "source", "json", "compile",
-        "devices", "transposed"},
+       2, With({"strategy"}, kFftFlags), Fft},
+      {"convolve", "A.npy B.npy OUT.npy",
+       "convolves two arrays as SciPy's fftconvolve does", 3,
+       With({"strategy"}, kConvolveFlags), Convolve},
+      {"plan", "--lengths 256x256|--array 8x256x77|--group 20:1296:4",
+       "shows a transform's passes, buffers and launches; needs no GPU", 0,
+       With({"kind", "lengths", "strategy", "work_limit", "target", "explain",
+             "source", "json", "compile", "devices", "transposed"},
+            JobFlags()),
        ShowPlan},
       {"tune",
        "CASES TUNING",

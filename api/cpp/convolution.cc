@@ -11,10 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/base/no_destructor.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
 import morpho.plan;
@@ -25,22 +28,43 @@ namespace {
 
 using Shared = std::shared_ptr<const runtime::Executable>;
 
-absl::StatusOr<Shared> ExecutableOf(const plan::Description& description,
-                                    assign::Strategy strategy, bool prepares,
-                                    runtime::Device& device) {
-  MORPHO_ASSIGN_OR_RETURN(plan::Problem problem,
-                          plan::MakeProblem(description));
-  MORPHO_ASSIGN_OR_RETURN(
-      Shared executable,
-      api::ExecutableFor(device, {std::move(problem), strategy, {}}));
-  if (prepares) MORPHO_RETURN_IF_ERROR(executable->Prepare());
-  return executable;
+// What all equal convolutions on a device share.
+struct Planned {
+  plan::ConvolutionTransforms transforms;
+  Shared signal;
+  Shared filter;
+};
+
+using Key = std::pair<runtime::Device*, api::ConvolutionRequest>;
+
+struct KeyHash {
+  size_t operator()(const Key& key) const {
+    return absl::HashOf(key.second.convolution.signal.shape,
+                        key.second.convolution.filter_shape);
+  }
+};
+
+absl::StatusOr<std::shared_ptr<const Planned>> PlannedFor(
+    runtime::Device& device, const api::ConvolutionRequest& request) {
+  static absl::NoDestructor<runtime::SharedCache<Key, Planned, KeyHash>> alive;
+  return alive->Get(
+      {&device, request},
+      [&]() -> absl::StatusOr<std::shared_ptr<const Planned>> {
+        MORPHO_ASSIGN_OR_RETURN(api::ConvolutionParts parts,
+                                api::PartsOf(request, device.target()));
+        MORPHO_ASSIGN_OR_RETURN(Shared signal,
+                                api::ExecutableFor(device, parts.signal));
+        MORPHO_ASSIGN_OR_RETURN(Shared filter,
+                                api::ExecutableFor(device, parts.filter));
+        return std::make_shared<Planned>(std::move(parts.transforms),
+                                         std::move(signal), std::move(filter));
+      });
 }
 
 absl::Status Run(std::string_view name, const runtime::Executable& executable,
                  const runtime::Arguments& arguments) try {
   const absl::Status status = executable.Execute(arguments);
-  api::TraceExecution(name, executable, arguments, status);
+  api::TraceExecution(name, &executable, arguments, status);
   return status;
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory");
@@ -49,7 +73,8 @@ absl::Status Run(std::string_view name, const runtime::Executable& executable,
 }  // namespace
 
 struct Convolution::State {
-  // Each is null if its batch is empty.
+  std::shared_ptr<const Planned> planned;
+  // Those of `planned`; each is null if its batch is empty.
   Shared signal;
   Shared filter;
   size_t spectrum_bytes;
@@ -69,13 +94,11 @@ absl::StatusOr<Convolution> Convolution::Create(
   MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> output_shape,
                           api::OutputShapeOf(problem));
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  const assign::Strategy strategy =
-      api::StrategyOf({.strategy = problem.strategy});
   MORPHO_ASSIGN_OR_RETURN(
-      const plan::Padding padding,
-      assign::BestPadding(convolution, device->target(), strategy));
-  const plan::ConvolutionTransforms transforms =
-      plan::TransformsOf(convolution, padding);
+      const api::ConvolutionRequest request,
+      api::RequestOf(api::WithOneItem(problem), device->target()));
+  MORPHO_ASSIGN_OR_RETURN(const auto planned, PlannedFor(*device, request));
+  const auto& [transforms, signal, filter] = *planned;
   const double scale = problem.scale * transforms.scale;
   if (problem.scale != 0 && (!std::isnormal(scale) ||
                              !api::CheckScale(scale, problem.precision).ok()))
@@ -85,15 +108,12 @@ absl::StatusOr<Convolution> Convolution::Create(
   const bool has_output = plan::Product(output_shape) > 0;
   const bool has_filter =
       !api::IsEmptyBatch(problem.filter_shape, problem.axes);
-  const bool prepares = has_output && !problem.compile_on_first_use;
-  MORPHO_ASSIGN_OR_RETURN(
-      Shared signal,
-      ExecutableOf(transforms.signal, strategy, prepares, *device));
-  MORPHO_ASSIGN_OR_RETURN(
-      Shared filter,
-      ExecutableOf(transforms.filter, strategy, prepares, *device));
+  if (has_output && !problem.compile_on_first_use) {
+    MORPHO_RETURN_IF_ERROR(signal->Prepare());
+    MORPHO_RETURN_IF_ERROR(filter->Prepare());
+  }
   return Convolution(std::make_shared<State>(
-      has_output ? signal : nullptr, has_filter ? filter : nullptr,
+      planned, has_output ? signal : nullptr, has_filter ? filter : nullptr,
       has_filter ? plan::SpectrumBytes(signal->schedule().problem) : 0,
       std::move(output_shape), scale,
       transforms.filter_offset * plan::Bytes(convolution.signal.scalar),

@@ -96,7 +96,8 @@ absl::Status Plan::Execute(const void* input, void* output,
   arguments.backward = state_->backward;
   arguments.scale = state_->scale;
   absl::Status status = state_->executable->Execute(arguments);
-  api::TraceExecution("Plan::Execute", *state_->executable, arguments, status);
+  api::TraceExecution("Plan::Execute", state_->executable.get(), arguments,
+                      status);
   return status;
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory");

@@ -6,6 +6,7 @@ module;
 #include "morpho/convolution.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 #include "morpho/process.h"
 
 export module morpho;
@@ -31,6 +32,8 @@ using morpho::Domain;
 using morpho::Execution;
 using morpho::ExportKernelCache;
 using morpho::FieldPlan;
+using morpho::Group;
+using morpho::GroupProblem;
 using morpho::ImportKernelCache;
 using morpho::InputType;
 using morpho::kCurrentDevice;
@@ -38,6 +41,8 @@ using morpho::KernelCachePolicy;
 using morpho::Layout;
 using morpho::LogTopic;
 using morpho::Measure;
+using morpho::Member;
+using morpho::MemberLayout;
 using morpho::MpiCommunicator;
 using morpho::Plan;
 using morpho::PlanCounts;

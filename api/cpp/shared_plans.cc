@@ -73,16 +73,15 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
                            [&] { return Make(device, request); });
 }
 
-void TraceExecution(std::string_view name,
-                    const runtime::Executable& executable,
+void TraceExecution(std::string_view name, const void* executable,
                     const runtime::Arguments& arguments,
                     const absl::Status& status) {
   if (!runtime::Logs(runtime::Topic::kTrace)) return;
-  runtime::Log(runtime::Topic::kTrace,
-               absl::StrFormat(
-                   "%s(%p, input %p, output %p, stream %p, work %p): %s", name,
-                   &executable, arguments.input[0], arguments.output[0],
-                   arguments.stream, arguments.work, status.ToString()));
+  runtime::Log(
+      runtime::Topic::kTrace,
+      absl::StrFormat("%s(%p, input %p, output %p, stream %p, work %p): %s",
+                      name, executable, arguments.input[0], arguments.output[0],
+                      arguments.stream, arguments.work, status.ToString()));
 }
 
 std::string Describe(const runtime::Executable* executable) {

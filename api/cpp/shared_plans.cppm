@@ -27,8 +27,7 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const Request& request);
 
 // Logs the call `name`, if calls are traced.
-void TraceExecution(std::string_view name,
-                    const runtime::Executable& executable,
+void TraceExecution(std::string_view name, const void* executable,
                     const runtime::Arguments& arguments,
                     const absl::Status& status);
 

@@ -203,6 +203,53 @@ morpho_status morpho_convolution_execute(const morpho_convolution* convolution,
 morpho_status morpho_convolution_describe(const morpho_convolution* convolution,
                                           char** text);
 
+/* Groups: morpho/group.h */
+
+/* A `stride` of 0 means 1, and a `distance` of 0 that the next transform
+ * follows. Members come in arrays, so these two structs have no size and will
+ * never grow. */
+typedef struct morpho_member_layout {
+  int64_t offset;
+  int64_t stride;
+  int64_t distance;
+} morpho_member_layout;
+
+typedef struct morpho_member {
+  int64_t length;
+  int64_t count;
+  morpho_member_layout input;
+  morpho_member_layout output;
+  /* Multiplies its result; 0 means 1. */
+  double scale;
+} morpho_member;
+
+typedef struct morpho_group_problem {
+  size_t size;
+  size_t member_count;
+  const morpho_member* members;
+  int precision;
+  int domain;
+  int direction;
+  /* Each is true unless 0. The first makes each member begin where the one
+   * before it ends, whatever its offsets say. */
+  int consecutive;
+  int in_place;
+  int compile_on_first_use;
+} morpho_group_problem;
+
+typedef struct morpho_group morpho_group;
+
+/* `*group` is null after a failure, and destroying null is fine. */
+morpho_status morpho_group_create(const morpho_group_problem* problem,
+                                  morpho_group** group);
+void morpho_group_destroy(morpho_group* group);
+morpho_status morpho_group_work_bytes(const morpho_group* group, size_t* bytes);
+/* It enqueues. `execution` may be null. */
+morpho_status morpho_group_execute(const morpho_group* group, const void* input,
+                                   void* output,
+                                   const morpho_execution* execution);
+morpho_status morpho_group_describe(const morpho_group* group, char** text);
+
 /* Devices: morpho/devices.h */
 
 enum { MORPHO_CURRENT_DEVICE = -1 };

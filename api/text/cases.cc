@@ -16,7 +16,6 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -28,6 +27,7 @@ module;
 
 module morpho.api.text.cases;
 
+import morpho.api.text.array_options;
 import morpho.api.text.text_lines;
 import morpho.api.translation;
 import morpho.plan;
@@ -38,30 +38,10 @@ namespace {
 
 // Some hundred thousand cases.
 constexpr int64_t kMaxFileBytes = 4 << 20;
-constexpr size_t kMaxQuoted = 40;
+// The weights of windows and the members of groups, in all lines together.
+constexpr int64_t kMaxBulk = 1 << 24;
 
 constexpr std::string_view kKinds[] = {"c2c", "r2c", "c2r"};
-// In the order of the public enumerations.
-constexpr std::string_view kPrecisions[] = {"f32", "f64", "f16", "bf16"};
-constexpr std::string_view kStrategies[] = {"balance", "min_buffer",
-                                            "max_fusion"};
-
-absl::Status Unexpected(std::string_view what, std::string_view word,
-                        std::string_view expected) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the ", what, " is '", absl::CHexEscape(word.substr(0, kMaxQuoted)),
-      "', but must be ", expected));
-}
-
-absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
-                            std::span<const std::string_view> names) {
-  const auto found = std::ranges::find_if(names, [&](std::string_view name) {
-    return absl::EqualsIgnoreCase(name, word);
-  });
-  if (found != names.end()) return static_cast<int>(found - names.begin());
-  return Unexpected(what, word,
-                    absl::StrCat("one of ", absl::StrJoin(names, ", ")));
-}
 
 // One of the words that may follow a case's batch.
 absl::Status ParseOption(std::string_view word, Problem& problem) {
@@ -122,6 +102,21 @@ std::vector<int64_t> RowStrides(const Problem& problem) {
   return strides;
 }
 
+bool HasFlags(std::span<const std::string_view> words) {
+  return absl::c_any_of(
+      words.first(std::min<size_t>(words.size(), 2)),
+      [](std::string_view word) { return word.starts_with("--"); });
+}
+
+absl::StatusOr<Case> ParseFlagCase(std::span<const std::string_view> words) {
+  const size_t start = words.front().starts_with("--") ? 0 : 1;
+  const std::vector<std::string> flags = Glued(words.subspan(start), ",=:");
+  MORPHO_ASSIGN_OR_RETURN(const ArrayOptions options, ParseArrayOptions(flags));
+  MORPHO_ASSIGN_OR_RETURN(Job job, JobOf(options));
+  return Case{std::move(job), std::string(start == 0 ? "" : words.front()),
+              absl::StrJoin(flags, " ")};
+}
+
 absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
   const std::vector<std::string> glued = Glued(words, ",=");
   if (glued.size() < 5) {
@@ -130,9 +125,10 @@ absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
         "between, but found ",
         glued.size(), " words");
   }
-  Case parsed = {.group = glued[0],
-                 .name = absl::AsciiStrToLower(
-                     absl::StrJoin(std::span(glued).subspan(1), " "))};
+  Case parsed = {
+      {},
+      glued[0],
+      absl::AsciiStrToLower(absl::StrJoin(std::span(glued).subspan(1), " "))};
   Problem& problem = parsed.problem;
   MORPHO_ASSIGN_OR_RETURN(problem,
                           ParseProblem(glued[1], glued[2], glued[3], "1"));
@@ -159,15 +155,16 @@ absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
 }  // namespace
 
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
+  if (HasFlags(words)) return ParseFlagCase(words);
   if (words.size() < 5) {
     return absl::InvalidArgumentError(absl::StrCat(
         "expected GROUP KIND PRECISION LENGTHS BATCH [OPTIONS] with spaces "
         "between, but found ",
         words.size(), " words"));
   }
-  Case parsed = {
-      .group = std::string(words[0]),
-      .name = absl::AsciiStrToLower(absl::StrJoin(words.subspan(1), " "))};
+  Case parsed = {{},
+                 std::string(words[0]),
+                 absl::AsciiStrToLower(absl::StrJoin(words.subspan(1), " "))};
   MORPHO_ASSIGN_OR_RETURN(parsed.problem,
                           ParseProblem(words[1], words[2], words[3], words[4]));
   for (const std::string& word : Glued(words.subspan(5), ",="))
@@ -245,15 +242,26 @@ std::string BenchCommand(const Problem& problem) {
                       kStrategies[static_cast<int>(problem.strategy)]);
 }
 
+absl::Status CountBulk(const Case& one, int64_t& total) {
+  total += std::ssize(one.problem.window) +
+           (one.members ? std::ssize(one.members->members) : 0);
+  if (total <= kMaxBulk) return absl::OkStatus();
+  return Invalid("the file's windows and groups have over ", kMaxBulk,
+                 " weights and members in all");
+}
+
 absl::StatusOr<std::vector<Case>> ParseCases(std::string_view text,
                                              CaseForm form) {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<TextLine> lines, TextLinesOf(text));
   std::vector<Case> cases;
+  int64_t bulk = 0;
   for (const TextLine& line : lines) {
-    absl::StatusOr<Case> parsed = form == CaseForm::kArray
-                                      ? ParseArrayCase(line.words)
-                                      : ParseCase(line.words);
+    absl::StatusOr<Case> parsed =
+        form == CaseForm::kArray && !HasFlags(line.words)
+            ? ParseArrayCase(line.words)
+            : ParseCase(line.words);
     if (!parsed.ok()) return line.Error(parsed.status().message());
+    MORPHO_RETURN_IF_ERROR(CountBulk(*parsed, bulk));
     cases.push_back(*std::move(parsed));
   }
   if (cases.empty()) return absl::InvalidArgumentError("there are no cases");

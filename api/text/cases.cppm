@@ -8,10 +8,13 @@ module;
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "morpho/fft.h"
 
 export module morpho.api.text.cases;
+
+export import morpho.api.text.array_problems;
 
 export namespace morpho::api {
 
@@ -33,16 +36,20 @@ std::string CaseWords(const Problem& problem);
 std::string BenchCommand(const Problem& problem);
 
 // One line of a case file.
-struct Case {
-  std::string group;
+struct Case : Job {
+  std::string group = {};
   // The rest of the line, with single spaces.
-  std::string name;
-  Problem problem;
+  std::string name = {};
 };
 
 // The words "GROUP KIND PRECISION LENGTHS BATCH", and then any of in-place,
-// planar-input, planar-output, input=STRIDES and output=STRIDES.
+// planar-input, planar-output, input=STRIDES and output=STRIDES. Or the flags
+// of a Job, which a group may precede.
 absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
+
+// Adds the weights and the members of `one` to `total`, and refuses a file that
+// has too many.
+absl::Status CountBulk(const Case& one, int64_t& total);
 
 // How a file gives its transforms: as above, or with "SHAPE AXES" in place of
 // "LENGTHS BATCH". It then has the option to-rows too, for an output whose

@@ -4,7 +4,9 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -44,8 +46,7 @@ KernelReport ReportOf(const assign::Schedule& schedule,
                       const codegen::Entry& entry, const plan::Target& target) {
   const assign::Sweep& sweep = kernel.sweep;
   const int64_t groups = assign::GroupCount(schedule, kernel);
-  const int64_t most =
-      assign::MaxGroups(schedule.passes[kernel.first_pass].kernel, target);
+  const int64_t most = assign::MaxGroups(entry.threads(), target);
   KernelReport report = {
       .threads = entry.threads(),
       .groups = std::min(groups, most),
@@ -71,6 +72,51 @@ Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
     report.kernels.push_back(
         ReportOf(schedule, kernels[index], entries[index], target));
   return report;
+}
+
+std::vector<Part> PartsOf(const assign::GroupSchedule& group,
+                          std::vector<assign::Schedule> loners) {
+  const std::vector<plan::PlacedMember>& members = group.group.members;
+  std::vector<Part> parts;
+  for (size_t index = 0; index < loners.size(); ++index)
+    parts.push_back(
+        {absl::StrCat("member ", members[group.loners[index]].number),
+         std::move(loners[index])});
+  for (const auto& [schedule, served] : group.kernels) {
+    const auto length = [&](int member) { return members[member].length; };
+    const auto [least, most] = std::ranges::minmax(served, {}, length);
+    Part& part = parts.emplace_back(
+        absl::StrCat(served.size(), served.size() == 1 ? " member" : " members",
+                     " of lengths ", length(least), " to ", length(most)),
+        schedule);
+    for (const int member : served)
+      part.counts.push_back(members[member].count);
+  }
+  return parts;
+}
+
+Report ReportOf(const Part& part, const plan::Target& target) {
+  Report report = ReportOf(part.schedule, target);
+  if (part.counts.empty()) return report;
+  KernelReport& kernel = report.kernels.front();
+  int64_t groups = 0;
+  for (const int64_t count : part.counts)
+    groups += plan::DivideUp(count, kernel.passes.front().lines);
+  const int64_t most = assign::MaxGroups(kernel.threads, target);
+  kernel.groups = std::min(groups, most);
+  kernel.launches = plan::DivideUp(groups, most);
+  return report;
+}
+
+std::string HeadingOf(const Part& part) {
+  return part.title.empty() ? "" : absl::StrCat("-- ", part.title, "\n");
+}
+
+std::string ToText(std::span<const Part> parts, const plan::Target& target) {
+  std::string text;
+  for (const Part& part : parts)
+    absl::StrAppend(&text, HeadingOf(part), ToText(ReportOf(part, target)));
+  return text;
 }
 
 absl::Status AddResources(const assign::Schedule& schedule,

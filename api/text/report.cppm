@@ -4,6 +4,7 @@ module;
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -57,5 +58,27 @@ absl::Status AddResources(const assign::Schedule& schedule,
 
 // For people to read.
 std::string ToText(const Report& report);
+
+// One of the schedules that a plan, a convolution or a group runs.
+struct Part {
+  // What it is for; empty if it is the only one.
+  std::string title;
+  assign::Schedule schedule;
+  // If not empty, its kernel takes any length, and these are the counts of its
+  // members.
+  std::vector<int64_t> counts = {};
+};
+
+// The parts of `group`, given the schedules of its loners.
+std::vector<Part> PartsOf(const assign::GroupSchedule& group,
+                          std::vector<assign::Schedule> loners);
+
+Report ReportOf(const Part& part, const plan::Target& target);
+
+// A line with its title, if it has one.
+std::string HeadingOf(const Part& part);
+
+// Each heading, and its report.
+std::string ToText(std::span<const Part> parts, const plan::Target& target);
 
 }  // namespace morpho::api

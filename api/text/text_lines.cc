@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,8 +9,10 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
@@ -20,6 +23,27 @@ namespace morpho::api {
 absl::Status TextLine::Error(std::string_view message) const {
   return absl::InvalidArgumentError(
       absl::StrCat("line ", number, ": ", message));
+}
+
+std::string Quoted(std::string_view word) {
+  constexpr size_t kMaxQuoted = 40;
+  return absl::CHexEscape(word.substr(0, kMaxQuoted));
+}
+
+absl::Status Unexpected(std::string_view what, std::string_view word,
+                        std::string_view expected) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the ", what, " is '", Quoted(word), "', but must be ", expected));
+}
+
+absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
+                            std::span<const std::string_view> names) {
+  const auto found = std::ranges::find_if(names, [&](std::string_view name) {
+    return absl::EqualsIgnoreCase(name, word);
+  });
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  return Unexpected(what, word,
+                    absl::StrCat("one of ", absl::StrJoin(names, ", ")));
 }
 
 std::vector<std::string> Glued(std::span<const std::string_view> words,

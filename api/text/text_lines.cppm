@@ -23,6 +23,17 @@ struct TextLine {
   absl::Status Error(std::string_view message) const;
 };
 
+// The start of `word`, fit for a message.
+std::string Quoted(std::string_view word);
+
+// An error that says that `word`, which is the `what`, must be as `expected`.
+absl::Status Unexpected(std::string_view what, std::string_view word,
+                        std::string_view expected);
+
+// The place of `word`, in either case, among `names`; or such an error.
+absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
+                            std::span<const std::string_view> names);
+
 // `words`, with those made one that have one of `marks` where they meet, as
 // "1," and "2" do.
 std::vector<std::string> Glued(std::span<const std::string_view> words,

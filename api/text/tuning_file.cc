@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <span>
@@ -17,9 +18,14 @@ module;
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status_macros.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
 
 module morpho.api.text.tuning_file;
@@ -27,6 +33,7 @@ module morpho.api.text.tuning_file;
 import morpho.api.text.cases;
 import morpho.api.text.text_lines;
 import morpho.api.translation;
+import morpho.base.recent;
 
 namespace morpho::api {
 namespace {
@@ -34,7 +41,39 @@ namespace {
 // Some thirty thousand lines.
 constexpr int64_t kMaxFileBytes = 4 << 20;
 
-absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
+constexpr int kRememberedFiles = 4;
+
+// Gives `tuning` the convolution `problem`, at the padding that its recipe
+// begins with.
+absl::Status ParsePadding(const ConvolutionProblem& problem, Tuning& tuning) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Convolution convolution,
+                          ConvolutionOf(problem));
+  std::vector<std::string>& recipe = tuning.request.recipe;
+  std::string_view word = recipe.front();
+  plan::Padding& padding = tuning.padding;
+  bool read = absl::ConsumePrefix(&word, "padded=");
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(word, absl::MaxSplits(",hop=", 1));
+  for (const std::string_view length : absl::StrSplit(parts.first, 'x'))
+    read &= absl::SimpleAtoi(length, &padding.lengths.emplace_back());
+  if (!read ||
+      (!parts.second.empty() &&
+       !absl::SimpleAtoi(parts.second, &padding.hop)) ||
+      !plan::Suits(convolution, padding))
+    return Unexpected(
+        "padding", recipe.front(),
+        absl::StrCat("one that suits the convolution, such as ",
+                     PaddingWord(plan::FirstPadding(convolution))));
+  recipe.erase(recipe.begin());
+  tuning.convolution = convolution;
+  MORPHO_ASSIGN_OR_RETURN(
+      tuning.request.problem,
+      plan::MakeProblem(plan::TransformsOf(convolution, padding).signal));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words,
+                                   int64_t& bulk) {
   // An option may have an equals sign of its own.
   const auto equals = std::ranges::adjacent_find(
       words, [](std::string_view word, std::string_view next) {
@@ -47,31 +86,37 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words) {
   }
   MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase({words.begin(), equals}));
   MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(equals[1]));
-  MORPHO_ASSIGN_OR_RETURN(plan::Problem problem, Canonical(tuned.problem));
-  std::vector<std::string> recipe = Glued({equals + 2, words.end()}, ",=|/");
-  for (std::string& word : recipe) absl::AsciiStrToLower(&word);
-  return Tuning{
+  MORPHO_RETURN_IF_ERROR(CountBulk(tuned, bulk));
+  if (tuned.members || !tuned.load_callback.empty() ||
+      !tuned.store_callback.empty())
+    return absl::InvalidArgumentError("groups and callbacks have no tuning");
+  Tuning tuning = {
       absl::AsciiStrToLower(tuned.group.substr(0, tuned.group.find(':'))),
-      {std::move(problem), StrategyOf(tuned.problem), std::move(recipe)}};
+      {{},
+       StrategyOf(tuned.problem),
+       Glued({equals + 2, words.end()}, ",=|/")}};
+  for (std::string& word : tuning.request.recipe) absl::AsciiStrToLower(&word);
+  if (tuned.convolution) {
+    MORPHO_RETURN_IF_ERROR(ParsePadding(*tuned.convolution, tuning));
+  } else {
+    MORPHO_ASSIGN_OR_RETURN(tuning.request.problem, Canonical(tuned.problem));
+    tuning.request.problem.window = std::vector<double>();
+  }
+  return tuning;
 }
 
-struct File {
-  std::string text;
-  std::vector<Tuning> tunings;
-};
-
-absl::StatusOr<File> Read(const std::string& path) {
-  MORPHO_ASSIGN_OR_RETURN(std::string text,
-                          runtime::ReadFile(path, kMaxFileBytes));
+absl::StatusOr<std::vector<Tuning>> ParseFile(const std::string& path,
+                                              std::string_view text) {
   absl::StatusOr<std::vector<Tuning>> tunings = ParseTunings(text);
   if (!tunings.ok()) return runtime::InFile(path, tunings.status());
-  for (auto& [target, request] : *tunings) {
-    request.origin = absl::StrCat(path, ": ", request.origin);
-    if (!target.starts_with("gfx") && !target.starts_with("sm_"))
-      PassOver(request, absl::StrCat("'", target,
-                                     "' is no architecture such as gfx942"));
+  for (Tuning& tuning : *tunings) {
+    tuning.request.origin = absl::StrCat(path, ": ", tuning.request.origin);
+    if (!tuning.target.starts_with("gfx") && !tuning.target.starts_with("sm_"))
+      PassOver(tuning.request,
+               absl::StrCat("'", tuning.target,
+                            "' is no architecture such as gfx942"));
   }
-  return File{std::move(text), *std::move(tunings)};
+  return tunings;
 }
 
 }  // namespace
@@ -86,6 +131,7 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
         "not a tuning file: it does not begin with 'morpho-tuning 1'");
   }
   std::vector<Tuning> tunings;
+  int64_t bulk = 0;
   for (const TextLine& line : lines) {
     // Files that were joined end to end have several headers.
     if (is_header(line)) {
@@ -93,7 +139,7 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
       return line.Error(
           "this release reads version 1 of the tuning format, and no other");
     }
-    absl::StatusOr<Tuning> tuning = ParseTuning(line.words);
+    absl::StatusOr<Tuning> tuning = ParseTuning(line.words, bulk);
     if (!tuning.ok()) return line.Error(tuning.status().message());
     tuning->request.origin = absl::StrCat("line ", line.number);
     tunings.push_back(*std::move(tuning));
@@ -102,18 +148,38 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
 }
 
 absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
-  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
-  return std::move(file.text);
+  MORPHO_ASSIGN_OR_RETURN(std::string text,
+                          runtime::ReadFile(path, kMaxFileBytes));
+  MORPHO_RETURN_IF_ERROR(ParseFile(path, text).status());
+  return text;
 }
 
-absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem) {
+std::string PaddingWord(const plan::Padding& padding) {
+  return absl::StrCat(
+      "padded=", absl::StrJoin(padding.lengths, "x"),
+      padding.hop != 0 ? absl::StrCat(",hop=", padding.hop) : "");
+}
+
+absl::StatusOr<std::shared_ptr<const std::vector<Tuning>>> TuningsFor(
+    const Problem& problem) {
+  using Tunings = std::vector<Tuning>;
   const char* variable = std::getenv("MORPHO_TUNING_FILE");
   const std::string path = problem.tuning_file.empty() && variable != nullptr
                                ? variable
                                : problem.tuning_file;
-  if (path.empty()) return std::vector<Tuning>();
-  MORPHO_ASSIGN_OR_RETURN(File file, Read(path));
-  return std::move(file.tunings);
+  if (path.empty()) return std::make_shared<const Tunings>();
+  // Reading is cheap beside parsing, and unlike a file's times its text cannot
+  // miss a change.
+  MORPHO_ASSIGN_OR_RETURN(std::string text,
+                          runtime::ReadFile(path, kMaxFileBytes));
+  using File = std::pair<std::string, std::string>;
+  static absl::NoDestructor<Recent<File, absl::StatusOr<Tunings>>> files(
+      kRememberedFiles);
+  const File file(path, std::move(text));
+  const auto parsed =
+      files->Get(file, [&] { return ParseFile(path, file.second); });
+  if (!parsed->ok()) return parsed->status();
+  return std::shared_ptr<const Tunings>(parsed, &**parsed);
 }
 
 void PassOver(const Request& request, std::string_view cause) {

@@ -1,10 +1,13 @@
 // The file in which `morpho tune` keeps its choices. After a line with the
 // format's version, each line is
 //   TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY RECIPE...
-// and of two for one problem the later counts.
+// or has the flags of a case after its target. A convolution's recipe begins
+// with its PaddingWord(). Of two lines for one problem the later counts.
 
 module;
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,7 +47,13 @@ struct Request {
 struct Tuning {
   std::string target;
   Request request;
+  // If set, the request is for its signal at `padding`.
+  std::optional<plan::Convolution> convolution = {};
+  plan::Padding padding = {};
 };
+
+// As in "padded=8x2048", or "padded=8x512,hop=448".
+std::string PaddingWord(const plan::Padding& padding);
 
 // An error names the line.
 absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
@@ -53,8 +62,9 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
 absl::StatusOr<std::string> ReadTuningText(const std::string& path);
 
 // The lines of the tuning file that `problem` or the environment names; none if
-// neither does.
-absl::StatusOr<std::vector<Tuning>> TuningsFor(const Problem& problem);
+// neither does. A file is parsed again only when its text has changed.
+absl::StatusOr<std::shared_ptr<const std::vector<Tuning>>> TuningsFor(
+    const Problem& problem);
 
 // Says on stderr, once in a process, that the line of `request` is not used.
 void PassOver(const Request& request, std::string_view cause);

@@ -7,6 +7,7 @@ module;
 #include "absl/flags/flag.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/status_macros.h"
 
 module morpho.bench.support.case_flags;
 
@@ -21,8 +22,9 @@ ABSL_FLAG(int, random, 0, "This many random shapes instead of a case file.");
 ABSL_FLAG(uint32_t, seed, 1, "The seed of the random shapes.");
 
 namespace morpho::bench {
+namespace {
 
-absl::StatusOr<std::vector<api::Case>> CasesOfFlags() {
+absl::StatusOr<std::vector<api::Case>> AnyCases() {
   if (const int count = absl::GetFlag(FLAGS_random); count > 0)
     return api::ParseCases(RandomCases(count, absl::GetFlag(FLAGS_seed)),
                            api::CaseForm::kArray);
@@ -32,6 +34,18 @@ absl::StatusOr<std::vector<api::Case>> CasesOfFlags() {
     return api::ReadCases(path);
   return absl::InvalidArgumentError(
       "give --cases FILE, --arrays FILE or --random COUNT");
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<api::Case>> CasesOfFlags() {
+  MORPHO_ASSIGN_OR_RETURN(std::vector<api::Case> cases, AnyCases());
+  for (const api::Case& one : cases) {
+    if (one.name.starts_with("--"))
+      return Invalid(one.name,
+                     ": the benchmarks take no case that is given by flags");
+  }
+  return cases;
 }
 
 }  // namespace morpho::bench

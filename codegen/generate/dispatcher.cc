@@ -7,6 +7,8 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+
 module morpho.codegen.generate.dispatcher;
 
 import morpho.codegen.ir.builder;
@@ -17,8 +19,20 @@ namespace {
 class Writer {
  public:
   explicit Writer(std::span<const DispatchedPass> passes) : passes_(passes) {
-    for (const DispatchedPass& pass : passes)
-      starts_.push_back(starts_.back() + pass.groups);
+    const bool built_in = absl::c_all_of(
+        passes,
+        [](const DispatchedPass& pass) { return pass.groups.has_value(); });
+    int64_t sum = 0;
+    for (int pass = 0; pass < std::ssize(passes); ++pass) {
+      const int64_t groups = passes[pass].groups.value_or(0);
+      sum += groups;
+      const Value end =
+          built_in ? Number(sum)
+                   : builder_.Convert(Type::kUint32, builder_.Number(pass));
+      groups_.push_back(built_in ? Number(groups)
+                                 : builder_.Subtract(end, starts_.back()));
+      starts_.push_back(end);
+    }
   }
 
   Program Pipeline() && {
@@ -75,12 +89,12 @@ class Writer {
 
   Task TaskOf(Value ticket) {
     Task task = {.pass = Number(0),
-                 .place = builder_.Remainder(ticket, Number(starts_.back())),
+                 .place = builder_.Remainder(ticket, starts_.back()),
                  .start = Number(0)};
     for (int pass = 1; pass < std::ssize(passes_); ++pass) {
-      const Value earlier = builder_.Less(task.place, Number(starts_[pass]));
+      const Value earlier = builder_.Less(task.place, starts_[pass]);
       task.pass = builder_.Select(earlier, task.pass, Number(pass));
-      task.start = builder_.Select(earlier, task.start, Number(starts_[pass]));
+      task.start = builder_.Select(earlier, task.start, starts_[pass]);
     }
     task.slice = builder_.Subtract(
         builder_.Divide(ticket, starts_.back()),
@@ -94,9 +108,8 @@ class Writer {
                                         builder_.Subtract(task.slice, ring_));
     const Value waits = builder_.And(builder_.Less(task.slice, slices_),
                                      builder_.Less(slice, slices_));
-    builder_.Atomic(
-        Op::kAwait, CounterOf(slice), builder_.And(leader, waits),
-        builder_.Select(follows, task.start, Number(starts_.back())));
+    builder_.Atomic(Op::kAwait, CounterOf(slice), builder_.And(leader, waits),
+                    builder_.Select(follows, task.start, starts_.back()));
   }
 
   void Call(int pass, Value group, Value slice) {
@@ -112,18 +125,18 @@ class Writer {
   // and the passes before it.
   void CallInTurn(Value number, int pass) {
     const Value lag = builder_.ArgumentValue(kLag);
-    const int64_t groups = passes_[pass].groups;
+    const Value groups = groups_[pass];
     const auto call = [&] {
       const Value round = builder_.Add(builder_.ArgumentValue(kFirstRound),
                                        builder_.Divide(number, groups));
       const Value slice =
           builder_.Subtract(round, builder_.Multiply(lag, Number(pass)));
       builder_.If(builder_.Less(slice, slices_), [&] {
-        Call(pass, builder_.Remainder(number, Number(groups)), slice);
+        Call(pass, builder_.Remainder(number, groups), slice);
       });
     };
     if (pass == 0) return call();
-    const Value count = builder_.Multiply(lag, Number(groups));
+    const Value count = builder_.Multiply(lag, groups);
     builder_.If(builder_.Less(number, count), call, [&] {
       CallInTurn(builder_.Subtract(number, count), pass - 1);
     });
@@ -132,18 +145,19 @@ class Writer {
   // Calls the pass of `task`, which is `pass` or a later one.
   void Call(const Task& task, int pass) {
     const auto call = [&] {
-      Call(pass, builder_.Subtract(task.place, Number(starts_[pass])),
-           task.slice);
+      Call(pass, builder_.Subtract(task.place, starts_[pass]), task.slice);
     };
     if (pass + 1 == std::ssize(passes_)) return call();
-    builder_.If(builder_.Less(task.place, Number(starts_[pass + 1])), call,
+    builder_.If(builder_.Less(task.place, starts_[pass + 1]), call,
                 [&] { Call(task, pass + 1); });
   }
 
   std::span<const DispatchedPass> passes_;
-  // The first place of each pass in a round, and then the size of a round.
-  std::vector<int64_t> starts_ = {0};
   Builder builder_{plan::Scalar::kSingle};
+  // The workgroups of each pass in a round; and the first place of each, which
+  // the size of a round follows.
+  std::vector<Value> groups_;
+  std::vector<Value> starts_ = {Number(0)};
   const Value slices_ = builder_.ArgumentValue(kSlices);
   const Value ring_ = builder_.ArgumentValue(kRing);
 };

@@ -18,6 +18,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 export module morpho.codegen.generate.dispatcher;
@@ -29,8 +30,9 @@ export namespace morpho::codegen {
 
 // What a dispatcher must know of a pass.
 struct DispatchedPass {
-  // The workgroups of one slice.
-  int64_t groups = 1;
+  // The workgroups of one slice. If any pass has none, the dispatcher's number
+  // p is that of the passes up to p together.
+  std::optional<int64_t> groups = 1;
   plan::PerSide<bool> on_ring = {};
 };
 

@@ -60,7 +60,21 @@ EdgePosition PositionOf(Tile& tile, plan::Side side, const plan::EdgeAxis& axis,
       require(indexer.Less(element, position.number));
   }
   position.place = position.place + at[axis.block] * edge.hop;
-  require(indexer.Within(position.place, edge.range.count));
+  const Value covered = indexer.Within(position.place, edge.range.count);
+  if (!edge.inner || !axis.given_held) {
+    require(covered);
+    return position;
+  }
+  const Value sure =
+      indexer.Within(position.place - edge.inner->first, edge.inner->count);
+  if (edge.inner->first > 0)
+    position.place = position.place - tile.Given(*axis.given_held);
+  if (builder.IntegerOf(covered) == 0) {
+    require(covered);
+  } else if (builder.IntegerOf(sure) != 1) {
+    require(
+        indexer.WithinGiven(position.place, tile.Given(*axis.given_held + 1)));
+  }
   return position;
 }
 
@@ -88,7 +102,7 @@ void HalveEnds(Tile& tile, int64_t length,
   }
 }
 
-void Weigh(Tile& tile, const plan::Edge& edge,
+void Weigh(Tile& tile, const plan::EdgeAxis& axis,
            const std::array<EdgePosition, 2>& positions, Complex& value) {
   Builder& builder = tile.builder();
   const auto read = [&](int part, int width) {
@@ -98,7 +112,7 @@ void Weigh(Tile& tile, const plan::Edge& edge,
                : tile.tables().Weights(positions[part].place, width, exists);
   };
   const auto [first, second] =
-      edge.pairs && plan::KeepsPairs(edge)
+      axis.edge.pairs && plan::KeepsPairs(axis.edge, axis.held)
           ? read(0, 2)
           : std::pair(read(0, 1).first, read(1, 1).first);
   value = {builder.Multiply(value.real, first),
@@ -127,7 +141,7 @@ void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
   const std::array<EdgePosition, 2> positions =
       PositionsOf(tile, plan::Side::kInput, axis, element.at);
-  if (edge.windowed) Weigh(tile, edge, positions, element.value);
+  if (edge.windowed) Weigh(tile, axis, positions, element.value);
   if (edge.halves_ends) HalveEnds(tile, edge.length, positions, element.value);
   if (edge.alternates) Alternate(tile, positions, element.value);
   Twist(tile, axis, /*factor=*/1, element);

@@ -39,6 +39,9 @@ void Regroup(Tile& tile, const plan::Regrouping& stage, Round& round) {
     element.at.digits[stage.digit] = index;
     element.exists = tile.builder().And(
         element.exists, indexer.Within(index, tile.SizeOf(stage.digit)));
+    if (const auto& own = tile.kernel().digits[stage.digit].own_size)
+      element.exists = tile.builder().And(
+          element.exists, indexer.Less(index, tile.OwnSize(*own)));
   }
 }
 

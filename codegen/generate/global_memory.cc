@@ -13,6 +13,7 @@ module morpho.codegen.generate.global_memory;
 
 import morpho.codegen.generate.butterfly;
 import morpho.codegen.generate.edges;
+import morpho.codegen.generate.offset;
 import morpho.codegen.generate.products;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
@@ -60,27 +61,33 @@ bool IsBehindEdge(const plan::Access& access, int digit) {
   });
 }
 
-// The offset of `element` in real numbers, and whether it exists, but for the
-// axes with an edge.
-std::pair<Index, Value> PlainOffset(Tile& tile, Side side, const Round& round,
-                                    const Element& element) {
+// The offset of `element`, and whether it exists, but for the axes with an
+// edge.
+std::pair<Offset, Value> PlainOffset(Tile& tile, Side side, const Round& round,
+                                     const Element& element) {
   Builder& builder = tile.builder();
   Indexer& indexer = tile.indexer();
   const plan::Kernel& kernel = tile.kernel();
   const bool input = side == Side::kInput;
   const plan::Access& access = kernel.accesses[side];
-  const auto stride = [&](int digit) {
-    return kernel.digits[digit].strides[side];
+  const int bytes = plan::Bytes(access.encoding.scalar);
+  Offset offset(access.strides);
+  const auto add = [&](const Index& count, int digit) {
+    offset.Add(tile, kernel.digits[digit].dimension, count,
+               kernel.digits[digit].strides[side] * bytes);
   };
 
   Value exists = builder.And(element.exists, element.at.line_exists);
   // A callback must not see an idle thread's load.
   if (!input || access.callback != plan::Callback::kNone)
     exists = builder.And(round.active, exists);
-  Index offset = element.at.item * access.distance;
+  offset.Add(tile.Origin(side));
+  offset.Add(access.packed
+                 ? element.at.item * (access.distance * bytes)
+                 : indexer.Scale(element.at.item, tile.Distance(side)));
   for (const int digit : access.digits) {
     if (digit == plan::kLinesDigit || IsBehindEdge(access, digit)) continue;
-    offset = offset + element.at.digits[digit] * stride(digit);
+    add(element.at.digits[digit], digit);
   }
   if (const std::optional<plan::HermitianHalf>& hermitian_half =
           access.hermitian_half) {
@@ -89,7 +96,7 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side, const Round& round,
     const Index place =
         indexer.Select(IsConjugated(tile, *hermitian_half, element),
                        Index(hermitian_half->length) - index, index);
-    offset = offset + (place - index) * stride(lowest);
+    add(place - index, lowest);
     if (!input) {
       // Where the lowest digit is zero, the tile has the conjugates too.
       exists = builder.And(
@@ -100,6 +107,10 @@ std::pair<Index, Value> PlainOffset(Tile& tile, Side side, const Round& round,
   for (const plan::Guard& guard : access.guards) {
     exists = builder.And(exists,
                          indexer.Less(element.at[guard.index], guard.extent));
+    if (guard.own_extent)
+      exists =
+          builder.And(exists, indexer.Less(element.at[guard.index],
+                                           tile.OwnSize(*guard.own_extent)));
   }
   if (kernel.pairing && !input) {
     // A line that is its own mirror image is in the tile twice.
@@ -120,7 +131,7 @@ Locations Locate(Tile& tile, Side side, const Round& round,
   const int scalar_bytes = plan::Bytes(access.encoding.scalar);
 
   const auto [plain, exists] = PlainOffset(tile, side, round, element);
-  std::array<Index, 2> offsets = {plain, plain};
+  std::array<Offset, 2> offsets = {plain, plain};
   Locations locations = {{{.exists = exists}, {.exists = exists}}};
   bool pairs = false;
   for (const plan::EdgeAxis& axis : access.edge_axes) {
@@ -128,29 +139,26 @@ Locations Locate(Tile& tile, Side side, const Round& round,
         PositionsOf(tile, side, axis, element.at);
     pairs |= axis.edge.pairs;
     for (const int part : {0, 1}) {
-      offsets[part] = offsets[part] + positions[part].place * axis.stride;
+      offsets[part].Add(tile, axis.dimension, positions[part].place,
+                        axis.stride * scalar_bytes);
       locations[part].exists =
           builder.And(locations[part].exists, positions[part].exists);
     }
   }
-  const auto address = [&](const Index& offset) {
-    Address found =
-        indexer.AddressOf(input ? kInput : kOutput, offset * scalar_bytes);
-    if (access.distance == 0) {
-      found.wide = builder.Add(
-          found.wide, indexer.Scale(element.at.item,
-                                    builder.ArgumentValue(DistanceOf(side))));
-    }
-    found.streaming = access.streaming;
-    return found;
-  };
-  locations[0].address = address(offsets[0]);
-  Address& imaginary = locations[1].address;
-  imaginary = pairs ? address(offsets[1]) : locations[0].address;
-  if (access.encoding.format == Format::kPlanar) {
-    imaginary.space = input ? kInputImaginary : kOutputImaginary;
-  } else if (!pairs) {
-    imaginary.constant += access.encoding.imaginary_offset * scalar_bytes;
+  const bool planar = access.encoding.format == Format::kPlanar;
+  const int64_t imaginary_bytes =
+      access.encoding.imaginary_offset * scalar_bytes;
+  if (!pairs && access.encoding.real_pair) {
+    offsets[1].Add(tile, /*dimension=*/0, 1, imaginary_bytes);
+  } else if (!pairs && !planar) {
+    offsets[1].Add(imaginary_bytes);
+  }
+  for (const int part : {0, 1}) {
+    Address& address = locations[part].address;
+    address = indexer.AddressOf(
+        static_cast<int16_t>((input ? kInput : kOutput) + (planar ? part : 0)),
+        offsets[part].Sum(tile));
+    address.streaming = access.streaming;
   }
   return locations;
 }
@@ -193,23 +201,35 @@ void LookAhead(Tile& tile) {
   tile.FindLine(corner.at, lookahead.groups);
   const Location start =
       Locate(tile, Side::kInput, {.active = always}, corner)[0];
+  Value exists = start.exists;
+  if (!kernel.loops.empty()) {
+    const int loop = kernel.loops.front();
+    // A tile that runs on into the next loop is no box.
+    if (const plan::Given& size = kernel.digits[loop].given_size)
+      exists = builder.And(exists, indexer.WithinGiven(corner.at.digits[loop] +
+                                                           kernel.lines() - 1,
+                                                       tile.Given(*size)));
+  }
   int64_t count = 1;
-  for (const plan::Progression& run : lookahead.bytes) count *= run.size;
+  for (const plan::Lookahead::Run& run : lookahead.runs)
+    count *= run.offsets.size;
   const Index thread = indexer.Unknown(builder.Thread(), kernel.threads - 1);
   for (int64_t first = 0; first < count; first += kernel.threads) {
     Index rest = thread + first;
     Index offset;
-    for (const plan::Progression& run : lookahead.bytes) {
+    for (const plan::Lookahead::Run& run : lookahead.runs) {
       Index place = rest;
-      if (&run != &lookahead.bytes.back())
-        std::tie(rest, place) = indexer.Divide(rest, run.size);
-      offset = offset + place * run.stride;
+      if (&run != &lookahead.runs.back())
+        std::tie(rest, place) = indexer.Divide(rest, run.offsets.size);
+      place = place * run.offsets.stride;
+      offset = offset +
+               (run.unit ? indexer.Scale(place, tile.Given(*run.unit)) : place);
     }
     Address address =
         indexer.AddressOf(kInput, offset + start.address.constant);
     address.wide = builder.Add(address.wide, start.address.wide);
-    builder.Prefetch(address, builder.And(start.exists,
-                                          indexer.Less(thread + first, count)));
+    builder.Prefetch(address,
+                     builder.And(exists, indexer.Less(thread + first, count)));
   }
 }
 
@@ -262,9 +282,8 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
     for (const Element& element : round.elements) {
       auto [real, imaginary] = element.value;
       if (access.scaled) {
-        real = builder.Multiply(real, builder.ArgumentValue(kRealScale));
-        imaginary =
-            builder.Multiply(imaginary, builder.ArgumentValue(kImaginaryScale));
+        real = builder.Multiply(real, tile.Scale(kRealScale));
+        imaginary = builder.Multiply(imaginary, tile.Scale(kImaginaryScale));
       }
       const auto [first, second] = Locate(tile, Side::kOutput, round, element);
       builder.Store(storage, first.address, first.exists,

@@ -8,6 +8,7 @@ module;
 module morpho.codegen.generate.products;
 
 import morpho.codegen.generate.butterfly;
+import morpho.codegen.generate.offset;
 import morpho.codegen.generate.tables;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
@@ -22,7 +23,8 @@ void ApplyTo(Tile& tile, const plan::Chirp& chirp, Element& element) {
   const Complex factor = tile.tables().Element(
       {.content = twiddle::Content::kChirp,
        .count = chirp.length,
-       .modulus = chirp.length},
+       .modulus = chirp.length,
+       .multiple = tile.kernel().length ? 1 : 0},
       index,
       builder.And(element.exists, tile.indexer().Less(index, chirp.length)));
   element.value = Multiply(builder, element.value, factor);
@@ -41,9 +43,14 @@ void ApplyTo(Tile& tile, const plan::FilterProduct& product, Element& element) {
     exists = builder.And(exists,
                          tile.indexer().Less(element.at[product.guard->index],
                                              product.guard->extent));
-  const Complex factor = tile.tables().Element(
-      {.content = twiddle::Content::kSpectrum, .count = 0},
-      element.at[product.index], exists);
+  Offset offset(product.strides);
+  for (const plan::Term& term : product.index)
+    offset.Add(tile, tile.kernel().digits[term.digit].dimension,
+               element.at.digits[term.digit],
+               term.weight * tile.kernel().element_bytes());
+  const Complex factor = tile.tables().ElementAt(
+      {.content = twiddle::Content::kSpectrum, .count = 0}, offset.Sum(tile),
+      exists);
   element.value = Conjugate(builder, Multiply(builder, element.value, factor));
 }
 
@@ -88,7 +95,9 @@ void Apply(Tile& tile, const plan::ProductStage& product, Element& element) {
 
 void MultiplyBySpectrum(Tile& tile, twiddle::Content content, int64_t length,
                         const plan::Form& frequency, Element& element) {
-  twiddle::Table table = {.content = content, .modulus = length};
+  twiddle::Table table = {.content = content,
+                          .modulus = length,
+                          .multiple = tile.kernel().length ? 1 : 0};
   Index index;
   for (const plan::Term& term : frequency) {
     index = index + element.at.digits[term.digit] * table.count;

@@ -24,30 +24,41 @@ TableReader::TableReader(Builder& builder, Indexer& indexer,
 
 Complex TableReader::Element(twiddle::Table table, const Index& index,
                              Value condition) {
+  return ElementAt(std::move(table),
+                   index * 2 * plan::Bytes(builder_.precision()), condition);
+}
+
+Complex TableReader::ElementAt(twiddle::Table table, const Index& byte,
+                               Value condition) {
   table.precision = builder_.precision();
   table.alias = alias_;
-  const auto [real, imaginary] =
-      builder_.Load(builder_.real(), table.precision, 2,
-                    indexer_.AddressOf(builder_.SpaceOf(table),
-                                       index * twiddle::ElementBytes(table)),
-                    condition);
+  const auto [real, imaginary] = builder_.Load(
+      builder_.real(), table.precision, 2,
+      indexer_.AddressOf(builder_.SpaceOf(table),
+                         table.multiple != 0 ? byte + member_offset_ : byte),
+      condition);
   return {real, imaginary};
 }
 
 Complex TableReader::Root(int64_t modulus, int64_t step, const Index& index,
-                          int64_t count, Value condition) {
+                          int64_t count, Value condition, int multiple) {
   const int64_t low_count = plan::FineRoots(count);
   if (low_count == count) {
-    return Element({.count = count, .modulus = modulus, .step = step}, index,
-                   condition);
+    return Element({.count = count,
+                    .modulus = modulus,
+                    .step = step,
+                    .multiple = multiple},
+                   index, condition);
   }
   const auto [high, low] = indexer_.Divide(index, low_count);
-  const Complex coarse = Root(modulus, step * low_count, high,
-                              plan::DivideUp(count, low_count), condition);
+  const Complex coarse =
+      Root(modulus, step * low_count, high, plan::DivideUp(count, low_count),
+           condition, multiple);
   const Complex fine = Element({.content = twiddle::Content::kRootsLessOne,
                                 .count = low_count,
                                 .modulus = modulus,
-                                .step = step},
+                                .step = step,
+                                .multiple = multiple},
                                low, condition);
   return MultiplyAdd(builder_, coarse, fine, coarse);
 }

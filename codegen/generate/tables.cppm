@@ -26,11 +26,14 @@ class TableReader {
 
   // Element `index` of `table`, which is given the kernel's precision.
   Complex Element(twiddle::Table table, const Index& index, Value condition);
+  // The same for the element that begins at `byte`.
+  Complex ElementAt(twiddle::Table table, const Index& byte, Value condition);
 
   // The `modulus`-th root of unity to the power `step` * `index`, for an index
   // below `count`. A large count is served by two or three small tables.
+  // `multiple` is as in a table.
   Complex Root(int64_t modulus, int64_t step, const Index& index, int64_t count,
-               Value condition);
+               Value condition, int multiple = 0);
 
   // Root(modulus, power, index, modulus / radix), for a thread that needs every
   // power below `radix`.
@@ -51,6 +54,9 @@ class TableReader {
   Index Power(int64_t prime, int sign, std::span<const plan::Progression> order,
               const Index& index);
 
+  // Says how many bytes further on the tables of a member of a group lie.
+  void SetMemberOffset(Index bytes) { member_offset_ = std::move(bytes); }
+
   // Makes later reads independent of earlier ones, so that what was read need
   // not stay in registers.
   void Forget() { ++alias_; }
@@ -60,6 +66,7 @@ class TableReader {
   Indexer& indexer_;
   int16_t window_space_;
   int alias_ = 0;
+  Index member_offset_;
 };
 
 }  // namespace morpho::codegen

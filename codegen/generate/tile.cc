@@ -4,10 +4,13 @@ module;
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 module morpho.codegen.generate.tile;
+
+import morpho.twiddle;
 
 namespace morpho::codegen {
 namespace {
@@ -38,10 +41,14 @@ Tile::Tile(const plan::Kernel& kernel, std::span<const double> window)
   const Value group =
       builder_.Add(builder_.Convert(type, builder_.Group()),
                    builder_.Convert(type, builder_.ArgumentValue(kFirstGroup)));
-  group_ = indexer_.Unknown(group, MostLines(kernel) / kernel.lines(),
+  group_ = indexer_.Unknown(kernel.length ? FindMember(group) : group,
+                            MostLines(kernel) / kernel.lines(),
                             /*uniform=*/true);
   line_count_ = kernel.lines();
-  if (kernel.Count(kernel.loops) % kernel.lines() != 0) {
+  int64_t known_lines = 1;
+  for (const int loop : kernel.loops)
+    known_lines *= kernel.digits[loop].given_size ? 1 : SizeOf(loop);
+  if (known_lines % kernel.lines() != 0) {
     const Index left = AllLines() - group_ * kernel.lines();
     // The first line always exists.
     line_count_ =
@@ -52,6 +59,111 @@ Tile::Tile(const plan::Kernel& kernel, std::span<const double> window)
             kernel.lines() - 1, /*uniform=*/true) +
         1;
   }
+}
+
+Value Tile::FindMember(Value group) {
+  const Index place =
+      indexer_.Unknown(group, plan::kMaxNarrowLines, /*uniform=*/true);
+  const Value member =
+      builder_
+          .Load(Type::kUint32, plan::Scalar::kSingle, 1,
+                indexer_.AddressOf(
+                    builder_.SpaceOf({.content = twiddle::Content::kRoster}),
+                    place * sizeof(uint32_t)),
+                builder_.Boolean(true))
+          .first;
+  record_ = indexer_.Unknown(member, plan::kMaxNarrowLines, /*uniform=*/true) *
+            (kNumberSlots + std::ssize(kernel_.numbers)) * sizeof(int64_t);
+  tables_.SetMemberOffset(
+      indexer_.Given(Slot(kTablesSlot), Indexer::kAnyValue));
+  return builder_.Subtract(group,
+                           builder_.Convert(Type::kUint32, Slot(kStartSlot)));
+}
+
+Address Tile::SlotAddress(int slot) {
+  return indexer_.AddressOf(
+      builder_.SpaceOf({.content = twiddle::Content::kRecords}),
+      record_ + slot * int64_t{sizeof(int64_t)});
+}
+
+Value Tile::Slot(int slot) {
+  using enum Type;
+  const auto [low, high] =
+      builder_.Load(kUint32, plan::Scalar::kSingle, 2, SlotAddress(slot),
+                    builder_.Boolean(true));
+  return builder_.Add(
+      builder_.Convert(kUint64, low),
+      builder_.Multiply(builder_.Convert(kUint64, high),
+                        builder_.Integer(kUint64, int64_t{1} << 32)));
+}
+
+Value Tile::Number(int index) {
+  return kernel_.length ? Slot(kNumberSlots + index) : builder_.Number(index);
+}
+
+Index Tile::Given(int index) {
+  return indexer_.Given(Number(index), kernel_.length ? Indexer::kAnyValue
+                                                      : kernel_.numbers[index]);
+}
+
+Index Tile::OwnSize(const plan::OfLength& size) {
+  const int index = kernel_.length.value();
+  // It is not taken as uniform, which would make offsets in LDS wide.
+  const Index length = indexer_.Unknown(Number(index), kernel_.numbers[index]);
+  return indexer_.Divide(length, size.divisor).first + size.addend;
+}
+
+Index Tile::Origin(plan::Side side) {
+  if (!kernel_.length) return 0;
+  return indexer_.Given(
+      Slot(side == plan::Side::kInput ? kInputSlot : kOutputSlot),
+      Indexer::kAnyValue);
+}
+
+Value Tile::Scale(Argument argument) {
+  const Value scale = builder_.ArgumentValue(argument);
+  if (!kernel_.length) return scale;
+  return builder_.Multiply(
+      scale, builder_
+                 .Load(builder_.real(), kernel_.precision, 1,
+                       SlotAddress(kScaleSlot), builder_.Boolean(true))
+                 .first);
+}
+
+void Tile::Confine(const plan::Step& step, Position& at, Value& active) {
+  for (const int digit : step.threaded) {
+    const std::optional<plan::OfLength>& own = kernel_.digits[digit].own_size;
+    if (!own) continue;
+    const Value exists = indexer_.Less(at.digits[digit], OwnSize(*own));
+    at.digits[digit] = indexer_.Select(exists, at.digits[digit], 0);
+    active = builder_.And(active, exists);
+  }
+}
+
+Index Tile::Distance(plan::Side side) {
+  const plan::Access& access = kernel_.accesses[side];
+  return indexer_.Given(builder_.ArgumentValue(DistanceOf(side)),
+                        access.distance * plan::Bytes(access.encoding.scalar));
+}
+
+Index Tile::DistributeLine(Index line, Position& at) {
+  if (!kernel_.has_given_loop()) return Distribute(line, kernel_.loops, at);
+  for (const int& loop : kernel_.loops) {
+    const plan::Digit& digit = kernel_.digits[loop];
+    if (!digit.given_size) {
+      line = Distribute(line, {loop}, at);
+    } else if (&loop == &kernel_.loops.back() && kernel_.items == 1 &&
+               digit.spectrum_stride == 0) {
+      // Only a filter is read for lines that do not exist.
+      at.digits[loop] = indexer_.Bounded(line, digit.size - 1);
+    } else {
+      const int first = *digit.given_size;
+      std::tie(line, at.digits[loop]) = indexer_.Divide(
+          line, {Number(first), Number(first + 1), Number(first + 2)},
+          digit.size);
+    }
+  }
+  return indexer_.Bounded(line, kernel_.items - 1);
 }
 
 Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
@@ -95,6 +207,7 @@ std::vector<Round> Tile::Begin(const plan::Step& step) {
             ? indexer_.Less(number, line_count_ * (count / kernel_.lines()))
             : indexer_.Less(at.digits[plan::kLinesDigit], line_count_);
     if (odd == 1) Distribute(number + 1, step.threaded, at);
+    Confine(step, at, round.active);
     FindLine(at);
     for (int64_t held = 0; held < kernel_.Count(step.held); ++held) {
       Distribute(held, step.held, at);
@@ -111,9 +224,8 @@ Index Tile::MirrorImage(const Position& at) {
 }
 
 void Tile::FindLine(Position& at, int64_t ahead) {
-  at.item = Distribute(
-      (group_ + ahead) * kernel_.lines() + at.digits[plan::kLinesDigit],
-      kernel_.loops, at);
+  at.item = DistributeLine(
+      (group_ + ahead) * kernel_.lines() + at.digits[plan::kLinesDigit], at);
   if (const std::optional<plan::LinePairing>& pairing = kernel_.pairing) {
     const Index line =
         indexer_.Select(indexer_.Less(0, at.digits[pairing->side]),
@@ -130,8 +242,9 @@ Value Tile::IsWhole(int64_t ahead) {
 }
 
 Index Tile::AllLines() {
-  return indexer_.Unknown(builder_.ArgumentValue(kLineCount),
-                          MostLines(kernel_));
+  return indexer_.Unknown(
+      kernel_.length ? Slot(kLinesSlot) : builder_.ArgumentValue(kLineCount),
+      MostLines(kernel_));
 }
 
 Value Tile::HasTwoLines(const Position& at) {

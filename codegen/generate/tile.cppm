@@ -10,6 +10,7 @@ module;
 export module morpho.codegen.generate.tile;
 
 import morpho.codegen.generate.butterfly;
+import morpho.codegen.generate.record;
 import morpho.codegen.generate.tables;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
@@ -59,6 +60,22 @@ class Tile {
   Indexer& indexer() { return indexer_; }
   TableReader& tables() { return tables_; }
 
+  // Number `index` of those that the kernel is given.
+  Index Given(int index);
+
+  // `size` for the workgroup's member of a group.
+  Index OwnSize(const plan::OfLength& size);
+
+  // The byte of the array on `side` at which that member begins; 0 if there is
+  // no group.
+  Index Origin(plan::Side side);
+
+  // The argument kRealScale or kImaginaryScale, times that member's scale.
+  Value Scale(Argument argument);
+
+  // The bytes from one batch item to the next on `side`.
+  Index Distance(plan::Side side);
+
   // Begins `step`, and divides it among the threads. No element has a value
   // yet.
   std::vector<Round> Begin(const plan::Step& step);
@@ -77,6 +94,15 @@ class Tile {
  private:
   // Takes `number` apart into `digits`, fastest first, and returns the rest.
   Index Distribute(Index number, const plan::Digits& digits, Position& at);
+  // The same for a line's number and the loops, which leaves its batch item.
+  Index DistributeLine(Index line, Position& at);
+  // Makes the threads that are past the size of a digit idle.
+  void Confine(const plan::Step& step, Position& at, Value& active);
+  // Finds the workgroup's member, and returns its number within that.
+  Value FindMember(Value group);
+  Address SlotAddress(int slot);
+  Value Slot(int slot);
+  Value Number(int index);
   Index AllLines();
   Index MirrorImage(const Position& at);
 
@@ -87,6 +113,8 @@ class Tile {
   const plan::Step* step_ = nullptr;
   int steps_begun_ = 0;
   Index group_;
+  // The byte at which its member's record begins.
+  Index record_;
   // The lines of this tile that are in the batch.
   Index line_count_;
 };

@@ -22,6 +22,11 @@ Index Frequency(const Tile& tile, const plan::Untangle& untangle,
   return pairing ? pair * pairing->period + at.digits[pairing->pair] : pair;
 }
 
+// M, which for a member of a group is its own.
+Index HalfLength(Tile& tile, const plan::Untangle& untangle) {
+  return tile.kernel().length ? tile.OwnSize({}) : untangle.length / 2;
+}
+
 // Tangling meets some elements twice, which a callback must not.
 bool ReadsOnce(const Tile& tile, const plan::Untangle& untangle) {
   return untangle.backward &&
@@ -38,8 +43,9 @@ void DropRepeats(Tile& tile, const plan::Untangle& untangle, Round& round) {
   for (const int which : {0, 1}) {
     round.elements[which].exists = builder.And(
         round.active,
-        builder.Or(two_lines, tile.indexer().Less(
-                                  twice, untangle.length / 2 + 1 - which)));
+        builder.Or(two_lines,
+                   tile.indexer().Less(
+                       twice, HalfLength(tile, untangle) + 1 - which)));
   }
 }
 
@@ -71,7 +77,16 @@ void Prepare(Tile& tile, const plan::Untangle& untangle, Round& round) {
   Position& second = round.elements[1].at;
   const Index frequency = Frequency(tile, untangle, first);
   first.digits[untangle.spectrum] = frequency;
-  second.digits[untangle.spectrum] = Index(untangle.length / 2) - frequency;
+  Index& mirror = second.digits[untangle.spectrum];
+  mirror = HalfLength(tile, untangle) - frequency;
+  if (tile.kernel().length) {
+    // The bounds of the two do not show that it is never negative.
+    mirror = indexer.Unknown(indexer.Compute(mirror), untangle.length / 2);
+    first.digits[untangle.half] = frequency;
+    second.digits[untangle.half] =
+        indexer.Select(indexer.Less(0, frequency), mirror, 0);
+    return;
+  }
 
   // Negating any line but line zero borrows from the digit above it.
   Index borrow;
@@ -118,9 +133,10 @@ void Apply(Tile& tile, const plan::Untangle& untangle, Round& round) {
           builder.Select(inner, element.value.imaginary, builder.Real(0));
     }
   }
-  const Complex root = tile.tables().Root(
-      untangle.length, 1, frequency,
-      pairing ? half_length : half_length / 2 + 1, builder.Boolean(true));
+  const Complex root =
+      tile.tables().Root(untangle.length, 1, frequency,
+                         pairing ? half_length : half_length / 2 + 1,
+                         builder.Boolean(true), tile.kernel().length ? 2 : 0);
   const Complex image = Conjugate(builder, second.value);
   const Complex even = Add(builder, first.value, image);
   const Complex odd = TimesI(

@@ -113,6 +113,11 @@ Value Builder::ArgumentValue(Argument argument) {
                  .immediate = argument});
 }
 
+Value Builder::Number(int index) {
+  numbers_ = std::max(numbers_, index + 1);
+  return Shared({.op = Op::kNumber, .type = Type::kUint64, .immediate = index});
+}
+
 std::optional<Value> Builder::Fuse(Value a, Value b) {
   const std::optional<Value> negated = Negated(a);
   const Instruction product = instructions_[negated.value_or(a)];
@@ -174,8 +179,12 @@ Value Builder::Hypotenuse(Value a, Value b) {
   return Pure(Op::kHypotenuse, real(), a, b);
 }
 
-Value Builder::Divide(Value a, int64_t divisor) {
-  return Pure(Op::kDivide, TypeOf(a), a, Integer(TypeOf(a), divisor));
+Value Builder::Divide(Value a, Value b) {
+  return Pure(Op::kDivide, TypeOf(a), a, b);
+}
+
+Value Builder::Shift(Value a, Value b) {
+  return Pure(Op::kShift, TypeOf(a), a, b);
 }
 
 Value Builder::Remainder(Value a, Value b) {
@@ -317,7 +326,8 @@ int16_t Builder::SpaceOf(const twiddle::Table& table) {
 }
 
 Program Builder::Finish() && {
-  return Pruned({std::move(instructions_), std::move(tables_), real()});
+  return Pruned(
+      {std::move(instructions_), std::move(tables_), real(), numbers_});
 }
 
 }  // namespace morpho::codegen

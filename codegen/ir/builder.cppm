@@ -50,6 +50,7 @@ class Builder {
   Value Thread(int reading = 0);
   Value Group();
   Value ArgumentValue(Argument argument);
+  Value Number(int index);
 
   Value Add(Value a, Value b);
   Value Subtract(Value a, Value b);
@@ -57,9 +58,10 @@ class Builder {
   Value MultiplyAdd(Value a, Value b, Value c);
   Value Negate(Value a);
   Value Hypotenuse(Value a, Value b);
-  Value Divide(Value a, int64_t divisor);
+  Value Divide(Value a, Value b);
   Value Remainder(Value a, Value b);
   Value Xor(Value a, Value b);
+  Value Shift(Value a, Value b);
   Value Less(Value a, Value b);
   Value And(Value a, Value b);
   Value Or(Value a, Value b);
@@ -119,6 +121,7 @@ class Builder {
   plan::Scalar precision_;
   std::vector<Instruction> instructions_;
   std::vector<twiddle::Table> tables_;
+  int numbers_ = 0;
   std::unique_ptr<Known> known_;
 };
 

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cassert>
 #include <cstdint>
@@ -15,6 +16,9 @@ namespace morpho::codegen {
 namespace {
 
 constexpr int64_t kMostNarrow = std::numeric_limits<uint32_t>::max();
+
+// Any bound past 32 bits is as good as another, and this one cannot overflow.
+constexpr int64_t kWide = kMostNarrow + 1;
 
 Type TypeFor(int64_t most) {
   return most <= kMostNarrow ? Type::kUint32 : Type::kUint64;
@@ -140,8 +144,9 @@ std::pair<Index, Index> Indexer::Divide(const Index& index, int64_t divisor) {
   }
 
   const bool uniform = IsUniform(rest);
-  const Index quotient =
-      Unknown(builder_.Divide(Compute(rest), divisor), most / divisor, uniform);
+  const Index quotient = Unknown(
+      builder_.Divide(Compute(rest), builder_.Integer(TypeFor(most), divisor)),
+      most / divisor, uniform);
   const Index expansion = Expanded(rest) - quotient * divisor;
   return {whole + quotient,
           Add({divisor - 1, uniform, ComputeAs(TypeFor(divisor - 1), expansion),
@@ -211,16 +216,70 @@ Value Indexer::Compute(const Index& index) {
   return ComputeAs(TypeFor(RangeOf(index).most), index);
 }
 
-Value Indexer::Scale(const Index& index, Value factor) {
+Index Indexer::Given(Value number, int64_t value) {
+  return Unknown(number,
+                 value < 0 ? kWide : std::clamp<int64_t>(value, 1, kWide),
+                 /*uniform=*/true);
+}
+
+Index Indexer::Scale(const Index& index, const Index& factor) {
   const auto [uniform, varying] = SplitUniform(index);
-  Value product = builder_.Integer(Type::kUint64, 0);
-  for (const Index& part : {uniform, varying, Index(index.constant_)}) {
-    const Value value = RangeOf(part).least >= 0
-                            ? builder_.Convert(Type::kUint64, Compute(part))
-                            : ComputeAs(Type::kUint64, part);
-    product = builder_.Add(product, builder_.Multiply(value, factor));
+  const auto [least, most] = RangeOf(varying);
+  const auto product = [&](const Index& part, int64_t bound, bool shared) {
+    const Type type = TypeFor(bound);
+    const Value value =
+        shared ? ComputeAs(type, part) : builder_.Convert(type, Compute(part));
+    return Unknown(builder_.Multiply(value, ComputeAs(type, factor)), bound,
+                   shared);
+  };
+  const int64_t each = RangeOf(factor).most;
+  return product(uniform, kWide, true) +
+         product(varying - least,
+                 most - least > kWide / each ? kWide : (most - least) * each,
+                 false) +
+         factor * (index.constant_ + least);
+}
+
+std::pair<Index, Index> Indexer::Divide(const Index& index,
+                                        std::array<Value, 3> divisor,
+                                        int64_t value) {
+  using enum Type;
+  const int64_t most = RangeOf(index).most;
+  const Type type = most <= kMostNarrow / 2 ? kUint32 : kUint64;
+  const Value dividend = ComputeAs(type, index);
+  const auto low = [&](Value wide) { return builder_.Convert(kUint32, wide); };
+  Value quotient = kNoValue;
+  if (type == kUint32) {
+    const Value product = builder_.Multiply(
+        builder_.Convert(kUint64, builder_.Add(dividend, dividend)),
+        builder_.Convert(kUint64, low(divisor[1])));
+    quotient = builder_.Shift(
+        low(builder_.Shift(product, builder_.Integer(kUint64, 32))),
+        low(divisor[2]));
+  } else {
+    quotient = builder_.Divide(dividend, divisor[0]);
   }
-  return product;
+  const Value remainder = builder_.Subtract(
+      dividend,
+      builder_.Multiply(quotient, builder_.Convert(type, divisor[0])));
+  return {Unknown(quotient, most, IsUniform(index)),
+          Unknown(remainder, value - 1, IsUniform(index))};
+}
+
+Value Indexer::WithinGiven(const Index& index, const Index& count) {
+  // A negative index wraps round to beyond any count.
+  const auto [least, most] = RangeOf(index);
+  const Type type = TypeFor(std::max(most, RangeOf(count).most) -
+                            std::min<int64_t>(least, 0));
+  return builder_.Less(ComputeAs(type, index), ComputeAs(type, count));
+}
+
+Index Indexer::Bounded(const Index& index, int64_t most) {
+  const auto [uniform, varying] = SplitUniform(index);
+  const bool shared = varying.is_constant();
+  // A sum is kept apart, as its varying part is then far smaller.
+  if (most > 0 && !shared && !uniform.is_constant()) return index;
+  return Unknown(Compute(index), most, shared);
 }
 
 Address Indexer::AddressOf(int16_t space, const Index& offset) {

@@ -5,6 +5,7 @@
 
 module;
 
+#include <array>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -85,8 +86,23 @@ class Indexer {
   // The value of `index`, which is not negative, in 32 bits if they suffice.
   Value Compute(const Index& index);
 
-  // `index` times a 64-bit `factor`.
-  Value Scale(const Index& index, Value factor);
+  // The methods of this paragraph take numbers that the kernel is given. They
+  // are uniform and of 64 bits. What they compute depends on a bound only
+  // through whether 32 bits suffice.
+
+  // `number`, whose value is now `value`, as an index. It may be negative.
+  static constexpr int64_t kAnyValue = -1;
+  Index Given(Value number, int64_t value);
+  // `index` times a Given() `factor`.
+  Index Scale(const Index& index, const Index& factor);
+  // The quotient and the remainder of `index` by the number `divisor`, which is
+  // now `value`. Those after it are its plan::Reciprocal.
+  std::pair<Index, Index> Divide(const Index& index,
+                                 std::array<Value, 3> divisor, int64_t value);
+  // Whether `index` is in [0, `count`), where either has a Given() part.
+  Value WithinGiven(const Index& index, const Index& count);
+  // `index`, where it only matters while it is at most `most`.
+  Index Bounded(const Index& index, int64_t most);
 
   // Byte `offset` of `space`, as a part that the workgroup shares, a part of 32
   // bits where that suffices, and a constant.

@@ -42,6 +42,8 @@ enum class Op : uint8_t {
   kGroup,
   // The Argument that `immediate` names.
   kArgument,
+  // Number `immediate` of those that the program is given, of Type::kUint64.
+  kNumber,
   kAdd,
   kSubtract,
   kMultiply,
@@ -54,6 +56,8 @@ enum class Op : uint8_t {
   kDivide,
   kRemainder,
   kXor,
+  // a / 2^b.
+  kShift,
   kLess,
   kAnd,
   kOr,
@@ -186,6 +190,8 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<twiddle::Table> tables;
   Type real = Type::kFloat;
+  // How many it is given.
+  int numbers = 0;
   int threads = 1;
   int lds_bytes = 0;
   // The compiler should leave registers for this many workgroups on a unit,

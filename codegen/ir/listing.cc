@@ -49,6 +49,8 @@ std::string OperandList(const Program& program,
   if (instruction.op == Op::kArgument)
     return absl::StrCat(" ",
                         ArgumentName(static_cast<int>(instruction.immediate)));
+  if (instruction.op == Op::kNumber)
+    return absl::StrCat(" ", instruction.immediate);
   if (instruction.op == Op::kLane)
     return absl::StrCat(" ", instruction.immediate, join(0, end, " of ", ""));
   if (instruction.op == Op::kCall)
@@ -71,6 +73,8 @@ std::string_view NameOf(Op op) {
       return "group";
     case Op::kArgument:
       return "argument";
+    case Op::kNumber:
+      return "number";
     case Op::kAdd:
       return "add";
     case Op::kSubtract:
@@ -89,6 +93,8 @@ std::string_view NameOf(Op op) {
       return "remainder";
     case Op::kXor:
       return "xor";
+    case Op::kShift:
+      return "shift";
     case Op::kLess:
       return "less";
     case Op::kAnd:

@@ -24,6 +24,8 @@ Signature SignatureOf(const Program& program, int pass) {
     if (argument < kSlices || argument > kFirstRound)
       signature.push_back({Role::kArgument, argument, pass});
   }
+  for (int number = 0; number < program.numbers; ++number)
+    signature.push_back({Role::kNumber, number, pass});
   for (int table = 0; table < std::ssize(program.tables); ++table)
     signature.push_back({Role::kSpace, kFirstTable + table, pass});
   for (const Space space : {kInput, kOutput}) {
@@ -43,6 +45,8 @@ Signature SignatureOf(const Entry& entry) {
   signature.push_back({Role::kSpace, kCounters});
   for (const Argument argument : {kSlices, kLag, kRing, kFirstRound})
     signature.push_back({Role::kArgument, argument});
+  for (int number = 0; number < entry.dispatcher->numbers; ++number)
+    signature.push_back({Role::kNumber, number});
   return signature;
 }
 

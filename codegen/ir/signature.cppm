@@ -20,9 +20,11 @@ inline constexpr int kDispatcher = -1;
 // One parameter of a kernel, by what it is given.
 struct Parameter {
   enum class Role {
-    // The pointer to Space `index`, or the number Argument `index`.
+    // The pointer to Space `index`, Argument `index`, or the given number
+    // `index`.
     kSpace,
     kArgument,
+    kNumber,
     // For the callback of Space `index`: the pointers to its element zero, to
     // the caller's data and to the function.
     kOrigin,

@@ -107,6 +107,9 @@ class Verifier {
                      type == codegen::TypeOf(
                                  static_cast<Argument>(instruction.immediate),
                                  program_.real));
+      case Op::kNumber:
+        return takes(type == kUint64 && instruction.immediate >= 0 &&
+                     instruction.immediate < program_.numbers);
       case Op::kAdd:
       case Op::kSubtract:
       case Op::kMultiply:
@@ -120,6 +123,7 @@ class Verifier {
       case Op::kDivide:
       case Op::kRemainder:
       case Op::kXor:
+      case Op::kShift:
         return takes(IsInteger(type), type, type);
       case Op::kLess:
         return takes(type == kBool && IsInteger(first), first, first);

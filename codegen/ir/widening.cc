@@ -31,6 +31,11 @@ std::vector<int> Alignments(const std::vector<Instruction>& code) {
     if (op == Op::kConstant) {
       alignments[value] = static_cast<int>(
           std::gcd(instruction.immediate % kMostBytes, kMostBytes));
+    } else if (op == Op::kArgument || op == Op::kNumber) {
+      // Each line of an array is counted from its own start.
+      alignments[value] = kMostBytes;
+    } else if (op == Op::kConvert) {
+      alignments[value] = of(0);
     } else if (op == Op::kAdd || op == Op::kSubtract || op == Op::kXor) {
       alignments[value] = std::min(of(0), of(1));
     } else if (op == Op::kMultiply) {

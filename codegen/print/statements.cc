@@ -320,6 +320,9 @@ class Printer {
         return define("group");
       case Op::kArgument:
         return define(ArgumentName(static_cast<int>(instruction.immediate)));
+      case Op::kNumber:
+        return define(
+            NameOf({Role::kNumber, static_cast<int>(instruction.immediate)}));
       case Op::kAdd:
         return infix("+");
       case Op::kSubtract:
@@ -339,6 +342,8 @@ class Printer {
         return infix("%");
       case Op::kXor:
         return infix("^");
+      case Op::kShift:
+        return infix(">>");
       case Op::kLess:
         return infix("<");
       case Op::kAnd:
@@ -399,7 +404,10 @@ class Printer {
 std::string NameOf(const Parameter& parameter) {
   if (parameter.role == Role::kArgument)
     return std::string(ArgumentName(parameter.index));
-  constexpr const char* kEndings[] = {"", "", "_origin", "_user", "_function"};
+  if (parameter.role == Role::kNumber)
+    return absl::StrCat("number", parameter.index);
+  constexpr const char* kEndings[] = {"",        "",      "",
+                                      "_origin", "_user", "_function"};
   return SpaceName(parameter.index) +
          kEndings[static_cast<int>(parameter.role)];
 }
@@ -407,6 +415,7 @@ std::string NameOf(const Parameter& parameter) {
 std::string_view TypeName(const Parameter& parameter, Type real) {
   if (parameter.role == Role::kArgument)
     return TypeName(TypeOf(static_cast<Argument>(parameter.index), real));
+  if (parameter.role == Role::kNumber) return TypeName(Type::kUint64);
   if (parameter.role != Role::kSpace)
     return parameter.role == Role::kOrigin ? "char*" : "void*";
   return parameter.index >= kFirstTable ? "const char* __restrict__"

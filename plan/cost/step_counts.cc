@@ -182,12 +182,14 @@ class StepCounter {
     const Access& access = kernel_.accesses[side];
     for (const Guard& guard : access.guards)
       share = std::min(share, Below(guard.index, guard.extent, digit));
-    for (const auto& [edge, index, extent, block, stride] : access.edge_axes) {
+    for (const EdgeAxis& axis : access.edge_axes) {
+      const Edge& edge = axis.edge;
       if (edge.arrangement == Arrangement::kInOrder && edge.hop == 0 &&
           !edge.wraps)
         share = std::min(
-            share, Below(index, DivideUp(edge.range.count, edge.pairs ? 2 : 1),
-                         digit));
+            share,
+            Below(axis.index, DivideUp(edge.range.count, edge.pairs ? 2 : 1),
+                  digit));
     }
     return share;
   }
@@ -220,7 +222,7 @@ class StepCounter {
       return;
     }
     counts_.other_operations +=
-        access.distance != 0 ? kPackedLineOperations : kLineOperations;
+        access.packed ? kPackedLineOperations : kLineOperations;
     const double moved = Moved(side);
     const bool real = access.encoding.format == Format::kReal &&
                       access.measure == Measure::kNone;
@@ -254,7 +256,7 @@ class StepCounter {
     }
     if (!edge.windowed) return;
     counts_.float_operations += (real ? 1 : 2) * moved;
-    const bool apart = edge.pairs && !KeepsPairs(edge);
+    const bool apart = edge.pairs && !KeepsPairs(edge, axis.held);
     Read({.table = {kWindow},
           .reads =
               (apart ? 2 : 1) *

@@ -55,7 +55,7 @@ Box AlignedBox(const Kernel& kernel, Side side) {
   for (const int digit : access.digits) {
     if (digit != kLinesDigit) box.Shift(kernel.digits[digit].strides[side]);
   }
-  box.Shift(access.distance);
+  if (access.packed) box.Shift(access.distance);
   // Mirror images run backward from one past an aligned element.
   if (kernel.pairing)
     box.Shift(kernel.digits[kernel.pairing->pair].strides[side],

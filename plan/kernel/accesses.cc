@@ -3,6 +3,8 @@ module;
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 
@@ -21,23 +23,30 @@ bool HasSpectrumDigit(const LoweredPiece& lowered, Side side) {
 
 // Adds what happens where a whole axis enters or leaves a chain of passes.
 void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
-             const Loops& loops, Access& access) {
+             const Loops& loops, Kernel& kernel) {
   const bool input = side == Side::kInput;
+  Access& access = kernel.accesses[side];
   const Piece& piece = *lowered.piece;
   const int64_t extent = piece.ends[side].extent;
   if (extent == 0) return;
   const std::optional<Edge>& edge = piece.ends[side].edge;
-  const int64_t stride = route.layouts[side].strides[piece.axis];
-
+  const auto add = [&](EdgeAxis axis) {
+    axis.stride = route.layouts[side].strides[piece.axis];
+    axis.dimension = piece.axis;
+    axis.held = piece.ends[side].held;
+    if (axis.edge.inner)
+      axis.given_held = Give(kernel, {axis.held.first, axis.held.count});
+    access.edge_axes.push_back(std::move(axis));
+  };
   if (const std::optional<int>& digit = lowered.stored[side]) {
     const int64_t count = edge.value().range.count;
-    if (edge.value().windowed) {
-      access.edge_axes.push_back(
-          {.edge = {.length = count, .range = {0, count}, .windowed = true},
-           .index = {{*digit}},
-           .extent = count,
-           .stride = stride});
-    }
+    if (edge.value().windowed || edge.value().inner)
+      add({{.length = count,
+            .range = {0, count},
+            .inner = edge.value().inner,
+            .windowed = edge.value().windowed},
+           {{*digit}},
+           count});
     return;
   }
   if (lowered.hermitian_half && extent < piece.length()) {
@@ -55,16 +64,17 @@ void AddAxis(const Route& route, Side side, const LoweredPiece& lowered,
                          ? Form{{lowered.untangle.value().spectrum}}
                          : loops.AxisIndex(lowered, in_time);
   if (edge) {
-    access.edge_axes.push_back(
-        {*edge, index, extent,
+    add({*edge, index, extent,
          edge->hop != 0
              ? loops.Along(route.block_dimension, &IndexDigit::time_weight)
-             : Form(),
-         stride});
+             : Form()});
   }
   const int64_t length = piece.bluestein_length != 0 ? piece.bluestein_length
                                                      : Product(piece.split);
-  if (extent < Product(piece.split)) access.guards.push_back({index, extent});
+  if (extent < Product(piece.split))
+    access.guards.push_back(
+        {index, extent,
+         kernel.length ? std::optional(OfLength{2, 1}) : std::nullopt});
   if (input && piece.real_step == RealStep::kWeigh &&
       piece.action != Action::kRoundTrip) {
     // Until every other axis is transformed, no element has to be real.
@@ -82,7 +92,7 @@ bool IsPaired(const Layout& layout, const Access& access) {
          absl::c_all_of(layout.strides,
                         [](int64_t stride) { return stride % 2 == 0; }) &&
          absl::c_all_of(access.edge_axes, [](const EdgeAxis& axis) {
-           return !axis.edge.pairs || KeepsPairs(axis.edge);
+           return !axis.edge.pairs || KeepsPairs(axis.edge, axis.held);
          });
 }
 
@@ -119,18 +129,20 @@ void FinishAccess(const Route& route, const Layout& layout, Side side,
 
   Digits outer = loops.digits;
   for (const LoweredPiece& lowered : pieces) {
-    AddAxis(route, side, lowered, loops, access);
+    AddAxis(route, side, lowered, loops, kernel);
     // The spectrum digit is the whole axis, the line's number included.
     if (kernel.pairing && HasSpectrumDigit(lowered, side))
       outer = loops.Besides(kernel.pairing->line);
   }
   access.digits.insert(access.digits.end(), outer.begin(), outer.end());
   access.paired = IsPaired(layout, access);
-  // In place, a row of reals has up to two more than its length.
-  if (loops.digits.empty() && layout.distance > 0 &&
-      layout.distance <= 2 * kernel.Count(access.digits) + 2) {
-    access.distance = layout.distance;
-  }
+  access.distance = layout.distance;
+  access.packed =
+      loops.digits.empty() && layout.distance > 0 && !layout.given_distance;
+  std::vector<int64_t> strides = route.layouts[side].strides;
+  if (route.layouts[side].encoding.real_pair) strides.front() /= 2;
+  access.strides = GiveStrides(kernel, strides, layout.given_strides,
+                               Bytes(layout.encoding.scalar));
 }
 
 }  // namespace morpho::plan

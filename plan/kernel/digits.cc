@@ -13,6 +13,22 @@ int AddDigit(Kernel& kernel, const Digit& digit) {
   return static_cast<int>(kernel.digits.size()) - 1;
 }
 
+Given Give(Kernel& kernel, std::initializer_list<int64_t> numbers) {
+  const int first = static_cast<int>(kernel.numbers.size());
+  kernel.numbers.insert(kernel.numbers.end(), numbers);
+  return first;
+}
+
+GivenStrides GiveStrides(Kernel& kernel, std::span<const int64_t> strides,
+                         const DimensionSet& given, int scalar_bytes) {
+  GivenStrides numbers(strides.size());
+  for (size_t index = 0; index < strides.size(); ++index) {
+    if (given[index])
+      numbers[index] = Give(kernel, {strides[index] * scalar_bytes});
+  }
+  return numbers;
+}
+
 PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,
                            std::span<const int64_t> sizes, bool returns) {
   PieceDigits digits;
@@ -25,7 +41,8 @@ PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,
         {size,
          {whole.strides.input * time_weight,
           whole.strides.output * (returns ? time_weight : frequency_weight)},
-         whole.spectrum_stride * frequency_weight});
+         whole.spectrum_stride * frequency_weight,
+         whole.dimension});
     digits.order.push_back(digit);
     digits.time.push_back({digit, time_weight});
     digits.frequency.push_back({digit, frequency_weight});

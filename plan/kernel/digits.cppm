@@ -28,6 +28,13 @@ struct PieceDigits {
 // Gives `kernel` another digit, and returns its number.
 int AddDigit(Kernel& kernel, const Digit& digit);
 
+// Adds `numbers` to those that `kernel` is given, and returns the first.
+Given Give(Kernel& kernel, std::initializer_list<int64_t> numbers);
+
+// The same for each of `strides` that is among `given`, times `scalar_bytes`.
+GivenStrides GiveStrides(Kernel& kernel, std::span<const int64_t> strides,
+                         const DimensionSet& given, int scalar_bytes);
+
 // Divides `whole` into new digits of `sizes`. They end up in the order of the
 // frequency index, unless a backward transform `returns` them.
 PieceDigits AddPieceDigits(Kernel& kernel, const Digit& whole,

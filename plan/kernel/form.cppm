@@ -4,6 +4,7 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "absl/container/inlined_vector.h"
 
@@ -13,6 +14,13 @@ export namespace morpho::plan {
 
 // Indices into Kernel::digits.
 using Digits = absl::InlinedVector<int, 8>;
+
+// For a number that a kernel is given when it is launched, its place in
+// Kernel::numbers; nothing for one that is built in.
+using Given = std::optional<int>;
+
+// For each dimension, its stride in some array, in bytes.
+using GivenStrides = absl::InlinedVector<Given, 4>;
 
 // A linear form: the sum of each digit's value times its weight.
 struct Term {

@@ -15,7 +15,10 @@ bool AreNeighbours(const Kernel& kernel, Side side, int digit) {
   const Access& access = kernel.accesses[side];
   const int numbers = access.paired ? 2 : 1;
   const int bytes = numbers * Bytes(access.encoding.scalar);
-  const auto even = [&](int each) { return kernel.digits[each].size % 2 == 0; };
+  const auto even = [&](int each) {
+    return kernel.digits[each].size % 2 == 0 &&
+           !kernel.digits[each].given_size && !kernel.digits[each].own_size;
+  };
   return (bytes == 4 || bytes == 8) &&
          kernel.digits[digit].strides[side] == numbers && even(digit) &&
          (digit != kLinesDigit || even(kernel.loops.front())) &&

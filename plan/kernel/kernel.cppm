@@ -30,6 +30,12 @@ struct Digit {
   PerSide<int64_t> strides;
   // In a convolution's spectrum, if the digit is there at the product.
   int64_t spectrum_stride = 0;
+  // Its strides are multiples of this dimension's.
+  int dimension = 0;
+  // For a loop: its size, which the two numbers of its Reciprocal follow.
+  Given given_size = {};
+  // For a digit of the tile: if set, only this many of its values exist.
+  std::optional<OfLength> own_size = {};
 };
 
 // What happens to the tile between two exchanges.
@@ -81,6 +87,10 @@ struct EdgeAxis {
   Form block = {};
   // Between the elements of the caller's array, in real numbers.
   int64_t stride = 0;
+  int dimension = 0;
+  // As in an End. If the edge has an inner range, its two numbers are given.
+  Range held = {};
+  Given given_held = {};
 };
 
 // What a workgroup asks the cache for, so that memory stays busy while few
@@ -88,8 +98,14 @@ struct EdgeAxis {
 struct Lookahead {
   // It is the tile of the workgroup that comes this many later; 0 for none.
   int64_t groups = 0;
-  // The offsets to ask for from that tile's first element, fastest first.
-  std::vector<Progression> bytes;
+
+  // The offsets to ask for from that tile's first element, fastest first. They
+  // count bytes, or else a stride that is given.
+  struct Run {
+    Progression offsets;
+    Given unit = {};
+  };
+  std::vector<Run> runs;
 };
 
 // The load or the store of a kernel.
@@ -97,9 +113,11 @@ struct Access {
   Encoding encoding;
   // The digits whose strides add up to an element's offset within a batch item.
   Digits digits;
-  // If not 0, the stride of the batch. It is built in where a tile's lines are
-  // whole batch items with no gaps, so that their addresses simplify.
+  GivenStrides strides;
+  // The stride of the batch. It is built in only where a tile's lines are whole
+  // batch items with no gaps, so that their addresses simplify.
   int64_t distance = 0;
+  bool packed = false;
   std::vector<Guard> guards;
   std::optional<HermitianHalf> hermitian_half;
   std::vector<EdgeAxis> edge_axes;
@@ -154,8 +172,8 @@ struct LdsLayout {
 // The tile digit that counts a workgroup's lines.
 inline constexpr int kLinesDigit = 0;
 
-// A kernel. It does not depend on the batch's length, and on its strides only
-// through Access::distance.
+// A kernel, with the numbers of one problem. Its code depends on those that it
+// is given only through whether offsets fit 32 bits.
 struct Kernel {
   Scalar precision = Scalar::kSingle;
   std::vector<Digit> digits;
@@ -180,6 +198,13 @@ struct Kernel {
   LdsLayout lds;
   // Whether line numbers need more than 32 bits.
   bool wide = false;
+  // The most batch items of a launch.
+  int64_t items = 1;
+  // What each Given stands for.
+  std::vector<int64_t> numbers;
+  // If set, the kernel serves the members of a group, and this is the m of
+  // OfLength. Each workgroup then reads its numbers from its member's record.
+  Given length = {};
 
   // The step that loads, or the one that stores.
   const Step& StepOn(Side side) const {
@@ -198,6 +223,11 @@ struct Kernel {
   }
   // The number of values that `some` take together.
   int64_t Count(const Digits& some) const { return StrideIn(some, -1); }
+
+  bool has_given_loop() const {
+    return absl::c_any_of(loops,
+                          [&](int loop) { return digits[loop].given_size; });
+  }
 };
 
 // The most lines of a kernel that is not wide.

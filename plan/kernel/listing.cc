@@ -52,8 +52,13 @@ std::string Listing(const Kernel& kernel, Side side) {
   }
   std::string text = absl::StrCat(
       side == Side::kInput ? "  load" : "  store", " at ", ToString(offset),
-      " + ", access.distance != 0 ? absl::StrCat(access.distance) : "distance",
+      " + ", access.packed ? absl::StrCat(access.distance) : "distance",
       " item", access.streaming ? ", streaming" : "", "\n");
+  for (size_t index = 0; index < access.strides.size(); ++index) {
+    if (const Given& stride = access.strides[index])
+      absl::StrAppend(&text, "    the stride of axis ", index, " is given as n",
+                      *stride, "\n");
+  }
   if (access.lookahead.groups > 0)
     absl::StrAppend(&text, "    prefetch ", access.lookahead.groups,
                     " workgroups ahead\n");
@@ -104,8 +109,14 @@ std::string ToString(const Stage& stage) {
 
 std::string ToString(const Kernel& kernel) {
   std::string text = "  digits:";
-  for (int digit = 0; digit < std::ssize(kernel.digits); ++digit)
-    absl::StrAppend(&text, " d", digit, "<", kernel.digits[digit].size);
+  for (int digit = 0; digit < std::ssize(kernel.digits); ++digit) {
+    const Digit& each = kernel.digits[digit];
+    absl::StrAppend(&text, " d", digit, "<", each.given_size ? "n" : "",
+                    each.given_size ? *each.given_size : each.size);
+  }
+  if (!kernel.numbers.empty())
+    absl::StrAppend(
+        &text, "\n  given from n0 on: ", absl::StrJoin(kernel.numbers, " "));
   absl::StrAppend(&text, "\n  lines: d0 counts a workgroup's; loops ",
                   Names(kernel.loops), "\n", Listing(kernel, Side::kInput));
   for (size_t index = 0; index < kernel.steps.size(); ++index) {

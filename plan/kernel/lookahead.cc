@@ -15,37 +15,44 @@ namespace {
 bool IsBox(const Kernel& kernel) {
   const Access& access = kernel.accesses.input;
   const Encoding& encoding = access.encoding;
-  return !kernel.pairing && access.guards.empty() && access.edge_axes.empty() &&
-         !access.hermitian_half && access.callback == Callback::kNone &&
+  return !kernel.pairing && !kernel.length && access.guards.empty() &&
+         access.edge_axes.empty() && !access.hermitian_half &&
+         access.callback == Callback::kNone &&
          encoding.format != Format::kPlanar && encoding.imaginary_offset == 1;
 }
 
-// The tile's real numbers, with what is contiguous merged; none if its lines
-// are not evenly spaced.
-std::vector<Progression> RunsOf(const Kernel& kernel) {
+// The tile's bytes, with what is contiguous merged; none if its lines are not
+// evenly spaced.
+std::vector<Lookahead::Run> RunsOf(const Kernel& kernel) {
   const Access& access = kernel.accesses.input;
-  std::vector<Progression> digits = {
-      {access.encoding.format == Format::kReal ? 1 : 2, 1}};
+  const int bytes = Bytes(access.encoding.scalar);
+  std::vector<Lookahead::Run> digits = {
+      {{access.encoding.format == Format::kReal ? 1 : 2, bytes}}};
+  const auto add = [&](int64_t size, const Digit& digit) {
+    if (size > 1)
+      digits.push_back({{size, digit.strides.input * bytes},
+                        access.strides[digit.dimension]});
+  };
   for (const int digit : access.digits) {
     if (digit != kLinesDigit && !absl::c_linear_search(kernel.loops, digit))
-      digits.push_back(
-          {kernel.digits[digit].size, kernel.digits[digit].strides.input});
+      add(kernel.digits[digit].size, kernel.digits[digit]);
   }
-  if (kernel.loops.empty()) {
-    digits.push_back({kernel.lines(), access.distance});
-  } else {
+  if (!kernel.loops.empty()) {
     const Digit& loop = kernel.digits[kernel.loops.front()];
-    if (loop.size % kernel.lines() != 0) return {};
-    digits.push_back({kernel.lines(), loop.strides.input});
+    if (!loop.given_size && loop.size % kernel.lines() != 0) return {};
+    add(kernel.lines(), loop);
+  } else if (kernel.lines() > 1) {
+    if (!access.packed) return {};
+    digits.push_back({{kernel.lines(), access.distance * bytes}});
   }
-  std::erase_if(digits,
-                [](const Progression& digit) { return digit.size == 1; });
-  std::ranges::sort(digits, {}, &Progression::stride);
-  std::vector<Progression> runs = {{1, 1}};
-  for (const Progression& digit : digits) {
-    if (digit.stride <= 0) return {};
-    if (digit.stride == runs.back().size * runs.back().stride) {
-      runs.back().size *= digit.size;
+  std::ranges::stable_sort(
+      digits, {}, [](const Lookahead::Run& run) { return run.offsets.stride; });
+  std::vector<Lookahead::Run> runs = {{{1, bytes}}};
+  for (const Lookahead::Run& digit : digits) {
+    if (digit.offsets.stride <= 0) return {};
+    auto& [last, unit] = runs.back();
+    if (digit.unit == unit && digit.offsets.stride == last.size * last.stride) {
+      last.size *= digit.offsets.size;
     } else {
       runs.push_back(digit);
     }
@@ -60,20 +67,19 @@ Lookahead LookaheadOf(const Kernel& kernel, const Route& route,
   if (target.lookahead_bytes == 0 || route.cached.input ||
       route.launching != Launching::kSeparate || !IsBox(kernel))
     return {};
-  std::vector<Progression> runs = RunsOf(kernel);
+  std::vector<Lookahead::Run> runs = RunsOf(kernel);
   if (runs.empty()) return {};
-  const int scalar_bytes = Bytes(kernel.accesses.input.encoding.scalar);
-  int64_t tile_bytes = scalar_bytes;
-  for (Progression& run : runs) {
-    tile_bytes *= run.size;
-    run.stride *= scalar_bytes;
+  int64_t tile_bytes = runs.front().offsets.stride;
+  const int64_t run_bytes = runs.front().offsets.size * tile_bytes;
+  for (auto& [offsets, unit] : runs) {
+    tile_bytes *= offsets.size;
+    if (unit) offsets.stride /= kernel.numbers[*unit];
   }
-  const int64_t run_bytes = runs.front().size * scalar_bytes;
   // Narrower runs share their segments with other tiles, which would fetch them
   // again.
   if (run_bytes < target.segment_bytes) return {};
-  runs.front() = {DivideUp(run_bytes, target.segment_bytes),
-                  target.segment_bytes};
+  runs.front().offsets = {DivideUp(run_bytes, target.segment_bytes),
+                          target.segment_bytes};
   return {DivideUp(target.lookahead_bytes, tile_bytes), std::move(runs)};
 }
 

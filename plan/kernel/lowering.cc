@@ -30,6 +30,7 @@ class Lowerer {
 
   Kernel Run() && {
     kernel_.precision = Arithmetic(route_.layouts.output.encoding.scalar);
+    kernel_.items = route_.batch;
     AddDigit(kernel_, {});
     AddLoops();
     Digits tile = {kLinesDigit};
@@ -63,7 +64,8 @@ class Lowerer {
     return {part.size,
             {StrideOf(route_.pass, layouts_.input, Side::kInput, part),
              StrideOf(route_.pass, layouts_.output, Side::kOutput, part)},
-            SpectrumStrideOf(route_.pass, part)};
+            SpectrumStrideOf(route_.pass, part),
+            part.dimension};
   }
 
   // A digit for `size` successive elements of `axis`, which is whole on each
@@ -71,13 +73,21 @@ class Lowerer {
   Digit AxisDigit(int axis, int64_t size) const {
     return {size,
             {layouts_.input.strides[axis], layouts_.output.strides[axis]},
-            SpectrumStrideOf(route_.pass, {.dimension = axis})};
+            SpectrumStrideOf(route_.pass, {.dimension = axis}),
+            axis};
   }
 
   void AddLoops() {
     loops_.parts = route_.pass.loops;
     for (const IndexDigit& part : loops_.parts) {
-      loops_.digits.push_back(AddDigit(kernel_, DigitFor(part)));
+      Digit digit = DigitFor(part);
+      if (part.given) {
+        // A wide kernel divides.
+        const auto [multiplier, shift] =
+            ReciprocalOf(std::min(part.size, kMaxNarrowLines));
+        digit.given_size = Give(kernel_, {part.size, multiplier, shift});
+      }
+      loops_.digits.push_back(AddDigit(kernel_, digit));
     }
     kernel_.loops = loops_.digits;
   }
@@ -85,7 +95,11 @@ class Lowerer {
   LoweredPiece AddPiece(const Piece& piece, const Factoring& factoring,
                         Digits& tile) {
     const IndexDigit part = piece.DigitAt(piece.index);
-    const Digit whole = DigitFor(part);
+    Digit whole = DigitFor(part);
+    if (piece.padded_length != 0) {
+      kernel_.length = Give(kernel_, {part.size});
+      whole.own_size.emplace();
+    }
     std::vector<int64_t> sizes;
     for (const Factor& factor : factoring) sizes.push_back(factor.size);
     LoweredPiece lowered = {
@@ -93,6 +107,8 @@ class Lowerer {
         AddPieceDigits(kernel_, whole, sizes,
                        piece.bluestein_length != 0 || piece.returns())};
     PieceDigits& digits = lowered.digits;
+    if (whole.own_size)
+      kernel_.digits[digits.order.front()].own_size = whole.own_size;
     digits.later_count = part.time_weight;
     digits.later =
         loops_.Along(piece.axis, &IndexDigit::time_weight, part.time_weight);
@@ -182,8 +198,12 @@ class Lowerer {
     const bool backward = piece.real_step == RealStep::kTangle;
     const int64_t half_length = Product(piece.split);
     const int64_t period = half_length / whole.size;
-    const Digit spectrum = AxisDigit(piece.axis, half_length + 1);
+    Digit spectrum = AxisDigit(piece.axis, half_length + 1);
     Digit pair = whole;
+    if (whole.own_size) {
+      spectrum.own_size = {1, 1};
+      pair.own_size = {2, 1};
+    }
     if (period == 1) {
       pair.size = whole.size / 2 + 1;
     } else {
@@ -238,6 +258,7 @@ class Lowerer {
     if (!kernel_.loops.empty()) {
       kernel_.digits[kLinesDigit] = kernel_.digits[kernel_.loops.front()];
       kernel_.digits[kLinesDigit].size = 1;
+      kernel_.digits[kLinesDigit].given_size.reset();
     }
   }
 

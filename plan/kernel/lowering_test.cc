@@ -163,9 +163,10 @@ TEST(AccessesTest, PartsMoveTogetherOnlyIfTheyAreAlignedNeighbours) {
 TEST(AccessesTest, OnlyAPackedDistanceIsBuiltIn) {
   Route route = Row({.split = {8}});
   route.layouts.output.distance = 64;
+  route.layouts.output.given_distance = true;
   const Kernel kernel = Lowered(route, Butterflies({8}));
-  EXPECT_EQ(kernel.accesses.input.distance, 16);
-  EXPECT_EQ(kernel.accesses.output.distance, 0);
+  EXPECT_THAT(ToString(kernel), HasSubstr("load at 2 d1 + 16 item"));
+  EXPECT_THAT(ToString(kernel), HasSubstr("store at 2 d1 + distance item"));
 }
 
 TEST(AccessesTest, TheSideThatLeavesTheCacheStreams) {

@@ -81,16 +81,26 @@ struct HermitianWeight {
   }
 };
 
+// The size m / `divisor` + `addend`, for a member of a group whose complex
+// transform has the length m.
+struct OfLength {
+  int divisor = 1;
+  int addend = 0;
+};
+
 // Only elements with `index` below `extent` exist in memory.
 struct Guard {
   Form index;
   int64_t extent = 1;
+  // If set, `extent` is only a bound on this.
+  std::optional<OfLength> own_extent = {};
 };
 
 // x = conj(x * element `index` of the caller's spectrum).
 struct FilterProduct {
   Form index;
   std::optional<Guard> guard = {};
+  GivenStrides strides = {};
 
   Formula formula() const {
     return {"the filter's spectrum at %, and conjugate", {index}};

@@ -100,7 +100,10 @@ class StageWriter {
     Digits digits =
         kernel_.pairing ? loops_.Besides(kernel_.pairing->line) : loops_.digits;
     digits.insert(digits.end(), writer_.tile().begin(), writer_.tile().end());
-    FilterProduct product;
+    FilterProduct product = {
+        .strides = GiveStrides(kernel_, pass_.spectrum_strides.value(),
+                               pass_.given_spectrum_strides,
+                               Bytes(kernel_.precision))};
     for (const int digit : digits) {
       const int64_t stride = kernel_.digits[digit].spectrum_stride;
       if (digit != kLinesDigit && stride != 0)

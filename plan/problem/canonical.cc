@@ -21,6 +21,7 @@ module morpho.plan.problem.canonical;
 
 import morpho.plan.integers;
 import morpho.plan.problem.arrays;
+import morpho.plan.problem.cover;
 import morpho.plan.problem.overlap;
 
 namespace morpho::plan {
@@ -255,6 +256,7 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
   problem.dimensions.insert(problem.dimensions.end(), axes.begin(), axes.end());
   problem.rank = std::ssize(problem.dimensions);
   AddLoops(std::move(loops), problem);
+  MarkGivenStrides(problem);
   return problem;
 }
 

@@ -6,6 +6,7 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <iterator>
+#include <numeric>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -32,9 +33,12 @@ constexpr int64_t kBlockAlignment = 32;
 // longer matters.
 constexpr int64_t kLeastBlock = 256;
 constexpr int kBlockLengths = 4;
-// The least smooth multiple of each is tried as a padded length, the likeliest
-// first: more factors of two pad more, and transform faster.
-constexpr int64_t kPaddingMultiples[] = {16, 1, 4, 64, 256, kMaxLength};
+// The least length whose odd part is below each of these is tried for padding:
+// more factors of two pad more, and transform faster. So nearby lengths share
+// their kernels. Only with several axes, whose padding multiplies, are the
+// first two worth their compiles.
+constexpr int64_t kOddBounds[] = {32, 16, 8, 4, 2};
+constexpr int64_t kSingleAxisBound = 8;
 
 bool IsConvolved(const Convolution& convolution, int axis) {
   return absl::c_linear_search(convolution.signal.axes, axis);
@@ -64,6 +68,21 @@ Range KeptRange(const Convolution& convolution, int axis) {
     default:
       return {0, signal};
   }
+}
+
+// The least padded length of a linear convolution.
+int64_t LeastLength(const Convolution& convolution, int axis) {
+  const int64_t signal = convolution.signal.shape[axis];
+  const int64_t filter = convolution.filter_shape[axis];
+  const auto [first, count] = KeptRange(convolution, axis);
+  // What wraps round must land on outputs that are not kept.
+  return std::max({first + count, signal + filter - 1 - first, signal, filter});
+}
+
+// In place, a block would overwrite what the next one reads.
+bool TakesBlocks(const Convolution& convolution) {
+  return convolution.mode != Mode::kCircular &&
+         convolution.signal.axes.size() == 1 && !convolution.signal.in_place;
 }
 
 absl::Status CheckRank(std::span<const int64_t> list, std::string_view name,
@@ -126,6 +145,20 @@ absl::Status CheckLengths(const Convolution& convolution) {
         "as the other along every axis");
   }
   return absl::OkStatus();
+}
+
+// Makes `strides`, unless it is empty, those of an array of `shape` with its
+// axes in the same order and no gaps.
+void Repack(std::span<const int64_t> shape, std::vector<int64_t>& strides) {
+  std::vector<int> order(strides.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](int axis) { return std::abs(strides[axis]); });
+  int64_t stride = 1;
+  for (const int axis : order) {
+    if (strides[axis] != 0)
+      strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
 }
 
 // Makes `transforms.filter` read the filter backward. Its conjugation is left
@@ -199,35 +232,54 @@ std::vector<int64_t> OutputShape(const Convolution& convolution) {
 std::vector<int64_t> PaddedLengths(const Convolution& convolution, int axis) {
   if (convolution.mode == Mode::kCircular || !IsConvolved(convolution, axis))
     return {convolution.period[axis]};
-  const int64_t signal = convolution.signal.shape[axis];
-  const int64_t filter = convolution.filter_shape[axis];
-  const auto [first, count] = KeptRange(convolution, axis);
-  // What wraps round must land on outputs that are not kept.
-  const int64_t least =
-      std::max({first + count, signal + filter - 1 - first, signal, filter});
+  const int64_t least = LeastLength(convolution, axis);
   const int64_t unit = IsNegacyclic(convolution, axis) ? 2 : 1;
-  const auto most =
-      static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(least, unit)));
-
   std::vector<int64_t> lengths;
-  for (const int64_t multiple : kPaddingMultiples) {
-    const int64_t step = std::min(multiple * unit, most);
-    const int64_t length =
-        step * SmoothNumbers(DivideUp(least, step), most / step).front();
+  for (const int64_t bound : kOddBounds) {
+    if (bound > kSingleAxisBound && convolution.signal.axes.size() == 1)
+      continue;
+    const int64_t length = unit * RungAbove(DivideUp(least, unit), bound);
     if (!absl::c_linear_search(lengths, length)) lengths.push_back(length);
   }
   return lengths;
 }
 
+Padding FirstPadding(const Convolution& convolution) {
+  Padding padding;
+  for (int axis = 0; axis < std::ssize(convolution.period); ++axis)
+    padding.lengths.push_back(PaddedLengths(convolution, axis).front());
+  return padding;
+}
+
+bool Suits(const Convolution& convolution, const Padding& padding) {
+  const int64_t hop = padding.hop;
+  bool suits = padding.lengths.size() == convolution.period.size() &&
+               (hop == 0 || (hop > 0 && TakesBlocks(convolution)));
+  for (int axis = 0; suits && axis < std::ssize(padding.lengths); ++axis) {
+    const int64_t length = padding.lengths[axis];
+    if (convolution.mode == Mode::kCircular ||
+        !IsConvolved(convolution, axis)) {
+      suits = length == convolution.period[axis];
+    } else {
+      suits = length > 1 || hop == 0;
+      suits &=
+          length <= kMaxLength &&
+          (length % 2 == 0 || !IsNegacyclic(convolution, axis)) &&
+          (hop == 0 ? length >= LeastLength(convolution, axis)
+                    : hop < KeptRange(convolution, axis).count &&
+                          length >= hop + convolution.filter_shape[axis] - 1);
+    }
+  }
+  return suits;
+}
+
 std::vector<Padding> BlockPaddings(const Convolution& convolution) {
   const Description& signal = convolution.signal;
-  // In place, a block would overwrite what the next one reads.
-  if (convolution.mode == Mode::kCircular || signal.axes.size() > 1 ||
-      signal.in_place)
-    return {};
+  if (!TakesBlocks(convolution)) return {};
   const int axis = signal.axes.front();
   const int64_t overlap =
-      RoundUp(convolution.filter_shape[axis] - 1, kBlockAlignment);
+      RoundUp(RungAbove(convolution.filter_shape[axis] - 1, kSingleAxisBound),
+              kBlockAlignment);
   Padding padding = {.lengths = signal.shape};
   std::vector<Padding> paddings;
   for (auto length = static_cast<int64_t>(
@@ -240,6 +292,22 @@ std::vector<Padding> BlockPaddings(const Convolution& convolution) {
       paddings.push_back(padding);
   }
   return paddings;
+}
+
+Convolution StandInFor(Convolution convolution) {
+  Description& signal = convolution.signal;
+  for (int axis = 0; axis < std::ssize(signal.shape); ++axis) {
+    const int64_t bound = IsConvolved(convolution, axis) ? kSingleAxisBound : 2;
+    for (int64_t* length :
+         {&signal.shape[axis], &convolution.filter_shape[axis]})
+      *length = RungBelow(*length, bound);
+    if (convolution.mode != Mode::kCircular || !IsConvolved(convolution, axis))
+      convolution.period[axis] = signal.shape[axis];
+  }
+  Repack(signal.shape, signal.strides.input);
+  Repack(OutputShape(convolution), signal.strides.output);
+  Repack(convolution.filter_shape, convolution.filter_strides);
+  return convolution;
 }
 
 ConvolutionTransforms TransformsOf(const Convolution& convolution,

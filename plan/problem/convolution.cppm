@@ -30,6 +30,8 @@ struct Convolution {
   bool correlates = false;
   // For kCircular, the shape to which both are padded; empty for the signal's.
   std::vector<int64_t> period = {};
+
+  bool operator==(const Convolution&) const = default;
 };
 
 // The lengths at which a convolution is transformed.
@@ -39,6 +41,8 @@ struct Padding {
   // If not 0, overlap-save takes the one axis in blocks that start this far
   // apart.
   int64_t hop = 0;
+
+  bool operator==(const Padding&) const = default;
 };
 
 // What a convolution runs.
@@ -61,10 +65,21 @@ std::vector<int64_t> OutputShape(const Convolution& convolution);
 // The lengths that are worth trying for `axis`; a good guess comes first.
 std::vector<int64_t> PaddedLengths(const Convolution& convolution, int axis);
 
+// The first of those for each axis.
+Padding FirstPadding(const Convolution& convolution);
+
+// Whether `convolution` is right at `padding`, which may be any numbers.
+bool Suits(const Convolution& convolution, const Padding& padding);
+
 // The ways to take a long signal in blocks; often none.
 std::vector<Padding> BlockPaddings(const Convolution& convolution);
 
-// `padding` is made of PaddedLengths(), or is one of BlockPaddings().
+// One that can take the paddings of `convolution`, and is as fast with each,
+// but is the same for all of nearby sizes. The layouts of `convolution` are
+// valid.
+Convolution StandInFor(Convolution convolution);
+
+// `padding` Suits() it, or is for the convolution that this stands in for.
 ConvolutionTransforms TransformsOf(const Convolution& convolution,
                                    const Padding& padding);
 

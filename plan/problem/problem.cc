@@ -47,25 +47,38 @@ bool IsTrigonometric(const Problem& problem) {
 
 int64_t SpectrumBytes(const Problem& problem) {
   int64_t numbers = 2;
-  for (const Dimension& dimension : problem.dimensions) {
-    const bool halved = &dimension == problem.dimensions.data() &&
-                        problem.kind != Kind::kComplex;
-    numbers = std::max(
-        numbers, dimension.spectrum_stride *
-                     (halved ? SpectrumLength(dimension.length, dimension.basis)
-                             : dimension.length));
-  }
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index)
+    numbers = std::max(numbers, problem.dimensions[index].spectrum_stride *
+                                    SpectrumExtent(problem, index));
   return numbers * Bytes(Arithmetic(problem.scalar));
 }
 
-int64_t Extent(const Problem& problem, Side side, int index) {
+int64_t SpectrumExtent(const Problem& problem, int index) {
   const Dimension& dimension = problem.dimensions[index];
-  const Range& range = dimension.ranges[side];
-  if (range.count != 0) return range.count;
-  const bool halved = index == 0 && problem.kind != Kind::kComplex &&
-                      !IsReal(problem.kind, side);
-  return halved ? SpectrumLength(dimension.length, dimension.basis)
-                : dimension.length;
+  return index == 0 && problem.kind != Kind::kComplex
+             ? SpectrumLength(dimension.length, dimension.basis)
+             : dimension.length;
+}
+
+int64_t AxisLength(const Problem& problem, Side side, int index) {
+  return IsReal(problem.kind, side) ? problem.dimensions[index].length
+                                    : SpectrumExtent(problem, index);
+}
+
+int64_t Extent(const Problem& problem, Side side, int index) {
+  const int64_t count = problem.dimensions[index].ranges[side].count;
+  return count != 0 ? count : AxisLength(problem, side, index);
+}
+
+int64_t RoomAlong(const Problem& problem, Side side, int index) {
+  const bool padded = problem.in_place && index == 0 &&
+                      IsReal(problem.kind, side) &&
+                      problem.kind != Kind::kRealToReal;
+  return padded ? 2 * SpectrumExtent(problem, 0) : Extent(problem, side, index);
+}
+
+int NumbersOfElement(const Problem& problem, Side side) {
+  return problem.planar[side] || StoresReals(problem, side) ? 1 : 2;
 }
 
 int64_t NumberCount(const Problem& problem, Side side) {
@@ -83,8 +96,7 @@ std::vector<int64_t> PackedStrides(std::span<const int64_t> shape) {
 }
 
 Footprint FootprintOf(const Problem& problem, Side side) {
-  const bool planar = problem.planar[side];
-  Footprint footprint = {.last = planar || StoresReals(problem, side) ? 0 : 1};
+  Footprint footprint = {.last = NumbersOfElement(problem, side) - 1};
   const auto add = [&](const Dimension& dimension, int64_t extent) {
     const int64_t reach = dimension.strides[side] * (extent - 1);
     (reach < 0 ? footprint.first : footprint.last) += reach;

@@ -2,6 +2,7 @@
 
 module;
 
+#include <bitset>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -133,6 +134,8 @@ struct Description {
   int64_t hop = 0;
   // The most work memory that a plan may ask for, in bytes.
   int64_t work_limit = kNoWorkLimit;
+
+  bool operator==(const Description&) const = default;
 };
 
 // The `count` elements from index `first` that an array holds of an axis. Both
@@ -147,14 +150,21 @@ struct Range {
 // One index of the array. Strides count real numbers, not elements.
 struct Dimension {
   int64_t length = 1;
-  PerSide<int64_t> strides;
+  PerSide<int64_t> strides = {};
   int64_t spectrum_stride = 0;
   PerSide<Range> ranges = {};
   Basis basis = Basis::kFourier;
   bool windowed = false;
+  // Whether each stride is given to the kernels when they are launched. It is
+  // unless the transformed lengths alone decide it.
+  PerSide<bool> given_strides = {};
+  bool given_spectrum_stride = false;
 
   bool operator==(const Dimension&) const = default;
 };
+
+// A set of a problem's dimensions, of which one may count blocks.
+using DimensionSet = std::bitset<kMaxRank + 1>;
 
 // A valid transform in canonical form: equal work gives equal problems.
 struct Problem {
@@ -166,8 +176,8 @@ struct Problem {
   int rank = 0;
   // A loop that is slower than all of `dimensions` in the output, and not the
   // fastest in the input; of length 1 if there is none.
-  Dimension batch;
-  PerSide<bool> planar;
+  Dimension batch = {};
+  PerSide<bool> planar = {};
   bool in_place = false;
   // Whether the input's elements may hold intermediate results.
   bool input_is_scratch = false;
@@ -209,8 +219,22 @@ constexpr int64_t SpectrumLength(int64_t length, Basis basis) {
 // The size of a convolution's spectrum.
 int64_t SpectrumBytes(const Problem& problem);
 
+// How many elements a convolution's spectrum has along `dimensions[index]`, if
+// it has a stride there.
+int64_t SpectrumExtent(const Problem& problem, int index);
+
+// How many elements `side` has along `dimensions[index]`, stored or not.
+int64_t AxisLength(const Problem& problem, Side side, int index);
+
 // How many elements `side` stores along `dimensions[index]`.
 int64_t Extent(const Problem& problem, Side side, int index);
+
+// The elements that a packed array has room for there. In place, a row of reals
+// is as long as its spectrum.
+int64_t RoomAlong(const Problem& problem, Side side, int index);
+
+// The stride of neighbouring elements on `side`: 1 or 2.
+int NumbersOfElement(const Problem& problem, Side side);
 
 // How many real numbers `side` holds, in all its planes.
 int64_t NumberCount(const Problem& problem, Side side);

@@ -30,7 +30,10 @@ TEST(ProblemTest, TheInputsFastestAxisIsNoBatch) {
       MakeProblem({.shape = {8, 5}, .axes = {0}, .strides = {{5, 1}, {1, 8}}})
           .value();
   EXPECT_THAT(problem.dimensions,
-              ElementsAre(Dimension{8, {10, 2}}, Dimension{5, {2, 16}}));
+              ElementsAre(Dimension{.length = 8,
+                                    .strides = {10, 2},
+                                    .given_strides = {true, false}},
+                          Dimension{5, {2, 16}}));
   EXPECT_EQ(problem.batch.length, 1);
 }
 

@@ -40,12 +40,13 @@ Reduction FourierReduction(const Problem& problem, int axis) {
 
 // Each axis has passes of its own, as the reals between them are not those of a
 // transform of higher rank.
-Candidates CosineTrees(const Problem& problem, const Target& target) {
+Candidates CosineTrees(const Problem& problem, const Target& target,
+                       std::span<const int64_t> wanted) {
   std::vector<Candidates> sections(problem.rank);
   for (int axis = 0; axis < problem.rank; ++axis) {
     const Reduction reduction = CosineReduction(problem, axis);
     for (const auto& [root, cycles] :
-         FourierTrees(problem, {&reduction, 1}, target))
+         FourierTrees(problem, {&reduction, 1}, target, wanted))
       sections[axis].push_back({{Scheme::kTrigonometric, {root}}, cycles});
   }
   return Sequences(sections);
@@ -55,7 +56,7 @@ Candidates CosineTrees(const Problem& problem, const Target& target) {
 
 Candidates CandidatesFor(const Problem& problem, const Target& target,
                          std::span<const int64_t> wanted) {
-  if (IsTrigonometric(problem)) return CosineTrees(problem, target);
+  if (IsTrigonometric(problem)) return CosineTrees(problem, target, wanted);
   std::vector<Reduction> reductions(problem.rank);
   for (int axis = 0; axis < problem.rank; ++axis)
     reductions[axis] = FourierReduction(problem, axis);

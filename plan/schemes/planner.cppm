@@ -12,7 +12,7 @@ export import morpho.plan.schemes.chain;
 export namespace morpho::plan {
 
 // A few trees for `problem`, fused and unfused, fastest first. `wanted`, unless
-// it is empty, is the product of the lengths of each pass of a plain transform,
+// it is empty, is the product of the lengths of each pass,
 // and rules out most other trees.
 Candidates CandidatesFor(const Problem& problem, const Target& target,
                          std::span<const int64_t> wanted = {});

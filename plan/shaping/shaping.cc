@@ -5,6 +5,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -99,7 +100,11 @@ std::vector<Outline> Outlines(const Route& route) {
     std::vector<std::vector<Factoring>> options;
     options.reserve(pieces.size());
     for (const Piece& piece : pieces) {
-      options.push_back(Factorings(piece.length(), cap));
+      options.push_back(
+          piece.padded_length == 0
+              ? Factorings(piece.length(), cap)
+              : std::vector<Factoring>{{{piece.length(), Method::kBluestein,
+                                         Radices(piece.padded_length, cap)}}});
     }
     for (size_t rank = 0; rank < kFactoringsPerCap; ++rank) {
       Outline outline = {.merge_limit = cap};
@@ -243,6 +248,23 @@ std::vector<Shape> BestShapes(const Route& route, const Target& target,
   Target hopeful = target;
   hopeful.register_margin = 1;
   return BestShapes(route, hopeful, count, word);
+}
+
+std::optional<Shape> ShapeLike(Shape model, const Route& route,
+                               const Target& target) {
+  Kernel kernel = Lower(route, model.outline);
+  Counter counter(kernel, route, target);
+  counter.SetLines(model.lines);
+  kernel.threads = model.counts.threads;
+  kernel.split_exchange = model.split_exchange;
+  kernel.keeps_factors = model.keeps_factors;
+  Counts counts = counter.Count();
+  if (counts.lds_bytes > model.counts.lds_bytes) return std::nullopt;
+  counts.lds_bytes = model.counts.lds_bytes;
+  counts.registers = model.counts.registers;
+  model.counts = counts;
+  model.cycles = Cycles(counts, target);
+  return model;
 }
 
 std::string ShapeWord(const Kernel& kernel) {

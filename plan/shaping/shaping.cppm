@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,12 @@ struct Shape {
 // ShapeWord() count.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
                               int count, std::string_view word = "");
+
+// `model`, a shape of the same pass in another problem of its size class, with
+// the counts of `route`. It keeps its registers and LDS, which its code depends
+// on; nothing if that is too little.
+std::optional<Shape> ShapeLike(Shape model, const Route& route,
+                               const Target& target);
 
 // What a tuning file calls the shape of `kernel`, as in
 // "16|16,lines=8,threads=128".

@@ -1,18 +1,22 @@
 module morpho.plan.tree.edge;
 
+#include <optional>
+
+import morpho.plan.problem.cover;
+
 namespace morpho::plan {
 
 Edge PlainEdge(const Problem& problem, int axis, Side side) {
   const Dimension& dimension = problem.dimensions[axis];
-  const bool input = side == Side::kInput;
-  const bool halved = axis == 0 && problem.kind != Kind::kComplex &&
-                      !IsReal(problem.kind, side);
   Edge edge = {
-      .length = halved ? SpectrumLength(dimension.length, dimension.basis)
-                       : dimension.length,
+      .length = AxisLength(problem, side, axis),
       .range = {dimension.ranges[side].first, Extent(problem, side, axis)},
       .hop = problem.hop,
-      .windowed = input && dimension.windowed};
+      .windowed = side == Side::kInput && dimension.windowed};
+  if (const std::optional<Cover> cover = CoverOf(problem, side, axis)) {
+    edge.range = cover->outer;
+    edge.inner = cover->inner;
+  }
   edge.wraps =
       edge.hop == 0 && edge.range.first + edge.range.count > edge.length;
   return edge;
@@ -25,9 +29,9 @@ Edge Arranged(Edge edge, Arrangement arrangement, bool pairs, Twist twist) {
   return edge;
 }
 
-bool KeepsPairs(const Edge& edge) {
+bool KeepsPairs(const Edge& edge, const Range& held) {
   return edge.arrangement == Arrangement::kInOrder &&
-         (edge.range.first | edge.range.count | edge.hop |
+         ((edge.range.first + held.first) | held.count | edge.hop |
           (edge.wraps ? edge.length : 0)) %
                  2 ==
              0;

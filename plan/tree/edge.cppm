@@ -42,8 +42,11 @@ struct Twist {
 struct Edge {
   // The n of Arrangement.
   int64_t length = 1;
-  // What is in memory; the rest is zero, or dropped. Its count is never 0.
+  // What may be in memory; the rest is zero, or dropped. Its count is never 0.
   Range range = {};
+  // If this is set, the two are a Cover, and the kernel is given what is really
+  // there.
+  std::optional<Range> inner = {};
   // Whether the range runs past the end of the axis, and on from its start.
   bool wraps = false;
   // As in the Problem.
@@ -67,8 +70,8 @@ struct Edge {
 };
 
 // Whether each pair of `edge` is two neighbours, of which the first is at an
-// even place and both or neither exist.
-bool KeepsPairs(const Edge& edge);
+// even place and both or neither exist. `held` is as in an End.
+bool KeepsPairs(const Edge& edge, const Range& held);
 
 // A transformed axis as a Fourier transform between two edges. A side that
 // needs none has none. For a convolution, `kind` is that of its forward half.

@@ -16,7 +16,7 @@ TEST(EdgeTest, PaddingHoldsPartOfTheAxis) {
                               .stored_shapes = {.input = {10}},
                               .firsts = {.input = {3}}};
   EXPECT_EQ(EdgeOf(padded, Side::kInput),
-            (Edge{.length = 16, .range = {3, 10}}));
+            (Edge{.length = 16, .range = {2, 12}, .inner = Range{2, 8}}));
   EXPECT_EQ(EdgeOf(padded, Side::kOutput),
             (Edge{.length = 16, .range = {0, 16}}));
 }
@@ -26,7 +26,10 @@ TEST(EdgeTest, CentredModesWrapRound) {
                     .stored_shapes = {.output = {6}},
                     .firsts = {.output = {-3}}},
                    Side::kOutput),
-            (Edge{.length = 16, .range = {13, 6}, .wraps = true}));
+            (Edge{.length = 16,
+                  .range = {12, 8},
+                  .inner = Range{2, 4},
+                  .wraps = true}));
 }
 
 TEST(EdgeTest, AHalfSpectrumIsShorterThanItsReals) {
@@ -42,13 +45,15 @@ TEST(EdgeTest, OnlyTheInputIsWindowed) {
 }
 
 TEST(EdgeTest, AnythingOddPartsPairs) {
-  EXPECT_TRUE(KeepsPairs({.length = 15, .range = {2, 8}}));
-  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {1, 8}}));
-  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {2, 7}}));
-  EXPECT_FALSE(KeepsPairs({.length = 15, .range = {12, 8}, .wraps = true}));
-  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {0, 16}, .hop = 5}));
+  EXPECT_TRUE(KeepsPairs({.length = 15, .range = {1, 12}}, {1, 8}));
+  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {1, 8}}, {0, 8}));
+  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {2, 8}}, {0, 7}));
+  EXPECT_FALSE(
+      KeepsPairs({.length = 15, .range = {12, 8}, .wraps = true}, {0, 8}));
+  EXPECT_FALSE(KeepsPairs({.length = 16, .range = {0, 16}, .hop = 5}, {0, 16}));
   EXPECT_FALSE(KeepsPairs(
-      {.length = 16, .range = {0, 16}, .arrangement = Arrangement::kHalves}));
+      {.length = 16, .range = {0, 16}, .arrangement = Arrangement::kHalves},
+      {0, 16}));
 }
 
 }  // namespace

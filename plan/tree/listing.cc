@@ -47,7 +47,9 @@ std::string ToString(const Dimension& dimension) {
 }
 
 std::string ToString(const Piece& piece) {
-  std::string text = absl::StrCat("axis ", piece.axis, ": ", piece.length());
+  std::string text = absl::StrCat(
+      "axis ", piece.axis, ": ",
+      When(piece.padded_length != 0, "any length to "), piece.length());
   if (piece.split.size() > 1) {
     absl::StrAppend(&text, " (piece ", piece.index + 1, " of ",
                     absl::StrJoin(piece.split, "*"), ")");
@@ -119,7 +121,10 @@ std::string ToString(const Route& route) {
 
 std::string ToString(const Edge& edge) {
   std::string text = absl::StrCat(
-      edge.range.count, " of ", edge.length, " from ", edge.range.first,
+      edge.hop != 0 ? absl::StrCat("blocks ", edge.hop, " apart")
+                    : absl::StrCat(When(edge.inner.has_value(), "within "),
+                                   edge.range.count),
+      " of ", edge.length, " from ", edge.range.first,
       When(edge.pairs, ", pairs"),
       Word(edge.arrangement, {"", ", evens then odds", ", mirrored",
                               ", from both ends", ", halves"}),

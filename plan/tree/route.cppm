@@ -43,6 +43,9 @@ struct Layout {
   std::vector<int64_t> strides;
   // The stride of the batch.
   int64_t distance = 0;
+  // Those that kernels are given.
+  DimensionSet given_strides = {};
+  bool given_distance = false;
 
   int64_t distance_bytes() const { return distance * Bytes(encoding.scalar); }
   bool operator==(const Layout&) const = default;

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@ module;
 module morpho.plan.tree;
 
 import morpho.plan.integers;
+import morpho.plan.problem.cover;
 
 namespace morpho::plan {
 namespace {
@@ -20,25 +22,41 @@ namespace {
 // changes its extent stays in pieces throughout, so that any pass can be the
 // one that reorders it.
 std::vector<IndexDigit> RestingDigits(std::span<const Node* const> leaves,
-                                      int dimension, int64_t extent) {
+                                      const IndexDigit& whole) {
   std::vector<IndexDigit> digits;
   for (const Node* leaf : leaves) {
     for (const Piece& piece : leaf->pieces) {
-      if (piece.axis != dimension) continue;
-      if (piece.ends != PerSide<End>()) return {{dimension, extent}};
+      if (piece.axis != whole.dimension) continue;
+      if (piece.ends != PerSide<End>()) return {whole};
       // A convolution meets each piece twice.
       if (piece.index == std::ssize(digits))
         digits.push_back(piece.DigitAt(piece.index));
     }
   }
-  if (digits.empty()) return {{dimension, extent}};
+  if (digits.empty()) return {whole};
   return digits;
 }
 
-int64_t ExtentAfter(const Piece& piece) {
-  const auto& [extent, edge] = piece.ends.output;
-  if (edge) return edge->hop != 0 ? edge->hop : edge->range.count;
-  return extent != 0 ? extent : Product(piece.split);
+// Gives `piece` what `problem` holds behind its edges.
+void FindHeld(const Problem& problem, Piece& piece) {
+  for (const Side side : kSides) {
+    End& end = piece.ends[side];
+    if (!end.edge) continue;
+    end.held = {0, Extent(problem, side, piece.axis)};
+    if (const std::optional<Cover> cover = CoverOf(problem, side, piece.axis))
+      end.held.first = problem.dimensions[piece.axis].ranges[side].first -
+                       cover->outer.first;
+  }
+}
+
+// The whole axis of `piece`, as that leaves it.
+IndexDigit AxisAfter(const Piece& piece) {
+  const auto& [extent, edge, held] = piece.ends.output;
+  if (!edge) return {piece.axis, extent != 0 ? extent : Product(piece.split)};
+  if (edge->hop != 0) return {piece.axis, edge->hop};
+  return {.dimension = piece.axis,
+          .size = held.count,
+          .given = edge->inner.has_value()};
 }
 
 // Whether an edge turns the result of `piece` into the caller's reals.
@@ -67,29 +85,37 @@ std::vector<const Node*> Leaves(const Node& root) {
 
 std::vector<Pass> PassesOf(const Problem& problem, const Node& root) {
   const std::vector<const Node*> leaves = Leaves(root);
+  std::vector<IndexDigit> wholes;
+  wholes.reserve(problem.dimensions.size());
+  for (int index = 0; index < std::ssize(problem.dimensions); ++index)
+    wholes.push_back({.dimension = index,
+                      .size = Extent(problem, Side::kInput, index),
+                      .given = HasGivenExtent(problem, Side::kInput, index)});
   std::vector<Pass> passes;
   for (const Node* leaf : leaves) {
     Pass pass = {.pieces = leaf->pieces};
     if (leaf->filters) pass.spectrum_strides.emplace();
-    for (int index = 0; index < std::ssize(problem.dimensions); ++index) {
-      int64_t extent = passes.empty() ? Extent(problem, Side::kInput, index)
-                                      : passes.back().extents[index];
+    for (IndexDigit& whole : wholes) {
+      const int index = whole.dimension;
       const auto piece = std::ranges::find(pass.pieces, index, &Piece::axis);
       if (piece == pass.pieces.end()) {
-        absl::c_copy(RestingDigits(leaves, index, extent),
+        absl::c_copy(RestingDigits(leaves, whole),
                      std::back_inserter(pass.loops));
       } else {
         for (int other = 0; other < std::ssize(piece->split); ++other) {
           if (other != piece->index)
             pass.loops.push_back(piece->DigitAt(other));
         }
-        extent = ExtentAfter(*piece);
+        FindHeld(problem, *piece);
+        whole = AxisAfter(*piece);
         pass.real_result |= LeavesReals(problem, *piece);
       }
-      pass.extents.push_back(extent);
-      if (pass.spectrum_strides)
-        pass.spectrum_strides->push_back(
-            problem.dimensions[index].spectrum_stride);
+      pass.extents.push_back(whole.size);
+      pass.given_extents[index] = whole.given;
+      if (!pass.spectrum_strides) continue;
+      const Dimension& dimension = problem.dimensions[index];
+      pass.spectrum_strides->push_back(dimension.spectrum_stride);
+      pass.given_spectrum_strides[index] = dimension.given_spectrum_stride;
     }
     std::erase_if(pass.loops,
                   [](const IndexDigit& loop) { return loop.size == 1; });

@@ -22,6 +22,8 @@ struct IndexDigit {
   int64_t size = 1;
   int64_t time_weight = 1;
   int64_t frequency_weight = 1;
+  // Whether kernels are given its size. It is then a whole dimension.
+  bool given = false;
 
   bool operator==(const IndexDigit&) const = default;
 };
@@ -61,6 +63,9 @@ struct End {
   int64_t extent = 0;
   // How it differs from the axis of the transform, if it does.
   std::optional<Edge> edge = {};
+  // Only in a Pass, as a tree serves a whole size class: the part of the edge's
+  // range that is in memory, counted from its start.
+  Range held = {};
 
   bool operator==(const End&) const = default;
 };
@@ -76,6 +81,9 @@ struct Piece {
   // If not 0, the pieces make up a convolution for a transform of this length.
   int64_t bluestein_length = 0;
   PerSide<End> ends = {};
+  // If not 0, it is the whole axis, and its length only a bound on that of each
+  // member of a group. Bluestein's algorithm pads it to this.
+  int64_t padded_length = 0;
 
   int64_t length() const { return split[index]; }
   // Whether it leaves its part of the axis in time order.
@@ -96,10 +104,12 @@ struct Pass {
   // The size of each dimension afterwards, in complex elements, or in real ones
   // for a `real_result`.
   std::vector<int64_t> extents;
+  DimensionSet given_extents = {};
   bool real_result = false;
   // For the pass that multiplies by the caller's spectrum, that array's stride
   // along each dimension.
   std::optional<std::vector<int64_t>> spectrum_strides = {};
+  DimensionSet given_spectrum_strides = {};
 
   bool operator==(const Pass&) const = default;
 };

@@ -26,11 +26,15 @@ constexpr int kUsualParameters = 192;
 
 // Where the value of `parameter` lies. A 32-bit integer is the low half of its
 // place. `singles` has the reals, unless they are doubles.
-const void* PlaceOf(const codegen::Parameter& parameter,
-                    const PassArguments& given, const float* singles) {
+const void* PlaceOf(const codegen::Parameter& parameter, const Launch& launch,
+                    const float* singles) {
+  const bool dispatcher = parameter.pass == codegen::kDispatcher;
+  const PassArguments& given = launch.passes[dispatcher ? 0 : parameter.pass];
   using Role = codegen::Parameter::Role;
   const int index = parameter.index;
   if (parameter.role == Role::kSpace) return &given.RegionOf(index).pointer;
+  if (parameter.role == Role::kNumber)
+    return &(dispatcher ? launch.numbers : given.numbers)[index];
   if (parameter.role == Role::kArgument) {
     const int real = index - codegen::kInputSign;
     if (real < 0) return &given.integers[index];
@@ -81,11 +85,8 @@ class GpuModule final : public Module {
     std::ranges::copy(first.reals, singles.begin());
     absl::InlinedVector<const void*, kUsualParameters> parameters;
     for (const codegen::Parameter& parameter : kernel.signature) {
-      parameters.push_back(PlaceOf(parameter,
-                                   parameter.pass == codegen::kDispatcher
-                                       ? first
-                                       : launch.passes[parameter.pass],
-                                   kernel.single ? singles.data() : nullptr));
+      parameters.push_back(
+          PlaceOf(parameter, launch, kernel.single ? singles.data() : nullptr));
     }
     const Driver& driver = caller_.driver();
     if (kernel.is_relay) {

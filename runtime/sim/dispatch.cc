@@ -41,7 +41,8 @@ PassArguments ArgumentsOf(const Call& call, const Launch& launch) {
 
 absl::Status RunDispatcher(const codegen::Entry& entry, const Launch& launch,
                            const Observer& observer) {
-  const PassArguments& shared = launch.passes.front();
+  PassArguments shared = launch.passes.front();
+  shared.numbers = launch.numbers;
   if (entry.is_relay()) {
     const int64_t cleared =
         (shared.integers[codegen::kSlices] + 1) * int64_t{sizeof(uint32_t)};

@@ -131,7 +131,11 @@ TEST_F(PlantedFaultTest, AMisalignedAccess) {
 }
 
 TEST_F(PlantedFaultTest, AWideAccessThatEndsPastTheArray) {
-  Plan({.shape = {4096, 256}, .axes = {1}});
+  Plan({.shape = {4, 4096}, .axes = {1}});
+  for (int rank = 1; rank < 32 && !Find(Op::kStore, codegen::kOutput).widened;
+       ++rank)
+    entries = GenerateEntries(
+        schedule = assign::Reshaped(schedule, target, rank), target);
   Instruction& store = Find(Op::kStore, codegen::kOutput);
   ASSERT_TRUE(store.widened);
   for (Instruction& each : main().instructions) {

@@ -145,6 +145,10 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       return reals([&](int) {
         return arguments_->reals[immediate - codegen::kInputSign];
       });
+    case Op::kNumber:
+      if (immediate >= std::ssize(arguments_->numbers))
+        return Fault("a number that is not given", value);
+      return all(arguments_->numbers[immediate]);
     case Op::kAdd:
       return arithmetic(std::plus());
     case Op::kSubtract:
@@ -179,6 +183,8 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
                                            : integers(std::modulus());
     case Op::kXor:
       return integers(std::bit_xor());
+    case Op::kShift:
+      return cells([&](int i) { return a[i] >> b[i]; });
     case Op::kLess:
       return cells([&](int i) { return Cell{a[i] < b[i]}; });
     case Op::kAnd:

@@ -10,6 +10,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -25,6 +26,7 @@ module morpho.runtime.tune.precompile;
 import morpho.runtime.cache.disk_cache;
 import morpho.runtime.entries;
 import morpho.runtime.gpu.compiler;
+import morpho.runtime.long_tables;
 import morpho.runtime.unspilling;
 
 namespace morpho::runtime {
@@ -35,6 +37,12 @@ enum class State : uint8_t { kWaiting, kTaken, kDone };
 absl::Status CompileSchedule(assign::Schedule schedule,
                              const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const auto held, Unspill(schedule, target));
+  MORPHO_ASSIGN_OR_RETURN(const TableSources tables,
+                          TableSourcesOf(schedule, target));
+  for (const std::string& source : tables.sources)
+    MORPHO_RETURN_IF_ERROR(CompileOnce(source, target.name).status());
+  for (const assign::Schedule& transform : tables.transforms)
+    MORPHO_RETURN_IF_ERROR(CompileSchedule(transform, target));
   return CompileOnce(SourceOf(schedule, target), target.name).status();
 }
 

@@ -70,18 +70,26 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
       .output = {to, problem.planar.output ? to + plane : nullptr},
       .work = bed.work_.get(),
       .work_bytes = work_bytes};
+  if (problem.filters) {
+    MORPHO_ASSIGN_OR_RETURN(bed.spectrum_,
+                            device.Allocate(plan::SpectrumBytes(problem)));
+    MORPHO_RETURN_IF_ERROR(
+        bed.Fill(bed.spectrum_.get(), plan::SpectrumBytes(problem)));
+    bed.arguments_.spectrum = bed.spectrum_.get();
+  }
   MORPHO_RETURN_IF_ERROR(bed.Refill());
   return bed;
 }
 
-absl::Status Testbed::Refill() {
-  int64_t filled = std::min(pattern_bytes_, input_bytes_);
+absl::Status Testbed::Refill() { return Fill(input_.get(), input_bytes_); }
+
+absl::Status Testbed::Fill(std::byte* memory, int64_t bytes) {
+  int64_t filled = std::min(pattern_bytes_, bytes);
   MORPHO_RETURN_IF_ERROR(
-      device_->Copy(input_.get(), stored_pattern_.get(), filled, nullptr));
-  for (; filled < input_bytes_; filled *= 2) {
-    MORPHO_RETURN_IF_ERROR(
-        device_->Copy(input_.get() + filled, input_.get(),
-                      std::min(filled, input_bytes_ - filled), nullptr));
+      device_->Copy(memory, stored_pattern_.get(), filled, nullptr));
+  for (; filled < bytes; filled *= 2) {
+    MORPHO_RETURN_IF_ERROR(device_->Copy(
+        memory + filled, memory, std::min(filled, bytes - filled), nullptr));
   }
   return absl::OkStatus();
 }

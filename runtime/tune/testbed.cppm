@@ -3,6 +3,7 @@
 module;
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -47,6 +48,8 @@ class Testbed {
  private:
   explicit Testbed(Device& device) : device_(&device) {}
 
+  absl::Status Fill(std::byte* memory, int64_t bytes);
+
   Device* device_;
   // The input is these random numbers over and over.
   std::vector<double> pattern_;
@@ -57,6 +60,7 @@ class Testbed {
   int64_t input_bytes_ = 0;
   Memory output_;
   Memory work_;
+  Memory spectrum_;
   Arguments arguments_;
 };
 

@@ -6,6 +6,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -67,20 +68,26 @@ std::vector<assign::Schedule> Contenders(const plan::Problem& problem,
                                          assign::Strategy strategy) {
   std::vector<assign::Schedule> schedules =
       assign::Schedules(problem, target, strategy, kTuningSlack);
-  // A wider search can put another schedule first.
   if (const absl::StatusOr<assign::Schedule> usual =
           assign::Assign(problem, target, strategy);
       usual.ok()) {
-    std::ranges::stable_partition(
-        schedules, [&](const assign::Schedule& schedule) {
-          return assign::RecipeOf(schedule) == assign::RecipeOf(*usual);
-        });
+    const auto passes_and_sweep = [](const assign::Schedule& schedule) {
+      const std::vector<std::string> recipe = assign::RecipeOf(schedule);
+      return std::pair(recipe[0], recipe[1]);
+    };
+    const auto same = std::ranges::find(schedules, passes_and_sweep(*usual),
+                                        passes_and_sweep);
+    if (same != schedules.end()) schedules.erase(same);
+    schedules.insert(schedules.begin(), *usual);
   }
   schedules.resize(std::min(schedules.size(), kSchedules));
   std::vector<assign::Schedule> contenders;
   for (const assign::Schedule& schedule : schedules) {
     for (const int rank : kRanks) {
-      contenders.push_back(assign::Reshaped(schedule, target, rank));
+      // The usual shapes are those of a size class.
+      contenders.push_back(contenders.empty()
+                               ? schedule
+                               : assign::Reshaped(schedule, target, rank));
     }
   }
   return contenders;

@@ -29,9 +29,11 @@ void ExpectEveryLineIsFollowed(std::string_view name, int lines) {
   const std::vector<api::Tuning> tunings =
       api::ParseTunings(Contents(name)).value();
   EXPECT_EQ(tunings.size(), lines);
-  for (const auto& [target, request] : tunings) {
+  for (const api::Tuning& tuning : tunings) {
+    const api::Request& request = tuning.request;
     const assign::Schedule schedule =
-        api::ScheduleFor(request, plan::FindTarget(target).value()).value();
+        api::ScheduleFor(request, plan::FindTarget(tuning.target).value())
+            .value();
     EXPECT_EQ(
         absl::AsciiStrToLower(absl::StrJoin(assign::RecipeOf(schedule), " ")),
         absl::StrJoin(request.recipe, " "))

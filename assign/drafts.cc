@@ -1,0 +1,188 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.assign.drafts;
+
+import morpho.assign.cache_blocking;
+import morpho.assign.placements;
+import morpho.assign.routing;
+
+namespace morpho::assign {
+namespace {
+
+// Launches over this much data lose about a hundredth to starting and draining.
+constexpr int64_t kEfficientChunkBytes = 512 << 20;
+
+int64_t ChunkFor(int64_t item_bytes, const plan::Problem& problem,
+                 Strategy strategy) {
+  const int64_t batch = problem.batch.length;
+  if (item_bytes == 0) return batch;
+  if (strategy == Strategy::kMinBuffer) return 1;
+  const int64_t room = strategy == Strategy::kBalance
+                           ? std::min(kEfficientChunkBytes, problem.work_limit)
+                           : problem.work_limit;
+  // Each temporary is rounded up to its alignment.
+  const int64_t padding =
+      item_bytes % kTemporaryAlignment == 0 ? 0 : 2 * kTemporaryAlignment;
+  const int64_t most =
+      std::clamp<int64_t>((room - padding) / item_bytes, 1, batch);
+  return plan::DivideUp(batch, plan::DivideUp(batch, most));
+}
+
+std::optional<Draft> MakeDraft(const plan::Problem& problem,
+                               const plan::Candidate& candidate,
+                               Allowed allowed, bool padded,
+                               const plan::Target& target, Strategy strategy) {
+  const std::optional<Routing> found =
+      FindRouting(problem, candidate.root, allowed, padded, target);
+  if (!found) return std::nullopt;
+  const Routing& routing = *found;
+  Schedule schedule = {.problem = problem,
+                       .tree = candidate.root,
+                       .cycles = candidate.cycles * routing.traffic};
+  const std::vector<plan::Pass>& passes = routing.passes;
+  for (size_t index = 0; index < passes.size(); ++index) {
+    const Placement& from = routing.placements[index];
+    const Placement& to = routing.placements[index + 1];
+    schedule.passes.push_back(
+        {.route = {.pass = passes[index],
+                   .layouts = {from.layout, to.layout},
+                   .scaled = {index == 0, index + 1 == passes.size()},
+                   .overwrites = Aliases(problem, from.buffer, to.buffer),
+                   .block_dimension = problem.rank},
+         .buffers = {from.buffer, to.buffer}});
+  }
+  schedule.passes.back().route.measure = problem.measure;
+  const auto& [load, store] = problem.callback_sources;
+  if (!load.empty())
+    schedule.passes.front().route.callbacks.input = plan::Callback::kSource;
+  if (!store.empty())
+    schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
+  const auto [first_bytes, second_bytes] = ItemBytes(schedule);
+  SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
+             schedule);
+  const bool both = schedule.temporary_bytes[1] > 0;
+  const int64_t memory_cost = strategy == Strategy::kMinBuffer
+                                  ? schedule.work_bytes()
+                                  : strategy == Strategy::kBalance && both;
+  return Draft{std::move(schedule), memory_cost, padded};
+}
+
+// The draft that `strategy` likes best. Under a limit, leaner ones follow it.
+std::vector<Draft> PlainDrafts(const plan::Problem& problem,
+                               const plan::Candidate& candidate,
+                               const plan::Target& target, Strategy strategy) {
+  std::vector<Draft> drafts;
+  const auto add = [&](int temporaries, bool padded) {
+    const auto allowed = [&](size_t, const Placement& to) {
+      return static_cast<int>(to.buffer) <
+             static_cast<int>(Buffer::kFirstTemporary) + temporaries;
+    };
+    if (std::optional<Draft> draft =
+            MakeDraft(problem, candidate, allowed, padded, target, strategy))
+      drafts.push_back(*std::move(draft));
+  };
+  const bool frugal = strategy == Strategy::kMinBuffer;
+  int temporaries = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
+  for (; drafts.empty() && temporaries <= 2; ++temporaries)
+    add(temporaries, /*padded=*/!frugal);
+  if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
+  while (!drafts.empty() && drafts.back().schedule.work_bytes() > 0 &&
+         --temporaries >= 0)
+    add(temporaries, /*padded=*/false);
+  return drafts;
+}
+
+// The ways to take `plain` through the cache. Where a relay fits it is the
+// fastest, but its counters are work memory.
+std::vector<Schedule> Swept(const Schedule& plain, const plan::Target& target,
+                            Strategy strategy) {
+  using enum plan::Launching;
+  std::vector<Schedule> swept =
+      CacheBlocked(plain, target.relays ? kRelay : kSeparate, target);
+  if (!target.relays || swept.empty() || swept.front().sweeps.size() > 1 ||
+      strategy == Strategy::kMinBuffer ||
+      plain.problem.work_limit != plan::kNoWorkLimit) {
+    const std::vector<Schedule> pipelines =
+        CacheBlocked(plain, kPipeline, target);
+    swept.insert(swept.end(), pipelines.begin(), pipelines.end());
+  }
+  return swept;
+}
+
+// Takes `plain` through the cache as `model` goes; nothing if it does not fit.
+std::optional<Schedule> SweptLike(const Schedule& model, Schedule plain,
+                                  const plan::Target& target) {
+  const auto blocked = absl::c_find_if(
+      model.passes,
+      [](const ScheduledPass& pass) { return pass.route.cache_share > 0; });
+  for (size_t index = 0; index < plain.passes.size(); ++index) {
+    const plan::Route& route = model.passes[index].route;
+    plain.passes[index].route.cached =
+        route.cache_share > 0 ? plan::PerSide<bool>() : route.cached;
+  }
+  if (blocked == model.passes.end()) return plain;
+  for (Schedule& swept :
+       CacheBlocked(plain, blocked->route.launching, target)) {
+    if (std::ranges::equal(swept.sweeps, model.sweeps, {}, &Sweep::pass_count,
+                           &Sweep::pass_count))
+      return std::move(swept);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Draft> Drafts(const plan::Problem& problem,
+                          const plan::Candidates& candidates,
+                          const plan::Target& target, Strategy strategy) {
+  std::vector<Draft> drafts;
+  for (const plan::Candidate& candidate : candidates) {
+    for (Draft& draft : PlainDrafts(problem, candidate, target, strategy)) {
+      for (Schedule& swept : Swept(draft.schedule, target, strategy)) {
+        const int64_t memory_cost = strategy == Strategy::kMinBuffer
+                                        ? swept.work_bytes()
+                                        : draft.memory_cost;
+        drafts.push_back({std::move(swept), memory_cost, draft.padded});
+      }
+      drafts.push_back(std::move(draft));
+    }
+  }
+  std::erase_if(drafts, [&](const Draft& draft) {
+    return draft.schedule.work_bytes() > problem.work_limit;
+  });
+  std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
+    return std::pair(draft.memory_cost, draft.schedule.cycles);
+  });
+  return drafts;
+}
+
+std::optional<Draft> DraftLike(const Draft& model, plan::Problem problem,
+                               const plan::Target& target, Strategy strategy) {
+  problem.work_limit = model.schedule.problem.work_limit;
+  const auto allowed = [&](size_t index, const Placement& to) {
+    const ScheduledPass& pass = model.schedule.passes[index];
+    return to.buffer == pass.buffers.output &&
+           to.layout.order == pass.route.layouts.output.order;
+  };
+  std::optional<Draft> draft = MakeDraft(
+      problem, {model.schedule.tree}, allowed, model.padded, target, strategy);
+  if (!draft) return std::nullopt;
+  std::optional<Schedule> swept =
+      SweptLike(model.schedule, std::move(draft->schedule), target);
+  if (!swept || swept->work_bytes() > problem.work_limit) return std::nullopt;
+  std::optional<Shaping> shaping = ShapingLike(model.shaping, *swept, target);
+  if (!shaping) return std::nullopt;
+  draft->schedule = *std::move(swept);
+  draft->shaping = *std::move(shaping);
+  return draft;
+}
+
+}  // namespace morpho::assign

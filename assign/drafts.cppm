@@ -1,0 +1,39 @@
+// Puts trees in their buffers and sweeps, before any kernel is shaped.
+
+module;
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+export module morpho.assign.drafts;
+
+import morpho.assign.kernels;
+import morpho.assign.schedule;
+import morpho.plan;
+
+export namespace morpho::assign {
+
+// A tree in its buffers. The problem of its schedule has the limit on work
+// memory that it was made within.
+struct Draft {
+  Schedule schedule;
+  // What the strategy minimises before it looks at the time.
+  int64_t memory_cost = 0;
+  // As in PlacementsAfter().
+  bool padded = false;
+  // Empty until it is shaped.
+  Shaping shaping = {};
+};
+
+// The drafts of `candidates`, the most promising first.
+std::vector<Draft> Drafts(const plan::Problem& problem,
+                          const plan::Candidates& candidates,
+                          const plan::Target& target, Strategy strategy);
+
+// A shaped draft of `problem` with every choice of `model`, which is shaped and
+// of its size class; nothing if one of them does not suit it.
+std::optional<Draft> DraftLike(const Draft& model, plan::Problem problem,
+                               const plan::Target& target, Strategy strategy);
+
+}  // namespace morpho::assign

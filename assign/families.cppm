@@ -1,0 +1,31 @@
+// Sorts the members of a group among a few kernels that take any length.
+
+module;
+
+#include <vector>
+
+export module morpho.assign.families;
+
+import morpho.assign.schedule;
+import morpho.plan;
+
+export namespace morpho::assign {
+
+// One such kernel, and the indices of the members that it serves.
+struct SharedKernel {
+  // It has one pass, and its problem only stands in for the members.
+  Schedule schedule;
+  std::vector<int> members;
+};
+
+struct GroupSchedule {
+  plan::Group group;
+  std::vector<SharedKernel> kernels = {};
+  // The members that are planned by themselves: those too long for a tile, and
+  // the few that are a large part of a large group.
+  std::vector<int> loners = {};
+};
+
+GroupSchedule AssignGroup(plan::Group group, const plan::Target& target);
+
+}  // namespace morpho::assign
