@@ -48,13 +48,15 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
                        .tree = candidate.root,
                        .cycles = candidate.cycles * routing.traffic};
   const std::vector<plan::Pass>& passes = routing.passes;
+  const bool conjugates = !plan::IsReal(problem.kind, plan::Side::kInput);
   for (size_t index = 0; index < passes.size(); ++index) {
     const Placement& from = routing.placements[index];
     const Placement& to = routing.placements[index + 1];
     schedule.passes.push_back(
         {.route = {.pass = passes[index],
                    .layouts = {from.layout, to.layout},
-                   .scaled = {index == 0, index + 1 == passes.size()},
+                   .scaled = {conjugates && index == 0,
+                              index + 1 == passes.size()},
                    .overwrites = Aliases(problem, from.buffer, to.buffer),
                    .block_dimension = problem.rank},
          .buffers = {from.buffer, to.buffer}});

@@ -27,6 +27,9 @@ constexpr double kLeastLonerBytes = 32 << 20;
 constexpr double kLeastLonerShare = 0.125;
 // The time of a padded element, in the bytes that memory moves in it.
 constexpr double kBytesPerPaddedByte = 1.5;
+// A workgroup reads its member's number, then its record, and then its data,
+// which makes it as many times as slow to start, and its launch too.
+constexpr double kDependentLoads = 3;
 
 using Families = std::vector<std::pair<plan::Family, SharedKernel>>;
 
@@ -47,7 +50,9 @@ std::optional<Schedule> ScheduleOf(const plan::Group& group,
                Strategy::kBalance)
             .front()
             .schedule;
-    std::optional<Shaping> shaping = ShapingOf(placed, target);
+    plan::Target slower = target;
+    slower.weights.latency *= kDependentLoads;
+    std::optional<Shaping> shaping = ShapingOf(placed, slower);
     if (!shaping || shaping->may_spill) return std::nullopt;
     return Shaped(placed, *std::move(shaping), target);
   });
@@ -85,8 +90,8 @@ void MergeSmall(const plan::Group& group, const plan::Target& target,
           (next->first.padded_length - one->first.padded_length));
     const double bytes = kBytesPerPaddedByte * elements * 2 *
                          plan::Bytes(plan::Arithmetic(group.scalar));
-    if (bytes <
-        target.weights.launch * target.memory_bytes_per_cycle * target.units)
+    if (bytes < kDependentLoads * target.weights.launch *
+                    target.memory_bytes_per_cycle * target.units)
       absl::c_copy(std::exchange(members, {}),
                    std::back_inserter(next->second.members));
   }

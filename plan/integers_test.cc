@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <random>
 #include <set>
 
 #include "gmock/gmock.h"
@@ -38,6 +40,29 @@ TEST(IntegersTest, APrimitiveRootReachesEveryResidue) {
       power = power * PrimitiveRoot(prime) % prime;
     }
     EXPECT_EQ(std::ssize(reached), prime - 1);
+  }
+}
+
+TEST(IntegersTest, RungsLieFourToAnOctave) {
+  EXPECT_EQ(RungAbove(2049, 8), 2560);
+  EXPECT_EQ(RungAbove(2560, 8), 2560);
+  EXPECT_EQ(RungBelow(2047, 8), 1792);
+  EXPECT_EQ(RungBelow(2047, 2), 1024);
+}
+
+TEST(IntegersTest, AReciprocalDividesExactly) {
+  constexpr int64_t kMost = (int64_t{1} << 31) - 1;
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 10000; ++trial) {
+    const int64_t divisor =
+        1 + static_cast<int64_t>(random() >> (1 + trial % 31));
+    const auto [multiplier, shift] = ReciprocalOf(divisor);
+    ASSERT_LT(multiplier, int64_t{1} << 32);
+    const int64_t multiple = kMost / divisor * divisor;
+    for (const uint64_t dividend :
+         {kMost, multiple, std::max<int64_t>(multiple - 1, 0), divisor - 1})
+      ASSERT_EQ(2 * dividend * multiplier >> 32 >> shift, dividend / divisor)
+          << divisor;
   }
 }
 

@@ -19,7 +19,6 @@ module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
 import morpho.runtime.log;
-import morpho.runtime.long_tables;
 
 namespace morpho::runtime {
 
@@ -45,7 +44,7 @@ absl::StatusOr<Loaded> Executable::LoadFor(Needs needs) const {
           "with a callback, this plan's kernels do not fit the device");
     schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
   }
-  return Load(device_, std::move(schedule), needs.unaligned, MakeLongTable);
+  return Load(device_, std::move(schedule), needs.unaligned);
 }
 
 absl::StatusOr<const Loaded*> Executable::VariantFor(Needs needs) const {

@@ -12,6 +12,7 @@ module morpho.runtime.loading;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.entries;
+import morpho.runtime.long_tables;
 import morpho.runtime.unspilling;
 
 namespace morpho::runtime {
@@ -31,7 +32,7 @@ void AccessNumbersSingly(assign::Schedule& schedule) {
 }  // namespace
 
 absl::StatusOr<Loaded> Load(Device& device, assign::Schedule schedule,
-                            bool unaligned, TableMaker maker) {
+                            bool unaligned) {
   const auto adapt = [&](assign::Schedule& shaped) {
     if (unaligned) AccessNumbersSingly(shaped);
   };
@@ -47,7 +48,8 @@ absl::StatusOr<Loaded> Load(Device& device, assign::Schedule schedule,
   for (const codegen::Entry& entry : entries)
     MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
   Loaded loaded = {.schedule = std::move(schedule)};
-  MORPHO_ASSIGN_OR_RETURN(loaded.tables, UploadTables(device, entries, maker));
+  MORPHO_ASSIGN_OR_RETURN(loaded.tables,
+                          UploadTables(device, entries, MakeLongTable));
   MORPHO_ASSIGN_OR_RETURN(loaded.kernels, device.Load(std::move(entries)));
   return loaded;
 }

@@ -25,6 +25,6 @@ struct Loaded {
 // Verifies, compiles and loads `schedule`. If `unaligned`, its kernels fit
 // arrays that are aligned only as their real numbers are.
 absl::StatusOr<Loaded> Load(Device& device, assign::Schedule schedule,
-                            bool unaligned = false, TableMaker maker = nullptr);
+                            bool unaligned = false);
 
 }  // namespace morpho::runtime

@@ -39,7 +39,7 @@ TEST(LongTablesTest, TheChirpIsTheHosts) {
   const twiddle::Table chirp = {.content = twiddle::Content::kChirp,
                                 .count = 2200003,
                                 .modulus = 2200003};
-  EXPECT_LT(DifferenceOf<float>(chirp), 8e-8);
+  EXPECT_LT(DifferenceOf<float>(chirp), 1e-9);
   EXPECT_LT(DifferenceOf<double>(chirp), 2e-16);
 }
 
@@ -48,7 +48,7 @@ TEST(LongTablesTest, TheSpectrumIsTheHostsAndInItsOrder) {
                                  .count = 40320,
                                  .modulus = 20011,
                                  .order = {{14, 180}, {16, 2520}, {180, 1}}};
-  EXPECT_LT(DifferenceOf<float>(filter), 2.5e-7);
+  EXPECT_LT(DifferenceOf<float>(filter), 1e-9);
   EXPECT_LT(DifferenceOf<double>(filter), 5e-16);
 }
 

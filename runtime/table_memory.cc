@@ -25,7 +25,7 @@ namespace {
 
 // From here on, the host takes about as long for a spectrum as the compiler
 // does for the kernels that compute it.
-constexpr int64_t kLeastLongModulus = 1 << 19;
+constexpr int64_t kLeastLongModulus = 1 << 18;
 
 using Key = std::pair<const Device*, std::vector<twiddle::Table>>;
 

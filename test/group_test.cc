@@ -226,7 +226,7 @@ TEST_F(GroupTest, SixteenBitNumbers) {
                             .domain = Domain::kReal}));
 }
 
-TEST_F(GroupTest, ADozenKernelsServeEveryLengthOfATile) {
+TEST_F(GroupTest, SixteenKernelsServeEveryLengthOfATile) {
   const plan::Target target = plan::FindTarget("gfx942").value();
   std::set<int64_t> padded_lengths;
   for (int64_t length = 1; length <= 4096; ++length) {
@@ -238,7 +238,7 @@ TEST_F(GroupTest, ADozenKernelsServeEveryLengthOfATile) {
                               .route.pass.pieces.front()
                               .padded_length);
   }
-  EXPECT_EQ(padded_lengths.size(), 14);
+  EXPECT_EQ(padded_lengths.size(), 16);
 }
 
 TEST_F(GroupTest, HundredsOfRingsTakeAFewLaunches) {

@@ -29,7 +29,9 @@ absl::Status Npy(std::string_view bytes) {
 absl::Status Cases(std::string_view bytes) {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases,
                           api::ParseCases(bytes));
-  for (const api::Case& one : cases) api::CaseWords(one.problem);
+  for (const api::Case& one : cases) {
+    if (!one.name.starts_with("--")) api::CaseWords(one.problem);
+  }
   return absl::OkStatus();
 }
 
@@ -52,10 +54,15 @@ std::vector<Parser> Parsers() {
            std::string(48, '?')},
       {"cases", Cases,
        "# note\r\na r2c f32 96x96x96 1 in-place\nb c2c bf16 30 5x40 "
-       "input=-1200,1,40 output=1200,1,40 planar-input\n"},
+       "input=-1200,1,40 output=1200,1,40 planar-input\n"
+       "c --array 4x900 --real --frame 40 --hop 16 --window w --keep 5\n"
+       "d --array 3x70 --filter 1x9 --axes 1 --input-strides 71,1\ne --group "
+       "3,8:20:4 --batch 2\n"},
       {"tuning", Tuning,
        "morpho-tuning 1\ngfx942 c2r f64 256 5000 in-place = balance 256 whole "
-       "16|16,lines=8,threads=128\n"},
+       "16|16,lines=8,threads=128\n"
+       "gfx942 --array 900 --filter 9 = balance padded=256,hop=224 256 whole "
+       "16|16-filter|16,lines=1,threads=64\n"},
       {"cache", Cache, runtime::MakeArchive([](runtime::CacheVisitor visit) {
          visit("key", "value");
          visit("", "");

@@ -35,6 +35,38 @@ static_assert(offsetof(morpho_execution, store_user) == 72);
 static_assert(offsetof(morpho_problem, window_axis) == 216 &&
               offsetof(morpho_convolution_problem, compile_on_first_use) ==
                   116);
+static_assert(sizeof(morpho_member) == 72 &&
+              offsetof(morpho_group_problem, compile_on_first_use) == 44);
+
+TEST_F(CTest, RunsAGroup) {
+  const morpho_member members[] = {{.length = 2, .count = 2},
+                                   {.length = 3, .count = 1, .scale = 0.5}};
+  morpho_group_problem lengths = {.size = sizeof(lengths),
+                                  .member_count = 2,
+                                  .members = members,
+                                  .domain = MORPHO_REAL};
+  morpho_group* group = nullptr;
+  EXPECT_EQ(morpho_group_create(&lengths, &group), MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("members 0 and 1 overlap"));
+  lengths.consecutive = 1;
+  ASSERT_EQ(morpho_group_create(&lengths, &group), MORPHO_OK);
+  const float input[] = {1, 2, 5, 3, 4, 2, 2};
+  std::vector<float> output(12);
+  ASSERT_EQ(morpho_group_execute(group, input, output.data(), nullptr),
+            MORPHO_OK);
+  EXPECT_THAT(output,
+              testing::Pointwise(testing::FloatNear(1e-5),
+                                 {3, 0, -1, 0, 8, 0, 2, 0, 4, 0, 1, 0}));
+  size_t bytes = 1;
+  char* text = nullptr;
+  EXPECT_EQ(morpho_group_work_bytes(group, &bytes) + bytes, 0);
+  ASSERT_EQ(morpho_group_describe(group, &text), MORPHO_OK);
+  EXPECT_THAT(text, HasSubstr("1 member of lengths 3 to 3"));
+  morpho_free(text);
+  morpho_group_destroy(group);
+  lengths.members = nullptr;
+  EXPECT_EQ(morpho_group_create(&lengths, &group), MORPHO_INVALID_ARGUMENT);
+}
 
 TEST_F(CTest, ReachesEachFusedOperation) {
   const int64_t two[] = {1, 2};

@@ -17,6 +17,7 @@ module;
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 
 module morpho.check.kernel_checks;
 
@@ -72,6 +73,22 @@ absl::StatusOr<Finding> TryConvolution(runtime::Device& device,
   return trial.Judge();
 }
 
+// Runs a packed batch of rows as a group of two members.
+absl::StatusOr<Finding> TryGroup(runtime::Device& device, const Problem& rows) {
+  const int64_t first = rows.shape[0] / 3;
+  MORPHO_ASSIGN_OR_RETURN(
+      const Group group,
+      Group::Create(
+          {{{rows.shape[1], first}, {rows.shape[1], rows.shape[0] - first}},
+           rows.precision,
+           rows.domain,
+           rows.direction}));
+  MORPHO_ASSIGN_OR_RETURN(const Trial trial,
+                          Trial::Create(device, ArraysOf(rows)));
+  MORPHO_RETURN_IF_ERROR(group.Execute(trial.input(), trial.output()));
+  return trial.Judge();
+}
+
 // Plans as if the device had so little LDS and cache that a small array is
 // swept through it, in `sweeps` sweeps.
 absl::StatusOr<Finding> TrySweep(runtime::Device& device,
@@ -111,6 +128,7 @@ class Catalogue {
       AddComplex();
       AddReal();
       AddFused();
+      AddGroups();
     }
     for (const Precision precision : {Precision::kF16, Precision::kBf16}) {
       precision_ = precision;
@@ -174,6 +192,7 @@ class Catalogue {
     Add("several passes", Batch({quick_ ? 1 << 16 : 1 << 20}, Domain::kComplex,
                                 Direction::kInverse));
     Add("Bluestein in passes", Batch({quick_ ? 16411 : 100003}));
+    if (!quick_) Add("spectrum made on the device", Batch({262147}));
     Add("2D", Batch({96, 100}));
     Problem volume = Batch({36, 40, 42});
     volume.in_place = true;
@@ -219,6 +238,20 @@ class Catalogue {
                    ConvolutionMode::kFull);
     AddConvolution("2D convolution", Batch({70, 90}, Domain::kReal), {9, 11},
                    ConvolutionMode::kFull);
+  }
+
+  void AddGroups() {
+    for (Problem rows : {Batch({1234}), Batch({300}, Domain::kReal),
+                         Batch({300}, Domain::kReal, Direction::kInverse),
+                         Batch({77}, Domain::kReal)}) {
+      // A larger member would get kernels of its own.
+      rows.shape[0] = rows.shape[0] / 4 | 1;
+      checks_.push_back(
+          {Name(rows.direction == Direction::kForward ? "group"
+                                                      : "group, inverse",
+                rows.shape),
+           [rows, device = &device_] { return TryGroup(*device, rows); }});
+    }
   }
 
   void AddSweeps() {

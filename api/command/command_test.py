@@ -417,6 +417,54 @@ class OtherVerbsTest(CommandTest):
         self.fails("not a tuning file", "tune", "cases.txt", "cases.txt")
         self.assertRegex(self.succeeds("tune", "cases.txt", "-"), r"\Amorpho-tuning 1\n#.*\n.*\n\Z")
 
+    def test_plan_takes_an_array_with_the_flags_of_fft(self):
+        def source(array, *flags):
+            report = self.succeeds("plan", "--array", array, *flags, "--source", "--json")
+            return json.loads(report)["source"]
+
+        self.assertEqual(source("8x256x77", "--axes", "1"), source("8x256x78", "--axes", "1"))
+        self.assertEqual(
+            self.succeeds("plan", "--array=4x60", "--axes=1", "--real", "--in-place"),
+            self.succeeds("plan", "--lengths=60", "--batch=4", "--kind=r2c", "--in-place"),
+        )
+        self.assertIn("Hypotenuse", source("4x9000", "--frame=400", "--measure=magnitude"))
+        (self.directory / "load.txt").write_text("return {7, 0};")
+        self.assertIn("return {7, 0};", source("64", "--load-callback=load.txt"))
+        self.assertIn("-- the filter", self.succeeds("plan", "--array=900", "--filter=9"))
+        self.assertIn("-- 3 members", self.succeeds("plan", "--group=20:28:4", "--real"))
+        self.assertIn("exchange", self.succeeds("plan", "--array=16x16", "--devices=2"))
+        self.fails("--keep has 2 numbers", "plan", "--array=8", "--keep=1,2")
+        self.fails("--real does not apply to --lengths", "plan", "--lengths=8", "--real")
+
+    def test_tune_takes_fused_operations_and_convolutions(self):
+        jobs = [
+            "--array 3x200 --real --frame 40 --hop 16 --window any.npy --input-type int16",
+            "--array 5x30 --axes 1 --dct 2",
+            "--array 2x700 --axes 1 --filter 1x9 --real",
+        ]
+        (self.directory / "cases.txt").write_text("\n".join([*jobs, "rings --group 4:20"]))
+        self.succeeds("tune", "cases.txt", "tuning.txt")
+        lines = (self.directory / "tuning.txt").read_text().splitlines()[2:]
+        self.assertEqual(len(lines), len(jobs))
+        for job, line in zip(jobs, lines):
+            result = self.morpho("plan", *job.split(), "--json", MORPHO_TUNING_FILE="tuning.txt")
+            kernel = json.loads(result.stdout)["kernels"][0]
+            self.assertEqual(result.stderr, "")
+            self.assertIn(f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", line)
+
+    @unittest.skipIf(ON_GPU, "needs hipRTC")
+    def test_precompile_covers_groups_convolutions_and_long_tables(self):
+        for case, entries in [
+            ("--group 1:16", 1),
+            ("--array 90 --filter 9", 2),
+            ("--array 262147", 3),
+        ]:
+            (self.directory / "cases.txt").write_text(case)
+            self.succeeds("cache", "clear")
+            self.assertIn(
+                f"{entries} entries", self.succeeds("precompile", "cases.txt", "--target=gfx90a")
+            )
+
     def test_check_writes_a_report(self):
         summary = self.succeeds("check", "--quick", MORPHO_SIM_DEVICES="2")
         self.assertRegex(summary, r"\d\d passed, 0 failed")

@@ -4,11 +4,14 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/group.h"
 #include "tools/status_matchers.h"
 
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
+import morpho.api.text.tuning_file;
 import morpho.api.translation;
 import morpho.plan;
 import morpho.runtime;
@@ -75,6 +78,42 @@ TEST(CasesTest, TheBenchCommandReproducesThePlan) {
         Canonical(ParseCases("a " + CaseWords(problem)).value()[0].problem) ==
         Canonical(problem));
   }
+}
+
+TEST(CasesTest, ReadsTheFlagsOfTheCommand) {
+  const std::vector<Case> cases =
+      ParseCases(
+          "speech --array 16x16000 --real --frame 400 --hop=160 --window "
+          "hann.npy --measure POWER\n"
+          "--array 8X256x77 --axes 1, 2 --keep 24,12 --first -12,0 --precision "
+          "f64\n"
+          "echo --array 4x1000 --filter 1x33 --axes -1 --mode causal --real\n"
+          "rings --group 7,20:28:4 --batch 3 --in_place")
+          .value();
+  EXPECT_THAT(cases[0].problem.shape, ElementsAre(16, 98, 400));
+  EXPECT_THAT(cases[0].problem.input.strides, ElementsAre(16000, 160, 1));
+  EXPECT_EQ(cases[0].problem.window.size(), 400);
+  EXPECT_THAT(cases[1].problem.output.shape, ElementsAre(8, 24, 12));
+  EXPECT_THAT(cases[1].problem.output.first, ElementsAre(0, -12, 0));
+  EXPECT_EQ(cases[2].convolution.value_or(ConvolutionProblem()).mode,
+            ConvolutionMode::kCausal);
+  EXPECT_THAT(cases[3].members.value_or(GroupProblem()).members,
+              ElementsAre(testing::Field(&Member::length, 7), testing::_,
+                          testing::_, testing::Field(&Member::length, 28)));
+}
+
+TEST(CasesTest, BadFlagsAreNamed) {
+  MORPHO_EXPECT_ERROR(ParseCases("a --array 8,8"), "--array has '8,8'");
+  MORPHO_EXPECT_ERROR(ParseCases("a --array 8 --axis 0"), "--axis is no flag");
+  MORPHO_EXPECT_ERROR(ParseCases("a --array 8 --window"),
+                      "--window needs a value");
+  MORPHO_EXPECT_ERROR(ParseCases("a --array 8 --axes 1"),
+                      "axis 1 is out of range");
+  MORPHO_EXPECT_ERROR(ParseCases("a --array 8 --mode same"),
+                      "--mode does not go with");
+  MORPHO_EXPECT_ERROR(ParseCases("a --group 1:99999999"),
+                      "has over 1048576 lengths");
+  MORPHO_EXPECT_ERROR(ParseCases("a --real"), "give --array or --group");
 }
 
 class TuningTest : public testing::Test {
@@ -154,6 +193,45 @@ TEST_F(TuningTest, TheVariableServesWhereTheProblemNamesNoFile) {
   problem.tuning_file = "";
   MORPHO_EXPECT_ERROR(ScheduleFor(problem, target), "absent.txt: No such file");
   unsetenv("MORPHO_TUNING_FILE");
+}
+
+TEST_F(TuningTest, AFileIsParsedOnceWhileItIsUnchanged) {
+  RecipeWith(line);
+  const auto first = TuningsFor(problem).value();
+  EXPECT_EQ(TuningsFor(problem).value(), first);
+  RecipeWith(line + line);
+  EXPECT_EQ(TuningsFor(problem).value()->size(), 2);
+}
+
+TEST_F(TuningTest, ALineOfFlagsAppliesWhateverTheWindowsWeights) {
+  problem.window.assign(256, 0.25);
+  EXPECT_EQ(RecipeWith("gfx942 --array 5000x256 --axes 1 --window w.npy = "
+                       "balance 256 whole 16|16,lines=12,threads=192")
+                .back(),
+            "16|16,lines=12,threads=192");
+}
+
+TEST_F(TuningTest, ALineKeepsAConvolutionsPaddingIfThatSuitsIt) {
+  const std::string start =
+      "gfx942 --array 50x100 --filter 1x100 --axes 1 = balance padded=";
+  RecipeWith(start + "50x256 256 whole 16|16-filter|16,lines=12,threads=192");
+  setenv("MORPHO_TUNING_FILE", path.c_str(), /*replace=*/1);
+  const ConvolutionProblem convolution = {.shape = {50, 100},
+                                          .axes = {1},
+                                          .filter_shape = {1, 100},
+                                          .input_strides = {100, 1}};
+  const ConvolutionParts parts =
+      PartsOf(RequestOf(convolution, target).value(), target).value();
+  unsetenv("MORPHO_TUNING_FILE");
+  EXPECT_THAT(parts.padding.lengths, ElementsAre(50, 256));
+  EXPECT_EQ(ScheduleFor(parts.signal, target).value().passes[0].kernel.lines(),
+            12);
+  for (const char* padding :
+       {"50x198", "49x256", "256", "50x128,hop=30", "50x256,hop=-1"})
+    MORPHO_EXPECT_ERROR(ParseTunings(std::string(kTuningHeader) + start +
+                                     padding + " 256 whole 16"),
+                        "one that suits the convolution")
+        << padding;
 }
 
 TEST_F(TuningTest, ABadFileIsRefused) {

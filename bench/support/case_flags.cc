@@ -11,7 +11,9 @@ module;
 
 module morpho.bench.support.case_flags;
 
+import morpho.api.translation;
 import morpho.bench.support.random_cases;
+import morpho.plan;
 
 ABSL_FLAG(std::string, cases, "",
           "A file of lines GROUP KIND PRECISION LENGTHS BATCH [OPTIONS].");
@@ -41,9 +43,10 @@ absl::StatusOr<std::vector<api::Case>> AnyCases() {
 absl::StatusOr<std::vector<api::Case>> CasesOfFlags() {
   MORPHO_ASSIGN_OR_RETURN(std::vector<api::Case> cases, AnyCases());
   for (const api::Case& one : cases) {
-    if (one.name.starts_with("--"))
-      return Invalid(one.name,
-                     ": the benchmarks take no case that is given by flags");
+    if (one.convolution || one.members || !one.load_callback.empty() ||
+        !one.store_callback.empty() ||
+        plan::IsFused(api::DescriptionOf(one.problem).value()))
+      return Invalid(one.name, ": this benchmark takes plain transforms only");
   }
   return cases;
 }

@@ -26,8 +26,7 @@ int main(int count, char** arguments) {
               << "\n";
     return 1;
   }
-  cases->push_back(
-      {.name = "the prime 2^31 - 1", .problem = {.shape = {2147483647}}});
+  cases->push_back({{{.shape = {2147483647}}}, "", "the prime 2^31 - 1"});
   for (const morpho::api::Case& one : *cases) {
     benchmark::RegisterBenchmark(
         one.name,

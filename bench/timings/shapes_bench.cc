@@ -255,7 +255,8 @@ absl::StatusOr<double> LongPrime(benchmark::State& state) {
 void Shapes(benchmark::State& state,
             absl::StatusOr<double> (*measure)(benchmark::State&)) {
   runtime::SetCachePolicy({});
-  const absl::Status opened = runtime::DefaultDevice().status();
+  // Opening the device and the compiler is not timed.
+  const absl::Status opened = Plan::Create({.shape = {2}}).status();
   const absl::StatusOr<double> seconds = opened.ok() ? measure(state) : opened;
   if (!seconds.ok()) return state.SkipWithError(seconds.status().ToString());
   while (state.KeepRunning()) state.SetIterationTime(*seconds);

@@ -159,6 +159,12 @@ class Printer {
            CallbackOf(program_, access) == plan::Callback::kNone;
   }
 
+  // Whether `access` stores doubles as floats.
+  bool Narrows(const Instruction& access) const {
+    return access.op == Op::kStore && access.storage == plan::Scalar::kSingle &&
+           MovedType(program_, access) == Type::kDouble;
+  }
+
   std::string StoredType(const Instruction& access) const {
     return access.widened ? absl::StrCat("Wide<", ElementType(access), ">")
                           : ElementType(access);
@@ -170,6 +176,7 @@ class Printer {
         IsInteger(access.storage)
             ? (access.storage == plan::Scalar::kInt8 ? "signed char" : "short")
         : !ConversionOf(access).empty() ? "u16"
+        : Narrows(access)               ? "float"
                                         : TypeName(MovedType(program_, access));
     return ElementWidth(access) == 2 ? absl::StrCat("Two<", scalar, ">")
                                      : std::string(scalar);
@@ -252,6 +259,7 @@ class Printer {
                           Stored(store, operand + count / 2, count / 2), "}");
     const std::string_view conversion = ConversionOf(store);
     const std::string name = Name(store.operands[operand]);
+    if (Narrows(store)) return absl::StrCat("(float)", name);
     return conversion.empty() ? name
                               : absl::StrCat("To", conversion, "(", name, ")");
   }

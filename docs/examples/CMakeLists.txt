@@ -10,6 +10,8 @@ add_executable(round_trip round_trip.cc)
 target_link_libraries(round_trip morpho::morpho)
 add_executable(fused fused.cc)
 target_link_libraries(fused morpho::morpho)
+add_executable(rings rings.cc)
+target_link_libraries(rings morpho::morpho)
 add_executable(c_api c_api.c)
 target_link_libraries(c_api morpho::c)
 

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <set>
 #include <vector>
@@ -114,6 +116,47 @@ TEST(OverlapTest, AgreesWithCountingAddresses) {
               addresses.size() < count)
         << trial;
   }
+}
+
+TEST(OverlapTest, CollisionsAgreeWithCountingAddresses) {
+  std::mt19937 random(2);
+  const auto below = [&](int count) {
+    return static_cast<int64_t>(random() % count);
+  };
+  int collisions = 0;
+  for (int trial = 0; trial < 4000; ++trial) {
+    std::vector<Lattice> lattices(3);
+    std::vector<std::set<int64_t>> addresses;
+    for (Lattice& lattice : lattices) {
+      lattice = {below(80) - 40,
+                 {1 + below(4), 1 + below(4)},
+                 {below(9) - 4, trial % 2 == 0 ? 17 : below(41) - 20}};
+      std::set<int64_t>& own = addresses.emplace_back();
+      for (int64_t index = 0; index < lattice.extents[0] * lattice.extents[1];
+           ++index)
+        own.insert(lattice.offset +
+                   index % lattice.extents[0] * lattice.strides[0] +
+                   index / lattice.extents[0] * lattice.strides[1]);
+    }
+    const auto meet = [&](int one, int other) {
+      return std::ranges::find_first_of(addresses[one], addresses[other]) !=
+             addresses[one].end();
+    };
+    const std::optional<Collision> found = FindCollision(lattices);
+    ASSERT_EQ(found.has_value(), meet(0, 1) || meet(0, 2) || meet(1, 2))
+        << trial;
+    ASSERT_TRUE(!found || (found->certain && meet(found->first, found->second)))
+        << trial;
+    collisions += found.has_value();
+  }
+  EXPECT_THAT(collisions, testing::AllOf(testing::Gt(1000), testing::Lt(3000)));
+}
+
+TEST(OverlapTest, ManyLatticesSideBySideAreToldApart) {
+  std::vector<Lattice> fields(100000);
+  for (int64_t index = 0; index < std::ssize(fields); ++index)
+    fields[index] = {10 * index, {10, 1000}, {1, 10 * std::ssize(fields)}};
+  EXPECT_FALSE(FindCollision(fields));
 }
 
 }  // namespace

@@ -12,10 +12,12 @@ import morpho.plan.schemes.real;
 namespace morpho::plan {
 namespace {
 
-// Padded lengths are powers of two, and from the second of these on also three
-// times one. Below that, a compile and a launch cost more than padding does.
+// Padded lengths are powers of two, from 512 on also three times one, and from
+// 1024 on five times. Below those, a compile and a launch cost more than
+// padding.
 constexpr int64_t kLeastPaddedLength = 32;
-constexpr int64_t kLeastFinePaddedLength = 256;
+constexpr int64_t kLeastWithThree = 512;
+constexpr int64_t kLeastWithFive = 1024;
 // Enough for starting and draining not to count.
 constexpr int64_t kStandInElements = 1 << 26;
 
@@ -42,24 +44,29 @@ int64_t ComplexLength(const Group& group, const PlacedMember& member) {
 }
 
 Family FamilyOf(const Group& group, const PlacedMember& member) {
-  const int64_t least =
-      std::max(2 * ComplexLength(group, member), kLeastPaddedLength);
+  const int64_t least = std::max(
+      2 * (ComplexLength(group, member) + (group.kind != Kind::kComplex)),
+      kLeastPaddedLength);
   return {
       IsOdd(group, member),
       {LayOf(group, member, Side::kInput), LayOf(group, member, Side::kOutput)},
-      RungAbove(least, least > kLeastFinePaddedLength ? 4 : 2)};
+      RungAbove(least, least > kLeastWithFive    ? 6
+                       : least > kLeastWithThree ? 4
+                                                 : 2)};
 }
 
 Problem StandInFor(const Group& group, const Family& family) {
   const int64_t padded = family.padded_length;
   const int64_t count = RungBelow(kStandInElements / padded, 2);
-  Problem problem = {.kind = group.kind,
-                     .scalar = group.scalar,
-                     .dimensions = {{group.kind == Kind::kComplex ? padded / 2
-                                     : family.odd ? padded / 2 - 1
-                                                  : padded},
-                                    {count}},
-                     .rank = 1};
+  const bool real = group.kind != Kind::kComplex;
+  // One less is odd, and leaves a quarter of `padded` pairs to untangle, which
+  // divide evenly among the threads.
+  const int64_t longest = padded / 2 - real;
+  Problem problem = {
+      .kind = group.kind,
+      .scalar = group.scalar,
+      .dimensions = {{longest * (real && !family.odd ? 2 : 1)}, {count}},
+      .rank = 1};
   Dimension& axis = problem.dimensions[0];
   Dimension& loop = problem.dimensions[1];
   for (const Side side : kSides) {

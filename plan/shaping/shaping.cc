@@ -31,6 +31,12 @@ namespace {
 
 // Double precision takes twice the registers for a radix.
 constexpr int kMaxDoubleRadix = 20;
+// A kernel whose tables are not in its first cache waits for them at every
+// step, so larger radices gain nothing for their registers and their compile
+// time. Those are the kernels of groups, and of Bluestein's algorithm from this
+// length.
+constexpr int kMaxColdRadix = 16;
+constexpr int64_t kLeastColdLength = 1 << 20;
 // The search tries the best few factorings under each of these radices, and
 // these numbers of lines. Others would cost planning time, and lie between
 // shapes that differ little.
@@ -82,12 +88,17 @@ bool Merges(const Outline& outline) {
   return false;
 }
 
-std::vector<Outline> Outlines(const Route& route) {
+bool HasColdTables(const Route& route) {
+  return absl::c_any_of(route.pass.pieces, [](const Piece& piece) {
+    return piece.padded_length != 0 ||
+           piece.bluestein_length >= kLeastColdLength;
+  });
+}
+
+// With composite radices up to `most`.
+std::vector<Outline> Outlines(const Route& route, int most) {
   const std::vector<Piece>& pieces = route.pass.pieces;
 
-  const int most = route.layouts.output.encoding.scalar == Scalar::kDouble
-                       ? kMaxDoubleRadix
-                       : kMaxRadix;
   std::vector<Outline> outlines;
   const auto add = [&](Outline outline) {
     if (!Merges(outline)) outline.merge_limit = 0;
@@ -239,7 +250,11 @@ class Search {
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
                               int count, std::string_view word) {
   Search search(route, target, count, word);
-  for (Outline& outline : Outlines(route)) {
+  const int most = word.empty() && HasColdTables(route) ? kMaxColdRadix
+                   : route.layouts.output.encoding.scalar == Scalar::kDouble
+                       ? kMaxDoubleRadix
+                       : kMaxRadix;
+  for (Outline& outline : Outlines(route, most)) {
     search.TryWithCopies(std::move(outline));
   }
   std::vector<Shape> shapes = std::move(search).Result();

@@ -66,7 +66,7 @@ struct Route {
   Pass pass;
   PerSide<Layout> layouts;
   // Whether each side begins or ends the whole transform, and so applies its
-  // direction, and on the way out its scale.
+  // direction, and on the way out its scale. An input of reals has none.
   PerSide<bool> scaled;
   // Whether it writes where it read.
   bool overwrites = false;

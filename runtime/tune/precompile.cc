@@ -37,12 +37,8 @@ enum class State : uint8_t { kWaiting, kTaken, kDone };
 absl::Status CompileSchedule(assign::Schedule schedule,
                              const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const auto held, Unspill(schedule, target));
-  MORPHO_ASSIGN_OR_RETURN(const TableSources tables,
-                          TableSourcesOf(schedule, target));
-  for (const std::string& source : tables.sources)
+  for (const std::string& source : TableSourcesOf(schedule, target))
     MORPHO_RETURN_IF_ERROR(CompileOnce(source, target.name).status());
-  for (const assign::Schedule& transform : tables.transforms)
-    MORPHO_RETURN_IF_ERROR(CompileSchedule(transform, target));
   return CompileOnce(SourceOf(schedule, target), target.name).status();
 }
 
