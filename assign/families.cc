@@ -30,10 +30,36 @@ constexpr double kBytesPerPaddedByte = 1.5;
 // A workgroup reads its member's number, then its record, and then its data,
 // which makes it as many times as slow to start, and its launch too.
 constexpr double kDependentLoads = 3;
+// A group compiles many kernels. So of the few shapes that the model cannot
+// tell apart, it takes none that is much longer than another.
+constexpr int kShapesCompared = 8;
+constexpr double kShapeSlack = 1.06;
+constexpr double kCodeSlack = 2.5;
 
 using Families = std::vector<std::pair<plan::Family, SharedKernel>>;
 
 // Nothing if no shape is sure to fit.
+std::optional<plan::JointShape> ShapeOf(const Schedule& placed,
+                                        plan::Target target) {
+  target.weights.latency *= kDependentLoads;
+  std::vector<plan::JointShape> shapes = JointShapesFor(
+      placed, KernelsOf(placed).front(), target, kShapesCompared);
+  if (shapes.empty() ||
+      plan::MaySpill(shapes.front().shapes.front().counts, target))
+    return std::nullopt;
+  const double most = kShapeSlack * shapes.front().cycles;
+  std::erase_if(shapes, [&](const plan::JointShape& shape) {
+    return shape.cycles > most;
+  });
+  const auto length = [](const plan::JointShape& shape) {
+    return shape.shapes.front().counts.serial.all();
+  };
+  const double shortest = length(std::ranges::min(shapes, {}, length));
+  return *absl::c_find_if(shapes, [&](const plan::JointShape& shape) {
+    return length(shape) < kCodeSlack * shortest;
+  });
+}
+
 std::optional<Schedule> ScheduleOf(const plan::Group& group,
                                    const plan::Family& family,
                                    const plan::Target& target) {
@@ -50,11 +76,10 @@ std::optional<Schedule> ScheduleOf(const plan::Group& group,
                Strategy::kBalance)
             .front()
             .schedule;
-    plan::Target slower = target;
-    slower.weights.latency *= kDependentLoads;
-    std::optional<Shaping> shaping = ShapingOf(placed, slower);
-    if (!shaping || shaping->may_spill) return std::nullopt;
-    return Shaped(placed, *std::move(shaping), target);
+    std::optional<plan::JointShape> shape = ShapeOf(placed, target);
+    if (!shape) return std::nullopt;
+    const double cycles = shape->cycles;
+    return Shaped(placed, {{*std::move(shape)}, false, cycles}, target);
   });
 }
 

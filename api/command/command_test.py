@@ -456,7 +456,7 @@ class OtherVerbsTest(CommandTest):
     def test_precompile_covers_groups_convolutions_and_long_tables(self):
         for case, entries in [
             ("--group 1:16", 1),
-            ("--array 90 --filter 9", 2),
+            ("--array 64 --filter 64 --mode circular", 2),
             ("--array 262147", 3),
         ]:
             (self.directory / "cases.txt").write_text(case)

@@ -29,8 +29,10 @@ namespace {
 // anyway.
 constexpr int kPrefetchedRegisters = 16;
 
-// Gives each element its value of the whole digit of `stage`.
-void Regroup(Tile& tile, const plan::Regrouping& stage, Round& round) {
+// Gives each element its value of the whole digit of `stage`. Those past the
+// digit's own size are left in place unless `confines`.
+void Regroup(Tile& tile, const plan::Regrouping& stage, bool confines,
+             Round& round) {
   Indexer& indexer = tile.indexer();
   for (Element& element : round.elements) {
     Index index = element.at[stage.parts] - stage.first;
@@ -39,7 +41,8 @@ void Regroup(Tile& tile, const plan::Regrouping& stage, Round& round) {
     element.at.digits[stage.digit] = index;
     element.exists = tile.builder().And(
         element.exists, indexer.Within(index, tile.SizeOf(stage.digit)));
-    if (const auto& own = tile.kernel().digits[stage.digit].own_size)
+    if (const auto& own = tile.kernel().digits[stage.digit].own_size;
+        own && confines)
       element.exists = tile.builder().And(
           element.exists, indexer.Less(index, tile.OwnSize(*own)));
   }
@@ -52,7 +55,7 @@ void FindSources(Tile& tile, Round& round) {
       if (!untangle->joined || !untangle->backward)
         Prepare(tile, *untangle, round);
     } else if (const auto* expand = plan::As<plan::Expand>(stage)) {
-      Regroup(tile, *expand, round);
+      Regroup(tile, *expand, /*confines=*/true, round);
     } else if (const auto* gather = plan::As<plan::RaderGather>(stage)) {
       Permute(tile, *gather, /*sign=*/1, round);
     }
@@ -63,7 +66,8 @@ void FindSources(Tile& tile, Round& round) {
 void Apply(Tile&, const plan::Expand&, Round&) {}
 
 void Apply(Tile& tile, const plan::Collapse& collapse, Round& round) {
-  Regroup(tile, collapse, round);
+  // What goes to LDS past a member's length is never read.
+  Regroup(tile, collapse, &tile.step() == &tile.kernel().steps.back(), round);
 }
 
 void Apply(Tile& tile, const plan::ProductStage& product, Round& round) {
