@@ -23,7 +23,10 @@ dependencies:
   - fftw=3.3.11
   - gtest=1.18
   - hip-runtime-amd=6.3.3
+  - mypy=1.20
+  - nanobind=2.12
   - nlohmann_json=3.12.0
   - numpy=2.5.5
   - openmpi=5.0.11
   - scipy=1.18.1
+  - wheel=0.48

@@ -241,6 +241,20 @@ absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
   return shape;
 }
 
+int64_t KeepMiddleFilters(ConvolutionProblem& problem) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < std::ssize(problem.shape); ++axis) {
+    int64_t& filters = problem.filter_shape[axis];
+    if (problem.mode != ConvolutionMode::kSame || problem.shape[axis] != 1 ||
+        filters == 0 || problem.axes.empty() ||
+        std::ranges::count(problem.axes, axis) > 0)
+      continue;
+    offset += (filters - 1) / 2 * problem.filter_strides[axis];
+    filters = 1;
+  }
+  return offset;
+}
+
 absl::StatusOr<plan::Group> GroupOf(const GroupProblem& problem) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Description shared,
                           DescriptionOf({.precision = problem.precision,

@@ -49,6 +49,11 @@ absl::StatusOr<plan::Convolution> ConvolutionOf(
 absl::StatusOr<std::vector<int64_t>> OutputShapeOf(
     const ConvolutionProblem& problem);
 
+// SciPy's "same" has the signal's shape along every axis, so of the filters
+// that one signal meets it keeps the middle one. Returns the offset of that in
+// `problem`, which has its filter's shape and strides.
+int64_t KeepMiddleFilters(ConvolutionProblem& problem);
+
 // Checks `problem`, and places its members.
 absl::StatusOr<plan::Group> GroupOf(const GroupProblem& problem);
 

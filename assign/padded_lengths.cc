@@ -1,8 +1,10 @@
 module;
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -99,6 +101,28 @@ absl::StatusOr<plan::Padding> BestPadding(const plan::Convolution& convolution,
   return WithBatchOf(convolution, *searches->Get(search, [&] {
     return Run(search, WithBatchOf(search.convolution, first));
   }));
+}
+
+int64_t FastLength(int64_t least, plan::Kind kind, const plan::Target& target) {
+  constexpr size_t kNearest = 4;
+  constexpr int64_t kBatchElements = 1 << 26;
+  std::vector<int64_t> lengths =
+      plan::SmoothNumbers(least, plan::RungAbove(least, 2));
+  lengths.resize(std::min(lengths.size(), kNearest));
+  for (const int64_t bound : {32, 8, 2})
+    lengths.push_back(plan::RungAbove(least, bound));
+  const int64_t batch =
+      plan::DivideUp(kBatchElements, plan::RungAbove(least, 2));
+  const int64_t best = std::ranges::min(
+      std::set(lengths.begin(), lengths.end()), {}, [&](int64_t length) {
+        return CyclesOf(
+            plan::MakeProblem(
+                {.kind = kind, .shape = {batch, length}, .axes = {1}})
+                .value(),
+            target, Strategy::kBalance);
+      });
+  // So that a fast length is its own next one.
+  return best == least ? best : FastLength(best, kind, target);
 }
 
 }  // namespace morpho::assign

@@ -92,7 +92,8 @@ absl::Status GroupExecutable::Execute(const Arguments& arguments) const {
   given.arrays[codegen::kOutput] =
       region(arguments.output[0], group.footprints.output);
   given.reals = FactorsOf(group.members.front().problem,
-                          {.backward = arguments.backward});
+                          {.backward = arguments.backward,
+                           .conjugates_input = arguments.conjugates_input});
   for (const auto& [loaded, roster] : kernels) {
     given.tables = roster.tables;
     MORPHO_RETURN_IF_ERROR(ForEachPart(

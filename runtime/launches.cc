@@ -159,12 +159,13 @@ decltype(PassArguments::reals) FactorsOf(const plan::Problem& problem,
                                          const Arguments& arguments) {
   const bool complex = problem.kind == plan::Kind::kComplex;
   const bool before =
-      problem.kind == plan::Kind::kComplexToReal ||
-      (complex && (arguments.backward || arguments.conjugates_input));
+      (problem.kind == plan::Kind::kComplexToReal ||
+       (complex && arguments.backward)) != arguments.conjugates_input;
   const bool after = problem.filters
                          ? complex || problem.dimensions.front().basis ==
                                           plan::Basis::kNegacyclic
-                         : complex && arguments.backward;
+                         : (complex && arguments.backward) !=
+                               arguments.conjugates_output;
   return {before ? -1.0 : 1.0, arguments.scale,
           after ? -arguments.scale : arguments.scale};
 }

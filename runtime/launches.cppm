@@ -33,8 +33,10 @@ struct Arguments {
   plan::PerSide<Hook> hooks = {};
   // What a convolution multiplies by.
   const void* spectrum = nullptr;
-  // Whether a forward complex transform takes the conjugate of its input.
+  // Whether a complex input stands for its conjugate, and whether a complex
+  // result is stored as its own.
   bool conjugates_input = false;
+  bool conjugates_output = false;
 };
 
 // The real arguments of the kernels of `problem` in such an execution.

@@ -61,6 +61,27 @@ cc_library(
 
 _hip_headers = repository_rule(_hip_headers_impl)
 
+def _nanobind_impl(context):
+    python = context.getenv("MORPHO_ENVIRONMENT") + "/bin/python"
+    script = "import nanobind, sysconfig; print(nanobind.__path__[0], sysconfig.get_path('include'), sep='\\n')"
+    package, headers = context.execute([python, "-c", script]).stdout.splitlines()
+    for name in ["ext", "include", "src"]:
+        context.symlink(package + "/" + name, name)
+    context.symlink(headers, "python")
+    context.file("BUILD.bazel", _LOAD + """
+cc_library(
+    name = "nanobind",
+    srcs = glob(["src/*.cpp", "src/*.h"], exclude = ["src/nb_combined.cpp"]),
+    hdrs = glob(["ext/**/*.h", "include/**/*.h", "python/**/*.h"]),
+    copts = ["-std=c++17", "-fno-strict-aliasing", "-w"],
+    # The stable interface of Python 3.12, so that one wheel serves every later one.
+    defines = ["Py_LIMITED_API=0x030C0000"],
+    includes = ["ext/robin_map/include", "include", "python"],
+    visibility = ["//visibility:public"],
+)""")
+
+_nanobind = repository_rule(_nanobind_impl)
+
 # buildifier: disable=unnamed-macro
 def environment_repositories():
     """Declares every external repository that Morpho's BUILD files name."""
@@ -75,3 +96,4 @@ def environment_repositories():
     _libraries(name = "nlohmann_json", targets = {"json": []})
     _libraries(name = "openmpi", targets = {"openmpi": ["mpi"]})
     _hip_headers(name = "hip_headers")
+    _nanobind(name = "nanobind")

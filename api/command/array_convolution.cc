@@ -21,24 +21,6 @@ import morpho.plan;
 import morpho.runtime;
 
 namespace morpho::command {
-namespace {
-
-// SciPy's "same" has the signal's shape along every axis, so of the filters
-// that one signal meets it keeps the middle one. Returns the offset of that.
-int64_t KeepMiddleFilters(ConvolutionProblem& problem) {
-  int64_t offset = 0;
-  for (int axis = 0; axis < std::ssize(problem.shape); ++axis) {
-    int64_t& filters = problem.filter_shape[axis];
-    if (problem.mode != ConvolutionMode::kSame || problem.shape[axis] != 1 ||
-        filters == 0 || std::ranges::count(problem.axes, axis) > 0)
-      continue;
-    offset += (filters - 1) / 2 * problem.filter_strides[axis];
-    filters = 1;
-  }
-  return offset;
-}
-
-}  // namespace
 
 absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
                            const std::string& output,
@@ -60,7 +42,7 @@ absl::Status ConvolveFiles(const std::string& signal, const std::string& filter,
   problem.input_strides = StridesOf(first);
   problem.filter_strides = StridesOf(second);
   const int element_bytes = (single ? 4 : 8) * (complex ? 2 : 1);
-  const int64_t first_tap = KeepMiddleFilters(problem);
+  const int64_t first_tap = api::KeepMiddleFilters(problem);
   MORPHO_ASSIGN_OR_RETURN(const std::vector<int64_t> shape,
                           api::OutputShapeOf(problem));
   if (std::ranges::count(shape, 0) > 0)

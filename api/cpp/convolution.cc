@@ -11,8 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/base/no_destructor.h"
-#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
@@ -28,39 +26,6 @@ namespace {
 
 using Shared = std::shared_ptr<const runtime::Executable>;
 
-// What all equal convolutions on a device share.
-struct Planned {
-  plan::ConvolutionTransforms transforms;
-  Shared signal;
-  Shared filter;
-};
-
-using Key = std::pair<runtime::Device*, api::ConvolutionRequest>;
-
-struct KeyHash {
-  size_t operator()(const Key& key) const {
-    return absl::HashOf(key.second.convolution.signal.shape,
-                        key.second.convolution.filter_shape);
-  }
-};
-
-absl::StatusOr<std::shared_ptr<const Planned>> PlannedFor(
-    runtime::Device& device, const api::ConvolutionRequest& request) {
-  static absl::NoDestructor<runtime::SharedCache<Key, Planned, KeyHash>> alive;
-  return alive->Get(
-      {&device, request},
-      [&]() -> absl::StatusOr<std::shared_ptr<const Planned>> {
-        MORPHO_ASSIGN_OR_RETURN(api::ConvolutionParts parts,
-                                api::PartsOf(request, device.target()));
-        MORPHO_ASSIGN_OR_RETURN(Shared signal,
-                                api::ExecutableFor(device, parts.signal));
-        MORPHO_ASSIGN_OR_RETURN(Shared filter,
-                                api::ExecutableFor(device, parts.filter));
-        return std::make_shared<Planned>(std::move(parts.transforms),
-                                         std::move(signal), std::move(filter));
-      });
-}
-
 absl::Status Run(std::string_view name, const runtime::Executable& executable,
                  const runtime::Arguments& arguments) try {
   const absl::Status status = executable.Execute(arguments);
@@ -73,7 +38,7 @@ absl::Status Run(std::string_view name, const runtime::Executable& executable,
 }  // namespace
 
 struct Convolution::State {
-  std::shared_ptr<const Planned> planned;
+  std::shared_ptr<const api::SharedConvolution> planned;
   // Those of `planned`; each is null if its batch is empty.
   Shared signal;
   Shared filter;
@@ -97,7 +62,8 @@ absl::StatusOr<Convolution> Convolution::Create(
   MORPHO_ASSIGN_OR_RETURN(
       const api::ConvolutionRequest request,
       api::RequestOf(api::WithOneItem(problem), device->target()));
-  MORPHO_ASSIGN_OR_RETURN(const auto planned, PlannedFor(*device, request));
+  MORPHO_ASSIGN_OR_RETURN(const auto planned,
+                          api::ConvolutionFor(*device, request));
   const auto& [transforms, signal, filter] = *planned;
   const double scale = problem.scale * transforms.scale;
   if (problem.scale != 0 && (!std::isnormal(scale) ||

@@ -5,16 +5,13 @@
 #include <new>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 
-import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
-import morpho.api.text.report;
 import morpho.api.translation;
 import morpho.plan;
 import morpho.runtime;
@@ -33,26 +30,12 @@ absl::StatusOr<Group> Group::Create(const GroupProblem& problem) try {
   MORPHO_ASSIGN_OR_RETURN(plan::Group checked, api::GroupOf(problem));
   if (checked.members.empty()) return Group(std::make_shared<State>());
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  assign::GroupSchedule schedule =
-      assign::AssignGroup(std::move(checked), device->target());
-  std::vector<std::shared_ptr<const runtime::Executable>> loners;
-  for (const int index : schedule.loners) {
-    MORPHO_ASSIGN_OR_RETURN(
-        const api::Request request,
-        api::RequestOf(Problem(), schedule.group.members[index].problem,
-                       device->target()));
-    MORPHO_ASSIGN_OR_RETURN(loners.emplace_back(),
-                            api::ExecutableFor(*device, request));
-  }
-  auto executable = std::make_unique<runtime::GroupExecutable>(
-      *device, std::move(schedule), std::move(loners));
+  MORPHO_ASSIGN_OR_RETURN(auto executable,
+                          api::ExecutableFor(*device, std::move(checked)));
   if (!problem.compile_on_first_use)
     MORPHO_RETURN_IF_ERROR(executable->Prepare());
-  const Group group(std::make_shared<State>(
+  return Group(std::make_shared<State>(
       std::move(executable), problem.direction == Direction::kInverse));
-  if (runtime::Logs(runtime::Topic::kPlan))
-    runtime::Log(runtime::Topic::kPlan, group.Describe());
-  return group;
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");
 }
@@ -76,13 +59,8 @@ absl::Status Group::Execute(const void* input, void* output,
 }
 
 std::string Group::Describe() const {
-  const runtime::GroupExecutable* executable = state_->executable.get();
-  if (executable == nullptr) return "an empty group: nothing to do\n";
-  std::vector<assign::Schedule> loners;
-  for (const auto& loner : executable->loners())
-    loners.push_back(loner->schedule());
-  return api::ToText(api::PartsOf(executable->schedule(), std::move(loners)),
-                     executable->device().target());
+  return state_->executable != nullptr ? api::Describe(*state_->executable)
+                                       : "an empty group: nothing to do\n";
 }
 
 }  // namespace morpho

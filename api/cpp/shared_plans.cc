@@ -6,6 +6,7 @@ module;
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/hash/hash.h"
@@ -19,7 +20,6 @@ module morpho.api.cpp.shared_plans;
 
 import morpho.api.text.report;
 import morpho.api.translation;
-import morpho.plan;
 
 namespace morpho::api {
 namespace {
@@ -36,6 +36,15 @@ struct KeyHash {
       hash = absl::HashOf(hash, dimension.length, dimension.strides.input);
     }
     return hash;
+  }
+};
+
+using ConvolutionKey = std::pair<runtime::Device*, ConvolutionRequest>;
+
+struct ConvolutionHash {
+  size_t operator()(const ConvolutionKey& key) const {
+    return absl::HashOf(key.second.convolution.signal.shape,
+                        key.second.convolution.filter_shape);
   }
 };
 
@@ -73,6 +82,45 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
                            [&] { return Make(device, request); });
 }
 
+absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
+    runtime::Device& device, const ConvolutionRequest& request) {
+  static absl::NoDestructor<
+      runtime::SharedCache<ConvolutionKey, SharedConvolution, ConvolutionHash>>
+      alive;
+  return alive->Get(
+      {&device, request},
+      [&]() -> absl::StatusOr<std::shared_ptr<const SharedConvolution>> {
+        MORPHO_ASSIGN_OR_RETURN(ConvolutionParts parts,
+                                PartsOf(request, device.target()));
+        MORPHO_ASSIGN_OR_RETURN(Shared signal,
+                                ExecutableFor(device, parts.signal));
+        MORPHO_ASSIGN_OR_RETURN(Shared filter,
+                                ExecutableFor(device, parts.filter));
+        return std::make_shared<SharedConvolution>(
+            std::move(parts.transforms), std::move(signal), std::move(filter));
+      });
+}
+
+absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
+    runtime::Device& device, plan::Group group) {
+  assign::GroupSchedule schedule =
+      assign::AssignGroup(std::move(group), device.target());
+  std::vector<Shared> loners;
+  for (const int index : schedule.loners) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const Request request,
+        RequestOf(Problem(), schedule.group.members[index].problem,
+                  device.target()));
+    MORPHO_ASSIGN_OR_RETURN(loners.emplace_back(),
+                            ExecutableFor(device, request));
+  }
+  auto executable = std::make_unique<runtime::GroupExecutable>(
+      device, std::move(schedule), std::move(loners));
+  if (runtime::Logs(runtime::Topic::kPlan))
+    runtime::Log(runtime::Topic::kPlan, Describe(*executable));
+  return executable;
+}
+
 void TraceExecution(std::string_view name, const void* executable,
                     const runtime::Arguments& arguments,
                     const absl::Status& status) {
@@ -88,6 +136,14 @@ std::string Describe(const runtime::Executable* executable) {
   if (executable == nullptr) return "an empty batch: nothing to do\n";
   return ToText(
       ReportOf(executable->schedule(), executable->device().target()));
+}
+
+std::string Describe(const runtime::GroupExecutable& executable) {
+  std::vector<assign::Schedule> loners;
+  for (const Shared& loner : executable.loners())
+    loners.push_back(loner->schedule());
+  return ToText(PartsOf(executable.schedule(), std::move(loners)),
+                executable.device().target());
 }
 
 size_t CountExecutables() { return Executables().size(); }

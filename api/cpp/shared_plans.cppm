@@ -14,6 +14,7 @@ module;
 export module morpho.api.cpp.shared_plans;
 
 import morpho.api.cpp.planning;
+import morpho.plan;
 import morpho.runtime;
 
 export namespace morpho::api {
@@ -26,6 +27,20 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
 absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const Request& request);
 
+// What all equal convolutions on a device share.
+struct SharedConvolution {
+  plan::ConvolutionTransforms transforms;
+  std::shared_ptr<const runtime::Executable> signal;
+  std::shared_ptr<const runtime::Executable> filter;
+};
+
+absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
+    runtime::Device& device, const ConvolutionRequest& request);
+
+// A group shares only the executables of its loners.
+absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
+    runtime::Device& device, plan::Group group);
+
 // Logs the call `name`, if calls are traced.
 void TraceExecution(std::string_view name, const void* executable,
                     const runtime::Arguments& arguments,
@@ -34,7 +49,10 @@ void TraceExecution(std::string_view name, const void* executable,
 // For people to read. Null stands for an empty batch.
 std::string Describe(const runtime::Executable* executable);
 
-// How many are alive.
+// The same for a group.
+std::string Describe(const runtime::GroupExecutable& executable);
+
+// How many executables are alive.
 size_t CountExecutables();
 
 }  // namespace morpho::api

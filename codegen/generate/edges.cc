@@ -90,15 +90,20 @@ void Alternate(Tile& tile, const std::array<EdgePosition, 2>& positions,
   }
 }
 
-void HalveEnds(Tile& tile, int64_t length,
+void WeighEnds(Tile& tile, const plan::Edge& edge,
                const std::array<EdgePosition, 2>& positions, Complex& value) {
   Builder& builder = tile.builder();
   for (const int part : {0, 1}) {
-    const Value inner =
-        tile.indexer().Within(positions[part].number - 1, length - 2);
-    value.*kParts[part] = builder.Multiply(
-        value.*kParts[part],
-        builder.Select(inner, builder.Real(1), builder.Real(0.5)));
+    for (const auto& [end, weight] :
+         {std::pair(int64_t{0}, edge.end_weights.first),
+          {edge.length - 1, edge.end_weights.last}}) {
+      if (weight == 1) continue;
+      const Value there =
+          tile.indexer().Within(positions[part].number - end, 1);
+      value.*kParts[part] = builder.Multiply(
+          value.*kParts[part],
+          builder.Select(there, builder.Real(weight), builder.Real(1)));
+    }
   }
 }
 
@@ -142,7 +147,7 @@ void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const std::array<EdgePosition, 2> positions =
       PositionsOf(tile, plan::Side::kInput, axis, element.at);
   if (edge.windowed) Weigh(tile, axis, positions, element.value);
-  if (edge.halves_ends) HalveEnds(tile, edge.length, positions, element.value);
+  WeighEnds(tile, edge, positions, element.value);
   if (edge.alternates) Alternate(tile, positions, element.value);
   Twist(tile, axis, /*factor=*/1, element);
 }
@@ -151,9 +156,10 @@ void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
   Twist(tile, axis, edge.doubles ? 2 : 1, element);
   if (edge.doubles) element.value = Conjugate(tile.builder(), element.value);
-  if (edge.alternates)
-    Alternate(tile, PositionsOf(tile, plan::Side::kOutput, axis, element.at),
-              element.value);
+  const std::array<EdgePosition, 2> positions =
+      PositionsOf(tile, plan::Side::kOutput, axis, element.at);
+  if (edge.alternates) Alternate(tile, positions, element.value);
+  WeighEnds(tile, edge, positions, element.value);
 }
 
 }  // namespace morpho::codegen

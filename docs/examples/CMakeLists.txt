@@ -12,6 +12,8 @@ add_executable(fused fused.cc)
 target_link_libraries(fused morpho::morpho)
 add_executable(rings rings.cc)
 target_link_libraries(rings morpho::morpho)
+add_executable(cookbook cookbook.cc)
+target_link_libraries(cookbook morpho::morpho)
 add_executable(c_api c_api.c)
 target_link_libraries(c_api morpho::c)
 

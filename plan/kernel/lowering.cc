@@ -158,7 +158,8 @@ class Lowerer {
     const Piece& nearest = input || piece.action == Action::kRoundTrip
                                ? pieces.front()
                                : pieces.back();
-    return edge && edge->range.count < edge->length && &piece != &nearest &&
+    return edge && edge->range.count < edge->length &&
+           edge->end_weights == EndWeights() && &piece != &nearest &&
            piece.split.size() == 1 && piece.real_step != RealStep::kWeigh;
   }
 
@@ -176,6 +177,7 @@ class Lowerer {
              route_.callbacks.input == Callback::kNone;
     }
     return layouts_.input.encoding.format == Format::kReal &&
+           piece.ends.output.extent == piece.length() / 2 + 1 &&
            !piece.ends.output.edge &&
            factoring.front().method == Method::kButterfly;
   }

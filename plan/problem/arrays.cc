@@ -128,8 +128,9 @@ absl::Status CheckShape(std::span<const int64_t> shape, std::string_view name) {
 absl::StatusOr<Array> MakeArray(const Description& description, Side side,
                                 std::span<const int> axes) {
   const bool input = side == Side::kInput;
-  const bool real = IsReal(description.kind, side) ||
-                    (!input && description.measure != Measure::kNone);
+  const bool real =
+      IsReal(description.kind, side) ||
+      (input ? description.real_input : description.measure != Measure::kNone);
   const bool planar = description.planar[side];
   MORPHO_RETURN_IF_ERROR(CheckStorage(description, side, real, planar));
 
@@ -192,7 +193,7 @@ absl::Status CheckInPlace(const Description& description, const Array& input,
                           const Array& output, int halved) {
   const bool real = description.kind != Kind::kComplex &&
                     description.kind != Kind::kRealToReal;
-  if (description.measure != Measure::kNone ||
+  if (description.measure != Measure::kNone || description.real_input ||
       description.input_scalar.value_or(description.scalar) !=
           description.scalar) {
     return Invalid("in place, both sides must store the same type of number");

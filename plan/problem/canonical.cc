@@ -13,6 +13,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
@@ -227,12 +228,14 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
       .measure = description.measure,
       .filters = !description.spectrum_shape.empty(),
       .hop = description.hop,
-      .work_limit = description.work_limit};
+      .work_limit = description.work_limit,
+      .real_input = description.real_input};
   const std::vector<int64_t> spectrum_strides =
       PackedStrides(description.spectrum_shape);
   std::vector<Dimension> axes;
   std::vector<Dimension> loops;
   for (int axis = 0; axis < std::ssize(description.shape); ++axis) {
+    const auto named = absl::c_find(transformed, axis) - transformed.begin();
     const Dimension dimension = {
         .length = description.shape[axis],
         .strides = {input.strides[axis], output.strides[axis]},
@@ -242,7 +245,10 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
                 : 0,
         .ranges = {input.ranges[axis], output.ranges[axis]},
         .basis = bases[axis],
-        .windowed = axis == windowed};
+        .windowed = axis == windowed,
+        .end_weights = named < std::ssize(description.end_weights)
+                           ? description.end_weights[named]
+                           : PerSide<EndWeights>()};
     const bool trigonometric = IsTrigonometric(dimension.basis);
     if (description.kind != Kind::kComplex && !trigonometric &&
         axis == halved) {
@@ -263,10 +269,13 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
 bool IsFused(const Problem& problem) {
   return problem.input_scalar != problem.scalar ||
          problem.measure != Measure::kNone || problem.filters ||
+         problem.real_input ||
          std::ranges::any_of(
              problem.dimensions, [](const Dimension& dimension) {
                return dimension.ranges != PerSide<Range>() ||
-                      dimension.basis != Basis::kFourier || dimension.windowed;
+                      dimension.basis != Basis::kFourier ||
+                      dimension.windowed ||
+                      dimension.end_weights != PerSide<EndWeights>();
              });
 }
 
@@ -275,7 +284,8 @@ bool IsFused(const Description& description) {
   return description.input_scalar || description.stored_shapes != none ||
          description.firsts != none || !description.bases.empty() ||
          !description.window.empty() || description.measure != Measure::kNone ||
-         !description.spectrum_shape.empty();
+         !description.spectrum_shape.empty() || description.real_input ||
+         !description.end_weights.empty();
 }
 
 }  // namespace morpho::plan

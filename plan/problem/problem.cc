@@ -34,7 +34,8 @@ bool IsReal(Kind kind, Side side) {
 
 bool StoresReals(const Problem& problem, Side side) {
   return IsReal(problem.kind, side) ||
-         (side == Side::kOutput && problem.measure != Measure::kNone);
+         (side == Side::kInput ? problem.real_input
+                               : problem.measure != Measure::kNone);
 }
 
 Scalar ScalarOf(const Problem& problem, Side side) {

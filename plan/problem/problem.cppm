@@ -97,6 +97,15 @@ constexpr bool IsTrigonometric(Basis basis) {
 // What is stored of each complex result, if not itself.
 enum class Measure { kNone, kMagnitude, kPower };
 
+// What the first and the last element of an axis are multiplied by. They make
+// cosines orthogonal, and real transforms each other's adjoints.
+struct EndWeights {
+  double first = 1;
+  double last = 1;
+
+  bool operator==(const EndWeights&) const = default;
+};
+
 // A transform as its caller states it: an array, and the axes to transform.
 struct Description {
   Kind kind = Kind::kComplex;
@@ -134,6 +143,11 @@ struct Description {
   int64_t hop = 0;
   // The most work memory that a plan may ask for, in bytes.
   int64_t work_limit = kNoWorkLimit;
+  // Whether the input has only the real parts of its complex numbers.
+  bool real_input = false;
+  // Empty, or one for each of `axes`. Only a halved axis and those of cosines
+  // or sines may have any but 1, and a halved one only in its spectrum.
+  std::vector<PerSide<EndWeights>> end_weights = {};
 
   bool operator==(const Description&) const = default;
 };
@@ -155,6 +169,7 @@ struct Dimension {
   PerSide<Range> ranges = {};
   Basis basis = Basis::kFourier;
   bool windowed = false;
+  PerSide<EndWeights> end_weights = {};
   // Whether each stride is given to the kernels when they are launched. It is
   // unless the transformed lengths alone decide it.
   PerSide<bool> given_strides = {};
@@ -191,6 +206,7 @@ struct Problem {
   // If not 0, `dimensions[rank]` counts blocks.
   int64_t hop = 0;
   int64_t work_limit = kNoWorkLimit;
+  bool real_input = false;
 
   bool operator==(const Problem&) const = default;
 };
@@ -202,7 +218,8 @@ bool IsOpaque(const Problem& problem, Side side);
 // Whether the transform has real numbers on `side`.
 bool IsReal(Kind kind, Side side);
 
-// Whether the array on `side` has them, as a measured output does too.
+// Whether the array on `side` has them, as a measured output and a `real_input`
+// do too.
 bool StoresReals(const Problem& problem, Side side);
 
 // How the array on `side` stores its numbers.

@@ -2,6 +2,7 @@ module;
 
 #include <cassert>
 #include <cstdint>
+#include <utility>
 
 module morpho.plan.schemes.cosine;
 
@@ -20,8 +21,14 @@ Reduction CosineReduction(const Problem& problem, int axis) {
   input.reversed = output.alternates =
       basis == Basis::kDst3 || basis == Basis::kDst4;
   output.doubles = !third;
+  for (Edge* edge : {&input, &output}) {
+    if (edge->reversed)
+      std::swap(edge->end_weights.first, edge->end_weights.last);
+  }
   if (basis == Basis::kDct1) {
-    input.pairs = input.halves_ends = true;
+    input.pairs = true;
+    input.end_weights.first /= 2;
+    input.end_weights.last /= 2;
     return {axis, Kind::kRealToComplex, 2 * (n - 1), {input, output}};
   }
   if (basis == Basis::kDst1) {

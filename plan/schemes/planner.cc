@@ -32,7 +32,7 @@ Reduction FourierReduction(const Problem& problem, int axis) {
       edge = Arranged(edge, Arrangement::kHalves, true,
                       {2 * dimension.length, -1});
     if ((negacyclic && real) || kind == Kind::kRealToReal || edge.windowed ||
-        dimension.ranges[side] != Range())
+        edge.end_weights != EndWeights() || dimension.ranges[side] != Range())
       reduction.edges[side] = edge;
   }
   return reduction;

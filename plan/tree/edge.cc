@@ -12,6 +12,7 @@ Edge PlainEdge(const Problem& problem, int axis, Side side) {
       .length = AxisLength(problem, side, axis),
       .range = {dimension.ranges[side].first, Extent(problem, side, axis)},
       .hop = problem.hop,
+      .end_weights = dimension.end_weights[side],
       .windowed = side == Side::kInput && dimension.windowed};
   if (const std::optional<Cover> cover = CoverOf(problem, side, axis)) {
     edge.range = cover->outer;

@@ -58,9 +58,9 @@ struct Edge {
   // backward.
   bool alternates = false;
   bool reversed = false;
-  // For a load: whether the first and last numbers are halved, and whether all
-  // are weighted by the window.
-  bool halves_ends = false;
+  // Of the first and the last of its n numbers.
+  EndWeights end_weights = {};
+  // For a load: whether all are weighted by the window.
   bool windowed = false;
   Twist twist = {};
   // For a store: whether it takes twice the conjugate, after the twist.

@@ -1,0 +1,246 @@
+// morpho_fft._native. _native.pyi says what each name takes.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+#include "morpho/fft.h"
+#include "nanobind/nanobind.h"
+#include "nanobind/ndarray.h"
+#include "nanobind/stl/optional.h"
+#include "nanobind/stl/pair.h"
+#include "nanobind/stl/shared_ptr.h"
+#include "nanobind/stl/string.h"
+#include "nanobind/stl/string_view.h"
+#include "nanobind/stl/tuple.h"
+#include "nanobind/stl/vector.h"
+
+import morpho.api.python.arrays;
+import morpho.api.python.convolutions;
+import morpho.api.python.groups;
+import morpho.api.python.operation;
+import morpho.api.python.transforms;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::python {
+namespace {
+
+namespace nb = nanobind;
+
+using Numbers = std::vector<int64_t>;
+// Shape, strides, type, whether it is conjugated, and the kind and ordinal of
+// its device.
+using Layout =
+    std::tuple<Numbers, Numbers, std::string, bool, std::string, int>;
+
+// It needs the GIL.
+void Raise(const absl::Status& status) {
+  if (status.ok()) return;
+  const nb::object kind =
+      absl::IsOutOfRange(status)
+          ? nb::object(
+                nb::module_::import_("numpy.exceptions").attr("AxisError"))
+          : nb::borrow(absl::IsInvalidArgument(status) ? PyExc_ValueError
+                       : absl::IsUnimplemented(status) ? PyExc_TypeError
+                       : absl::IsResourceExhausted(status)
+                           ? PyExc_MemoryError
+                           : PyExc_RuntimeError);
+  PyErr_Format(kind.ptr(), "%s", std::string(status.message()).c_str());
+  throw nb::python_error();
+}
+
+template <typename Value>
+Value ValueOf(absl::StatusOr<Value> result) {
+  Raise(result.status());
+  return *std::move(result);
+}
+
+// Other threads run meanwhile.
+template <typename Call>
+auto WithoutGil(Call call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+Array ArrayOf(const Layout& layout) {
+  const auto& [shape, strides, type, conjugated, kind, ordinal] = layout;
+  return {shape, strides, ValueOf(TypeNamed(type)), conjugated};
+}
+
+Place PlaceOf(const Layout& layout) {
+  return {std::get<4>(layout), std::get<5>(layout)};
+}
+
+std::byte* PointerOf(uintptr_t address) {
+  return std::bit_cast<std::byte*>(address);
+}
+
+nb::tuple TupleOf(std::span<const int64_t> numbers) {
+  return nb::tuple(nb::cast(Numbers(numbers.begin(), numbers.end())));
+}
+
+nb::tuple View(const nb::ndarray<nb::ro>& array) {
+  const int type = array.device_type();
+  const bool cuda = type == nb::device::cuda::value ||
+                    type == nb::device::cuda_managed::value;
+  const char* const kind = cuda                              ? "cuda"
+                           : type == nb::device::rocm::value ? "hip"
+                                                             : "";
+  if (*kind == '\0' && type != nb::device::cpu::value &&
+      type != nb::device::cuda_host::value &&
+      type != nb::device::rocm_host::value)
+    Raise(absl::UnimplementedError(
+        "the array is on a kind of device that Morpho does not know"));
+  return nb::make_tuple(reinterpret_cast<uintptr_t>(array.data()),
+                        TupleOf({array.stride_ptr(), array.ndim()}), kind,
+                        array.device_id());
+}
+
+template <typename Value>
+Value Field(nb::handle call, const char* name) {
+  Value value;
+  if (!nb::try_cast(call.attr(name), value))
+    Raise(Invalid(name, " is ", nb::repr(call.attr(name)).c_str(),
+                  ", which it cannot be"));
+  return value;
+}
+
+std::shared_ptr<Operation> PrepareTransform(nb::handle call,
+                                            const Layout& input,
+                                            const std::optional<Layout>& output,
+                                            bool in_place) {
+  using Some = std::optional<Numbers>;
+  using Name = std::optional<std::string>;
+  Transform transform = {
+      Field<std::string>(call, "family"),
+      Field<bool>(call, "inverse"),
+      Field<Some>(call, "lengths"),
+      Field<Some>(call, "axes"),
+      Field<Name>(call, "norm").value_or("backward"),
+      Field<int>(call, "type"),
+      Field<int>(call, "weighting"),
+      Field<Some>(call, "keep"),
+      {Field<bool>(call, "centred_input"), Field<bool>(call, "centred_output")},
+      Field<std::optional<std::vector<double>>>(call, "window"),
+      Field<Name>(call, "measure"),
+      Field<Name>(call, "precision")};
+  const Array from = ArrayOf(input);
+  const std::optional<Array> to =
+      output ? std::optional(ArrayOf(*output)) : std::nullopt;
+  return ValueOf(WithoutGil(
+      [&] { return Prepare(transform, from, to, in_place, PlaceOf(input)); }));
+}
+
+std::shared_ptr<Operation> PrepareConvolution(nb::handle call,
+                                              const Layout& signal,
+                                              const Layout& filter) {
+  const Filtering filtering = {Field<std::string>(call, "mode"),
+                               Field<bool>(call, "correlates"),
+                               Field<std::optional<Numbers>>(call, "axes")};
+  const Array first = ArrayOf(signal);
+  const Array second = ArrayOf(filter);
+  return ValueOf(WithoutGil(
+      [&] { return Prepare(filtering, first, second, PlaceOf(signal)); }));
+}
+
+std::shared_ptr<Operation> PrepareGroup(nb::handle call, const Layout& input) {
+  const Members members = {
+      Field<Numbers>(call, "lengths"), Field<Numbers>(call, "counts"),
+      Field<bool>(call, "real"), Field<bool>(call, "inverse"),
+      Field<std::optional<std::string>>(call, "norm").value_or("backward")};
+  const Array array = ArrayOf(input);
+  return ValueOf(
+      WithoutGil([&] { return Prepare(members, array, PlaceOf(input)); }));
+}
+
+int64_t FastLength(int64_t least, bool real) {
+  return ValueOf(WithoutGil([&]() -> absl::StatusOr<int64_t> {
+    if (least < 1 || least > plan::kMaxLength / 2)
+      return Invalid("the target is ", least, ", but must be from 0 to 2^39");
+    MORPHO_ASSIGN_OR_RETURN(const runtime::Device* device, DeviceFor({}));
+    return assign::FastLength(
+        least, real ? plan::Kind::kRealToComplex : plan::Kind::kComplex,
+        device->target());
+  }));
+}
+
+void BindOperation(nb::module_& native) {
+  nb::class_<Operation>(native, "Operation")
+      .def_prop_ro("shape",
+                   [](const Operation& operation) {
+                     return TupleOf(operation.output.shape);
+                   })
+      .def_prop_ro("dtype",
+                   [](const Operation& operation) {
+                     return ValueOf(NameOf(operation.output.type));
+                   })
+      .def_prop_ro("effect",
+                   [](const Operation& operation) {
+                     constexpr const char* kEffects[] = {"runs", "zeros",
+                                                         "identity"};
+                     return kEffects[static_cast<int>(operation.effect)];
+                   })
+      .def_prop_ro("simulated",
+                   [](const Operation& operation) {
+                     return operation.device != nullptr &&
+                            operation.device->kind() == "sim";
+                   })
+      .def_ro("work_bytes", &Operation::work_bytes)
+      .def("describe",
+           [](const Operation& operation) { return operation.describe(); })
+      .def("enqueue",
+           [](const Operation& operation, uintptr_t input, uintptr_t filter,
+              uintptr_t output, uintptr_t work, uintptr_t stream) {
+             Raise(WithoutGil([&] {
+               return Enqueue(operation, {PointerOf(input), PointerOf(filter),
+                                          PointerOf(output), PointerOf(work),
+                                          PointerOf(stream)});
+             }));
+           })
+      .def("wait",
+           [](const Operation& operation) {
+             Raise(WithoutGil(
+                 [&] { return operation.device->Synchronize(nullptr); }));
+           })
+      .def("run_on_host", [](const Operation& operation, uintptr_t input,
+                             uintptr_t filter, uintptr_t output) {
+        Raise(WithoutGil([&] {
+          return RunOnHost(operation, {PointerOf(input), PointerOf(filter),
+                                       PointerOf(output)});
+        }));
+      });
+}
+
+}  // namespace
+}  // namespace morpho::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's own.
+NB_MODULE(_native, native) {
+  namespace python = morpho::python;
+  using nanobind::arg;
+  // Cached plans live as long as the interpreter.
+  nanobind::set_leak_warnings(false);
+  python::BindOperation(native);
+  native.def("version", morpho::Version);
+  native.def("view", python::View, arg("array").noconvert());
+  native.def("span", [](const python::Layout& layout) {
+    const auto [begin, end] = python::SpanOf(python::ArrayOf(layout));
+    return std::pair(begin, end);
+  });
+  native.def("transform", python::PrepareTransform, arg("call"), arg("input"),
+             arg("output").none(), arg("in_place"));
+  native.def("convolution", python::PrepareConvolution);
+  native.def("group", python::PrepareGroup);
+  native.def("fast_length", python::FastLength);
+}

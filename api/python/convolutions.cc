@@ -1,0 +1,133 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_join.h"
+#include "base/status_macros.h"
+#include "morpho/convolution.h"
+#include "morpho/fft.h"
+
+module morpho.api.python.convolutions;
+
+import morpho.api.cpp.planning;
+import morpho.api.cpp.shared_plans;
+import morpho.api.translation;
+import morpho.plan;
+import morpho.runtime;
+
+namespace morpho::python {
+namespace {
+
+constexpr std::string_view kModes[] = {"full", "same", "valid", "causal",
+                                       "circular"};
+// In the order of plan::Scalar.
+constexpr Precision kPrecisions[] = {Precision::kF16, Precision::kBf16,
+                                     Precision::kF32, Precision::kF64};
+
+absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
+                                             const Array& signal,
+                                             const Array& filter) {
+  const auto* const mode = absl::c_find(kModes, filtering.mode);
+  if (mode == std::end(kModes))
+    return Invalid("the mode is '", filtering.mode, "', but must be one of ",
+                   absl::StrJoin(kModes, ", "));
+  if (signal.shape.size() != filter.shape.size())
+    return Invalid("the arrays have ", signal.shape.size(), " and ",
+                   filter.shape.size(), " axes; they must have as many");
+  const auto scalar = static_cast<size_t>(signal.type.scalar);
+  if (signal.type != filter.type || scalar >= std::size(kPrecisions))
+    return absl::UnimplementedError(
+        "the two arrays must have one floating-point type");
+  if (filtering.axes && filtering.axes->empty())
+    return Invalid("axes cannot be empty");
+  // SciPy's correlate broadcasts no axis, though its fftconvolve does.
+  if (filtering.correlates && !filtering.axes && *mode == "valid" &&
+      !absl::c_equal(signal.shape, filter.shape, std::less_equal()) &&
+      !absl::c_equal(signal.shape, filter.shape, std::greater_equal()))
+    return Invalid(
+        "for the mode 'valid', one array must be at least as long as the other "
+        "along every axis");
+  ConvolutionProblem problem = {
+      .shape = signal.shape,
+      .filter_shape = filter.shape,
+      .mode = static_cast<ConvolutionMode>(mode - kModes),
+      .correlate = filtering.correlates,
+      .precision = kPrecisions[scalar],
+      .domain = signal.type.complex ? Domain::kComplex : Domain::kReal,
+      .input_strides = signal.strides,
+      .filter_strides = filter.strides};
+  MORPHO_ASSIGN_OR_RETURN(
+      problem.axes, AxesOf(filtering.axes.value_or(std::vector<int64_t>()),
+                           std::ssize(signal.shape)));
+  return problem;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
+                                                   const Array& signal,
+                                                   const Array& filter,
+                                                   const Place& place) {
+  MORPHO_ASSIGN_OR_RETURN(ConvolutionProblem problem,
+                          ProblemOf(filtering, signal, filter));
+  const int64_t first_tap =
+      api::KeepMiddleFilters(problem) * filter.type.bytes();
+  auto operation = std::make_shared<Operation>();
+  operation->input = signal;
+  operation->filter = filter;
+  MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> shape,
+                          api::OutputShapeOf(problem));
+  MORPHO_ASSIGN_OR_RETURN(operation->output,
+                          Packed(std::move(shape), signal.type));
+  if (operation->output.empty()) return operation;
+
+  MORPHO_ASSIGN_OR_RETURN(operation->device, DeviceFor(place));
+  MORPHO_ASSIGN_OR_RETURN(const api::ConvolutionRequest request,
+                          api::RequestOf(problem, operation->device->target()));
+  MORPHO_ASSIGN_OR_RETURN(const auto shared,
+                          api::ConvolutionFor(*operation->device, request));
+  MORPHO_RETURN_IF_ERROR(shared->signal->Prepare());
+  MORPHO_RETURN_IF_ERROR(shared->filter->Prepare());
+  const int64_t spectrum_bytes =
+      plan::RoundUp(plan::SpectrumBytes(shared->signal->schedule().problem),
+                    assign::kTemporaryAlignment);
+  const int64_t work_bytes = std::max(shared->signal->schedule().work_bytes(),
+                                      shared->filter->schedule().work_bytes());
+  operation->effect = Operation::Effect::kRuns;
+  operation->work_bytes = spectrum_bytes + work_bytes;
+  operation->describe = [shared] {
+    return api::Describe(shared->signal.get());
+  };
+  const int64_t filter_offset = first_tap + shared->transforms.filter_offset *
+                                                plan::Bytes(filter.type.scalar);
+  operation->enqueue = [=, signal_conjugated = signal.conjugated,
+                        filter_conjugated =
+                            filter.conjugated !=
+                            filtering.correlates](const Pointers& pointers) {
+    runtime::Arguments arguments = {.input = {pointers.filter + filter_offset},
+                                    .output = {pointers.work},
+                                    .stream = pointers.stream,
+                                    .work = pointers.work + spectrum_bytes,
+                                    .work_bytes = work_bytes,
+                                    .conjugates_input = filter_conjugated};
+    MORPHO_RETURN_IF_ERROR(shared->filter->Execute(arguments));
+    arguments.input = {pointers.input};
+    arguments.output = {pointers.output};
+    arguments.scale = shared->transforms.scale;
+    arguments.spectrum = pointers.work;
+    arguments.conjugates_input = signal_conjugated;
+    return shared->signal->Execute(arguments);
+  };
+  return operation;
+}
+
+}  // namespace morpho::python

@@ -1,0 +1,35 @@
+// SciPy's fftconvolve and correlate.
+
+module;
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.api.python.convolutions;
+
+import morpho.api.python.arrays;
+import morpho.api.python.operation;
+
+export namespace morpho::python {
+
+// The arguments of a call.
+struct Filtering {
+  // "full", "same", "valid", "causal" or "circular".
+  std::string mode;
+  bool correlates = false;
+  std::optional<std::vector<int64_t>> axes;
+};
+
+// Plans and compiles, for two arrays of one type, which the result has too. The
+// filter's spectrum is part of the work memory.
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
+                                                   const Array& signal,
+                                                   const Array& filter,
+                                                   const Place& place);
+
+}  // namespace morpho::python

@@ -1,0 +1,104 @@
+"""SciPy's transforms on the GPU, for NumPy, CuPy, PyTorch and JAX arrays.
+
+A result is the caller's kind of array, on its device, and ordered on its current stream. Besides
+SciPy's arguments, each transform takes these keywords, none of which adds a pass over memory:
+
+out
+    An array to write the result to, in that array's precision. It may be the input.
+keep
+    How many outputs to keep along each transformed axis; -1 for all.
+centred_input, centred_output
+    Whether index 0 is in the middle of each transformed axis, as after `fftshift`. Padding,
+    cropping and `keep` then work outward from there. A halved axis is never centred.
+window
+    A weight for each input that is read along the last transformed axis.
+measure
+    "magnitude" or "power", for that of each complex result.
+
+>>> abs(fft([1, 1, 1, 1, 1, 1, 1, 1], keep=3, centred_output=True)).round(6)
+array([0., 8., 0.])
+
+`scipy.fft.set_backend(morpho_fft)` sends SciPy's own calls here, and `morpho_fft.torch` has the
+interface of `torch.fft`.
+"""
+
+from typing import Any
+
+from morpho_fft import _core, _native
+from morpho_fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
+from morpho_fft._fourier import (
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    hfft2,
+    hfftn,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
+from morpho_fft._plans import Group, Plan
+from morpho_fft._signal import correlate, fftconvolve, next_fast_len
+
+__all__ = [
+    "Group",
+    "Plan",
+    "clear_plan_cache",
+    "correlate",
+    "dct",
+    "dctn",
+    "dst",
+    "dstn",
+    "fft",
+    "fft2",
+    "fftconvolve",
+    "fftn",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "next_fast_len",
+    "rfft",
+    "rfft2",
+    "rfftn",
+]
+__version__ = _native.version()
+__ua_domain__ = "numpy.scipy.fft"
+
+
+def __ua_function__(method: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """What makes this package a backend of scipy.fft. SciPy keeps what it cannot do."""
+    x = arguments[0] if arguments else keywords.get("x")
+    extended = getattr(getattr(x, "dtype", None), "char", "") in ("g", "G")
+    if method.__name__ not in __all__ or extended:
+        return NotImplemented
+    return globals()[method.__name__](*arguments, **keywords)
+
+
+def clear_plan_cache() -> None:
+    """Frees the plans of the last 256 kinds of call, which are otherwise kept.
+
+    >>> clear_plan_cache()
+    """
+    _core.prepare.cache_clear()

@@ -1,0 +1,223 @@
+"""From a call and its arrays to a cached plan, and from that to a result."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import operator
+import os
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+
+from morpho_fft import _native
+from morpho_fft._frameworks import Array, Framework, framework_of
+
+if TYPE_CHECKING:
+    from morpho_fft._native import Layout
+
+type Integers = int | Sequence[int] | None
+
+CACHED_PLANS = 256
+
+
+class Extras(TypedDict, total=False):
+    """The keywords that every transform has beyond SciPy's. The package's docstring has them."""
+
+    out: Array
+    keep: Integers
+    centred_input: bool
+    centred_output: bool
+    window: Array
+    measure: str | None
+
+
+class Transform(NamedTuple):
+    """The arguments of a transform, as api/python/transforms.cppm describes them."""
+
+    family: str
+    inverse: bool
+    lengths: tuple[int, ...] | None
+    axes: tuple[int, ...] | None
+    norm: str | None
+    precision: str | None = None
+    type: int = 2
+    weighting: int = 0
+    keep: tuple[int, ...] | None = None
+    centred_input: bool = False
+    centred_output: bool = False
+    window: tuple[float, ...] | None = None
+    measure: str | None = None
+
+
+class Prepared(NamedTuple):
+    """An operation, with what each call needs of it close at hand."""
+
+    operation: _native.Operation
+    effect: str
+    shape: tuple[int, ...]
+    dtype: str
+    work_bytes: int
+
+
+# In place of an array, it makes a transform return its arguments.
+PROBE = object()
+
+
+def integers(name: str, value: Integers) -> tuple[int, ...] | None:
+    """One whole number or several, as a tuple."""
+    if value is None:
+        return None
+    if isinstance(value, int):
+        return (value,)
+    try:
+        several = isinstance(value, (tuple, list, range)) or np.ndim(value) > 0
+        items: Any = value if several else [value]
+        return tuple([item if isinstance(item, int) else operator.index(item) for item in items])
+    except TypeError:
+        raise ValueError(f"{name} must be a whole number or several, but is {value!r}") from None
+
+
+def with_extras(call: Transform, **extras: Unpack[Extras]) -> Transform:
+    """`call` with all of `extras` but `out`."""
+    for name in extras.keys() - Extras.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument '{name}'")
+    window = extras.get("window")
+    if window is not None:
+        weights = np.asarray(window.tolist() if hasattr(window, "tolist") else window)
+        if weights.ndim != 1 or weights.dtype.kind not in "biuf":
+            raise ValueError("a window is one axis of real numbers")
+        window = tuple(weights.astype(float).tolist())
+    return call._replace(
+        keep=integers("keep", extras.get("keep")),
+        centred_input=bool(extras.get("centred_input")),
+        centred_output=bool(extras.get("centred_output")),
+        window=window,
+        measure=extras.get("measure"),
+    )
+
+
+@functools.cache
+def _warn_of_the_simulator() -> None:
+    warnings.warn(
+        "morpho_fft found no GPU, and runs its kernels in a simulator, which is slow; "
+        "MORPHO_DEVICE=sim says that this is meant",
+        RuntimeWarning,
+        skip_file_prefixes=(os.path.dirname(__file__),),
+    )
+
+
+@functools.lru_cache(CACHED_PLANS)
+def prepare(planner: Any, *arguments: Any) -> Prepared:
+    """What `planner`, a function of _native, makes of `arguments`."""
+    operation = planner(*arguments)
+    if operation.simulated and not os.environ.get("MORPHO_DEVICE"):
+        _warn_of_the_simulator()
+    return Prepared(
+        operation, operation.effect, operation.shape, operation.dtype, operation.work_bytes
+    )
+
+
+def run(
+    prepared: Prepared,
+    framework: Framework,
+    x: Array,
+    view: tuple[int, Layout],
+    filter_address: int = 0,
+    out: Array = None,
+) -> Array:
+    """Runs on `x`, which `view` is of. The result is `out`, if it was planned for one."""
+    operation, effect, shape, dtype, work_bytes = prepared
+    if effect != "runs":
+        return x if effect == "identity" else framework.zeros(x, shape, dtype)
+    address, (_, _, _, _, kind, ordinal) = view
+    result = framework.empty(x, shape, dtype) if out is None else out
+    if not kind:
+        operation.run_on_host(address, filter_address, framework.address(result))
+        return result
+    # The framework gives the work memory to no other stream until this one is past it.
+    work = framework.empty(x, (work_bytes,), "uint8") if work_bytes else None
+    operation.enqueue(
+        address,
+        filter_address,
+        framework.address(result),
+        0 if work is None else framework.address(work),
+        framework.stream(ordinal),
+    )
+    if not framework.has_streams:
+        operation.wait()
+    return result
+
+
+def _overlap(one: tuple[int, Layout], other: tuple[int, Layout]) -> bool:
+    (begin, end), (other_begin, other_end) = _native.span(one[1]), _native.span(other[1])
+    return one[0] + begin < other[0] + other_end and other[0] + other_begin < one[0] + end
+
+
+def assign(framework: Framework, out: Array, result: Array) -> Array:
+    """Copies `result` into `out`, which must be like it."""
+    if tuple(out.shape) != tuple(result.shape):
+        raise ValueError(
+            f"out has the shape {tuple(out.shape)}, but the result has {tuple(result.shape)}"
+        )
+    if out.dtype != result.dtype:
+        raise TypeError(
+            f"out has {framework.dtype(out)}, but the result has {framework.dtype(result)}"
+        )
+    out[...] = result
+    return out
+
+
+def _transform_into(
+    framework: Framework, x: Array, view: tuple[int, Layout], call: Transform, out: Array
+) -> Array:
+    if type(framework_of(out)) is not type(framework) or not hasattr(out, "dtype"):
+        raise TypeError(f"out is a {type(out).__name__}, but the input a {type(x).__name__}")
+    if not framework.mutable or framework.intercepts(out):
+        raise TypeError("out cannot be written: it is immutable, or needs a gradient")
+    target = framework.view(out)
+    _, _, dtype, conjugated, *device = target[1]
+    if device != list(view[1][4:]):
+        raise ValueError("out is not on the device of the input")
+    if dtype.startswith("int"):
+        raise TypeError("out cannot hold integers")
+    call = call._replace(precision=dtype)
+    in_place = target == view and call.family in ("complex", "dct", "dst") and not call.measure
+    direct = device[0] and not conjugated and framework.adopt(out) is out
+    if direct and (in_place or not _overlap(view, target)):
+        prepared = prepare(_native.transform, call, view[1], target[1], in_place)
+        if prepared.effect == "runs":
+            framework.written(run(prepared, framework, x, view, out=out))
+            return out
+    prepared = prepare(_native.transform, call, view[1], None, False)
+    return assign(framework, out, run(prepared, framework, x, view))
+
+
+def compute(framework: Framework, x: Array, call: Transform, out: Array = None) -> Array:
+    """Transforms `x`, and neither records nor traces that."""
+    x = framework.adopt(x, call.precision)
+    view = framework.view(x)
+    if view[1][3] and call.family in ("dct", "dst"):
+        return compute(framework, x.resolve_conj(), call, out)
+    if out is not None:
+        return _transform_into(framework, x, view, call, out)
+    return run(prepare(_native.transform, call, view[1], None, False), framework, x, view)
+
+
+def operator_of(name: str) -> Any:
+    """A function of morpho_fft.torch's module of that name, imported when a tensor needs it."""
+    return getattr(importlib.import_module(f"morpho_fft.torch._{name}"), name)
+
+
+def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Array:
+    """Transforms an array of any framework."""
+    if extras:
+        call, out = with_extras(call, **extras), extras.get("out")
+    if x is PROBE:
+        return call
+    framework = framework_of(x)
+    if framework.intercepts(x):
+        return operator_of("transform")(x, call, out)
+    return compute(framework, x, call, out)

@@ -1,0 +1,172 @@
+"""What differs between the libraries of arrays: how to see one, to make one, and its stream."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from morpho_fft import _native
+
+if TYPE_CHECKING:
+    from morpho_fft._native import Layout
+
+type Array = Any
+
+# The types that kernels read.
+READABLE = frozenset(
+    ["float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"]
+    + ["int8", "int16"]
+)
+
+
+class Framework:
+    """NumPy, and what the others do as it does."""
+
+    # Whether its arrays may be written, and whether work on a stream needs no wait.
+    mutable = True
+    has_streams = True
+
+    def intercepts(self, x: Array) -> bool:
+        """Whether a call on `x` must be recorded or traced, and not just run."""
+        return False
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        """`x` as an array that kernels can read. Other integers become `integers`, or float64."""
+        if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
+            try:
+                x = np.from_dlpack(x)
+            except (BufferError, RuntimeError) as error:
+                raise TypeError(f"Morpho cannot use a {type(x).__name__}: {error}") from None
+        x = np.asarray(x)
+        if x.dtype.name not in READABLE:
+            return self.widen(x, integers)
+        whole = x.flags.aligned and not any(stride % x.itemsize for stride in x.strides)
+        return x if x.dtype.isnative and whole else x.astype(x.dtype.newbyteorder("="))
+
+    def widen(self, x: Array, integers: str | None) -> Array:
+        """`x`, which kernels cannot read, as floating-point numbers."""
+        if x.dtype.kind not in "biuO":
+            raise TypeError(f"Morpho has no transform of {x.dtype}")
+        return self.convert(x, integers or "float64")
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        """`x` with elements of `dtype`; itself if it has those."""
+        return x if self.dtype(x) == dtype else x.astype(dtype)
+
+    def dtype(self, x: Array) -> str:
+        """The name of the type of the elements of `x`."""
+        return str(x.dtype.name)
+
+    def view(self, x: Array) -> tuple[int, Layout]:
+        """The address of element zero of `x`, and its layout."""
+        strides = tuple(stride // x.itemsize for stride in x.strides)
+        return self.address(x), (x.shape, strides, x.dtype.name, False, "", 0)
+
+    def address(self, x: Array) -> int:
+        """The first of those."""
+        return int(x.ctypes.data)
+
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        """A packed array on the device of `like`, from the framework's allocator."""
+        return np.empty(shape, dtype)
+
+    def zeros(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        """The same, filled with zeros."""
+        result = self.empty(like, shape, dtype)
+        result[...] = 0
+        return result
+
+    def stream(self, ordinal: int) -> int:
+        """The current stream of a device."""
+        return 0
+
+    def written(self, out: Array) -> None:
+        """Tells the framework that a kernel has changed `out`."""
+
+
+class _DLPack(Framework):
+    """A framework whose arrays are seen through DLPack."""
+
+    def capsule(self, x: Array) -> Any:
+        return x.__dlpack__(stream=-1)
+
+    def view(self, x: Array) -> tuple[int, Layout]:
+        try:
+            address, strides, kind, ordinal = _native.view(self.capsule(x))
+        except BufferError as error:
+            raise TypeError(f"Morpho cannot use this array: {error}") from None
+        return address, (tuple(x.shape), strides, x.dtype.name, False, kind, ordinal)
+
+    def address(self, x: Array) -> int:
+        return self.view(x)[0]
+
+
+class _CuPy(_DLPack):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        if x.dtype.name not in READABLE:
+            return self.widen(x, integers)
+        return x.copy() if any(stride % x.itemsize for stride in x.strides) else x
+
+    def address(self, x: Array) -> int:
+        return int(x.data.ptr)
+
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        with like.device:
+            return self.cupy.empty(shape, dtype)
+
+    def stream(self, ordinal: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
+
+
+class _Jax(_DLPack):
+    """JAX shows no stream, so a call waits for its input, and then for its result."""
+
+    mutable = False
+    has_streams = False
+
+    def __init__(self) -> None:
+        self.jax = sys.modules["jax"]
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        if isinstance(x, self.jax.core.Tracer):
+            raise TypeError("morpho_fft cannot be traced by jax.jit, grad or vmap")
+        if x.dtype.kind in "biu" or x.dtype.name not in READABLE:
+            return self.widen(x, self.jax.dtypes.canonicalize_dtype("float64").name)
+        return x
+
+    def capsule(self, x: Array) -> Any:
+        return x.block_until_ready().__dlpack__()
+
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.zeros(like, shape, dtype)
+
+    def zeros(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.jax.numpy.zeros(shape, dtype, device=like.device)
+
+
+NUMPY = Framework()
+_known: dict[type, Framework] = {}
+
+
+def framework_of(x: Any) -> Framework:
+    """The framework of `x`; NumPy for whatever is no other's. It imports none."""
+    framework = _known.get(type(x))
+    if framework is not None:
+        return framework
+
+    def belongs(module: str, name: str) -> bool:
+        return isinstance(x, getattr(sys.modules.get(module), name, ()))
+
+    if belongs("torch", "Tensor"):
+        framework = importlib.import_module("morpho_fft._tensors").TORCH
+    elif belongs("cupy", "ndarray"):
+        framework = _CuPy()
+    else:
+        framework = _Jax() if belongs("jax", "Array") else NUMPY
+    return _known.setdefault(type(x), framework)

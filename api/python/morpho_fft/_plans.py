@@ -1,0 +1,111 @@
+"""Plans that the caller keeps: of one transform, and of a group of lengths."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from morpho_fft import _native
+from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, run, transform
+from morpho_fft._frameworks import Array, framework_of
+
+
+class Plan:
+    """One of the transforms, planned and compiled for arrays that lie as `like` does.
+
+    It takes the transform's own arguments, and lives however full the plan cache is.
+
+    >>> plan = Plan(rfft, np.zeros((3, 6)), n=8)
+    >>> plan(np.ones((3, 6))).shape
+    (3, 5)
+    """
+
+    def __init__(
+        self, function: Callable[..., Array], like: Array, /, *arguments: Any, **keywords: Any
+    ) -> None:
+        home = getattr(inspect.getmodule(function), "__name__", "")
+        if home not in ("morpho_fft._fourier", "morpho_fft._cosine") or "out" in keywords:
+            raise TypeError("a Plan takes a transform of morpho_fft, and `out` only when called")
+        self._call: Transform = function(PROBE, *arguments, **keywords)
+        framework = framework_of(like)
+        self._layout = framework.view(framework.adopt(like))[1]
+        self._prepared = prepare(_native.transform, self._call, self._layout, None, False)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the result."""
+        return self._prepared.shape
+
+    @property
+    def work_bytes(self) -> int:
+        """The work memory that each call takes from the array's framework."""
+        return self._prepared.work_bytes
+
+    def describe(self) -> str:
+        """The passes, their buffers and their launches, for people to read."""
+        return self._prepared.operation.describe()
+
+    def __call__(self, x: Array, out: Array = None) -> Array:
+        """Transforms `x`, which must have the plan's shape, strides, type and device."""
+        framework = framework_of(x)
+        if framework.intercepts(x):
+            return transform(x, self._call, {}, out)
+        x = framework.adopt(x)
+        view = framework.view(x)
+        if view[1] != self._layout:
+            raise ValueError(f"the plan is for an array of {self._layout}, not of {view[1]}")
+        if out is not None or view[1][3]:
+            return transform(x, self._call, {}, out)
+        return run(self._prepared, framework, x, view)
+
+
+class _Members(NamedTuple):
+    """The arguments of a group, as api/python/groups.cppm describes them."""
+
+    lengths: tuple[int, ...]
+    counts: tuple[int, ...]
+    real: bool
+    inverse: bool
+    norm: str | None
+
+
+class Group:
+    """Transforms of many `lengths` in one call, none of which needs a compile of its own.
+
+    They lie one after another along an array's last axis, and so do their results. Either the
+    array has one axis, with `counts` transforms of each length together; or it has two, and each
+    row has one of each. With `real`, a spectrum has `length // 2 + 1` elements.
+
+    >>> rings = Group([4, 6], real=True, norm="forward")
+    >>> abs(rings(np.ones(10))).round(6)
+    array([1., 0., 0., 1., 0., 0., 0.])
+    """
+
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        counts: Integers = 1,
+        *,
+        real: bool = False,
+        inverse: bool = False,
+        norm: str | None = None,
+    ) -> None:
+        sizes = integers("lengths", lengths) or ()
+        numbers = integers("counts", counts) or ()
+        if len(numbers) == 1:
+            numbers *= len(sizes)
+        self._members = _Members(sizes, numbers, bool(real), bool(inverse), norm)
+
+    def __call__(self, x: Array) -> Array:
+        """Transforms every member of `x`. No gradient is recorded, so `x` must not need one."""
+        framework = framework_of(x)
+        if framework.intercepts(x):
+            raise TypeError("a Group cannot be differentiated or traced")
+        x = framework.adopt(x)
+        dtype = framework.dtype(x)
+        if "complex" not in dtype:
+            single = dtype in ("float16", "bfloat16", "float32")
+            reals = self._members.real and not self._members.inverse
+            names = ("float64", "float32") if reals else ("complex128", "complex64")
+            x = framework.convert(x, names[single])
+        view = framework.view(x)
+        return run(prepare(_native.group, self._members, view[1]), framework, x, view)

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# usage: wheel.sh ENVIRONMENT DIRECTORY FILE...
+# Writes the wheel of morpho_fft into DIRECTORY, from the built extension, library and command, and
+# prints its name. `./dev wheel` calls it.
+set -euo pipefail
+
+environment=$1
+root=$(dirname "$(dirname "$(readlink -f "$0")")")
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir -p "$2"
+
+"$root/tools/package.sh" "$environment" "$stage/package" "${@:3}"
+version=$("$stage/package/bin/morpho" --version | cut -d ' ' -f 2)
+module=$stage/wheel/morpho_fft
+information=$stage/wheel/morpho_fft-$version.dist-info
+mkdir -p "$module" "$information/licenses"
+(cd "$root/api/python/morpho_fft" && cp --parents py.typed ./*.py ./*.pyi torch/*.py "$module")
+(cd "$stage/package" && cp --parents bin/morpho lib/libmorpho.so.0 lib/morpho/*.so.* "$module")
+cp "$stage/package/lib/_native.abi3.so" "$module"
+"$environment/bin/patchelf" --set-rpath "\$ORIGIN/lib/morpho" "$module/_native.abi3.so"
+
+cp "$root/LICENSE" "$information/licenses"
+cat >"$information/METADATA" <<END
+Metadata-Version: 2.4
+Name: morpho-fft
+Version: $version
+Summary: SciPy's and PyTorch's FFTs on AMD GPUs
+License-Expression: MIT
+License-File: LICENSE
+Requires-Python: >=3.12
+Requires-Dist: numpy>=1.26
+END
+cat >"$information/WHEEL" <<END
+Wheel-Version: 1.0
+Generator: morpho
+Root-Is-Purelib: false
+Tag: cp312-abi3-linux_x86_64
+END
+printf '[console_scripts]\nmorpho = morpho_fft.__main__:main\n' >"$information/entry_points.txt"
+
+"$environment/bin/python" -I -m wheel pack --dest-dir "$stage" "$stage/wheel" >/dev/null
+cp "$stage"/*.whl "$2"
+basename "$stage"/*.whl
