@@ -87,31 +87,21 @@ class Framework:
         """Tells the framework that a kernel has changed `out`."""
 
 
-class _DLPack(Framework):
-    """A framework whose arrays are seen through DLPack."""
+class _CuPy(Framework):
+    """Its arrays are read directly, as its DLPack capsules garble negative strides."""
 
-    def capsule(self, x: Array) -> Any:
-        return x.__dlpack__(stream=-1)
-
-    def view(self, x: Array) -> tuple[int, Layout]:
-        try:
-            address, strides, kind, ordinal = _native.view(self.capsule(x))
-        except BufferError as error:
-            raise TypeError(f"Morpho cannot use this array: {error}") from None
-        return address, (tuple(x.shape), strides, x.dtype.name, False, kind, ordinal)
-
-    def address(self, x: Array) -> int:
-        return self.view(x)[0]
-
-
-class _CuPy(_DLPack):
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.kind = "hip" if self.cupy.cuda.runtime.is_hip else "cuda"
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
         if x.dtype.name not in READABLE:
             return self.widen(x, integers)
         return x.copy() if any(stride % x.itemsize for stride in x.strides) else x
+
+    def view(self, x: Array) -> tuple[int, Layout]:
+        address, layout = super().view(x)
+        return address, (*layout[:4], self.kind, x.device.id)
 
     def address(self, x: Array) -> int:
         return int(x.data.ptr)
@@ -124,7 +114,7 @@ class _CuPy(_DLPack):
         return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
 
 
-class _Jax(_DLPack):
+class _Jax(Framework):
     """JAX shows no stream, so a call waits for its input, and then for its result."""
 
     mutable = False
@@ -140,8 +130,15 @@ class _Jax(_DLPack):
             return self.widen(x, self.jax.dtypes.canonicalize_dtype("float64").name)
         return x
 
-    def capsule(self, x: Array) -> Any:
-        return x.block_until_ready().__dlpack__()
+    def view(self, x: Array) -> tuple[int, Layout]:
+        try:
+            address, strides, kind, ordinal = _native.view(x.block_until_ready().__dlpack__())
+        except BufferError as error:
+            raise TypeError(f"Morpho cannot use this array: {error}") from None
+        return address, (tuple(x.shape), strides, x.dtype.name, False, kind, ordinal)
+
+    def address(self, x: Array) -> int:
+        return self.view(x)[0]
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return self.zeros(like, shape, dtype)

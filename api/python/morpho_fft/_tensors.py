@@ -15,27 +15,50 @@ if TYPE_CHECKING:
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in [*READABLE, "uint8"]}
 NAMES = {DTYPES[name]: name for name in READABLE}
 _GPU = "hip" if torch.version.hip else "cuda"
+_PLAIN = torch.Tensor, torch.nn.Parameter
+_has_storage = torch._C._has_storage
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_tracing = torch._C._is_tracing
+_is_transformed = torch._C._are_functorch_transforms_active
 
 
 def has_memory(x: torch.Tensor) -> bool:
     """Whether `x` is a plain tensor whose operations nothing is watching."""
     return (
-        type(x) in (torch.Tensor, torch.nn.Parameter)
+        type(x) in _PLAIN
         and (x.is_cuda or x.is_cpu)
-        and torch._C._has_storage(x)
-        and not torch._C._len_torch_dispatch_stack()
-        and not torch._C._is_tracing()
+        and _has_storage(x)
+        and not (_dispatch_modes() or _is_tracing())
     )
+
+
+def is_watched(x: torch.Tensor) -> bool:
+    """Whether anything but plain reverse mode must see a call on `x`."""
+    return _is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
+
+
+def is_ordinary(x: torch.Tensor) -> bool:
+    """Whether `x`, of no subclass, is on a GPU, and needs neither intercepting nor resolving."""
+    return (
+        x.is_cuda
+        and not (x.requires_grad and torch.is_grad_enabled())
+        and not (_dispatch_modes() or _is_tracing() or _is_transformed() or x.is_neg())
+        and forward_ad._current_level < 0
+        and _has_storage(x)
+    )
+
+
+def layout_of(
+    shape: torch.Size, strides: tuple[int, ...], dtype: torch.dtype, conjugated: bool, ordinal: int
+) -> Layout:
+    """That of a tensor with these attributes."""
+    name = NAMES.get(dtype) or str(dtype).removeprefix("torch.")
+    return shape, strides, name, conjugated, _GPU if ordinal >= 0 else "", ordinal
 
 
 class _Torch(Framework):
     def intercepts(self, x: Array) -> bool:
-        return (
-            (x.requires_grad and torch.is_grad_enabled())
-            or torch._C._are_functorch_transforms_active()
-            or forward_ad._current_level >= 0
-            or not has_memory(x)
-        )
+        return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
         if x.layout is not torch.strided:
@@ -51,16 +74,13 @@ class _Torch(Framework):
         return str(x.dtype).removeprefix("torch.")
 
     def view(self, x: Array) -> tuple[int, Layout]:
-        ordinal = x.get_device()
-        name = NAMES.get(x.dtype) or self.dtype(x)
-        kind = _GPU if ordinal >= 0 else ""
-        return x.data_ptr(), (x.shape, x.stride(), name, x.is_conj(), kind, ordinal)
+        return x.data_ptr(), layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
 
     def address(self, x: Array) -> int:
         return int(x.data_ptr())
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
-        return like.new_empty(shape, dtype=DTYPES[dtype])
+        return like.new_empty(size=shape, dtype=DTYPES[dtype])
 
     def stream(self, ordinal: int) -> int:
         return int(torch._C._cuda_getCurrentRawStream(ordinal))

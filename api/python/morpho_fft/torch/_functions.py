@@ -1,15 +1,15 @@
 """The functions of torch.fft, and cosines, sines and convolutions in its style."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import torch
 from torch import Tensor
 
-from morpho_fft import _core
-from morpho_fft._core import Extras, Integers, Transform, integers
+from morpho_fft import _core, _native
+from morpho_fft._core import Extras, Integers, Transform, integers, prepare
 from morpho_fft._cosine import call_of
 from morpho_fft._signal import Filtering
-from morpho_fft._tensors import TORCH
+from morpho_fft._tensors import DTYPES, TORCH, is_ordinary, layout_of
 from morpho_fft.torch._convolve import convolve
 from morpho_fft.torch._transform import transform
 
@@ -23,6 +23,10 @@ _PRECISIONS = {
     torch.complex64: "float32",
     torch.complex128: "float64",
 }
+_KEYS = frozenset([type(None), int, tuple, torch.Size])
+_is_compiling = torch.compiler.is_compiling
+# A build for the CPU alone has none.
+_raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
 
 def _precision(x: Tensor) -> str:
@@ -38,22 +42,39 @@ def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     if isinstance(out, Tensor) and out.numel() == 0:
         result = _run(x, call, {})
         return out.resize_(result.shape).copy_(result)
-    if torch.compiler.is_compiling() or TORCH.intercepts(x):
+    if _is_compiling() or TORCH.intercepts(x):
         return transform(x, call, out)
     computed: Tensor = _core.compute(TORCH, x, call, out)
     return computed
 
 
-def _along(
-    family: str, inverse: bool, x: Tensor, n: int | None, dim: int, norm: str | None, extras: Extras
-) -> Tensor:
-    if n is not None and n < 1:
-        raise ValueError(f"invalid number of data points ({n}) specified")
-    axes = (dim,) if type(dim) is int else integers("dim", dim)
-    return _run(x, Transform(family, inverse, integers("n", n), axes, norm, _precision(x)), extras)
+def _call(
+    family: str,
+    inverse: bool,
+    s: Integers,
+    dim: Integers,
+    norm: str | None,
+    precision: str,
+    shape: torch.Size,
+) -> Transform:
+    if isinstance(s, int) and s < 1:
+        raise ValueError(f"invalid number of data points ({s}) specified")
+    call = Transform(family, inverse, integers("s", s), integers("dim", dim), norm, precision)
+    if call.lengths and call.lengths[-1] == -1 and family == ("real" if inverse else "hermitian"):
+        # Unlike SciPy's, PyTorch's -1 there means the default.
+        last = 2 * (shape[call.axes[-1] if call.axes else -1] - 1)
+        return call._replace(lengths=(*call.lengths[:-1], last))
+    return call
 
 
-def _over(
+def _plan(*key: Any) -> _native.Operation:
+    family, inverse, s, dim, norm, shape, strides, dtype, conjugated, ordinal = key
+    call = _call(family, inverse, s, dim, norm, _PRECISIONS[dtype], shape)
+    layout = layout_of(shape, strides, dtype, conjugated, ordinal)
+    return _native.transform(call, layout, None, False)
+
+
+def _fourier(
     family: str,
     inverse: bool,
     x: Tensor,
@@ -62,12 +83,27 @@ def _over(
     norm: str | None,
     extras: Extras,
 ) -> Tensor:
-    call = Transform(family, inverse, integers("s", s), integers("dim", dim), norm, _precision(x))
-    if call.lengths and call.lengths[-1] == -1 and family == ("real" if inverse else "hermitian"):
-        # Unlike SciPy's, PyTorch's -1 there means the default.
-        last = 2 * (x.shape[call.axes[-1] if call.axes else -1] - 1)
-        call = call._replace(lengths=(*call.lengths[:-1], last))
-    return _run(x, call, extras)
+    if (
+        extras
+        or _is_compiling()
+        or type(x) is not Tensor
+        or type(s) not in _KEYS
+        or type(dim) not in _KEYS
+        or (dtype := x.dtype) not in _PRECISIONS
+        or not is_ordinary(x)
+    ):
+        return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
+    # The usual call finds its plan by its arguments as they are, which halves the host's time.
+    ordinal = x.get_device()
+    operation, effect, shape, name, work_bytes = prepared = prepare(
+        _plan, family, inverse, s, dim, norm, x.shape, x.stride(), dtype, x.is_conj(), ordinal
+    )
+    if work_bytes or effect != "runs":
+        result: Tensor = _core.run(prepared, TORCH, x, TORCH.view(x))
+        return result
+    result = x.new_empty(size=shape, dtype=DTYPES[name])
+    operation.enqueue(x.data_ptr(), 0, result.data_ptr(), 0, _raw_stream(ordinal))
+    return result
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:
@@ -85,7 +121,7 @@ def fft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.fft`."""
-    return _along("complex", False, input, n, dim, norm, extras)
+    return _fourier("complex", False, input, n, dim, norm, extras)
 
 
 def fft2(
@@ -96,7 +132,7 @@ def fft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.fft2`."""
-    return _over("complex", False, input, s, dim, norm, extras)
+    return _fourier("complex", False, input, s, dim, norm, extras)
 
 
 def fftn(
@@ -107,7 +143,7 @@ def fftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.fftn`."""
-    return _over("complex", False, input, s, dim, norm, extras)
+    return _fourier("complex", False, input, s, dim, norm, extras)
 
 
 def ifft(
@@ -118,7 +154,7 @@ def ifft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ifft`."""
-    return _along("complex", True, input, n, dim, norm, extras)
+    return _fourier("complex", True, input, n, dim, norm, extras)
 
 
 def ifft2(
@@ -129,7 +165,7 @@ def ifft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ifft2`."""
-    return _over("complex", True, input, s, dim, norm, extras)
+    return _fourier("complex", True, input, s, dim, norm, extras)
 
 
 def ifftn(
@@ -140,7 +176,7 @@ def ifftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ifftn`."""
-    return _over("complex", True, input, s, dim, norm, extras)
+    return _fourier("complex", True, input, s, dim, norm, extras)
 
 
 def rfft(
@@ -151,7 +187,7 @@ def rfft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.rfft`."""
-    return _along("real", False, input, n, dim, norm, extras)
+    return _fourier("real", False, input, n, dim, norm, extras)
 
 
 def rfft2(
@@ -162,7 +198,7 @@ def rfft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.rfft2`."""
-    return _over("real", False, input, s, dim, norm, extras)
+    return _fourier("real", False, input, s, dim, norm, extras)
 
 
 def rfftn(
@@ -173,7 +209,7 @@ def rfftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.rfftn`."""
-    return _over("real", False, input, s, dim, norm, extras)
+    return _fourier("real", False, input, s, dim, norm, extras)
 
 
 def irfft(
@@ -184,7 +220,7 @@ def irfft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.irfft`."""
-    return _along("real", True, input, n, dim, norm, extras)
+    return _fourier("real", True, input, n, dim, norm, extras)
 
 
 def irfft2(
@@ -195,7 +231,7 @@ def irfft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.irfft2`."""
-    return _over("real", True, input, s, dim, norm, extras)
+    return _fourier("real", True, input, s, dim, norm, extras)
 
 
 def irfftn(
@@ -206,7 +242,7 @@ def irfftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.irfftn`."""
-    return _over("real", True, input, s, dim, norm, extras)
+    return _fourier("real", True, input, s, dim, norm, extras)
 
 
 def hfft(
@@ -217,7 +253,7 @@ def hfft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.hfft`."""
-    return _along("hermitian", False, input, n, dim, norm, extras)
+    return _fourier("hermitian", False, input, n, dim, norm, extras)
 
 
 def hfft2(
@@ -228,7 +264,7 @@ def hfft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.hfft2`."""
-    return _over("hermitian", False, input, s, dim, norm, extras)
+    return _fourier("hermitian", False, input, s, dim, norm, extras)
 
 
 def hfftn(
@@ -239,7 +275,7 @@ def hfftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.hfftn`."""
-    return _over("hermitian", False, input, s, dim, norm, extras)
+    return _fourier("hermitian", False, input, s, dim, norm, extras)
 
 
 def ihfft(
@@ -250,7 +286,7 @@ def ihfft(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ihfft`."""
-    return _along("hermitian", True, input, n, dim, norm, extras)
+    return _fourier("hermitian", True, input, n, dim, norm, extras)
 
 
 def ihfft2(
@@ -261,7 +297,7 @@ def ihfft2(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ihfft2`."""
-    return _over("hermitian", True, input, s, dim, norm, extras)
+    return _fourier("hermitian", True, input, s, dim, norm, extras)
 
 
 def ihfftn(
@@ -272,7 +308,7 @@ def ihfftn(
     **extras: Unpack[Extras],
 ) -> Tensor:
     """As `torch.fft.ihfftn`."""
-    return _over("hermitian", True, input, s, dim, norm, extras)
+    return _fourier("hermitian", True, input, s, dim, norm, extras)
 
 
 def dct(

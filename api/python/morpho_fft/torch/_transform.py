@@ -13,7 +13,7 @@ from torch import Tensor
 
 from morpho_fft import _core
 from morpho_fft._core import Transform
-from morpho_fft._tensors import DTYPES, TORCH, has_memory
+from morpho_fft._tensors import DTYPES, TORCH, has_memory, is_watched
 
 # The norm that scales the other direction by as much.
 _OTHER_NORM = {"backward": "forward", "forward": "backward", "ortho": "ortho"}
@@ -140,13 +140,28 @@ class _Eager(torch.autograd.Function):
     vmap = staticmethod(_vmap)
 
 
+class _Recorded(torch.autograd.Function):
+    """And in the form that costs the host least, for plain reverse mode."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, arguments: tuple[Any, ...]) -> Tensor:
+        ctx.arguments, ctx.shape, ctx.complex = arguments, x.shape, x.is_complex()
+        return _compute(x, *arguments)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, None]:
+        return _backward(ctx, *grads)[0], None
+
+
 def _apply(x: Tensor, *arguments: Any) -> Tensor:
     if torch.compiler.is_compiling() or torch._C._is_tracing():
         traced: Tensor = _operator(x, *arguments)
         return traced
     if not TORCH.intercepts(x):
         return _compute(x, *arguments)
-    recorded: Tensor = _Eager.apply(x, *arguments)
+    recorded: Tensor = (
+        _Eager.apply(x, *arguments) if is_watched(x) else _Recorded.apply(x, arguments)
+    )
     return recorded
 
 
