@@ -161,11 +161,11 @@ decltype(PassArguments::reals) FactorsOf(const plan::Problem& problem,
   const bool before =
       (problem.kind == plan::Kind::kComplexToReal ||
        (complex && arguments.backward)) != arguments.conjugates_input;
-  const bool after = problem.filters
-                         ? complex || problem.dimensions.front().basis ==
-                                          plan::Basis::kNegacyclic
-                         : (complex && arguments.backward) !=
-                               arguments.conjugates_output;
+  const bool after =
+      problem.filters
+          ? complex ||
+                problem.dimensions.front().basis == plan::Basis::kNegacyclic
+          : (complex && arguments.backward) != arguments.conjugates_output;
   return {before ? -1.0 : 1.0, arguments.scale,
           after ? -arguments.scale : arguments.scale};
 }

@@ -85,7 +85,8 @@ absl::Status FindShapes(const Transform& transform, const Array& input,
       return Invalid("invalid number of data points (", length, ") along axis ",
                      axis, "; lengths go from 1 to 2^40");
     if (length == 1 && transform.family == "dct" && transform.type == 1)
-      return Invalid("axis ", axis, " has length 1, and DCT-I needs at least 2");
+      return Invalid("axis ", axis,
+                     " has length 1, and DCT-I needs at least 2");
     const int64_t whole = last && description.kind == Kind::kRealToComplex
                               ? length / 2 + 1
                               : length;
@@ -318,7 +319,8 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(
       .conjugates_input =
           input.conjugated !=
           (transform.family == "hermitian" && !transform.inverse),
-      .conjugates_output = transform.family == "hermitian" && transform.inverse};
+      .conjugates_output =
+          transform.family == "hermitian" && transform.inverse};
   operation->enqueue = [executable, fixed,
                         skipped = statement.skipped * input.type.bytes()](
                            const Pointers& pointers) {

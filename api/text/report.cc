@@ -78,6 +78,7 @@ std::vector<Part> PartsOf(const assign::GroupSchedule& group,
                           std::vector<assign::Schedule> loners) {
   const std::vector<plan::PlacedMember>& members = group.group.members;
   std::vector<Part> parts;
+  parts.reserve(loners.size() + group.kernels.size());
   for (size_t index = 0; index < loners.size(); ++index)
     parts.push_back(
         {absl::StrCat("member ", members[group.loners[index]].number),

@@ -69,7 +69,7 @@ struct Loaded {
   Json json;
 };
 
-absl::StatusOr<Loaded> Load(runtime::Device& device,
+absl::StatusOr<Loaded> Prepare(runtime::Device& device,
                             const assign::Schedule& schedule) {
   const plan::Target& target = device.target();
   Loaded loaded = {.json = {{"recipe", assign::RecipeOf(schedule)}}};
@@ -104,7 +104,7 @@ absl::Status Calibrate(const api::Case& one,
                        runtime::Device& device) {
   std::vector<absl::StatusOr<Loaded>> all(samples.size());
   ParallelFor(std::ssize(samples), [&](int64_t index) {
-    all[index] = Load(device, samples[index]);
+    all[index] = Prepare(device, samples[index]);
   });
   MORPHO_ASSIGN_OR_RETURN(runtime::Testbed bed,
                           runtime::TestbedFor(device, samples));

@@ -61,7 +61,8 @@ bool CanReach(std::span<const Axis> axes, int64_t sum, int64_t& trials) {
   const Axis& axis = axes.back();
   for (int64_t steps = std::min(axis.most_steps, sum / axis.stride);
        steps >= 0 && sum - steps * axis.stride <= axis.reach_below; --steps) {
-    if (++trials > kMaxTrials || CanReach(axes.first(axes.size() - 1),
+    ++trials;
+    if (trials > kMaxTrials || CanReach(axes.first(axes.size() - 1),
                                           sum - steps * axis.stride, trials))
       return true;
   }
