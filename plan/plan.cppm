@@ -8,6 +8,7 @@ export import morpho.plan.cost.traffic;
 export import morpho.plan.integers;
 export import morpho.plan.kernel;
 export import morpho.plan.kernel.listing;
+export import morpho.plan.kernel.lowering;
 export import morpho.plan.kernel.verifier;
 export import morpho.plan.problem;
 export import morpho.plan.problem.canonical;

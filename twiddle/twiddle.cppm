@@ -40,6 +40,9 @@ enum class Content {
   // workgroup's member, in 32 bits, and the members' records.
   kRoster,
   kRecords,
+  // Nor has buffer `step` of a graph, which a kernel reads, or writes.
+  kArray,
+  kResult,
 };
 
 // A table, by everything that its bytes depend on.

@@ -16,16 +16,20 @@ module;
 module morpho.api.python.operation;
 
 namespace morpho::python {
-namespace {
 
-void KeepForever(const Operation& operation) {
+absl::Status KeepIfCaptured(runtime::Device& device, runtime::Stream stream,
+                            std::shared_ptr<const void> owner) {
+  // The default stream is never captured.
+  if (stream == nullptr) return absl::OkStatus();
+  MORPHO_ASSIGN_OR_RETURN(const auto capture, device.CaptureOf(stream));
+  if (!capture) return absl::OkStatus();
   static std::mutex mutex;
-  static absl::NoDestructor<std::set<std::shared_ptr<const Operation>>> kept;
+  static absl::NoDestructor<std::set<std::shared_ptr<const void>>> kept;
   const std::scoped_lock lock(mutex);
-  kept->insert(operation.shared_from_this());
+  kept->insert(std::move(owner));
+  return absl::OkStatus();
 }
 
-// Copies `array` to the device, and makes `pointer` point there.
 absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
                                        const Array& array,
                                        std::byte*& pointer) {
@@ -36,8 +40,6 @@ absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
   pointer = memory.get() - begin;
   return memory;
 }
-
-}  // namespace
 
 absl::StatusOr<runtime::Device*> DeviceFor(const Place& place) {
   if (!place.kind.empty())
@@ -51,12 +53,8 @@ absl::StatusOr<runtime::Device*> DeviceFor(const Place& place) {
 }
 
 absl::Status Enqueue(const Operation& operation, const Pointers& pointers) {
-  // The default stream is never captured.
-  if (pointers.stream != nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(const auto capture,
-                            operation.device->CaptureOf(pointers.stream));
-    if (capture) KeepForever(operation);
-  }
+  MORPHO_RETURN_IF_ERROR(KeepIfCaptured(*operation.device, pointers.stream,
+                                        operation.shared_from_this()));
   return operation.enqueue(pointers);
 }
 

@@ -6,6 +6,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -55,8 +56,16 @@ struct Operation : std::enable_shared_from_this<Operation> {
   std::function<std::string()> describe = [] { return "nothing to compute\n"; };
 };
 
-// Enqueues `operation` on arrays of its device. If that is captured in a graph,
-// which may be replayed at any time, the operation is never destroyed.
+// Keeps `owner` for good if `stream` is being captured, as the graph may be
+// replayed at any time.
+absl::Status KeepIfCaptured(runtime::Device& device, runtime::Stream stream,
+                            std::shared_ptr<const void> owner);
+
+// Copies `array` to the device, and makes `pointer` point there.
+absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
+                                       const Array& array, std::byte*& pointer);
+
+// Enqueues `operation` on arrays of its device.
 absl::Status Enqueue(const Operation& operation, const Pointers& pointers);
 
 // Runs it on arrays of the host, whose output is packed, and waits.

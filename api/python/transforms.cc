@@ -194,13 +194,7 @@ absl::Status CheckOutput(const Array& given, const Array& result) {
                    ", but the result has ", NameOf(result.type).value_or("")));
 }
 
-// A call, in the planner's terms.
-struct Statement {
-  plan::Description description;
-  double scale = 1;
-  // In elements, from the input's element zero to the first that is read.
-  int64_t skipped = 0;
-};
+}  // namespace
 
 absl::StatusOr<Statement> StatementOf(const Transform& transform,
                                       const Array& input) {
@@ -243,8 +237,6 @@ absl::StatusOr<Statement> StatementOf(const Transform& transform,
     statement.scale *= WeighHalfSpectrum(description);
   return statement;
 }
-
-}  // namespace
 
 absl::StatusOr<double> ScaleOf(std::string_view norm, bool inverse,
                                double length) {

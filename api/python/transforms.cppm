@@ -46,6 +46,17 @@ struct Transform {
   std::optional<std::string> precision;
 };
 
+// A call, in the planner's terms.
+struct Statement {
+  plan::Description description;
+  double scale = 1;
+  // In elements, from the input's element zero to the first that is read.
+  int64_t skipped = 0;
+};
+
+absl::StatusOr<Statement> StatementOf(const Transform& transform,
+                                      const Array& input);
+
 // Plans and compiles. The output is packed unless it is given, and is the input
 // itself if `in_place`.
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(

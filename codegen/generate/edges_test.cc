@@ -25,7 +25,9 @@ constexpr int64_t kAbsent = -1;
 std::vector<int64_t> PlacesOf(const plan::Edge& edge, int64_t extent,
                               Side side = Side::kInput, int64_t block = 0) {
   const plan::Kernel kernel = {.digits = std::vector<plan::Digit>(2)};
-  Tile tile(kernel, {});
+  Builder builder(kernel.precision);
+  Indexer shared(builder);
+  Tile tile(kernel, builder, shared, {});
   const plan::EdgeAxis axis = {.edge = edge,
                                .index = {plan::Term{0}},
                                .extent = extent,

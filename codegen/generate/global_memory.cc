@@ -81,10 +81,12 @@ std::pair<Offset, Value> PlainOffset(Tile& tile, Side side, const Round& round,
   // A callback must not see an idle thread's load.
   if (!input || access.callback != plan::Callback::kNone)
     exists = builder.And(round.active, exists);
-  offset.Add(tile.Origin(side));
-  offset.Add(access.packed
-                 ? element.at.item * (access.distance * bytes)
-                 : indexer.Scale(element.at.item, tile.Distance(side)));
+  if (!tile.embedded()) {
+    offset.Add(tile.Origin(side));
+    offset.Add(access.packed
+                   ? element.at.item * (access.distance * bytes)
+                   : indexer.Scale(element.at.item, tile.Distance(side)));
+  }
   for (const int digit : access.digits) {
     if (digit == plan::kLinesDigit || IsBehindEdge(access, digit)) continue;
     add(element.at.digits[digit], digit);
@@ -122,45 +124,76 @@ std::pair<Offset, Value> PlainOffset(Tile& tile, Side side, const Round& round,
   return {offset, exists};
 }
 
-Locations Locate(Tile& tile, Side side, const Round& round,
-                 const Element& element) {
-  Builder& builder = tile.builder();
-  Indexer& indexer = tile.indexer();
-  const bool input = side == Side::kInput;
+// The offsets of the two parts of `element`, and whether each exists.
+std::array<std::pair<Offset, Value>, 2> OffsetsOf(Tile& tile, Side side,
+                                                  const Round& round,
+                                                  const Element& element) {
   const plan::Access& access = tile.kernel().accesses[side];
   const int scalar_bytes = plan::Bytes(access.encoding.scalar);
-
-  const auto [plain, exists] = PlainOffset(tile, side, round, element);
-  std::array<Offset, 2> offsets = {plain, plain};
-  Locations locations = {{{.exists = exists}, {.exists = exists}}};
+  const std::pair<Offset, Value> plain =
+      PlainOffset(tile, side, round, element);
+  std::array<std::pair<Offset, Value>, 2> parts = {plain, plain};
   bool pairs = false;
   for (const plan::EdgeAxis& axis : access.edge_axes) {
     const std::array<EdgePosition, 2> positions =
         PositionsOf(tile, side, axis, element.at);
     pairs |= axis.edge.pairs;
     for (const int part : {0, 1}) {
-      offsets[part].Add(tile, axis.dimension, positions[part].place,
-                        axis.stride * scalar_bytes);
-      locations[part].exists =
-          builder.And(locations[part].exists, positions[part].exists);
+      auto& [offset, exists] = parts[part];
+      offset.Add(tile, axis.dimension, positions[part].place,
+                 axis.stride * scalar_bytes);
+      exists = tile.builder().And(exists, positions[part].exists);
     }
   }
-  const bool planar = access.encoding.format == Format::kPlanar;
   const int64_t imaginary_bytes =
       access.encoding.imaginary_offset * scalar_bytes;
   if (!pairs && access.encoding.real_pair) {
-    offsets[1].Add(tile, /*dimension=*/0, 1, imaginary_bytes);
-  } else if (!pairs && !planar) {
-    offsets[1].Add(imaginary_bytes);
+    parts[1].first.Add(tile, /*dimension=*/0, 1, imaginary_bytes);
+  } else if (!pairs && access.encoding.format != Format::kPlanar) {
+    parts[1].first.Add(imaginary_bytes);
   }
+  return parts;
+}
+
+Locations Locate(Tile& tile, Side side, const Round& round,
+                 const Element& element) {
+  const plan::Access& access = tile.kernel().accesses[side];
+  const bool planar = access.encoding.format == Format::kPlanar;
+  const auto parts = OffsetsOf(tile, side, round, element);
+  Locations locations;
   for (const int part : {0, 1}) {
-    Address& address = locations[part].address;
-    address = indexer.AddressOf(
-        static_cast<int16_t>((input ? kInput : kOutput) + (planar ? part : 0)),
-        offsets[part].Sum(tile));
-    address.streaming = access.streaming;
+    locations[part] = {
+        tile.indexer().AddressOf(
+            static_cast<int16_t>((side == Side::kInput ? kInput : kOutput) +
+                                 (planar ? part : 0)),
+            parts[part].first.Sum(tile)),
+        parts[part].second};
+    locations[part].address.streaming = access.streaming;
   }
   return locations;
+}
+
+// Appends the one or two ports of `element`.
+void AddPorts(Tile& tile, Side side, const Round& round, const Element& element,
+              std::vector<Port>& ports) {
+  const plan::Encoding& encoding = tile.kernel().accesses[side].encoding;
+  const auto parts = OffsetsOf(tile, side, round, element);
+  // Untangling computes some elements twice, and stores them once.
+  Element computed = element;
+  if (tile.step().Find<plan::Untangle>() != nullptr)
+    computed.exists = tile.builder().Boolean(true);
+  const auto sound = OffsetsOf(tile, side, round, computed);
+  const Value zero = tile.builder().Real(0);
+  const bool real = encoding.real_pair || encoding.format == Format::kReal;
+  for (int part = 0; part < (encoding.real_pair ? 2 : 1); ++part) {
+    ports.push_back({element.at.digits[plan::kLinesDigit],
+                     parts[part].first.steps(), round.active,
+                     parts[part].second, sound[part].second, encoding.real_pair,
+                     real ? Complex{part == 0 ? element.value.real
+                                              : element.value.imaginary,
+                                    zero}
+                          : element.value});
+  }
 }
 
 Complex Load(Builder& builder, const plan::Access& access,
@@ -233,19 +266,10 @@ void LookAhead(Tile& tile) {
   }
 }
 
-}  // namespace
-
-void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
+// What follows the loads of `rounds`.
+void Receive(Tile& tile, std::vector<Round>& rounds) {
   Builder& builder = tile.builder();
   const plan::Access& access = tile.kernel().accesses.input;
-  // All loads are issued before any is used, so that their latencies overlap.
-  for (Round& round : rounds) {
-    for (Element& element : round.elements) {
-      element.value =
-          Load(builder, access, Locate(tile, Side::kInput, round, element));
-    }
-  }
-  if (access.lookahead.groups > 0) LookAhead(tile);
   for (Round& round : rounds) {
     for (Element& element : round.elements) {
       if (access.scaled) {
@@ -267,18 +291,66 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
   }
 }
 
+// What precedes the stores of `round`.
+void Finish(Tile& tile, Round& round) {
+  const plan::Access& access = tile.kernel().accesses.output;
+  for (Element& element : round.elements) {
+    for (const plan::ProductStage& product : access.products)
+      Apply(tile, product, element);
+    for (const plan::EdgeAxis& axis : access.edge_axes)
+      Epilogue(tile, axis, element);
+    ConjugateIfMirrored(tile, access, element);
+  }
+}
+
+}  // namespace
+
+void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
+  const plan::Access& access = tile.kernel().accesses.input;
+  // All loads are issued before any is used, so that their latencies overlap.
+  for (Round& round : rounds) {
+    for (Element& element : round.elements) {
+      element.value = Load(tile.builder(), access,
+                           Locate(tile, Side::kInput, round, element));
+    }
+  }
+  if (access.lookahead.groups > 0) LookAhead(tile);
+  Receive(tile, rounds);
+}
+
+void SupplyRounds(Tile& tile, std::vector<Round>& rounds, Supplier supply) {
+  std::vector<Port> ports;
+  for (const Round& round : rounds) {
+    for (const Element& element : round.elements)
+      AddPorts(tile, Side::kInput, round, element, ports);
+  }
+  supply(ports);
+  auto port = ports.begin();
+  for (Round& round : rounds) {
+    for (Element& element : round.elements) {
+      element.value = port->value;
+      if (port++->paired) element.value.imaginary = port++->value.real;
+    }
+  }
+  Receive(tile, rounds);
+}
+
+std::vector<Port> YieldRounds(Tile& tile, std::vector<Round>& rounds) {
+  std::vector<Port> ports;
+  for (Round& round : rounds) {
+    Finish(tile, round);
+    for (const Element& element : round.elements)
+      AddPorts(tile, Side::kOutput, round, element, ports);
+  }
+  return ports;
+}
+
 void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   Builder& builder = tile.builder();
   const plan::Access& access = tile.kernel().accesses.output;
   const plan::Scalar storage = access.encoding.scalar;
   for (Round& round : rounds) {
-    for (Element& element : round.elements) {
-      for (const plan::ProductStage& product : access.products)
-        Apply(tile, product, element);
-      for (const plan::EdgeAxis& axis : access.edge_axes)
-        Epilogue(tile, axis, element);
-      ConjugateIfMirrored(tile, access, element);
-    }
+    Finish(tile, round);
     for (const Element& element : round.elements) {
       auto [real, imaginary] = element.value;
       if (access.scaled) {

@@ -34,6 +34,9 @@ class Offset {
   }
   void Add(const Index& bytes) { bytes_ = bytes_ + bytes; }
 
+  // The steps along each dimension that has a given stride.
+  const std::vector<Index>& steps() const { return steps_; }
+
   Index Sum(Tile& tile) const {
     Index sum = bytes_;
     for (size_t dimension = 0; dimension < steps_.size(); ++dimension) {

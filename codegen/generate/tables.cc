@@ -13,14 +13,15 @@ module morpho.codegen.generate.tables;
 namespace morpho::codegen {
 
 TableReader::TableReader(Builder& builder, Indexer& indexer,
-                         std::span<const double> window)
+                         std::span<const double> window, int first_alias)
     : builder_(builder),
       indexer_(indexer),
       window_space_(
           builder.SpaceOf({.content = twiddle::Content::kWindow,
                            .precision = builder.precision(),
                            .count = std::ssize(window),
-                           .weights = {window.begin(), window.end()}})) {}
+                           .weights = {window.begin(), window.end()}})),
+      alias_(first_alias) {}
 
 Complex TableReader::Element(twiddle::Table table, const Index& index,
                              Value condition) {

@@ -22,7 +22,7 @@ class TableReader {
  public:
   // `builder` and `indexer` must outlive the reader.
   TableReader(Builder& builder, Indexer& indexer,
-              std::span<const double> window);
+              std::span<const double> window, int first_alias = 0);
 
   // Element `index` of `table`, which is given the kernel's precision.
   Complex Element(twiddle::Table table, const Index& index, Value condition);
@@ -65,7 +65,7 @@ class TableReader {
   Builder& builder_;
   Indexer& indexer_;
   int16_t window_space_;
-  int alias_ = 0;
+  int alias_;
   Index member_offset_;
 };
 

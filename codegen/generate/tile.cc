@@ -18,6 +18,10 @@ namespace {
 // More lines than a problem may have elements.
 constexpr int64_t kMaxWideLines = int64_t{1} << 52;
 
+// More than a kernel has, so that the parts of one share no reading and no
+// alias.
+constexpr int kMostSteps = 256;
+
 int64_t MostLines(const plan::Kernel& kernel) {
   return kernel.wide ? kMaxWideLines : plan::kMaxNarrowLines;
 }
@@ -32,11 +36,16 @@ Index Position::operator[](const plan::Form& form) const {
   return sum;
 }
 
-Tile::Tile(const plan::Kernel& kernel, std::span<const double> window)
+Tile::Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
+           std::span<const double> window, std::optional<int> part)
     : kernel_(kernel),
-      builder_(kernel.precision),
-      indexer_(builder_),
-      tables_(builder_, indexer_, window) {
+      builder_(builder),
+      indexer_(indexer),
+      embedded_(part.has_value()),
+      tables_(builder_, indexer_, window, part.value_or(0) * kMostSteps),
+      steps_begun_(part.value_or(0) * kMostSteps),
+      line_count_(kernel.lines()) {
+  if (embedded_) return;
   const Type type = kernel.wide ? Type::kUint64 : Type::kUint32;
   const Value group =
       builder_.Add(builder_.Convert(type, builder_.Group()),
@@ -44,7 +53,6 @@ Tile::Tile(const plan::Kernel& kernel, std::span<const double> window)
   group_ = indexer_.Unknown(kernel.length ? FindMember(group) : group,
                             MostLines(kernel) / kernel.lines(),
                             /*uniform=*/true);
-  line_count_ = kernel.lines();
   int64_t known_lines = 1;
   for (const int loop : kernel.loops)
     known_lines *= kernel.digits[loop].given_size ? 1 : SizeOf(loop);
@@ -102,6 +110,7 @@ Value Tile::Number(int index) {
 }
 
 Index Tile::Given(int index) {
+  if (embedded_) return kernel_.numbers[index];
   return indexer_.Given(Number(index), kernel_.length ? Indexer::kAnyValue
                                                       : kernel_.numbers[index]);
 }
@@ -181,7 +190,10 @@ std::vector<Round> Tile::Begin(const plan::Step& step) {
   std::vector<Round> rounds;
   const int64_t count = kernel_.Count(step.threaded);
   // Addresses cost less to work out again than to hold from step to step.
-  const bool shares = kernel_.keeps_factors && !step.stages.empty();
+  // But at its ends an embedded kernel must show which elements a thread has.
+  const bool shares = (kernel_.keeps_factors && !step.stages.empty()) ||
+                      (embedded_ && (&step == &kernel_.steps.front() ||
+                                     &step == &kernel_.steps.back()));
   const Value thread = builder_.Thread(shares ? 0 : ++steps_begun_);
   const bool in_twos = plan::TakesNeighbours(kernel_, step);
   for (int64_t first = 0; first < count; first += kernel_.threads) {
@@ -224,6 +236,7 @@ Index Tile::MirrorImage(const Position& at) {
 }
 
 void Tile::FindLine(Position& at, int64_t ahead) {
+  if (embedded_) return;
   at.item = DistributeLine(
       (group_ + ahead) * kernel_.lines() + at.digits[plan::kLinesDigit], at);
   if (const std::optional<plan::LinePairing>& pairing = kernel_.pairing) {

@@ -4,8 +4,11 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include "absl/functional/function_ref.h"
 
 export module morpho.codegen.generate.tile;
 
@@ -48,13 +51,37 @@ struct Round {
   std::vector<Element> elements;
 };
 
+// An element that enters or leaves a kernel which is embedded in another.
+struct Port {
+  // Within the tile, and along each transformed dimension.
+  Index line;
+  std::vector<Index> indices;
+  // As in a Round.
+  Value active = kNoValue;
+  // Whether it is read, or is to be stored.
+  Value exists = kNoValue;
+  // On the way out, whether `value` is right. It may be where another port is
+  // the one that is stored.
+  Value sound = kNoValue;
+  // Whether it is one of two real numbers that make an element of the tile.
+  bool paired = false;
+  Complex value;
+};
+
+// Gives the ports that enter a kernel their values.
+using Supplier = absl::FunctionRef<void(std::span<Port>)>;
+
 // One kernel while it is being generated.
 class Tile {
  public:
-  // Both must outlive the tile.
-  Tile(const plan::Kernel& kernel, std::span<const double> window);
+  // All must outlive the tile. A kernel that is embedded in another is `part`
+  // of it. Such a one is given no numbers, and knows only the lines of its
+  // tile.
+  Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
+       std::span<const double> window, std::optional<int> part = std::nullopt);
 
   const plan::Kernel& kernel() const { return kernel_; }
+  bool embedded() const { return embedded_; }
   int64_t SizeOf(int digit) const { return kernel_.digits[digit].size; }
   Builder& builder() { return builder_; }
   Indexer& indexer() { return indexer_; }
@@ -107,8 +134,9 @@ class Tile {
   Index MirrorImage(const Position& at);
 
   const plan::Kernel& kernel_;
-  Builder builder_;
-  Indexer indexer_;
+  Builder& builder_;
+  Indexer& indexer_;
+  const bool embedded_;
   TableReader tables_;
   const plan::Step* step_ = nullptr;
   int steps_begun_ = 0;

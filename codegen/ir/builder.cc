@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cassert>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -71,6 +72,9 @@ Value Builder::Pure(Op op, Type type, Value a, Value b, Value c) {
 Value Builder::Real(long double number) {
   const double rounded = real() == Type::kFloat ? static_cast<float>(number)
                                                 : static_cast<double>(number);
+  // Source has no literal for such a number.
+  if (!std::isfinite(rounded))
+    return FromBits(Integer(Type::kUint64, std::bit_cast<int64_t>(rounded)));
   // Adding zero turns a negative zero into the one zero that folding knows.
   return Shared(
       {.type = real(), .immediate = std::bit_cast<int64_t>(rounded + 0.0)});
@@ -179,6 +183,16 @@ Value Builder::Hypotenuse(Value a, Value b) {
   return Pure(Op::kHypotenuse, real(), a, b);
 }
 
+Value Builder::Apply(Function function, Value a, Value b) {
+  if (function == Function::kExp && NumberOf(a) == 0) return Real(1);
+  return Shared({.op = Op::kFunction,
+                 .type = real(),
+                 .operands = OperandsOf({a, b}),
+                 .immediate = static_cast<int>(function)});
+}
+
+Value Builder::FromBits(Value a) { return Pure(Op::kFromBits, real(), a); }
+
 Value Builder::Divide(Value a, Value b) {
   return Pure(Op::kDivide, TypeOf(a), a, b);
 }
@@ -199,6 +213,20 @@ Value Builder::Xor(Value a, Value b) {
 
 Value Builder::Less(Value a, Value b) {
   return Pure(Op::kLess, Type::kBool, a, b);
+}
+
+Value Builder::Equal(Value a, Value b) {
+  return Pure(Op::kEqual, Type::kBool, a, b);
+}
+
+bool Builder::Implies(Value a, Value b) const {
+  if (a == b || IntegerOf(b) == 1) return true;
+  const Instruction& given = instructions_[a];
+  const Instruction& wanted = instructions_[b];
+  if (wanted.op == Op::kAnd)
+    return Implies(a, wanted.operands[0]) && Implies(a, wanted.operands[1]);
+  return given.op == Op::kAnd &&
+         (Implies(given.operands[0], b) || Implies(given.operands[1], b));
 }
 
 Value Builder::And(Value a, Value b) {
@@ -222,7 +250,7 @@ Value Builder::Select(Value condition, Value if_true, Value if_false) {
 Value Builder::Convert(Type type, Value a) {
   if (TypeOf(a) == type) return a;
   if (const std::optional<int64_t> number = IntegerOf(a)) {
-    return Integer(type, *number);
+    return type == real() ? Real(*number) : Integer(type, *number);
   }
   return Pure(Op::kConvert, type, a);
 }

@@ -58,15 +58,21 @@ class Builder {
   Value MultiplyAdd(Value a, Value b, Value c);
   Value Negate(Value a);
   Value Hypotenuse(Value a, Value b);
+  Value Apply(Function function, Value a, Value b = kNoValue);
+  Value FromBits(Value a);
   Value Divide(Value a, Value b);
   Value Remainder(Value a, Value b);
   Value Xor(Value a, Value b);
   Value Shift(Value a, Value b);
   Value Less(Value a, Value b);
+  Value Equal(Value a, Value b);
   Value And(Value a, Value b);
   Value Or(Value a, Value b);
   Value Select(Value condition, Value if_true, Value if_false);
   Value Convert(Type type, Value a);
+
+  // Whether `b` is known to hold wherever `a` does.
+  bool Implies(Value a, Value b) const;
 
   // Loads `width`, 1 or 2, numbers of `type`.
   std::pair<Value, Value> Load(Type type, plan::Scalar storage, int width,

@@ -64,6 +64,11 @@ class Indexer {
   };
   Range RangeOf(const Index& index) const;
 
+  // Whether the two are known to be equal.
+  bool AreEqual(const Index& a, const Index& b) const {
+    return Expanded(a - b) == 0;
+  }
+
   // Whether the terms and the constant of `index` have no bit in common.
   bool AddsWithoutCarry(const Index& index) const;
 

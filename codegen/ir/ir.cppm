@@ -52,18 +52,23 @@ enum class Op : uint8_t {
   kNegate,
   // The root of a * a + b * b, whether or not that sum is in range.
   kHypotenuse,
-  // Of integers.
+  // The Function that `immediate` names, of a, or of a and b.
+  kFunction,
+  // The real number whose double has the bits of a, which is of Type::kUint64.
+  kFromBits,
   kDivide,
+  // These three are of integers.
   kRemainder,
   kXor,
   // a / 2^b.
   kShift,
   kLess,
+  kEqual,
   kAnd,
   kOr,
   // a ? b : c.
   kSelect,
-  // Between the two integer types.
+  // Between the types of numbers. A real one is rounded toward zero.
   kConvert,
   // The pair (a, b). Unless `immediate` is 0, the two are given neighbouring
   // registers. Otherwise it only picks lanes for the instruction that uses it.
@@ -106,6 +111,25 @@ enum class Op : uint8_t {
   // the number of the slice.
   kCall,
 };
+
+// Those of <cmath>, of real numbers. The last two take two.
+enum class Function {
+  kSqrt,
+  kExp,
+  kLog,
+  kSin,
+  kCos,
+  kSinh,
+  kCosh,
+  kTanh,
+  kFabs,
+  kRint,
+  kPow,
+  kAtan2
+};
+inline constexpr const char* kFunctionNames[] = {
+    "sqrt", "exp",  "log",  "sin",  "cos", "sinh",
+    "cosh", "tanh", "fabs", "rint", "pow", "atan2"};
 
 // An access is at byte kWideOffset + kNarrowOffset + `immediate` of its space,
 // if kCondition holds. Any operand may be absent.
@@ -244,6 +268,13 @@ constexpr plan::Side SideOf(int space) {
 // The distance of the arrays on `side`.
 constexpr Argument DistanceOf(plan::Side side) {
   return side == plan::Side::kInput ? kInputDistance : kOutputDistance;
+}
+
+// Whether `program` may store to `space`.
+inline bool IsWritable(const Program& program, int space) {
+  return space < kFirstTable ? space >= kOutput
+                             : program.tables[space - kFirstTable].content ==
+                                   twiddle::Content::kResult;
 }
 
 // The callback that makes `access`, of `program`.

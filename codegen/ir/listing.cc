@@ -51,6 +51,9 @@ std::string OperandList(const Program& program,
                         ArgumentName(static_cast<int>(instruction.immediate)));
   if (instruction.op == Op::kNumber)
     return absl::StrCat(" ", instruction.immediate);
+  if (instruction.op == Op::kFunction)
+    return absl::StrCat(" ", kFunctionNames[instruction.immediate],
+                        join(0, end, " of ", ", "));
   if (instruction.op == Op::kLane)
     return absl::StrCat(" ", instruction.immediate, join(0, end, " of ", ""));
   if (instruction.op == Op::kCall)
@@ -87,6 +90,12 @@ std::string_view NameOf(Op op) {
       return "negate";
     case Op::kHypotenuse:
       return "hypotenuse";
+    case Op::kFunction:
+      return "function";
+    case Op::kFromBits:
+      return "from_bits";
+    case Op::kEqual:
+      return "equal";
     case Op::kDivide:
       return "divide";
     case Op::kRemainder:

@@ -8,6 +8,10 @@ import morpho.codegen.ir;
 
 export namespace morpho::codegen {
 
+// Enough for the twiddles of a butterfly, which are live beside all its data
+// anyway.
+inline constexpr int kPrefetchedRegisters = 16;
+
 // `program` with the first reads of tables after each barrier moved in front of
 // it, as many as fill `registers`.
 Program Prefetched(Program program, int registers);

@@ -27,7 +27,8 @@ Signature SignatureOf(const Program& program, int pass) {
   for (int number = 0; number < program.numbers; ++number)
     signature.push_back({Role::kNumber, number, pass});
   for (int table = 0; table < std::ssize(program.tables); ++table)
-    signature.push_back({Role::kSpace, kFirstTable + table, pass});
+    signature.push_back({Role::kSpace, kFirstTable + table, pass,
+                         IsWritable(program, kFirstTable + table)});
   for (const Space space : {kInput, kOutput}) {
     if (program.callbacks[SideOf(space)] == plan::Callback::kNone) continue;
     for (const Role role : {Role::kOrigin, Role::kUser, Role::kFunction})

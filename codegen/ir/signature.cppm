@@ -35,6 +35,8 @@ struct Parameter {
   Role role = Role::kSpace;
   int index = 0;
   int pass = kDispatcher;
+  // Whether it points to a table that is written.
+  bool written = false;
 };
 using Signature = std::vector<Parameter>;
 

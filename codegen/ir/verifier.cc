@@ -89,6 +89,7 @@ class Verifier {
     const bool real = type == program_.real;
     const bool pair = type == kPair && program_.real == kFloat;
     const bool none = type == kNone;
+    const bool of_numbers = first == program_.real || IsInteger(first);
     const auto takes = [&](bool fits, Type a = kNone, Type b = kNone,
                            Type c = kNone) {
       return Unless(fits && first == a && TypeOf(instruction, 1) == b &&
@@ -120,20 +121,31 @@ class Verifier {
         return takes(real, type);
       case Op::kHypotenuse:
         return takes(real, type, type);
+      case Op::kFunction:
+        return takes(real && instruction.immediate >= 0 &&
+                         instruction.immediate < std::ssize(kFunctionNames),
+                     type,
+                     instruction.immediate >= static_cast<int>(Function::kPow)
+                         ? type
+                         : kNone);
+      case Op::kFromBits:
+        return takes(real, kUint64);
       case Op::kDivide:
+        return takes(real || IsInteger(type), type, type);
       case Op::kRemainder:
       case Op::kXor:
       case Op::kShift:
         return takes(IsInteger(type), type, type);
       case Op::kLess:
-        return takes(type == kBool && IsInteger(first), first, first);
+      case Op::kEqual:
+        return takes(type == kBool && of_numbers, first, first);
       case Op::kAnd:
       case Op::kOr:
         return takes(type == kBool, kBool, kBool);
       case Op::kSelect:
         return takes(!none, kBool, type, type);
       case Op::kConvert:
-        return takes(IsInteger(type) && IsInteger(first), first);
+        return takes((real || IsInteger(type)) && of_numbers, first);
       case Op::kPair:
         return takes(pair, kFloat, kFloat);
       case Op::kLane:
@@ -190,8 +202,7 @@ class Verifier {
       return "addresses no space";
     if (atomic != (access.space == kCounters))
       return "breaks the rule that counters take atomics, and only they";
-    if (access.op == Op::kStore &&
-        (access.space < kOutput || access.space >= kFirstTable))
+    if (access.op == Op::kStore && !IsWritable(program_, access.space))
       return "writes what is only to be read";
     const auto absent_or = [&](int operand, Type type) {
       return access.operands[operand] == kNoValue ||

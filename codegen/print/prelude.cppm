@@ -109,6 +109,30 @@ template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
 }
 )";
 
+// What one that has functions has next. AMD's are in its device library.
+inline constexpr std::string_view kFunctionPrelude = R"(#ifdef __HIP__
+#define MORPHO_F32(name) __ocml_##name##_f32
+#define MORPHO_F64(name) __ocml_##name##_f64
+#define MORPHO_UNARY(name) \
+  extern "C" __attribute__((device, const)) float MORPHO_F32(name)(float); \
+  extern "C" __attribute__((device, const)) double MORPHO_F64(name)(double);
+#define MORPHO_BINARY(name) \
+  extern "C" __attribute__((device, const)) float MORPHO_F32(name)(float, float); \
+  extern "C" __attribute__((device, const)) double MORPHO_F64(name)(double, double);
+MORPHO_UNARY(sqrt) MORPHO_UNARY(exp) MORPHO_UNARY(log) MORPHO_UNARY(sin) MORPHO_UNARY(cos)
+MORPHO_UNARY(sinh) MORPHO_UNARY(cosh) MORPHO_UNARY(tanh) MORPHO_UNARY(fabs) MORPHO_UNARY(rint)
+MORPHO_BINARY(pow) MORPHO_BINARY(atan2)
+#else
+#define MORPHO_F32(name) name##f
+#define MORPHO_F64(name) name
+#endif
+)";
+
+// What one that makes real numbers from their bits has next.
+inline constexpr std::string_view kBitsPrelude =
+    R"(MORPHO_INLINE double FromBits(u64 bits) { Either<double, u64> e; e.bits = bits; return e.value; }
+)";
+
 // What one that has pairs has next. NVIDIA's form is for testing them.
 inline constexpr std::string_view kPairPrelude = R"(#ifdef __HIP__
 typedef float Pair __attribute__((ext_vector_type(2)));

@@ -128,6 +128,8 @@ std::string Print(std::span<const Entry> entries) {
   std::string text(kPrelude);
   if (Has(entries, &Instruction::op, Op::kHypotenuse))
     text += kHypotenusePrelude;
+  if (Has(entries, &Instruction::op, Op::kFunction)) text += kFunctionPrelude;
+  if (Has(entries, &Instruction::op, Op::kFromBits)) text += kBitsPrelude;
   if (Has(entries, &Instruction::type, Type::kPair)) text += kPairPrelude;
   if (Has(entries, &Instruction::widened, true)) text += kWidePrelude;
   std::string ending;

@@ -36,8 +36,10 @@ std::string_view Conversion(plan::Scalar storage) {
   return storage == plan::Scalar::kBFloat16 ? "BFloat16" : "";
 }
 
-bool IsInteger(plan::Scalar storage) {
-  return storage == plan::Scalar::kInt8 || storage == plan::Scalar::kInt16;
+// `expression`, which is a `from`, as a `to`.
+std::string Cast(std::string_view to, std::string_view from,
+                 const std::string& expression) {
+  return to == from ? expression : absl::StrCat("(", to, ")", expression);
 }
 
 // Whether `instruction` costs nothing, and so is printed where it is used.
@@ -159,10 +161,16 @@ class Printer {
            CallbackOf(program_, access) == plan::Callback::kNone;
   }
 
-  // Whether `access` stores doubles as floats.
-  bool Narrows(const Instruction& access) const {
-    return access.op == Op::kStore && access.storage == plan::Scalar::kSingle &&
-           MovedType(program_, access) == Type::kDouble;
+  // The type of one number that `access` moves, as it lies in memory.
+  std::string_view ScalarType(const Instruction& access) const {
+    // In the order of plan::Scalar.
+    constexpr std::string_view kNames[] = {"u16",    "u16",         "float",
+                                           "double", "signed char", "short"};
+    const Type moved = MovedType(program_, access);
+    return moved == Type::kUint32 ||
+                   CallbackOf(program_, access) == plan::Callback::kSource
+               ? TypeName(moved)
+               : kNames[static_cast<int>(access.storage)];
   }
 
   std::string StoredType(const Instruction& access) const {
@@ -172,12 +180,7 @@ class Printer {
 
   std::string ElementType(const Instruction& access) const {
     if (LoadsWord(access)) return "u32";
-    const std::string_view scalar =
-        IsInteger(access.storage)
-            ? (access.storage == plan::Scalar::kInt8 ? "signed char" : "short")
-        : !ConversionOf(access).empty() ? "u16"
-        : Narrows(access)               ? "float"
-                                        : TypeName(MovedType(program_, access));
+    const std::string_view scalar = ScalarType(access);
     return ElementWidth(access) == 2 ? absl::StrCat("Two<", scalar, ">")
                                      : std::string(scalar);
   }
@@ -259,9 +262,9 @@ class Printer {
                           Stored(store, operand + count / 2, count / 2), "}");
     const std::string_view conversion = ConversionOf(store);
     const std::string name = Name(store.operands[operand]);
-    if (Narrows(store)) return absl::StrCat("(float)", name);
-    return conversion.empty() ? name
-                              : absl::StrCat("To", conversion, "(", name, ")");
+    if (!conversion.empty())
+      return absl::StrCat("To", conversion, "(", name, ")");
+    return Cast(ScalarType(store), TypeName(MovedType(program_, store)), name);
   }
 
   std::string Loaded(Value load, int part) const {
@@ -275,11 +278,11 @@ class Printer {
       name += part % 2 == 0 ? ".x" : ".y";
     }
     const std::string_view conversion = ConversionOf(instruction);
-    if (IsInteger(instruction.storage))
-      return absl::StrCat("(", TypeName(instruction.type), ")", name);
+    const std::string_view type = TypeName(instruction.type);
     return conversion.empty()
-               ? name
-               : absl::StrCat("From", conversion, "(", name, ")");
+               ? Cast(type, ScalarType(instruction), name)
+               : Cast(type, "float",
+                      absl::StrCat("From", conversion, "(", name, ")"));
   }
 
   std::string Name(Value value) const {
@@ -344,6 +347,15 @@ class Printer {
         return define("Together(", operand(0), ", ", operand(1), ")");
       case Op::kHypotenuse:
         return define("Hypotenuse(", operand(0), ", ", operand(1), ")");
+      case Op::kFunction:
+        return define(
+            "MORPHO_", instruction.type == Type::kFloat ? "F32(" : "F64(",
+            kFunctionNames[instruction.immediate], ")(", operand(0),
+            instruction.operands[1] == kNoValue ? "" : ", " + operand(1), ")");
+      case Op::kFromBits:
+        return define("FromBits(", operand(0), ")");
+      case Op::kEqual:
+        return infix("==");
       case Op::kDivide:
         return infix("/");
       case Op::kRemainder:
@@ -426,6 +438,7 @@ std::string_view TypeName(const Parameter& parameter, Type real) {
   if (parameter.role == Role::kNumber) return TypeName(Type::kUint64);
   if (parameter.role != Role::kSpace)
     return parameter.role == Role::kOrigin ? "char*" : "void*";
+  if (parameter.written) return "char* __restrict__";
   return parameter.index >= kFirstTable ? "const char* __restrict__"
          : parameter.index < kOutput    ? "const char*"
                                         : "char*";

@@ -265,15 +265,24 @@ std::vector<Shape> BestShapes(const Route& route, const Target& target,
   return BestShapes(route, hopeful, count, word);
 }
 
+Shape Resized(Shape shape, const Route& route, int64_t lines, int threads,
+              const Target& target) {
+  Kernel kernel = Lower(route, shape.outline);
+  Counter counter(kernel, route, target);
+  counter.SetLines(lines);
+  kernel.threads = threads;
+  kernel.split_exchange = shape.split_exchange;
+  kernel.keeps_factors = shape.keeps_factors;
+  shape.lines = lines;
+  shape.counts = counter.Count();
+  shape.cycles = Cycles(shape.counts, target);
+  return shape;
+}
+
 std::optional<Shape> ShapeLike(Shape model, const Route& route,
                                const Target& target) {
-  Kernel kernel = Lower(route, model.outline);
-  Counter counter(kernel, route, target);
-  counter.SetLines(model.lines);
-  kernel.threads = model.counts.threads;
-  kernel.split_exchange = model.split_exchange;
-  kernel.keeps_factors = model.keeps_factors;
-  Counts counts = counter.Count();
+  Counts counts =
+      Resized(model, route, model.lines, model.counts.threads, target).counts;
   if (counts.lds_bytes > model.counts.lds_bytes) return std::nullopt;
   counts.lds_bytes = model.counts.lds_bytes;
   counts.registers = model.counts.registers;

@@ -39,6 +39,11 @@ std::vector<Shape> BestShapes(const Route& route, const Target& target,
 std::optional<Shape> ShapeLike(Shape model, const Route& route,
                                const Target& target);
 
+// `shape`, one of the route's, with other `lines` and `threads`. It may not
+// fit.
+Shape Resized(Shape shape, const Route& route, int64_t lines, int threads,
+              const Target& target);
+
 // What a tuning file calls the shape of `kernel`, as in
 // "16|16,lines=8,threads=128".
 std::string ShapeWord(const Kernel& kernel);

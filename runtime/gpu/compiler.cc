@@ -243,7 +243,11 @@ absl::StatusOr<Binary> Compile(const std::string& source,
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
   const std::vector<std::string> flags = FlagsFor(architecture);
-  absl::StatusOr<Binary> binary = Run(compiler, source, flags);
+  // AMD's last flag leaves out the library of its elementary functions.
+  const bool links =
+      IsAmd(architecture) && absl::StrContains(source, "__ocml_");
+  absl::StatusOr<Binary> binary = Run(
+      compiler, source, std::span(flags).first(flags.size() - (links ? 1 : 0)));
   return binary.ok()
              ? binary
              : Run(compiler, source, std::span(flags).first(flags.size() - 2));

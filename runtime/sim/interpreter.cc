@@ -35,6 +35,16 @@ Cell Bits(double real) { return std::bit_cast<Cell>(real); }
 using Pair = std::array<float, 2>;
 Pair Lanes(Cell cell) { return std::bit_cast<Pair>(cell); }
 
+double Evaluate(codegen::Function function, double a, double b) {
+  constexpr double (*kUnary[])(double) = {
+      std::sqrt, std::exp,  std::log,  std::sin,  std::cos,
+      std::sinh, std::cosh, std::tanh, std::fabs, std::rint};
+  if (function < codegen::Function::kPow)
+    return kUnary[static_cast<int>(function)](a);
+  return function == codegen::Function::kPow ? std::pow(a, b)
+                                             : std::atan2(a, b);
+}
+
 }  // namespace
 
 Workgroup::Workgroup(const codegen::Program& program, const Observer& observer,
@@ -124,6 +134,14 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     if (type != program_.real) return integers(operation);
     return reals([&](int i) { return operation(Real(a[i]), Real(b[i])); });
   };
+  const auto of_reals = [&] {
+    return program_.instructions[first].type == program_.real;
+  };
+  const auto compare = [&](auto holds) {
+    if (!of_reals())
+      return cells([&](int i) { return Cell{holds(a[i], b[i])}; });
+    return cells([&](int i) { return Cell{holds(Real(a[i]), Real(b[i]))}; });
+  };
   const auto all = [&](Cell cell) { return cells([&](int) { return cell; }); };
   const auto go_past = [&](bool goes, Value place) {
     if (goes) next_ = place + 1;
@@ -175,8 +193,17 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       return reals([&](int i) { return -Real(a[i]); });
     case Op::kHypotenuse:
       return reals([&](int i) { return std::hypot(Real(a[i]), Real(b[i])); });
+    case Op::kFunction:
+      return reals([&](int i) {
+        return Evaluate(static_cast<codegen::Function>(immediate), Real(a[i]),
+                        b != nullptr ? Real(b[i]) : 0);
+      });
+    case Op::kFromBits:
+      return reals([&](int i) { return Real(a[i]); });
     case Op::kDivide:
     case Op::kRemainder:
+      if (type == program_.real)
+        return reals([&](int i) { return Real(a[i]) / Real(b[i]); });
       if (std::count(b, b + threads, 0) > 0)
         return Fault("division by zero", value);
       return instruction.op == Op::kDivide ? integers(std::divides())
@@ -186,7 +213,9 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kShift:
       return cells([&](int i) { return a[i] >> b[i]; });
     case Op::kLess:
-      return cells([&](int i) { return Cell{a[i] < b[i]}; });
+      return compare(std::less());
+    case Op::kEqual:
+      return compare(std::equal_to());
     case Op::kAnd:
       return integers(std::bit_and());
     case Op::kOr:
@@ -194,6 +223,11 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kSelect:
       return cells([&](int i) { return a[i] != 0 ? b[i] : c[i]; });
     case Op::kConvert:
+      if (type == program_.real)
+        return reals([&](int i) { return static_cast<double>(a[i]); });
+      return cells([&](int i) {
+        return of_reals() ? static_cast<Cell>(Real(a[i])) : a[i];
+      });
     case Op::kVariable:
     case Op::kRead:
       return cells([&](int i) { return a[i]; });

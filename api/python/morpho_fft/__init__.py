@@ -24,7 +24,7 @@ interface of `torch.fft`.
 
 from typing import Any
 
-from morpho_fft import _core, _native
+from morpho_fft import _core, _fuse, _native
 from morpho_fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from morpho_fft._fourier import (
     fft,
@@ -46,22 +46,61 @@ from morpho_fft._fourier import (
     rfft2,
     rfftn,
 )
+from morpho_fft._fuse import fuse
+from morpho_fft._operations import (
+    angle,
+    banded,
+    concatenate,
+    conj,
+    cos,
+    exp,
+    fftshift,
+    frames,
+    frequency,
+    ifftshift,
+    imag,
+    index,
+    log,
+    log10,
+    maximum,
+    minimum,
+    overlap_add,
+    pad,
+    real,
+    roll,
+    sin,
+    sqrt,
+    stack,
+    tanh,
+    where,
+)
 from morpho_fft._plans import Group, Plan
 from morpho_fft._signal import correlate, fftconvolve, next_fast_len
+from morpho_fft._stft import istft, stft
 
 __all__ = [
     "Group",
     "Plan",
+    "angle",
+    "banded",
     "clear_plan_cache",
+    "concatenate",
+    "conj",
     "correlate",
+    "cos",
     "dct",
     "dctn",
     "dst",
     "dstn",
+    "exp",
     "fft",
     "fft2",
     "fftconvolve",
     "fftn",
+    "fftshift",
+    "frames",
+    "frequency",
+    "fuse",
     "hfft",
     "hfft2",
     "hfftn",
@@ -72,16 +111,34 @@ __all__ = [
     "ifft",
     "ifft2",
     "ifftn",
+    "ifftshift",
     "ihfft",
     "ihfft2",
     "ihfftn",
+    "imag",
+    "index",
     "irfft",
     "irfft2",
     "irfftn",
+    "istft",
+    "log",
+    "log10",
+    "maximum",
+    "minimum",
     "next_fast_len",
+    "overlap_add",
+    "pad",
+    "real",
     "rfft",
     "rfft2",
     "rfftn",
+    "roll",
+    "sin",
+    "sqrt",
+    "stack",
+    "stft",
+    "tanh",
+    "where",
 ]
 __version__ = _native.version()
 __ua_domain__ = "numpy.scipy.fft"
@@ -102,3 +159,4 @@ def clear_plan_cache() -> None:
     >>> clear_plan_cache()
     """
     _core.prepare.cache_clear()
+    _fuse.trace.cache_clear()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 import numpy as np
 
 from morpho_fft import _native
-from morpho_fft._frameworks import Array, Framework, framework_of
+from morpho_fft._frameworks import Array, Framework, Symbol, framework_of
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
@@ -109,12 +109,17 @@ def _warn_of_the_simulator() -> None:
     )
 
 
+def warn_if_simulated(planned: _native.Operation | _native.Fused) -> None:
+    """Warns, once, unless it runs on a GPU or the simulator was asked for."""
+    if planned.simulated and not os.environ.get("MORPHO_DEVICE"):
+        _warn_of_the_simulator()
+
+
 @functools.lru_cache(CACHED_PLANS)
 def prepare(planner: Any, *arguments: Any) -> Prepared:
     """What `planner`, a function of _native, makes of `arguments`."""
     operation = planner(*arguments)
-    if operation.simulated and not os.environ.get("MORPHO_DEVICE"):
-        _warn_of_the_simulator()
+    warn_if_simulated(operation)
     return Prepared(
         operation, operation.effect, operation.shape, operation.dtype, operation.work_bytes
     )
@@ -217,6 +222,10 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
         call, out = with_extras(call, **extras), extras.get("out")
     if x is PROBE:
         return call
+    if isinstance(x, Symbol):
+        if out is not None:
+            raise TypeError("within a fused function a transform takes no out")
+        return x.transformed(call)
     framework = framework_of(x)
     if framework.intercepts(x):
         return operator_of("transform")(x, call, out)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import importlib
 import sys
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,14 @@ READABLE = frozenset(
     ["float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"]
     + ["int8", "int16"]
 )
+
+
+class Symbol(abc.ABC):
+    """What stands for an array while a function is traced."""
+
+    @abc.abstractmethod
+    def transformed(self, call: Any) -> Any:
+        """What the transform with these arguments gives for it."""
 
 
 class Framework:
@@ -65,8 +74,12 @@ class Framework:
         strides = tuple(stride // x.itemsize for stride in x.strides)
         return self.address(x), (x.shape, strides, x.dtype.name, False, "", 0)
 
+    def layout(self, x: Array) -> Layout:
+        """The second of those."""
+        return self.view(x)[1]
+
     def address(self, x: Array) -> int:
-        """The first of those."""
+        """The first."""
         return int(x.ctypes.data)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:

@@ -74,7 +74,10 @@ class _Torch(Framework):
         return str(x.dtype).removeprefix("torch.")
 
     def view(self, x: Array) -> tuple[int, Layout]:
-        return x.data_ptr(), layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
+        return x.data_ptr(), self.layout(x)
+
+    def layout(self, x: Array) -> Layout:
+        return layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
 
     def address(self, x: Array) -> int:
         return int(x.data_ptr())

@@ -12,7 +12,9 @@ import scipy.signal
 from arrays import DTYPES, SAMPLES, fetch, sample
 
 TRANSFORMS = [
-    name for name in morpho_fft.__all__ if hasattr(scipy.fft, name) and name != "next_fast_len"
+    name
+    for name in morpho_fft.__all__
+    if hasattr(scipy.fft, name) and name[-3:] not in ("len", "ift")
 ]
 
 

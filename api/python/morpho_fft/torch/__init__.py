@@ -14,6 +14,8 @@ import contextlib
 import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
+from morpho_fft._fuse import fuse
+from morpho_fft._stft import istft, stft
 from morpho_fft.torch._functions import (
     correlate,
     dct,
@@ -58,6 +60,7 @@ __all__ = [
     "fftfreq",
     "fftn",
     "fftshift",
+    "fuse",
     "hfft",
     "hfft2",
     "hfftn",
@@ -75,10 +78,12 @@ __all__ = [
     "irfft",
     "irfft2",
     "irfftn",
+    "istft",
     "rfft",
     "rfft2",
     "rfftfreq",
     "rfftn",
+    "stft",
 ]
 
 

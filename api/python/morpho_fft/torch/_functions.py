@@ -8,6 +8,7 @@ from torch import Tensor
 from morpho_fft import _core, _native
 from morpho_fft._core import Extras, Integers, Transform, integers, prepare
 from morpho_fft._cosine import call_of
+from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
 from morpho_fft._tensors import DTYPES, TORCH, is_ordinary, layout_of
 from morpho_fft.torch._convolve import convolve
@@ -30,6 +31,8 @@ _raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
 
 def _precision(x: Tensor) -> str:
+    if isinstance(x, Symbol):
+        return "float64"
     if not isinstance(x, Tensor):
         raise TypeError(f"the input must be a Tensor, not {type(x).__name__}")
     return _PRECISIONS.get(x.dtype) or _PRECISIONS[torch.get_default_dtype()]
@@ -37,6 +40,8 @@ def _precision(x: Tensor) -> str:
 
 def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     out = None
+    if isinstance(x, Symbol):
+        return _core.transform(x, call, extras)
     if extras:
         call, out = _core.with_extras(call, **extras), extras.get("out")
     if isinstance(out, Tensor) and out.numel() == 0:
@@ -107,10 +112,8 @@ def _fourier(
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:
-    precision = _precision(x)
-    return _run(
-        x, call._replace(precision="bfloat16" if x.dtype == torch.bfloat16 else precision), extras
-    )
+    brain = isinstance(x, Tensor) and x.dtype == torch.bfloat16
+    return _run(x, call._replace(precision="bfloat16" if brain else _precision(x)), extras)
 
 
 def fft(

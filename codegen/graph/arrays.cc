@@ -1,0 +1,185 @@
+module;
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.codegen.graph.arrays;
+
+import morpho.twiddle;
+
+namespace morpho::codegen {
+namespace {
+
+// A kernel's parameters have 4 KiB, of which its tables and arrays need a part.
+constexpr size_t kMostNumbers = 128;
+constexpr size_t kMostAliases = 32;
+// Strides up to this are built in, so that neighbours have constant offsets.
+constexpr int64_t kMostBuiltInStride = 2;
+// Strides, and nothing else, are known by their values.
+constexpr int64_t kStrideKey = -1;
+constexpr int64_t kOffsetKey = -2;
+
+}  // namespace
+
+Value Arrays::Number(const Key& key, int64_t value) {
+  if (!keys_.contains(key)) {
+    if (keys_.size() == kMostNumbers)
+      return builder_.Integer(Type::kUint64, value);
+    keys_[key] = std::ssize(numbers_.values);
+    numbers_.values.push_back(value);
+  }
+  return builder_.Number(keys_[key]);
+}
+
+Index Arrays::Given(const Key& key, int64_t value) {
+  if (value == 0) return 0;
+  return indexer_.Given(Number(key, std::abs(value)), std::abs(value)) *
+         (value < 0 ? -1 : 1);
+}
+
+Value Arrays::Scalar(int number) {
+  const auto [place, added] =
+      numbers_.scalars.try_emplace(number, std::ssize(numbers_.values));
+  if (added) numbers_.values.push_back(0);
+  return builder_.FromBits(builder_.Number(place->second));
+}
+
+void Arrays::Forget() {
+  if (spaces_.size() < kMostAliases) ++alias_;
+}
+
+Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
+                          bool writes) {
+  const int bytes = place.layout.element_bytes();
+  Index offset =
+      Given({kOffsetKey, place.offset * bytes}, place.offset * bytes);
+  for (size_t axis = 0; axis < at.size(); ++axis) {
+    const int64_t stride = place.layout.strides[axis];
+    const int64_t step = std::abs(stride) * bytes;
+    if (at[axis].index == 0) continue;
+    const Index factor = std::abs(stride) <= kMostBuiltInStride
+                             ? step
+                             : Given({kStrideKey, step}, step);
+    offset = offset + (factor.is_constant()
+                           ? at[axis].index * step
+                           : indexer_.Scale(at[axis].index, factor)) *
+                          (stride < 0 ? -1 : 1);
+  }
+  const int16_t space = builder_.SpaceOf(
+      {.content = writes ? twiddle::Content::kResult : twiddle::Content::kArray,
+       .step = place.buffer,
+       .alias = writes ? 0 : alias_});
+  spaces_.insert(space);
+  return indexer_.AddressOf(space, offset);
+}
+
+int Arrays::PairedAxis(const graph::Place& place) const {
+  const std::vector<int64_t>& strides = place.layout.strides;
+  const auto unit = absl::c_find(strides, 1);
+  const bool even =
+      place.offset % 2 == 0 && absl::c_count_if(strides, [](int64_t stride) {
+                                 return stride % 2 != 0;
+                               }) == 1;
+  return aligned_ && !place.layout.complex && even && unit != strides.end()
+             ? static_cast<int>(unit - strides.begin())
+             : -1;
+}
+
+Complex Arrays::Load(const graph::Place& place, const graph::Shape& shape,
+                     const Coordinates& at, Value exists, bool paired) {
+  const plan::Scalar scalar = place.layout.scalar;
+  const auto load = [&](int width, const Address& address) {
+    return builder_.Load(builder_.real(), scalar, width, address, exists);
+  };
+  loaded_ += place.layout.complex ? 2 : 1;
+  if (const int axis = paired ? PairedAxis(place) : -1;
+      axis >= 0 && shape[axis] % 2 == 0) {
+    if (const Index odd = indexer_.Remainder(at[axis].index, 2);
+        odd.is_constant()) {
+      Coordinates even = at;
+      even[axis].index = at[axis].index - odd;
+      const auto [first, second] = load(2, AddressOf(place, even, false));
+      return {odd == 0 ? first : second, builder_.Real(0)};
+    }
+  }
+  Address address = AddressOf(place, at, false);
+  if (!place.layout.complex) return {load(1, address).first, builder_.Real(0)};
+  if (aligned_) {
+    const auto [real, imaginary] = load(2, address);
+    return {real, imaginary};
+  }
+  const Value real = load(1, address).first;
+  address.constant += plan::Bytes(scalar);
+  return {real, load(1, address).first};
+}
+
+Value Arrays::Saturated(plan::Scalar scalar, Value value) {
+  if (scalar != plan::Scalar::kInt8 && scalar != plan::Scalar::kInt16)
+    return value;
+  const int most = (1 << (8 * plan::Bytes(scalar) - 1)) - 1;
+  const Value high = builder_.Real(most);
+  const Value low = builder_.Real(-most - 1);
+  value =
+      builder_.Select(builder_.Equal(value, value),
+                      builder_.Apply(Function::kRint, value), builder_.Real(0));
+  return builder_.Select(
+      builder_.Less(value, low), low,
+      builder_.Select(builder_.Less(high, value), high, value));
+}
+
+void Arrays::Store(const graph::Place& place, const Coordinates& at,
+                   Value exists, Complex value) {
+  const plan::Scalar scalar = place.layout.scalar;
+  Address address = AddressOf(place, at, true);
+  const Value imaginary =
+      place.layout.complex ? Saturated(scalar, value.imaginary) : kNoValue;
+  builder_.Store(scalar, address, exists, Saturated(scalar, value.real),
+                 aligned_ ? imaginary : kNoValue);
+  address.constant += plan::Bytes(scalar);
+  if (!aligned_ && place.layout.complex)
+    builder_.Store(scalar, address, exists, imaginary);
+}
+
+void Arrays::StoreBoth(const graph::Place& place, const Coordinates& at,
+                       const Coordinates& next, Value exists, Complex values) {
+  const int axis = PairedAxis(place);
+  Coordinates neighbour = at;
+  if (axis >= 0) neighbour[axis].index = at[axis].index + 1;
+  if (axis < 0 || neighbour != next ||
+      indexer_.Remainder(at[axis].index, 2) != 0) {
+    Store(place, at, exists, {values.real, builder_.Real(0)});
+    return Store(place, next, exists, {values.imaginary, builder_.Real(0)});
+  }
+  const plan::Scalar scalar = place.layout.scalar;
+  builder_.Store(scalar, AddressOf(place, at, true), exists,
+                 Saturated(scalar, values.real),
+                 Saturated(scalar, values.imaginary));
+}
+
+Complex Arrays::Constant(std::span<const double> numbers, bool complex,
+                         const Index& index, Value exists) {
+  const plan::Scalar precision = schedule_.precision;
+  const auto [space, added] = constants_.try_emplace(numbers.data());
+  if (added)
+    space->second =
+        builder_.SpaceOf({.content = twiddle::Content::kWindow,
+                          .precision = precision,
+                          .count = std::ssize(numbers),
+                          .weights = {numbers.begin(), numbers.end()}});
+  const int width = complex ? 2 : 1;
+  loaded_ += width;
+  const auto [real, imaginary] = builder_.Load(
+      builder_.real(), precision, width,
+      indexer_.AddressOf(space->second,
+                         index * (width * plan::Bytes(precision))),
+      exists);
+  return {real, complex ? imaginary : builder_.Real(0)};
+}
+
+}  // namespace morpho::codegen

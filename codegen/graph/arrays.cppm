@@ -1,0 +1,107 @@
+// What a graph's kernel is given: numbers, and arrays in memory.
+
+module;
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+export module morpho.codegen.graph.arrays;
+
+import morpho.codegen.generate.butterfly;
+import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.graph.schedule;
+
+export namespace morpho::codegen {
+
+// The index of an element along one axis.
+struct Coordinate {
+  Index index;
+  // Whether it follows from the line, and so from extents that a kernel is
+  // given.
+  bool given = false;
+
+  bool operator==(const Coordinate&) const = default;
+};
+using Coordinates = std::vector<Coordinate>;
+
+// The numbers that a kernel is given.
+struct Numbers {
+  std::vector<int64_t> values;
+  // The place there that has the bits of each of the graph's scalars that it
+  // uses.
+  std::map<int, int> scalars;
+};
+
+class Arrays {
+ public:
+  // All must outlive it. If `aligned`, each pointer is aligned as two numbers
+  // are.
+  Arrays(const graph::Schedule& schedule, Builder& builder, Indexer& indexer,
+         bool aligned)
+      : schedule_(schedule),
+        builder_(builder),
+        indexer_(indexer),
+        aligned_(aligned) {}
+
+  const Numbers& numbers() const { return numbers_; }
+
+  // `value` as a number of 64 bits that the kernel is given, for as long as
+  // there is room among its parameters. Equal keys share one.
+  using Key = std::array<int64_t, 2>;
+  Value Number(const Key& key, int64_t value);
+  // The same as an index.
+  Index Given(const Key& key, int64_t value);
+
+  Value Scalar(int number);
+
+  // Makes later loads independent of earlier ones, so that what was read need
+  // not stay in registers.
+  void Forget();
+
+  // The element `at` of an array of `shape` in `place`, or zero unless it
+  // `exists`. A real one is read with its neighbour if it is `paired`, and they
+  // are aligned.
+  Complex Load(const graph::Place& place, const graph::Shape& shape,
+               const Coordinates& at, Value exists, bool paired);
+
+  void Store(const graph::Place& place, const Coordinates& at, Value exists,
+             Complex value);
+  // Stores the real `values` at `at` and `next`, in one access if it can.
+  void StoreBoth(const graph::Place& place, const Coordinates& at,
+                 const Coordinates& next, Value exists, Complex values);
+
+  // Number `index` of the constant `numbers`, and if `complex` of their pairs.
+  // `numbers` must outlive this object.
+  Complex Constant(std::span<const double> numbers, bool complex,
+                   const Index& index, Value exists);
+
+  // How many real numbers have been loaded, or asked for again.
+  int64_t loaded() const { return loaded_; }
+
+ private:
+  Address AddressOf(const graph::Place& place, const Coordinates& at,
+                    bool writes);
+  // The axis along which `place` has aligned pairs of neighbours; -1 if none.
+  int PairedAxis(const graph::Place& place) const;
+  // `value` as the nearest that `scalar` holds, if that is an integer.
+  Value Saturated(plan::Scalar scalar, Value value);
+
+  const graph::Schedule& schedule_;
+  Builder& builder_;
+  Indexer& indexer_;
+  const bool aligned_;
+  Numbers numbers_;
+  std::map<Key, int> keys_;
+  std::map<const double*, int16_t> constants_;
+  int alias_ = 0;
+  std::set<int16_t> spaces_;
+  int64_t loaded_ = 0;
+};
+
+}  // namespace morpho::codegen

@@ -1,0 +1,273 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
+
+module morpho.codegen.graph.expressions;
+
+import morpho.codegen.graph.arithmetic;
+
+namespace morpho::codegen {
+namespace {
+
+using graph::Boundary;
+using graph::Node;
+
+// Points are taken in runs that load about this many bytes before any is used,
+// so that their latencies overlap.
+constexpr int kLoadedBytes = 160;
+// Longer sums are loops.
+constexpr int64_t kMostUnrolled = 16;
+// The roles of a node's numbers, after those of the parts of a concatenation.
+constexpr int kFirstRole = -1;
+constexpr int kExtentRole = -2;
+
+}  // namespace
+
+Evaluator::Evaluator(const graph::Schedule& schedule, const graph::Pass& pass,
+                     Builder& builder, Indexer& indexer, Arrays& arrays,
+                     HeldReader read_held)
+    : schedule_(schedule),
+      builder_(builder),
+      indexer_(indexer),
+      arrays_(arrays),
+      read_held_(std::move(read_held)) {
+  for (const graph::Task& task : pass.tasks) {
+    if (task.transforms()) held_.insert(task.node);
+  }
+}
+
+void Evaluator::Evaluate(int node, bool defines, std::span<const Point> points,
+                         absl::FunctionRef<void(size_t, Complex)> take) {
+  const auto evaluate = [&](size_t index, bool loading) {
+    known_.clear();
+    loading_ = loading;
+    return defines ? Compute(node, points[index])
+                   : ValueOf(node, points[index]);
+  };
+  for (size_t loaded = 0, taken = 0; taken < points.size();) {
+    const int64_t most =
+        arrays_.loaded() + kLoadedBytes / plan::Bytes(schedule_.precision);
+    while (loaded < points.size() && arrays_.loaded() < most)
+      evaluate(loaded++, true);
+    for (; taken < loaded; ++taken) take(taken, evaluate(taken, false));
+  }
+}
+
+Complex Evaluator::ValueOf(int node, const Point& point) {
+  if (builder_.IntegerOf(point.exists) == 0) return Zero();
+  for (auto [known, end] = known_.equal_range(node); known != end; ++known) {
+    if (known->second.exists == point.exists && known->second.at == point.at)
+      return known->second.value;
+  }
+  const std::optional<graph::Place>& home = schedule_.homes[node];
+  const Complex value =
+      held_.contains(node) ? (loading_ ? Zero() : read_held_(node, point))
+      : home ? arrays_.Load(*home, schedule_.graph[node].shape, point.at,
+                            point.exists, point.paired)
+             : Compute(node, point);
+  known_.insert({node, {point.at, point.exists, value}});
+  return value;
+}
+
+Complex Evaluator::Compute(int number, Point point) {
+  using graph::Op;
+  const Node& node = schedule_.graph[number];
+  const Coordinates at = point.at;
+  if (graph::IsElementwise(node.op)) {
+    std::vector<Complex> operands;
+    bool complex = false;
+    for (const int operand : node.operands) {
+      const Node& each = schedule_.graph[operand];
+      point.at.assign(at.end() - each.rank(), at.end());
+      for (int axis = 0; axis < each.rank(); ++axis) {
+        if (each.shape[axis] == 1) point.at[axis] = {};
+      }
+      operands.push_back(ValueOf(operand, point));
+      complex |= each.complex;
+    }
+    return loading_ ? Zero()
+                    : codegen::Compute(builder_, node.op, complex, operands);
+  }
+  switch (node.op) {
+    case Op::kScalar:
+      return {arrays_.Scalar(node.number), builder_.Real(0)};
+    case Op::kTable: {
+      Index index;
+      for (int axis = 0; axis < node.rank(); ++axis)
+        index = index * node.shape[axis] + at[axis].index;
+      return arrays_.Constant(node.table, node.complex, index, point.exists);
+    }
+    case Op::kIndex:
+      return {
+          builder_.Convert(builder_.real(), indexer_.Compute(at.front().index)),
+          builder_.Real(0)};
+    case Op::kSlice:
+      return OfSlice(number, std::move(point));
+    case Op::kArrange:
+      point.at.assign(schedule_.graph.OperandOf(node).rank(), {});
+      for (int axis = 0; axis < node.rank(); ++axis) {
+        if (node.axes[axis] >= 0) point.at[node.axes[axis]] = at[axis];
+      }
+      return ValueOf(node.operands.front(), point);
+    case Op::kFrames:
+      point.at.erase(point.at.begin() + node.axis);
+      point.at[node.axis] = {
+          at[node.axis].index * node.step + at[node.axis + 1].index,
+          at[node.axis].given || at[node.axis + 1].given};
+      return ValueOf(node.operands.front(), point);
+    case Op::kOverlapAdd:
+      return OfOverlapAdd(number, point);
+    case Op::kBanded:
+      return OfBanded(number, point);
+    case Op::kConcatenate: {
+      Complex value = Zero();
+      Index& index = point.at[node.axis].index;
+      const Value exists = point.exists;
+      for (int part = 0; part < std::ssize(node.operands); ++part) {
+        const int64_t extent =
+            schedule_.graph[node.operands[part]].shape[node.axis];
+        const Index count =
+            NumberOf(number, part, extent, at[node.axis].given && extent > 1);
+        const Value inside = Within(index, count);
+        Point own = point;
+        own.exists = builder_.And(exists, inside);
+        if (extent == 1) own.at[node.axis] = {};
+        const Complex each = ValueOf(node.operands[part], own);
+        if (!loading_) value = Select(builder_, inside, each, value);
+        index = index - count;
+      }
+      return value;
+    }
+    default:
+      return {builder_.Real(node.constant.real()),
+              builder_.Real(node.constant.imag())};
+  }
+}
+
+Index Evaluator::NumberOf(int node, int role, int64_t value, bool given) {
+  return given ? arrays_.Given({node, role}, value) : value;
+}
+
+Value Evaluator::Within(const Index& index, const Index& count) {
+  const auto [least, most] = indexer_.RangeOf(index);
+  const bool known =
+      count.is_constant() && (most < 0 || least >= count.constant() ||
+                              (least >= 0 && most < count.constant()));
+  return known ? builder_.Boolean(least >= 0 && most < count.constant())
+               : indexer_.WithinGiven(index, count);
+}
+
+Complex Evaluator::Masked(int operand, Point point, Value inside) {
+  point.exists = builder_.And(point.exists, inside);
+  const Complex value = ValueOf(operand, point);
+  return loading_ ? value : Select(builder_, inside, value, Zero());
+}
+
+Complex Evaluator::OfSlice(int number, Point point) {
+  const Node& node = schedule_.graph[number];
+  auto& [index, given] = point.at[node.axis];
+  index = index * node.step + NumberOf(number, kFirstRole, node.first, given);
+  if (node.boundary == Boundary::kNone)
+    return ValueOf(node.operands.front(), point);
+  const Index count =
+      NumberOf(number, kExtentRole,
+               schedule_.graph.OperandOf(node).shape[node.axis], given);
+  const Value inside = Within(index, count);
+  if (node.boundary == Boundary::kZero)
+    return Masked(node.operands.front(), point, inside);
+  const bool wraps = node.boundary == Boundary::kWrap;
+  index = indexer_.Select(
+      inside, index,
+      indexer_.Select(Within(index + count, count),
+                      wraps ? index + count : index * -1,
+                      wraps ? index - count : count * 2 - 2 - index));
+  return ValueOf(node.operands.front(), point);
+}
+
+Complex Evaluator::SumOf(int64_t count, bool complex,
+                         absl::FunctionRef<Complex(const Index&)> term) {
+  Complex sum = Zero();
+  if (count <= kMostUnrolled) {
+    for (int64_t index = 0; index < count; ++index) {
+      const Complex each = term(index);
+      if (!loading_) sum = Add(builder_, sum, each);
+    }
+    return sum;
+  }
+  if (loading_) return sum;
+  const Complex variables = {builder_.Variable(sum.real),
+                             complex ? builder_.Variable(sum.real) : kNoValue};
+  const auto read = [&] {
+    return Complex{
+        builder_.Read(variables.real),
+        complex ? builder_.Read(variables.imaginary) : builder_.Real(0)};
+  };
+  const std::multimap<int, Known> outside = known_;
+  builder_.Loop(indexer_.Compute(count), [&](Value turn) {
+    sum =
+        Add(builder_, term(indexer_.Unknown(turn, count - 1, /*uniform=*/true)),
+            read());
+    builder_.Assign(variables.real, sum.real);
+    if (complex) builder_.Assign(variables.imaginary, sum.imaginary);
+  });
+  known_ = outside;
+  return read();
+}
+
+Complex Evaluator::OfOverlapAdd(int number, const Point& point) {
+  const Node& node = schedule_.graph[number];
+  const graph::Shape& shape = schedule_.graph.OperandOf(node).shape;
+  const auto& [index, given] = point.at[node.axis];
+  const int64_t overlapping = plan::DivideUp(shape[node.axis + 1], node.step);
+  const bool all_frames = shape[node.axis] < overlapping;
+  const Index frames = NumberOf(number, kExtentRole, shape[node.axis], given);
+  const auto [last, within] = indexer_.Divide(index, node.step);
+  return SumOf(std::min(overlapping, shape[node.axis]), node.complex,
+               [&](const Index& term) {
+                 Point own = point;
+                 own.at[node.axis] = {all_frames ? index - term * node.step
+                                                 : within + term * node.step};
+                 own.at.insert(own.at.begin() + node.axis,
+                               {all_frames ? term : last - term, given});
+                 return Masked(
+                     node.operands.front(), own,
+                     builder_.And(Within(own.at[node.axis].index, frames),
+                                  Within(own.at[node.axis + 1].index,
+                                         shape[node.axis + 1])));
+               });
+}
+
+Complex Evaluator::OfBanded(int number, const Point& point) {
+  const Node& node = schedule_.graph[number];
+  if (loading_) return Zero();
+  const int64_t rows = std::ssize(node.starts);
+  const Index& row = point.at[node.axis].index;
+  const std::vector<double>& starts =
+      starts_.try_emplace(number, node.starts.begin(), node.starts.end())
+          .first->second;
+  const Index start = indexer_.Unknown(
+      builder_.Convert(Type::kUint32,
+                       arrays_.Constant(starts, false, row, point.exists).real),
+      *absl::c_max_element(node.starts));
+  return SumOf(
+      std::ssize(node.table) / rows, node.complex, [&](const Index& term) {
+        Point own = point;
+        own.at[node.axis] = {start + term};
+        return Scale(
+            builder_, ValueOf(node.operands.front(), own),
+            arrays_.Constant(node.table, false, term * rows + row, point.exists)
+                .real);
+      });
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,122 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+
+#include "absl/functional/function_ref.h"
+
+module morpho.codegen.graph.lines;
+
+namespace morpho::codegen {
+namespace {
+
+constexpr int64_t kLinesKey = -3;
+// Each axis has the three numbers of a division, and the chunks follow them.
+constexpr int kChunkAxis = graph::kMaxRank;
+enum Role { kLinesRole = -1, kTermsRole = -2, kTurnsRole = -3 };
+
+// A bound on an index below `count` that does not show in the code.
+int64_t BoundOn(int64_t count) {
+  return count <= plan::kMaxNarrowLines / 2 ? plan::kMaxNarrowLines
+                                            : int64_t{1} << 52;
+}
+
+}  // namespace
+
+Lines::Lines(const graph::Pass& pass, int64_t count, Builder& builder,
+             Indexer& indexer, Arrays& arrays)
+    : pass_(pass),
+      count_(count),
+      builder_(builder),
+      indexer_(indexer),
+      arrays_(arrays) {
+  const Value group =
+      builder.Add(builder.Convert(Type::kUint64, builder.Group()),
+                  builder.ArgumentValue(kFirstGroup));
+  group_ =
+      indexer.Unknown(group, BoundOn(pass.lines()) / count, /*uniform=*/true);
+}
+
+Index Lines::Given(int role, int64_t value) {
+  return arrays_.Given({kLinesKey, role}, value);
+}
+
+void Lines::Loop(absl::FunctionRef<void()> body) {
+  if (pass_.Count(true) == 1) return body();
+  builder_.Loop(
+      indexer_.Compute(Given(kTurnsRole, pass_.turns())), [&](Value turn) {
+        turn_ = indexer_.Unknown(turn, pass_.turns(), /*uniform=*/true);
+        body();
+      });
+}
+
+Value Lines::IsLastTurn() {
+  return builder_.Equal(indexer_.Compute(turn_ + 1),
+                        indexer_.Compute(Given(kTurnsRole, pass_.turns())));
+}
+
+Index Lines::Take(Index& number, int axis, int64_t extent, bool last) {
+  if (extent == 1) return 0;
+  if (last) return indexer_.Bounded(number, extent - 1);
+  const auto [multiplier, shift] =
+      plan::ReciprocalOf(std::min(extent, plan::kMaxNarrowLines));
+  const auto [quotient, remainder] =
+      indexer_.Divide(number,
+                      {arrays_.Number({kLinesKey, 3 * axis}, extent),
+                       arrays_.Number({kLinesKey, 3 * axis + 1}, multiplier),
+                       arrays_.Number({kLinesKey, 3 * axis + 2}, shift)},
+                      extent);
+  number = quotient;
+  return remainder;
+}
+
+Index Lines::Confined(const Index& index, Value exists, int64_t count) {
+  return indexer_.Unknown(indexer_.Compute(indexer_.Select(exists, index, 0)),
+                          BoundOn(count), /*uniform=*/count_ == 1);
+}
+
+Value Lines::Has(const Index& line) {
+  return count_ == 1 ? builder_.Boolean(true)
+                     : indexer_.WithinGiven(group_ * count_ + line,
+                                            Given(kLinesRole, pass_.lines()));
+}
+
+Lines::Line Lines::Find(const Index& line) {
+  const int count = std::ssize(pass_.axes);
+  Line found = {Coordinates(count), Coordinates(count), Has(line)};
+  found.has_term = found.exists;
+  Index number = Confined(group_ * count_ + line, found.exists, pass_.lines());
+  std::optional<Index> chunk;
+  for (int axis = 0; axis < count; ++axis) {
+    const auto& [extent, summed] = pass_.axes[axis];
+    const bool last = axis + 1 == count;
+    if (!summed) {
+      found.chunk[axis] =
+          found.at[axis] = {Take(number, axis, extent, last), true};
+    } else if (!chunk) {
+      found.chunk[axis] = {
+          chunk.emplace(Take(number, kChunkAxis, pass_.chunks, last)), true};
+    }
+  }
+  if (!chunk) return found;
+  const int64_t terms = pass_.Count(true);
+  Index term = turn_;
+  if (pass_.chunks > 1) {
+    term = indexer_.Scale(turn_, Given(3 * kChunkAxis, pass_.chunks)) + *chunk;
+    const Value exists = indexer_.WithinGiven(term, Given(kTermsRole, terms));
+    found.has_term = builder_.And(found.exists, exists);
+    term = Confined(term, exists, terms);
+  }
+  for (int axis = 0; axis < count; ++axis) {
+    const bool last =
+        std::none_of(pass_.axes.begin() + axis + 1, pass_.axes.end(),
+                     [](const graph::LineAxis& later) { return later.summed; });
+    if (pass_.axes[axis].summed)
+      found.at[axis] = {Take(term, axis, pass_.axes[axis].extent, last), true};
+  }
+  return found;
+}
+
+}  // namespace morpho::codegen

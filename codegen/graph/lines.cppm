@@ -1,0 +1,65 @@
+// Where each line of a workgroup lies in the arrays of a pass.
+
+module;
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+
+export module morpho.codegen.graph.lines;
+
+import morpho.codegen.ir;
+import morpho.codegen.ir.builder;
+import morpho.codegen.ir.index;
+import morpho.codegen.graph.arrays;
+import morpho.graph.schedule;
+
+export namespace morpho::codegen {
+
+class Lines {
+ public:
+  // A workgroup has `count`. All else must outlive the object.
+  Lines(const graph::Pass& pass, int64_t count, Builder& builder,
+        Indexer& indexer, Arrays& arrays);
+
+  // The workgroup's number.
+  const Index& group() const { return group_; }
+
+  // Calls `body` within the loop over the summed axes, if there are any.
+  void Loop(absl::FunctionRef<void()> body);
+  // Within that, whether this is its last turn.
+  Value IsLastTurn();
+
+  struct Line {
+    // Along each of the pass's axes. A line that is not there has those of one
+    // that is.
+    Coordinates at;
+    // The same among the partial sums.
+    Coordinates chunk;
+    // Whether the pass has it, and whether it does in this turn.
+    Value exists = kNoValue;
+    Value has_term = kNoValue;
+  };
+  Line Find(const Index& line);
+  // Whether the pass has `line` of this workgroup.
+  Value Has(const Index& line);
+
+ private:
+  // A number that the kernel is given, for one of the roles of the lines.
+  Index Given(int role, int64_t value);
+  // Takes the index along an axis of `extent` off `number`, which ends with it
+  // if it is the `last`.
+  Index Take(Index& number, int axis, int64_t extent, bool last);
+  // `index`, or zero unless it `exists`.
+  Index Confined(const Index& index, Value exists, int64_t count);
+
+  const graph::Pass& pass_;
+  const int64_t count_;
+  Builder& builder_;
+  Indexer& indexer_;
+  Arrays& arrays_;
+  Index group_;
+  Index turn_;
+};
+
+}  // namespace morpho::codegen

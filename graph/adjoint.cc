@@ -1,0 +1,346 @@
+module;
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+module morpho.graph.adjoint;
+
+import morpho.graph.arguments;
+import morpho.graph.elementwise;
+import morpho.graph.views;
+
+namespace morpho::graph {
+namespace {
+
+using plan::Basis;
+using plan::Kind;
+using plan::Side;
+
+// The same transform the other way, with the weights that make it the adjoint.
+Transform Transposed(Transform transform) {
+  const Kind kind = transform.kind;
+  transform.backward = !transform.backward;
+  for (TransformedAxis& axis : transform.axes) {
+    std::swap(axis.first.input, axis.first.output);
+    std::swap(axis.end_weights.input, axis.end_weights.output);
+    const auto weigh = [&](Side side, bool first, bool last) {
+      const double weight = side == Side::kInput ? 2 : 0.5;
+      // An axis of one element has both weights.
+      axis.end_weights[side].first *= first ? weight : 1;
+      axis.end_weights[side].last *= last ? weight : 1;
+    };
+    const bool cosine = axis.basis <= Basis::kDct4;
+    if (axis.basis == Basis::kDct1) {
+      for (const Side side : plan::kSides) weigh(side, true, true);
+    } else if (axis.basis == Basis::kDct2 || axis.basis == Basis::kDst2) {
+      axis.basis = cosine ? Basis::kDct3 : Basis::kDst3;
+      weigh(Side::kInput, cosine, !cosine);
+    } else if (axis.basis == Basis::kDct3 || axis.basis == Basis::kDst3) {
+      axis.basis = cosine ? Basis::kDct2 : Basis::kDst2;
+      weigh(Side::kOutput, cosine, !cosine);
+    } else if (&axis == &transform.axes.back() && kind != Kind::kComplex &&
+               kind != Kind::kRealToReal) {
+      const bool forward = kind == Kind::kRealToComplex;
+      weigh(forward ? Side::kInput : Side::kOutput, true, axis.length % 2 == 0);
+      transform.scale *= forward ? 0.5 : 2;
+      transform.kind = forward ? Kind::kComplexToReal : Kind::kRealToComplex;
+    }
+  }
+  return transform;
+}
+
+// Its methods return nodes. After an error they go on with node 0.
+class Differentiator {
+ public:
+  explicit Differentiator(const Graph& graph)
+      : graph_(graph), gradients_(graph.nodes.size()) {}
+
+  absl::StatusOr<Graph> Run(std::span<const Layout> given,
+                            std::span<const int> wanted) && {
+    std::vector<bool> needed(gradients_.size());
+    for (const int input : wanted) needed[graph_.inputs[input].node] = true;
+    for (size_t node = 0; node < needed.size(); ++node)
+      needed[node] = needed[node] || absl::c_any_of(graph_.nodes[node].operands,
+                                                    [&](int operand) {
+                                                      return needed[operand];
+                                                    });
+    const std::vector<Argument> outputs = std::exchange(graph_.outputs, {});
+    for (size_t index = 0; index < outputs.size(); ++index) {
+      const int node = outputs[index].node;
+      Accumulate(node,
+                 Checked(AddInput(graph_, graph_[node].shape, given[index])));
+    }
+    for (int node = std::ssize(needed) - 1; node >= 0 && status_.ok(); --node) {
+      const std::optional<int> gradient = gradients_[node];
+      const Node copy = graph_[node];
+      if (!gradient || (copy.op >= Op::kLess && copy.op <= Op::kEqual))
+        continue;
+      for (int which = copy.op == Op::kWhere ? 1 : 0;
+           which < std::ssize(copy.operands); ++which) {
+        if (needed[copy.operands[which]])
+          Accumulate(copy.operands[which],
+                     IsElementwise(copy.op)
+                         ? OfElementwise(copy, node, which, *gradient)
+                         : OfView(copy, which, *gradient));
+      }
+    }
+    for (const int input : wanted) {
+      const auto [node, layout] = graph_.inputs[input];
+      const int gradient = gradients_[node].value_or(
+          Intern(graph_, {.shape = graph_[node].shape}));
+      status_.Update(
+          AddOutput(graph_, gradient, {layout.scalar, layout.complex}));
+    }
+    if (!status_.ok())
+      return absl::Status(status_.code(),
+                          absl::StrCat("in the gradient: ", status_.message()));
+    return std::move(graph_);
+  }
+
+ private:
+  int Checked(const absl::StatusOr<int>& node) {
+    status_.Update(node.status());
+    return node.value_or(0);
+  }
+  int Do(Op op, std::vector<int> operands) {
+    return Checked(Apply(graph_, op, std::move(operands)));
+  }
+  int Times(int x, int y) { return Do(Op::kMultiply, {x, y}); }
+  int Constant(std::complex<double> value) {
+    return AddConstant(graph_, value);
+  }
+
+  // Adds `gradient`, which has the shape that `node` was broadcast to.
+  void Accumulate(int node, int gradient) {
+    const Shape shape = graph_[node].shape;
+    if (!graph_[node].complex) gradient = Do(Op::kReal, {gradient});
+    if (!status_.ok()) return;
+    const int extra = graph_[gradient].rank() - std::ssize(shape);
+    std::vector<int> summed;
+    std::vector<int> kept;
+    for (int axis = 0; axis < graph_[gradient].rank(); ++axis) {
+      if (axis < extra || shape[axis - extra] == 1) summed.push_back(axis);
+      if (axis >= extra) kept.push_back(axis);
+    }
+    gradient = Checked(
+        Arrange(graph_, Checked(Sum(graph_, gradient, summed, true)), kept));
+    std::optional<int>& known = gradients_[node];
+    known = known ? Do(Op::kAdd, {*known, gradient}) : gradient;
+  }
+
+  // The share of operand `which` in the gradient `g` of `node`, which is `y`.
+  int OfElementwise(const Node& node, int y, int which, int g) {
+    using enum Op;
+    const int x = node.operands[which];
+    const int other = node.operands[node.operands.size() - 1 - which];
+    const auto chain = [&](int derivative) {
+      return Times(g, Do(kConjugate, {derivative}));
+    };
+    const auto over = [&](int divisor) {
+      return Do(kDivide, {g, Do(kConjugate, {divisor})});
+    };
+    const auto unless_zero = [&](int tested, int value) {
+      return Do(kWhere,
+                {Do(kEqual, {tested, Constant(0)}), Constant(0), value});
+    };
+    switch (node.op) {
+      case kNegate:
+      case kConjugate:
+        return Do(node.op, {g});
+      case kImaginary:
+        return Times(g, Constant({0, 1}));
+      case kAbsolute:
+        return unless_zero(y, Times(g, Do(kDivide, {x, y})));
+      case kNorm:
+        return Times(Times(g, Constant(2)), x);
+      case kAngle:
+        return unless_zero(x, Times(over(x), Constant({0, 1})));
+      case kSquareRoot:
+        return over(Times(y, Constant(2)));
+      case kExp:
+        return chain(y);
+      case kLog:
+        return over(x);
+      case kSine:
+        return chain(Do(kCosine, {x}));
+      case kCosine:
+        return chain(Do(kNegate, {Do(kSine, {x})}));
+      case kTanh:
+        return chain(Do(kSubtract, {Constant(1), Times(y, y)}));
+      case kSubtract:
+        return which == 0 ? g : Do(kNegate, {g});
+      case kMultiply:
+        return chain(other);
+      case kDivide:
+        return which == 0 ? over(other)
+                          : chain(Do(kNegate, {Do(kDivide, {y, x})}));
+      case kPower:
+        if (which == 0)
+          return unless_zero(
+              other,
+              chain(Times(other, Do(kPower, {x, Do(kSubtract,
+                                                   {other, Constant(1)})}))));
+        // The logarithm of a negative base needs it to be complex.
+        return unless_zero(
+            other,
+            chain(Times(
+                y, Do(kLog, {node.complex
+                                 ? Do(kAdd, {other,
+                                             Intern(graph_, {.complex = true})})
+                                 : other}))));
+      case kMinimum:
+      case kMaximum:
+        // Equal operands share it.
+        return Do(kWhere, {Do(kEqual, {x, other}), Times(g, Constant(0.5)),
+                           Do(kWhere, {Do(kEqual, {x, y}), g, Constant(0)})});
+      case kWhere:
+        return Do(kWhere, {node.operands[0], which == 1 ? g : Constant(0),
+                           which == 2 ? g : Constant(0)});
+      default:
+        return g;
+    }
+  }
+
+  int OfView(const Node& node, int which, int g) {
+    const Shape shape = graph_[node.operands[which]].shape;
+    const auto window = [&](int x, int64_t first) {
+      return Checked(Slice(graph_, x, node.axis, first, 1, shape[node.axis],
+                           Boundary::kZero));
+    };
+    switch (node.op) {
+      case Op::kSlice:
+        return OfSlice(node, g);
+      case Op::kArrange: {
+        std::vector<int> summed;
+        std::vector<int> back(shape.size(), -1);
+        for (int axis = 0; axis < node.rank(); ++axis)
+          (node.axes[axis] < 0 ? summed.emplace_back()
+                               : back[node.axes[axis]]) = axis;
+        return Checked(
+            Arrange(graph_, Checked(Sum(graph_, g, summed, true)), back));
+      }
+      case Op::kFrames:
+        return window(Checked(OverlapAdd(graph_, g, node.axis + 1, node.step)),
+                      0);
+      case Op::kOverlapAdd:
+        return Checked(
+            Frames(graph_, g, node.axis, shape[node.axis + 1], node.step));
+      case Op::kConcatenate: {
+        int64_t first = 0;
+        for (const int part : std::span(node.operands).first(which))
+          first += graph_[part].shape[node.axis];
+        return window(g, first);
+      }
+      case Op::kBanded:
+        return OfBanded(node, g);
+      case Op::kSum:
+        return Checked(BroadcastTo(graph_, g, shape));
+      default:
+        return OfTransform(node, g);
+    }
+  }
+
+  int OfSlice(const Node& node, int g) {
+    const int axis = node.axis;
+    const int64_t extent = graph_.OperandOf(node).shape[axis];
+    const int64_t count = node.shape[axis];
+    // First `g` becomes a run of neighbours from index `first` on.
+    int64_t first = node.first;
+    if (node.step < 0) {
+      g = Checked(Slice(graph_, g, axis, count - 1, -1, count));
+      first += node.step * (count - 1);
+    }
+    if (std::abs(node.step) > 1) {
+      std::vector<int> axes(node.rank());
+      absl::c_iota(axes, 0);
+      axes.insert(axes.begin() + axis + 1, -1);
+      g = Checked(OverlapAdd(graph_, Checked(Arrange(graph_, g, axes)),
+                             axis + 1, std::abs(node.step)));
+    }
+    const auto image = [&](int64_t start, int64_t step) {
+      return Checked(
+          Slice(graph_, g, axis, start - first, step, extent, Boundary::kZero));
+    };
+    const int inside = image(0, 1);
+    if (node.boundary == Boundary::kWrap)
+      return Do(Op::kAdd,
+                {inside, Do(Op::kAdd, {image(-extent, 1), image(extent, 1)})});
+    if (node.boundary != Boundary::kReflect) return inside;
+    // Each mirror image lacks the end element.
+    const auto mirrored = [&](int64_t start, int64_t gap) {
+      return Checked(Slice(graph_,
+                           Checked(Slice(graph_, g, axis, start - first, -1,
+                                         extent - 1, Boundary::kZero)),
+                           axis, -gap, 1, extent, Boundary::kZero));
+    };
+    return Do(
+        Op::kAdd,
+        {inside, Do(Op::kAdd, {mirrored(-1, 1), mirrored(2 * extent - 2, 0)})});
+  }
+
+  int OfBanded(const Node& node, int g) {
+    const int64_t rows = std::ssize(node.starts);
+    std::vector<int64_t> starts(graph_.OperandOf(node).shape[node.axis]);
+    std::vector<std::vector<double>> bands(starts.size());
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t term = 0; term < std::ssize(node.table) / rows; ++term) {
+        const double weight = node.table[term * rows + row];
+        const int64_t column = node.starts[row] + term;
+        if (weight == 0) continue;
+        if (bands[column].empty()) starts[column] = row;
+        bands[column].resize(row - starts[column]);
+        bands[column].push_back(weight);
+      }
+    }
+    return Checked(Banded(graph_, g, node.axis, std::move(starts), bands));
+  }
+
+  int OfTransform(const Node& node, int g) {
+    const Shape shape = graph_.OperandOf(node).shape;
+    Node adjoint = {.op = Op::kTransform,
+                    .operands = {g},
+                    .shape = shape,
+                    .transform = Transposed(node.transform)};
+    const Kind kind = adjoint.transform.kind;
+    adjoint.complex = !plan::IsReal(kind, Side::kOutput);
+    // An input is not read past the length of the transform.
+    for (const TransformedAxis& each : node.transform.axes) {
+      const bool halved =
+          kind == Kind::kRealToComplex && &each == &node.transform.axes.back();
+      adjoint.shape[each.axis] = std::min(
+          shape[each.axis], halved ? each.length / 2 + 1 : each.length);
+    }
+    g = Checked(Add(graph_, std::move(adjoint)));
+    for (const TransformedAxis& each : node.transform.axes)
+      g = Checked(
+          Slice(graph_, g, each.axis, 0, 1, shape[each.axis], Boundary::kZero));
+    return g;
+  }
+
+  Graph graph_;
+  std::vector<std::optional<int>> gradients_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<Graph> AdjointOf(const Graph& graph,
+                                std::span<const Layout> gradients,
+                                std::span<const int> wanted) {
+  return Differentiator(graph).Run(gradients, wanted);
+}
+
+}  // namespace morpho::graph

@@ -1,0 +1,208 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.graph.division;
+
+import morpho.graph.routes;
+
+namespace morpho::graph {
+namespace {
+
+using plan::Kind;
+
+// Fields that are stacked along an axis of at most this many can meet in a
+// tile.
+constexpr int64_t kMostFields = 8;
+// A tile of columns has this many side by side.
+constexpr int64_t kColumns = 16;
+
+bool Transforms(const Node& node, int axis) {
+  return std::ranges::count(node.transform.axes, axis, &TransformedAxis::axis) >
+         0;
+}
+
+class Divider {
+ public:
+  Divider(const Graph& graph, int64_t tile_elements, const plan::Target& target)
+      : old_(graph),
+        tile_elements_(tile_elements),
+        target_(target),
+        precision_(PrecisionOf(graph)),
+        renamed_(graph.nodes.size()) {}
+
+  Graph Run() && {
+    new_ = {.inputs = old_.inputs,
+            .outputs = old_.outputs,
+            .scalars = old_.scalars};
+    for (auto* arguments : {&new_.inputs, &new_.outputs}) {
+      for (Argument& argument : *arguments)
+        argument.node = Renamed(argument.node);
+    }
+    return std::move(new_);
+  }
+
+ private:
+  // Depth first, so that a result is used soon after it is made.
+  int Renamed(int old) {
+    if (renamed_[old]) return *renamed_[old];
+    Node node = old_[old];
+    const bool bare =
+        node.op == Op::kTransform && old_.OperandOf(node).op == Op::kInput &&
+        std::ranges::count(old_.outputs, old, &Argument::node) > 0 &&
+        absl::c_none_of(old_.nodes, [&](const Node& user) {
+          return absl::c_linear_search(user.operands, old);
+        });
+    node.transform.plain = bare;
+    for (int& operand : node.operands) operand = Renamed(operand);
+    return renamed_[old].emplace(node.op == Op::kTransform && !bare
+                                     ? Divide(node)
+                                 : node.op == Op::kSlice ? Select(node)
+                                                         : Intern(new_, node));
+  }
+
+  bool HasColumns(const Node& node) const {
+    int axis = node.rank() - 1;
+    while (!Transforms(node, axis) && node.shape[axis] == 1) --axis;
+    return !Transforms(node, axis);
+  }
+
+  bool Fits(const Node& node) const {
+    int64_t lines = 1;
+    for (int axis = 0; axis < node.rank(); ++axis)
+      lines *= Transforms(node, axis) ? 1 : node.shape[axis];
+    return !OptionsOf(new_, node, precision_, lines, HasColumns(node), target_)
+                ->all.empty();
+  }
+
+  // The part of `whole` that takes `operand` along `axes`, fastest first.
+  Node PartOf(const Node& whole, int operand,
+              std::span<const TransformedAxis> axes) const {
+    Node part = {.op = Op::kTransform,
+                 .operands = {operand},
+                 .shape = new_[operand].shape,
+                 .transform = {whole.transform.kind,
+                               whole.transform.backward,
+                               1,
+                               {axes.rbegin(), axes.rend()}}};
+    if (part.transform.kind != Kind::kRealToReal &&
+        axes.front().axis != whole.transform.axes.back().axis)
+      part.transform.kind = Kind::kComplex;
+    part.complex = !plan::IsReal(part.transform.kind, plan::Side::kOutput);
+    for (const TransformedAxis& each : axes)
+      part.shape[each.axis] = whole.shape[each.axis];
+    return part;
+  }
+
+  // A forward transform begins with the fastest axes, and a backward one ends
+  // with them.
+  int Divide(const Node& whole) {
+    const std::vector<TransformedAxis> axes = DimensionsOf(whole.transform);
+    int operand = whole.operands.front();
+    std::vector<std::span<const TransformedAxis>> parts;
+    for (std::span<const TransformedAxis> rest = axes; !rest.empty();
+         rest = rest.subspan(parts.back().size())) {
+      size_t count = 1;
+      for (; count < rest.size() && whole.transform.kind != Kind::kRealToReal;
+           ++count) {
+        const Node larger = PartOf(whole, operand, rest.first(count + 1));
+        double elements = (larger.transform.kind == Kind::kComplex ? 1 : 0.5) *
+                          (HasColumns(larger) ? kColumns : 1);
+        for (const TransformedAxis& each : larger.transform.axes)
+          elements *= static_cast<double>(each.length);
+        if (elements > static_cast<double>(tile_elements_) || !Fits(larger))
+          break;
+      }
+      parts.push_back(rest.first(count));
+    }
+    if (whole.transform.backward) absl::c_reverse(parts);
+    for (const auto& each : parts) {
+      Node part = PartOf(whole, operand, each);
+      if (&each == &parts.back()) part.transform.scale = whole.transform.scale;
+      operand = &each == &parts.front() ? FieldByField(std::move(part))
+                                        : Add(std::move(part));
+    }
+    return operand;
+  }
+
+  int Add(Node part) {
+    part.transform.plain = !Fits(part);
+    return Intern(new_, std::move(part));
+  }
+
+  bool FollowsTransform(int node) const {
+    std::vector<bool> reached(node + 1);
+    for (reached[node] = true; node >= 0; --node) {
+      if (!reached[node]) continue;
+      if (new_[node].op == Op::kTransform) return true;
+      for (const int operand : new_[node].operands) reached[operand] = true;
+    }
+    return false;
+  }
+
+  // The transform of a stack is the stack of the transforms, each of which can
+  // then meet the transforms before it.
+  int FieldByField(Node part) {
+    Node stack = new_.OperandOf(part);
+    if (stack.op != Op::kConcatenate || Transforms(part, stack.axis) ||
+        std::ssize(stack.operands) > kMostFields ||
+        !FollowsTransform(part.operands.front()) || !Fits(part))
+      return Add(std::move(part));
+    stack.shape = part.shape;
+    stack.complex = part.complex;
+    for (int& field : stack.operands) {
+      part.operands = {field};
+      part.shape[stack.axis] = new_[field].shape[stack.axis];
+      field = Add(part);
+    }
+    return Intern(new_, std::move(stack));
+  }
+
+  // Likewise, one field of a transform is the transform of that field.
+  int Select(Node slice) {
+    Node transform = new_.OperandOf(slice);
+    if (transform.op == Op::kConcatenate && transform.axis == slice.axis &&
+        slice.shape[slice.axis] == 1 && slice.boundary == Boundary::kNone &&
+        std::ssize(transform.operands) == transform.shape[slice.axis]) {
+      const int field = transform.operands[slice.first];
+      if (new_[field].complex == slice.complex) return field;
+    }
+    if (transform.op != Op::kTransform || transform.transform.plain ||
+        Transforms(transform, slice.axis) || slice.shape[slice.axis] != 1 ||
+        slice.boundary != Boundary::kNone ||
+        transform.shape[slice.axis] > kMostFields)
+      return Intern(new_, std::move(slice));
+    transform.shape = slice.shape;
+    slice.operands = transform.operands;
+    slice.shape = new_.OperandOf(slice).shape;
+    slice.shape[slice.axis] = 1;
+    slice.complex = new_.OperandOf(slice).complex;
+    transform.operands = {Intern(new_, std::move(slice))};
+    return Add(std::move(transform));
+  }
+
+  const Graph& old_;
+  const int64_t tile_elements_;
+  const plan::Target& target_;
+  const plan::Scalar precision_;
+  std::vector<std::optional<int>> renamed_;
+  Graph new_;
+};
+
+}  // namespace
+
+Graph Divided(const Graph& graph, int64_t tile_elements,
+              const plan::Target& target) {
+  return Divider(graph, tile_elements, target).Run();
+}
+
+}  // namespace morpho::graph

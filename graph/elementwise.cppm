@@ -1,0 +1,19 @@
+// Arithmetic on the nodes of a graph.
+
+module;
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.graph.elementwise;
+
+export import morpho.graph;
+
+export namespace morpho::graph {
+
+// The node for the elementwise `op`. An error names it, and the shapes or the
+// type that do not suit it; a wrong type is Unimplemented.
+absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands);
+
+}  // namespace morpho::graph

@@ -1,0 +1,265 @@
+module;
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.graph.fusion;
+
+import morpho.graph.shaping;
+
+namespace morpho::graph {
+namespace {
+
+constexpr int kMostTasks = 24;
+// A pass has enough work for all units with this many elements for each.
+constexpr int64_t kUnitElements = 8192;
+// More terms than this in a row would add up their rounding errors.
+constexpr int64_t kMostTurns = 1024;
+// What is left for a later pass to add should be a small share of the terms.
+constexpr int64_t kLeastTurns = 16;
+constexpr int64_t kCoalescedChunks = 32;
+
+class Fuser {
+ public:
+  Fuser(const Schedule& schedule, std::vector<const LooseTask*>& members)
+      : schedule_(schedule), graph_(schedule.graph), members_(members) {
+    // A store comes as soon as it can, so that what it reads is soon done with.
+    std::ranges::stable_sort(members, {}, [&](const LooseTask* member) {
+      if (member->task.transforms()) return 2 * member->task.node;
+      int last = -1;
+      for (const Read& read : member->reads) {
+        if (absl::c_any_of(unsorted_, [&](const LooseTask* other) {
+              return other->makes == read.node;
+            }))
+          last = std::max(last, read.node);
+      }
+      return 2 * last + 1;
+    });
+    for (const LooseTask* member : members) pass_.tasks.push_back(member->task);
+  }
+
+  std::optional<Pass> Run(const plan::Target& target) && {
+    if (!FindLines()) return std::nullopt;
+    for (int index = 0; index < std::ssize(members_); ++index)
+      FindLeader(index);
+    OrderLines();
+    if (!FindSums(target)) return std::nullopt;
+    if (CanShape(schedule_, pass_, target)) return std::move(pass_);
+    pass_.columns = !pass_.columns;
+    if (CanShape(schedule_, pass_, target)) return std::move(pass_);
+    return std::nullopt;
+  }
+
+ private:
+  // The member that makes `node`; -1 if none does.
+  int MakerOf(int node) const {
+    const auto maker = std::ranges::find(members_, node, &LooseTask::makes);
+    return maker == members_.end() ? -1
+                                   : static_cast<int>(maker - members_.begin());
+  }
+
+  // The axes with several elements that `task` does not transform, the last
+  // first.
+  std::vector<int> FreeAxes(const Task& task) const {
+    const Node& node = graph_[task.node];
+    std::vector<int> axes;
+    for (int axis = node.rank() - 1; axis >= 0; --axis) {
+      if (node.shape[axis] > 1 &&
+          !(task.transforms() &&
+            std::ranges::count(node.transform.axes, axis,
+                               &TransformedAxis::axis) > 0))
+        axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  bool FindLines() {
+    std::vector<Task>& tasks = pass_.tasks;
+    if (!pass_.transforms()) {
+      for (Task& task : tasks) task.lines = FreeAxes(task);
+      return absl::c_all_of(members_, [&](const LooseTask* member) {
+        return !member->task.transforms() &&
+               graph_[member->task.node].shape ==
+                   graph_[tasks.front().node].shape &&
+               absl::c_all_of(member->reads, [&](const Read& read) {
+                 return MakerOf(read.node) < 0;
+               });
+      });
+    }
+    std::vector<bool> known(tasks.size());
+    known.front() = true;
+    tasks.front().lines = FreeAxes(tasks.front());
+    // Each round but the last finds the lines of another task.
+    for (size_t round = 0; round < tasks.size(); ++round) {
+      for (int reader = 0; reader < std::ssize(tasks); ++reader) {
+        for (const Read& read : members_[reader]->reads) {
+          const int maker = MakerOf(read.node);
+          if (maker >= 0 &&
+              (!tasks[maker].transforms() || !Join(maker, reader, read, known)))
+            return false;
+        }
+      }
+    }
+    return absl::c_count(known, false) == 0 &&
+           absl::c_all_of(tasks, [&](const Task& task) {
+             return !task.transforms() ||
+                    absl::c_is_permutation(task.lines, FreeAxes(task));
+           });
+  }
+
+  // Carries the lines across `read`, from the end where they are `known`.
+  bool Join(int maker, int reader, const Read& read, std::vector<bool>& known) {
+    std::vector<int>& made = pass_.tasks[maker].lines;
+    Task& task = pass_.tasks[reader];
+    if (!known[maker] && !known[reader]) return true;
+    if (!known[maker]) {
+      for (const int axis : task.lines) {
+        made.push_back(
+            static_cast<int>(absl::c_find(read.sources, Source{axis, true}) -
+                             read.sources.begin()));
+        if (made.back() == std::ssize(read.sources)) return false;
+      }
+    }
+    std::vector<int> lines;
+    for (const int axis : made) {
+      if (!read.sources[axis].exact) return false;
+      lines.push_back(read.sources[axis].axis);
+    }
+    if (known[reader] && lines != task.lines) return false;
+    task.lines = std::move(lines);
+    if (!absl::c_linear_search(task.reads, maker)) task.reads.push_back(maker);
+    known[maker] = known[reader] = true;
+    return true;
+  }
+
+  void FindLeader(int index) {
+    Task& task = pass_.tasks[index];
+    for (const int read : task.reads) {
+      if (!task.transforms() &&
+          LocalShape(graph_, pass_.tasks[read]) == LocalShape(graph_, task))
+        task.leader = std::max(task.leader, read);
+    }
+    if (task.leader < 0) return;
+    const Task& leader = pass_.tasks[task.leader];
+    task.follows =
+        absl::c_all_of(members_[index]->reads, [&](const Read& read) {
+          return read.node != leader.node ||
+                 absl::c_equal(
+                     LocalAxes(graph_, leader), LocalAxes(graph_, task),
+                     [&](int theirs, int own) {
+                       return read.sources[theirs] == Source{own, true};
+                     });
+        });
+  }
+
+  // Each array that the pass moves votes for its fastest axis, by its size.
+  void OrderLines() {
+    const size_t count = pass_.tasks.front().lines.size();
+    // The last is for the local axes.
+    std::vector<double> votes(count + 1);
+    const auto vote = [&](const Task& task, const Read& read) {
+      const Node& node = graph_[read.node];
+      const std::optional<Place>& home = schedule_.homes[read.node];
+      const bool own =
+          read.node == task.node && !task.place.layout.strides.empty();
+      const std::vector<int64_t> strides =
+          own    ? task.place.layout.strides
+          : home ? home->layout.strides
+                 : plan::PackedStrides(node.shape);
+      int fastest = -1;
+      for (int axis = 0; axis < node.rank(); ++axis) {
+        if (strides[axis] != 0 && read.sources[axis].axis >= 0 &&
+            node.shape[axis] > 1 &&
+            (fastest < 0 ||
+             std::abs(strides[axis]) < std::abs(strides[fastest])))
+          fastest = axis;
+      }
+      if (fastest >= 0)
+        votes[absl::c_find(task.lines, read.sources[fastest].axis) -
+              task.lines.begin()] +=
+            static_cast<double>(node.elements()) * (node.complex ? 2 : 1);
+    };
+    for (int index = 0; index < std::ssize(members_); ++index) {
+      const Task& task = pass_.tasks[index];
+      for (const Read& read : members_[index]->reads) {
+        if (MakerOf(read.node) < 0) vote(task, read);
+      }
+      Read itself = {task.node};
+      for (int axis = 0; axis < graph_[task.node].rank(); ++axis)
+        itself.sources.push_back({axis});
+      if (pass_.LastReader(index) == index) vote(task, itself);
+    }
+    if (count == 0) return;
+    const auto first = std::max_element(votes.begin(), votes.end() - 1);
+    pass_.columns = *first > votes.back();
+    for (Task& task : pass_.tasks) {
+      const auto axis = task.lines.begin() + (first - votes.begin());
+      std::rotate(task.lines.begin(), axis, axis + 1);
+    }
+    for (const int axis : pass_.tasks.front().lines)
+      pass_.axes.push_back({graph_[pass_.tasks.front().node].shape[axis]});
+  }
+
+  bool FindSums(const plan::Target& target) {
+    int64_t elements = 1;
+    for (int index = 0; index < std::ssize(members_); ++index) {
+      Task& task = pass_.tasks[index];
+      elements = std::max(elements, plan::Product(LocalShape(graph_, task)));
+      const int makes = members_[index]->makes;
+      if (makes < 0 || graph_[makes].op != Op::kSum) continue;
+      if (graph_[makes].elements() == 1) {
+        task.kind = Task::Kind::kTotal;
+        continue;
+      }
+      const bool loops = pass_.Count(true) > 1;
+      for (size_t line = 0; line < task.lines.size(); ++line) {
+        const bool summed =
+            absl::c_linear_search(graph_[makes].axes, task.lines[line]);
+        if (std::exchange(pass_.axes[line].summed, summed) != summed && loops)
+          return false;
+        if (summed) task.kind = Task::Kind::kAccumulate;
+      }
+    }
+    const int64_t terms = pass_.Count(true);
+    const int64_t busy =
+        kUnitElements * target.units / elements / pass_.Count(false);
+    const int64_t coalesced = terms > 1 && pass_.axes.front().summed &&
+                                      (pass_.columns || !pass_.transforms())
+                                  ? kCoalescedChunks
+                                  : 1;
+    // Powers of two, so that a new batch seldom changes the kernels.
+    pass_.chunks =
+        terms < 4 * kLeastTurns
+            ? 1
+            : std::bit_ceil<uint64_t>(std::max(
+                  std::min(std::max(busy, coalesced), terms / kLeastTurns),
+                  plan::DivideUp(terms, kMostTurns)));
+    return true;
+  }
+
+  const Schedule& schedule_;
+  const Graph& graph_;
+  const std::vector<const LooseTask*>& members_;
+  const std::vector<const LooseTask*> unsorted_ = members_;
+  Pass pass_;
+};
+
+}  // namespace
+
+std::optional<Pass> Fused(const Schedule& schedule,
+                          std::vector<const LooseTask*>& members,
+                          const plan::Target& target) {
+  if (members.size() > kMostTasks) return std::nullopt;
+  return Fuser(schedule, members).Run(target);
+}
+
+}  // namespace morpho::graph

@@ -1,0 +1,198 @@
+// A job as a value: arrays joined by expressions, views, transforms and sums.
+
+module;
+
+#include <complex>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+export module morpho.graph;
+
+export import morpho.plan;
+
+export namespace morpho::graph {
+
+// The most that a graph has of nodes; of inputs, of outputs and of scalars; of
+// transforms, sums and tables together; and of axes in an array.
+inline constexpr int kMaxNodes = 4096;
+inline constexpr int kMaxArguments = 64;
+inline constexpr int kMaxStages = 128;
+inline constexpr int kMaxRank = 16;
+// The most numbers of a table.
+inline constexpr int64_t kMaxTableNumbers = 1 << 24;
+
+// Slowest first.
+using Shape = std::vector<int64_t>;
+
+// How an array lies in memory.
+struct Layout {
+  plan::Scalar scalar = plan::Scalar::kSingle;
+  bool complex = false;
+  // In elements; empty for a packed array.
+  std::vector<int64_t> strides = {};
+
+  int element_bytes() const { return plan::Bytes(scalar) * (complex ? 2 : 1); }
+  bool operator==(const Layout&) const = default;
+};
+
+// In the formulas x, y and z are the operands, and i runs along Node::axis.
+enum class Op {
+  // Input or scalar Node::number.
+  kInput,
+  kScalar,
+  // Node::constant everywhere.
+  kConstant,
+  // Node::table, packed.
+  kTable,
+  // i.
+  kIndex,
+
+  // These take each element by itself, and broadcast as NumPy does.
+  kNegate,
+  kConjugate,
+  kReal,
+  kImaginary,
+  kAbsolute,
+  // |x|^2.
+  kNorm,
+  kAngle,
+  kSquareRoot,
+  kExp,
+  kLog,
+  kSine,
+  kCosine,
+  kTanh,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kPower,
+  kMinimum,
+  kMaximum,
+  // These three give 1 or 0.
+  kLess,
+  kLessOrEqual,
+  kEqual,
+  // x != 0 ? y : z.
+  kWhere,
+
+  // x[first + step * i], with Node::boundary beyond its ends.
+  kSlice,
+  // Axis a is axis Node::axes[a] of x, or if that is -1 a new one along which x
+  // is repeated. The axes of x that are left out have one element.
+  kArrange,
+  // result[i, j] = x[step * i + j].
+  kFrames,
+  // Its adjoint: result[i] is the sum over f of x[f, i - step * f].
+  kOverlapAdd,
+  // The operands, one after another.
+  kConcatenate,
+  // result[i] is the sum over t of table[t, i] * x[starts[i] + t].
+  kBanded,
+  // Over Node::axes, which are left with one element.
+  kSum,
+  kTransform,
+};
+
+// What lies beyond the ends of an axis, for at most its own length.
+enum class Boundary {
+  // It is never read.
+  kNone,
+  kZero,
+  kWrap,
+  // The mirror image about the end element, which is not repeated.
+  kReflect,
+};
+
+// One axis of a transform. Its sides have the extents of the operand and of the
+// node, and are padded and cropped as those of a plan::Description are.
+struct TransformedAxis {
+  int axis = 0;
+  int64_t length = 1;
+  plan::Basis basis = plan::Basis::kFourier;
+  plan::PerSide<int64_t> first = {};
+  plan::PerSide<plan::EndWeights> end_weights = {};
+
+  bool operator==(const TransformedAxis&) const = default;
+};
+
+struct Transform {
+  plan::Kind kind = plan::Kind::kComplex;
+  // Only a complex transform computes something else for it. In the others it
+  // reverses the order of the axes, so that they meet those of a forward one.
+  bool backward = false;
+  double scale = 1;
+  // A halved axis is the last.
+  std::vector<TransformedAxis> axes = {};
+  // Whether it runs as an ordinary plan, with nothing fused into it.
+  bool plain = false;
+
+  bool operator==(const Transform&) const = default;
+};
+
+// One array. Op says which of the fields after `complex` it has.
+struct Node {
+  Op op = Op::kConstant;
+  // Earlier nodes.
+  std::vector<int> operands = {};
+  Shape shape = {};
+  bool complex = false;
+  int number = 0;
+  std::complex<double> constant = 0;
+  int axis = 0;
+  int64_t first = 0;
+  int64_t step = 1;
+  Boundary boundary = Boundary::kNone;
+  std::vector<int> axes = {};
+  // Complex numbers are two in a row.
+  std::vector<double> table = {};
+  std::vector<int64_t> starts = {};
+  Transform transform = {};
+
+  int rank() const { return static_cast<int>(shape.size()); }
+  int64_t elements() const { return plan::Product(shape); }
+  bool operator==(const Node&) const = default;
+};
+
+// An input or an output. Its strides are not empty, unless its shape is.
+struct Argument {
+  int node = 0;
+  Layout layout = {};
+
+  bool operator==(const Argument&) const = default;
+};
+
+struct Graph {
+  std::vector<Node> nodes = {};
+  std::vector<Argument> inputs = {};
+  std::vector<Argument> outputs = {};
+  // How many real numbers an execution gives it.
+  int scalars = 0;
+
+  const Node& operator[](int node) const { return nodes[node]; }
+  const Node& OperandOf(const Node& node) const {
+    return nodes[node.operands.front()];
+  }
+  bool operator==(const Graph&) const = default;
+};
+
+// Whether `op` takes each element of its operands by itself.
+constexpr bool IsElementwise(Op op) {
+  return op >= Op::kNegate && op <= Op::kWhere;
+}
+
+// As in "multiply".
+std::string_view NameOf(Op op);
+
+// Double if any input or output is, and otherwise single.
+plan::Scalar PrecisionOf(const Graph& graph);
+
+// The number of `node` in `graph`, which gains it unless it has an equal one.
+int Intern(Graph& graph, Node node);
+
+// The transform `node` between packed arrays of `precision`.
+plan::Description DescriptionOf(const Graph& graph, const Node& node,
+                                plan::Scalar precision);
+
+}  // namespace morpho::graph

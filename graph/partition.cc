@@ -1,0 +1,309 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+module morpho.graph.partition;
+
+import morpho.assign;
+import morpho.graph.division;
+import morpho.graph.fusion;
+import morpho.graph.tasks;
+
+namespace morpho::graph {
+namespace {
+
+// A tile of several axes is tried up to this size. Several transforms may have
+// to share a workgroup's LDS, so one axis at a time is tried too.
+constexpr int64_t kMostTileBytes = 40 << 10;
+
+class Partitioner {
+ public:
+  Partitioner(Graph divided, const plan::Target& target)
+      : target_(target), schedule_{.graph = std::move(divided)} {
+    schedule_.precision = PrecisionOf(schedule_.graph);
+    tasks_ = TasksOf(schedule_);
+    clusters_.resize(tasks_.size());
+    absl::c_iota(clusters_, 0);
+  }
+
+  absl::StatusOr<Schedule> Run() && {
+    // The tasks were found from the outputs back.
+    for (int reader = std::ssize(tasks_) - 1; reader >= 0; --reader) {
+      for (const int maker : MakersFor(reader)) {
+        if (tasks_[maker].task.transforms()) TryToMerge(maker, reader);
+      }
+    }
+    for (int one = 0; one < std::ssize(tasks_); ++one) {
+      for (int other = 0; other < one; ++other) {
+        if (IsMap(one) && IsMap(other) && ShareAnArray(one, other))
+          TryToMerge(other, one);
+      }
+    }
+    for (int task = 0; task < std::ssize(tasks_); ++task)
+      MORPHO_RETURN_IF_ERROR(Append(clusters_[task]));
+    PlaceTemporaries();
+    return std::move(schedule_);
+  }
+
+ private:
+  const Graph& graph() const { return schedule_.graph; }
+  bool IsPlain(int task) const {
+    return tasks_[task].task.transforms() &&
+           graph()[tasks_[task].task.node].transform.plain;
+  }
+  bool IsMap(int task) const {
+    return (tasks_[task].makes < 0 ||
+            graph()[tasks_[task].makes].op != Op::kSum) &&
+           absl::c_none_of(MembersOf(clusters_[task]),
+                           [](const LooseTask* member) {
+                             return member->task.transforms();
+                           });
+  }
+  bool Reads(int task, int node) const {
+    return std::ranges::count(tasks_[task].reads, node, &Read::node) > 0;
+  }
+  bool ShareAnArray(int one, int other) const {
+    return absl::c_any_of(tasks_[one].reads, [&](const Read& read) {
+      return Reads(other, read.node);
+    });
+  }
+
+  std::vector<int> MakersFor(int reader) const {
+    std::vector<int> makers;
+    for (int task = std::ssize(tasks_) - 1; task >= 0; --task) {
+      if (Reads(reader, tasks_[task].makes)) makers.push_back(task);
+    }
+    return makers;
+  }
+
+  std::vector<const LooseTask*> MembersOf(int cluster) const {
+    std::vector<const LooseTask*> members;
+    for (size_t task = 0; task < tasks_.size(); ++task) {
+      if (clusters_[task] == cluster) members.push_back(&tasks_[task]);
+    }
+    return members;
+  }
+
+  // The other clusters that `cluster` reads from.
+  std::set<int> Before(int cluster) const {
+    std::set<int> before;
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      if (clusters_[task] != cluster) continue;
+      for (const int maker : MakersFor(task)) before.insert(clusters_[maker]);
+    }
+    before.erase(cluster);
+    return before;
+  }
+
+  bool WaitsForItself(int cluster) const {
+    std::set<int> seen;
+    for (std::set<int> pending = Before(cluster); !pending.empty();) {
+      const int next = pending.extract(pending.begin()).value();
+      if (seen.insert(next).second) pending.merge(Before(next));
+    }
+    return seen.contains(cluster);
+  }
+
+  void TryToMerge(int one, int other) {
+    if (clusters_[one] == clusters_[other] || IsPlain(one) || IsPlain(other))
+      return;
+    const std::vector<int> apart = clusters_;
+    absl::c_replace(clusters_, apart[other], apart[one]);
+    std::vector<const LooseTask*> members = MembersOf(apart[one]);
+    if (WaitsForItself(apart[one]) || !Fused(schedule_, members, target_))
+      clusters_ = apart;
+  }
+
+  // Appends the pass of `cluster`, after those that it reads from.
+  absl::Status Append(int cluster) {
+    if (!appended_.insert(cluster).second) return absl::OkStatus();
+    for (const int earlier : Before(cluster))
+      MORPHO_RETURN_IF_ERROR(Append(earlier));
+    std::vector<const LooseTask*> members = MembersOf(cluster);
+    return IsPlain(cluster) ? AppendPlain(members.front()->task)
+                            : AppendFused(std::move(members));
+  }
+
+  absl::Status AppendPlain(Task task) {
+    const Node& node = graph()[task.node];
+    const Place& input = schedule_.homes[node.operands.front()].value();
+    task.place = schedule_.homes[task.node].value();
+    plan::Description description =
+        DescriptionOf(graph(), node, schedule_.precision);
+    description.strides = {input.layout.strides, task.place.layout.strides};
+    description.input_scalar = input.layout.scalar;
+    description.real_input =
+        !input.layout.complex &&
+        !plan::IsReal(description.kind, plan::Side::kInput);
+    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                            plan::MakeProblem(description));
+    Pass pass = {.tasks = {task},
+                 .work = static_cast<int>(schedule_.buffers.size())};
+    MORPHO_ASSIGN_OR_RETURN(
+        pass.plain,
+        assign::Assign(problem, target_, assign::Strategy::kBalance));
+    schedule_.buffers.push_back({.end = pass.plain.value().work_bytes()});
+    used_.push_back({input.buffer, task.place.buffer, pass.work});
+    schedule_.passes.push_back(std::move(pass));
+    return absl::OkStatus();
+  }
+
+  absl::Status AppendFused(std::vector<const LooseTask*> members) {
+    std::optional<Pass> fused = Fused(schedule_, members, target_);
+    if (!fused)
+      return absl::InternalError("a pass of the graph fits no workgroup");
+    Pass pass = *std::move(fused);
+    std::vector<int>& used = used_.emplace_back();
+    std::vector<LooseTask> later_sums;
+    for (size_t index = 0; index < members.size(); ++index) {
+      const int makes = members[index]->makes;
+      if (makes < 0 || graph()[makes].op != Op::kSum) continue;
+      if (std::optional<LooseTask> rest =
+              PlaceSum(pass, pass.tasks[index], makes))
+        later_sums.push_back(*std::move(rest));
+    }
+    for (int index = std::ssize(members) - 1; index >= 0; --index) {
+      for (const Read& read : members[index]->reads) {
+        if (const std::optional<Place>& home = schedule_.homes[read.node])
+          used.push_back(home->buffer);
+      }
+      if (pass.tasks[index].transforms())
+        StoreIfReadLater(pass, index, members);
+    }
+    for (const Task& task : pass.tasks) {
+      if (!task.transforms()) used.push_back(task.place.buffer);
+    }
+    schedule_.passes.push_back(std::move(pass));
+    for (const LooseTask& sum : later_sums)
+      MORPHO_RETURN_IF_ERROR(AppendFused({&sum}));
+    return absl::OkStatus();
+  }
+
+  void StoreIfReadLater(Pass& pass, int index,
+                        std::span<const LooseTask* const> members) {
+    const Task transform = pass.tasks[index];
+    bool read = false;
+    for (int task = 0; task < std::ssize(tasks_); ++task)
+      read |= Reads(task, transform.node) &&
+              !absl::c_linear_search(members, &tasks_[task]);
+    if (!read) return;
+    for (Task& task : pass.tasks) {
+      for (int& each : task.reads) each += each > index ? 1 : 0;
+      task.leader += task.leader > index ? 1 : 0;
+    }
+    const Node& node = graph()[transform.node];
+    pass.tasks.insert(pass.tasks.begin() + index + 1,
+                      {.node = transform.node,
+                       .place = schedule_.homes[transform.node].emplace(
+                           AddTemporary(schedule_, node.shape, node.complex)),
+                       .lines = transform.lines,
+                       .reads = {index},
+                       .leader = index,
+                       .follows = true});
+  }
+
+  // Gives `task` its place. If that has only partial sums, it returns the task
+  // that adds them.
+  std::optional<LooseTask> PlaceSum(const Pass& pass, Task& task, int sum) {
+    Node partial = {.op = Op::kInput,
+                    .shape = graph()[task.node].shape,
+                    .complex = graph()[sum].complex};
+    if (task.kind == Task::Kind::kTotal) {
+      partial.shape = graph()[sum].shape;
+      // The lines of a workgroup that transforms are not yet known, so it has a
+      // number for each.
+      partial.shape.back() = pass.transforms()
+                                 ? pass.lines()
+                                 : plan::DivideUp(pass.lines(), MapLines(pass));
+    }
+    int64_t chunks = pass.chunks;
+    for (size_t line = 0;
+         line < task.lines.size() && task.kind == Task::Kind::kAccumulate;
+         ++line) {
+      if (pass.axes[line].summed)
+        partial.shape[task.lines[line]] = std::exchange(chunks, 1);
+    }
+    if (partial.shape == graph()[sum].shape) {
+      task.place = schedule_.homes[sum].value();
+      return std::nullopt;
+    }
+    task.place = AddTemporary(schedule_, partial.shape, partial.complex);
+    Read read = {static_cast<int>(graph().nodes.size())};
+    for (int axis = 0; axis < partial.rank(); ++axis)
+      read.sources.push_back({axis, true});
+    schedule_.graph.nodes.push_back(std::move(partial));
+    schedule_.homes.emplace_back(task.place);
+    return LooseTask{{.node = read.node}, sum, {read}};
+  }
+
+  // Each takes the first gap that is free for all the passes that it lives
+  // through.
+  void PlaceTemporaries() {
+    std::vector<int> last_use(schedule_.buffers.size());
+    for (int pass = 0; pass < std::ssize(used_); ++pass) {
+      for (const int buffer : used_[pass]) last_use[buffer] = pass;
+    }
+    std::map<int64_t, int> alive;
+    std::set<int> placed;
+    for (int pass = 0; pass < std::ssize(used_); ++pass) {
+      std::erase_if(alive, [&](const auto& entry) {
+        return last_use[entry.second] < pass;
+      });
+      for (const int number : used_[pass]) {
+        Buffer& buffer = schedule_.buffers[number];
+        if (buffer.role != Buffer::Role::kTemporary || buffer.end == 0 ||
+            !placed.insert(number).second)
+          continue;
+        for (const auto& [start, other] : alive) {
+          if (buffer.number + buffer.end <= start) break;
+          buffer.number = plan::RoundUp(start + schedule_.buffers[other].end,
+                                        assign::kTemporaryAlignment);
+        }
+        alive[buffer.number] = number;
+        schedule_.work_bytes =
+            std::max(schedule_.work_bytes, buffer.number + buffer.end);
+      }
+    }
+  }
+
+  const plan::Target& target_;
+  Schedule schedule_;
+  std::vector<LooseTask> tasks_;
+  // For each task, one of those that share its pass.
+  std::vector<int> clusters_;
+  std::set<int> appended_;
+  // The buffers of each pass.
+  std::vector<std::vector<int>> used_;
+};
+
+}  // namespace
+
+absl::StatusOr<Schedule> Partition(const Graph& graph,
+                                   const plan::Target& target) {
+  const Graph tiled = Divided(
+      graph, kMostTileBytes / (2 * plan::Bytes(PrecisionOf(graph))), target);
+  MORPHO_ASSIGN_OR_RETURN(Schedule best, Partitioner(tiled, target).Run());
+  if (CountPasses(best) == 1) return best;
+  Graph axis_by_axis = Divided(graph, 0, target);
+  if (axis_by_axis == tiled) return best;
+  MORPHO_ASSIGN_OR_RETURN(Schedule other,
+                          Partitioner(std::move(axis_by_axis), target).Run());
+  return CountPasses(other) < CountPasses(best) ? std::move(other)
+                                                : std::move(best);
+}
+
+}  // namespace morpho::graph

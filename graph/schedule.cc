@@ -1,0 +1,126 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+module morpho.graph.schedule;
+
+namespace morpho::graph {
+namespace {
+
+constexpr int kMapRounds = 4;
+constexpr int kTotalRounds = 32;
+
+std::string NameOf(const Buffer& buffer) {
+  constexpr const char* kNames[] = {"input ", "output ", "the work buffer at "};
+  return absl::StrCat(kNames[static_cast<int>(buffer.role)], buffer.number);
+}
+
+std::string ToString(const Schedule& schedule, const Task& task) {
+  const Node& node = schedule.graph[task.node];
+  const std::string shape =
+      absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
+  if (!task.transforms()) {
+    constexpr const char* kVerbs[] = {"", "store ", "sum ", "total "};
+    return absl::StrCat(kVerbs[static_cast<int>(task.kind)],
+                        graph::NameOf(node.op), " ", shape, " -> ",
+                        NameOf(schedule.buffers[task.place.buffer]));
+  }
+  constexpr const char* kKinds[] = {"complex", "real", "real", "trigonometric"};
+  std::string text =
+      absl::StrCat(node.transform.backward ? "backward " : "forward ",
+                   kKinds[static_cast<int>(node.transform.kind)], " transform");
+  for (const TransformedAxis& each : node.transform.axes)
+    absl::StrAppend(&text, ", ", each.length, " along axis ", each.axis);
+  return absl::StrCat(text, ", to ", shape);
+}
+
+}  // namespace
+
+int64_t Pass::Count(bool summed) const {
+  int64_t count = 1;
+  for (const LineAxis& axis : axes)
+    count *= axis.summed == summed ? axis.extent : 1;
+  return count;
+}
+
+int Pass::LastReader(int task) const {
+  int reader = std::ssize(tasks) - 1;
+  while (reader > task && !absl::c_linear_search(tasks[reader].reads, task))
+    --reader;
+  return reader;
+}
+
+bool Pass::Overlays(int task) const {
+  const auto next =
+      std::find_if(tasks.begin() + task + 1, tasks.end(),
+                   [](const Task& each) { return each.transforms(); });
+  return LastReader(task) <= next - tasks.begin();
+}
+
+std::vector<int> LocalAxes(const Graph& graph, const Task& task) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < graph[task.node].rank(); ++axis) {
+    if (graph[task.node].shape[axis] > 1 &&
+        !absl::c_linear_search(task.lines, axis))
+      axes.push_back(axis);
+  }
+  return axes;
+}
+
+Shape LocalShape(const Graph& graph, const Task& task) {
+  Shape shape;
+  for (const int axis : LocalAxes(graph, task))
+    shape.push_back(graph[task.node].shape[axis]);
+  return shape;
+}
+
+int64_t MapLines(const Pass& pass) {
+  const int64_t usual = kMapThreads * kMapRounds;
+  if (pass.turns() > 1) return kMapThreads;
+  return pass.tasks.front().kind == Task::Kind::kTotal && pass.lines() > usual
+             ? kMapThreads * kTotalRounds
+             : usual;
+}
+
+int CountPasses(const Schedule& schedule) {
+  int count = 0;
+  for (const Pass& pass : schedule.passes)
+    count += pass.plain ? std::ssize(pass.plain->passes) : 1;
+  return count;
+}
+
+std::string ToString(const Schedule& schedule) {
+  std::string text;
+  int count = 0;
+  for (const Pass& pass : schedule.passes) {
+    absl::StrAppend(&text, "pass ", ++count);
+    if (pass.plain) {
+      const int others = std::ssize(pass.plain->passes) - 1;
+      absl::StrAppend(&text,
+                      others > 0 ? absl::StrCat(" to ", count += others) : "",
+                      ": a plan of its own\n");
+    } else {
+      absl::StrAppend(&text, ": ", pass.lines(),
+                      !pass.transforms() ? " elements"
+                      : pass.columns     ? " columns"
+                                         : " rows",
+                      pass.turns() > 1
+                          ? absl::StrCat(", ", pass.turns(), " turns each")
+                          : "",
+                      "\n");
+    }
+    for (const Task& task : pass.tasks)
+      absl::StrAppend(&text, "  ", ToString(schedule, task), "\n");
+  }
+  return absl::StrCat(text, "work buffer: ", schedule.work_bytes, " bytes\n");
+}
+
+}  // namespace morpho::graph

@@ -1,0 +1,128 @@
+// A graph cut into passes, with a place in memory for all that lies between
+// them.
+
+module;
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+export module morpho.graph.schedule;
+
+export import morpho.graph;
+export import morpho.assign.schedule;
+
+export namespace morpho::graph {
+
+// One of the caller's arrays, or a part of the work buffer.
+struct Buffer {
+  enum class Role { kInput, kOutput, kTemporary };
+
+  Role role = Role::kTemporary;
+  // Of the input or the output; of a temporary, its first byte.
+  int64_t number = 0;
+  // The bytes that it lies in, from its element zero on.
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// An array within a buffer.
+struct Place {
+  int buffer = 0;
+  // In elements.
+  int64_t offset = 0;
+  Layout layout = {};
+};
+
+// One part of a pass's work on a tile.
+struct Task {
+  enum class Kind {
+    // Transforms the operand of `node`. The result stays in the workgroup.
+    kTransform,
+    // These write to `place`: the elements of `node`; their sums over the
+    // pass's
+    // summed axes, for each chunk; the sum of all that the workgroup has.
+    kStore,
+    kAccumulate,
+    kTotal,
+  };
+
+  Kind kind = Kind::kStore;
+  int node = 0;
+  Place place = {};
+  // Whether `place` is the home of `node`, which so must be computed, not read.
+  bool defines = false;
+  // The axis of `node` for each of the pass's. Its others are local to a tile.
+  std::vector<int> lines = {};
+  // The earlier tasks whose results it reads.
+  std::vector<int> reads = {};
+  // One of those with as many elements along each local axis. A thread then
+  // takes the elements that it holds of that one. -1 for none.
+  int leader = -1;
+  // Whether it reads no other elements of its leader.
+  bool follows = false;
+
+  bool transforms() const { return kind == Kind::kTransform; }
+};
+
+// An axis that counts the lines of a pass, as its tasks have it in common.
+struct LineAxis {
+  int64_t extent = 1;
+  // Whether a workgroup loops over it instead.
+  bool summed = false;
+};
+
+// One trip through memory.
+struct Pass {
+  std::vector<Task> tasks = {};
+  // Fastest first.
+  std::vector<LineAxis> axes = {};
+  // The terms of its sums are dealt out to this many lines, which are counted
+  // in the place of the first summed axis.
+  int64_t chunks = 1;
+  // Whether neighbours in memory are mostly on neighbouring lines.
+  bool columns = false;
+  // If set, its one task is an ordinary plan, with this work buffer.
+  std::optional<assign::Schedule> plain = {};
+  int work = 0;
+
+  // The product of the extents that are `summed`, or not.
+  int64_t Count(bool summed) const;
+  int64_t lines() const { return Count(false) * chunks; }
+  int64_t turns() const { return plan::DivideUp(Count(true), chunks); }
+  bool transforms() const { return tasks.front().transforms(); }
+  // The last task that reads `task`; itself if none does.
+  int LastReader(int task) const;
+  // Whether the result of `task` is done with before another transform needs
+  // the LDS.
+  bool Overlays(int task) const;
+};
+
+struct Schedule {
+  Graph graph = {};
+  plan::Scalar precision = plan::Scalar::kSingle;
+  // The inputs, the outputs, and then the temporaries.
+  std::vector<Buffer> buffers = {};
+  // Where each node is read from, by the passes that do not compute it.
+  std::vector<std::optional<Place>> homes = {};
+  std::vector<Pass> passes = {};
+  int64_t work_bytes = 0;
+};
+
+// The axes of the node of `task` that are local and have several elements, and
+// their extents.
+std::vector<int> LocalAxes(const Graph& graph, const Task& task);
+Shape LocalShape(const Graph& graph, const Task& task);
+
+// The lines of a workgroup, in a pass that transforms nothing.
+inline constexpr int kMapThreads = 256;
+int64_t MapLines(const Pass& pass);
+
+// How many trips through memory it takes. A plain transform may take several.
+int CountPasses(const Schedule& schedule);
+
+// For people to read.
+std::string ToString(const Schedule& schedule);
+
+}  // namespace morpho::graph

@@ -1,0 +1,47 @@
+// Chooses the lines and the threads that the transforms of a pass share, and
+// the radices of each.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.graph.shaping;
+
+export import morpho.graph.schedule;
+
+export namespace morpho::graph {
+
+// The kernel of a pass.
+struct Shaping {
+  int64_t lines = 1;
+  int threads = 1;
+  // For each task that transforms.
+  std::vector<plan::Route> routes = {};
+  std::vector<plan::Shape> shapes = {};
+  // For a thread.
+  int registers = 0;
+  // Whether it fits even if no result stays in registers that could.
+  bool sure = true;
+  double cycles = 0;
+};
+
+// The bytes that the result of `task` takes in LDS, and the elements from one
+// of its lines to the next there.
+int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
+                  int64_t lines);
+int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines);
+
+// Whether `pass` has a shaping that is sure to fit.
+bool CanShape(const Schedule& schedule, const Pass& pass,
+              const plan::Target& target);
+
+// All its shapings, fastest first.
+std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
+                                const plan::Target& target);
+
+// One for each task that transforms.
+std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,
+                                    const plan::Target& target);
+
+}  // namespace morpho::graph

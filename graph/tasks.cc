@@ -1,0 +1,237 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.graph.tasks;
+
+namespace morpho::graph {
+namespace {
+
+// A task computes a node for at most this many different elements. Beyond that,
+// views of views would make its code grow exponentially.
+constexpr int kMostViews = 8;
+
+Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
+                  const Argument& argument) {
+  const Node& node = schedule.graph[argument.node];
+  const int bytes = argument.layout.element_bytes();
+  Buffer buffer = {role, number, 0, node.elements() > 0 ? bytes : 0};
+  for (int axis = 0; axis < node.rank() && node.elements() > 0; ++axis) {
+    const int64_t reach =
+        argument.layout.strides[axis] * (node.shape[axis] - 1) * bytes;
+    (reach < 0 ? buffer.begin : buffer.end) += reach;
+  }
+  schedule.buffers.push_back(buffer);
+  return {static_cast<int>(schedule.buffers.size()) - 1, 0, argument.layout};
+}
+
+// Those of `operand`, one of `node`, whose own are `sources`.
+std::vector<Source> SourcesOf(const Node& node, const Node& operand,
+                              std::vector<Source> sources) {
+  if (IsElementwise(node.op)) {
+    sources.erase(sources.begin(), sources.end() - operand.rank());
+  } else if (node.op == Op::kArrange) {
+    std::vector<Source> arranged(operand.rank());
+    for (int axis = 0; axis < node.rank(); ++axis) {
+      if (node.axes[axis] >= 0) arranged[node.axes[axis]] = sources[axis];
+    }
+    sources = std::move(arranged);
+  } else {
+    if (node.op == Op::kFrames) sources.erase(sources.begin() + node.axis);
+    sources[node.axis].exact = false;
+    if (node.op == Op::kOverlapAdd)
+      sources.insert(sources.begin() + node.axis, Source());
+  }
+  for (int axis = 0; axis < operand.rank(); ++axis) {
+    if (operand.shape[axis] == 1) sources[axis] = {};
+  }
+  return sources;
+}
+
+class Finder {
+ public:
+  explicit Finder(Schedule& schedule)
+      : schedule_(schedule),
+        graph_(schedule.graph),
+        uses_(graph_.nodes.size()) {}
+
+  std::vector<LooseTask> Run() && {
+    schedule_.homes.resize(graph_.nodes.size());
+    for (int number = 0; number < std::ssize(graph_.inputs); ++number)
+      schedule_.homes[graph_.inputs[number].node] = AddArgument(
+          schedule_, Buffer::Role::kInput, number, graph_.inputs[number]);
+    for (int number = 0; number < std::ssize(graph_.outputs); ++number)
+      Deliver(graph_.outputs[number].node,
+              AddArgument(schedule_, Buffer::Role::kOutput, number,
+                          graph_.outputs[number]),
+              -1);
+    for (int node = std::ssize(graph_.nodes) - 1; node >= 0; --node) {
+      if (uses_[node].needed) Visit(node);
+    }
+    for (LooseTask& loose : tasks_) FindReads(loose);
+    return std::move(tasks_);
+  }
+
+ private:
+  struct Uses {
+    bool needed = false;
+    // Whether it must be in memory, and whether a task would compute an element
+    // of it several times.
+    bool stored = false;
+    bool repeated = false;
+    // For each task, the chains of views through which it is reached.
+    std::map<int, std::set<int>> views;
+  };
+
+  static bool IsWhole(const Node& node) {
+    return node.op == Op::kSum || node.transform.plain;
+  }
+
+  void AddTask(Task task, int makes) {
+    const int root =
+        task.transforms() ? graph_[task.node].operands.front() : task.node;
+    uses_[root].needed = true;
+    uses_[root].views[std::ssize(tasks_)].insert(0);
+    tasks_.push_back({std::move(task), makes});
+  }
+
+  // Has `number` written to `place`, as a part of the node `makes`.
+  void Deliver(int number, Place place, int makes) {
+    const Node& node = graph_[number];
+    if (node.elements() == 0) return;
+    if (node.op == Op::kConcatenate) {
+      for (const int part : node.operands) {
+        Deliver(part, place, makes);
+        place.offset +=
+            graph_[part].shape[node.axis] * place.layout.strides[node.axis];
+      }
+    } else if (node.op == Op::kArrange &&
+               node.elements() == graph_.OperandOf(node).elements()) {
+      const std::vector<int64_t> strides =
+          std::exchange(place.layout.strides,
+                        std::vector<int64_t>(graph_.OperandOf(node).rank()));
+      for (int axis = 0; axis < node.rank(); ++axis) {
+        if (node.axes[axis] >= 0)
+          place.layout.strides[node.axes[axis]] = strides[axis];
+      }
+      Deliver(node.operands.front(), std::move(place), makes);
+    } else if (makes < 0 && IsWhole(node) && !schedule_.homes[number] &&
+               place.layout.scalar == schedule_.precision &&
+               place.layout.complex == node.complex) {
+      schedule_.homes[number] = std::move(place);
+      uses_[number].needed = true;
+    } else {
+      AddTask({.node = number,
+               .place = std::move(place),
+               .defines = number == makes},
+              makes);
+    }
+  }
+
+  bool MustBeStored(int number) const {
+    const Node& node = graph_[number];
+    const Uses& uses = uses_[number];
+    size_t views = 0;
+    for (const auto& [task, chains] : uses.views)
+      views = std::max(views, chains.size());
+    const auto is_transform = [&](int operand) {
+      return graph_[operand].op == Op::kTransform;
+    };
+    return uses.stored || (!node.operands.empty() && views > kMostViews) ||
+           ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
+            (uses.repeated || views > 1)) ||
+           (node.op == Op::kConcatenate &&
+            absl::c_all_of(node.operands, is_transform));
+  }
+
+  void Visit(int number) {
+    const Node& node = graph_[number];
+    std::optional<Place>& home = schedule_.homes[number];
+    if (node.op == Op::kInput) return;
+    if (IsWhole(node) && !home)
+      home = AddTemporary(schedule_, node.shape, node.complex);
+    if (node.op == Op::kSum)
+      return AddTask({.node = node.operands.front()}, number);
+    if (node.op == Op::kTransform) {
+      uses_[node.operands.front()].stored |= node.transform.plain;
+      return AddTask({Task::Kind::kTransform, number}, number);
+    }
+    Uses& uses = uses_[number];
+    if (MustBeStored(number)) {
+      uses = {};
+      home = AddTemporary(schedule_, node.shape, node.complex);
+      Deliver(number, *home, number);
+    }
+    if (uses.views.empty()) return;
+    const bool overlaps = node.op == Op::kFrames || node.op == Op::kBanded ||
+                          node.op == Op::kOverlapAdd;
+    for (const int operand : node.operands) {
+      Uses& below = uses_[operand];
+      below.needed = true;
+      below.repeated |= uses.repeated || overlaps ||
+                        ((IsElementwise(node.op) || node.op == Op::kArrange) &&
+                         graph_[operand].elements() < node.elements());
+      for (const auto& [task, chains] : uses.views) {
+        for (const int chain : chains)
+          below.views[task].insert(IsElementwise(node.op) ? chain : ++chains_);
+      }
+    }
+  }
+
+  void FindReads(LooseTask& loose) const {
+    const Task& task = loose.task;
+    const Node& own = graph_[task.node];
+    Read first = {task.transforms() ? own.operands.front() : task.node};
+    for (int axis = 0; axis < own.rank(); ++axis)
+      first.sources.push_back({axis, true});
+    for (const TransformedAxis& each : own.transform.axes)
+      first.sources[each.axis].exact = !task.transforms();
+    std::set<Read> pending = {first};
+    while (!pending.empty()) {
+      const Read read =
+          std::move(pending.extract(std::prev(pending.end())).value());
+      const Node& node = graph_[read.node];
+      if ((node.op == Op::kTransform || schedule_.homes[read.node]) &&
+          !(task.defines && read.node == task.node)) {
+        loose.reads.push_back(read);
+        continue;
+      }
+      for (const int operand : node.operands)
+        pending.insert(
+            {operand, SourcesOf(node, graph_[operand], read.sources)});
+    }
+  }
+
+  Schedule& schedule_;
+  const Graph& graph_;
+  std::vector<Uses> uses_;
+  std::vector<LooseTask> tasks_;
+  int chains_ = 0;
+};
+
+}  // namespace
+
+std::vector<LooseTask> TasksOf(Schedule& schedule) {
+  return Finder(schedule).Run();
+}
+
+Place AddTemporary(Schedule& schedule, const Shape& shape, bool complex) {
+  Place place = {static_cast<int>(schedule.buffers.size()),
+                 0,
+                 {schedule.precision, complex, plan::PackedStrides(shape)}};
+  schedule.buffers.push_back(
+      {.end = plan::Product(shape) * place.layout.element_bytes()});
+  return place;
+}
+
+}  // namespace morpho::graph

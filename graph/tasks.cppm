@@ -1,0 +1,48 @@
+// The tasks of a divided graph, and what each reads, before they are gathered
+// into passes.
+
+module;
+
+#include <vector>
+
+export module morpho.graph.tasks;
+
+export import morpho.graph.schedule;
+
+export namespace morpho::graph {
+
+// What moves an axis of an array that a task reads.
+struct Source {
+  // An axis of the task; -1 if none does.
+  int axis = -1;
+  // Whether the two have the same extent, and always the same index.
+  bool exact = false;
+
+  auto operator<=>(const Source&) const = default;
+};
+
+// One way in which a task reads an input, a transform, or what another stores.
+struct Read {
+  int node = 0;
+  // One for each axis of `node`.
+  std::vector<Source> sources = {};
+
+  auto operator<=>(const Read&) const = default;
+};
+
+struct LooseTask {
+  Task task = {};
+  // The node that it helps to make, which others wait for; -1 for an output.
+  int makes = -1;
+  std::vector<Read> reads = {};
+};
+
+// Gives `schedule`, which has its graph, the homes of all but its transforms
+// that are not plain. The task of a sum is a store of its operand, with no
+// place yet.
+std::vector<LooseTask> TasksOf(Schedule& schedule);
+
+// A new packed temporary.
+Place AddTemporary(Schedule& schedule, const Shape& shape, bool complex);
+
+}  // namespace morpho::graph

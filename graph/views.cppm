@@ -1,0 +1,57 @@
+// The nodes that move elements, or add them up. Axes are negative from the end.
+// An error names the operation; an axis that is out of range is OutOfRange.
+
+module;
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+export module morpho.graph.views;
+
+export import morpho.graph;
+
+export namespace morpho::graph {
+
+// `axis` of an array of `rank` as an index from 0.
+absl::StatusOr<int> AxisOf(Op op, int axis, int rank);
+
+// The `count` elements x[first + step * i] along `axis`.
+absl::StatusOr<int> Slice(Graph& graph, int x, int axis, int64_t first,
+                          int64_t step, int64_t count,
+                          Boundary boundary = Boundary::kNone);
+
+// As Op::kArrange. The new axes have the extents that `shape` has there, or one
+// element if it is empty.
+absl::StatusOr<int> Arrange(Graph& graph, int x, std::vector<int> axes,
+                            const Shape& shape = {});
+
+// `x`, repeated as NumPy would to have `shape`.
+absl::StatusOr<int> BroadcastTo(Graph& graph, int x, const Shape& shape);
+
+// Replaces `axis` with two: the whole frames that start `hop` apart, and their
+// `length` elements.
+absl::StatusOr<int> Frames(Graph& graph, int x, int axis, int64_t length,
+                           int64_t hop);
+
+// Replaces `axis` and the one before it with the sum of such frames.
+absl::StatusOr<int> OverlapAdd(Graph& graph, int x, int axis, int64_t hop);
+
+absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts, int axis);
+
+// The product along `axis` with `matrix`, which has `rows` rows, each as long
+// as that axis. It costs as much as the widest run between a row's zeros.
+absl::StatusOr<int> Banded(Graph& graph, int x, int axis, int64_t rows,
+                           std::span<const double> matrix);
+
+// The same for rows that hold `bands`, from the columns `starts` on.
+absl::StatusOr<int> Banded(Graph& graph, int x, int axis,
+                           std::vector<int64_t> starts,
+                           const std::vector<std::vector<double>>& bands);
+
+// The summed axes are left with one element if it `keeps` them.
+absl::StatusOr<int> Sum(Graph& graph, int x, std::vector<int> axes, bool keeps);
+
+}  // namespace morpho::graph

@@ -1,0 +1,229 @@
+module;
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+module morpho.runtime.graph_executable;
+
+import morpho.base.parallel;
+import morpho.codegen;
+import morpho.graph.partition;
+import morpho.twiddle;
+
+namespace morpho::runtime {
+namespace {
+
+using Role = graph::Buffer::Role;
+
+bool IsAligned(const void* pointer, int bytes) {
+  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
+}
+
+std::string NameOf(const graph::Buffer& buffer) {
+  return buffer.role == Role::kTemporary
+             ? "the work buffer"
+             : absl::StrCat(buffer.role == Role::kInput ? "input " : "output ",
+                            buffer.number);
+}
+
+const graph::Layout& LayoutOf(const graph::Graph& graph,
+                              const graph::Buffer& buffer) {
+  return (buffer.role == Role::kInput ? graph.inputs
+                                      : graph.outputs)[buffer.number]
+      .layout;
+}
+
+bool Overlap(const Region& one, const Region& other) {
+  const auto at = [](const Region& region, int64_t byte) {
+    return reinterpret_cast<intptr_t>(region.pointer) + byte;
+  };
+  return one.end > one.begin && other.end > other.begin &&
+         at(one, one.begin) < at(other, other.end) &&
+         at(other, other.begin) < at(one, one.end);
+}
+
+}  // namespace
+
+GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
+    : device_(device),
+      schedule_(std::move(schedule)),
+      work_(device, schedule_.work_bytes) {}
+
+absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
+    Device& device, const graph::Graph& graph) {
+  MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
+                          graph::Partition(graph, device.target()));
+  std::unique_ptr<GraphExecutable> executable(
+      new GraphExecutable(device, std::move(schedule)));
+  for (const graph::Pass& pass : executable->schedule_.passes) {
+    std::unique_ptr<Executable>& plan = executable->plans_.emplace_back();
+    if (!pass.plain) continue;
+    MORPHO_ASSIGN_OR_RETURN(plan, Executable::Create(device, *pass.plain));
+  }
+  MORPHO_RETURN_IF_ERROR(executable->KernelsFor(/*aligned=*/true).status());
+  return executable;
+}
+
+absl::StatusOr<GraphExecutable::Kernel> GraphExecutable::Load(
+    const graph::Pass& pass, bool aligned) const {
+  if (pass.plain) return Kernel();
+  MORPHO_ASSIGN_OR_RETURN(ChosenKernel chosen,
+                          ChooseKernel(schedule_, pass, device_.target(),
+                                       aligned, device_.kind() != "sim"));
+  auto& [program, numbers, groups] = chosen.kernel;
+  Kernel kernel = {std::move(numbers), groups, program.threads};
+  for (const twiddle::Table& table : program.tables)
+    kernel.buffers.push_back(
+        twiddle::IsConstant(table) ? -1 : static_cast<int>(table.step));
+  std::vector<codegen::Entry> entries = {{{std::move(program)}}};
+  MORPHO_ASSIGN_OR_RETURN(kernel.tables, UploadTables(device_, entries));
+  MORPHO_ASSIGN_OR_RETURN(kernel.module, device_.Load(std::move(entries)));
+  return kernel;
+}
+
+absl::StatusOr<std::span<const GraphExecutable::Kernel>>
+GraphExecutable::KernelsFor(bool aligned) const {
+  const std::scoped_lock lock(loading_);
+  std::vector<Kernel>& kernels = variants_[aligned];
+  if (kernels.size() == schedule_.passes.size()) return kernels;
+  std::vector<absl::StatusOr<Kernel>> loaded(schedule_.passes.size());
+  ParallelFor(std::ssize(loaded), 1, [&](int64_t pass) {
+    loaded[pass] = Load(schedule_.passes[pass], aligned);
+  });
+  for (const absl::StatusOr<Kernel>& kernel : loaded)
+    MORPHO_RETURN_IF_ERROR(kernel.status());
+  for (absl::StatusOr<Kernel>& kernel : loaded)
+    kernels.push_back(*std::move(kernel));
+  return kernels;
+}
+
+Region GraphExecutable::RegionOf(int buffer,
+                                 const GraphArguments& arguments) const {
+  const auto& [role, number, begin, end] = schedule_.buffers[buffer];
+  if (role == Role::kTemporary)
+    return {
+        end == 0 ? nullptr : static_cast<std::byte*>(arguments.work) + number,
+        begin, end};
+  return {static_cast<std::byte*>(
+              role == Role::kInput ? const_cast<void*>(arguments.inputs[number])
+                                   : arguments.outputs[number]),
+          begin, end};
+}
+
+absl::Status GraphExecutable::Check(const GraphArguments& arguments) const {
+  const graph::Graph& graph = schedule_.graph;
+  if (arguments.inputs.size() != graph.inputs.size() ||
+      arguments.outputs.size() != graph.outputs.size() ||
+      std::ssize(arguments.scalars) != graph.scalars)
+    return Invalid("the graph has ", graph.inputs.size(), " inputs, ",
+                   graph.outputs.size(), " outputs and ", graph.scalars,
+                   " scalars, but is given ", arguments.inputs.size(), ", ",
+                   arguments.outputs.size(), " and ", arguments.scalars.size());
+  const Region work = {static_cast<std::byte*>(arguments.work), 0,
+                       arguments.work != nullptr ? schedule_.work_bytes : 0};
+  if (work.end > arguments.work_bytes)
+    return Invalid("the work buffer has ", arguments.work_bytes,
+                   " bytes, but needs ", work.end);
+  if (work.end > 0 &&
+      !IsAligned(work.pointer, 2 * plan::Bytes(schedule_.precision)))
+    return Invalid("the work buffer is not aligned as a complex number is");
+  for (int number = 0;
+       number < std::ssize(graph.inputs) + std::ssize(graph.outputs);
+       ++number) {
+    const graph::Buffer& buffer = schedule_.buffers[number];
+    const Region region = RegionOf(number, arguments);
+    if (buffer.end == 0) continue;
+    if (region.pointer == nullptr) return Invalid(NameOf(buffer), " is null");
+    if (!IsAligned(region.pointer, plan::Bytes(LayoutOf(graph, buffer).scalar)))
+      return Invalid(NameOf(buffer), " is not aligned as its numbers are");
+    if (Overlap(region, work))
+      return Invalid(NameOf(buffer), " overlaps the work buffer");
+    for (int other = 0; other < number && buffer.role == Role::kOutput;
+         ++other) {
+      if (Overlap(region, RegionOf(other, arguments)))
+        return Invalid(NameOf(buffer), " overlaps ",
+                       NameOf(schedule_.buffers[other]));
+    }
+  }
+  return absl::OkStatus();
+}
+
+Arguments GraphExecutable::ArgumentsOf(const graph::Pass& plain,
+                                       const GraphArguments& arguments) const {
+  const graph::Task& task = plain.tasks.front();
+  const graph::Node& node = schedule_.graph[task.node];
+  const auto pointer = [&](const graph::Place& place) {
+    return RegionOf(place.buffer, arguments).pointer +
+           place.offset * place.layout.element_bytes();
+  };
+  const Region work = RegionOf(plain.work, arguments);
+  return {.input = {pointer(schedule_.homes[node.operands.front()].value())},
+          .output = {pointer(task.place)},
+          .backward = node.transform.backward,
+          .scale = node.transform.scale,
+          .stream = arguments.stream,
+          .work = work.pointer,
+          .work_bytes = work.end};
+}
+
+absl::Status GraphExecutable::Enqueue(const Kernel& kernel,
+                                      const GraphArguments& arguments) const {
+  std::vector<Region> tables = kernel.tables.regions.front();
+  for (size_t index = 0; index < tables.size(); ++index) {
+    if (kernel.buffers[index] >= 0)
+      tables[index] = RegionOf(kernel.buffers[index], arguments);
+  }
+  std::vector<int64_t> numbers = kernel.numbers.values;
+  for (const auto& [scalar, place] : kernel.numbers.scalars)
+    numbers[place] = std::bit_cast<int64_t>(arguments.scalars[scalar]);
+  return ForEachPart(0, kernel.groups, kernel.threads, device_.target(),
+                     {.tables = tables, .numbers = numbers},
+                     [&](const Launch& launch) {
+                       return kernel.module->Enqueue(launch, arguments.stream);
+                     });
+}
+
+absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
+  MORPHO_RETURN_IF_ERROR(Check(given));
+  bool aligned = true;
+  for (int number = 0;
+       number < std::ssize(given.inputs) + std::ssize(given.outputs); ++number)
+    aligned &= IsAligned(
+        RegionOf(number, given).pointer,
+        2 * plan::Bytes(
+                LayoutOf(schedule_.graph, schedule_.buffers[number]).scalar));
+  MORPHO_ASSIGN_OR_RETURN(const std::span<const Kernel> kernels,
+                          KernelsFor(aligned));
+  GraphArguments arguments = given;
+  Memory work;
+  if (arguments.work == nullptr && schedule_.work_bytes > 0) {
+    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(arguments.stream));
+    arguments.work = work.get();
+  }
+  for (size_t pass = 0; pass < plans_.size(); ++pass) {
+    if (plans_[pass] != nullptr)
+      MORPHO_RETURN_IF_ERROR(plans_[pass]->PrepareFor(
+          ArgumentsOf(schedule_.passes[pass], arguments)));
+  }
+  for (size_t pass = 0; pass < plans_.size(); ++pass)
+    MORPHO_RETURN_IF_ERROR(plans_[pass] != nullptr
+                               ? plans_[pass]->Execute(ArgumentsOf(
+                                     schedule_.passes[pass], arguments))
+                               : Enqueue(kernels[pass], arguments));
+  return absl::OkStatus();
+}
+
+}  // namespace morpho::runtime

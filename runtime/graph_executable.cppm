@@ -1,0 +1,85 @@
+// A graph's schedule made ready to run on one device.
+
+module;
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+export module morpho.runtime.graph_executable;
+
+export import morpho.graph.schedule;
+import morpho.runtime.device;
+import morpho.runtime.executable;
+import morpho.runtime.graph_kernels;
+import morpho.runtime.launches;
+import morpho.runtime.table_memory;
+import morpho.runtime.work_memory;
+
+export namespace morpho::runtime {
+
+// What may change from one execution of a graph to the next.
+struct GraphArguments {
+  // Element zero of each.
+  std::span<const void* const> inputs = {};
+  std::span<void* const> outputs = {};
+  std::span<const double> scalars = {};
+  Stream stream = nullptr;
+  void* work = nullptr;
+  int64_t work_bytes = 0;
+};
+
+// Any number of threads may run one at once, each with a work buffer of its
+// own.
+class GraphExecutable {
+ public:
+  // Plans `graph`, and compiles what most executions need.
+  static absl::StatusOr<std::unique_ptr<GraphExecutable>> Create(
+      Device& device, const graph::Graph& graph);
+
+  Device& device() const { return device_; }
+  const graph::Schedule& schedule() const { return schedule_; }
+
+  // Checks `arguments`, then enqueues every pass. Without a work buffer, one is
+  // borrowed.
+  absl::Status Execute(const GraphArguments& arguments) const;
+
+ private:
+  struct Kernel {
+    codegen::Numbers numbers;
+    int64_t groups = 1;
+    int threads = 1;
+    std::shared_ptr<const Module> module = {};
+    TableMemory tables = {};
+    // For each of its tables, the buffer that it is; -1 for a constant one.
+    std::vector<int> buffers = {};
+  };
+
+  GraphExecutable(Device& device, graph::Schedule schedule);
+
+  absl::StatusOr<Kernel> Load(const graph::Pass& pass, bool aligned) const;
+  // One for each pass. They are loaded on first use.
+  absl::StatusOr<std::span<const Kernel>> KernelsFor(bool aligned) const;
+  absl::Status Check(const GraphArguments& arguments) const;
+  Region RegionOf(int buffer, const GraphArguments& arguments) const;
+  Arguments ArgumentsOf(const graph::Pass& plain,
+                        const GraphArguments& arguments) const;
+  absl::Status Enqueue(const Kernel& kernel,
+                       const GraphArguments& arguments) const;
+
+  Device& device_;
+  const graph::Schedule schedule_;
+  // Null for a pass that is not plain.
+  std::vector<std::unique_ptr<Executable>> plans_;
+  mutable WorkMemory work_;
+  mutable std::mutex loading_;
+  mutable std::array<std::vector<Kernel>, 2> variants_;
+};
+
+}  // namespace morpho::runtime
