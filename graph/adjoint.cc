@@ -43,7 +43,10 @@ Transform Transposed(Transform transform) {
       axis.end_weights[side].last *= last ? weight : 1;
     };
     const bool cosine = axis.basis <= Basis::kDct4;
-    if (axis.basis == Basis::kDct1) {
+    if (axis.basis == Basis::kNegacyclic) {
+      transform.kind =
+          transform.backward ? Kind::kComplexToReal : Kind::kRealToComplex;
+    } else if (axis.basis == Basis::kDct1) {
       for (const Side side : plan::kSides) weigh(side, true, true);
     } else if (axis.basis == Basis::kDct2 || axis.basis == Basis::kDst2) {
       axis.basis = cosine ? Basis::kDct3 : Basis::kDst3;
@@ -321,7 +324,8 @@ class Differentiator {
       const bool halved =
           kind == Kind::kRealToComplex && &each == &node.transform.axes.back();
       adjoint.shape[each.axis] = std::min(
-          shape[each.axis], halved ? each.length / 2 + 1 : each.length);
+          shape[each.axis],
+          halved ? plan::SpectrumLength(each.length, each.basis) : each.length);
     }
     g = Checked(Add(graph_, std::move(adjoint)));
     for (const TransformedAxis& each : node.transform.axes)

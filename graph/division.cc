@@ -56,18 +56,39 @@ class Divider {
   int Renamed(int old) {
     if (renamed_[old]) return *renamed_[old];
     Node node = old_[old];
+    // Where only magnitudes are used, only they need room in LDS or memory.
+    if (node.op == Op::kNorm || node.op == Op::kAbsolute) {
+      const int operand = node.operands.front();
+      if (old_[operand].op == Op::kTransform && old_[operand].complex &&
+          UsesOf(operand) == 1) {
+        const plan::Measure measure = node.op == Op::kNorm
+                                          ? plan::Measure::kPower
+                                          : plan::Measure::kMagnitude;
+        node = old_[operand];
+        node.complex = false;
+        node.transform.measure = measure;
+      }
+    }
     const bool bare =
         node.op == Op::kTransform && old_.OperandOf(node).op == Op::kInput &&
-        std::ranges::count(old_.outputs, old, &Argument::node) > 0 &&
-        absl::c_none_of(old_.nodes, [&](const Node& user) {
-          return absl::c_linear_search(user.operands, old);
-        });
+        UsesOf(old) == std::ranges::count(old_.outputs, old, &Argument::node);
     node.transform.plain = bare;
     for (int& operand : node.operands) operand = Renamed(operand);
     return renamed_[old].emplace(node.op == Op::kTransform && !bare
                                      ? Divide(node)
                                  : node.op == Op::kSlice ? Select(node)
                                                          : Intern(new_, node));
+  }
+
+  // By the outputs, and by the nodes that they need.
+  int64_t UsesOf(int old) const {
+    std::vector<int64_t> uses(old_.nodes.size());
+    for (const Argument& output : old_.outputs) ++uses[output.node];
+    for (int node = std::ssize(uses) - 1; node > old; --node) {
+      for (const int operand : old_[node].operands)
+        uses[operand] += uses[node] > 0 ? 1 : 0;
+    }
+    return uses[old];
   }
 
   bool HasColumns(const Node& node) const {
@@ -127,7 +148,11 @@ class Divider {
     if (whole.transform.backward) absl::c_reverse(parts);
     for (const auto& each : parts) {
       Node part = PartOf(whole, operand, each);
-      if (&each == &parts.back()) part.transform.scale = whole.transform.scale;
+      if (&each == &parts.back()) {
+        part.complex = whole.complex;
+        part.transform.scale = whole.transform.scale;
+        part.transform.measure = whole.transform.measure;
+      }
       operand = &each == &parts.front() ? FieldByField(std::move(part))
                                         : Add(std::move(part));
     }
@@ -139,23 +164,12 @@ class Divider {
     return Intern(new_, std::move(part));
   }
 
-  bool FollowsTransform(int node) const {
-    std::vector<bool> reached(node + 1);
-    for (reached[node] = true; node >= 0; --node) {
-      if (!reached[node]) continue;
-      if (new_[node].op == Op::kTransform) return true;
-      for (const int operand : new_[node].operands) reached[operand] = true;
-    }
-    return false;
-  }
-
   // The transform of a stack is the stack of the transforms, each of which can
-  // then meet the transforms before it.
+  // then meet the transforms before it, and computes only its own field.
   int FieldByField(Node part) {
     Node stack = new_.OperandOf(part);
     if (stack.op != Op::kConcatenate || Transforms(part, stack.axis) ||
-        std::ssize(stack.operands) > kMostFields ||
-        !FollowsTransform(part.operands.front()) || !Fits(part))
+        std::ssize(stack.operands) > kMostFields || !Fits(part))
       return Add(std::move(part));
     stack.shape = part.shape;
     stack.complex = part.complex;
@@ -167,27 +181,34 @@ class Divider {
     return Intern(new_, std::move(stack));
   }
 
-  // Likewise, one field of a transform is the transform of that field.
+  // Likewise, one field of a transform is the transform of that field. An
+  // overlap-add crops its own result.
   int Select(Node slice) {
-    Node transform = new_.OperandOf(slice);
-    if (transform.op == Op::kConcatenate && transform.axis == slice.axis &&
+    Node whole = new_.OperandOf(slice);
+    if (whole.op == Op::kOverlapAdd && whole.axis == slice.axis &&
+        slice.step == 1 && slice.boundary == Boundary::kNone) {
+      whole.first += slice.first;
+      whole.shape = slice.shape;
+      return Intern(new_, std::move(whole));
+    }
+    if (whole.op == Op::kConcatenate && whole.axis == slice.axis &&
         slice.shape[slice.axis] == 1 && slice.boundary == Boundary::kNone &&
-        std::ssize(transform.operands) == transform.shape[slice.axis]) {
-      const int field = transform.operands[slice.first];
+        std::ssize(whole.operands) == whole.shape[slice.axis]) {
+      const int field = whole.operands[slice.first];
       if (new_[field].complex == slice.complex) return field;
     }
-    if (transform.op != Op::kTransform || transform.transform.plain ||
-        Transforms(transform, slice.axis) || slice.shape[slice.axis] != 1 ||
+    if (whole.op != Op::kTransform || whole.transform.plain ||
+        Transforms(whole, slice.axis) || slice.shape[slice.axis] != 1 ||
         slice.boundary != Boundary::kNone ||
-        transform.shape[slice.axis] > kMostFields)
+        whole.shape[slice.axis] > kMostFields)
       return Intern(new_, std::move(slice));
-    transform.shape = slice.shape;
-    slice.operands = transform.operands;
+    whole.shape = slice.shape;
+    slice.operands = whole.operands;
     slice.shape = new_.OperandOf(slice).shape;
     slice.shape[slice.axis] = 1;
     slice.complex = new_.OperandOf(slice).complex;
-    transform.operands = {Intern(new_, std::move(slice))};
-    return Add(std::move(transform));
+    whole.operands = {Intern(new_, std::move(slice))};
+    return Add(std::move(whole));
   }
 
   const Graph& old_;

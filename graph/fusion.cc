@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,9 @@ constexpr int64_t kMostTurns = 1024;
 // What is left for a later pass to add should be a small share of the terms.
 constexpr int64_t kLeastTurns = 16;
 constexpr int64_t kCoalescedChunks = 32;
+// The frames that a run computes again for the one before are at most this
+// share.
+constexpr int64_t kLeastRunReaches = 4;
 
 class Fuser {
  public:
@@ -47,16 +51,27 @@ class Fuser {
     for (const LooseTask* member : members) pass_.tasks.push_back(member->task);
   }
 
-  std::optional<Pass> Run(const plan::Target& target) && {
+  std::optional<Pass> Run(const plan::Target& target, bool hopes) && {
     if (!FindLines()) return std::nullopt;
     for (int index = 0; index < std::ssize(members_); ++index)
       FindLeader(index);
     OrderLines();
-    if (!FindSums(target)) return std::nullopt;
-    if (CanShape(schedule_, pass_, target)) return std::move(pass_);
-    pass_.columns = !pass_.columns;
-    if (CanShape(schedule_, pass_, target)) return std::move(pass_);
-    return std::nullopt;
+    if (!FindSums(target) || !FindOverlap()) return std::nullopt;
+    if (!CanShape(schedule_, pass_, target, hopes)) {
+      pass_.columns = !pass_.columns;
+      if (!CanShape(schedule_, pass_, target, hopes)) return std::nullopt;
+    }
+    if (pass_.columns && pass_.transforms() && pass_.axes.size() > 1 &&
+        !pass_.axes.front().summed) {
+      LineAxis& fastest = pass_.axes.front();
+      fastest.spare =
+          PaddedExtent(fastest.extent,
+                       Layout{schedule_.precision,
+                              graph_[pass_.tasks.front().node].complex}
+                           .element_bytes()) -
+          fastest.extent;
+    }
+    return std::move(pass_);
   }
 
  private:
@@ -100,6 +115,7 @@ class Fuser {
     tasks.front().lines = FreeAxes(tasks.front());
     // Each round but the last finds the lines of another task.
     for (size_t round = 0; round < tasks.size(); ++round) {
+      const std::vector<bool> before = known;
       for (int reader = 0; reader < std::ssize(tasks); ++reader) {
         for (const Read& read : members_[reader]->reads) {
           const int maker = MakerOf(read.node);
@@ -108,12 +124,28 @@ class Fuser {
             return false;
         }
       }
+      if (known == before) FindTwin(known);
     }
     return absl::c_count(known, false) == 0 &&
            absl::c_all_of(tasks, [&](const Task& task) {
              return !task.transforms() ||
                     absl::c_is_permutation(task.lines, FreeAxes(task));
            });
+  }
+
+  // Gives a transform that reads no other the lines of an equal one.
+  void FindTwin(std::vector<bool>& known) {
+    std::vector<Task>& tasks = pass_.tasks;
+    for (size_t one = 0; one < tasks.size(); ++one) {
+      for (size_t other = 0; other < tasks.size(); ++other) {
+        if (!known[one] || known[other] ||
+            !AreTwins(graph_, tasks[one], tasks[other]))
+          continue;
+        tasks[other].lines = tasks[one].lines;
+        known[other] = true;
+        return;
+      }
+    }
   }
 
   // Carries the lines across `read`, from the end where they are `known`.
@@ -166,15 +198,21 @@ class Fuser {
     const size_t count = pass_.tasks.front().lines.size();
     // The last is for the local axes.
     std::vector<double> votes(count + 1);
+    std::set<int> counted;
     const auto vote = [&](const Task& task, const Read& read) {
       const Node& node = graph_[read.node];
       const std::optional<Place>& home = schedule_.homes[read.node];
-      const bool own =
-          read.node == task.node && !task.place.layout.strides.empty();
+      const bool own = read.node == task.node &&
+                       task.kind != Task::Kind::kOverlap &&
+                       !task.place.layout.strides.empty();
       const std::vector<int64_t> strides =
           own    ? task.place.layout.strides
           : home ? home->layout.strides
                  : plan::PackedStrides(node.shape);
+      if (counted.insert(read.node).second)
+        pass_.bytes +=
+            static_cast<double>(node.elements()) *
+            Layout{schedule_.precision, node.complex}.element_bytes();
       int fastest = -1;
       for (int axis = 0; axis < node.rank(); ++axis) {
         if (strides[axis] != 0 && read.sources[axis].axis >= 0 &&
@@ -246,6 +284,29 @@ class Fuser {
     return true;
   }
 
+  // A pass has one loop, so an overlap-add shares it with no sum.
+  bool FindOverlap() {
+    const auto task =
+        std::ranges::find(pass_.tasks, Task::Kind::kOverlap, &Task::kind);
+    if (task == pass_.tasks.end()) return true;
+    const Node& overlap = graph_[task->overlap];
+    const int64_t length = graph_[task->node].shape[overlap.axis + 1];
+    const auto frames = absl::c_find(task->lines, overlap.axis);
+    if (frames == task->lines.end() ||
+        LocalAxes(graph_, *task) != std::vector{overlap.axis + 1} ||
+        overlap.step > length ||
+        absl::c_count_if(pass_.tasks, [](const Task& each) {
+          return each.kind > Task::Kind::kStore;
+        }) > 1)
+      return false;
+    pass_.axes[frames - task->lines.begin()].summed = true;
+    pass_.reach = (length - 1) / overlap.step;
+    pass_.chunks =
+        plan::DivideUp(pass_.Count(true),
+                       std::max(kLeastTurns, kLeastRunReaches * *pass_.reach));
+    return true;
+  }
+
   const Schedule& schedule_;
   const Graph& graph_;
   const std::vector<const LooseTask*>& members_;
@@ -255,11 +316,17 @@ class Fuser {
 
 }  // namespace
 
+bool AreTwins(const Graph& graph, const Task& one, const Task& other) {
+  return one.transforms() && other.transforms() &&
+         graph[one.node].transform == graph[other.node].transform &&
+         graph[one.node].shape == graph[other.node].shape;
+}
+
 std::optional<Pass> Fused(const Schedule& schedule,
                           std::vector<const LooseTask*>& members,
-                          const plan::Target& target) {
+                          const plan::Target& target, bool hopes) {
   if (members.size() > kMostTasks) return std::nullopt;
-  return Fuser(schedule, members).Run(target);
+  return Fuser(schedule, members).Run(target, hopes);
 }
 
 }  // namespace morpho::graph

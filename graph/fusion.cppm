@@ -11,11 +11,14 @@ export import morpho.graph.tasks;
 
 export namespace morpho::graph {
 
+// Whether the two are the same transform of different arrays.
+bool AreTwins(const Graph& graph, const Task& one, const Task& other);
+
 // The pass that does `members`, which it puts in the order of its tasks. There
 // is none unless each reads the others' results only on its own line, and a
-// workgroup of `target` has room for them all.
+// workgroup of `target` has room for them all. `hopes` is as for CanShape().
 std::optional<Pass> Fused(const Schedule& schedule,
                           std::vector<const LooseTask*>& members,
-                          const plan::Target& target);
+                          const plan::Target& target, bool hopes);
 
 }  // namespace morpho::graph

@@ -50,7 +50,8 @@ plan::Description DescriptionOf(const Graph& graph, const Node& node,
       .scalar = precision,
       .shape = node.shape,
       .stored_shapes = {graph.OperandOf(node).shape, node.shape},
-      .firsts = {zeros, zeros}};
+      .firsts = {zeros, zeros},
+      .measure = node.transform.measure};
   for (const TransformedAxis& each : node.transform.axes) {
     description.axes.push_back(each.axis);
     description.shape[each.axis] = each.length;

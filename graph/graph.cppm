@@ -84,7 +84,7 @@ enum class Op {
   kArrange,
   // result[i, j] = x[step * i + j].
   kFrames,
-  // Its adjoint: result[i] is the sum over f of x[f, i - step * f].
+  // Its adjoint: result[i] is the sum over f of x[f, first + i - step * f].
   kOverlapAdd,
   // The operands, one after another.
   kConcatenate,
@@ -125,6 +125,7 @@ struct Transform {
   double scale = 1;
   // A halved axis is the last.
   std::vector<TransformedAxis> axes = {};
+  plan::Measure measure = plan::Measure::kNone;
   // Whether it runs as an ordinary plan, with nothing fused into it.
   bool plain = false;
 

@@ -32,8 +32,8 @@ constexpr int64_t kMostTileBytes = 40 << 10;
 
 class Partitioner {
  public:
-  Partitioner(Graph divided, const plan::Target& target)
-      : target_(target), schedule_{.graph = std::move(divided)} {
+  Partitioner(Graph divided, const plan::Target& target, bool hopes)
+      : target_(target), hopes_(hopes), schedule_{.graph = std::move(divided)} {
     schedule_.precision = PrecisionOf(schedule_.graph);
     tasks_ = TasksOf(schedule_);
     clusters_.resize(tasks_.size());
@@ -43,13 +43,19 @@ class Partitioner {
   absl::StatusOr<Schedule> Run() && {
     // The tasks were found from the outputs back.
     for (int reader = std::ssize(tasks_) - 1; reader >= 0; --reader) {
-      for (const int maker : MakersFor(reader)) {
-        if (tasks_[maker].task.transforms()) TryToMerge(maker, reader);
+      if (std::optional<LooseTask> other =
+              AsOverlap(schedule_, tasks_[reader])) {
+        std::swap(tasks_[reader], *other);
+        MergeWithMakers(reader);
+        if (MembersOf(clusters_[reader]).size() > 1) continue;
+        tasks_[reader] = *std::move(other);
       }
+      MergeWithMakers(reader);
     }
     for (int one = 0; one < std::ssize(tasks_); ++one) {
       for (int other = 0; other < one; ++other) {
-        if (IsMap(one) && IsMap(other) && ShareAnArray(one, other))
+        if (AreTwins(graph(), tasks_[one].task, tasks_[other].task) ||
+            (ShareAnArray(one, other) && IsMap(one) && IsMap(other)))
           TryToMerge(other, one);
       }
     }
@@ -124,8 +130,15 @@ class Partitioner {
     const std::vector<int> apart = clusters_;
     absl::c_replace(clusters_, apart[other], apart[one]);
     std::vector<const LooseTask*> members = MembersOf(apart[one]);
-    if (WaitsForItself(apart[one]) || !Fused(schedule_, members, target_))
+    if (WaitsForItself(apart[one]) ||
+        !Fused(schedule_, members, target_, hopes_))
       clusters_ = apart;
+  }
+
+  void MergeWithMakers(int reader) {
+    for (const int maker : MakersFor(reader)) {
+      if (tasks_[maker].task.transforms()) TryToMerge(maker, reader);
+    }
   }
 
   // Appends the pass of `cluster`, after those that it reads from.
@@ -163,10 +176,11 @@ class Partitioner {
   }
 
   absl::Status AppendFused(std::vector<const LooseTask*> members) {
-    std::optional<Pass> fused = Fused(schedule_, members, target_);
+    std::optional<Pass> fused = Fused(schedule_, members, target_, hopes_);
     if (!fused)
       return absl::InternalError("a pass of the graph fits no workgroup");
     Pass pass = *std::move(fused);
+    pass.descends = schedule_.passes.size() % 2 == 1;
     std::vector<int>& used = used_.emplace_back();
     std::vector<LooseTask> later_sums;
     for (size_t index = 0; index < members.size(); ++index) {
@@ -281,6 +295,7 @@ class Partitioner {
   }
 
   const plan::Target& target_;
+  const bool hopes_;
   Schedule schedule_;
   std::vector<LooseTask> tasks_;
   // For each task, one of those that share its pass.
@@ -293,15 +308,17 @@ class Partitioner {
 }  // namespace
 
 absl::StatusOr<Schedule> Partition(const Graph& graph,
-                                   const plan::Target& target) {
+                                   const plan::Target& target, bool hopes) {
   const Graph tiled = Divided(
       graph, kMostTileBytes / (2 * plan::Bytes(PrecisionOf(graph))), target);
-  MORPHO_ASSIGN_OR_RETURN(Schedule best, Partitioner(tiled, target).Run());
+  MORPHO_ASSIGN_OR_RETURN(Schedule best,
+                          Partitioner(tiled, target, hopes).Run());
   if (CountPasses(best) == 1) return best;
   Graph axis_by_axis = Divided(graph, 0, target);
   if (axis_by_axis == tiled) return best;
-  MORPHO_ASSIGN_OR_RETURN(Schedule other,
-                          Partitioner(std::move(axis_by_axis), target).Run());
+  MORPHO_ASSIGN_OR_RETURN(
+      Schedule other,
+      Partitioner(std::move(axis_by_axis), target, hopes).Run());
   return CountPasses(other) < CountPasses(best) ? std::move(other)
                                                 : std::move(best);
 }

@@ -10,8 +10,10 @@ export import morpho.graph.schedule;
 
 export namespace morpho::graph {
 
-// Every graph has a schedule, unless a plain transform of it has none.
+// Every graph has a schedule, unless a plain transform of it has none. If it
+// `hopes`, a pass may fit the LDS only where its results stay in registers,
+// which takes generating it to tell.
 absl::StatusOr<Schedule> Partition(const Graph& graph,
-                                   const plan::Target& target);
+                                   const plan::Target& target, bool hopes);
 
 }  // namespace morpho::graph

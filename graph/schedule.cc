@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,8 @@ std::string ToString(const Schedule& schedule, const Task& task) {
   const std::string shape =
       absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
   if (!task.transforms()) {
-    constexpr const char* kVerbs[] = {"", "store ", "sum ", "total "};
+    constexpr const char* kVerbs[] = {"", "store ", "sum ", "total ",
+                                      "overlap and add "};
     return absl::StrCat(kVerbs[static_cast<int>(task.kind)],
                         graph::NameOf(node.op), " ", shape, " -> ",
                         NameOf(schedule.buffers[task.place.buffer]));
@@ -47,7 +49,7 @@ std::string ToString(const Schedule& schedule, const Task& task) {
 int64_t Pass::Count(bool summed) const {
   int64_t count = 1;
   for (const LineAxis& axis : axes)
-    count *= axis.summed == summed ? axis.extent : 1;
+    count *= axis.summed == summed ? axis.extent + axis.spare : 1;
   return count;
 }
 
@@ -97,7 +99,8 @@ int CountPasses(const Schedule& schedule) {
   return count;
 }
 
-std::string ToString(const Schedule& schedule) {
+std::string ToString(const Schedule& schedule,
+                     std::span<const std::string> kernels) {
   std::string text;
   int count = 0;
   for (const Pass& pass : schedule.passes) {
@@ -115,7 +118,7 @@ std::string ToString(const Schedule& schedule) {
                       pass.turns() > 1
                           ? absl::StrCat(", ", pass.turns(), " turns each")
                           : "",
-                      "\n");
+                      "; ", kernels[&pass - schedule.passes.data()], "\n");
     }
     for (const Task& task : pass.tasks)
       absl::StrAppend(&text, "  ", ToString(schedule, task), "\n");

@@ -5,6 +5,7 @@ module;
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,10 @@ struct Task {
     kStore,
     kAccumulate,
     kTotal,
+    // Adds the elements of `node` to the frames before them, and writes those
+    // of
+    // `result` that no later frame reaches.
+    kOverlap,
   };
 
   Kind kind = Kind::kStore;
@@ -62,6 +67,10 @@ struct Task {
   int leader = -1;
   // Whether it reads no other elements of its leader.
   bool follows = false;
+  // For kOverlap: the overlap-add of `node`, and what is made of that element
+  // by element. `defines` is then said of the last.
+  int overlap = 0;
+  int result = 0;
 
   bool transforms() const { return kind == Kind::kTransform; }
 };
@@ -71,6 +80,8 @@ struct LineAxis {
   int64_t extent = 1;
   // Whether a workgroup loops over it instead.
   bool summed = false;
+  // Lines after its last that do nothing, so that tiles begin with a sector.
+  int64_t spare = 0;
 };
 
 // One trip through memory.
@@ -81,8 +92,16 @@ struct Pass {
   // The terms of its sums are dealt out to this many lines, which are counted
   // in the place of the first summed axis.
   int64_t chunks = 1;
+  // If set, the one summed axis counts frames, each of which reaches into this
+  // many after it. A chunk is then a run of frames, and begins as many early.
+  std::optional<int64_t> reach = {};
   // Whether neighbours in memory are mostly on neighbouring lines.
   bool columns = false;
+  // About what it reads and writes.
+  double bytes = 0;
+  // Whether it takes its lines from the last to the first. Every second pass
+  // does, and so begins with what the one before left in the cache.
+  bool descends = false;
   // If set, its one task is an ordinary plan, with this work buffer.
   std::optional<assign::Schedule> plain = {};
   int work = 0;
@@ -90,7 +109,10 @@ struct Pass {
   // The product of the extents that are `summed`, or not.
   int64_t Count(bool summed) const;
   int64_t lines() const { return Count(false) * chunks; }
-  int64_t turns() const { return plan::DivideUp(Count(true), chunks); }
+  int64_t turns() const {
+    return plan::DivideUp(Count(true) + reach.value_or(0), chunks) +
+           reach.value_or(0);
+  }
   bool transforms() const { return tasks.front().transforms(); }
   // The last task that reads `task`; itself if none does.
   int LastReader(int task) const;
@@ -115,6 +137,14 @@ struct Schedule {
 std::vector<int> LocalAxes(const Graph& graph, const Task& task);
 Shape LocalShape(const Graph& graph, const Task& task);
 
+// What the rows of a temporary are padded to, and so the columns of a pass:
+// whole sectors of memory, unless they are short.
+constexpr int64_t PaddedExtent(int64_t extent, int element_bytes) {
+  constexpr int kSectorBytes = 32;
+  const int64_t sector = kSectorBytes / element_bytes;
+  return extent < 4 * sector ? extent : plan::RoundUp(extent, sector);
+}
+
 // The lines of a workgroup, in a pass that transforms nothing.
 inline constexpr int kMapThreads = 256;
 int64_t MapLines(const Pass& pass);
@@ -122,7 +152,8 @@ int64_t MapLines(const Pass& pass);
 // How many trips through memory it takes. A plain transform may take several.
 int CountPasses(const Schedule& schedule);
 
-// For people to read.
-std::string ToString(const Schedule& schedule);
+// For people to read, with a few words on the kernel of each pass.
+std::string ToString(const Schedule& schedule,
+                     std::span<const std::string> kernels);
 
 }  // namespace morpho::graph

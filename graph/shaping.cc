@@ -23,23 +23,40 @@ namespace {
 
 // For what an expression has loaded and not yet used.
 constexpr int kExpressionRegisters = 8;
+// For what a compiler works out before a loop.
+constexpr int kLoopRegisters = 16;
 constexpr int kMapRegisters = 64;
+constexpr int kMostSumBytes = 128;
+constexpr int kAlignment = 16;
 // What going through LDS adds to the time of a transform.
 constexpr double kDetour = 1.25;
 // The most elements that a thread stores for a task that has no leader.
 constexpr int64_t kMostRounds = 64;
 
+// To the nearest half, quarter and so on of it, so that a new batch changes
+// nothing.
+plan::Transfer Shrunk(plan::Transfer transfer, double share) {
+  share = std::exp2(std::round(std::log2(share)));
+  for (double* count :
+       {&transfer.useful_bytes, &transfer.sectors, &transfer.cache_lines,
+        &transfer.segments, &transfer.pages})
+    *count *= share;
+  return transfer;
+}
+
 class Shaper {
  public:
   Shaper(const Schedule& schedule, const Pass& pass, const plan::Target& target)
       : schedule_(schedule), pass_(pass), target_(ForGraphs(target)) {
+    int64_t lines = pass.chunks;
+    for (const LineAxis& axis : pass.axes)
+      lines *= axis.summed ? 1 : axis.extent;
     for (const Task& task : pass.tasks)
-      options_.push_back(task.transforms()
-                             ? OptionsOf(schedule.graph,
-                                         schedule.graph[task.node],
-                                         schedule.precision, pass.lines(),
-                                         pass.columns, target)
-                             : nullptr);
+      options_.push_back(
+          task.transforms()
+              ? OptionsOf(schedule.graph, schedule.graph[task.node],
+                          schedule.precision, lines, pass.columns, target)
+              : nullptr);
   }
 
   // Calls `visit` with each shaping, until it returns false.
@@ -74,7 +91,11 @@ class Shaper {
     if (FeedsTransform(index)) counts.transfers.output = {};
     counts.pressure.kept += waiting;
     counts.registers += waiting;
-    if (!pass_.tasks[index].reads.empty()) counts.registers += kExpressionRegisters;
+    if (absl::c_count_if(options_, [](const auto& options) {
+          return options != nullptr;
+        }) > 1)
+      counts.registers += kExpressionRegisters;
+    if (pass_.Count(true) > 1) counts.registers += kLoopRegisters;
     return counts;
   }
 
@@ -102,7 +123,10 @@ class Shaper {
       const plan::Counts counts = Within(option.shape.counts, index, waiting);
       const auto& copies = option.shape.outline.copies;
       double cycles = plan::Cycles(counts, target_);
-      if (waiting > 0 && plan::MaySpill(counts, target_)) return;
+      // A workgroup that has a unit to itself leaves it idle while it loads.
+      if (waiting > 0 && (plan::MaySpill(counts, target_) ||
+                          plan::Occupancy(counts, target_) < 2))
+        return;
       for (const int read : task.reads)
         cycles *= chosen[read].value().deals.output == option.deals.input
                       ? 1
@@ -140,6 +164,8 @@ class Shaper {
       if (task.kind == Task::Kind::kTotal)
         shared = std::max<int64_t>(
             shared, shaping.threads * 2 * plan::Bytes(schedule_.precision));
+      if (task.kind == Task::Kind::kOverlap)
+        own += RingBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
       if (!task.transforms()) continue;
       const Option& option = chosen[index].value();
       shared = std::max(shared, option.shape.counts.lds_bytes);
@@ -183,7 +209,8 @@ class Shaper {
       int64_t waiting = 0;
       for (int other = 0; other < std::ssize(pass_.tasks); ++other) {
         if ((other < index && pass_.LastReader(other) > index) ||
-            pass_.tasks[other].kind == Task::Kind::kAccumulate)
+            (pass_.tasks[other].kind == Task::Kind::kAccumulate &&
+             SumsInRegisters(schedule_, pass_, pass_.tasks[other], shaping)))
           waiting += RegistersOf(pass_.tasks[other], shaping);
       }
       chosen[index] = Choose(index, model, waiting, chosen);
@@ -193,14 +220,25 @@ class Shaper {
       shaping.registers =
           std::max(shaping.registers, shaping.shapes.back().counts.registers);
     }
-    const int64_t lds_bytes = LdsBytes(chosen, shaping, /*hopes=*/true);
+    shaping.lds_bytes = LdsBytes(chosen, shaping, /*hopes=*/true);
     shaping.sure =
         LdsBytes(chosen, shaping, /*hopes=*/false) <= target_.group_lds_bytes;
+    // Overlapping frames, and results that shrink, move less than a plan would.
+    double bytes = 0;
+    for (const plan::Shape& shape : shaping.shapes)
+      bytes += shape.counts.transfers.input.useful_bytes +
+               shape.counts.transfers.output.useful_bytes;
+    const double share = std::min(
+        1.0, pass_.bytes * static_cast<double>(shaping.lines) /
+                 static_cast<double>(pass_.Count(false) * pass_.Count(true)) /
+                 bytes);
     for (const plan::Shape& shape : shaping.shapes) {
       plan::Counts counts = shape.counts;
+      for (const plan::Side side : plan::kSides)
+        counts.transfers[side] = Shrunk(counts.transfers[side], share);
       counts.groups = model.counts.groups;
       counts.registers = shaping.registers;
-      counts.lds_bytes = lds_bytes;
+      counts.lds_bytes = shaping.lds_bytes;
       shaping.cycles += plan::Cycles(counts, target_);
     }
     if (std::isinf(shaping.cycles)) return std::nullopt;
@@ -223,7 +261,6 @@ int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines) {
 
 int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines) {
-  constexpr int kAlignment = 16;
   return plan::RoundUp(
       lines * HeldPitch(schedule.graph, task, pass.columns ? 1 : lines) *
           Layout{schedule.precision, schedule.graph[task.node].complex}
@@ -231,12 +268,25 @@ int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
       kAlignment);
 }
 
+bool SumsInRegisters(const Schedule& schedule, const Pass& pass,
+                     const Task& task, const Shaping& shaping) {
+  return HeldBytes(schedule, pass, task, 1) * shaping.lines <=
+         kMostSumBytes * shaping.threads;
+}
+
+int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
+                  int64_t lines) {
+  const Node& overlap = schedule.graph[task.overlap];
+  return lines * (pass.reach.value() + 1) * overlap.step *
+         Layout{schedule.precision, overlap.complex}.element_bytes();
+}
+
 bool CanShape(const Schedule& schedule, const Pass& pass,
-              const plan::Target& target) {
+              const plan::Target& target, bool hopes) {
   bool sure = !pass.transforms();
   if (!sure)
     Shaper(schedule, pass, target).ForEach([&](const Shaping& shaping) {
-      sure = shaping.sure;
+      sure = shaping.sure || hopes;
       return !sure;
     });
   return sure;
@@ -264,7 +314,7 @@ std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,
     // An exchange may not grow into the room that results need.
     plan::Target tight = ForGraphs(target);
     if (shaping.shapes.size() > 1 ||
-        shape.counts.lds_bytes > target.group_lds_bytes / 2)
+        shaping.lds_bytes > target.group_lds_bytes / 2)
       tight.group_lds_bytes = static_cast<int>(shape.counts.lds_bytes);
     kernels.push_back(
         plan::MakeKernel(shaping.routes[kernels.size()], shape, tight));

@@ -21,6 +21,7 @@ struct Shaping {
   std::vector<plan::Shape> shapes = {};
   // For a thread.
   int registers = 0;
+  int64_t lds_bytes = 0;
   // Whether it fits even if no result stays in registers that could.
   bool sure = true;
   double cycles = 0;
@@ -32,9 +33,18 @@ int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines);
 int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines);
 
-// Whether `pass` has a shaping that is sure to fit.
+// Whether the threads have room for the sums of `task`, which accumulates.
+// Otherwise each turn adds to what the last one stored.
+bool SumsInRegisters(const Schedule& schedule, const Pass& pass,
+                     const Task& task, const Shaping& shaping);
+
+// The LDS for the running sums of a task that overlaps and adds.
+int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
+                  int64_t lines);
+
+// Whether `pass` has a shaping that is sure to fit, or any if it `hopes`.
 bool CanShape(const Schedule& schedule, const Pass& pass,
-              const plan::Target& target);
+              const plan::Target& target, bool hopes);
 
 // All its shapings, fastest first.
 std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,

@@ -58,6 +58,49 @@ std::vector<Source> SourcesOf(const Node& node, const Node& operand,
   return sources;
 }
 
+// The walk ends at the node `stop`, as if that were stored.
+std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
+                          int stop = -1) {
+  const Graph& graph = schedule.graph;
+  const Node& own = graph[task.node];
+  Read first = {task.transforms() ? own.operands.front() : task.node};
+  for (int axis = 0; axis < own.rank(); ++axis)
+    first.sources.push_back({axis, true});
+  for (const TransformedAxis& each : own.transform.axes)
+    first.sources[each.axis].exact = !task.transforms();
+  std::vector<Read> reads;
+  for (std::set<Read> pending = {first}; !pending.empty();) {
+    const Read read =
+        std::move(pending.extract(std::prev(pending.end())).value());
+    const Node& node = graph[read.node];
+    if (read.node == stop ||
+        ((node.op == Op::kTransform || schedule.homes[read.node]) &&
+         !(task.defines && read.node == task.node))) {
+      reads.push_back(read);
+      continue;
+    }
+    for (const int operand : node.operands)
+      pending.insert({operand, SourcesOf(node, graph[operand], read.sources)});
+  }
+  return reads;
+}
+
+// An overlap-add that `store` computes for each of its own elements; -1 for
+// none.
+int OverlapOf(const Schedule& schedule, const Task& store) {
+  const Graph& graph = schedule.graph;
+  for (std::set<int> pending = {store.node}; !pending.empty();) {
+    const int node = pending.extract(std::prev(pending.end())).value();
+    if (graph[node].shape != graph[store.node].shape ||
+        (schedule.homes[node] && !(store.defines && node == store.node)))
+      continue;
+    if (graph[node].op == Op::kOverlapAdd) return node;
+    if (IsElementwise(graph[node].op))
+      pending.insert(graph[node].operands.begin(), graph[node].operands.end());
+  }
+  return -1;
+}
+
 class Finder {
  public:
   explicit Finder(Schedule& schedule)
@@ -78,7 +121,8 @@ class Finder {
     for (int node = std::ssize(graph_.nodes) - 1; node >= 0; --node) {
       if (uses_[node].needed) Visit(node);
     }
-    for (LooseTask& loose : tasks_) FindReads(loose);
+    for (LooseTask& loose : tasks_)
+      loose.reads = ReadsOf(schedule_, loose.task);
     return std::move(tasks_);
   }
 
@@ -188,30 +232,6 @@ class Finder {
     }
   }
 
-  void FindReads(LooseTask& loose) const {
-    const Task& task = loose.task;
-    const Node& own = graph_[task.node];
-    Read first = {task.transforms() ? own.operands.front() : task.node};
-    for (int axis = 0; axis < own.rank(); ++axis)
-      first.sources.push_back({axis, true});
-    for (const TransformedAxis& each : own.transform.axes)
-      first.sources[each.axis].exact = !task.transforms();
-    std::set<Read> pending = {first};
-    while (!pending.empty()) {
-      const Read read =
-          std::move(pending.extract(std::prev(pending.end())).value());
-      const Node& node = graph_[read.node];
-      if ((node.op == Op::kTransform || schedule_.homes[read.node]) &&
-          !(task.defines && read.node == task.node)) {
-        loose.reads.push_back(read);
-        continue;
-      }
-      for (const int operand : node.operands)
-        pending.insert(
-            {operand, SourcesOf(node, graph_[operand], read.sources)});
-    }
-  }
-
   Schedule& schedule_;
   const Graph& graph_;
   std::vector<Uses> uses_;
@@ -225,12 +245,46 @@ std::vector<LooseTask> TasksOf(Schedule& schedule) {
   return Finder(schedule).Run();
 }
 
-Place AddTemporary(Schedule& schedule, const Shape& shape, bool complex) {
+std::optional<LooseTask> AsOverlap(const Schedule& schedule,
+                                   const LooseTask& store) {
+  const Graph& graph = schedule.graph;
+  if (store.task.transforms() ||
+      (store.makes >= 0 && graph[store.makes].op == Op::kSum))
+    return std::nullopt;
+  const int overlap = OverlapOf(schedule, store.task);
+  if (overlap < 0) return std::nullopt;
+  LooseTask loose = store;
+  Task& task = loose.task;
+  task.kind = Task::Kind::kOverlap;
+  task.overlap = overlap;
+  task.result = std::exchange(task.node, graph[overlap].operands.front());
+  loose.reads = ReadsOf(schedule, {.node = task.node});
+  for (const Read& read : ReadsOf(schedule, store.task, overlap)) {
+    // What else the result needs lies on no line of the frames.
+    if (read.node != overlap) {
+      loose.reads.push_back(
+          {read.node, std::vector<Source>(read.sources.size())});
+    } else if (!absl::c_all_of(read.sources, [&](const Source& source) {
+                 return source.axis < 0 ||
+                        source == Source{static_cast<int>(&source -
+                                                          read.sources.data()),
+                                         true};
+               })) {
+      return std::nullopt;
+    }
+  }
+  return loose;
+}
+
+Place AddTemporary(Schedule& schedule, Shape shape, bool complex) {
   Place place = {static_cast<int>(schedule.buffers.size()),
                  0,
-                 {schedule.precision, complex, plan::PackedStrides(shape)}};
-  schedule.buffers.push_back(
-      {.end = plan::Product(shape) * place.layout.element_bytes()});
+                 {schedule.precision, complex}};
+  const int bytes = place.layout.element_bytes();
+  if (!shape.empty() && shape.back() < plan::Product(shape))
+    shape.back() = PaddedExtent(shape.back(), bytes);
+  place.layout.strides = plan::PackedStrides(shape);
+  schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
   return place;
 }
 

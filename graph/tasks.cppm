@@ -3,6 +3,7 @@
 
 module;
 
+#include <optional>
 #include <vector>
 
 export module morpho.graph.tasks;
@@ -42,7 +43,12 @@ struct LooseTask {
 // place yet.
 std::vector<LooseTask> TasksOf(Schedule& schedule);
 
-// A new packed temporary.
-Place AddTemporary(Schedule& schedule, const Shape& shape, bool complex);
+// `store` as a task of the kind kOverlap, if its node is made of an overlap-add
+// element by element.
+std::optional<LooseTask> AsOverlap(const Schedule& schedule,
+                                   const LooseTask& store);
+
+// A new temporary, in row-major order.
+Place AddTemporary(Schedule& schedule, Shape shape, bool complex);
 
 }  // namespace morpho::graph

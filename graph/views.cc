@@ -160,6 +160,18 @@ absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts,
   return Add(graph, std::move(node));
 }
 
+absl::StatusOr<int> Stack(Graph& graph, std::vector<int> parts, int axis) {
+  for (int& part : parts) {
+    std::vector<int> axes(graph[part].rank());
+    absl::c_iota(axes, 0);
+    MORPHO_ASSIGN_OR_RETURN(const int place, AxisOf(Op::kConcatenate, axis,
+                                                    graph[part].rank() + 1));
+    axes.insert(axes.begin() + place, -1);
+    MORPHO_ASSIGN_OR_RETURN(part, Arrange(graph, part, std::move(axes)));
+  }
+  return Concatenate(graph, std::move(parts), axis);
+}
+
 absl::StatusOr<int> Banded(Graph& graph, int x, int axis, int64_t rows,
                            std::span<const double> matrix) {
   MORPHO_ASSIGN_OR_RETURN(axis, AxisOf(Op::kBanded, axis, graph[x].rank()));

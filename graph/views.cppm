@@ -39,7 +39,9 @@ absl::StatusOr<int> Frames(Graph& graph, int x, int axis, int64_t length,
 // Replaces `axis` and the one before it with the sum of such frames.
 absl::StatusOr<int> OverlapAdd(Graph& graph, int x, int axis, int64_t hop);
 
+// Along `axis`, and along a new one there.
 absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts, int axis);
+absl::StatusOr<int> Stack(Graph& graph, std::vector<int> parts, int axis);
 
 // The product along `axis` with `matrix`, which has `rows` rows, each as long
 // as that axis. It costs as much as the widest run between a row's zeros.

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -20,7 +21,6 @@ module morpho.runtime.graph_executable;
 
 import morpho.base.parallel;
 import morpho.codegen;
-import morpho.graph.partition;
 import morpho.twiddle;
 
 namespace morpho::runtime {
@@ -65,7 +65,7 @@ GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
 absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
     Device& device, const graph::Graph& graph) {
   MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
-                          graph::Partition(graph, device.target()));
+                          ScheduleFor(graph, device.target()));
   std::unique_ptr<GraphExecutable> executable(
       new GraphExecutable(device, std::move(schedule)));
   for (const graph::Pass& pass : executable->schedule_.passes) {
@@ -84,7 +84,7 @@ absl::StatusOr<GraphExecutable::Kernel> GraphExecutable::Load(
                           ChooseKernel(schedule_, pass, device_.target(),
                                        aligned, device_.kind() != "sim"));
   auto& [program, numbers, groups] = chosen.kernel;
-  Kernel kernel = {std::move(numbers), groups, program.threads};
+  Kernel kernel = {std::move(numbers), groups, program.threads, chosen.words};
   for (const twiddle::Table& table : program.tables)
     kernel.buffers.push_back(
         twiddle::IsConstant(table) ? -1 : static_cast<int>(table.step));
@@ -176,7 +176,10 @@ Arguments GraphExecutable::ArgumentsOf(const graph::Pass& plain,
           .scale = node.transform.scale,
           .stream = arguments.stream,
           .work = work.pointer,
-          .work_bytes = work.end};
+          .work_bytes = work.end,
+          .conjugates_output =
+              node.transform.backward &&
+              node.transform.axes.back().basis == plan::Basis::kNegacyclic};
 }
 
 absl::Status GraphExecutable::Enqueue(const Kernel& kernel,
@@ -194,6 +197,12 @@ absl::Status GraphExecutable::Enqueue(const Kernel& kernel,
                      [&](const Launch& launch) {
                        return kernel.module->Enqueue(launch, arguments.stream);
                      });
+}
+
+std::string GraphExecutable::Describe() const {
+  std::vector<std::string> words(schedule_.passes.size());
+  std::ranges::transform(variants_[true], words.begin(), &Kernel::words);
+  return graph::ToString(schedule_, words);
 }
 
 absl::Status GraphExecutable::Execute(const GraphArguments& given) const {

@@ -7,6 +7,7 @@ module;
 #include <memory>
 #include <mutex>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -50,11 +51,15 @@ class GraphExecutable {
   // borrowed.
   absl::Status Execute(const GraphArguments& arguments) const;
 
+  // For people to read.
+  std::string Describe() const;
+
  private:
   struct Kernel {
     codegen::Numbers numbers;
     int64_t groups = 1;
     int threads = 1;
+    std::string words = {};
     std::shared_ptr<const Module> module = {};
     TableMemory tables = {};
     // For each of its tables, the buffer that it is; -1 for a constant one.

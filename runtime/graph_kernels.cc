@@ -2,15 +2,18 @@ module;
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.graph_kernels;
 
 import morpho.codegen;
+import morpho.graph.partition;
 import morpho.graph.shaping;
 import morpho.runtime.gpu.compiler;
 
@@ -18,8 +21,38 @@ namespace morpho::runtime {
 namespace {
 
 constexpr int kMostCompiles = 8;
+// Where scratch memory is cheap. A sine keeps about this much there, for huge
+// arguments.
+constexpr int kHarmlessScratchBytes = 48;
+
+std::string WordsFor(const codegen::GraphKernel& kernel,
+                     const graph::Shaping& shaping) {
+  std::string words =
+      absl::StrCat(kernel.groups, " groups of ", shaping.threads, " threads, ",
+                   kernel.program.lds_bytes, " bytes of LDS");
+  for (size_t index = 0; index < shaping.shapes.size(); ++index)
+    absl::StrAppend(&words, index == 0 ? "; steps " : ", ",
+                    plan::StepsToString(plan::Lower(
+                        shaping.routes[index], shaping.shapes[index].outline)));
+  return words;
+}
 
 }  // namespace
+
+absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
+                                            const plan::Target& target) {
+  MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
+                          graph::Partition(graph, target, /*hopes=*/true));
+  for (const graph::Pass& pass : schedule.passes) {
+    if (!pass.plain &&
+        !graph::CanShape(schedule, pass, target, /*hopes=*/false) &&
+        !ChooseKernel(schedule, pass, target, /*aligned=*/true,
+                      /*compiles=*/false)
+             .ok())
+      return graph::Partition(graph, target, /*hopes=*/false);
+  }
+  return schedule;
+}
 
 absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
                                           const graph::Pass& pass,
@@ -35,24 +68,24 @@ absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
     codegen::Program& program = kernel.program;
     if (program.lds_bytes > target.group_lds_bytes) continue;
     MORPHO_RETURN_IF_ERROR(codegen::Verify(program));
-    if (!compiles) return ChosenKernel{std::move(kernel)};
-    // With half the waves, a thread has twice the registers.
+    const std::string words = WordsFor(kernel, shaping);
+    if (!compiles) return ChosenKernel{std::move(kernel), words};
+    // With fewer waves, a thread has more registers.
     for (; program.occupancy > 0 && compiled++ < kMostCompiles;
-         program.occupancy /= 2) {
+         program.occupancy = program.occupancy * 3 / 4) {
       program.simd_waves =
           plan::SimdWaves(program.threads, program.occupancy, target);
       const codegen::Entry entry = {{program}};
       MORPHO_ASSIGN_OR_RETURN(
           const std::shared_ptr<const Binary> binary,
           CompileAndHold(codegen::Print({&entry, 1}), target.name));
-      const int scratch = target.shuns_scratch
-                              ? ResourcesOf(*binary, 0, target.name)
-                                    .value_or(Resources())
-                                    .scratch_bytes
-                              : 0;
-      if (scratch == 0) return ChosenKernel{std::move(kernel), binary};
+      const int scratch = ResourcesOf(*binary, 0, target.name)
+                              .value_or(Resources())
+                              .scratch_bytes;
+      if (scratch <= (target.shuns_scratch ? 0 : kHarmlessScratchBytes))
+        return ChosenKernel{std::move(kernel), words, binary};
       if (best && scratch >= least_scratch) continue;
-      best = {kernel, binary};
+      best = {kernel, words, binary};
       least_scratch = scratch;
     }
     if (compiled >= kMostCompiles) break;

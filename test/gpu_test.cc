@@ -302,6 +302,13 @@ constexpr char kLoadReal[] =
 constexpr char kStoreComplex[] =
     "((float*)user)[offset] += 1; ((Complex*)data)[offset] = {-value.x, "
     "-value.y};";
+// The same by what only source has.
+constexpr char kStoreWithOperators[] = R"(
+  ((float*)user)[offset] += (int16_t)M_E - 1;
+  const Complex i = {0, 1};
+  Complex z = conj(2 * value * i) / (i + 1 - norm(i));
+  z *= 0.5;
+  ((Complex*)data)[offset] = conj(z) + (1 - (-i * i)) / 3;)";
 constexpr char kFunctions[] = R"(
 #ifdef __HIP__
 #define __device__ __attribute__((device))
@@ -339,7 +346,7 @@ class GpuCallbackTest : public GpuTest {
       const runtime::Memory stores = Upload(Floats(bins));
       if (functions[0] == nullptr) {
         problem.load_callback = kLoadReal;
-        problem.store_callback = kStoreComplex;
+        problem.store_callback = kStoreWithOperators;
       }
       const Plan plan = Plan::Create(problem).value();
       ABSL_ASSERT_OK(plan.Execute(from.get(), to.get(),

@@ -436,6 +436,14 @@ class OtherVerbsTest(CommandTest):
         self.fails("--keep has 2 numbers", "plan", "--array=8", "--keep=1,2")
         self.fails("--real does not apply to --lengths", "plan", "--lengths=8", "--real")
 
+    def test_a_callback_has_complex_operators_integers_and_constants(self):
+        (self.directory / "load.txt").write_text(
+            "typedef int int32_t; Complex z = {(Real)((const int16_t*)data)[offset], M_SQRT2};\n"
+            "z /= conj(z) - 1; return M_PI * z * z + norm(-z);"
+        )
+        flags = "--array=64", "--load-callback=load.txt", "--target=gfx942", "--compile"
+        self.assertIn("registers", self.succeeds("plan", *flags))
+
     def test_tune_takes_fused_operations_and_convolutions(self):
         jobs = [
             "--array 3x200 --real --frame 40 --hop 16 --window any.npy --input-type int16",

@@ -6,13 +6,51 @@ module;
 #include "morpho/convolution.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
+#include "morpho/graph.h"
 #include "morpho/group.h"
 #include "morpho/process.h"
 
 export module morpho;
 
 export namespace morpho {
+using morpho::Abs;
 using morpho::AllocateMemory;
+using morpho::Angle;
+using morpho::ArrayLayout;
+using morpho::Boundary;
+using morpho::Conj;
+using morpho::Cos;
+using morpho::Equal;
+using morpho::Exp;
+using morpho::Expression;
+using morpho::Fft;
+using morpho::Graph;
+using morpho::GraphPlan;
+using morpho::Ifft;
+using morpho::Imag;
+using morpho::Irfft;
+using morpho::Log;
+using morpho::Maximum;
+using morpho::Minimum;
+using morpho::Norm;
+using morpho::Operation;
+using morpho::Pow;
+using morpho::Real;
+using morpho::Rfft;
+using morpho::Sin;
+using morpho::Sqrt;
+using morpho::Storage;
+using morpho::Tanh;
+using morpho::Transform;
+using morpho::Where;
+using morpho::operator+;
+using morpho::operator-;
+using morpho::operator*;
+using morpho::operator/;
+using morpho::operator<;
+using morpho::operator>;
+using morpho::operator<=;
+using morpho::operator>=;
 using morpho::Basis;
 using morpho::Brick;
 using morpho::Callback;

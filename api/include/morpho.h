@@ -250,6 +250,155 @@ morpho_status morpho_group_execute(const morpho_group* group, const void* input,
                                    const morpho_execution* execution);
 morpho_status morpho_group_describe(const morpho_group* group, char** text);
 
+/* Graphs: morpho/graph.h */
+
+enum {
+  MORPHO_STORAGE_F32,
+  MORPHO_STORAGE_F64,
+  MORPHO_STORAGE_F16,
+  MORPHO_STORAGE_BF16,
+  MORPHO_STORAGE_INT8,
+  MORPHO_STORAGE_INT16
+};
+
+enum {
+  MORPHO_OPERATION_NEGATE,
+  MORPHO_OPERATION_CONJUGATE,
+  MORPHO_OPERATION_REAL,
+  MORPHO_OPERATION_IMAGINARY,
+  MORPHO_OPERATION_ABSOLUTE,
+  MORPHO_OPERATION_NORM,
+  MORPHO_OPERATION_ANGLE,
+  MORPHO_OPERATION_SQUARE_ROOT,
+  MORPHO_OPERATION_EXP,
+  MORPHO_OPERATION_LOG,
+  MORPHO_OPERATION_SINE,
+  MORPHO_OPERATION_COSINE,
+  MORPHO_OPERATION_TANH,
+  MORPHO_OPERATION_ADD,
+  MORPHO_OPERATION_SUBTRACT,
+  MORPHO_OPERATION_MULTIPLY,
+  MORPHO_OPERATION_DIVIDE,
+  MORPHO_OPERATION_POWER,
+  MORPHO_OPERATION_MINIMUM,
+  MORPHO_OPERATION_MAXIMUM,
+  MORPHO_OPERATION_LESS,
+  MORPHO_OPERATION_LESS_OR_EQUAL,
+  MORPHO_OPERATION_EQUAL,
+  MORPHO_OPERATION_WHERE
+};
+
+enum {
+  MORPHO_BOUNDARY_NONE,
+  MORPHO_BOUNDARY_ZERO,
+  MORPHO_BOUNDARY_WRAP,
+  MORPHO_BOUNDARY_REFLECT
+};
+
+typedef struct morpho_array_layout {
+  size_t size;
+  int storage;
+  int domain;
+  /* One for each axis; null for a packed array. */
+  const int64_t* strides;
+} morpho_array_layout;
+
+/* Each list is null, or has `axis_count` entries. With no `axes`, all are
+ * transformed. A scale of 0 is 1. */
+typedef struct morpho_transform {
+  size_t size;
+  size_t axis_count;
+  const int* axes;
+  int domain;
+  int direction;
+  double scale;
+  const int* bases;
+  const int64_t* lengths;
+  const int64_t* keep;
+  const int64_t* input_first;
+  const int64_t* output_first;
+} morpho_transform;
+
+typedef struct morpho_graph morpho_graph;
+typedef struct morpho_graph_plan morpho_graph_plan;
+
+/* An expression of one graph. */
+typedef int morpho_node;
+
+morpho_status morpho_graph_create(morpho_graph** graph);
+void morpho_graph_destroy(morpho_graph* graph);
+
+/* Each of these sets `*node`, or else returns an error and sets it to -1. */
+morpho_status morpho_graph_input(morpho_graph* graph, size_t rank,
+                                 const int64_t* shape,
+                                 const morpho_array_layout* layout,
+                                 morpho_node* node);
+morpho_status morpho_graph_scalar(morpho_graph* graph, morpho_node* node);
+morpho_status morpho_graph_constant(morpho_graph* graph, double real,
+                                    double imaginary, morpho_node* node);
+morpho_status morpho_graph_table(morpho_graph* graph, size_t rank,
+                                 const int64_t* shape, int domain, size_t count,
+                                 const double* numbers, morpho_node* node);
+morpho_status morpho_graph_indices(morpho_graph* graph, int64_t count,
+                                   morpho_node* node);
+morpho_status morpho_graph_frequencies(morpho_graph* graph, int64_t count,
+                                       morpho_node* node);
+morpho_status morpho_graph_apply(morpho_graph* graph, int operation,
+                                 size_t count, const morpho_node* operands,
+                                 morpho_node* node);
+morpho_status morpho_graph_transform(morpho_graph* graph, morpho_node x,
+                                     const morpho_transform* transform,
+                                     morpho_node* node);
+morpho_status morpho_graph_convolve(morpho_graph* graph, morpho_node signal,
+                                    morpho_node filter, int mode,
+                                    size_t axis_count, const int* axes,
+                                    int correlates, morpho_node* node);
+morpho_status morpho_graph_slice(morpho_graph* graph, morpho_node x, int axis,
+                                 int64_t first, int64_t count, int64_t step,
+                                 int boundary, morpho_node* node);
+morpho_status morpho_graph_arrange(morpho_graph* graph, morpho_node x,
+                                   size_t rank, const int* axes,
+                                   morpho_node* node);
+morpho_status morpho_graph_concatenate(morpho_graph* graph, size_t count,
+                                       const morpho_node* parts, int axis,
+                                       morpho_node* node);
+morpho_status morpho_graph_stack(morpho_graph* graph, size_t count,
+                                 const morpho_node* parts, int axis,
+                                 morpho_node* node);
+morpho_status morpho_graph_frames(morpho_graph* graph, morpho_node x, int axis,
+                                  int64_t length, int64_t hop,
+                                  morpho_node* node);
+morpho_status morpho_graph_overlap_add(morpho_graph* graph, morpho_node x,
+                                       int axis, int64_t hop,
+                                       morpho_node* node);
+morpho_status morpho_graph_sum(morpho_graph* graph, morpho_node x,
+                               size_t axis_count, const int* axes, int keeps,
+                               morpho_node* node);
+morpho_status morpho_graph_banded(morpho_graph* graph, morpho_node x, int axis,
+                                  int64_t rows, size_t count,
+                                  const double* matrix, morpho_node* node);
+
+/* After an error here, the graph has no plan. */
+morpho_status morpho_graph_output(morpho_graph* graph, morpho_node x,
+                                  const morpho_array_layout* layout);
+
+/* A plan needs its graph no longer. */
+morpho_status morpho_graph_plan_create(const morpho_graph* graph,
+                                       morpho_graph_plan** plan);
+void morpho_graph_plan_destroy(morpho_graph_plan* plan);
+morpho_status morpho_graph_plan_work_bytes(const morpho_graph_plan* plan,
+                                           size_t* bytes);
+morpho_status morpho_graph_plan_passes(const morpho_graph_plan* plan,
+                                       int* passes);
+/* It enqueues. `execution` may be null. */
+morpho_status morpho_graph_plan_execute(
+    const morpho_graph_plan* plan, size_t input_count,
+    const void* const* inputs, size_t output_count, void* const* outputs,
+    size_t scalar_count, const double* scalars,
+    const morpho_execution* execution);
+morpho_status morpho_graph_plan_describe(const morpho_graph_plan* plan,
+                                         char** text);
+
 /* Devices: morpho/devices.h */
 
 enum { MORPHO_CURRENT_DEVICE = -1 };

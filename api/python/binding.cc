@@ -154,12 +154,15 @@ std::shared_ptr<Operation> PrepareTransform(nb::handle call,
       [&] { return Prepare(transform, from, to, in_place, PlaceOf(input)); }));
 }
 
+Filtering FilteringOf(nb::handle call) {
+  return {Field<std::string>(call, "mode"), Field<bool>(call, "correlates"),
+          Field<std::optional<Numbers>>(call, "axes")};
+}
+
 std::shared_ptr<Operation> PrepareConvolution(nb::handle call,
                                               const Layout& signal,
                                               const Layout& filter) {
-  const Filtering filtering = {Field<std::string>(call, "mode"),
-                               Field<bool>(call, "correlates"),
-                               Field<std::optional<Numbers>>(call, "axes")};
+  const Filtering filtering = FilteringOf(call);
   const Array first = ArrayOf(signal);
   const Array second = ArrayOf(filter);
   return ValueOf(WithoutGil(
@@ -273,6 +276,11 @@ void BindGraph(nb::module_& native) {
            [](Graph& graph, int x, nb::handle call) {
              return ValueOf(AddTransform(graph, x, TransformOf(call)));
            })
+      .def("convolution",
+           [](Graph& graph, int signal, int filter, nb::handle call) {
+             return ValueOf(
+                 AddConvolution(graph, signal, filter, FilteringOf(call)));
+           })
       .def("slice",
            [](Graph& graph, int x, int axis, int64_t first, int64_t step,
               int64_t count, int boundary) {
@@ -295,6 +303,10 @@ void BindGraph(nb::module_& native) {
       .def("concatenate",
            [](Graph& graph, const Axes& parts, int axis) {
              return ValueOf(graph::Concatenate(graph, parts, axis));
+           })
+      .def("stack",
+           [](Graph& graph, const Axes& parts, int axis) {
+             return ValueOf(graph::Stack(graph, parts, axis));
            })
       .def(
           "banded",
@@ -353,9 +365,7 @@ void BindFused(nb::module_& native) {
                      return graph::CountPasses(fused.executable().schedule());
                    })
       .def("describe",
-           [](const Fused& fused) {
-             return graph::ToString(fused.executable().schedule());
-           })
+           [](const Fused& fused) { return fused.executable().Describe(); })
       .def("adjoint",
            [](const Fused& fused, const std::vector<Layout>& gradients,
               const std::vector<int>& wanted) {

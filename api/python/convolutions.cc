@@ -21,6 +21,7 @@ module morpho.api.python.convolutions;
 import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
+import morpho.graph.convolution;
 import morpho.plan;
 import morpho.runtime;
 
@@ -33,13 +34,18 @@ constexpr std::string_view kModes[] = {"full", "same", "valid", "causal",
 constexpr Precision kPrecisions[] = {Precision::kF16, Precision::kBf16,
                                      Precision::kF32, Precision::kF64};
 
-absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
-                                             const Array& signal,
-                                             const Array& filter) {
+absl::StatusOr<int> ModeOf(const Filtering& filtering) {
   const auto* const mode = absl::c_find(kModes, filtering.mode);
   if (mode == std::end(kModes))
     return Invalid("the mode is '", filtering.mode, "', but must be one of ",
                    absl::StrJoin(kModes, ", "));
+  return static_cast<int>(mode - kModes);
+}
+
+absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
+                                             const Array& signal,
+                                             const Array& filter) {
+  MORPHO_ASSIGN_OR_RETURN(const int mode, ModeOf(filtering));
   if (signal.shape.size() != filter.shape.size())
     return Invalid("the arrays have ", signal.shape.size(), " and ",
                    filter.shape.size(), " axes; they must have as many");
@@ -50,7 +56,7 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
   if (filtering.axes && filtering.axes->empty())
     return Invalid("axes cannot be empty");
   // SciPy's correlate broadcasts no axis, though its fftconvolve does.
-  if (filtering.correlates && !filtering.axes && *mode == "valid" &&
+  if (filtering.correlates && !filtering.axes && filtering.mode == "valid" &&
       !absl::c_equal(signal.shape, filter.shape, std::less_equal()) &&
       !absl::c_equal(signal.shape, filter.shape, std::greater_equal()))
     return Invalid(
@@ -59,7 +65,7 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
   ConvolutionProblem problem = {
       .shape = signal.shape,
       .filter_shape = filter.shape,
-      .mode = static_cast<ConvolutionMode>(mode - kModes),
+      .mode = static_cast<ConvolutionMode>(mode),
       .correlate = filtering.correlates,
       .precision = kPrecisions[scalar],
       .domain = signal.type.complex ? Domain::kComplex : Domain::kReal,
@@ -72,6 +78,20 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
 }
 
 }  // namespace
+
+absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
+                                   const Filtering& filtering) {
+  MORPHO_ASSIGN_OR_RETURN(const int mode, ModeOf(filtering));
+  const int rank = graph[signal].rank();
+  MORPHO_ASSIGN_OR_RETURN(
+      std::vector<int> axes,
+      AxesOf(filtering.axes.value_or(std::vector<int64_t>()), rank));
+  if (!filtering.axes) axes = plan::TransformedAxes({}, rank).value();
+  if (axes.empty()) return Invalid("convolution: there is no axis");
+  return graph::AddConvolution(graph, signal, filter, axes,
+                               static_cast<graph::Mode>(mode),
+                               filtering.correlates);
+}
 
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
                                                    const Array& signal,

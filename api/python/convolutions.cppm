@@ -14,6 +14,7 @@ export module morpho.api.python.convolutions;
 
 import morpho.api.python.arrays;
 import morpho.api.python.operation;
+import morpho.graph;
 
 export namespace morpho::python {
 
@@ -31,5 +32,9 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
                                                    const Array& signal,
                                                    const Array& filter,
                                                    const Place& place);
+
+// The same as nodes of `graph`.
+absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
+                                   const Filtering& filtering);
 
 }  // namespace morpho::python

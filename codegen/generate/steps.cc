@@ -107,9 +107,9 @@ std::vector<Round> GenerateSteps(
   return rounds;
 }
 
-std::vector<Port> Embed(const plan::Kernel& kernel, int part, Builder& builder,
-                        Indexer& indexer, Supplier supply) {
-  Tile tile(kernel, builder, indexer, {}, part);
+std::vector<Port> Embed(const plan::Kernel& kernel, Embedding embedding,
+                        Builder& builder, Indexer& indexer, Supplier supply) {
+  Tile tile(kernel, builder, indexer, {}, embedding);
   std::vector<Round> last = GenerateSteps(tile, [&](std::vector<Round>& first) {
     SupplyRounds(tile, first, supply);
   });

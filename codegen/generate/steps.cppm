@@ -20,9 +20,9 @@ export namespace morpho::codegen {
 std::vector<Round> GenerateSteps(
     Tile& tile, absl::FunctionRef<void(std::vector<Round>&)> load);
 
-// Generates `kernel`, whose strides are all given, as `part` of a larger one.
+// Generates `kernel`, whose strides are all given, within a larger one.
 // It uses the LDS from its start. It returns the ports that leave it.
-std::vector<Port> Embed(const plan::Kernel& kernel, int part, Builder& builder,
-                        Indexer& indexer, Supplier supply);
+std::vector<Port> Embed(const plan::Kernel& kernel, Embedding embedding,
+                        Builder& builder, Indexer& indexer, Supplier supply);
 
 }  // namespace morpho::codegen

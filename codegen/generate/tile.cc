@@ -37,13 +37,15 @@ Index Position::operator[](const plan::Form& form) const {
 }
 
 Tile::Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
-           std::span<const double> window, std::optional<int> part)
+           std::span<const double> window, std::optional<Embedding> embedding)
     : kernel_(kernel),
       builder_(builder),
       indexer_(indexer),
-      embedded_(part.has_value()),
-      tables_(builder_, indexer_, window, part.value_or(0) * kMostSteps),
-      steps_begun_(part.value_or(0) * kMostSteps),
+      embedded_(embedding.has_value()),
+      shared_reading_(-embedding.value_or(Embedding()).family),
+      tables_(builder_, indexer_, window,
+              embedding.value_or(Embedding()).part * kMostSteps),
+      steps_begun_(embedding.value_or(Embedding()).part * kMostSteps),
       line_count_(kernel.lines()) {
   if (embedded_) return;
   const Type type = kernel.wide ? Type::kUint64 : Type::kUint32;
@@ -194,7 +196,8 @@ std::vector<Round> Tile::Begin(const plan::Step& step) {
   const bool shares = (kernel_.keeps_factors && !step.stages.empty()) ||
                       (embedded_ && (&step == &kernel_.steps.front() ||
                                      &step == &kernel_.steps.back()));
-  const Value thread = builder_.Thread(shares ? 0 : ++steps_begun_);
+  const Value thread =
+      builder_.Thread(shares ? shared_reading_ : ++steps_begun_);
   const bool in_twos = plan::TakesNeighbours(kernel_, step);
   for (int64_t first = 0; first < count; first += kernel_.threads) {
     Round& round = rounds.emplace_back();

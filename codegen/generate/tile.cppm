@@ -68,17 +68,25 @@ struct Port {
   Complex value;
 };
 
+// Which of the kernels within another one is.
+struct Embedding {
+  int part = 0;
+  // Parts that hand on elements in registers have one family. It keeps them
+  // from holding addresses for the others.
+  int family = 0;
+};
+
 // Gives the ports that enter a kernel their values.
 using Supplier = absl::FunctionRef<void(std::span<Port>)>;
 
 // One kernel while it is being generated.
 class Tile {
  public:
-  // All must outlive the tile. A kernel that is embedded in another is `part`
-  // of it. Such a one is given no numbers, and knows only the lines of its
-  // tile.
+  // All must outlive the tile. A kernel with an `embedding` is given no
+  // numbers, and knows only the lines of its tile.
   Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
-       std::span<const double> window, std::optional<int> part = std::nullopt);
+       std::span<const double> window,
+       std::optional<Embedding> embedding = std::nullopt);
 
   const plan::Kernel& kernel() const { return kernel_; }
   bool embedded() const { return embedded_; }
@@ -137,6 +145,8 @@ class Tile {
   Builder& builder_;
   Indexer& indexer_;
   const bool embedded_;
+  // The reading of the thread's number that several steps share.
+  const int shared_reading_;
   TableReader tables_;
   const plan::Step* step_ = nullptr;
   int steps_begun_ = 0;

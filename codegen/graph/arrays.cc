@@ -93,10 +93,6 @@ int Arrays::PairedAxis(const graph::Place& place) const {
 
 Complex Arrays::Load(const graph::Place& place, const graph::Shape& shape,
                      const Coordinates& at, Value exists, bool paired) {
-  const plan::Scalar scalar = place.layout.scalar;
-  const auto load = [&](int width, const Address& address) {
-    return builder_.Load(builder_.real(), scalar, width, address, exists);
-  };
   loaded_ += place.layout.complex ? 2 : 1;
   if (const int axis = paired ? PairedAxis(place) : -1;
       axis >= 0 && shape[axis] % 2 == 0) {
@@ -104,11 +100,26 @@ Complex Arrays::Load(const graph::Place& place, const graph::Shape& shape,
         odd.is_constant()) {
       Coordinates even = at;
       even[axis].index = at[axis].index - odd;
-      const auto [first, second] = load(2, AddressOf(place, even, false));
+      const auto [first, second] =
+          builder_.Load(builder_.real(), place.layout.scalar, 2,
+                        AddressOf(place, even, false), exists);
       return {odd == 0 ? first : second, builder_.Real(0)};
     }
   }
-  Address address = AddressOf(place, at, false);
+  return LoadAt(place, AddressOf(place, at, false), exists);
+}
+
+Complex Arrays::Reload(const graph::Place& place, const Coordinates& at,
+                       Value exists) {
+  return LoadAt(place, AddressOf(place, at, true), exists);
+}
+
+Complex Arrays::LoadAt(const graph::Place& place, Address address,
+                       Value exists) {
+  const plan::Scalar scalar = place.layout.scalar;
+  const auto load = [&](int width, const Address& address) {
+    return builder_.Load(builder_.real(), scalar, width, address, exists);
+  };
   if (!place.layout.complex) return {load(1, address).first, builder_.Real(0)};
   if (aligned_) {
     const auto [real, imaginary] = load(2, address);

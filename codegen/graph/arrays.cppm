@@ -72,6 +72,9 @@ class Arrays {
 
   void Store(const graph::Place& place, const Coordinates& at, Value exists,
              Complex value);
+  // What this thread has stored at `at`, or zero unless it `exists`.
+  Complex Reload(const graph::Place& place, const Coordinates& at,
+                 Value exists);
   // Stores the real `values` at `at` and `next`, in one access if it can.
   void StoreBoth(const graph::Place& place, const Coordinates& at,
                  const Coordinates& next, Value exists, Complex values);
@@ -87,6 +90,7 @@ class Arrays {
  private:
   Address AddressOf(const graph::Place& place, const Coordinates& at,
                     bool writes);
+  Complex LoadAt(const graph::Place& place, Address address, Value exists);
   // The axis along which `place` has aligned pairs of neighbours; -1 if none.
   int PairedAxis(const graph::Place& place) const;
   // `value` as the nearest that `scalar` holds, if that is an integer.

@@ -51,8 +51,8 @@ void Evaluator::Evaluate(int node, bool defines, std::span<const Point> points,
   const auto evaluate = [&](size_t index, bool loading) {
     known_.clear();
     loading_ = loading;
-    return defines ? Compute(node, points[index])
-                   : ValueOf(node, points[index]);
+    return defines && !held_.contains(node) ? Compute(node, points[index])
+                                            : ValueOf(node, points[index]);
   };
   for (size_t loaded = 0, taken = 0; taken < points.size();) {
     const int64_t most =
@@ -60,6 +60,14 @@ void Evaluator::Evaluate(int node, bool defines, std::span<const Point> points,
     while (loaded < points.size() && arrays_.loaded() < most)
       evaluate(loaded++, true);
     for (; taken < loaded; ++taken) take(taken, evaluate(taken, false));
+  }
+}
+
+void Evaluator::Hold(int node, bool holds) {
+  if (holds) {
+    held_.insert(node);
+  } else {
+    held_.erase(node);
   }
 }
 
@@ -186,6 +194,24 @@ Complex Evaluator::OfSlice(int number, Point point) {
   if (node.boundary == Boundary::kZero)
     return Masked(node.operands.front(), point, inside);
   const bool wraps = node.boundary == Boundary::kWrap;
+  if (const int64_t extent = schedule_.graph.OperandOf(node).shape[node.axis];
+      given && extent < plan::kMaxNarrowLines) {
+    // Without a sign, what is negative is the greatest.
+    const auto narrow = [&](const Index& each) {
+      return builder_.Convert(Type::kUint32, indexer_.Compute(each));
+    };
+    const auto least = [&](Value a, Value b) {
+      return builder_.Select(builder_.Less(a, b), a, b);
+    };
+    const Value own = narrow(index);
+    const Value first = least(own, wraps ? builder_.Add(own, narrow(count))
+                                         : builder_.Subtract(narrow(0), own));
+    index = indexer_.Unknown(
+        least(first, wraps ? builder_.Subtract(first, narrow(count))
+                           : builder_.Subtract(narrow(count * 2 - 2), first)),
+        extent - 1);
+    return ValueOf(node.operands.front(), point);
+  }
   index = indexer_.Select(
       inside, index,
       indexer_.Select(Within(index + count, count),
@@ -227,7 +253,9 @@ Complex Evaluator::SumOf(int64_t count, bool complex,
 Complex Evaluator::OfOverlapAdd(int number, const Point& point) {
   const Node& node = schedule_.graph[number];
   const graph::Shape& shape = schedule_.graph.OperandOf(node).shape;
-  const auto& [index, given] = point.at[node.axis];
+  const bool given = point.at[node.axis].given;
+  const Index index = point.at[node.axis].index +
+                      NumberOf(number, kFirstRole, node.first, given);
   const int64_t overlapping = plan::DivideUp(shape[node.axis + 1], node.step);
   const bool all_frames = shape[node.axis] < overlapping;
   const Index frames = NumberOf(number, kExtentRole, shape[node.axis], given);

@@ -51,6 +51,9 @@ class Evaluator {
   void Evaluate(int node, bool defines, std::span<const Point> points,
                 absl::FunctionRef<void(size_t, Complex)> take);
 
+  // Says whether the HeldReader has `node` too.
+  void Hold(int node, bool holds);
+
  private:
   struct Known {
     Coordinates at;

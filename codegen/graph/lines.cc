@@ -15,7 +15,14 @@ namespace {
 constexpr int64_t kLinesKey = -3;
 // Each axis has the three numbers of a division, and the chunks follow them.
 constexpr int kChunkAxis = graph::kMaxRank;
-enum Role { kLinesRole = -1, kTermsRole = -2, kTurnsRole = -3 };
+enum Role {
+  kLinesRole = -1,
+  kTermsRole = -2,
+  kTurnsRole = -3,
+  kRunRole = -4,
+  kColumnsRole = -5,
+  kLastGroupRole = -6
+};
 
 // A bound on an index below `count` that does not show in the code.
 int64_t BoundOn(int64_t count) {
@@ -32,9 +39,12 @@ Lines::Lines(const graph::Pass& pass, int64_t count, Builder& builder,
       builder_(builder),
       indexer_(indexer),
       arrays_(arrays) {
-  const Value group =
-      builder.Add(builder.Convert(Type::kUint64, builder.Group()),
-                  builder.ArgumentValue(kFirstGroup));
+  Value group = builder.Add(builder.Convert(Type::kUint64, builder.Group()),
+                            builder.ArgumentValue(kFirstGroup));
+  if (pass.descends)
+    group = builder.Subtract(
+        arrays.Number({kLinesKey, kLastGroupRole}, (pass.lines() - 1) / count),
+        group);
   group_ =
       indexer.Unknown(group, BoundOn(pass.lines()) / count, /*uniform=*/true);
 }
@@ -55,6 +65,10 @@ void Lines::Loop(absl::FunctionRef<void()> body) {
 Value Lines::IsLastTurn() {
   return builder_.Equal(indexer_.Compute(turn_ + 1),
                         indexer_.Compute(Given(kTurnsRole, pass_.turns())));
+}
+
+Value Lines::HasTaken(int64_t turns) {
+  return builder_.Less(indexer_.Compute(turns), indexer_.Compute(turn_ + 1));
 }
 
 Index Lines::Take(Index& number, int axis, int64_t extent, bool last) {
@@ -90,11 +104,17 @@ Lines::Line Lines::Find(const Index& line) {
   Index number = Confined(group_ * count_ + line, found.exists, pass_.lines());
   std::optional<Index> chunk;
   for (int axis = 0; axis < count; ++axis) {
-    const auto& [extent, summed] = pass_.axes[axis];
+    const auto& [extent, summed, spare] = pass_.axes[axis];
     const bool last = axis + 1 == count;
     if (!summed) {
-      found.chunk[axis] =
-          found.at[axis] = {Take(number, axis, extent, last), true};
+      Index index = Take(number, axis, extent + spare, last);
+      if (spare > 0) {
+        const Index own = Given(kColumnsRole, extent);
+        const Value exists = indexer_.WithinGiven(index, own);
+        found.has_term = found.exists = builder_.And(found.exists, exists);
+        index = indexer_.Select(exists, index, own - 1);
+      }
+      found.chunk[axis] = found.at[axis] = {index, true};
     } else if (!chunk) {
       found.chunk[axis] = {
           chunk.emplace(Take(number, kChunkAxis, pass_.chunks, last)), true};
@@ -103,8 +123,14 @@ Lines::Line Lines::Find(const Index& line) {
   if (!chunk) return found;
   const int64_t terms = pass_.Count(true);
   Index term = turn_;
-  if (pass_.chunks > 1) {
-    term = indexer_.Scale(turn_, Given(3 * kChunkAxis, pass_.chunks)) + *chunk;
+  if (pass_.chunks > 1 || pass_.reach) {
+    term = pass_.reach
+               ? indexer_.Scale(*chunk,
+                                Given(kRunRole, pass_.turns() - *pass_.reach)) +
+                     turn_ - *pass_.reach
+               : indexer_.Scale(turn_, Given(3 * kChunkAxis, pass_.chunks)) +
+                     *chunk;
+    found.frame = term;
     const Value exists = indexer_.WithinGiven(term, Given(kTermsRole, terms));
     found.has_term = builder_.And(found.exists, exists);
     term = Confined(term, exists, terms);

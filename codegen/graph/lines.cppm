@@ -29,6 +29,9 @@ class Lines {
   void Loop(absl::FunctionRef<void()> body);
   // Within that, whether this is its last turn.
   Value IsLastTurn();
+  // And whether it has taken `turns` before this one.
+  Value HasTaken(int64_t turns);
+  const Index& turn() const { return turn_; }
 
   struct Line {
     // Along each of the pass's axes. A line that is not there has those of one
@@ -39,6 +42,9 @@ class Lines {
     // Whether the pass has it, and whether it does in this turn.
     Value exists = kNoValue;
     Value has_term = kNoValue;
+    // In a pass that overlaps and adds, the frame's number, though there be
+    // none.
+    Index frame = {};
   };
   Line Find(const Index& line);
   // Whether the pass has `line` of this workgroup.

@@ -20,7 +20,7 @@ struct GraphKernel {
 };
 
 // `aligned` is as for Arrays.
-GraphKernel Generate(const graph::Schedule& schedule, const graph::Pass& pass,
+GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
                      const graph::Shaping& shaping, const plan::Target& target,
                      bool aligned);
 

@@ -177,6 +177,32 @@ inline constexpr std::string_view kCallbackPrelude = R"(
 #pragma clang diagnostic error "-Wreturn-type"
 #else
 #pragma nv_diag_error implicit_return_from_non_void_function
-#endif)";
+#endif
+template <class T> MORPHO_INLINE Two<T> conj(Two<T> a) { return {a.x, -a.y}; }
+template <class T> MORPHO_INLINE T norm(Two<T> a) { return a.x * a.x + a.y * a.y; }
+template <class T> MORPHO_INLINE Two<T> operator-(Two<T> a) { return {-a.x, -a.y}; }
+template <class T> MORPHO_INLINE Two<T> operator+(Two<T> a, Two<T> b) { return {a.x + b.x, a.y + b.y}; }
+template <class T> MORPHO_INLINE Two<T> operator-(Two<T> a, Two<T> b) { return {a.x - b.x, a.y - b.y}; }
+template <class T> MORPHO_INLINE Two<T> operator*(Two<T> a, Two<T> b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
+#define MORPHO_MIXED(op, imaginary) \
+  template <class T, class S> MORPHO_INLINE Two<T> operator op(Two<T> a, S s) { const T b = s; return {a.x op b, imaginary}; }
+MORPHO_MIXED(+, a.y) MORPHO_MIXED(-, a.y) MORPHO_MIXED(*, a.y * b) MORPHO_MIXED(/, a.y / b)
+template <class T> MORPHO_INLINE Two<T> operator/(Two<T> a, Two<T> b) { return a * conj(b) / norm(b); }
+#define MORPHO_OTHER_FORMS(op) \
+  template <class T, class S> MORPHO_INLINE Two<T> operator op(S s, Two<T> b) { return Two<T>{(T)s, 0} op b; } \
+  template <class T, class S> MORPHO_INLINE Two<T>& operator op##=(Two<T>& a, S b) { return a = a op b; }
+MORPHO_OTHER_FORMS(+) MORPHO_OTHER_FORMS(-) MORPHO_OTHER_FORMS(*) MORPHO_OTHER_FORMS(/)
+)";
+
+// What a callback's body is nested in, so that it may declare the same names.
+inline constexpr std::string_view kCallbackNames =
+    R"(  typedef Two<Real> Complex;
+  typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long long int64_t;
+  typedef u8 uint8_t; typedef u16 uint16_t; typedef u32 uint32_t; typedef u64 uint64_t; typedef u64 size_t;
+#ifndef M_PI
+  constexpr double M_PI = 3.14159265358979323846, M_E = 2.71828182845904523536, M_LN2 = 0.69314718055994530942,
+                   M_LN10 = 2.30258509299404568402, M_SQRT2 = 1.41421356237309504880, M_SQRT1_2 = 0.70710678118654752440;
+#endif
+)";
 
 }  // namespace morpho::codegen

@@ -115,10 +115,11 @@ void AppendCallbacks(const Program& program, std::string& text,
                               " input_callback(const void* data, long long "
                               "offset, void* user)");
     absl::StrAppend(&text, head, ";\n");
-    absl::StrAppend(&ending, kCallbackPrelude, head, " {\n  typedef ", real,
-                    " Real;\n  typedef Two<Real> Complex;\n#line 1 \"",
-                    stores ? "store" : "load", "_callback\"\n",
-                    program.callback_sources[SideOf(access->space)], "\n\n}\n");
+    if (ending.empty()) ending = kCallbackPrelude;
+    absl::StrAppend(
+        &ending, head, " {\n  typedef ", real, " Real;\n", kCallbackNames,
+        "  {\n#line 1 \"", stores ? "store" : "load", "_callback\"\n",
+        program.callback_sources[SideOf(access->space)], "\n\n}}\n");
   }
 }
 

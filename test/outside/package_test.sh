@@ -36,7 +36,7 @@ build_and_run 'morpho-c absl_status' g++ -std=c++17 own_abseil.cc
 
 cmake -S examples -B build -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++
 cmake --build build
-for example in first_transform round_trip fused rings cookbook c_api drop_in; do "build/$example"; done
+for example in first_transform round_trip fused rings cookbook sense phase_correlation c_api drop_in; do "build/$example"; done
 
 # The system's libstdc++ is older than the toolchain's, and starts its streams only when asked.
 ldd moved/bin/morpho | grep 'libstdc++.* /\(usr/\)\?lib'

@@ -32,6 +32,6 @@ CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 from_wheel/bin/python -W always -
   'import morpho_fft; morpho_fft.fft([1, 2]); morpho_fft.dct([1, 2])' 2>warnings.txt
 [[ $(grep -c 'found no GPU' warnings.txt) == 1 ]]
 
-for name in scipy extras torch manual; do
+for name in scipy extras torch fuse fused_torch manual; do
   MORPHO_DEVICE=sim ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
 done

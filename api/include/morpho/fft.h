@@ -106,7 +106,8 @@ struct Problem {
   //   Element load(const void* data, long long offset, void* user)
   //   void store(void* data, long long offset, Element value, void* user)
   // Element is Real, float or double, or else Complex, which has members x and
-  // y. Nothing else touches that side's array, which cannot be planar.
+  // y, the arithmetic operators, conj() and norm(). Nothing else touches that
+  // side's array, which cannot be planar.
   std::string load_callback = {};
   std::string store_callback = {};
   // Leaves compiling, and its errors, to the first execution. A plan that is

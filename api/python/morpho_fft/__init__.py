@@ -24,7 +24,7 @@ interface of `torch.fft`.
 
 from typing import Any
 
-from morpho_fft import _core, _fuse, _native
+from morpho_fft import _core, _native
 from morpho_fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from morpho_fft._fourier import (
     fft,
@@ -158,5 +158,5 @@ def clear_plan_cache() -> None:
 
     >>> clear_plan_cache()
     """
-    _core.prepare.cache_clear()
-    _fuse.trace.cache_clear()
+    for cache in _core.plan_caches:
+        cache.cache_clear()

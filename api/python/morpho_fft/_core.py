@@ -7,7 +7,7 @@ import importlib
 import operator
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -66,6 +66,16 @@ class Prepared(NamedTuple):
 PROBE = object()
 
 
+plan_caches: list[Any] = []
+
+
+def plan_cache[Function: Callable[..., Any]](function: Function) -> Function:
+    """Keeps what `function` returned for the last kinds of call, until the caches are cleared."""
+    plan_caches.append(functools.lru_cache(CACHED_PLANS)(function))
+    cached: Function = plan_caches[-1]
+    return cached
+
+
 def integers(name: str, value: Integers) -> tuple[int, ...] | None:
     """One whole number or several, as a tuple."""
     if value is None:
@@ -115,7 +125,7 @@ def warn_if_simulated(planned: _native.Operation | _native.Fused) -> None:
         _warn_of_the_simulator()
 
 
-@functools.lru_cache(CACHED_PLANS)
+@plan_cache
 def prepare(planner: Any, *arguments: Any) -> Prepared:
     """What `planner`, a function of _native, makes of `arguments`."""
     operation = planner(*arguments)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from morpho_fft import _native
-from morpho_fft._core import CACHED_PLANS, operator_of, warn_if_simulated
+from morpho_fft._core import operator_of, plan_cache, warn_if_simulated
 from morpho_fft._frameworks import READABLE, Array, Framework, framework_of
 from morpho_fft._traced import TRACING, Traced, traced
 
@@ -96,7 +96,7 @@ def _nested(nesting: Any, results: Iterator[Array]) -> Any:
     return next(results) if nesting is None else tuple([_nested(one, results) for one in nesting])
 
 
-@functools.lru_cache(CACHED_PLANS)
+@plan_cache
 def trace(
     function: Callable[..., Any], signature: Any, layouts: tuple[Layout, ...]
 ) -> tuple[Compiled, Any]:

@@ -49,11 +49,7 @@ def concatenate(arrays: Sequence[Any], axis: int = 0) -> Traced:
 
 def stack(arrays: Sequence[Any], axis: int = 0) -> Traced:
     """As `numpy.stack`."""
-    parts = [traced(x) for x in arrays]
-    if len({x.shape for x in parts}) != 1:
-        raise ValueError(f"stack: the arrays must have one shape, but are {parts}")
-    axis = normalize_axis_index(axis, parts[0].ndim + 1)
-    return concatenate([x[(slice(None),) * axis + (None,)] for x in parts], axis)
+    return Traced(current_graph().stack([traced(x).node for x in arrays], axis))
 
 
 def roll(x: Traced, shift: int, axis: int) -> Traced:

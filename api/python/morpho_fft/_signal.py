@@ -5,9 +5,9 @@ import operator
 from typing import Any, NamedTuple
 
 from morpho_fft import _native
-from morpho_fft._core import CACHED_PLANS, Integers, Transform, integers, operator_of, prepare, run
+from morpho_fft._core import CACHED_PLANS, Integers, integers, operator_of, prepare, run
 from morpho_fft._frameworks import NUMPY, Array, Framework, framework_of
-from morpho_fft._traced import Traced, traced
+from morpho_fft._traced import Traced, current_graph, traced
 
 
 class Filtering(NamedTuple):
@@ -46,40 +46,9 @@ def compute(framework: Framework, signal: Array, taps: Array, call: Filtering) -
     )
 
 
-def _traced_convolution(signal: Traced, taps: Traced, call: Filtering) -> Array:
-    modes = ["full", "same", "valid", "causal", "circular"]
-    if call.mode not in modes or signal.ndim != taps.ndim:
-        raise ValueError(f"fftconvolve: there is no mode {call.mode!r} of {signal} and {taps}")
-    axes = signal.axes_of(call.axes)
-    real = not (signal.is_complex() or taps.is_complex())
-    lengths, parts = [], []
-    for axis in axes:
-        n, m = signal.shape[axis], taps.shape[axis]
-        if call.mode == "circular" and m > n:
-            raise ValueError(f"fftconvolve: a filter of {m} is longer than its period of {n}")
-        if call.correlates:
-            taps = taps.sliced(axis, m - 1, m, -1)
-        firsts = 0, (m - 1) // 2, min(n, m) - 1, 0, m - 1 if call.correlates else 0
-        counts = n + m - 1, n, abs(n - m) + 1, n, n
-        first, count = (each[modes.index(call.mode)] for each in (firsts, counts))
-        # What wraps round may land on the outputs that are left out.
-        least = max(n + m - 1 - first, first + count)
-        lengths.append(n if call.mode == "circular" else next_fast_len(least, real))
-        parts.append((axis, first, count))
-    there = Transform("real" if real else "complex", False, tuple(lengths), axes, None)
-    product = signal.transformed(there) * (taps.conj() if call.correlates else taps).transformed(
-        there
-    )
-    keep = tuple(min(first + count, length) for (_, first, count), length in zip(parts, lengths))
-    result = product.transformed(there._replace(inverse=True, keep=keep))
-    for axis, first, count in parts:
-        result = result.sliced(axis, first, count, boundary="wrap")
-    return result
-
-
 def _convolve(in1: Any, in2: Any, call: Filtering) -> Array:
     if isinstance(in1, Traced) or isinstance(in2, Traced):
-        return _traced_convolution(traced(in1), traced(in2), call)
+        return Traced(current_graph().convolution(traced(in1).node, traced(in2).node, call))
     framework = framework_of(in1)
     if type(framework_of(in2)) is not type(framework):
         raise TypeError(f"cannot convolve a {type(in1).__name__} with a {type(in2).__name__}")

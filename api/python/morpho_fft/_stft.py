@@ -87,12 +87,11 @@ def _inverse(
     if halved and return_complex:
         raise ValueError("one-sided spectra have no complex inverse")
     weights = _window(window, n_fft, win_length)
-    signal = overlap_add(
-        (ifft if return_complex else irfft)(spectra, n_fft, norm=norm) * weights, hop
-    )
-    signal = signal / overlap_add(weights**2 * _ones(count), hop)
-    whole = signal.shape[-1] - 2 * skipped
-    return signal.sliced(-1, skipped, whole if length is None else length, boundary="constant")
+    framed = (ifft if return_complex else irfft)(spectra, n_fft, norm=norm) * weights
+    signal, envelope = overlap_add(framed, hop), overlap_add(weights**2 * _ones(count), hop)
+    kept = slice(skipped, signal.shape[-1] - skipped if length is None else skipped + length)
+    signal = signal[..., kept] / envelope[kept]
+    return signal if length is None else pad(signal, 0, length - signal.shape[-1])
 
 
 def _ones(count: int) -> Traced:

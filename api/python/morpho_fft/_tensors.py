@@ -17,9 +17,9 @@ NAMES = {DTYPES[name]: name for name in READABLE}
 _GPU = "hip" if torch.version.hip else "cuda"
 _PLAIN = torch.Tensor, torch.nn.Parameter
 _has_storage = torch._C._has_storage
-_dispatch_modes = torch._C._len_torch_dispatch_stack
-_is_tracing = torch._C._is_tracing
-_is_transformed = torch._C._are_functorch_transforms_active
+dispatch_modes = torch._C._len_torch_dispatch_stack
+is_tracing = torch._C._is_tracing
+is_transformed = torch._C._are_functorch_transforms_active
 
 
 def has_memory(x: torch.Tensor) -> bool:
@@ -28,24 +28,13 @@ def has_memory(x: torch.Tensor) -> bool:
         type(x) in _PLAIN
         and (x.is_cuda or x.is_cpu)
         and _has_storage(x)
-        and not (_dispatch_modes() or _is_tracing())
+        and not (dispatch_modes() or is_tracing())
     )
 
 
 def is_watched(x: torch.Tensor) -> bool:
     """Whether anything but plain reverse mode must see a call on `x`."""
-    return _is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
-
-
-def is_ordinary(x: torch.Tensor) -> bool:
-    """Whether `x`, of no subclass, is on a GPU, and needs neither intercepting nor resolving."""
-    return (
-        x.is_cuda
-        and not (x.requires_grad and torch.is_grad_enabled())
-        and not (_dispatch_modes() or _is_tracing() or _is_transformed() or x.is_neg())
-        and forward_ad._current_level < 0
-        and _has_storage(x)
-    )
+    return is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
 
 
 def layout_of(

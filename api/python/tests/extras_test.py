@@ -59,6 +59,13 @@ class Keywords(arrays.Case):
 
 
 class Plans(arrays.Case):
+    @unittest.skipIf(arrays.KIND == "jax", "its arrays cannot be written")
+    def test_out_may_have_another_precision(self):
+        for dtype, other in ("complex64", "complex128"), ("complex128", "complex64"):
+            host, x = sample(self.random, [3, 20], dtype)
+            result = morpho_fft.fft(x, out=place(np.zeros((3, 20), other)))
+            self.assert_same(result, np.fft.fft(host.astype(complex)).astype(other))
+
     def test_a_plan_outlives_the_cache_and_refuses_other_arrays(self):
         host, x = sample(self.random, [3, 10], "float32")
         plan = morpho_fft.Plan(morpho_fft.dct, x, 4, norm="ortho")

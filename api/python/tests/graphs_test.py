@@ -31,7 +31,9 @@ class Graphs(arrays.Case):
         largest = max(np.sqrt(np.mean(abs(value) ** 2)) for value in graph.values)
         for result, output in zip(fused(1 / 8, *inputs), graph.outputs, strict=True):
             result, expected = fetch(result), graph.values[output]
-            dtype = np.result_type("float64" if double else "float32", 1j if np.iscomplexobj(expected) else 1)
+            dtype = np.result_type(
+                "float64" if double else "float32", 1j if np.iscomplexobj(expected) else 1
+            )
             self.assertEqual((result.shape, result.dtype), (expected.shape, dtype))
             error = np.sqrt(np.mean(abs(result - expected) ** 2))
             self.assertLessEqual(error, 100 * np.finfo(dtype).eps * max(1, largest))

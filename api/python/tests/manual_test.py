@@ -10,6 +10,7 @@ import numpy as np
 from arrays import KIND
 
 ROOT = pathlib.Path(__file__).parents[3]
+PAGES = "python", "cookbook", "graphs", "jobs"
 
 
 class Manual(unittest.TestCase):
@@ -18,11 +19,12 @@ class Manual(unittest.TestCase):
         runner = doctest.DocTestRunner()
         for owner in morpho_fft, *(getattr(morpho_fft, name) for name in morpho_fft.__all__):
             (test,) = doctest.DocTestFinder(recurse=False).find(owner, globs=names)
-            self.assertTrue(test.examples, test.name)
+            # What only a fused function may call has its examples in the pages.
+            self.assertTrue(test.examples or owner.__module__.endswith("_operations"), test.name)
             self.assertEqual(runner.run(test).failed, 0)
 
     def test_pages(self):
-        for page in "README.md", "docs/python.md", "docs/cookbook.md":
+        for page in "README.md", *(f"docs/{name}.md" for name in PAGES):
             blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
             self.assertTrue(blocks, page)
             names = {}

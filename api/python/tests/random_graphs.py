@@ -47,7 +47,9 @@ def transform(name):
                 x = np.roll(pad(x, 0, length - read, "constant", axis), -(read // 2), axis)
         run = getattr(scipy.fft, name)
         if "fft" not in name and np.iscomplexobj(x):
-            y = run(x.real, s=s, axes=axes, **keywords) + 1j * run(x.imag, s=s, axes=axes, **keywords)
+            y = run(x.real, s=s, axes=axes, **keywords) + 1j * run(
+                x.imag, s=s, axes=axes, **keywords
+            )
         else:
             y = run(x, s=s, axes=axes, **keywords)
         for axis, kept in zip(axes, keep or [y.shape[axis] for axis in axes]):
@@ -111,7 +113,7 @@ class RandomGraph:
         self.values = [np.asarray(x, np.result_type(x, np.float64)) for x in inputs]
         kinds = [self.unary, self.binary, self.transform] * 3 + [self.round_trip, self.fields] * 2
         kinds += [self.slice, self.pad, self.arrange, self.join, self.framing, self.sum]
-        kinds += [self.indices, self.banded, self.convolution]
+        kinds += [self.indices, self.banded, self.convolution, self.synthesis]
         while len(self.steps) < self.pick(2, 4, 6, 9):
             last = len(self.values) - 1
             operand = self.pick(last, last, last, self.below(last + 1))
@@ -146,7 +148,9 @@ class RandomGraph:
 
     def binary(self, operand, x):
         def fits(y):
-            return y.ndim <= x.ndim and all(b in (1, a) for a, b in zip(x.shape[::-1], y.shape[::-1]))
+            return y.ndim <= x.ndim and all(
+                b in (1, a) for a, b in zip(x.shape[::-1], y.shape[::-1])
+            )
 
         other = self.pick(*(each for each, y in enumerate(self.values) if fits(y)))
         self.add(self.pick(*BINARY), *self.pick((operand, other), (other, operand)))
@@ -194,11 +198,27 @@ class RandomGraph:
 
         self.add(step, operand)
 
+    def synthesis(self, operand, x):
+        """Frames that are transformed, and then added up."""
+        if x.ndim < 2:
+            return
+        axis, name = 1 + self.below(x.ndim - 1), self.pick("ifftn", "irfftn", "dctn")
+        length = self.pick(x.shape[axis] + 1, 8, 12, 37, 64)
+        hop, finish = 1 + self.below(length + 1), self.pick(*UNARY)
+        kept = (slice(None),) * (axis - 1) + (slice(self.below(length), self.pick(None, -1)),)
+
+        def step(m, x):
+            framed = getattr(m, name)(x, s=[length], axes=[axis], norm="ortho")
+            return finish(m, m.overlap_add(framed, hop, axis)[kept] * (hop / length) ** 0.5)
+
+        self.add(step, operand)
+
     def convolution(self, operand, x):
         axis, mode = self.below(x.ndim), self.pick("full", "same", "valid")
         taps = along(x, axis, self.random.standard_normal(self.pick(2, 3, 9)) / 3)
+        axes = self.pick([axis], sorted({axis, x.ndim - 1}))
         if x.shape[axis] > 1:
-            self.add(lambda m, x: m.fftconvolve(x, taps, mode, axis), operand)
+            self.add(lambda m, x: m.fftconvolve(x, taps, mode, axes), operand)
 
     def slice(self, operand, x):
         def item(n):

@@ -1,16 +1,18 @@
 """The functions of torch.fft, and cosines, sines and convolutions in its style."""
 
+import functools
 from typing import Any, Unpack
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from morpho_fft import _core, _native
-from morpho_fft._core import Extras, Integers, Transform, integers, prepare
+from morpho_fft._core import Extras, Integers, Transform, integers, plan_cache, prepare
 from morpho_fft._cosine import call_of
 from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
-from morpho_fft._tensors import DTYPES, TORCH, is_ordinary, layout_of
+from morpho_fft._tensors import DTYPES, TORCH, dispatch_modes, is_tracing, is_transformed, layout_of
 from morpho_fft.torch._convolve import convolve
 from morpho_fft.torch._transform import transform
 
@@ -24,8 +26,7 @@ _PRECISIONS = {
     torch.complex64: "float32",
     torch.complex128: "float64",
 }
-_KEYS = frozenset([type(None), int, tuple, torch.Size])
-_is_compiling = torch.compiler.is_compiling
+_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 # A build for the CPU alone has none.
 _raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
@@ -47,7 +48,7 @@ def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     if isinstance(out, Tensor) and out.numel() == 0:
         result = _run(x, call, {})
         return out.resize_(result.shape).copy_(result)
-    if _is_compiling() or TORCH.intercepts(x):
+    if torch.compiler.is_compiling() or TORCH.intercepts(x):
         return transform(x, call, out)
     computed: Tensor = _core.compute(TORCH, x, call, out)
     return computed
@@ -72,11 +73,23 @@ def _call(
     return call
 
 
-def _plan(*key: Any) -> _native.Operation:
-    family, inverse, s, dim, norm, shape, strides, dtype, conjugated, ordinal = key
+@plan_cache
+def _shortcut(*key: Any) -> Any:
+    """What allocates the result of a call, and what enqueues it, if that is all there is to do."""
+    family, inverse, s, dim, norm, shape, strides, dtype, conjugated, negated, ordinal = key
+    if negated or dtype not in _PRECISIONS:
+        return None
     call = _call(family, inverse, s, dim, norm, _PRECISIONS[dtype], shape)
     layout = layout_of(shape, strides, dtype, conjugated, ordinal)
-    return _native.transform(call, layout, None, False)
+    operation, effect, size, name, work_bytes = prepare(
+        _native.transform, call, layout, None, False
+    )
+    if work_bytes or effect != "runs":
+        return None
+    packed = torch.empty(size, dtype=DTYPES[name], device="meta")
+    if (packed.shape, packed.stride(), packed.dtype) == (shape, strides, dtype) and not conjugated:
+        return torch.empty_like, operation.enqueue
+    return functools.partial(Tensor.new_empty, size=size, dtype=packed.dtype), operation.enqueue
 
 
 def _fourier(
@@ -88,27 +101,37 @@ def _fourier(
     norm: str | None,
     extras: Extras,
 ) -> Tensor:
-    if (
-        extras
-        or _is_compiling()
-        or type(x) is not Tensor
-        or type(s) not in _KEYS
-        or type(dim) not in _KEYS
-        or (dtype := x.dtype) not in _PRECISIONS
-        or not is_ordinary(x)
-    ):
-        return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
     # The usual call finds its plan by its arguments as they are, which halves the host's time.
-    ordinal = x.get_device()
-    operation, effect, shape, name, work_bytes = prepared = prepare(
-        _plan, family, inverse, s, dim, norm, x.shape, x.stride(), dtype, x.is_conj(), ordinal
-    )
-    if work_bytes or effect != "runs":
-        result: Tensor = _core.run(prepared, TORCH, x, TORCH.view(x))
-        return result
-    result = x.new_empty(size=shape, dtype=DTYPES[name])
-    operation.enqueue(x.data_ptr(), 0, result.data_ptr(), 0, _raw_stream(ordinal))
-    return result
+    if (
+        not (extras or _is_dynamo_compiling())
+        and type(x) is Tensor
+        and x.is_cuda
+        and not (x.requires_grad and torch.is_grad_enabled())
+        and not (dispatch_modes() or is_tracing() or is_transformed())
+        and forward_ad._current_level < 0
+    ):
+        try:
+            address, ordinal = x.data_ptr(), x.get_device()
+            allocate, enqueue = _shortcut(
+                family,
+                inverse,
+                s,
+                dim,
+                norm,
+                x.shape,
+                x.stride(),
+                x.dtype,
+                x.is_conj(),
+                x.is_neg(),
+                ordinal,
+            )
+        except (TypeError, RuntimeError):
+            pass  # A list is no key, a sparse tensor has no address, or there is no shortcut.
+        else:
+            result: Tensor = allocate(x)
+            enqueue(address, 0, result.data_ptr(), 0, _raw_stream(ordinal))
+            return result
+    return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:

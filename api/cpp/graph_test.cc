@@ -1,0 +1,162 @@
+#include "morpho/graph.h"
+
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "morpho/convolution.h"
+#include "morpho/fft.h"
+
+namespace morpho {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+
+const ArrayLayout kDoubles = {Storage::kF64, Domain::kReal};
+
+TEST(Graph, DifferentiatesByItsSpectrumInOnePass) {
+  constexpr int kLength = 48;
+  Graph graph;
+  const Expression x = graph.Input({kLength}, kDoubles);
+  const Expression k = graph.Frequencies(kLength);
+  graph.Output(
+      Real(Ifft(Fft(x) * k * std::complex<double>(0, 1))) * graph.Scalar(),
+      kDoubles);
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  EXPECT_EQ(plan.passes(), 1);
+  EXPECT_EQ(plan.work_bytes(), 0);
+  EXPECT_THAT(plan.Describe(), HasSubstr("backward complex transform, 48"));
+
+  std::vector<double> sine(kLength);
+  std::vector<double> expected(kLength);
+  for (int index = 0; index < kLength; ++index) {
+    const double angle = 3 * 2 * std::numbers::pi * index / kLength;
+    sine[index] = std::sin(angle);
+    expected[index] = 1.5 * std::cos(angle);
+  }
+  std::vector<double> result(kLength);
+  ASSERT_EQ(plan.Execute({sine.data()}, {result.data()}, {0.5}),
+            absl::OkStatus());
+  EXPECT_THAT(result, Pointwise(DoubleNear(1e-13), expected));
+}
+
+TEST(Graph, HasViewsSumsAndOtherBases) {
+  Graph graph;
+  const Expression x = graph.Table({4}, {1, 2, 3, 4});
+  const Expression frames =
+      x.Sliced(0, -1, 6, 1, Boundary::kReflect).Framed(0, 2, 2);
+  const Transform cosine = {
+      .domain = Domain::kReal, .bases = {Basis::kDct2}, .keep = {1}};
+  graph.Output(
+      Expression::Concatenated(
+          {frames.Summed({1}), frames.Arranged({1, 0})[1],
+           frames.OverlapAdded(1, 1), x.Banded(0, 1, {0, 1, -2, 0}),
+           x.Transformed(cosine),
+           Irfft(Rfft(x)).Convolved(graph.Indices(2), ConvolutionMode::kValid),
+           Expression::Stacked({x.Summed({0}), 7})},
+          0),
+      kDoubles);
+  std::vector<double> result(17);
+  ASSERT_EQ(GraphPlan::Create(graph).value().Execute({}, {result.data()}),
+            absl::OkStatus());
+  EXPECT_THAT(result,
+              Pointwise(DoubleNear(1e-13), {3, 5, 7, 1, 3, 3, 2, 3, 7, 3, -4,
+                                            20, 1, 2, 3, 10, 7}));
+}
+
+// The output has gaps, and is aligned only as its numbers are.
+TEST(Graph, WritesOnlyItsOutputsAndItsWorkBuffer) {
+  constexpr int64_t kRows = 300;
+  constexpr int64_t kColumns = 70;
+  constexpr float kGuard = -77;
+  Graph graph;
+  const Expression ones = graph.Input({kRows, kColumns}, {.strides = {0, 0}});
+  graph.Output(Fft(ones * 2) / (kRows * kColumns),
+               {.strides = {-2 * kColumns, 2}});
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  ASSERT_GT(plan.work_bytes(), 0);
+  const std::complex<float> one = 1;
+  std::vector<float> output(4 * kRows * kColumns + 1, kGuard);
+  std::vector<float> work(plan.work_bytes() / sizeof(float) + 2, kGuard);
+  const size_t origin = 1 + 4 * (kRows - 1) * kColumns;
+  ASSERT_EQ(
+      plan.Execute({&one}, {&output[origin]}, {},
+                   {.work = work.data(), .work_bytes = plan.work_bytes()}),
+      absl::OkStatus());
+  for (size_t index = 0; index < output.size(); ++index)
+    ASSERT_NEAR(output[index],
+                index == origin       ? 2
+                : (index + 3) % 4 < 2 ? 0
+                                      : kGuard,
+                1e-6)
+        << index;
+  EXPECT_THAT(std::vector(work.end() - 2, work.end()), Each(kGuard));
+}
+
+TEST(Graph, AnErrorNamesItsOperationAndReachesThePlan) {
+  Graph graph;
+  const Expression x = graph.Input({3, 4});
+  const Expression wrong = x * graph.Input({5});
+  EXPECT_THAT(wrong.status().message(),
+              HasSubstr("multiply: the shapes (3, 4) and (5)"));
+  graph.Output(Fft(wrong) + 1);
+  EXPECT_EQ(GraphPlan::Create(graph).status(), wrong.status());
+
+  EXPECT_THAT((x + Graph().Scalar()).status().message(),
+              HasSubstr("different graphs"));
+  EXPECT_THAT(x.Transformed({.axes = {0}, .keep = {4}}).status().message(),
+              HasSubstr("transform: the output has 4"));
+  EXPECT_THAT(x.Transformed({.lengths = {4}}).status().message(),
+              HasSubstr("1 numbers for 2 axes"));
+  EXPECT_THAT(x.Sliced(1, 2, 3).status().message(),
+              HasSubstr("slice: the indices 2 to 4"));
+  EXPECT_THAT(x.Arranged({1}).status().message(),
+              HasSubstr("axis 0 has 3 elements"));
+  EXPECT_THAT(graph.Input({-1}).status().message(),
+              HasSubstr("no negative extent"));
+  EXPECT_THAT(GraphPlan::Create(Graph()).status().message(),
+              HasSubstr("no output"));
+  Graph other;
+  other.Output(other.Input({2, 2}), {.strides = {1, 1}});
+  EXPECT_THAT(other.status().message(), HasSubstr("lets elements overlap"));
+}
+
+TEST(Graph, RefusesBadArgumentsBeforeItWrites) {
+  Graph graph;
+  const Expression x = graph.Input({2}, kDoubles);
+  graph.Output(x / x.Summed({0}), kDoubles);
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  std::vector<double> data = {1, 3, 0, 0};
+  double* const input = data.data();
+  const auto message = [](const absl::Status& status) {
+    return std::string(status.message());
+  };
+  EXPECT_THAT(message(plan.Execute({input}, {})), HasSubstr("1 outputs"));
+  EXPECT_THAT(message(plan.Execute({nullptr}, {input})),
+              HasSubstr("input 0 is null"));
+  EXPECT_THAT(message(plan.Execute({input}, {input + 1})),
+              HasSubstr("output 0 overlaps input 0"));
+  EXPECT_THAT(message(plan.Execute({input}, {input + 2}, {},
+                                   {.work = input, .work_bytes = 1})),
+              HasSubstr("has 1 bytes"));
+  EXPECT_THAT(message(plan.Execute({input}, {input + 2}, {},
+                                   {.work = input, .work_bytes = 8})),
+              HasSubstr("overlaps the work buffer"));
+  EXPECT_THAT(data, ElementsAre(1, 3, 0, 0));
+  ASSERT_EQ(plan.Execute({input}, {input + 2}), absl::OkStatus());
+  EXPECT_THAT(data, ElementsAre(1, 3, 0.25, 0.75));
+}
+
+}  // namespace
+}  // namespace morpho

@@ -1,0 +1,94 @@
+"""Fused functions under autograd, the short-time transforms, and the benchmark's jobs."""
+
+import pathlib
+import sys
+import unittest
+
+import arrays
+import morpho_fft as m
+import numpy as np
+import torch
+from arrays import DEVICE, SAMPLES, noise
+from random_graphs import RandomGraph, random_shapes
+
+sys.path.append(str(pathlib.Path(__file__).parents[3] / "bench" / "timings"))
+import jobs
+
+
+class Case(arrays.Case):
+    def setUp(self):
+        super().setUp()
+        torch.manual_seed(0)
+
+
+class Gradients(Case):
+    def test_seeded_graphs(self):
+        for seed in range(2 * SAMPLES):
+            self.random = np.random.default_rng(seed)
+            shapes = random_shapes(self.random, most=200)
+            hosts = [
+                noise(self.random, shape, self.pick("float64", "complex128")) / 8
+                for shape in shapes
+            ]
+            fused = m.fuse(RandomGraph(self.random, hosts))
+            inputs = [arrays.place(x).requires_grad_() for x in hosts]
+            with self.subTest(seed=seed):
+                self.assertTrue(torch.autograd.gradcheck(fused, inputs, fast_mode=True))
+                if seed % 8 == 0:
+                    self.assertTrue(torch.autograd.gradgradcheck(fused, inputs, fast_mode=True))
+
+    def test_views_and_saved_tensors_that_move(self):
+        def function(x, y):
+            return m.fft(x * y).abs().sum()
+
+        base = torch.randn(6, 16, dtype=torch.cdouble, device=DEVICE, requires_grad=True)
+        x, y = base[:, ::2].conj(), base[:1, 1::2].expand(6, 8)
+        expected = torch.autograd.grad(torch.fft.fft(x * y).abs().sum(), base)
+        with torch.autograd.graph.saved_tensors_hooks(torch.clone, torch.clone):
+            result = m.fuse(function)(x, y)
+        torch.testing.assert_close(torch.autograd.grad(result, base), expected)
+
+
+class ShortTime(Case):
+    def test_both_directions_are_those_of_torch(self):
+        for _ in range(SAMPLES // 2):
+            n_fft = self.pick(16, 25, 64)
+            length = self.pick(n_fft, n_fft - 3)
+            dtype = self.pick(torch.float64, torch.float64, torch.cdouble)
+            x = torch.randn(*self.pick([], [3]), self.pick(200, 1111), dtype=dtype, device=DEVICE)
+            shared = {
+                "hop_length": self.pick(None, 3, n_fft // 2),
+                "win_length": length,
+                "window": torch.hamming_window(length, dtype=torch.float64, device=DEVICE),
+                "center": self.pick(True, length < n_fft),
+                "normalized": self.pick(True, False),
+                "onesided": self.pick(None, False),
+            }
+            pad_mode = self.pick("reflect", "constant", "circular")
+            with self.subTest(n_fft=n_fft, dtype=dtype, pad_mode=pad_mode, **shared):
+                spectra = torch.stft(x, n_fft, pad_mode=pad_mode, return_complex=True, **shared)
+                torch.testing.assert_close(m.stft(x, n_fft, pad_mode=pad_mode, **shared), spectra)
+                back = shared | {"return_complex": x.is_complex(), "length": self.pick(None, 150)}
+                torch.testing.assert_close(
+                    m.istft(spectra, n_fft, **back), torch.istft(spectra, n_fft, **back)
+                )
+
+    def test_gradients(self):
+        x = torch.randn(2, 90, dtype=torch.float64, device=DEVICE, requires_grad=True)
+        window = torch.rand(16, dtype=torch.float64, device=DEVICE).add(1).requires_grad_()
+
+        def function(x, window):
+            return m.istft(m.stft(x, 16, window=window) ** 2, 16, window=window, length=95)
+
+        self.assertTrue(torch.autograd.gradcheck(function, (x, window), fast_mode=True))
+
+
+class Jobs(Case):
+    def test_each_agrees_with_torch(self):
+        for name, make in jobs.jobs(DEVICE, small=True).items():
+            with self.subTest(name):
+                jobs.check(make())
+
+
+if __name__ == "__main__":
+    unittest.main()
