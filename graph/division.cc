@@ -54,7 +54,7 @@ class Divider {
  private:
   // Depth first, so that a result is used soon after it is made.
   int Renamed(int old) {
-    if (renamed_[old]) return *renamed_[old];
+    if (const std::optional<int> known = renamed_[old]) return *known;
     Node node = old_[old];
     // Where only magnitudes are used, only they need room in LDS or memory.
     if (node.op == Op::kNorm || node.op == Op::kAbsolute) {

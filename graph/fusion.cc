@@ -27,6 +27,8 @@ constexpr int64_t kUnitElements = 8192;
 constexpr int64_t kMostTurns = 1024;
 // What is left for a later pass to add should be a small share of the terms.
 constexpr int64_t kLeastTurns = 16;
+// Fewer would not repay the pass that adds them.
+constexpr int64_t kLeastChunks = 4;
 constexpr int64_t kCoalescedChunks = 32;
 // The frames that a run computes again for the one before are at most this
 // share.
@@ -89,9 +91,9 @@ class Fuser {
     std::vector<int> axes;
     for (int axis = node.rank() - 1; axis >= 0; --axis) {
       if (node.shape[axis] > 1 &&
-          !(task.transforms() &&
-            std::ranges::count(node.transform.axes, axis,
-                               &TransformedAxis::axis) > 0))
+          (!task.transforms() ||
+           std::ranges::count(node.transform.axes, axis,
+                              &TransformedAxis::axis) == 0))
         axes.push_back(axis);
     }
     return axes;
@@ -268,8 +270,8 @@ class Fuser {
       }
     }
     const int64_t terms = pass_.Count(true);
-    const int64_t busy =
-        kUnitElements * target.units / elements / pass_.Count(false);
+    int64_t busy = kUnitElements * target.units / elements / pass_.Count(false);
+    if (busy < kLeastChunks) busy = 1;
     const int64_t coalesced = terms > 1 && pass_.axes.front().summed &&
                                       (pass_.columns || !pass_.transforms())
                                   ? kCoalescedChunks

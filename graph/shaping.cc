@@ -32,6 +32,9 @@ constexpr int kAlignment = 16;
 constexpr double kDetour = 1.25;
 // The most elements that a thread stores for a task that has no leader.
 constexpr int64_t kMostRounds = 64;
+// A task with more times the elements of a transform would have too few
+// threads.
+constexpr int64_t kMostGrowth = 4;
 
 // To the nearest half, quarter and so on of it, so that a new batch changes
 // nothing.
@@ -110,6 +113,16 @@ class Shaper {
                           4 * shaping.threads);
   }
 
+  static double Detour(const Task& task, const Option& option,
+                       std::span<const std::optional<Option>> chosen) {
+    double factor = 1;
+    for (const int read : task.reads)
+      factor += chosen[read].value().deals.output == option.deals.input
+                    ? 0
+                    : kDetour - 1;
+    return factor;
+  }
+
   // The best option for task `index` with the lines and the threads of `model`,
   // after those `chosen`.
   std::optional<Option> Choose(
@@ -127,10 +140,7 @@ class Shaper {
       if (waiting > 0 && (plan::MaySpill(counts, target_) ||
                           plan::Occupancy(counts, target_) < 2))
         return;
-      for (const int read : task.reads)
-        cycles *= chosen[read].value().deals.output == option.deals.input
-                      ? 1
-                      : kDetour;
+      cycles *= Detour(task, option, chosen);
       if ((copies.input && !task.reads.empty()) ||
           (copies.output && FeedsTransform(index)))
         cycles *= kDetour;
@@ -197,15 +207,21 @@ class Shaper {
   std::optional<Shaping> Like(const plan::Shape& model) const {
     Shaping shaping = {model.lines, model.counts.threads};
     std::vector<std::optional<Option>> chosen(pass_.tasks.size());
+    std::vector<double> detours;
+    int64_t largest = 1;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
       const Task& task = pass_.tasks[index];
       if (!task.transforms()) {
+        const int64_t elements =
+            plan::Product(LocalShape(schedule_.graph, task));
         if (task.leader < 0 &&
-            plan::Product(LocalShape(schedule_.graph, task)) * shaping.lines >
-                kMostRounds * shaping.threads)
+            (elements > kMostGrowth * largest ||
+             elements * shaping.lines > kMostRounds * shaping.threads))
           return std::nullopt;
         continue;
       }
+      largest =
+          std::max(largest, plan::Product(LocalShape(schedule_.graph, task)));
       int64_t waiting = 0;
       for (int other = 0; other < std::ssize(pass_.tasks); ++other) {
         if ((other < index && pass_.LastReader(other) > index) ||
@@ -215,6 +231,7 @@ class Shaper {
       }
       chosen[index] = Choose(index, model, waiting, chosen);
       if (!chosen[index]) return std::nullopt;
+      detours.push_back(Detour(task, chosen[index].value(), chosen));
       shaping.routes.push_back(options_[index]->route);
       shaping.shapes.push_back(chosen[index].value().shape);
       shaping.registers =
@@ -239,7 +256,8 @@ class Shaper {
       counts.groups = model.counts.groups;
       counts.registers = shaping.registers;
       counts.lds_bytes = shaping.lds_bytes;
-      shaping.cycles += plan::Cycles(counts, target_);
+      shaping.cycles += plan::Cycles(counts, target_) *
+                        detours[&shape - shaping.shapes.data()];
     }
     if (std::isinf(shaping.cycles)) return std::nullopt;
     return shaping;

@@ -75,7 +75,7 @@ std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
     const Node& node = graph[read.node];
     if (read.node == stop ||
         ((node.op == Op::kTransform || schedule.homes[read.node]) &&
-         !(task.defines && read.node == task.node))) {
+         (!task.defines || read.node != task.node))) {
       reads.push_back(read);
       continue;
     }
@@ -92,7 +92,7 @@ int OverlapOf(const Schedule& schedule, const Task& store) {
   for (std::set<int> pending = {store.node}; !pending.empty();) {
     const int node = pending.extract(std::prev(pending.end())).value();
     if (graph[node].shape != graph[store.node].shape ||
-        (schedule.homes[node] && !(store.defines && node == store.node)))
+        (schedule.homes[node] && (!store.defines || node != store.node)))
       continue;
     if (graph[node].op == Op::kOverlapAdd) return node;
     if (IsElementwise(graph[node].op))

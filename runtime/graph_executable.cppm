@@ -47,9 +47,9 @@ class GraphExecutable {
   Device& device() const { return device_; }
   const graph::Schedule& schedule() const { return schedule_; }
 
-  // Checks `arguments`, then enqueues every pass. Without a work buffer, one is
-  // borrowed.
-  absl::Status Execute(const GraphArguments& arguments) const;
+  // Checks what it is `given`, then enqueues every pass. Without a work buffer,
+  // one is borrowed.
+  absl::Status Execute(const GraphArguments& given) const;
 
   // For people to read.
   std::string Describe() const;

@@ -1,13 +1,25 @@
 """Checks and times the jobs on a GPU, beside eager and compiled PyTorch. It prints a table."""
 
 import argparse
+import json
+import os
+import pathlib
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from jobs import Job, check, jobs
+
+WAYS = {
+    "Morpho": "#1f5fa8",
+    "Morpho in AMD's form": "#7fb0e0",
+    "Eager PyTorch": "#b0b0b0",
+    "Compiled PyTorch": "#707070",
+}
 
 
 def microseconds(job: Job, way: Callable[..., Any]) -> float:
@@ -36,17 +48,53 @@ def microseconds(job: Job, way: Callable[..., Any]) -> float:
     return statistics.median(samples[1:])
 
 
+def time_job(job: Job, alone: bool) -> list[float]:
+    """Morpho's time, once its result is checked, and then PyTorch's two."""
+    check(job)
+    ways = [job.fused] if alone else [job.fused, job.stock, torch.compile(job.stock)]
+    return [microseconds(job, way) for way in ways]
+
+
+def plot(times: dict[str, list[float]]) -> str:
+    """An SVG image with a bar for each time, as a share of the longest of its job."""
+    shapes = [f'<rect width="720" height="{56 * len(times) + 40}" fill="white"/>']
+    for place, (way, colour) in enumerate(WAYS.items()):
+        shapes.append(
+            f'<rect x="{20 + 170 * place}" y="8" width="12" height="12" fill="{colour}"/>'
+        )
+        shapes.append(f'<text x="{38 + 170 * place}" y="18">{way}</text>')
+    for row, (name, each) in enumerate(times.items()):
+        shapes.append(f'<text x="20" y="{56 * row + 62}">{name}</text>')
+        for place, (time_us, colour) in enumerate(zip(each, WAYS.values())):
+            y, width = 56 * row + 11 * place + 36, round(480 * time_us / max(each))
+            shapes.append(f'<rect x="160" y="{y}" width="{width}" height="10" fill="{colour}"/>')
+            shapes.append(
+                f'<text x="{164 + width}" y="{y + 9}" font-size="10">{time_us:.0f} us</text>'
+            )
+    size = f'viewBox="0 0 720 {56 * len(times) + 40}" font-family="sans-serif" font-size="12"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *shapes, "</svg>\n"])
+
+
 def main() -> None:
     """Prints the table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--alone", action="store_true", help="time only Morpho")
-    alone = parser.parse_args().alone
-    print("| Job | Morpho | Eager PyTorch | Compiled |\n|---|--:|--:|--:|")
-    for name, make in jobs("cuda", small=False).items():
-        job = make()
-        check(job)
-        ways = [job.fused] if alone else [job.fused, job.stock, torch.compile(job.stock)]
-        print(f"| {name} |", " | ".join(f"{microseconds(job, way):.1f}" for way in ways), "|")
+    parser.add_argument("--plot", type=pathlib.Path, help="also write an SVG image there")
+    parser.add_argument("--alone", action="store_true", help="print only Morpho's times, as JSON")
+    flags, makers = parser.parse_args(), jobs("cuda", small=False)
+    if flags.alone:
+        print(json.dumps({name: time_job(make(), True)[0] for name, make in makers.items()}))
+        return
+    # A process reads the variable once.
+    command, portable = [sys.executable, __file__, "--alone"], os.environ | {"MORPHO_PORTABLE": "1"}
+    in_amds_form = json.loads(subprocess.check_output(command, env=portable))
+    print(f"| Job | {' | '.join(WAYS)} |\n|---|--:|--:|--:|--:|")
+    times = {}
+    for name, make in makers.items():
+        times[name] = time_job(make(), False)
+        times[name].insert(1, in_amds_form[name])
+        print(f"| {name} |", " | ".join(f"{each:.1f}" for each in times[name]), "|")
+    if flags.plot:
+        flags.plot.write_text(plot(times))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import functools
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
 
 import morpho_fft.torch
 import torch
@@ -78,7 +79,14 @@ def morpho_layer(x: Tensor, weights: Tensor) -> Tensor:
     return morpho_fft.torch.irfft2(mixed, s=x.shape[-2:], centred_input=True)
 
 
-def time_layers() -> tuple[float, float]:
+@morpho_fft.fuse
+def fused_layer(x: Any, weights: Any) -> Any:
+    """And as one graph."""
+    modes = morpho_fft.rfft2(x, keep=weights.shape[-2:], centred_output=True)
+    return morpho_fft.irfft2((modes[:, :, None] * weights).sum(1), x.shape[-2:], centred_input=True)
+
+
+def time_layers() -> list[float]:
     """The times of each layer, forward and backward."""
     x = torch.randn(16, 64, 256, 256, device="cuda", requires_grad=True)
     weights = torch.randn(64, 64, 2 * MODES, MODES, device="cuda", dtype=torch.cfloat)
@@ -91,10 +99,13 @@ def time_layers() -> tuple[float, float]:
     # cuFFT's real inverse of a spectrum that is not Hermitian is undefined, so the CPU checks.
     on_host = stock_layer(*(host := [one.detach().cpu().requires_grad_() for one in inputs]))
     expected = on_host, *torch.autograd.grad(on_host, host, grad.cpu())
-    for result, value in zip(step(morpho_layer, *inputs), expected):
-        check(result.cpu(), value)
-    stock, ours = (functools.partial(step, layer, *inputs) for layer in (stock_layer, morpho_layer))
-    return microseconds(stock, 10), microseconds(ours, 10)
+    for layer in morpho_layer, fused_layer:
+        for result, value in zip(step(layer, *inputs), expected):
+            check(result.cpu(), value)
+    layers = stock_layer, morpho_layer, fused_layer
+    times = [microseconds(functools.partial(step, layer, *inputs), 10) for layer in layers]
+    with torch.autograd.set_multithreading_enabled(False):
+        return [*times, microseconds(functools.partial(step, morpho_layer, *inputs), 10)]
 
 
 def main() -> None:
@@ -107,8 +118,10 @@ def main() -> None:
         case = f"`{name}` | {'x'.join(map(str, shape))} | {', '.join(map(str, dim))}"
         print(f"| {case} | {stock:.1f} | {ours:.1f} | {ratios[-1]:.2f} |")
     print(f"| Geometric mean | | | | | {statistics.geometric_mean(ratios):.2f} |")
-    stock, ours = time_layers()
-    print(f"| The layer | 16x64x256x256 | 2, 3 | {stock:.0f} | {ours:.0f} | {stock / ours:.2f} |")
+    stock, *others = time_layers()
+    for name, ours in zip(("with `einsum`", "as a graph", "with `einsum`, on one thread"), others):
+        case = f"The layer, {name} | 16x64x256x256 | 2, 3"
+        print(f"| {case} | {stock:.0f} | {ours:.0f} | {stock / ours:.2f} |")
 
 
 if __name__ == "__main__":

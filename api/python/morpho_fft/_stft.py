@@ -94,7 +94,7 @@ def _inverse(
     return signal if length is None else pad(signal, 0, length - signal.shape[-1])
 
 
-def _ones(count: int) -> Traced:
+def _ones(count: int) -> Array:
     """A column of them, with no table."""
     return Traced(current_graph().index(count))[:, None] ** 0
 

@@ -115,7 +115,7 @@ class Traced(Symbol):
     def __invert__(self) -> Traced:
         return apply("equal", self, 0)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: object) -> Any:
         return ~apply("equal", self, other)
 
     def __len__(self) -> int:

@@ -87,7 +87,7 @@ class Arguments(arrays.Case):
 
     def test_comparisons_masks_and_what_is_not_finite(self):
         def function(x, mask, where=m.where, minimum=m.minimum):
-            chosen = ((x >= 0) & (x != 2)) | ~(x <= -1) & (x == x)
+            chosen = ((x >= 0) & (x != 2)) | ~(x <= -1) & (x == +x)
             return where(chosen & mask, x, -np.inf), minimum(x, 1), 1 / x
 
         x, mask = np.array([-2, -0.5, 0, 2, 3, np.nan, np.inf]), np.arange(7) != 4

@@ -60,8 +60,33 @@ def transform(name):
     return function
 
 
-TRANSFORMS = "fftn ifftn rfftn irfftn hfftn ihfftn dctn idctn dstn idstn".split()
-SHARED = "exp log sqrt sin cos tanh conj real imag angle minimum maximum where".split()
+TRANSFORMS = [
+    "fftn",
+    "ifftn",
+    "rfftn",
+    "irfftn",
+    "hfftn",
+    "ihfftn",
+    "dctn",
+    "idctn",
+    "dstn",
+    "idstn",
+]
+SHARED = [
+    "exp",
+    "log",
+    "sqrt",
+    "sin",
+    "cos",
+    "tanh",
+    "conj",
+    "real",
+    "imag",
+    "angle",
+    "minimum",
+    "maximum",
+    "where",
+]
 NUMPY = types.SimpleNamespace(
     **{name: getattr(np, name) for name in [*SHARED, "stack", "concatenate", "roll"]},
     **{name: transform(name) for name in TRANSFORMS},

@@ -1,0 +1,197 @@
+module;
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "nanobind/nanobind.h"
+#include "nanobind/ndarray.h"
+#include "nanobind/stl/complex.h"
+#include "nanobind/stl/optional.h"
+#include "nanobind/stl/pair.h"
+#include "nanobind/stl/shared_ptr.h"
+#include "nanobind/stl/string.h"
+#include "nanobind/stl/string_view.h"
+#include "nanobind/stl/tuple.h"
+#include "nanobind/stl/vector.h"
+
+module morpho.api.python.graph_binding;
+
+import morpho.api.python.arrays;
+import morpho.api.python.conversions;
+import morpho.api.python.convolutions;
+import morpho.api.python.graphs;
+import morpho.graph.arguments;
+import morpho.graph.schedule;
+import morpho.graph.views;
+import morpho.runtime;
+
+namespace morpho::python {
+namespace {
+using Reals =
+    nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+// Its methods add nodes, and return their numbers.
+void BindGraph(nb::module_& native) {
+  using graph::Graph;
+  using Axes = std::vector<int>;
+  nb::class_<Graph>(native, "Graph")
+      .def(nb::init<>())
+      .def("shape",
+           [](const Graph& graph, int x) { return TupleOf(graph[x].shape); })
+      .def("is_complex",
+           [](const Graph& graph, int x) { return graph[x].complex; })
+      .def("input",
+           [](Graph& graph, const Layout& layout) {
+             return ValueOf(AddInput(graph, ArrayOf(layout)));
+           })
+      .def("scalar",
+           [](Graph& graph) { return ValueOf(graph::AddScalar(graph)); })
+      .def("constant", graph::AddConstant)
+      .def("table",
+           [](Graph& graph, const Numbers& shape, bool complex,
+              const Reals& numbers) {
+             return ValueOf(graph::AddTable(
+                 graph, shape, complex,
+                 {numbers.data(), numbers.data() + numbers.size()}));
+           })
+      .def("index",
+           [](Graph& graph, int64_t count) {
+             return ValueOf(graph::AddIndex(graph, count));
+           })
+      .def("apply",
+           [](Graph& graph, std::string_view name, const Axes& operands) {
+             return ValueOf(Apply(graph, name, operands));
+           })
+      .def("transform",
+           [](Graph& graph, int x, nb::handle call) {
+             return ValueOf(AddTransform(graph, x, TransformOf(call)));
+           })
+      .def("convolution",
+           [](Graph& graph, int signal, int filter, nb::handle call) {
+             return ValueOf(
+                 AddConvolution(graph, signal, filter, FilteringOf(call)));
+           })
+      .def("slice",
+           [](Graph& graph, int x, int axis, int64_t first, int64_t step,
+              int64_t count, int boundary) {
+             return ValueOf(
+                 graph::Slice(graph, x, axis, first, step, count,
+                              static_cast<graph::Boundary>(boundary)));
+           })
+      .def("arrange",
+           [](Graph& graph, int x, const Axes& axes) {
+             return ValueOf(graph::Arrange(graph, x, axes));
+           })
+      .def("frames",
+           [](Graph& graph, int x, int axis, int64_t length, int64_t hop) {
+             return ValueOf(graph::Frames(graph, x, axis, length, hop));
+           })
+      .def("overlap_add",
+           [](Graph& graph, int x, int axis, int64_t hop) {
+             return ValueOf(graph::OverlapAdd(graph, x, axis, hop));
+           })
+      .def("concatenate",
+           [](Graph& graph, const Axes& parts, int axis) {
+             return ValueOf(graph::Concatenate(graph, parts, axis));
+           })
+      .def("stack",
+           [](Graph& graph, const Axes& parts, int axis) {
+             return ValueOf(graph::Stack(graph, parts, axis));
+           })
+      .def(
+          "banded",
+          [](Graph& graph, int x, int axis, int64_t rows, const Reals& matrix) {
+            return ValueOf(graph::Banded(graph, x, axis, rows,
+                                         {matrix.data(), matrix.size()}));
+          })
+      .def("sum",
+           [](Graph& graph, int x, const Axes& axes, bool keeps) {
+             return ValueOf(graph::Sum(graph, x, axes, keeps));
+           })
+      .def("output",
+           [](Graph& graph, int x, std::string_view dtype) {
+             const Type type = ValueOf(TypeNamed(dtype));
+             Raise(graph::AddOutput(graph, x, {type.scalar, type.complex}));
+           })
+      .def("compile", [](const Graph& graph, const Layout& like) {
+        return ValueOf(
+            WithoutGil([&] { return Fused::Create(graph, PlaceOf(like)); }));
+      });
+}
+
+using Words = std::vector<uintptr_t>;
+
+Addresses AddressesOf(const Words& inputs, const Words& outputs,
+                      const std::vector<double>& scalars) {
+  Addresses addresses = {.scalars = scalars};
+  for (const uintptr_t input : inputs)
+    addresses.inputs.push_back(PointerOf(input));
+  for (const uintptr_t output : outputs)
+    addresses.outputs.push_back(PointerOf(output));
+  return addresses;
+}
+
+void BindFused(nb::module_& native) {
+  using Scalars = std::vector<double>;
+  nb::class_<Fused>(native, "Fused")
+      .def_prop_ro("outputs",
+                   [](const Fused& fused) {
+                     nb::list outputs;
+                     for (const Array& array : fused.outputs())
+                       outputs.append(nb::make_tuple(
+                           TupleOf(array.shape), ValueOf(NameOf(array.type))));
+                     return outputs;
+                   })
+      .def_prop_ro("simulated",
+                   [](const Fused& fused) {
+                     return fused.executable().device().kind() == "sim";
+                   })
+      .def_prop_ro("work_bytes",
+                   [](const Fused& fused) {
+                     return fused.executable().schedule().work_bytes;
+                   })
+      .def_prop_ro("passes",
+                   [](const Fused& fused) {
+                     return graph::CountPasses(fused.executable().schedule());
+                   })
+      .def("describe",
+           [](const Fused& fused) { return fused.executable().Describe(); })
+      .def("adjoint",
+           [](const Fused& fused, const std::vector<Layout>& gradients,
+              const std::vector<int>& wanted) {
+             std::vector<Array> arrays(gradients.size());
+             std::ranges::transform(gradients, arrays.begin(), ArrayOf);
+             return ValueOf(
+                 WithoutGil([&] { return fused.Adjoint(arrays, wanted); }));
+           })
+      .def("enqueue",
+           [](const Fused& fused, const Words& inputs, const Words& outputs,
+              const Scalars& scalars, uintptr_t work, uintptr_t stream) {
+             Raise(WithoutGil([&] {
+               return fused.Enqueue(AddressesOf(inputs, outputs, scalars),
+                                    PointerOf(work), PointerOf(stream));
+             }));
+           })
+      .def("wait",
+           [](const Fused& fused) {
+             Raise(WithoutGil([&] {
+               return fused.executable().device().Synchronize(nullptr);
+             }));
+           })
+      .def("run_on_host", [](const Fused& fused, const Words& inputs,
+                             const Words& outputs, const Scalars& scalars) {
+        Raise(WithoutGil([&] {
+          return fused.RunOnHost(AddressesOf(inputs, outputs, scalars));
+        }));
+      });
+}
+
+}  // namespace
+
+void BindGraphs(nb::module_& native) {
+  BindFused(native);
+  BindGraph(native);
+}
+
+}  // namespace morpho::python

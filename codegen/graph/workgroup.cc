@@ -1,0 +1,212 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.codegen.graph.workgroup;
+
+namespace morpho::codegen {
+
+using graph::Task;
+
+Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
+                     const graph::Shaping& shaping, int64_t exchange_bytes,
+                     bool aligned, const Findings& assumed)
+    : schedule(schedule),
+      pass(pass),
+      shaping(shaping),
+      builder(schedule.precision),
+      indexer(builder),
+      arrays(schedule, builder, indexer, aligned),
+      lines(pass, shaping.lines, builder, indexer, arrays),
+      evaluator(schedule, pass, builder, indexer, arrays,
+                [this](int node, const Point& point) {
+                  return ReadHeld(node, point);
+                }),
+      results(pass.tasks.size()),
+      lds_bytes(exchange_bytes),
+      assumed_(assumed),
+      found_{assumed.in_lds} {
+  LayOutLds();
+  for (int index = 0; index < assumed.accumulators; ++index)
+    accumulators_.push_back(builder.Variable(builder.Real(0)));
+}
+
+// First comes what the exchanges share with results that are soon done with.
+void Workgroup::LayOutLds() {
+  const auto bytes = [&](int index) {
+    return graph::HeldBytes(schedule, pass, pass.tasks[index], shaping.lines);
+  };
+  for (int index = 0; index < std::ssize(pass.tasks); ++index) {
+    if (pass.tasks[index].kind == Task::Kind::kTotal)
+      lds_bytes =
+          std::max<int64_t>(lds_bytes, shaping.threads * BytesOf(index));
+    if (assumed_.in_lds.contains(index) && pass.Overlays(index))
+      lds_bytes = std::max(lds_bytes, bytes(index));
+  }
+  for (const int index : assumed_.in_lds) {
+    if (pass.Overlays(index)) continue;
+    results[index].lds_start = plan::RoundUp(lds_bytes, BytesOf(index));
+    lds_bytes = results[index].lds_start + bytes(index);
+  }
+  if (!pass.reach) return;
+  const int index = Overlapper();
+  results[index].lds_start = plan::RoundUp(lds_bytes, BytesOf(index));
+  lds_bytes =
+      results[index].lds_start +
+      graph::RingBytes(schedule, pass, pass.tasks[index], shaping.lines);
+}
+
+Address Workgroup::HeldAddress(int index, const Index& line,
+                               std::span<const Index> indices) {
+  const Task& task = pass.tasks[index];
+  Index element;
+  auto each = indices.begin();
+  for (const int64_t extent : graph::LocalShape(schedule.graph, task))
+    element = element * extent + *each++;
+  const Index cell =
+      pass.columns
+          ? element * shaping.lines + line
+          : line * graph::HeldPitch(schedule.graph, task, shaping.lines) +
+                element;
+  return indexer.AddressOf(kLds,
+                           cell * BytesOf(index) + results[index].lds_start);
+}
+
+Complex Workgroup::LoadLds(int index, const Address& address, Value exists) {
+  const bool complex = NodeOf(index).complex;
+  const auto [real, imaginary] = builder.Load(
+      builder.real(), schedule.precision, complex ? 2 : 1, address, exists);
+  return {real, complex ? imaginary : builder.Real(0)};
+}
+
+void Workgroup::StoreLds(int index, const Address& address, Value exists,
+                         Complex value) {
+  builder.Store(schedule.precision, address, exists, value.real,
+                NodeOf(index).complex ? value.imaginary : kNoValue);
+}
+
+Complex Workgroup::ReadHeld(int node, const Point& point) {
+  if (schedule.graph[node].op == graph::Op::kOverlapAdd)
+    return absl::c_find_if(
+               results[Overlapper()].ports,
+               [&](const Port& port) {
+                 return port.line == point.line &&
+                        port.indices.front() ==
+                            point.at[schedule.graph[node].axis].index;
+               })
+        ->value;
+  const int index = static_cast<int>(
+      absl::c_find_if(pass.tasks,
+                      [&](const Task& task) {
+                        return task.transforms() && task.node == node;
+                      }) -
+      pass.tasks.begin());
+  std::vector<Index> indices;
+  for (const int axis : graph::LocalAxes(schedule.graph, pass.tasks[index]))
+    indices.push_back(point.at[axis].index);
+  const Value wanted = builder.And(point.exists, point.active);
+  const auto equal = [&](const Index& a, const Index& b) {
+    return indexer.AreEqual(a, b);
+  };
+  // What is in LDS for one reader need not also wait in registers for
+  // another.
+  const bool in_lds = assumed_.in_lds.contains(index);
+  for (const Port& port : results[index].ports) {
+    if (!in_lds && absl::c_equal(port.indices, indices, equal) &&
+        equal(port.line, point.line) &&
+        (builder.Implies(wanted, port.sound) ||
+         builder.Implies(wanted, port.exists)))
+      return port.value;
+  }
+  found_.in_lds.insert(index);
+  return LoadLds(index, HeldAddress(index, point.line, indices), point.exists);
+}
+
+Point Workgroup::PointOf(const Task& task, const Port& port,
+                         std::span<const int> axes,
+                         const Coordinates& line) const {
+  Point point = {port.line, Coordinates(schedule.graph[task.node].rank()),
+                 port.exists, port.active, port.paired};
+  for (size_t index = 0; index < axes.size(); ++index)
+    point.at[axes[index]] = {port.indices[index]};
+  for (size_t index = 0; index < line.size(); ++index)
+    point.at[task.lines[index]] = line[index];
+  return point;
+}
+
+std::vector<Port> Workgroup::Deal(const graph::Shape& shape) {
+  const int64_t line = plan::Product(shape);
+  const int64_t count = line * shaping.lines;
+  // With whole lines in each round, a thread has the same place in all of
+  // them, and works out once what depends on that.
+  const int64_t whole = shaping.threads / line * line;
+  const int64_t each = !pass.columns && 3 * whole >= 2 * shaping.threads
+                           ? whole
+                           : shaping.threads;
+  const Value busy = indexer.Less(Thread(), each);
+  const Index thread = indexer.Unknown(
+      indexer.Compute(indexer.Select(busy, Thread(), 0)), each - 1);
+  std::vector<Port> ports;
+  for (int64_t first = 0; first < count; first += each) {
+    Port& port = ports.emplace_back();
+    const Value inside = indexer.Less(thread + first, count);
+    port.exists = port.active = builder.And(busy, inside);
+    Index rest = indexer.Select(inside, thread + first, 0);
+    if (!rest.is_constant() && builder.IntegerOf(inside) != 1)
+      rest = indexer.Bounded(rest, count - 1);
+    port.indices.resize(shape.size());
+    if (pass.columns && !shape.empty())
+      std::tie(rest, port.line) = indexer.Divide(rest, shaping.lines);
+    for (int axis = std::ssize(shape) - 1; axis >= 0; --axis)
+      std::tie(rest, port.indices[axis]) = indexer.Divide(rest, shape[axis]);
+    if (!pass.columns || shape.empty()) port.line = rest;
+  }
+  return ports;
+}
+
+std::vector<Port> Workgroup::PortsOf(const Task& task) {
+  return task.leader >= 0 ? results[task.leader].ports
+                          : Deal(graph::LocalShape(schedule.graph, task));
+}
+
+int Workgroup::Overlapper() const {
+  return static_cast<int>(
+      std::ranges::find(pass.tasks, Task::Kind::kOverlap, &Task::kind) -
+      pass.tasks.begin());
+}
+
+Complex Workgroup::Accumulate(int first, bool complex, Complex value) {
+  for (int part = 0;
+       part < (complex ? 2 : 1) && first + part < assumed_.accumulators;
+       ++part) {
+    Value& sum = part == 0 ? value.real : value.imaginary;
+    sum = builder.Add(builder.Read(accumulators_[first + part]), sum);
+    builder.Assign(accumulators_[first + part], sum);
+  }
+  return value;
+}
+
+int Workgroup::TakeAccumulators(bool complex) {
+  return std::exchange(found_.accumulators,
+                       found_.accumulators + (complex ? 2 : 1));
+}
+
+void Workgroup::Share(int index, bool exchanged) {
+  if (!assumed_.in_lds.contains(index)) return;
+  if (exchanged && pass.Overlays(index)) builder.Barrier();
+  for (const Port& port : results[index].ports)
+    StoreLds(index, HeldAddress(index, port.line, port.indices), port.exists,
+             port.value);
+  builder.Barrier();
+}
+
+}  // namespace morpho::codegen

@@ -1,0 +1,115 @@
+// What the tasks of a pass share while their kernel is generated: above all,
+// the results that its threads hold, in registers or in LDS.
+
+module;
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <vector>
+
+export module morpho.codegen.graph.workgroup;
+
+export import morpho.codegen.generate.butterfly;
+export import morpho.codegen.generate.tile;
+export import morpho.codegen.graph.arrays;
+export import morpho.codegen.graph.expressions;
+export import morpho.codegen.graph.lines;
+export import morpho.codegen.ir;
+export import morpho.codegen.ir.builder;
+export import morpho.codegen.ir.index;
+export import morpho.graph.shaping;
+
+export namespace morpho::codegen {
+// What only generating a kernel tells. It is generated again until nothing is
+// new.
+struct Findings {
+  // The tasks whose results are read by other threads than hold them.
+  std::set<int> in_lds;
+  int accumulators = 0;
+
+  bool operator==(const Findings&) const = default;
+};
+
+// A task is known by its `index` in the pass.
+class Workgroup {
+ public:
+  // The first three must outlive it. An exchange takes `exchange_bytes` of LDS.
+  Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
+            const graph::Shaping& shaping, int64_t exchange_bytes, bool aligned,
+            const Findings& assumed);
+
+  // What it has `assumed`, and what it has found since.
+  const Findings& findings() const { return found_; }
+
+  const graph::Node& NodeOf(int index) const {
+    return schedule.graph[pass.tasks[index].node];
+  }
+  // Of one element of that.
+  int BytesOf(int index) const {
+    return graph::Layout{schedule.precision, NodeOf(index).complex}
+        .element_bytes();
+  }
+  // The task that overlaps and adds.
+  int Overlapper() const;
+
+  Complex Zero() { return {builder.Real(0), builder.Real(0)}; }
+  Index Thread() {
+    return indexer.Unknown(builder.Thread(), shaping.threads - 1);
+  }
+
+  // An element of the type of task `index`.
+  Complex LoadLds(int index, const Address& address, Value exists);
+  void StoreLds(int index, const Address& address, Value exists, Complex value);
+
+  // Puts the result of task `index` in LDS, if any thread needs another's part.
+  // Its kernel may have `exchanged` there.
+  void Share(int index, bool exchanged);
+
+  // The elements of a tile whose lines have `shape`, dealt to the threads in
+  // the order of memory.
+  std::vector<Port> Deal(const graph::Shape& shape);
+  // Those that a thread takes of `task`, which does not transform.
+  std::vector<Port> PortsOf(const graph::Task& task);
+
+  // The element of `task` on `line` and at the indices of `port`, which are
+  // along `axes`.
+  Point PointOf(const graph::Task& task, const Port& port,
+                std::span<const int> axes, const Coordinates& line) const;
+
+  // The first of one or two new accumulators, which outlive the pass's loop.
+  int TakeAccumulators(bool complex);
+  // Adds `value` to those from `first` on, and returns their sum.
+  Complex Accumulate(int first, bool complex, Complex value);
+
+  struct Result {
+    // Their indices are along the local axes of the task.
+    std::vector<Port> ports;
+    int64_t lds_start = 0;
+    // Of a total.
+    int accumulator = 0;
+  };
+
+  const graph::Schedule& schedule;
+  const graph::Pass& pass;
+  const graph::Shaping& shaping;
+  Builder builder;
+  Indexer indexer;
+  Arrays arrays;
+  Lines lines;
+  Evaluator evaluator;
+  std::vector<Result> results;
+  int64_t lds_bytes;
+
+ private:
+  void LayOutLds();
+  Address HeldAddress(int index, const Index& line,
+                      std::span<const Index> indices);
+  Complex ReadHeld(int node, const Point& point);
+
+  const Findings assumed_;
+  Findings found_;
+  std::vector<Value> accumulators_;
+};
+
+}  // namespace morpho::codegen
