@@ -28,8 +28,9 @@ constexpr int kLoopRegisters = 16;
 constexpr int kMapRegisters = 64;
 constexpr int kMostSumBytes = 128;
 constexpr int kAlignment = 16;
-// What going through LDS adds to the time of a transform.
-constexpr double kDetour = 1.25;
+// What going through LDS multiplies the time of a transform by. It is high, as
+// the model does not see that waves then wait at more barriers.
+constexpr double kDetour = 2;
 // The most elements that a thread stores for a task that has no leader.
 constexpr int64_t kMostRounds = 64;
 // A task with more times the elements of a transform would have too few

@@ -38,6 +38,54 @@ static_assert(offsetof(morpho_problem, window_axis) == 216 &&
 static_assert(sizeof(morpho_member) == 72 &&
               offsetof(morpho_group_problem, compile_on_first_use) == 44);
 
+TEST_F(CTest, RunsAGraphAndNamesWhatIsWrongWithOne) {
+  morpho_graph* graph = nullptr;
+  ASSERT_EQ(morpho_graph_create(&graph), MORPHO_OK);
+  const morpho_array_layout doubles = {.size = sizeof(doubles),
+                                       .storage = MORPHO_STORAGE_F64,
+                                       .domain = MORPHO_REAL};
+  morpho_node nodes[2];
+  morpho_node wrong = 0;
+  ASSERT_EQ(morpho_graph_input(graph, 2, shape, &doubles, &nodes[0]),
+            MORPHO_OK);
+  ASSERT_EQ(morpho_graph_indices(graph, 3, &nodes[1]), MORPHO_OK);
+  EXPECT_EQ(morpho_graph_apply(graph, MORPHO_OPERATION_ADD, 2, nodes, &wrong),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("add: the shapes (1, 4) and (3)"));
+  EXPECT_EQ(morpho_graph_output(graph, wrong, &doubles),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_THAT(morpho_last_error(), HasSubstr("no node -1"));
+  EXPECT_EQ(morpho_graph_apply(graph, 99, 2, nodes, &wrong),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_graph_apply(graph, MORPHO_OPERATION_ADD, 2, nullptr, &wrong),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_graph_scalar(nullptr, &wrong), MORPHO_INVALID_ARGUMENT);
+
+  const int last = -1;
+  ASSERT_EQ(morpho_graph_frames(graph, nodes[0], 1, 2, 1, nodes), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_sum(graph, nodes[0], 1, &last, 0, nodes), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_scalar(graph, &nodes[1]), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_apply(graph, MORPHO_OPERATION_POWER, 2, nodes, nodes),
+            MORPHO_OK);
+  ASSERT_EQ(morpho_graph_output(graph, nodes[0], &doubles), MORPHO_OK);
+  morpho_graph_plan* fused = nullptr;
+  ASSERT_EQ(morpho_graph_plan_create(graph, &fused), MORPHO_OK);
+  morpho_graph_destroy(graph);
+  const double input[] = {1, 2, 3, 4};
+  const double exponent = 2;
+  std::vector<double> output(3);
+  const void* inputs[] = {input};
+  void* outputs[] = {output.data()};
+  EXPECT_EQ(morpho_graph_plan_execute(fused, 1, inputs, 1, outputs, 0, nullptr,
+                                      nullptr),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_graph_plan_execute(fused, 1, inputs, 1, outputs, 1,
+                                      &exponent, nullptr),
+            MORPHO_OK);
+  EXPECT_THAT(output, ElementsAre(9, 25, 49));
+  morpho_graph_plan_destroy(fused);
+}
+
 TEST_F(CTest, RunsAGroup) {
   const morpho_member members[] = {{.length = 2, .count = 2},
                                    {.length = 3, .count = 1, .scale = 0.5}};

@@ -139,8 +139,8 @@ class _Jax(Framework):
     def adopt(self, x: Any, integers: str | None = None) -> Array:
         if isinstance(x, self.jax.core.Tracer):
             raise TypeError("morpho_fft cannot be traced by jax.jit, grad or vmap")
-        if x.dtype.kind in "biu" or x.dtype.name not in READABLE:
-            return self.widen(x, self.jax.dtypes.canonicalize_dtype("float64").name)
+        if x.dtype.name not in READABLE or (x.dtype.kind == "i" and integers is None):
+            return self.widen(x, self.jax.dtypes.canonicalize_dtype(integers or "float64").name)
         return x
 
     def view(self, x: Array) -> tuple[int, Layout]:
