@@ -252,7 +252,8 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
       (store.makes >= 0 && graph[store.makes].op == Op::kSum))
     return std::nullopt;
   const int overlap = OverlapOf(schedule, store.task);
-  if (overlap < 0) return std::nullopt;
+  if (overlap < 0 || graph[overlap].shape[graph[overlap].axis] == 1)
+    return std::nullopt;
   LooseTask loose = store;
   Task& task = loose.task;
   task.kind = Task::Kind::kOverlap;
@@ -261,16 +262,14 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
   loose.reads = ReadsOf(schedule, {.node = task.node});
   for (const Read& read : ReadsOf(schedule, store.task, overlap)) {
     // What else the result needs lies on no line of the frames.
-    if (read.node != overlap) {
+    if (read.node != overlap)
       loose.reads.push_back(
           {read.node, std::vector<Source>(read.sources.size())});
-    } else if (!absl::c_all_of(read.sources, [&](const Source& source) {
-                 return source.axis < 0 ||
-                        source == Source{static_cast<int>(&source -
-                                                          read.sources.data()),
-                                         true};
-               })) {
-      return std::nullopt;
+    for (int axis = 0; read.node == overlap && axis < graph[overlap].rank();
+         ++axis) {
+      if (graph[overlap].shape[axis] > 1 &&
+          read.sources[axis] != Source{axis, true})
+        return std::nullopt;
     }
   }
   return loose;

@@ -96,6 +96,17 @@ class Arguments(arrays.Case):
         for result, value in zip(m.fuse(function)(place(x), place(mask)), expected):
             np.testing.assert_array_equal(fetch(result), value)
 
+    def test_sums_that_have_no_room_in_registers(self):
+        host, x = sample(self.random, [3, 2, 8192], "complex64")
+        total = m.fuse(lambda x: m.fft(x).sum(0))
+        self.assert_same(total(x), np.fft.fft(host.astype(complex)).sum(0).astype(np.complex64))
+
+    def test_one_sample_of_an_overlap_add(self):
+        host, x = sample(self.random, [2, 6, 8], "complex128")
+        result = m.fuse(lambda x: m.overlap_add(m.fft(x), 4)[:, 5:6] * 2j)(x)
+        spectra = np.fft.fft(host)
+        self.assert_same(result, (spectra[:, 0, 5:6] + spectra[:, 1, 1:2]) * 2j)
+
     def test_empty_arrays(self):
         spectra, total = m.fuse(lambda x: (m.rfft(x * 2), x.sum(0)))(place(np.ones((0, 6))))
         self.assert_same(spectra, np.zeros((0, 4), complex))
