@@ -4,15 +4,14 @@ import argparse
 import json
 import os
 import pathlib
-import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from jobs import Job, check, jobs
+from torch_bench import microseconds
 
 WAYS = {
     "Morpho": "#1f5fa8",
@@ -22,37 +21,28 @@ WAYS = {
 }
 
 
-def microseconds(job: Job, way: Callable[..., Any]) -> float:
-    """The median of 7 samples of calls back to back, by the host's clock, with a wait."""
+def time_way(job: Job, way: Callable[..., Any]) -> float:
+    """The microseconds of one call, or of one among many that are captured."""
 
     def call() -> None:
         job.finish(way(*job.arguments))
 
-    run, calls, repeats = call, 10, 1
     for _ in range(2):
         call()
-    if job.captured:
-        graph, repeats = torch.cuda.CUDAGraph(), 50
-        with torch.cuda.graph(graph):
-            for _ in range(repeats):
-                call()
-        run = graph.replay
-    samples = []
-    for _ in range(8):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(calls):
-            run()
-        torch.cuda.synchronize()
-        samples.append((time.perf_counter() - start) / calls / repeats * 1e6)
-    return statistics.median(samples[1:])
+    if not job.captured:
+        return microseconds(call, 10)
+    graph, repeats = torch.cuda.CUDAGraph(), 50
+    with torch.cuda.graph(graph):
+        for _ in range(repeats):
+            call()
+    return microseconds(graph.replay, 10) / repeats
 
 
 def time_job(job: Job, alone: bool) -> list[float]:
     """Morpho's time, once its result is checked, and then PyTorch's two."""
     check(job)
     ways = [job.fused] if alone else [job.fused, job.stock, torch.compile(job.stock)]
-    return [microseconds(job, way) for way in ways]
+    return [time_way(job, way) for way in ways]
 
 
 def plot(times: dict[str, list[float]]) -> str:
