@@ -70,7 +70,7 @@ struct Loaded {
 };
 
 absl::StatusOr<Loaded> Prepare(runtime::Device& device,
-                            const assign::Schedule& schedule) {
+                               const assign::Schedule& schedule) {
   const plan::Target& target = device.target();
   Loaded loaded = {.json = {{"recipe", assign::RecipeOf(schedule)}}};
   MORPHO_ASSIGN_OR_RETURN(loaded.executable,

@@ -63,7 +63,7 @@ bool CanReach(std::span<const Axis> axes, int64_t sum, int64_t& trials) {
        steps >= 0 && sum - steps * axis.stride <= axis.reach_below; --steps) {
     ++trials;
     if (trials > kMaxTrials || CanReach(axes.first(axes.size() - 1),
-                                          sum - steps * axis.stride, trials))
+                                        sum - steps * axis.stride, trials))
       return true;
   }
   return false;
