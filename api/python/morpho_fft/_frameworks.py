@@ -157,6 +157,8 @@ class _Jax(Framework):
         return self.zeros(like, shape, dtype)
 
     def zeros(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        if self.jax.dtypes.canonicalize_dtype(dtype).name != dtype:
+            raise TypeError(f"JAX has no array of {dtype} unless jax_enable_x64 is set")
         return self.jax.numpy.zeros(shape, dtype, device=like.device)
 
 

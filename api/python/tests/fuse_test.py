@@ -140,6 +140,13 @@ class Arguments(arrays.Case):
 
 
 class Refusals(arrays.Case):
+    @unittest.skipUnless(arrays.KIND == "jax", "only JAX narrows the arrays that it is asked for")
+    def test_a_result_that_jax_cannot_hold(self):
+        self.addCleanup(arrays.jax.config.update, "jax_enable_x64", True)
+        arrays.jax.config.update("jax_enable_x64", False)
+        with self.assertRaisesRegex(TypeError, "no array of float64"):
+            m.fuse(lambda x: x.astype("float64"))(place(np.ones(4, np.float32)))
+
     def test_each_names_its_cause(self):
         def endless(x):
             while True:
