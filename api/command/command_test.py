@@ -469,9 +469,11 @@ class OtherVerbsTest(CommandTest):
         ]:
             (self.directory / "cases.txt").write_text(case)
             self.succeeds("cache", "clear")
-            summary = self.succeeds("precompile", "cases.txt", "--target=gfx90a")
-            # A kernel that spills leaves one more.
-            self.assertGreaterEqual(int(summary.split()[0]), entries)
+            result = self.morpho("precompile", "cases.txt", "--target=gfx90a", MORPHO_LOG="compile")
+            self.assertEqual(result.returncode, 0, result.stderr)
+            # Each kernel that spills leaves one more.
+            spills = result.stderr.count("and is replaced")
+            self.assertEqual(int(result.stdout.split()[0]), entries + spills)
 
     def test_check_writes_a_report(self):
         summary = self.succeeds("check", "--quick", MORPHO_SIM_DEVICES="2")
