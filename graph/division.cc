@@ -26,11 +26,6 @@ constexpr int64_t kMostFields = 8;
 // A tile of columns has this many side by side.
 constexpr int64_t kColumns = 16;
 
-bool Transforms(const Node& node, int axis) {
-  return std::ranges::count(node.transform.axes, axis, &TransformedAxis::axis) >
-         0;
-}
-
 class Divider {
  public:
   Divider(const Graph& graph, int64_t tile_elements, const plan::Target& target)
@@ -93,14 +88,14 @@ class Divider {
 
   bool HasColumns(const Node& node) const {
     int axis = node.rank() - 1;
-    while (!Transforms(node, axis) && node.shape[axis] == 1) --axis;
-    return !Transforms(node, axis);
+    while (!node.Transforms(axis) && node.shape[axis] == 1) --axis;
+    return !node.Transforms(axis);
   }
 
   bool Fits(const Node& node) const {
     int64_t lines = 1;
     for (int axis = 0; axis < node.rank(); ++axis)
-      lines *= Transforms(node, axis) ? 1 : node.shape[axis];
+      lines *= node.Transforms(axis) ? 1 : node.shape[axis];
     return !OptionsOf(new_, node, precision_, lines, HasColumns(node), target_)
                 ->all.empty();
   }
@@ -168,7 +163,7 @@ class Divider {
   // then meet the transforms before it, and computes only its own field.
   int FieldByField(Node part) {
     Node stack = new_.OperandOf(part);
-    if (stack.op != Op::kConcatenate || Transforms(part, stack.axis) ||
+    if (stack.op != Op::kConcatenate || part.Transforms(stack.axis) ||
         std::ssize(stack.operands) > kMostFields || !Fits(part))
       return Add(std::move(part));
     stack.shape = part.shape;
@@ -198,7 +193,7 @@ class Divider {
       if (new_[field].complex == slice.complex) return field;
     }
     if (whole.op != Op::kTransform || whole.transform.plain ||
-        Transforms(whole, slice.axis) || slice.shape[slice.axis] != 1 ||
+        whole.Transforms(slice.axis) || slice.shape[slice.axis] != 1 ||
         slice.boundary != Boundary::kNone ||
         whole.shape[slice.axis] > kMostFields)
       return Intern(new_, std::move(slice));

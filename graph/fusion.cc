@@ -38,15 +38,14 @@ class Fuser {
  public:
   Fuser(const Schedule& schedule, std::vector<const LooseTask*>& members)
       : schedule_(schedule), graph_(schedule.graph), members_(members) {
+    std::set<int> made;
+    for (const LooseTask* member : members) made.insert(member->makes);
     // A store comes as soon as it can, so that what it reads is soon done with.
     std::ranges::stable_sort(members, {}, [&](const LooseTask* member) {
       if (member->task.transforms()) return 2 * member->task.node;
       int last = -1;
       for (const Read& read : member->reads) {
-        if (absl::c_any_of(unsorted_, [&](const LooseTask* other) {
-              return other->makes == read.node;
-            }))
-          last = std::max(last, read.node);
+        if (made.contains(read.node)) last = std::max(last, read.node);
       }
       return 2 * last + 1;
     });
@@ -91,9 +90,7 @@ class Fuser {
     std::vector<int> axes;
     for (int axis = node.rank() - 1; axis >= 0; --axis) {
       if (node.shape[axis] > 1 &&
-          (!task.transforms() ||
-           std::ranges::count(node.transform.axes, axis,
-                              &TransformedAxis::axis) == 0))
+          (!task.transforms() || !node.Transforms(axis)))
         axes.push_back(axis);
     }
     return axes;
@@ -255,7 +252,7 @@ class Fuser {
       Task& task = pass_.tasks[index];
       elements = std::max(elements, plan::Product(LocalShape(graph_, task)));
       const int makes = members_[index]->makes;
-      if (makes < 0 || graph_[makes].op != Op::kSum) continue;
+      if (!members_[index]->Sums(graph_)) continue;
       if (graph_[makes].elements() == 1) {
         task.kind = Task::Kind::kTotal;
         continue;
@@ -312,7 +309,6 @@ class Fuser {
   const Schedule& schedule_;
   const Graph& graph_;
   const std::vector<const LooseTask*>& members_;
-  const std::vector<const LooseTask*> unsorted_ = members_;
   Pass pass_;
 };
 

@@ -2,6 +2,7 @@
 
 module;
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
 #include <string_view>
@@ -152,6 +153,9 @@ struct Node {
   Transform transform = {};
 
   int rank() const { return static_cast<int>(shape.size()); }
+  bool Transforms(int axis) const {
+    return std::ranges::count(transform.axes, axis, &TransformedAxis::axis) > 0;
+  }
   int64_t elements() const { return plan::Product(shape); }
   bool operator==(const Node&) const = default;
 };

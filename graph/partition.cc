@@ -72,8 +72,7 @@ class Partitioner {
            graph()[tasks_[task].task.node].transform.plain;
   }
   bool IsMap(int task) const {
-    return (tasks_[task].makes < 0 ||
-            graph()[tasks_[task].makes].op != Op::kSum) &&
+    return !tasks_[task].Sums(graph()) &&
            absl::c_none_of(MembersOf(clusters_[task]),
                            [](const LooseTask* member) {
                              return member->task.transforms();
@@ -184,10 +183,9 @@ class Partitioner {
     std::vector<int>& used = used_.emplace_back();
     std::vector<LooseTask> later_sums;
     for (size_t index = 0; index < members.size(); ++index) {
-      const int makes = members[index]->makes;
-      if (makes < 0 || graph()[makes].op != Op::kSum) continue;
+      if (!members[index]->Sums(graph())) continue;
       if (std::optional<LooseTask> rest =
-              PlaceSum(pass, pass.tasks[index], makes))
+              PlaceSum(pass, pass.tasks[index], members[index]->makes))
         later_sums.push_back(*std::move(rest));
     }
     for (int index = std::ssize(members) - 1; index >= 0; --index) {

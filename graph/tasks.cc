@@ -248,9 +248,7 @@ std::vector<LooseTask> TasksOf(Schedule& schedule) {
 std::optional<LooseTask> AsOverlap(const Schedule& schedule,
                                    const LooseTask& store) {
   const Graph& graph = schedule.graph;
-  if (store.task.transforms() ||
-      (store.makes >= 0 && graph[store.makes].op == Op::kSum))
-    return std::nullopt;
+  if (store.task.transforms() || store.Sums(graph)) return std::nullopt;
   const int overlap = OverlapOf(schedule, store.task);
   if (overlap < 0 || graph[overlap].shape[graph[overlap].axis] == 1)
     return std::nullopt;

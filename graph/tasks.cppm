@@ -36,6 +36,10 @@ struct LooseTask {
   // The node that it helps to make, which others wait for; -1 for an output.
   int makes = -1;
   std::vector<Read> reads = {};
+
+  bool Sums(const Graph& graph) const {
+    return makes >= 0 && graph[makes].op == Op::kSum;
+  }
 };
 
 // Gives `schedule`, which has its graph, the homes of all but its transforms

@@ -33,10 +33,6 @@ struct Span {
 };
 using Spans = absl::InlinedVector<Span, 5>;
 
-bool IsAligned(const void* pointer, int bytes) {
-  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
-}
-
 bool HoldsIntermediates(const assign::Schedule& schedule,
                         assign::Buffer buffer) {
   return std::ranges::any_of(std::span(schedule.passes).subspan(1),
@@ -161,6 +157,10 @@ absl::Status CheckApart(const Spans& spans, bool in_place) {
 }
 
 }  // namespace
+
+bool IsAligned(const void* pointer, int bytes) {
+  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
+}
 
 absl::Status CheckArguments(const assign::Schedule& schedule,
                             const Arguments& arguments) {

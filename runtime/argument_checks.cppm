@@ -22,6 +22,9 @@ absl::Status CheckArguments(const assign::Schedule& schedule,
 absl::Status CheckArguments(const plan::Group& group, int64_t work_bytes,
                             const Arguments& arguments);
 
+// Whether `pointer` is a multiple of `bytes`.
+bool IsAligned(const void* pointer, int bytes);
+
 // Whether the caller's arrays are aligned for the accesses that move both parts
 // of an element at once.
 bool IsAlignedForPairs(const assign::Schedule& schedule,

@@ -21,16 +21,13 @@ module morpho.runtime.graph_executable;
 
 import morpho.base.parallel;
 import morpho.codegen;
+import morpho.runtime.argument_checks;
 import morpho.twiddle;
 
 namespace morpho::runtime {
 namespace {
 
 using Role = graph::Buffer::Role;
-
-bool IsAligned(const void* pointer, int bytes) {
-  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
-}
 
 std::string NameOf(const graph::Buffer& buffer) {
   return buffer.role == Role::kTemporary

@@ -112,7 +112,7 @@ def _fourier(
     ):
         try:
             address, ordinal = x.data_ptr(), x.get_device()
-            allocate, enqueue = _shortcut(
+            shortcut = _shortcut(
                 family,
                 inverse,
                 s,
@@ -126,8 +126,9 @@ def _fourier(
                 ordinal,
             )
         except (TypeError, RuntimeError):
-            pass  # A list is no key, a sparse tensor has no address, or there is no shortcut.
-        else:
+            shortcut = None  # A list is no key, and a sparse tensor has no address.
+        if shortcut is not None:
+            allocate, enqueue = shortcut
             result: Tensor = allocate(x)
             enqueue(address, 0, result.data_ptr(), 0, _raw_stream(ordinal))
             return result
