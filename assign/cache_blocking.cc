@@ -31,6 +31,10 @@ constexpr int64_t kNeglectedPart = 4;
 // What a pass roughly saves for each side that stays in the cache.
 constexpr double kCachedSideSaving = 0.14;
 
+double ShareOf(int64_t bytes, const plan::Target& target) {
+  return static_cast<double>(bytes) / static_cast<double>(target.cache_bytes);
+}
+
 std::span<ScheduledPass> PassesOf(const Sweep& sweep, Schedule& schedule) {
   return std::span(schedule.passes).subspan(sweep.first_pass, sweep.pass_count);
 }
@@ -62,48 +66,9 @@ bool FitCache(int index, plan::Launching launching, const plan::Target& target,
               Schedule& schedule) {
   Sweep& sweep = schedule.sweeps[index];
   sweep.launching = launching;
-  if (sweep.joint() && sweep.slices > kMostJointSlices) return false;
   const int64_t slice_bytes = SliceBytes(sweep, schedule);
-  const auto share = [&](int64_t slices) {
-    return static_cast<double>(slices * slice_bytes) /
-           static_cast<double>(target.cache_bytes);
-  };
-  // The most slices, up to `most`, that divide the sweep about evenly.
-  const auto evened = [&](int64_t most) {
-    return plan::DivideUp(sweep.slices, plan::DivideUp(sweep.slices, most));
-  };
-  if (launching == plan::Launching::kPipeline) {
-    const double each = share(sweep.pass_count - 1);
-    if (each > kMostPipelineShare) return false;
-    sweep.slab = 1;
-    sweep.lag = evened(
-        std::max<int64_t>(static_cast<int64_t>(kPipelineShare / each), 1));
-    // A slot is free again in the launch after that of its last pass.
-    sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag);
-  } else if (launching == plan::Launching::kRelay) {
-    // The lag covers the workgroups that run at once, so that few of them have
-    // to wait.
-    const int64_t running_bytes =
-        std::min(kTileBytesPerRegister * target.units * target.unit_registers,
-                 target.cache_bytes / kSlabsInCache);
-    const int64_t covering = (running_bytes / sweep.pass_count + slice_bytes -
-                              slice_bytes / kNeglectedPart) /
-                             slice_bytes;
-    const auto most_slots = static_cast<int64_t>(kMostRelayShare / share(1));
-    sweep.slab = 1;
-    sweep.lag = std::min(std::max<int64_t>(covering, 1),
-                         (most_slots - 1) / sweep.pass_count);
-    if (sweep.lag < 1) return false;
-    // A slot is free again one more lag after its last pass was begun.
-    sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag + 1);
-    schedule.counter_bytes = plan::RoundUp(
-        (sweep.slices + 1) * static_cast<int64_t>(sizeof(uint32_t)),
-        kTemporaryAlignment);
-  } else {
-    const int64_t most = target.cache_bytes / kSlabsInCache / slice_bytes;
-    if (most == 0) return false;
-    sweep.slab = evened(most);
-  }
+  if (!SpaceOut(slice_bytes, target, sweep)) return false;
+  schedule.counter_bytes = CounterBytes(sweep);
   const std::span<ScheduledPass> passes = PassesOf(sweep, schedule);
   for (ScheduledPass& pass : passes) {
     pass.route.batch = sweep.slab;
@@ -116,9 +81,11 @@ bool FitCache(int index, plan::Launching launching, const plan::Target& target,
     }
     pass.route.cached.input = &pass != &passes.front();
     pass.route.cached.output = &pass != &passes.back();
-    pass.route.cache_share = share(launching == plan::Launching::kPipeline
-                                       ? (sweep.pass_count - 1) * sweep.lag
-                                       : sweep.slab * sweep.ring);
+    pass.route.cache_share =
+        ShareOf(slice_bytes * (launching == plan::Launching::kPipeline
+                                   ? (sweep.pass_count - 1) * sweep.lag
+                                   : sweep.slab * sweep.ring),
+                target);
   }
   schedule.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
                              static_cast<double>(schedule.passes.size());
@@ -206,6 +173,51 @@ std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
 }
 
 }  // namespace
+
+bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep) {
+  if (sweep.joint() && sweep.slices > kMostJointSlices) return false;
+  // The most slices, up to `most`, that divide the sweep about evenly.
+  const auto evened = [&](int64_t most) {
+    return plan::DivideUp(sweep.slices, plan::DivideUp(sweep.slices, most));
+  };
+  if (sweep.launching == plan::Launching::kPipeline) {
+    const double each = ShareOf((sweep.pass_count - 1) * slice_bytes, target);
+    if (each > kMostPipelineShare) return false;
+    sweep.slab = 1;
+    sweep.lag = evened(
+        std::max<int64_t>(static_cast<int64_t>(kPipelineShare / each), 1));
+    // A slot is free again in the launch after that of its last pass.
+    sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag);
+  } else if (sweep.launching == plan::Launching::kRelay) {
+    // The lag covers the workgroups that run at once, so that few of them have
+    // to wait.
+    const int64_t running_bytes =
+        std::min(kTileBytesPerRegister * target.units * target.unit_registers,
+                 target.cache_bytes / kSlabsInCache);
+    const int64_t covering = (running_bytes / sweep.pass_count + slice_bytes -
+                              slice_bytes / kNeglectedPart) /
+                             slice_bytes;
+    const auto most_slots =
+        static_cast<int64_t>(kMostRelayShare / ShareOf(slice_bytes, target));
+    sweep.slab = 1;
+    sweep.lag = std::min(std::max<int64_t>(covering, 1),
+                         (most_slots - 1) / sweep.pass_count);
+    if (sweep.lag < 1) return false;
+    // A slot is free again one more lag after its last pass was begun.
+    sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag + 1);
+  } else {
+    const int64_t most = target.cache_bytes / kSlabsInCache / slice_bytes;
+    if (most == 0) return false;
+    sweep.slab = evened(most);
+  }
+  return true;
+}
+
+int64_t CounterBytes(const Sweep& sweep) {
+  if (sweep.launching != plan::Launching::kRelay) return 0;
+  return plan::RoundUp((sweep.slices + 1) * int64_t{sizeof(uint32_t)},
+                       kTemporaryAlignment);
+}
 
 std::array<int64_t, 2> ItemBytes(const Schedule& schedule) {
   std::array<int64_t, 2> bytes = {0, 0};

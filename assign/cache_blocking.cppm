@@ -19,6 +19,13 @@ export namespace morpho::assign {
 // and sizes its temporaries.
 void SweepBatch(int64_t slab, const plan::Target& target, Schedule& schedule);
 
+// Gives `sweep` the slab, the lag and the ring at which it stays in the cache,
+// if no pass makes more than `slice_bytes` of a slice. False if there are none.
+bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep);
+
+// The work memory that `sweep` needs if it is a relay, and otherwise zero.
+int64_t CounterBytes(const Sweep& sweep);
+
 // The bytes of each temporary that one batch item takes.
 std::array<int64_t, 2> ItemBytes(const Schedule& schedule);
 

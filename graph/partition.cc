@@ -21,6 +21,7 @@ module morpho.graph.partition;
 import morpho.assign;
 import morpho.graph.division;
 import morpho.graph.fusion;
+import morpho.graph.sweeps;
 import morpho.graph.tasks;
 
 namespace morpho::graph {
@@ -29,6 +30,23 @@ namespace {
 // A tile of several axes is tried up to this size. Several transforms may have
 // to share a workgroup's LDS, so one axis at a time is tried too.
 constexpr int64_t kMostTileBytes = 40 << 10;
+
+// An array stays in the cache only beside all else that a pass moves.
+constexpr int kArraysInCache = 4;
+// Lines this long are moved as well in any order.
+constexpr int64_t kLeastLoneElements = 512;
+
+Touch TouchOf(const Task& task, const Read& read, const Place& home) {
+  Touch touch = {home.buffer};
+  for (const int axis : task.lines) {
+    const auto own = absl::c_find(read.sources, Source{axis, true});
+    touch.strides.push_back(
+        own == read.sources.end()
+            ? 0
+            : home.layout.strides[own - read.sources.begin()]);
+  }
+  return touch;
+}
 
 class Partitioner {
  public:
@@ -61,6 +79,7 @@ class Partitioner {
     }
     for (int task = 0; task < std::ssize(tasks_); ++task)
       MORPHO_RETURN_IF_ERROR(Append(clusters_[task]));
+    FindSweeps(schedule_, target_, hopes_);
     PlaceTemporaries();
     return std::move(schedule_);
   }
@@ -169,7 +188,8 @@ class Partitioner {
         pass.plain,
         assign::Assign(problem, target_, assign::Strategy::kBalance));
     schedule_.buffers.push_back({.end = pass.plain.value().work_bytes()});
-    used_.push_back({input.buffer, task.place.buffer, pass.work});
+    pass.touches = {
+        {input.buffer}, {task.place.buffer, true}, {pass.work, true}};
     schedule_.passes.push_back(std::move(pass));
     return absl::OkStatus();
   }
@@ -180,7 +200,6 @@ class Partitioner {
       return absl::InternalError("a pass of the graph fits no workgroup");
     Pass pass = *std::move(fused);
     pass.descends = schedule_.passes.size() % 2 == 1;
-    std::vector<int>& used = used_.emplace_back();
     std::vector<LooseTask> later_sums;
     for (size_t index = 0; index < members.size(); ++index) {
       if (!members[index]->Sums(graph())) continue;
@@ -191,18 +210,49 @@ class Partitioner {
     for (int index = std::ssize(members) - 1; index >= 0; --index) {
       for (const Read& read : members[index]->reads) {
         if (const std::optional<Place>& home = schedule_.homes[read.node])
-          used.push_back(home->buffer);
+          pass.touches.push_back(TouchOf(pass.tasks[index], read, *home));
       }
       if (pass.tasks[index].transforms())
         StoreIfReadLater(pass, index, members);
     }
     for (const Task& task : pass.tasks) {
-      if (!task.transforms()) used.push_back(task.place.buffer);
+      if (task.transforms()) continue;
+      Touch& touch = pass.touches.emplace_back(Touch{task.place.buffer, true});
+      for (const int axis : task.lines)
+        touch.strides.push_back(task.kind == Task::Kind::kStore
+                                    ? task.place.layout.strides[axis]
+                                    : 0);
     }
+    PutRepeatsTogether(pass);
     schedule_.passes.push_back(std::move(pass));
     for (const LooseTask& sum : later_sums)
       MORPHO_RETURN_IF_ERROR(AppendFused({&sum}));
     return absl::OkStatus();
+  }
+
+  // An array that does not stay in the cache and is broadcast along an axis
+  // comes from memory once, if the lines along that axis are taken one after
+  // another.
+  void PutRepeatsTogether(Pass& pass) const {
+    if (!pass.transforms() || pass.Count(true) > 1) return;
+    std::vector<int64_t> repeated(pass.axes.size());
+    for (const Touch& touch : pass.touches) {
+      const int64_t bytes = schedule_.buffers[touch.buffer].bytes();
+      for (size_t axis = 0; axis < repeated.size(); ++axis) {
+        if (!touch.writes && touch.strides[axis] == 0 &&
+            bytes * kArraysInCache > target_.cache_bytes)
+          repeated[axis] += bytes;
+      }
+    }
+    std::vector<int> order(repeated.size());
+    absl::c_iota(order, 0);
+    const bool keeps_fastest =
+        !order.empty() && (pass.columns || plan::Product(LocalShape(
+                                               graph(), pass.tasks.front())) <
+                                               kLeastLoneElements);
+    std::stable_sort(order.begin() + (keeps_fastest ? 1 : 0), order.end(),
+                     [&](int a, int b) { return repeated[a] > repeated[b]; });
+    pass.Reorder(order);
   }
 
   void StoreIfReadLater(Pass& pass, int index,
@@ -262,20 +312,26 @@ class Partitioner {
     return LooseTask{{.node = read.node}, sum, {read}};
   }
 
-  // Each takes the first gap that is free for all the passes that it lives
+  // Each takes the first gap that is free for all the sweeps that it lives
   // through.
   void PlaceTemporaries() {
+    std::vector<std::vector<int>> used;
     std::vector<int> last_use(schedule_.buffers.size());
-    for (int pass = 0; pass < std::ssize(used_); ++pass) {
-      for (const int buffer : used_[pass]) last_use[buffer] = pass;
+    for (const Sweep& sweep : schedule_.sweeps) {
+      std::vector<int>& own = used.emplace_back();
+      for (const Pass& pass : schedule_.PassesOf(sweep)) {
+        for (const Touch& touch : pass.touches) own.push_back(touch.buffer);
+      }
+      if (sweep.joint()) own.push_back(sweep.counters);
+      for (const int buffer : own) last_use[buffer] = std::ssize(used) - 1;
     }
     std::map<int64_t, int> alive;
     std::set<int> placed;
-    for (int pass = 0; pass < std::ssize(used_); ++pass) {
+    for (int sweep = 0; sweep < std::ssize(used); ++sweep) {
       std::erase_if(alive, [&](const auto& entry) {
-        return last_use[entry.second] < pass;
+        return last_use[entry.second] < sweep;
       });
-      for (const int number : used_[pass]) {
+      for (const int number : used[sweep]) {
         Buffer& buffer = schedule_.buffers[number];
         if (buffer.role != Buffer::Role::kTemporary || buffer.end == 0 ||
             !placed.insert(number).second)
@@ -299,8 +355,6 @@ class Partitioner {
   // For each task, one of those that share its pass.
   std::vector<int> clusters_;
   std::set<int> appended_;
-  // The buffers of each pass.
-  std::vector<std::vector<int>> used_;
 };
 
 }  // namespace

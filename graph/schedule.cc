@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
@@ -53,6 +54,24 @@ int64_t Pass::Count(bool summed) const {
   return count;
 }
 
+int64_t Pass::slices() const {
+  int64_t count = 1;
+  for (const LineAxis& axis : std::span(axes).last(slice_axes))
+    count *= axis.extent;
+  return count;
+}
+
+void Pass::Reorder(std::span<const int> order) {
+  const auto reorder = [&](auto& items) {
+    const auto before = items;
+    for (size_t index = 0; index < order.size(); ++index)
+      items[index] = before[order[index]];
+  };
+  reorder(axes);
+  for (Task& task : tasks) reorder(task.lines);
+  for (Touch& touch : touches) reorder(touch.strides);
+}
+
 int Pass::LastReader(int task) const {
   int reader = std::ssize(tasks) - 1;
   while (reader > task && !absl::c_linear_search(tasks[reader].reads, task))
@@ -103,8 +122,9 @@ std::string ToString(const Schedule& schedule,
                      std::span<const std::string> kernels) {
   std::string text;
   int count = 0;
+  std::vector<int> numbers;
   for (const Pass& pass : schedule.passes) {
-    absl::StrAppend(&text, "pass ", ++count);
+    absl::StrAppend(&text, "pass ", numbers.emplace_back(++count));
     if (pass.plain) {
       const int others = std::ssize(pass.plain->passes) - 1;
       absl::StrAppend(&text,
@@ -122,6 +142,14 @@ std::string ToString(const Schedule& schedule,
     }
     for (const Task& task : pass.tasks)
       absl::StrAppend(&text, "  ", ToString(schedule, task), "\n");
+  }
+  for (const Sweep& sweep : schedule.sweeps) {
+    if (!sweep.joint()) continue;
+    absl::StrAppend(
+        &text, "the ", sweep.pass_count, " passes from pass ",
+        numbers[sweep.first_pass], " on go through the cache, as a ",
+        sweep.launching == plan::Launching::kRelay ? "relay" : "pipeline",
+        " of ", sweep.slices, " slices with a lag of ", sweep.lag, "\n");
   }
   return absl::StrCat(text, "work buffer: ", schedule.work_bytes, " bytes\n");
 }

@@ -26,6 +26,11 @@ struct Buffer {
   // The bytes that it lies in, from its element zero on.
   int64_t begin = 0;
   int64_t end = 0;
+  // If not 0, it is a ring of slots of this size, each for one slice of a
+  // sweep.
+  int64_t slot_bytes = 0;
+
+  int64_t bytes() const { return end - begin; }
 };
 
 // An array within a buffer.
@@ -84,6 +89,17 @@ struct LineAxis {
   int64_t spare = 0;
 };
 
+// One way in which a pass reads or writes a buffer.
+struct Touch {
+  int buffer = 0;
+  bool writes = false;
+  // For each of the pass's axes, the stride of the array's axis that always has
+  // the same index; 0 if none has.
+  std::vector<int64_t> strides = {};
+  // Whether what it moves should leave the cache first.
+  bool streams = false;
+};
+
 // One trip through memory.
 struct Pass {
   std::vector<Task> tasks = {};
@@ -102,6 +118,11 @@ struct Pass {
   // Whether it takes its lines from the last to the first. Every second pass
   // does, and so begins with what the one before left in the cache.
   bool descends = false;
+  std::vector<Touch> touches = {};
+  // In a sweep of several passes: how many of the last axes count its slices,
+  // and the slots of its rings.
+  int slice_axes = 0;
+  int64_t ring = 1;
   // If set, its one task is an ordinary plan, with this work buffer.
   std::optional<assign::Schedule> plain = {};
   int work = 0;
@@ -114,11 +135,20 @@ struct Pass {
            reach.value_or(0);
   }
   bool transforms() const { return tasks.front().transforms(); }
+  int64_t slices() const;
+  // Makes axis `order[i]` its axis i.
+  void Reorder(std::span<const int> order);
   // The last task that reads `task`; itself if none does.
   int LastReader(int task) const;
   // Whether the result of `task` is done with before another transform needs
   // the LDS.
   bool Overlays(int task) const;
+};
+
+// Successive passes that are one kernel, or one pass by itself.
+struct Sweep : assign::Sweep {
+  // The buffer of a relay.
+  int counters = 0;
 };
 
 struct Schedule {
@@ -129,7 +159,12 @@ struct Schedule {
   // Where each node is read from, by the passes that do not compute it.
   std::vector<std::optional<Place>> homes = {};
   std::vector<Pass> passes = {};
+  std::vector<Sweep> sweeps = {};
   int64_t work_bytes = 0;
+
+  std::span<const Pass> PassesOf(const Sweep& sweep) const {
+    return std::span(passes).subspan(sweep.first_pass, sweep.pass_count);
+  }
 };
 
 // The axes of the node of `task` that are local and have several elements, and

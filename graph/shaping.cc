@@ -208,7 +208,6 @@ class Shaper {
   std::optional<Shaping> Like(const plan::Shape& model) const {
     Shaping shaping = {model.lines, model.counts.threads};
     std::vector<std::optional<Option>> chosen(pass_.tasks.size());
-    std::vector<double> detours;
     int64_t largest = 1;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
       const Task& task = pass_.tasks[index];
@@ -232,7 +231,7 @@ class Shaper {
       }
       chosen[index] = Choose(index, model, waiting, chosen);
       if (!chosen[index]) return std::nullopt;
-      detours.push_back(Detour(task, chosen[index].value(), chosen));
+      shaping.detours.push_back(Detour(task, chosen[index].value(), chosen));
       shaping.routes.push_back(options_[index]->route);
       shaping.shapes.push_back(chosen[index].value().shape);
       shaping.registers =
@@ -251,15 +250,13 @@ class Shaper {
                  static_cast<double>(pass_.Count(false) * pass_.Count(true)) /
                  bytes);
     for (const plan::Shape& shape : shaping.shapes) {
-      plan::Counts counts = shape.counts;
+      plan::Counts& counts = shaping.counts.emplace_back(shape.counts);
       for (const plan::Side side : plan::kSides)
         counts.transfers[side] = Shrunk(counts.transfers[side], share);
       counts.groups = model.counts.groups;
-      counts.registers = shaping.registers;
-      counts.lds_bytes = shaping.lds_bytes;
-      shaping.cycles += plan::Cycles(counts, target_) *
-                        detours[&shape - shaping.shapes.data()];
     }
+    shaping.cycles =
+        CyclesOf(shaping, shaping.registers, shaping.lds_bytes, target_);
     if (std::isinf(shaping.cycles)) return std::nullopt;
     return shaping;
   }
@@ -309,6 +306,18 @@ bool CanShape(const Schedule& schedule, const Pass& pass,
       return !sure;
     });
   return sure;
+}
+
+double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
+                const plan::Target& target) {
+  double cycles = 0;
+  for (size_t index = 0; index < shaping.counts.size(); ++index) {
+    plan::Counts counts = shaping.counts[index];
+    counts.registers = registers;
+    counts.lds_bytes = lds_bytes;
+    cycles += plan::Cycles(counts, target) * shaping.detours[index];
+  }
+  return cycles;
 }
 
 std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,

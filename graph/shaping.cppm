@@ -19,6 +19,9 @@ struct Shaping {
   // For each task that transforms.
   std::vector<plan::Route> routes = {};
   std::vector<plan::Shape> shapes = {};
+  // What each does within the pass, and what its time is multiplied by.
+  std::vector<plan::Counts> counts = {};
+  std::vector<double> detours = {};
   // For a thread.
   int registers = 0;
   int64_t lds_bytes = 0;
@@ -45,6 +48,11 @@ int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
 // Whether `pass` has a shaping that is sure to fit, or any if it `hopes`.
 bool CanShape(const Schedule& schedule, const Pass& pass,
               const plan::Target& target, bool hopes);
+
+// The time of `shaping` in a kernel that has so many `registers` and
+// `lds_bytes`.
+double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
+                const plan::Target& target);
 
 // All its shapings, fastest first.
 std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,

@@ -65,7 +65,8 @@ absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
                           ScheduleFor(graph, device.target()));
   std::unique_ptr<GraphExecutable> executable(
       new GraphExecutable(device, std::move(schedule)));
-  for (const graph::Pass& pass : executable->schedule_.passes) {
+  for (const graph::Sweep& sweep : executable->schedule_.sweeps) {
+    const graph::Pass& pass = executable->schedule_.passes[sweep.first_pass];
     std::unique_ptr<Executable>& plan = executable->plans_.emplace_back();
     if (!pass.plain) continue;
     MORPHO_ASSIGN_OR_RETURN(plan, Executable::Create(device, *pass.plain));
@@ -75,17 +76,19 @@ absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
 }
 
 absl::StatusOr<GraphExecutable::Kernel> GraphExecutable::Load(
-    const graph::Pass& pass, bool aligned) const {
-  if (pass.plain) return Kernel();
+    const graph::Sweep& sweep, bool aligned) const {
+  if (schedule_.passes[sweep.first_pass].plain) return Kernel();
   MORPHO_ASSIGN_OR_RETURN(ChosenKernel chosen,
-                          ChooseKernel(schedule_, pass, device_.target(),
+                          ChooseKernel(schedule_, sweep, device_.target(),
                                        aligned, device_.kind() != "sim"));
-  auto& [program, numbers, groups] = chosen.kernel;
-  Kernel kernel = {std::move(numbers), groups, program.threads, chosen.words};
-  for (const twiddle::Table& table : program.tables)
-    kernel.buffers.push_back(
-        twiddle::IsConstant(table) ? -1 : static_cast<int>(table.step));
-  std::vector<codegen::Entry> entries = {{{std::move(program)}}};
+  Kernel kernel = {std::move(chosen.passes), chosen.entry.threads()};
+  for (const codegen::Program& program : chosen.entry.passes) {
+    std::vector<int>& buffers = kernel.buffers.emplace_back();
+    for (const twiddle::Table& table : program.tables)
+      buffers.push_back(
+          twiddle::IsConstant(table) ? -1 : static_cast<int>(table.step));
+  }
+  std::vector<codegen::Entry> entries = {std::move(chosen.entry)};
   MORPHO_ASSIGN_OR_RETURN(kernel.tables, UploadTables(device_, entries));
   MORPHO_ASSIGN_OR_RETURN(kernel.module, device_.Load(std::move(entries)));
   return kernel;
@@ -95,10 +98,10 @@ absl::StatusOr<std::span<const GraphExecutable::Kernel>>
 GraphExecutable::KernelsFor(bool aligned) const {
   const std::scoped_lock lock(loading_);
   std::vector<Kernel>& kernels = variants_[aligned];
-  if (kernels.size() == schedule_.passes.size()) return kernels;
-  std::vector<absl::StatusOr<Kernel>> loaded(schedule_.passes.size());
-  ParallelFor(std::ssize(loaded), 1, [&](int64_t pass) {
-    loaded[pass] = Load(schedule_.passes[pass], aligned);
+  if (kernels.size() == schedule_.sweeps.size()) return kernels;
+  std::vector<absl::StatusOr<Kernel>> loaded(schedule_.sweeps.size());
+  ParallelFor(std::ssize(loaded), 1, [&](int64_t sweep) {
+    loaded[sweep] = Load(schedule_.sweeps[sweep], aligned);
   });
   for (const absl::StatusOr<Kernel>& kernel : loaded)
     MORPHO_RETURN_IF_ERROR(kernel.status());
@@ -109,7 +112,8 @@ GraphExecutable::KernelsFor(bool aligned) const {
 
 Region GraphExecutable::RegionOf(int buffer,
                                  const GraphArguments& arguments) const {
-  const auto& [role, number, begin, end] = schedule_.buffers[buffer];
+  const auto& [role, number, begin, end, slot_bytes] =
+      schedule_.buffers[buffer];
   if (role == Role::kTemporary)
     return {
         end == 0 ? nullptr : static_cast<std::byte*>(arguments.work) + number,
@@ -179,26 +183,41 @@ Arguments GraphExecutable::ArgumentsOf(const graph::Pass& plain,
               node.transform.axes.back().basis == plan::Basis::kNegacyclic};
 }
 
-absl::Status GraphExecutable::Enqueue(const Kernel& kernel,
+absl::Status GraphExecutable::Enqueue(const graph::Sweep& sweep,
+                                      const Kernel& kernel,
                                       const GraphArguments& arguments) const {
-  std::vector<Region> tables = kernel.tables.regions.front();
-  for (size_t index = 0; index < tables.size(); ++index) {
-    if (kernel.buffers[index] >= 0)
-      tables[index] = RegionOf(kernel.buffers[index], arguments);
+  std::vector<std::vector<Region>> tables = kernel.tables.regions;
+  std::vector<std::vector<int64_t>> numbers(sweep.pass_count);
+  std::vector<PassArguments> passes;
+  std::vector<int64_t> groups;
+  for (int pass = 0; pass < sweep.pass_count; ++pass) {
+    for (size_t index = 0; index < tables[pass].size(); ++index) {
+      if (const int buffer = kernel.buffers[pass][index]; buffer >= 0)
+        tables[pass][index] = RegionOf(buffer, arguments);
+    }
+    numbers[pass] = kernel.passes[pass].numbers.values;
+    for (const auto& [scalar, place] : kernel.passes[pass].numbers.scalars)
+      numbers[pass][place] = std::bit_cast<int64_t>(arguments.scalars[scalar]);
+    passes.push_back({.tables = tables[pass], .numbers = numbers[pass]});
+    groups.push_back(kernel.passes[pass].groups / sweep.slices);
   }
-  std::vector<int64_t> numbers = kernel.numbers.values;
-  for (const auto& [scalar, place] : kernel.numbers.scalars)
-    numbers[place] = std::bit_cast<int64_t>(arguments.scalars[scalar]);
-  return ForEachPart(0, kernel.groups, kernel.threads, device_.target(),
-                     {.tables = tables, .numbers = numbers},
-                     [&](const Launch& launch) {
-                       return kernel.module->Enqueue(launch, arguments.stream);
-                     });
+  const auto enqueue = [&](const Launch& launch) {
+    return kernel.module->Enqueue(launch, arguments.stream);
+  };
+  if (!sweep.joint())
+    return ForEachPart(0, groups.front(), kernel.threads, device_.target(),
+                       passes.front(), enqueue);
+  passes.front().counters = RegionOf(sweep.counters, arguments);
+  return ForEachRun(0, sweep, groups, passes, enqueue);
 }
 
 std::string GraphExecutable::Describe() const {
-  std::vector<std::string> words(schedule_.passes.size());
-  std::ranges::transform(variants_[true], words.begin(), &Kernel::words);
+  std::vector<std::string> words;
+  for (const Kernel& kernel : variants_[true]) {
+    if (kernel.passes.empty()) words.emplace_back();
+    for (const ChosenKernel::Pass& pass : kernel.passes)
+      words.push_back(pass.words);
+  }
   return graph::ToString(schedule_, words);
 }
 
@@ -219,16 +238,19 @@ absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
     MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(arguments.stream));
     arguments.work = work.get();
   }
-  for (size_t pass = 0; pass < plans_.size(); ++pass) {
-    if (plans_[pass] != nullptr)
-      MORPHO_RETURN_IF_ERROR(plans_[pass]->PrepareFor(
-          ArgumentsOf(schedule_.passes[pass], arguments)));
+  const auto plain_arguments = [&](size_t sweep) {
+    return ArgumentsOf(schedule_.passes[schedule_.sweeps[sweep].first_pass],
+                       arguments);
+  };
+  for (size_t sweep = 0; sweep < plans_.size(); ++sweep) {
+    if (plans_[sweep] != nullptr)
+      MORPHO_RETURN_IF_ERROR(plans_[sweep]->PrepareFor(plain_arguments(sweep)));
   }
-  for (size_t pass = 0; pass < plans_.size(); ++pass)
-    MORPHO_RETURN_IF_ERROR(plans_[pass] != nullptr
-                               ? plans_[pass]->Execute(ArgumentsOf(
-                                     schedule_.passes[pass], arguments))
-                               : Enqueue(kernels[pass], arguments));
+  for (size_t sweep = 0; sweep < plans_.size(); ++sweep)
+    MORPHO_RETURN_IF_ERROR(
+        plans_[sweep] != nullptr
+            ? plans_[sweep]->Execute(plain_arguments(sweep))
+            : Enqueue(schedule_.sweeps[sweep], kernels[sweep], arguments));
   return absl::OkStatus();
 }
 

@@ -56,31 +56,30 @@ class GraphExecutable {
 
  private:
   struct Kernel {
-    codegen::Numbers numbers;
-    int64_t groups = 1;
+    std::vector<ChosenKernel::Pass> passes = {};
     int threads = 1;
-    std::string words = {};
     std::shared_ptr<const Module> module = {};
     TableMemory tables = {};
-    // For each of its tables, the buffer that it is; -1 for a constant one.
-    std::vector<int> buffers = {};
+    // For each table of each pass, the buffer that it is; -1 for a constant
+    // one.
+    std::vector<std::vector<int>> buffers = {};
   };
 
   GraphExecutable(Device& device, graph::Schedule schedule);
 
-  absl::StatusOr<Kernel> Load(const graph::Pass& pass, bool aligned) const;
-  // One for each pass. They are loaded on first use.
+  absl::StatusOr<Kernel> Load(const graph::Sweep& sweep, bool aligned) const;
+  // One for each sweep. They are loaded on first use.
   absl::StatusOr<std::span<const Kernel>> KernelsFor(bool aligned) const;
   absl::Status Check(const GraphArguments& arguments) const;
   Region RegionOf(int buffer, const GraphArguments& arguments) const;
   Arguments ArgumentsOf(const graph::Pass& plain,
                         const GraphArguments& arguments) const;
-  absl::Status Enqueue(const Kernel& kernel,
+  absl::Status Enqueue(const graph::Sweep& sweep, const Kernel& kernel,
                        const GraphArguments& arguments) const;
 
   Device& device_;
   const graph::Schedule schedule_;
-  // Null for a pass that is not plain.
+  // For each sweep; null unless its pass is plain.
   std::vector<std::unique_ptr<Executable>> plans_;
   mutable WorkMemory work_;
   mutable std::mutex loading_;

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -46,23 +47,13 @@ class Launcher {
  private:
   absl::Status Jointly(const Sweep& sweep, int kernel) const {
     absl::InlinedVector<PassArguments, 5> passes;
-    absl::InlinedVector<int64_t, 5> ends;
-    int64_t round_groups = 0;
+    absl::InlinedVector<int64_t, 5> groups;
     for (int index = sweep.first_pass;
          index < sweep.first_pass + sweep.pass_count; ++index) {
       passes.push_back(ArgumentsOf(sweep, index, 0));
-      round_groups += plan::GroupCount(schedule_.passes[index].kernel, 1);
-      ends.push_back(round_groups);
+      groups.push_back(plan::GroupCount(schedule_.passes[index].kernel, 1));
     }
-    const int64_t each = sweep.rounds_of_launch();
-    for (int64_t& first = passes.front().integers[codegen::kFirstRound];
-         first < sweep.rounds(); first += each) {
-      MORPHO_RETURN_IF_ERROR(visit_({.kernel = kernel,
-                                     .groups = round_groups * each,
-                                     .passes = passes,
-                                     .numbers = ends}));
-    }
-    return absl::OkStatus();
+    return ForEachRun(kernel, sweep, groups, passes, visit_);
   }
 
   absl::Status SlabBySlab(const Sweep& sweep, int first_kernel) const {
@@ -98,8 +89,7 @@ class Launcher {
                      pass.kernel.Count(pass.kernel.loops) *
                          std::min(sweep.slab, sweep.slices - slice),
                      distance(pass.buffers.input, pass.route.layouts.input),
-                     distance(pass.buffers.output, pass.route.layouts.output),
-                     sweep.slices, sweep.lag, sweep.ring},
+                     distance(pass.buffers.output, pass.route.layouts.output)},
         .reals = FactorsOf(schedule_.problem, arguments_)};
     if (sweep.launching == plan::Launching::kRelay)
       given.counters = {
@@ -179,6 +169,26 @@ absl::Status ForEachPart(int kernel, int64_t groups, int threads,
     MORPHO_RETURN_IF_ERROR(visit({.kernel = kernel,
                                   .groups = std::min(most, groups - first),
                                   .passes = {&given, 1}}));
+  return absl::OkStatus();
+}
+
+absl::Status ForEachRun(int kernel, const Sweep& sweep,
+                        std::span<const int64_t> groups,
+                        std::span<PassArguments> passes,
+                        absl::FunctionRef<absl::Status(const Launch&)> visit) {
+  absl::InlinedVector<int64_t, 5> ends(groups.size());
+  std::partial_sum(groups.begin(), groups.end(), ends.begin());
+  auto& integers = passes.front().integers;
+  integers[codegen::kSlices] = sweep.slices;
+  integers[codegen::kLag] = sweep.lag;
+  integers[codegen::kRing] = sweep.ring;
+  const int64_t each = sweep.rounds_of_launch();
+  for (int64_t& first = integers[codegen::kFirstRound]; first < sweep.rounds();
+       first += each)
+    MORPHO_RETURN_IF_ERROR(visit({.kernel = kernel,
+                                  .groups = ends.back() * each,
+                                  .passes = passes,
+                                  .numbers = ends}));
   return absl::OkStatus();
 }
 

@@ -57,4 +57,11 @@ absl::Status ForEachLaunch(
     std::span<const std::vector<Region>> tables, const Arguments& arguments,
     absl::FunctionRef<absl::Status(const Launch&)> visit);
 
+// Calls `visit` with the launches of `kernel`, which runs the joint `sweep`.
+// Each of `passes` has so many `groups` in a slice.
+absl::Status ForEachRun(int kernel, const assign::Sweep& sweep,
+                        std::span<const int64_t> groups,
+                        std::span<PassArguments> passes,
+                        absl::FunctionRef<absl::Status(const Launch&)> visit);
+
 }  // namespace morpho::runtime

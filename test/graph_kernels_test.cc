@@ -131,14 +131,13 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
                    bool compiles,
                    const std::function<void(const std::string&)>& visit) {
   const graph::Schedule schedule = runtime::ScheduleFor(graph, target).value();
-  for (const graph::Pass& pass : schedule.passes) {
-    ASSERT_FALSE(pass.plain);
+  for (const graph::Sweep& sweep : schedule.sweeps) {
+    ASSERT_FALSE(schedule.passes[sweep.first_pass].plain);
     const runtime::ChosenKernel chosen =
-        runtime::ChooseKernel(schedule, pass, target, /*aligned=*/true,
+        runtime::ChooseKernel(schedule, sweep, target, /*aligned=*/true,
                               compiles)
             .value();
-    const codegen::Entry entry = {{chosen.kernel.program}};
-    visit(codegen::Print({&entry, 1}));
+    visit(codegen::Print({&chosen.entry, 1}));
   }
 }
 

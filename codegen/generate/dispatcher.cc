@@ -118,6 +118,8 @@ class Writer {
       advances[side] = passes_[pass].on_ring[side]
                            ? builder_.Remainder(slice, ring_)
                            : slice;
+    if (passes_[pass].finds_slice)
+      group = builder_.Add(builder_.Multiply(slice, groups_[pass]), group);
     builder_.Call(pass, group, advances, slice);
   }
 

@@ -34,6 +34,9 @@ struct DispatchedPass {
   // p is that of the passes up to p together.
   std::optional<int64_t> groups = 1;
   plan::PerSide<bool> on_ring = {};
+  // Whether its workgroups are numbered through all slices, and find their own
+  // arrays.
+  bool finds_slice = false;
 };
 
 // The program that deals out the workgroups of `passes`, which are `programs`.

@@ -4,6 +4,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -50,8 +51,9 @@ Value Arrays::Scalar(int number) {
   return builder_.FromBits(builder_.Number(place->second));
 }
 
-void Arrays::Forget() {
-  if (spaces_.size() < kMostAliases) ++alias_;
+std::optional<int> Arrays::Forget() {
+  if (spaces_.size() >= kMostAliases) return std::nullopt;
+  return ++alias_;
 }
 
 Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
@@ -59,6 +61,10 @@ Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
   const int bytes = place.layout.element_bytes();
   Index offset =
       Given({kOffsetKey, place.offset * bytes}, place.offset * bytes);
+  if (const int64_t slot_bytes = schedule_.buffers[place.buffer].slot_bytes;
+      slot_bytes > 0 && slot_ != 0)
+    offset = offset +
+             indexer_.Scale(slot_, Given({kStrideKey, slot_bytes}, slot_bytes));
   for (size_t axis = 0; axis < at.size(); ++axis) {
     const int64_t stride = place.layout.strides[axis];
     const int64_t step = std::abs(stride) * bytes;
@@ -76,7 +82,12 @@ Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
        .step = place.buffer,
        .alias = writes ? 0 : alias_});
   spaces_.insert(space);
-  return indexer_.AddressOf(space, offset);
+  Address address = indexer_.AddressOf(space, offset);
+  address.streaming =
+      absl::c_any_of(pass_.touches, [&](const graph::Touch& touch) {
+        return touch.buffer == place.buffer && touch.streams;
+      });
+  return address;
 }
 
 int Arrays::PairedAxis(const graph::Place& place) const {

@@ -5,6 +5,7 @@ module;
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -42,9 +43,10 @@ class Arrays {
  public:
   // All must outlive it. If `aligned`, each pointer is aligned as two numbers
   // are.
-  Arrays(const graph::Schedule& schedule, Builder& builder, Indexer& indexer,
-         bool aligned)
+  Arrays(const graph::Schedule& schedule, const graph::Pass& pass,
+         Builder& builder, Indexer& indexer, bool aligned)
       : schedule_(schedule),
+        pass_(pass),
         builder_(builder),
         indexer_(indexer),
         aligned_(aligned) {}
@@ -60,9 +62,12 @@ class Arrays {
 
   Value Scalar(int number);
 
+  // Says which slot of each ring the workgroup has.
+  void UseSlot(const Index& slot) { slot_ = slot; }
+
   // Makes later loads independent of earlier ones, so that what was read need
-  // not stay in registers.
-  void Forget();
+  // not stay in registers. Returns their alias, unless it has run out of those.
+  std::optional<int> Forget();
 
   // The element `at` of an array of `shape` in `place`, or zero unless it
   // `exists`. A real one is read with its neighbour if it is `paired`, and they
@@ -97,9 +102,11 @@ class Arrays {
   Value Saturated(plan::Scalar scalar, Value value);
 
   const graph::Schedule& schedule_;
+  const graph::Pass& pass_;
   Builder& builder_;
   Indexer& indexer_;
   const bool aligned_;
+  Index slot_;
   Numbers numbers_;
   std::map<Key, int> keys_;
   std::map<const double*, int16_t> constants_;

@@ -13,8 +13,10 @@ namespace morpho::codegen {
 namespace {
 
 constexpr int64_t kLinesKey = -3;
-// Each axis has the three numbers of a division, and the chunks follow them.
+// Each axis has the three numbers of a division, and so have these.
 constexpr int kChunkAxis = graph::kMaxRank;
+constexpr int kSliceAxis = kChunkAxis + 1;
+constexpr int kSlotAxis = kChunkAxis + 2;
 enum Role {
   kLinesRole = -1,
   kTermsRole = -2,
@@ -47,6 +49,10 @@ Lines::Lines(const graph::Pass& pass, int64_t count, Builder& builder,
         group);
   group_ =
       indexer.Unknown(group, BoundOn(pass.lines()) / count, /*uniform=*/true);
+  if (pass.slice_axes == 0) return;
+  Index slice = group_;
+  Take(slice, kSliceAxis, pass.lines() / pass.slices() / count, false);
+  arrays.UseSlot(Take(slice, kSlotAxis, pass.ring, false));
 }
 
 Index Lines::Given(int role, int64_t value) {
@@ -92,9 +98,10 @@ Index Lines::Confined(const Index& index, Value exists, int64_t count) {
 }
 
 Value Lines::Has(const Index& line) {
-  return count_ == 1 ? builder_.Boolean(true)
-                     : indexer_.WithinGiven(group_ * count_ + line,
-                                            Given(kLinesRole, pass_.lines()));
+  return count_ == 1 || pass_.slice_axes > 0
+             ? builder_.Boolean(true)
+             : indexer_.WithinGiven(group_ * count_ + line,
+                                    Given(kLinesRole, pass_.lines()));
 }
 
 Lines::Line Lines::Find(const Index& line) {

@@ -4,6 +4,8 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <map>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,12 +21,16 @@ import morpho.codegen.graph.stores;
 import morpho.codegen.graph.workgroup;
 import morpho.codegen.ir.pairing;
 import morpho.codegen.ir.prefetching;
+import morpho.graph.joint_shaping;
 import morpho.graph.routes;
 
 namespace morpho::codegen {
 namespace {
 
 using graph::Task;
+
+// A thread has room for so many real numbers of the next tile.
+constexpr int kMostEarlyNumbers = 36;
 
 // The first of the tasks that hand elements to one another with task `index`.
 int FamilyOf(const graph::Pass& pass, int index) {
@@ -93,14 +99,36 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel) {
   group.Share(index, kernel.lds.bytes > 0);
 }
 
+// The transforms that load their tile while the one before them computes, by
+// the `aliases` of both. A compiler would not take loads past its barriers.
+std::map<int, int> EarlyLoads(const Workgroup& group,
+                              std::span<const std::optional<int>> aliases) {
+  std::map<int, int> pairs;
+  if (absl::c_linear_search(aliases, std::nullopt)) return pairs;
+  std::optional<int> before;
+  for (size_t index = 0; index < aliases.size(); ++index) {
+    const Task& task = group.pass.tasks[index];
+    if (!task.transforms()) continue;
+    const int64_t numbers =
+        graph::HeldBytes(group.schedule, group.pass, task, 1) *
+        group.shaping.lines / plan::Bytes(group.schedule.precision);
+    if (before && task.reads.empty() &&
+        numbers <= kMostEarlyNumbers * group.shaping.threads)
+      pairs[*before] = aliases[index].value();
+    before = aliases[index];
+  }
+  return pairs;
+}
+
 GraphKernel GenerateTasks(Workgroup& group,
                           std::span<const plan::Kernel> kernels) {
   const graph::Pass& pass = group.pass;
   if (pass.reach) ClearRing(group);
+  std::vector<std::optional<int>> aliases;
   group.lines.Loop([&] {
     auto kernel = kernels.begin();
     for (int index = 0; index < std::ssize(pass.tasks); ++index) {
-      if (pass.transforms()) group.arrays.Forget();
+      if (pass.transforms()) aliases.push_back(group.arrays.Forget());
       if (pass.tasks[index].transforms()) {
         Transform(group, index, *kernel++);
       } else if (pass.tasks[index].kind == Task::Kind::kOverlap) {
@@ -113,7 +141,8 @@ GraphKernel GenerateTasks(Workgroup& group,
   for (int index = 0; index < std::ssize(pass.tasks); ++index) {
     if (pass.tasks[index].kind == Task::Kind::kTotal) StoreTotal(group, index);
   }
-  GraphKernel kernel = {std::move(group.builder).Finish(),
+  GraphKernel kernel = {LoadedAhead(std::move(group.builder).Finish(),
+                                    EarlyLoads(group, aliases)),
                         group.arrays.numbers(),
                         plan::DivideUp(pass.lines(), group.shaping.lines)};
   kernel.program.threads = group.shaping.threads;
@@ -133,6 +162,7 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
                                         .lds_bytes = lds_bytes},
                                        target));
   };
+  pass = graph::WithWholeSlices(std::move(pass), shaping.lines);
   // Runs of frames are as long as they can be while every unit has its fill.
   if (pass.reach)
     pass.chunks =

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -21,75 +22,111 @@ constexpr int kAdders = 32;
 // Sums in memory are loaded this many at a time.
 constexpr size_t kReloaded = 8;
 
+// Takes the elements of a task that does not transform.
+class Drainer {
+ public:
+  Drainer(Workgroup& group, int index)
+      : group_(group),
+        index_(index),
+        task_(group.pass.tasks[index]),
+        complex_(group.NodeOf(index).complex),
+        axes_(graph::LocalAxes(group.schedule.graph, task_)),
+        ports_(group.PortsOf(task_)) {
+    for (const Port& port : ports_)
+      points_.push_back(
+          group.PointOf(task_, port, axes_,
+                        lines_.emplace_back(group.lines.Find(port.line)).at));
+  }
+
+  void Run() && {
+    auto take = &Drainer::Store;
+    if (task_.kind == Task::Kind::kTotal) {
+      group_.results[index_].accumulator = group_.TakeAccumulators(complex_);
+      take = &Drainer::AddToTotal;
+    } else if (task_.kind == Task::Kind::kAccumulate) {
+      take = graph::SumsInRegisters(group_.schedule, group_.pass, task_,
+                                    group_.shaping)
+                 ? &Drainer::AddInRegisters
+                 : &Drainer::AddInMemory;
+    }
+    group_.evaluator.Evaluate(task_.node, task_.defines, points_,
+                              std::bind_front(take, this));
+  }
+
+ private:
+  Value HasTerm(size_t which) {
+    return group_.builder.And(ports_[which].exists, lines_[which].has_term);
+  }
+  Complex Term(size_t which, Complex value) {
+    return Select(group_.builder, HasTerm(which), value, group_.Zero());
+  }
+  Value HasSum(size_t which) {
+    return group_.builder.And(ports_[which].exists, lines_[which].exists);
+  }
+  Coordinates PlaceOfSum(size_t which) const {
+    return group_.PointOf(task_, ports_[which], axes_, lines_[which].chunk).at;
+  }
+  Complex SumSoFar(size_t which) {
+    return group_.arrays.Reload(
+        task_.place, PlaceOfSum(which),
+        group_.builder.And(HasSum(which), group_.lines.HasTaken(1)));
+  }
+
+  void AddToTotal(size_t which, Complex value) {
+    group_.Accumulate(group_.results[index_].accumulator, complex_,
+                      Term(which, value));
+  }
+
+  void AddInRegisters(size_t which, Complex value) {
+    group_.arrays.Store(
+        task_.place, PlaceOfSum(which),
+        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
+        group_.Accumulate(group_.TakeAccumulators(complex_), complex_,
+                          Term(which, value)));
+  }
+
+  void AddInMemory(size_t which, Complex value) {
+    if (which % kReloaded == 0) {
+      for (size_t next = which;
+           next < std::min(which + kReloaded, ports_.size()); ++next)
+        SumSoFar(next);
+    }
+    group_.arrays.Store(
+        task_.place, PlaceOfSum(which), HasSum(which),
+        Add(group_.builder, SumSoFar(which), Term(which, value)));
+  }
+
+  void Store(size_t which, Complex value) {
+    if (waiting_) {
+      group_.arrays.StoreBoth(task_.place, points_[which - 1].at,
+                              points_[which].at, HasTerm(which),
+                              {*waiting_, value.real});
+      waiting_.reset();
+    } else if (ports_[which].paired && !complex_ && which % 2 == 0 &&
+               ports_[which].exists == ports_[which + 1].exists) {
+      waiting_ = value.real;
+    } else {
+      group_.arrays.Store(task_.place, points_[which].at, HasTerm(which),
+                          value);
+    }
+  }
+
+  Workgroup& group_;
+  const int index_;
+  const Task& task_;
+  const bool complex_;
+  const std::vector<int> axes_;
+  const std::vector<Port> ports_;
+  // For each port.
+  std::vector<Lines::Line> lines_;
+  std::vector<Point> points_;
+  // A real number that is stored with the next.
+  std::optional<Value> waiting_;
+};
+
 }  // namespace
-void Drain(Workgroup& group, int index) {
-  const Task& task = group.pass.tasks[index];
-  const bool complex = group.NodeOf(index).complex;
-  const std::vector<int> axes = graph::LocalAxes(group.schedule.graph, task);
-  const std::vector<Port> ports = group.PortsOf(task);
-  std::vector<Lines::Line> lines;
-  std::vector<Point> points;
-  points.reserve(ports.size());
-  for (const Port& port : ports)
-    points.push_back(group.PointOf(
-        task, port, axes, lines.emplace_back(group.lines.Find(port.line)).at));
-  const Complex zero = group.Zero();
-  if (task.kind == Task::Kind::kTotal)
-    group.results[index].accumulator = group.TakeAccumulators(complex);
-  const bool reloads =
-      task.kind == Task::Kind::kAccumulate &&
-      !graph::SumsInRegisters(group.schedule, group.pass, task, group.shaping);
-  const auto so_far = [&](size_t which) {
-    return group.arrays.Reload(
-        task.place,
-        group.PointOf(task, ports[which], axes, lines[which].chunk).at,
-        group.builder.And(
-            group.builder.And(ports[which].exists, lines[which].exists),
-            group.lines.HasTaken(1)));
-  };
-  std::optional<Value> waiting;
-  group.evaluator.Evaluate(
-      task.node, task.defines, points, [&](size_t which, Complex value) {
-        const Port& port = ports[which];
-        const Value exists =
-            group.builder.And(port.exists, lines[which].has_term);
-        if (task.kind == Task::Kind::kTotal) {
-          group.Accumulate(group.results[index].accumulator, complex,
-                           Select(group.builder, exists, value, zero));
-        } else if (reloads) {
-          for (size_t next = which;
-               which % kReloaded == 0 &&
-               next < std::min(which + kReloaded, ports.size());
-               ++next)
-            so_far(next);
-          group.arrays.Store(
-              task.place,
-              group.PointOf(task, port, axes, lines[which].chunk).at,
-              group.builder.And(port.exists, lines[which].exists),
-              Add(group.builder, so_far(which),
-                  Select(group.builder, exists, value, zero)));
-        } else if (task.kind == Task::Kind::kAccumulate) {
-          group.arrays.Store(
-              task.place,
-              group.PointOf(task, port, axes, lines[which].chunk).at,
-              group.builder.And(
-                  group.builder.And(port.exists, lines[which].exists),
-                  group.lines.IsLastTurn()),
-              group.Accumulate(group.TakeAccumulators(complex), complex,
-                               Select(group.builder, exists, value, zero)));
-        } else if (waiting) {
-          group.arrays.StoreBoth(task.place, points[which - 1].at,
-                                 points[which].at, exists,
-                                 {*waiting, value.real});
-          waiting.reset();
-        } else if (port.paired && !complex && which % 2 == 0 &&
-                   port.exists == ports[which + 1].exists) {
-          waiting = value.real;
-        } else {
-          group.arrays.Store(task.place, points[which].at, exists, value);
-        }
-      });
-}
+
+void Drain(Workgroup& group, int index) { Drainer(group, index).Run(); }
 
 void StoreTotal(Workgroup& group, int index) {
   const Task& task = group.pass.tasks[index];

@@ -25,7 +25,7 @@ Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
       shaping(shaping),
       builder(schedule.precision),
       indexer(builder),
-      arrays(schedule, builder, indexer, aligned),
+      arrays(schedule, pass, builder, indexer, aligned),
       lines(pass, shaping.lines, builder, indexer, arrays),
       evaluator(schedule, pass, builder, indexer, arrays,
                 [this](int node, const Point& point) {

@@ -2,6 +2,10 @@
 // then travel while the workgroup waits, and in registers that the exchange has
 // just left empty.
 
+module;
+
+#include <map>
+
 export module morpho.codegen.ir.prefetching;
 
 import morpho.codegen.ir;
@@ -15,5 +19,10 @@ inline constexpr int kPrefetchedRegisters = 16;
 // `program` with the first reads of tables after each barrier moved in front of
 // it, as many as fill `registers`.
 Program Prefetched(Program program, int registers);
+
+// `program`, of a graph, with the loads of some arrays moved up. For each pair
+// of `aliases`, those through the second go in front of the barrier that
+// follows those through the first.
+Program LoadedAhead(Program program, const std::map<int, int>& aliases);
 
 }  // namespace morpho::codegen

@@ -18,6 +18,7 @@ import morpho.codegen.ir.signature;
 import morpho.codegen.print.prelude;
 import morpho.codegen.print.statements;
 import morpho.plan.problem;
+import morpho.twiddle;
 
 namespace morpho::codegen {
 namespace {
@@ -27,10 +28,25 @@ using Role = Parameter::Role;
 // Under a dispatcher, the parameters of each pass have its number.
 std::string Suffix(int pass) { return absl::StrCat("_pass", pass); }
 
-std::string Declarations(const Signature& signature, Type real, bool numbered) {
+// Whether `parameter` is an array of a graph, which another pass of `entry` may
+// write.
+bool IsShared(const Entry& entry, const Parameter& parameter) {
+  return entry.dispatcher && parameter.role == Role::kSpace &&
+         parameter.index >= kFirstTable &&
+         entry.passes[parameter.pass]
+                 .tables[parameter.index - kFirstTable]
+                 .content >= twiddle::Content::kArray;
+}
+
+std::string Declarations(const Entry& entry, const Signature& signature,
+                         bool numbered) {
   return absl::StrJoin(
       signature, ", ", [&](std::string* out, const Parameter& parameter) {
-        absl::StrAppend(out, TypeName(parameter, real), " ", NameOf(parameter),
+        absl::StrAppend(out,
+                        IsShared(entry, parameter)
+                            ? "char*"
+                            : TypeName(parameter, entry.passes.front().real),
+                        " ", NameOf(parameter),
                         numbered && parameter.pass != kDispatcher
                             ? Suffix(parameter.pass)
                             : "");
@@ -54,12 +70,11 @@ std::string Call(const Entry& entry, std::string_view name, int pass,
 
 void AppendKernel(const Entry& entry, std::string_view name,
                   std::string& text) {
-  const Type real = entry.passes.front().real;
   for (int pass = 0; entry.dispatcher && pass < std::ssize(entry.passes);
        ++pass) {
     absl::StrAppend(
         &text, "\nMORPHO_INLINE void ", name, Suffix(pass), "(u32 group, ",
-        Declarations(SignatureOf(entry.passes[pass], pass), real, false),
+        Declarations(entry, SignatureOf(entry.passes[pass], pass), false),
         ") {\n");
     AppendStatements(entry.passes[pass], text);
     text += "}\n";
@@ -67,7 +82,7 @@ void AppendKernel(const Entry& entry, std::string_view name,
   absl::StrAppend(
       &text, "\nMORPHO_KERNEL(", entry.threads(), ", ", entry.main().occupancy,
       ", ", entry.main().simd_waves, ") void ", name, "(",
-      Declarations(SignatureOf(entry), real, entry.dispatcher.has_value()),
+      Declarations(entry, SignatureOf(entry), entry.dispatcher.has_value()),
       ") {\n", "  const u32 group = Group();\n");
   if (entry.dispatcher)
     absl::StrAppend(&text, "  char* const lds = ::lds + ",

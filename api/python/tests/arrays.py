@@ -6,13 +6,16 @@ It is numpy by default; or torch, for CPU tensors; or torch-gpu, cupy or jax, wh
 import contextlib
 import os
 import unittest
+from unittest import mock
 
 import numpy as np
+from morpho_fft._frameworks import framework_of
 
 KIND = os.environ.get("ARRAYS", "numpy")
 SAMPLES = int(os.environ.get("SAMPLES", "100"))
 DEVICE = "cuda" if KIND == "torch-gpu" else "cpu"
 DTYPES = ["float32", "float64", "complex64", "complex128", "float16", "int16", "int64", "bool"]
+GUARD, GUARD_BYTES = 0xFF, 4096
 
 side_stream = contextlib.nullcontext
 if KIND.startswith("torch"):
@@ -66,6 +69,29 @@ def sample(random, shape, dtype):
         return host, place(host)
     view = place(whole)[slices]
     return host, view.permute(back) if KIND.startswith("torch") else view.transpose(back)
+
+
+@contextlib.contextmanager
+def guarded(like):
+    """Puts guard values in and round all that Morpho allocates for such arrays, and checks them.
+
+    The guard is not a number, so an element that is never written also shows.
+    """
+    framework, wholes = framework_of(like), []
+
+    def empty(like, shape, dtype):
+        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        wholes.append(place(np.full(size + 2 * GUARD_BYTES, GUARD, np.uint8)))
+        inner = wholes[-1][GUARD_BYTES:-GUARD_BYTES]
+        return inner.view(getattr(torch, dtype) if KIND.startswith("torch") else dtype).reshape(
+            shape
+        )
+
+    # A slice of JAX's array is a copy.
+    with mock.patch.object(framework, "empty", framework.empty if KIND == "jax" else empty):
+        yield
+    for whole in map(fetch, wholes):
+        np.testing.assert_array_equal(np.r_[whole[:GUARD_BYTES], whole[-GUARD_BYTES:]], GUARD)
 
 
 class Case(unittest.TestCase):

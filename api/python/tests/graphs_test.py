@@ -29,7 +29,9 @@ class Graphs(arrays.Case):
         graph = RandomGraph(self.random, [x / np.float64(8) for x in hosts], long)
         fused = morpho_fft.fuse(lambda scale, *xs: graph(*(x * scale for x in xs)))
         largest = max(np.sqrt(np.mean(abs(value) ** 2)) for value in graph.values)
-        for result, output in zip(fused(1 / 8, *inputs), graph.outputs, strict=True):
+        with arrays.guarded(inputs[0]):
+            results = fused(1 / 8, *inputs)
+        for result, output in zip(results, graph.outputs, strict=True):
             result, expected = fetch(result), graph.values[output]
             dtype = np.result_type(
                 "float64" if double else "float32", 1j if np.iscomplexobj(expected) else 1
