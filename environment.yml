@@ -15,7 +15,8 @@ dependencies:
   - lld=21.1.8
   - patchelf=0.19.2
   - ruff=0.16.9
-  # Both at 12.4, so that Morpho loads into a process that already has an older system libstdc++.
+  # These three are old, so that a package loads on RHEL 8 and SLES 15; see docs/architecture.md.
+  - sysroot_linux-64=2.28
   - libgcc-devel_linux-64=12.4
   - libstdcxx-devel_linux-64=12.4
   - libabseil=20260107.1

@@ -24,10 +24,12 @@ namespace {
 
 // All of them share a kernel's parameters.
 constexpr int kMostPasses = 4;
-// The time of a byte that stays in the cache, over that of one that does not.
-constexpr double kCachedCost = 0.75;
-// Timings show about twice the slowdown that the model gives a joint kernel.
-constexpr double kSlowdownPower = 2;
+// The share of a byte's time that is saved by keeping it in the cache. A
+// pipeline's slabs are larger than a relay's, so fewer of their bytes stay.
+constexpr double kRelaySaving = 0.25;
+constexpr double kPipelineSaving = 0.15;
+// Timings show about thrice the slowdown that the model gives a joint kernel.
+constexpr double kSlowdownPower = 3;
 
 bool CanBeSliced(const Pass& pass) {
   return !pass.plain && pass.transforms() && pass.axes.size() > 1 &&
@@ -139,10 +141,11 @@ class Joiner {
       cached += 2 * static_cast<double>(schedule_.buffers[buffer].bytes());
     const double launch_bytes =
         target_.weights.launch * target_.memory_bytes_per_cycle * target_.units;
+    const double saving = target_.relays ? kRelaySaving : kPipelineSaving;
     const auto launches = static_cast<double>(
         plan::DivideUp(sweep_.rounds(), sweep_.rounds_of_launch()));
     return std::pow(shapings.front().slowdown, kSlowdownPower) *
-                   (bytes - (1 - kCachedCost) * cached) +
+                   (bytes - saving * cached) +
                launches * launch_bytes <
            bytes + sweep_.pass_count * launch_bytes;
   }

@@ -129,6 +129,9 @@ class Device {
   // Freeing memory waits for the work that is enqueued.
   virtual absl::StatusOr<Memory> Allocate(int64_t bytes) = 0;
 
+  // Whether `pointer` is into the memory of this device or of a sibling.
+  virtual bool IsDeviceMemory(const void* pointer) const = 0;
+
   // These two return when the copy is done, and wait for no stream's work.
   virtual absl::Status Upload(void* to, const void* from, int64_t bytes) = 0;
   virtual absl::Status Download(void* to, const void* from, int64_t bytes) = 0;

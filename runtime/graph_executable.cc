@@ -221,7 +221,8 @@ std::string GraphExecutable::Describe() const {
   return graph::ToString(schedule_, words);
 }
 
-absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
+absl::StatusOr<std::span<const GraphExecutable::Kernel>>
+GraphExecutable::KernelsFor(const GraphArguments& given) const {
   MORPHO_RETURN_IF_ERROR(Check(given));
   bool aligned = true;
   for (int number = 0;
@@ -230,8 +231,12 @@ absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
         RegionOf(number, given).pointer,
         2 * plan::Bytes(
                 LayoutOf(schedule_.graph, schedule_.buffers[number]).scalar));
+  return KernelsFor(aligned);
+}
+
+absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
   MORPHO_ASSIGN_OR_RETURN(const std::span<const Kernel> kernels,
-                          KernelsFor(aligned));
+                          KernelsFor(given));
   GraphArguments arguments = given;
   Memory work;
   if (arguments.work == nullptr && schedule_.work_bytes > 0) {

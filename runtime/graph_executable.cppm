@@ -47,6 +47,11 @@ class GraphExecutable {
   Device& device() const { return device_; }
   const graph::Schedule& schedule() const { return schedule_; }
 
+  // Checks `arguments`, and loads the fused kernels that they need.
+  absl::Status PrepareFor(const GraphArguments& arguments) const {
+    return KernelsFor(arguments).status();
+  }
+
   // Checks what it is `given`, then enqueues every pass. Without a work buffer,
   // one is borrowed.
   absl::Status Execute(const GraphArguments& given) const;
@@ -70,6 +75,8 @@ class GraphExecutable {
   absl::StatusOr<Kernel> Load(const graph::Sweep& sweep, bool aligned) const;
   // One for each sweep. They are loaded on first use.
   absl::StatusOr<std::span<const Kernel>> KernelsFor(bool aligned) const;
+  absl::StatusOr<std::span<const Kernel>> KernelsFor(
+      const GraphArguments& given) const;
   absl::Status Check(const GraphArguments& arguments) const;
   Region RegionOf(int buffer, const GraphArguments& arguments) const;
   Arguments ArgumentsOf(const graph::Pass& plain,

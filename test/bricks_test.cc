@@ -60,6 +60,15 @@ TEST_F(BricksTest, RandomDecompositionsMatchFftw) {
         << seed;
 }
 
+TEST_F(BricksTest, RandomConvolutionsAndCroppedSpectraMatchFftw) {
+  for (uint32_t seed = 0; seed < 400; ++seed)
+    ABSL_EXPECT_OK(
+        CheckField(RandomFieldTrial(seed, 1, 1 + static_cast<int>(seed % 8),
+                                    /*fused=*/true),
+                   0, nullptr))
+        << seed;
+}
+
 TEST_F(BricksTest, BricksLargeEnoughToGoInChunks) {
   const Problem large = {.shape = {2, 1 << 22}, .axes = {0}, .in_place = true};
   FieldTrial trial = {large, {SplitEvenly(large, {0, 1}, 1, 0).value()}};
@@ -160,6 +169,23 @@ TEST_F(BricksTest, ThroughTheCApi) {
   EXPECT_THAT(text, testing::HasSubstr("exchange 2: "));
   morpho_free(text);
   morpho_field_plan_destroy(plan);
+
+  morpho_field_convolution* convolution = nullptr;
+  EXPECT_EQ(morpho_field_convolution_create(&whole, &slabs, 7, &convolution),
+            MORPHO_INVALID_ARGUMENT);
+  ASSERT_EQ(morpho_field_convolution_create(&whole, &slabs, MORPHO_REAL,
+                                            &convolution),
+            MORPHO_OK);
+  const std::vector<float> ones(72, 1);
+  const void* spectra[] = {ones.data(), ones.data()};
+  EXPECT_EQ(morpho_field_convolution_execute(convolution, inputs, nullptr,
+                                             outputs, 0, nullptr),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_field_convolution_execute(convolution, inputs, spectra,
+                                             outputs, 0, nullptr),
+            MORPHO_OK);
+  EXPECT_LT(Distance(actual, data), 1e-6);
+  morpho_field_convolution_destroy(convolution);
 }
 
 TEST_F(BricksTest, ThroughRocfftWithAFieldOnOneSide) {
@@ -300,8 +326,25 @@ TEST_F(HipfftBricksTest, RealsGoThereAndBackInPlace) {
   }
 }
 
+TEST_F(HipfftBricksTest, OneRowGoesOverSeveralGpus) {
+  ABSL_ASSERT_OK(
+      Plan::Create({.shape = {120}})->Execute(data.data(), expected.data()));
+  hipfftHandle plan = Spread({120}, HIPFFT_C2C);
+  hipLibXtDesc* array = Filled(plan, HIPFFT_XT_FORMAT_INPLACE);
+  ASSERT_EQ(hipfftXtExecDescriptorC2C(plan, array, array, HIPFFT_FORWARD),
+            HIPFFT_SUCCESS);
+  EXPECT_LT(Distance(Fetched(plan, array), expected), 1e-5);
+
+  ABSL_ASSERT_OK(Plan::Create({.shape = {238}, .domain = Domain::kReal})
+                     ->Execute(data.data(), expected.data()));
+  plan = Spread({238}, HIPFFT_R2C);
+  array = Filled(plan, HIPFFT_XT_FORMAT_INPLACE);
+  ASSERT_EQ(hipfftXtExecDescriptorR2C(plan, array, array), HIPFFT_SUCCESS);
+  EXPECT_LT(Distance(Fetched(plan, array), expected), 1e-5);
+}
+
 TEST_F(HipfftBricksTest, RefusesMisuse) {
-  Spread({120}, HIPFFT_C2C, 1, HIPFFT_NOT_IMPLEMENTED);
+  Spread({0}, HIPFFT_C2C, 1, HIPFFT_INVALID_SIZE);
   hipfftHandle plan = Spread({60}, HIPFFT_C2C, 2);
   hipLibXtDesc* array = Filled(plan, HIPFFT_XT_FORMAT_INPLACE);
   hipLibXtDesc* none = nullptr;

@@ -4,6 +4,7 @@ module;
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -18,11 +19,15 @@ export namespace morpho::test {
 struct FieldTrial {
   Problem problem;
   std::vector<Distribution> ranks;
+  // If set, it is a convolution with a spectrum of that domain.
+  std::optional<Domain> spectrum = {};
 };
 
 // A seeded small problem: of any kind, rank and placement, cut into uneven and
-// empty slabs, pencils or blocks, with gaps and permuted strides.
-FieldTrial RandomFieldTrial(uint32_t seed, int rank_count, int device_count);
+// empty slabs, pencils or blocks, with gaps and permuted strides. If `fused`,
+// it is padded, cropped or a convolution, or several of those.
+FieldTrial RandomFieldTrial(uint32_t seed, int rank_count, int device_count,
+                            bool fused = false);
 
 // Runs the part of `rank`. An error if that fails, touches what is not its own,
 // or exceeds the bound of the undivided transform.

@@ -5,17 +5,26 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hipfft/hipfftMp.h"
 #include "morpho/bricks.h"
 #include "morpho/devices.h"
 #include "morpho/fft.h"
+#include "morpho/process.h"
 #include "rocfft/rocfft.h"
 #include "tools/status_matchers.h"
 
@@ -26,6 +35,45 @@ namespace morpho::test {
 namespace {
 
 using Complex = std::complex<float>;
+
+// A network so slow that nothing arrives before it is waited for.
+class SlowTransport final : public Communicator {
+ public:
+  SlowTransport(std::shared_ptr<Communicator> real,
+                std::vector<std::string>& trace)
+      : real_(std::move(real)), trace_(trace) {}
+
+  int rank() const override { return real_->rank(); }
+  int rank_count() const override { return real_->rank_count(); }
+  bool TakesMemoryOf(std::string_view kind) const override {
+    return real_->TakesMemoryOf(kind);
+  }
+  absl::StatusOr<std::vector<std::string>> Gather(
+      std::string_view own) override {
+    return real_->Gather(own);
+  }
+  absl::Status Post(std::span<const runtime::Message> sends,
+                    std::span<const runtime::Message> receives) override {
+    if (!sends.empty()) trace_.emplace_back("set out");
+    sends_.insert(sends_.end(), sends.begin(), sends.end());
+    receives_.insert(receives_.end(), receives.begin(), receives.end());
+    return absl::OkStatus();
+  }
+  absl::Status Advance() override { return absl::OkStatus(); }
+  absl::Status Finish() override {
+    trace_.emplace_back("arrived");
+    absl::Status status =
+        real_->Post(std::exchange(sends_, {}), std::exchange(receives_, {}));
+    status.Update(real_->Finish());
+    return status;
+  }
+
+ private:
+  const std::shared_ptr<Communicator> real_;
+  std::vector<std::string>& trace_;
+  std::vector<runtime::Message> sends_;
+  std::vector<runtime::Message> receives_;
+};
 
 class RanksTest : public testing::Test {
  protected:
@@ -100,16 +148,37 @@ TEST_F(RanksTest, RandomDecompositionsDirectAndStaged) {
   const bool simulated =
       std::string_view(std::getenv("MORPHO_DEVICE")) == "sim";
   setenv("MORPHO_SIM_DEVICES", "2", /*replace=*/1);
-  for (uint32_t seed = 0; seed < (simulated ? 60 : 12); ++seed) {
+  for (uint32_t seed = 0; seed < (simulated ? 90 : 18); ++seed) {
     if (simulated)
       setenv("MORPHO_MPI_DEVICE_MEMORY", seed % 2 == 0 ? "1" : "0",
              /*replace=*/1);
     const int devices = simulated && seed % 5 == 0 ? 2 : 1;
     ABSL_EXPECT_OK(
-        CheckField(RandomFieldTrial(seed, count, devices), rank, ranks))
+        CheckField(RandomFieldTrial(seed, count, devices, /*fused=*/seed % 9 >= 6), rank, ranks))
         << seed;
   }
   unsetenv("MORPHO_MPI_DEVICE_MEMORY");
+}
+
+TEST_F(RanksTest, MessagesTravelWhileLaterChunksAreTransformed) {
+  if (count > 2) GTEST_SKIP() << "two ranks suffice";
+  const Problem problem = {.shape = {1 << 11, 1 << 10}};
+  const Distribution all = SplitEvenly(problem, {0, 0}, 0, 1).value();
+  FieldTrial trial = {problem, std::vector<Distribution>(2)};
+  trial.ranks[rank] = {{all.input[rank]}, {all.output[rank]}};
+  trial.ranks[rank].input[0].strides = {1 << 10, 1};
+  trial.ranks[rank].output[0].strides = {1 << 9, 1};
+  std::vector<std::string> trace;
+  SetLogSink(LogTopic::kTrace, [&](std::string_view line) {
+    if (absl::StrContains(line, "transform")) trace.emplace_back("transform");
+  });
+  ABSL_EXPECT_OK(
+      CheckField(trial, rank, std::make_shared<SlowTransport>(ranks, trace)));
+  SetLogSink(LogTopic::kTrace, nullptr);
+  const std::string text = absl::StrJoin(trace, ", ");
+  if (rank == 0) std::puts(text.c_str());
+  EXPECT_THAT(text, testing::ContainsRegex(
+                        "set out, transform, .*set out, arrived, transform$"));
 }
 
 TEST_F(RanksTest, AnErrorOnOneRankIsReturnedOnAll) {
@@ -148,8 +217,9 @@ TEST_F(RanksTest, AMessageMayExceedTwoGibibytes) {
       static_cast<std::byte*>(std::calloc(kBytes, 1)), std::free);
   const runtime::Message message = {1 - rank, memory.get(), kBytes};
   if (rank == 0) memory.get()[kBytes - 1] = std::byte{7};
-  ABSL_EXPECT_OK(ranks->Exchange({&message, rank == 0 ? 1U : 0U},
+  ABSL_EXPECT_OK(ranks->Post({&message, rank == 0 ? 1U : 0U},
                                  {&message, rank == 0 ? 0U : 1U}));
+  ABSL_EXPECT_OK(ranks->Finish());
   EXPECT_EQ(memory.get()[kBytes - 1], std::byte{7});
 }
 

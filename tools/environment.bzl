@@ -87,7 +87,7 @@ def environment_repositories():
     """Declares every external repository that Morpho's BUILD files name."""
     abseil_of_environment(name = "abseil-cpp")
     _libraries(name = "comgr", targets = {"comgr": ["amd_comgr"]})
-    _libraries(name = "fftw", targets = {"fftw": ["fftw3", "fftw3l"]})
+    _libraries(name = "fftw", targets = {"fftw": ["fftw3", "fftw3f", "fftw3l"]})
     _libraries(name = "google_benchmark", targets = {"benchmark": ["benchmark"]})
     _libraries(name = "googletest", targets = {
         "gtest": ["gmock", "gtest"],

@@ -154,7 +154,7 @@ def _cc_module_impl(context):
             flat,
             imports_of(everything, own_flat, "flat"),
         )
-        for flat in [flatten(context, source, source.basename) for source in context.files.srcs] or own_flat
+        for flat in [flatten(context, source, context.label.name + "/" + source.basename) for source in context.files.srcs] or own_flat
     ]
 
     # Without --force_pic an optimized binary takes `objects`, and code that is PIC serves there too.

@@ -18,6 +18,7 @@ install_file() {
   installed[$target]=1
   install -m 755 "$1" "$target"
   "$environment/bin/strip" --strip-unneeded "$target"
+  "$environment/bin/python" -I "$root/tools/older_symbols.py" "$target"
   "$environment/bin/patchelf" --set-rpath "$3" "$target"
   for needed in $("$environment/bin/patchelf" --print-needed "$target"); do
     # The C++ runtime and MPI must be the system's, which the process may have loaded already.

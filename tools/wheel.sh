@@ -35,7 +35,7 @@ cat >"$information/WHEEL" <<END
 Wheel-Version: 1.0
 Generator: morpho
 Root-Is-Purelib: false
-Tag: cp312-abi3-linux_x86_64
+Tag: cp312-abi3-manylinux_2_28_x86_64
 END
 printf '[console_scripts]\nmorpho = morpho_fft.__main__:main\n' >"$information/entry_points.txt"
 

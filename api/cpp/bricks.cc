@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,34 +21,20 @@
 #include "morpho/devices.h"
 #include "morpho/fft.h"
 
-import morpho.api.cpp.communicator;
 import morpho.api.cpp.fields;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
 import morpho.runtime.bricks.field_executable;
-import morpho.runtime.gpu.library;
-
-// Null unless the program was linked with it.
-extern "C" [[gnu::weak]] morpho::api::OpenMpi morpho_open_mpi;
 
 namespace morpho {
+namespace {
 
-absl::StatusOr<std::shared_ptr<Communicator>> MpiCommunicator(
-    const void* mpi_comm) {
-  if (mpi_comm == nullptr)
-    return Invalid("the pointer to the MPI_Comm is null");
-  api::OpenMpi* open = morpho_open_mpi;
-  if (open == nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(runtime::Library library,
-                            runtime::Library::Open({"libmorpho_mpi.so.0"}));
-    library.Bind(open, "morpho_open_mpi");
-    MORPHO_RETURN_IF_ERROR(library.status());
-  }
-  absl::StatusOr<std::shared_ptr<Communicator>> result;
-  open(mpi_comm, &result);
-  return result;
+int OrdinalOf(int device) {
+  return device == kCurrentDevice ? CurrentDevice().value_or(device) : device;
 }
+
+}  // namespace
 
 absl::StatusOr<Distribution> SplitEvenly(const Problem& problem,
                                          const std::vector<int>& devices,
@@ -65,8 +52,7 @@ absl::StatusOr<Distribution> SplitEvenly(const Problem& problem,
     axis = (input ? input_axis : output_axis).value_or(axis);
     if (axis < -rank || axis >= rank)
       return Invalid("axis ", axis, " is out of range for rank ", rank);
-    const plan::Cuboid whole =
-        plan::Cuboid::Whole(field.Shape(plan::IsReal(field.whole.kind, side)));
+    const plan::Cuboid whole = plan::Cuboid::Whole(field.Shape(side));
     std::vector<Brick>& bricks =
         input ? distribution.input : distribution.output;
     for (const plan::Cuboid& slab : plan::Slabs(
@@ -77,6 +63,40 @@ absl::StatusOr<Distribution> SplitEvenly(const Problem& problem,
 }
 
 struct FieldPlan::State {
+  static absl::StatusOr<FieldPlan> Create(std::string_view name,
+                                          const Problem& problem,
+                                          const Distribution& distribution,
+                                          std::optional<Domain> spectrum) {
+    auto executable = api::FieldExecutableFor(
+        problem, distribution,
+        [](int ordinal) { return runtime::DefaultDevice(ordinal); }, spectrum);
+    runtime::Log(
+        runtime::Topic::kTrace,
+        absl::StrFormat("%s::Create(shape {%s}, %d and %d bricks): %s", name,
+                        absl::StrJoin(problem.shape, ", "),
+                        distribution.input.size(), distribution.output.size(),
+                        executable.status().ToString()));
+    MORPHO_RETURN_IF_ERROR(executable.status());
+    return FieldPlan(std::make_shared<State>(
+        *std::move(executable), problem.direction == Direction::kInverse));
+  }
+
+  absl::Status Execute(std::string_view name, runtime::FieldArguments arguments,
+                       absl::Span<const DeviceExecution> devices) const {
+    arguments.backward = backward;
+    for (const auto& [device, stream, work, bytes] : devices) {
+      arguments.devices[OrdinalOf(device)] = {
+          stream, static_cast<std::byte*>(work),
+          static_cast<int64_t>(
+              std::min<size_t>(bytes, std::numeric_limits<int64_t>::max()))};
+    }
+    absl::Status status = executable->Execute(std::move(arguments));
+    if (runtime::Logs(runtime::Topic::kTrace))
+      runtime::Log(runtime::Topic::kTrace,
+                   absl::StrCat(name, "::Execute: ", status.ToString()));
+    return status;
+  }
+
   std::unique_ptr<runtime::FieldExecutable> executable;
   bool backward;
 };
@@ -86,18 +106,7 @@ FieldPlan::FieldPlan(std::shared_ptr<const State> state)
 
 absl::StatusOr<FieldPlan> FieldPlan::Create(const Problem& problem,
                                             const Distribution& distribution) {
-  auto executable = api::FieldExecutableFor(
-      problem, distribution,
-      [](int ordinal) { return runtime::DefaultDevice(ordinal); });
-  runtime::Log(
-      runtime::Topic::kTrace,
-      absl::StrFormat("FieldPlan::Create(shape {%s}, %d and %d bricks): %s",
-                      absl::StrJoin(problem.shape, ", "),
-                      distribution.input.size(), distribution.output.size(),
-                      executable.status().ToString()));
-  MORPHO_RETURN_IF_ERROR(executable.status());
-  return FieldPlan(std::make_shared<State>(
-      State{*std::move(executable), problem.direction == Direction::kInverse}));
+  return State::Create("FieldPlan", problem, distribution, std::nullopt);
 }
 
 std::vector<int> FieldPlan::devices() const {
@@ -109,31 +118,36 @@ std::vector<int> FieldPlan::devices() const {
 }
 
 size_t FieldPlan::work_bytes(int device) const {
-  return state_->executable->work_bytes(
-      device == kCurrentDevice ? CurrentDevice().value_or(device) : device);
+  return state_->executable->work_bytes(OrdinalOf(device));
 }
 
 absl::Status FieldPlan::Execute(
     absl::Span<const void* const> inputs, absl::Span<void* const> outputs,
     absl::Span<const DeviceExecution> devices) const {
-  runtime::FieldArguments arguments = {inputs, outputs, state_->backward};
-  for (const auto& [device, stream, work, bytes] : devices) {
-    arguments
-        .devices[device == kCurrentDevice ? CurrentDevice().value_or(device)
-                                          : device] = {
-        stream, static_cast<std::byte*>(work),
-        static_cast<int64_t>(
-            std::min<size_t>(bytes, std::numeric_limits<int64_t>::max()))};
-  }
-  absl::Status status = state_->executable->Execute(std::move(arguments));
-  if (runtime::Logs(runtime::Topic::kTrace))
-    runtime::Log(runtime::Topic::kTrace,
-                 absl::StrCat("FieldPlan::Execute: ", status.ToString()));
-  return status;
+  return state_->Execute("FieldPlan", {inputs, outputs}, devices);
 }
 
 std::string FieldPlan::Describe() const {
   return plan::ToString(state_->executable->itinerary());
+}
+
+absl::StatusOr<FieldConvolution> FieldConvolution::Create(
+    const Problem& problem, const Distribution& distribution,
+    Domain spectrum_domain) {
+  MORPHO_ASSIGN_OR_RETURN(
+      const FieldPlan plan,
+      FieldPlan::State::Create("FieldConvolution", problem, distribution,
+                               spectrum_domain));
+  return FieldConvolution(plan);
+}
+
+absl::Status FieldConvolution::Execute(
+    absl::Span<const void* const> inputs, absl::Span<const void* const> spectra,
+    absl::Span<void* const> outputs,
+    absl::Span<const DeviceExecution> devices) const {
+  return plan_.state_->Execute(
+      "FieldConvolution",
+      {.inputs = inputs, .outputs = outputs, .spectra = spectra}, devices);
 }
 
 }  // namespace morpho

@@ -34,6 +34,18 @@ absl::Status Transfer(decltype(&runtime::Device::Upload) copy, void* to,
   return (opened->*copy)(to, from, static_cast<int64_t>(bytes));
 }
 
+absl::StatusOr<std::shared_ptr<void>> Allocate(
+    decltype(&runtime::Device::Allocate) allocate, size_t bytes, int device) {
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * opened, Open(device));
+  if (bytes == 0) return std::shared_ptr<void>();
+  if (bytes > kMaxBytes)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("no memory has ", bytes, " bytes"));
+  MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,
+                          (opened->*allocate)(static_cast<int64_t>(bytes)));
+  return std::shared_ptr<void>(std::move(memory));
+}
+
 }  // namespace
 
 absl::StatusOr<int> DeviceCount() {
@@ -47,14 +59,16 @@ absl::StatusOr<int> CurrentDevice() {
 }
 
 absl::StatusOr<std::shared_ptr<void>> AllocateMemory(size_t bytes, int device) {
-  MORPHO_ASSIGN_OR_RETURN(runtime::Device * opened, Open(device));
-  if (bytes == 0) return std::shared_ptr<void>();
-  if (bytes > kMaxBytes)
-    return absl::ResourceExhaustedError(
-        absl::StrCat("no memory has ", bytes, " bytes"));
-  MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,
-                          opened->Allocate(static_cast<int64_t>(bytes)));
-  return std::shared_ptr<void>(std::move(memory));
+  return Allocate(&runtime::Device::Allocate, bytes, device);
+}
+
+absl::StatusOr<std::shared_ptr<void>> AllocatePinnedMemory(size_t bytes) {
+  return Allocate(&runtime::Device::AllocatePinned, bytes, kCurrentDevice);
+}
+
+bool IsDeviceMemory(const void* pointer) {
+  const absl::StatusOr<runtime::Device*> device = Open(kCurrentDevice);
+  return device.ok() && (*device)->IsDeviceMemory(pointer);
 }
 
 absl::Status CopyToDevice(void* to, const void* from, size_t bytes,

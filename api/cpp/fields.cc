@@ -1,7 +1,9 @@
 module;
 
+#include <cstdint>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -50,6 +52,28 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> PlanLocally(
   return executable;
 }
 
+// Makes `field`, of `problem`, a convolution.
+absl::Status AddFilter(const Problem& problem, Domain spectrum,
+                       plan::Field& field) {
+  if (problem.direction != Direction::kForward)
+    return Invalid("a field's convolution is stated by its forward transform");
+  if (spectrum != Domain::kComplex && spectrum != Domain::kReal)
+    return Invalid(static_cast<int>(spectrum), " is not a domain");
+  field.filter = {.real = spectrum == Domain::kReal};
+  for (const int axis : field.whole.axes) {
+    const int64_t length = field.whole.shape[axis];
+    if (field.Shape(plan::Side::kInput)[axis] > length)
+      return Invalid("the signal is longer than the period of axis ", axis);
+    field.scale /= static_cast<double>(length);
+  }
+  if (!CheckScale(field.scale, problem.precision).ok() ||
+      (field.scale == 0) != (problem.scale == 0))
+    return Invalid("the scale ", problem.scale,
+                   ", divided by the lengths, is too small for the computing "
+                   "precision to hold");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
@@ -82,12 +106,15 @@ absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
 
 absl::StatusOr<std::unique_ptr<runtime::FieldExecutable>> FieldExecutableFor(
     const Problem& problem, const Distribution& distribution,
-    runtime::FieldExecutable::Opener open) {
+    runtime::FieldExecutable::Opener open, std::optional<Domain> spectrum) {
   Communicator* const communicator = distribution.communicator.get();
   const auto own = [&]() -> absl::StatusOr<plan::Field> {
     MORPHO_ASSIGN_OR_RETURN(const runtime::Device* current,
                             runtime::DefaultDevice());
-    return FieldOf(problem, distribution, current->ordinal());
+    MORPHO_ASSIGN_OR_RETURN(plan::Field field,
+                            FieldOf(problem, distribution, current->ordinal()));
+    if (spectrum) MORPHO_RETURN_IF_ERROR(AddFilter(problem, *spectrum, field));
+    return field;
   };
   MORPHO_ASSIGN_OR_RETURN(plan::Field field, Together(communicator, own));
   if (communicator != nullptr) {

@@ -3,6 +3,7 @@
 module;
 
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "morpho/bricks.h"
@@ -22,9 +23,11 @@ absl::StatusOr<plan::Field> FieldOf(const Problem& problem,
                                     int current);
 
 // Plans together with the other processes, if there are any. `open` gives the
-// device that a brick's ordinal stands for.
+// device that a brick's ordinal stands for. With a `spectrum`, it is a
+// convolution.
 absl::StatusOr<std::unique_ptr<runtime::FieldExecutable>> FieldExecutableFor(
     const Problem& problem, const Distribution& distribution,
-    runtime::FieldExecutable::Opener open);
+    runtime::FieldExecutable::Opener open,
+    std::optional<Domain> spectrum = std::nullopt);
 
 }  // namespace morpho::api

@@ -234,7 +234,7 @@ TEST_F(FusedTest, ABadTransformIsRefusedByItsCause) {
   }
   MORPHO_EXPECT_ERROR(
       FieldPlan::Create({.shape = {8}, .measure = Measure::kPower}, {}),
-      "plain Fourier transforms only");
+      "Fourier transforms only");
 }
 
 TEST_F(FusedTest, ABadConvolutionIsRefusedByItsCause) {

@@ -15,6 +15,8 @@ export module morpho;
 export namespace morpho {
 using morpho::Abs;
 using morpho::AllocateMemory;
+using morpho::AllocatePinnedMemory;
+using morpho::IsDeviceMemory;
 using morpho::Angle;
 using morpho::ArrayLayout;
 using morpho::Boundary;
@@ -69,6 +71,7 @@ using morpho::Distribution;
 using morpho::Domain;
 using morpho::Execution;
 using morpho::ExportKernelCache;
+using morpho::FieldConvolution;
 using morpho::FieldPlan;
 using morpho::Group;
 using morpho::GroupProblem;

@@ -31,6 +31,9 @@ struct Settings {
   const void* mpi_comm = nullptr;
   // From hipfftXtSetDistribution.
   Distribution bricks = {};
+  // From hipfftXtSetJITCallback: of the load and the store, with their types.
+  std::array<rocfft::LinkedCallback, 2> callbacks = {};
+  std::array<int, 2> callback_types = {};
 };
 
 // The plans of one transform. None is compiled until it is used.

@@ -231,10 +231,10 @@ TEST_F(HipfftTest, ACallbackMustSuitThePlan) {
   EXPECT_THAT(data, ElementsAre(2, 4, 6, 8));
 }
 
-TEST_F(HipfftTest, SpirvCallbacksAreNotImplemented) {
-  EXPECT_EQ(hipfftXtSetJITCallback(plan, "name", "code", 4, HIPFFT_CB_LD_REAL,
+TEST_F(HipfftTest, ALinkedCallbackIsCheckedAndSetBeforePlanning) {
+  EXPECT_EQ(hipfftXtSetJITCallback(plan, "a\"b", "code", 4, HIPFFT_CB_LD_REAL,
                                    nullptr),
-            HIPFFT_NOT_IMPLEMENTED);
+            HIPFFT_INVALID_VALUE);
   EXPECT_EQ(hipfftXtSetJITCallback(plan, "name", nullptr, 0, HIPFFT_CB_LD_REAL,
                                    nullptr),
             HIPFFT_INVALID_VALUE);

@@ -48,7 +48,9 @@ absl::StatusOr<Variants> VariantsOf(rocfft::Transform transform,
     transform.placement =
         in_place ? rocfft_placement_inplace : rocfft_placement_notinplace;
     Problem problem = rocfft::ProblemOf(transform);
-    problem.compile_on_first_use = true;
+    // Code that does not link must fail now.
+    problem.compile_on_first_use =
+        problem.load_callback.empty() && problem.store_callback.empty();
     problem.work_limit = work_limit;
     const Direction asked = problem.direction;
     for (const Direction direction :
@@ -87,22 +89,26 @@ absl::StatusOr<Variants> SpreadVariantsOf(const rocfft::Transform& transform,
                   .work_bytes = spread.work_bytes};
 }
 
-hipfftResult Check(const hipfftHandle_t& handle, const Request& request,
-                   bool spread) {
+hipfftResult Check(const hipfftHandle_t& handle, const Request& request) {
   const auto& [result, transform] = request;
   if (result != HIPFFT_SUCCESS) return result;
   for (const int type : handle.callback_types) {
     if (type != HIPFFT_CB_UNDEFINED && !Suits(type, transform))
       return HIPFFT_INVALID_VALUE;
   }
+  const Settings& settings = handle.settings;
+  for (const bool stores : {false, true}) {
+    if (settings.callbacks[stores].name.empty()) continue;
+    if (!Suits(settings.callback_types[stores], transform))
+      return HIPFFT_INVALID_VALUE;
+    if (settings.mpi_comm != nullptr || !settings.gpus.empty())
+      return HIPFFT_NOT_IMPLEMENTED;
+  }
   const bool has_bricks = !handle.settings.bricks.input.empty();
   if (has_bricks &&
       (handle.settings.mpi_comm == nullptr || transform.batch > 1))
     return HIPFFT_INVALID_VALUE;
-  return spread && !has_bricks && transform.batch == 1 &&
-                 transform.lengths.size() == 1
-             ? HIPFFT_NOT_IMPLEMENTED
-             : HIPFFT_SUCCESS;
+  return HIPFFT_SUCCESS;
 }
 
 // `own` if it is a failure, or else that of another of the `ranks`.
@@ -156,10 +162,11 @@ hipfftResult MakePlan(hipfftHandle handle, size_t* work_size,
                                                  : HIPFFT_INVALID_VALUE;
     const bool spread = *ranks != nullptr || !settings.gpus.empty();
     Request asked = request();
-    if (const hipfftResult result =
-            Agreed(Check(*handle, asked, spread), ranks->get()))
+    if (const hipfftResult result = Agreed(Check(*handle, asked), ranks->get()))
       return result;
     asked.transform.scale = settings.scale;
+    asked.transform.input.callback = settings.callbacks[0];
+    asked.transform.output.callback = settings.callbacks[1];
     absl::StatusOr<Variants> variants =
         spread ? SpreadVariantsOf(asked.transform, settings, *ranks)
                : VariantsOf(asked.transform);

@@ -11,6 +11,7 @@
 #include "rocfft/rocfft-version.h"
 
 import morpho.hipfft.handle;
+import morpho.rocfft.transform;
 
 namespace {
 
@@ -112,13 +113,21 @@ hipfftResult hipfftXtSetJITCallback(hipfftHandle plan, const char* symbol_name,
                                     const void* bitcode_data,
                                     size_t bitcode_len_bytes,
                                     hipfftXtCallbackType type,
-                                    void** /*callback_data*/) {
+                                    void** callback_data) {
   if (plan == nullptr || plan->variants) return HIPFFT_INVALID_PLAN;
   if (const hipfftResult result = CheckCallback(plan, type)) return result;
   const int given = (symbol_name != nullptr) + (bitcode_data != nullptr) +
                     (bitcode_len_bytes != 0);
-  if (given == 0) return HIPFFT_SUCCESS;
-  return given == 3 ? HIPFFT_NOT_IMPLEMENTED : HIPFFT_INVALID_VALUE;
+  if (given != 0 && given != 3) return HIPFFT_INVALID_VALUE;
+  return morpho::hipfft::Guarded([&] {
+    const auto callback = morpho::rocfft::LinkedCallbackOf(
+        symbol_name, bitcode_data, bitcode_len_bytes);
+    if (!callback.ok()) return HIPFFT_INVALID_VALUE;
+    const bool stores = type >= HIPFFT_CB_ST_COMPLEX;
+    plan->settings.callbacks[stores] = *callback;
+    plan->settings.callback_types[stores] = type;
+    return hipfftXtSetCallback(plan, nullptr, type, callback_data);
+  });
 }
 
 hipfftResult hipfftGetVersion(int* version) {

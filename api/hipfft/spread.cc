@@ -33,6 +33,19 @@ Problem Unspread(const rocfft::Transform& transform) {
   return problem;
 }
 
+// Cuts one row of reals where its spectrum is cut, so that in place each GPU
+// has a part of the padded row.
+void AlignWithSpectrum(const rocfft::Transform& transform,
+                       Distribution& slabs) {
+  const bool forward = rocfft::IsReal(transform, /*input=*/true);
+  std::vector<Brick>& reals = forward ? slabs.input : slabs.output;
+  reals = forward ? slabs.output : slabs.input;
+  for (Brick& brick : reals) {
+    for (int64_t* bound : {&brick.lower.back(), &brick.upper.back()})
+      *bound = std::min(2 * *bound, static_cast<int64_t>(transform.lengths[0]));
+  }
+}
+
 }  // namespace
 
 bool Spread::EndsShuffled(bool begins_shuffled) const {
@@ -49,6 +62,9 @@ absl::StatusOr<std::vector<Brick>> Spread::BricksOf(bool input,
           Unspread(transform),
           ranks != nullptr ? std::vector(ranks->rank_count(), gpus[0]) : gpus,
           transform.batch > 1 ? 0 : 1 + shuffled));
+  if (transform.is_real() && transform.batch == 1 &&
+      transform.lengths.size() == 1)
+    AlignWithSpectrum(transform, slabs);
   std::vector<Brick>& bricks = input ? slabs.input : slabs.output;
   return ranks != nullptr ? std::vector{bricks[ranks->rank()]} : bricks;
 }

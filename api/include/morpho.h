@@ -474,6 +474,24 @@ morpho_status morpho_field_plan_execute(const morpho_field_plan* plan,
 morpho_status morpho_field_plan_describe(const morpho_field_plan* plan,
                                          char** text);
 
+typedef struct morpho_field_convolution morpho_field_convolution;
+
+/* The output bricks are those of the spectrum, and `spectrum_domain` is
+ * MORPHO_COMPLEX or MORPHO_REAL. */
+morpho_status morpho_field_convolution_create(
+    const morpho_problem* problem, const morpho_distribution* distribution,
+    int spectrum_domain, morpho_field_convolution** convolution);
+void morpho_field_convolution_destroy(morpho_field_convolution* convolution);
+morpho_status morpho_field_convolution_work_bytes(
+    const morpho_field_convolution* convolution, int device, size_t* bytes);
+/* `outputs` has a pointer for each input brick. */
+morpho_status morpho_field_convolution_execute(
+    const morpho_field_convolution* convolution, const void* const* inputs,
+    const void* const* spectra, void* const* outputs, size_t device_count,
+    const morpho_device_execution* devices);
+morpho_status morpho_field_convolution_describe(
+    const morpho_field_convolution* convolution, char** text);
+
 /* The kernel cache and the logs: morpho/process.h */
 
 morpho_status morpho_set_kernel_cache_policy(int reads, int writes,

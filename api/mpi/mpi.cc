@@ -24,12 +24,12 @@
 
 import morpho.api.cpp.communicator;
 
-// Open MPI's and MPICH's ways to tell whether they take device memory. A build
-// has only those that it knows of.
+// The ways to tell whether MPI takes device memory: Open MPI's for AMD and for
+// NVIDIA, and that of MPICH and Cray. A build has only those that it knows of.
 extern "C" {
 [[gnu::weak]] int MPIX_Query_rocm_support();
-[[gnu::weak]] int MPIX_Query_hip_support();
 [[gnu::weak]] int MPIX_Query_cuda_support();
+[[gnu::weak]] int MPIX_GPU_query_support(int type, int* supported);
 }
 
 namespace morpho {
@@ -86,12 +86,18 @@ class Mpi final : public Communicator {
     const char* told = std::getenv("MORPHO_MPI_DEVICE_MEMORY");
     if (bool takes = false; told != nullptr && absl::SimpleAtob(told, &takes))
       return takes;
-    const auto says = [](int (*query)()) {
-      return query != nullptr && query() != 0;
-    };
-    if (kind == "hip")
-      return says(MPIX_Query_rocm_support) || says(MPIX_Query_hip_support);
-    return kind == "sim" || says(MPIX_Query_cuda_support);
+    if (kind == "sim") return true;
+    if (MPIX_GPU_query_support != nullptr) {
+      // MPIX_GPU_SUPPORT_HIP and _CUDA. MPICH has the third function too, but
+      // where it is built without GPUs that one may abort.
+      int supported = 0;
+      return MPIX_GPU_query_support(kind == "hip" ? 2 : 0, &supported) ==
+                 MPI_SUCCESS &&
+             supported != 0;
+    }
+    int (*const query)() =
+        kind == "hip" ? MPIX_Query_rocm_support : MPIX_Query_cuda_support;
+    return query != nullptr && query() != 0;
   }
 
   absl::StatusOr<std::vector<std::string>> Gather(
@@ -121,9 +127,8 @@ class Mpi final : public Communicator {
     return all;
   }
 
-  absl::Status Exchange(std::span<const runtime::Message> sends,
-                        std::span<const runtime::Message> receives) override {
-    std::vector<MPI_Request> requests;
+  absl::Status Post(std::span<const runtime::Message> sends,
+                    std::span<const runtime::Message> receives) override {
     absl::Status status;
     const auto post = [&](std::span<const runtime::Message> messages,
                           auto begin) {
@@ -133,7 +138,7 @@ class Mpi final : public Communicator {
               static_cast<int>(std::min(kMaxPartBytes, bytes - start));
           status.Update(
               Check(begin(data + start, count, MPI_BYTE, rank, /*tag=*/0, own_,
-                          &requests.emplace_back(MPI_REQUEST_NULL)),
+                          &requests_.emplace_back(MPI_REQUEST_NULL)),
                     "post a message"));
         }
       }
@@ -146,14 +151,26 @@ class Mpi final : public Communicator {
         rotated,
         [&](const runtime::Message& message) { return message.rank > rank_; });
     post(rotated, MPI_Isend);
-    status.Update(Check(MPI_Waitall(static_cast<int>(requests.size()),
-                                    requests.data(), MPI_STATUSES_IGNORE),
-                        "exchange"));
     return status;
+  }
+
+  absl::Status Advance() override {
+    int done = 0;
+    return Check(MPI_Testall(static_cast<int>(requests_.size()),
+                             requests_.data(), &done, MPI_STATUSES_IGNORE),
+                 "exchange");
+  }
+
+  absl::Status Finish() override {
+    std::vector<MPI_Request> requests = std::exchange(requests_, {});
+    return Check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(),
+                             MPI_STATUSES_IGNORE),
+                 "exchange");
   }
 
  private:
   MPI_Comm own_ = MPI_COMM_NULL;
+  std::vector<MPI_Request> requests_;
   int rank_ = 0;
   int rank_count_ = 1;
 };

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "base/status_macros.h"
 #include "rocfft/rocfft.h"
 
 import morpho.rocfft.call;
@@ -28,8 +29,8 @@ void SetArray(int type, const size_t* offsets, size_t stride_count,
   if (distance != 0) array.distance = distance;
 }
 
-rocfft_status SetSpirvCallback(std::string_view function,
-                               rocfft_plan_description description,
+rocfft_status SetCallback(std::string_view function,
+                               rocfft_plan_description description, morpho::rocfft::Array rocfft_plan_description_t::* side,
                                const char* name, const void* code, size_t bytes,
                                size_t shared_bytes) {
   return Call(
@@ -39,9 +40,8 @@ rocfft_status SetSpirvCallback(std::string_view function,
         if (shared_bytes != 0)
           return {rocfft_status_invalid_arg_value,
                   "a callback has no shared memory"};
-        if (name == nullptr || code == nullptr || bytes == 0) return {};
-        return {rocfft_status_failure,
-                "Morpho has no SPIR-V callbacks; use the pointer form"};
+        MORPHO_ASSIGN_OR_RETURN((description->*side).callback, morpho::rocfft::LinkedCallbackOf(name, code, bytes));
+        return {};
       },
       "description", description);
 }
@@ -97,7 +97,7 @@ rocfft_status rocfft_plan_description_set_load_callback(
     rocfft_plan_description description, const char* symbol_name,
     const void* bitcode_data, size_t bitcode_len_bytes,
     size_t shared_mem_bytes) {
-  return SetSpirvCallback(__func__, description, symbol_name, bitcode_data,
+  return SetCallback(__func__, description, &rocfft_plan_description_t::input, symbol_name, bitcode_data,
                           bitcode_len_bytes, shared_mem_bytes);
 }
 
@@ -105,6 +105,6 @@ rocfft_status rocfft_plan_description_set_store_callback(
     rocfft_plan_description description, const char* symbol_name,
     const void* bitcode_data, size_t bitcode_len_bytes,
     size_t shared_mem_bytes) {
-  return SetSpirvCallback(__func__, description, symbol_name, bitcode_data,
+  return SetCallback(__func__, description, &rocfft_plan_description_t::output, symbol_name, bitcode_data,
                           bitcode_len_bytes, shared_mem_bytes);
 }

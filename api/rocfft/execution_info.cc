@@ -38,16 +38,16 @@ rocfft_status SetCallback(std::string_view function, rocfft_execution_info info,
       "info", info, "cb_functions", functions, "cb_data", data);
 }
 
-// No plan can have the SPIR-V callback that would get this data.
-rocfft_status SetSpirvData(std::string_view function,
-                           rocfft_execution_info info, void** data,
-                           size_t count) {
+rocfft_status SetData(std::string_view function, rocfft_execution_info info,
+                      morpho::Callback morpho::Execution::* side, void** data,
+                      size_t count) {
   return Call(
       function,
       [&] {
-        return info == nullptr || (data == nullptr && count != 0)
-                   ? NullArgument()
-                   : Outcome();
+        if (info == nullptr || (data == nullptr && count != 0))
+          return NullArgument();
+        (info->execution.*side).user = count != 0 ? data[0] : nullptr;
+        return Outcome();
       },
       "info", info, "cb_data", data, "count", count);
 }
@@ -108,10 +108,10 @@ rocfft_status rocfft_execution_info_set_store_callback(
 
 rocfft_status rocfft_execution_info_set_load_callback_data(
     rocfft_execution_info info, void** cb_data, size_t count) {
-  return SetSpirvData(__func__, info, cb_data, count);
+  return SetData(__func__, info, &morpho::Execution::load, cb_data, count);
 }
 
 rocfft_status rocfft_execution_info_set_store_callback_data(
     rocfft_execution_info info, void** cb_data, size_t count) {
-  return SetSpirvData(__func__, info, cb_data, count);
+  return SetData(__func__, info, &morpho::Execution::store, cb_data, count);
 }

@@ -209,10 +209,12 @@ TEST_F(RocfftTest, CallsFunctionsUntilTheyAreCleared) {
   EXPECT_EQ(rocfft_execute(plan, planes, nullptr, info), kFailure);
 }
 
-TEST_F(RocfftTest, SpirvCallbacksCanOnlyBeCleared) {
+TEST_F(RocfftTest, ALinkedCallbackIsCheckedAndCanBeCleared) {
   for (const auto set : {rocfft_plan_description_set_load_callback,
                          rocfft_plan_description_set_store_callback}) {
-    EXPECT_EQ(set(description, "name", "code", 4, 0), kFailure);
+    EXPECT_EQ(set(description, "a\"b", "code", 4, 0), kFailure);
+    EXPECT_EQ(set(description, "name", "code", 9 << 20, 0), kFailure);
+    EXPECT_EQ(set(description, "name", "code", 4, 0), kSuccess);
     EXPECT_EQ(set(description, nullptr, nullptr, 0, 0), kSuccess);
   }
   for (const auto set : {rocfft_execution_info_set_load_callback_data,

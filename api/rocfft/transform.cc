@@ -139,6 +139,12 @@ Problem ProblemOf(const Transform& transform) {
       .output = LayoutOf(Completed(transform, /*input=*/false))};
   for (int axis = 1; axis < std::ssize(problem.shape); ++axis)
     problem.axes.push_back(axis);
+  problem.load_callback =
+      SourceOf(transform.input.callback, /*stores=*/false,
+               IsReal(transform, /*input=*/true), problem.precision);
+  problem.store_callback =
+      SourceOf(transform.output.callback, /*stores=*/true,
+               IsReal(transform, /*input=*/false), problem.precision);
   return problem;
 }
 

@@ -14,6 +14,8 @@ module;
 
 export module morpho.rocfft.transform;
 
+export import morpho.rocfft.linked_callback;
+
 export namespace morpho::rocfft {
 
 // The input or the output. Its `type` is a rocfft_array_type.
@@ -24,6 +26,7 @@ struct Array {
   std::vector<size_t> strides = {};
   size_t distance = 0;
   std::array<size_t, 2> offsets = {};
+  LinkedCallback callback = {};
 
   bool is_planar() const {
     return type == rocfft_array_type_complex_planar ||

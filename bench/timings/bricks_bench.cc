@@ -128,6 +128,26 @@ void PlanningAtScale(benchmark::State& state) {
 }
 BENCHMARK(PlanningAtScale)->Unit(benchmark::kMillisecond);
 
+// All of FieldPlan::Create() for an array in that many slabs on each side, which
+// four devices take in turn. MORPHO_SIM_DEVICES=4 serves.
+void PlanningSlabs(benchmark::State& state) {
+  const int64_t count = state.range(0);
+  const Problem problem = {.shape = {count, count, 64}};
+  std::vector<int> devices(count);
+  for (int index = 0; index < count; ++index) devices[index] = index % 4;
+  while (state.KeepRunning()) {
+    const absl::StatusOr<FieldPlan> plan =
+        FieldPlan::Create(problem, SplitEvenly(problem, devices, 0, 1).value());
+    if (!plan.ok()) state.SkipWithError(plan.status().ToString());
+  }
+}
+BENCHMARK(PlanningSlabs)
+    ->Arg(64)
+    ->Arg(256)
+    ->Arg(1000)
+    ->Iterations(1)
+    ->Unit(benchmark::kMillisecond);
+
 }  // namespace
 }  // namespace morpho::bench
 

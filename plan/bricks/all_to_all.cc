@@ -2,11 +2,13 @@ module;
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <map>
 #include <numeric>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -24,58 +26,115 @@ namespace morpho::plan {
 namespace {
 
 // A brick is transformed in chunks, so that the first travel while the rest are
-// computed. Smaller messages than this would not fill a link.
+// computed. Smaller messages than these would not fill a link between devices,
+// or a network.
 constexpr int kMaxChunks = 4;
-constexpr int64_t kLeastMessageBytes = 8 << 20;
+constexpr int64_t kLeastCopyBytes = 8 << 20;
+constexpr int64_t kLeastMessageBytes = 512 << 10;
 constexpr int64_t kAlignment = 256;
 
 class AllToAll {
  public:
   AllToAll(int phase, ItineraryDraft& draft)
       : draft_(draft),
+        moves_(draft.itinerary.moves),
         phase_(phase),
         source_(draft.phases[phase]),
         destination_(draft.phases[phase + 1]),
-        order_(Order()) {
-    for (const Brick& brick : destination_.bricks)
-      boxes_.push_back(draft.BoxOf(phase + 1, brick, phase + 1));
-  }
+        order_(Order()),
+        boxes_(Boxes()),
+        chunks_(Chunks()),
+        start_(Made()) {}
 
   Views Run(const Views& views) {
-    for (int index = 0; index < std::ssize(boxes_); ++index) {
-      const Brick& brick = destination_.bricks[index];
-      if (brick.owner.rank != draft_.rank) continue;
-      arrivals_[index] =
-          destination_.axes.empty()
-              ? draft_.ViewOf(Side::kOutput, brick)
-              : Allocate(Store::kReceived, brick.owner.device, boxes_[index]);
+    PlaceArrivals(views);
+    for (const Brick& brick : source_.bricks) {
+      if (brick.owner.rank != draft_.rank) Expect(brick);
     }
-    for (int index = 0; index < std::ssize(source_.bricks); ++index) {
-      const Brick& brick = source_.bricks[index];
-      if (brick.owner.rank == draft_.rank) {
-        Depart(brick, views.at(index));
-      } else {
-        Expect(brick);
-      }
+    for (const auto& [index, view] : views) Depart(source_.bricks[index], view);
+    const int read = Made();
+    Append(Merged(std::move(within_devices_)));
+    for (PeerCopy& copy : peer_copies_) {
+      copy.after.output = overwrites_ ? read : start_;
+      moves_.emplace_back(copy);
     }
-    // In place, nothing may arrive before all of the input has been read.
-    std::vector<Move>& moves = draft_.itinerary.moves;
-    moves.insert(moves.end(), peer_copies_.begin(), peer_copies_.end());
-    Append(Merged(within_devices_));
-    if (CrossesRanks()) moves.emplace_back(round_);
-    Append(Merged(unpacking_));
-    if (exchange_.messages > 0 || exchange_.local_bytes > 0 || CrossesRanks())
+    const bool crosses_ranks = CrossesRanks();
+    if (crosses_ranks)
+      moves_.emplace_back(
+          MessageBatch{std::move(ready_), std::move(receives_), read});
+    Append(Merged(std::move(unpacking_)));
+    if (exchange_.messages > 0 || exchange_.local_bytes > 0 || crosses_ranks)
       draft_.itinerary.exchanges.push_back(exchange_);
     return arrivals_;
   }
 
  private:
+  int Made() const { return static_cast<int>(moves_.size()); }
+
+  std::vector<Cuboid> Boxes() const {
+    std::vector<Cuboid> boxes;
+    for (const Brick& brick : destination_.bricks)
+      boxes.push_back(draft_.BoxOf(phase_ + 1, brick, phase_ + 1));
+    return boxes;
+  }
+
+  // All ranks give the same answer, which the largest brick decides.
+  int Chunks() const {
+    if (!source_.computes()) return 1;
+    const Brick& brick = *std::ranges::max_element(
+        source_.bricks, {},
+        [](const Brick& each) { return each.box.volume(); });
+    const Cuboid result = draft_.BoxOf(phase_, brick, phase_ + 1);
+    int64_t chunks = 1;
+    for (int index = 0; index < std::ssize(boxes_); ++index) {
+      const Owner& owner = destination_.bricks[index].owner;
+      if (owner == brick.owner || !Meet(result, boxes_[index])) continue;
+      chunks = std::max(
+          chunks, Intersection(result, boxes_[index]).volume() *
+                      draft_.ElementBytesAfter(phase_ + 1) /
+                      (owner.rank == brick.owner.rank ? kLeastCopyBytes
+                                                      : kLeastMessageBytes));
+    }
+    return static_cast<int>(std::min<int64_t>(chunks, kMaxChunks));
+  }
+
+  // The chunks of `box`, which is that of a brick on either side of its
+  // transform.
+  std::vector<Cuboid> ChunksOf(const Cuboid& box) const {
+    for (const int axis : order_) {
+      if (box.extent(axis) >= chunks_ &&
+          std::ranges::count(source_.axes, axis) == 0)
+        return Slabs(box, axis, chunks_);
+    }
+    return {box};
+  }
+
+  void PlaceArrivals(const Views& views) {
+    const Store read =
+        views.empty() ? Store::kInput : views.begin()->second.place.store;
+    Store store = Store::kOutput;
+    if (destination_.computes())
+      store = chunks_ > 1 && read == Store::kReceived ? Store::kReceivedNext
+                                                      : Store::kReceived;
+    overwrites_ =
+        store == read || (draft_.field.whole.in_place &&
+                          read == Store::kInput && store == Store::kOutput);
+    for (int index = 0; index < std::ssize(boxes_); ++index) {
+      const Brick& brick = destination_.bricks[index];
+      if (brick.owner.rank != draft_.rank) continue;
+      arrivals_[index] =
+          store == Store::kOutput
+              ? draft_.ViewOf(store, brick)
+              : Allocate(store, brick.owner.device, boxes_[index]);
+    }
+  }
+
   // How messages and temporaries are laid out. With the axes that are cut on
   // the other side slowest, a piece is contiguous in the temporary and needs no
   // packing there: in the receiver's, or else in the sender's if the receiver
   // is the output.
   std::vector<int> Order() const {
-    const bool ends = destination_.axes.empty();
+    const bool ends = !destination_.computes();
     std::vector<int> order(draft_.field.whole.shape.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_partition(order, [&](int axis) {
@@ -106,25 +165,22 @@ class AllToAll {
                  DenseStrides(box, order_),
                  draft_.ElementBytesAfter(phase_ + 1)};
     used += RoundUp(view.bytes(), kAlignment);
-    int64_t& most =
-        draft_.itinerary.work_bytes[device][static_cast<int>(store) -
-                                            static_cast<int>(Store::kReceived)];
+    int64_t& most = draft_.itinerary.work_bytes[device][WorkIndex(store)];
     most = std::max(most, used);
     return view;
   }
 
   Local Copy(const View& from, const View& to) const {
     return {.description = CopyOf(draft_.ScalarAfter(phase_ + 1),
-                                  draft_.IsRealAfter(phase_ + 1),
+                                  draft_.FormAfter(phase_ + 1).real,
                                   from.box.extents(), from.strides, to.strides),
             .from = from.place,
             .to = to.place,
             .copies = true};
   }
 
-  void Append(const std::vector<Local>& locals) {
-    draft_.itinerary.moves.insert(draft_.itinerary.moves.end(), locals.begin(),
-                                  locals.end());
+  void Append(std::vector<Local> locals) {
+    for (Local& local : locals) moves_.emplace_back(std::move(local));
   }
 
   // Transforms `brick` straight into the brick that is to hold all of it, if
@@ -133,9 +189,11 @@ class AllToAll {
                          const Cuboid& result) {
     for (const auto& [index, arrival] : arrivals_) {
       if (arrival.place.device != brick.owner.device ||
+          !Meet(arrival.box, result) ||
           Intersection(arrival.box, result) != result)
         continue;
-      Local local = draft_.TransformOf(phase_, view, arrival.Part(result));
+      Local local =
+          draft_.TransformOf(phase_, brick, view, arrival.Part(result));
       if (local.from.store == local.to.store) return false;
       if (draft_.field.whole.in_place && local.from.store == Store::kInput &&
           local.to.store == Store::kOutput) {
@@ -150,45 +208,35 @@ class AllToAll {
     return false;
   }
 
-  // The axis along which to take `result` in chunks, and how many.
-  std::pair<int, int> Chunking(const Brick& brick, const Cuboid& result) const {
-    int64_t largest = 0;
-    for (const auto& [index, arrival] : arrivals_) {
-      if (arrival.place.device != brick.owner.device &&
-          Meet(arrival.box, result))
-        largest = std::max(
-            largest, arrival.Part(Intersection(arrival.box, result)).bytes());
-    }
-    const int count = static_cast<int>(
-        std::min<int64_t>(kMaxChunks, largest / kLeastMessageBytes));
-    for (const int axis : order_) {
-      // Other ranks expect a brick's piece as one message.
-      if (draft_.field.rank_count == 1 && count > 1 &&
-          result.extent(axis) >= count &&
-          std::ranges::count(source_.axes, axis) == 0)
-        return {axis, count};
-    }
-    return {0, 1};
-  }
-
   void Depart(const Brick& brick, const View& view) {
-    if (source_.axes.empty()) return Scatter(view);
+    if (!source_.computes()) return Scatter(view);
     const Cuboid result = draft_.BoxOf(phase_, brick, phase_ + 1);
     if (TransformIntoNext(brick, view, result)) return;
-    const auto [axis, count] = Chunking(brick, result);
-    const std::vector<Cuboid> inputs = Slabs(view.box, axis, count);
-    const std::vector<Cuboid> outputs = Slabs(result, axis, count);
-    for (int chunk = 0; chunk < count; ++chunk) {
+    const std::vector<Cuboid> inputs = ChunksOf(view.box);
+    const std::vector<Cuboid> outputs = ChunksOf(result);
+    for (size_t chunk = 0; chunk < inputs.size(); ++chunk) {
+      const int packed = Made();
       const View transformed =
           Allocate(Store::kTransformed, brick.owner.device, outputs[chunk]);
-      Append(
-          {draft_.TransformOf(phase_, view.Part(inputs[chunk]), transformed)});
+      moves_.emplace_back(draft_.TransformOf(
+          phase_, brick, view.Part(inputs[chunk]), transformed));
+      // The host waits for a chunk only once its device has the next to do.
+      if (!ready_.empty() && chunks_ > 1) SetOut(packed);
       Scatter(transformed);
     }
   }
 
+  // Sends the messages that are ready `after` so many moves.
+  void SetOut(int after) {
+    MessageBatch batch = {
+        .sends = std::exchange(ready_, {}), .after = after, .ends = false};
+    if (!overwrites_) batch.receives = std::exchange(receives_, {});
+    moves_.emplace_back(std::move(batch));
+  }
+
   void Scatter(const View& view) {
     std::vector<Local> packing;
+    const size_t first_copy = peer_copies_.size();
     for (int index = 0; index < std::ssize(boxes_); ++index) {
       if (!Meet(view.box, boxes_[index])) continue;
       View piece = view.Part(Intersection(view.box, boxes_[index]));
@@ -211,19 +259,22 @@ class AllToAll {
         peer_copies_.push_back(
             {piece.place, Landing(index, piece.box).place, piece.bytes()});
       } else {
-        round_.sends.push_back({owner.rank, piece.place, piece.bytes()});
+        ready_.push_back({owner.rank, piece.place, piece.bytes()});
       }
     }
-    Append(Merged(packing));
+    Append(Merged(std::move(packing)));
+    for (PeerCopy& copy : std::span(peer_copies_).subspan(first_copy))
+      copy.after.input = Made();
   }
 
   void Expect(const Brick& brick) {
-    const Cuboid box = draft_.BoxOf(phase_, brick, phase_ + 1);
-    for (const auto& [index, arrival] : arrivals_) {
-      if (!Meet(box, arrival.box)) continue;
-      const View landing = Landing(index, Intersection(box, arrival.box));
-      round_.receives.push_back(
-          {brick.owner.rank, landing.place, landing.bytes()});
+    for (const Cuboid& chunk :
+         ChunksOf(draft_.BoxOf(phase_, brick, phase_ + 1))) {
+      for (const auto& [index, arrival] : arrivals_) {
+        if (!Meet(chunk, arrival.box)) continue;
+        const View landing = Landing(index, Intersection(chunk, arrival.box));
+        receives_.push_back({brick.owner.rank, landing.place, landing.bytes()});
+      }
     }
   }
 
@@ -237,18 +288,26 @@ class AllToAll {
   }
 
   ItineraryDraft& draft_;
+  std::vector<Move>& moves_;
   const int phase_;
   const Phase& source_;
   const Phase& destination_;
   const std::vector<int> order_;
   // Of the destination's bricks.
-  std::vector<Cuboid> boxes_;
+  const std::vector<Cuboid> boxes_;
+  const int chunks_;
+  // The moves before this exchange's.
+  const int start_;
   Views arrivals_;
+  // Whether nothing may arrive before all of the source has been read.
+  bool overwrites_ = false;
   std::map<std::pair<int, Store>, int64_t> used_;
 
   std::vector<PeerCopy> peer_copies_;
   std::vector<Local> within_devices_;
-  MessageBatch round_;
+  // Messages that are in no batch yet.
+  std::vector<Message> ready_;
+  std::vector<Message> receives_;
   std::vector<Local> unpacking_;
   Exchange exchange_;
 };

@@ -20,24 +20,40 @@ import morpho.plan.bricks.view;
 namespace morpho::plan {
 namespace {
 
-absl::Status CheckStrides(const ItineraryDraft& draft, Side side,
+absl::Status CheckStrides(const ItineraryDraft& draft, Side side, Store store,
                           const Brick& brick) {
   const Field& field = draft.field;
   const Extents extents = brick.box.extents();
-  const View view = draft.ViewOf(side, brick);
+  const View view = draft.ViewOf(store, brick);
   if (view.strides.size() != extents.size())
     return Invalid(NameOf(field, side, brick), " has ", view.strides.size(),
                    " strides for ", extents.size(), " axes");
   // Inputs may overlap themselves, and outputs may not.
   const absl::Status status =
-      MakeProblem(
-          CopyOf(field.whole.scalar, IsReal(field.whole.kind, side), extents,
-                 view.strides,
-                 side == Side::kOutput ? view.strides : PackedStrides(extents)))
+      MakeProblem(CopyOf(field.whole.scalar,
+                         view.element_bytes == Bytes(field.whole.scalar),
+                         extents, view.strides,
+                         store == Store::kOutput ? view.strides
+                                                 : PackedStrides(extents)))
           .status();
   return status.ok()
              ? status
              : Invalid(NameOf(field, side, brick), ": ", status.message());
+}
+
+// Checks this process's bricks of `side`, as they lie in `store`. Returns
+// whether each has any element.
+absl::StatusOr<std::vector<bool>> Admit(Side side, Store store,
+                                        ItineraryDraft& draft) {
+  std::vector<bool> occupied;
+  for (const Brick& brick : draft.field.bricks[side]) {
+    if (brick.owner.rank != draft.rank) continue;
+    occupied.push_back(brick.box.volume() > 0);
+    if (!occupied.back()) continue;
+    MORPHO_RETURN_IF_ERROR(CheckStrides(draft, side, store, brick));
+    draft.itinerary.work_bytes[brick.owner.device] = {};
+  }
+  return occupied;
 }
 
 }  // namespace
@@ -50,14 +66,15 @@ absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
                           rank,
                           empty ? std::vector<Phase>() : PhasesOf(field),
                           {.in_place = field.whole.in_place}};
-  for (const Side side : kSides) {
-    for (const Brick& brick : field.bricks[side]) {
-      if (brick.owner.rank != rank) continue;
-      draft.itinerary.occupied[side].push_back(brick.box.volume() > 0);
-      if (brick.box.volume() == 0) continue;
-      MORPHO_RETURN_IF_ERROR(CheckStrides(draft, side, brick));
-      draft.itinerary.work_bytes[brick.owner.device] = {};
-    }
+  Itinerary& itinerary = draft.itinerary;
+  MORPHO_ASSIGN_OR_RETURN(itinerary.occupied.input,
+                          Admit(Side::kInput, Store::kInput, draft));
+  MORPHO_ASSIGN_OR_RETURN(itinerary.occupied.output,
+                          Admit(field.filter ? Side::kInput : Side::kOutput,
+                                Store::kOutput, draft));
+  if (field.filter) {
+    MORPHO_ASSIGN_OR_RETURN(itinerary.filtered,
+                            Admit(Side::kOutput, Store::kSpectrum, draft));
   }
   if (empty) return std::move(draft.itinerary);
 
@@ -65,16 +82,16 @@ absl::StatusOr<Itinerary> ItineraryOf(const Field& field, int rank) {
   const Bricks& first = draft.phases.front().bricks;
   for (int index = 0; index < std::ssize(first); ++index) {
     if (first[index].owner.rank == rank)
-      views[index] = draft.ViewOf(Side::kInput, first[index]);
+      views[index] = draft.ViewOf(Store::kInput, first[index]);
   }
   const int last = static_cast<int>(draft.phases.size()) - 1;
   for (int phase = 0; phase < last; ++phase)
     views = AppendAllToAll(phase, views, draft);
-  if (!draft.phases[last].axes.empty()) {
+  if (draft.phases[last].computes()) {
     for (const auto& [index, view] : views) {
-      draft.itinerary.moves.emplace_back(draft.TransformOf(
-          last, view,
-          draft.ViewOf(Side::kOutput, draft.phases[last].bricks[index])));
+      const Brick& brick = draft.phases[last].bricks[index];
+      itinerary.moves.emplace_back(draft.TransformOf(
+          last, brick, view, draft.ViewOf(Store::kOutput, brick)));
     }
   }
   return std::move(draft.itinerary);

@@ -38,10 +38,8 @@ Bricks Grid(const Extents& shape, const std::vector<int>& cuts, bool ranks) {
 Field FieldOf(const Description& description, const std::vector<int>& input,
               const std::vector<int>& output, bool ranks = false) {
   Field field = MakeField(description, 1).value();
-  field.bricks.input =
-      Grid(field.Shape(IsReal(description.kind, Side::kInput)), input, ranks);
-  field.bricks.output =
-      Grid(field.Shape(IsReal(description.kind, Side::kOutput)), output, ranks);
+  field.bricks.input = Grid(field.Shape(Side::kInput), input, ranks);
+  field.bricks.output = Grid(field.Shape(Side::kOutput), output, ranks);
   if (ranks) field.rank_count = static_cast<int>(field.bricks.input.size());
   return field;
 }
@@ -54,6 +52,23 @@ int64_t CopyKernels(const Itinerary& itinerary) {
   return std::ranges::count_if(itinerary.moves, [](const Move& move) {
     return std::holds_alternative<Local>(move) && std::get<Local>(move).copies;
   });
+}
+
+TEST(BricksTest, AConvolutionTakesTwoExchangesOfTheModesThatAreKept) {
+  Description cube = {.shape = {24, 24, 24}};
+  const auto bytes = [&] {
+    Field field = FieldOf(cube, {4}, {1, 4});
+    field.filter = Filter();
+    std::vector<int64_t> each;
+    for (const Exchange& exchange : ExchangesOf(field))
+      each.push_back(exchange.bytes);
+    return each;
+  };
+  // Three quarters of the array change devices.
+  EXPECT_EQ(bytes(), std::vector<int64_t>(2, 6 * 24 * 24 * 24));
+  cube.stored_shapes.output = {16, 16, 16};
+  cube.firsts.output = {-8, -8, -8};
+  EXPECT_EQ(bytes(), std::vector<int64_t>(2, 6 * 24 * 16 * 16));
 }
 
 TEST(BricksTest, ExchangesAreAsFewAsTheLayoutsAllow) {
@@ -111,9 +126,10 @@ TEST(BricksTest, PencilsExchangeWithinRowsAndColumns) {
   const std::vector<Exchange> exchanges =
       ExchangesOf(FieldOf({.shape = {8192, 8192, 8192}}, {128, 128},
                           {1, 128, 128}, /*ranks=*/true));
+  // Each of 127 ranks gets its 2 MiB in four chunks.
   EXPECT_THAT(exchanges,
               testing::AllOf(SizeIs(2),
-                             Each(testing::Field(&Exchange::messages, 127))));
+                             Each(testing::Field(&Exchange::messages, 4 * 127))));
 }
 
 TEST(BricksTest, LargeBricksSendWhileTheyCompute) {

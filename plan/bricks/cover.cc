@@ -99,7 +99,7 @@ int64_t Distance(const Cuboid& box, const Extents& index) {
 }  // namespace
 
 absl::Status CheckCover(const Field& field, Side side) {
-  const Extents shape = field.Shape(IsReal(field.whole.kind, side));
+  const Extents shape = field.Shape(side);
   std::vector<const Brick*> bricks;
   for (const Brick& brick : field.bricks[side]) {
     MORPHO_RETURN_IF_ERROR(CheckRange(field, side, brick, shape));

@@ -24,21 +24,23 @@ struct ItineraryDraft {
   std::vector<Phase> phases;
   Itinerary itinerary = {};
 
-  // Whether the data is real once `count` phases are done, how its numbers are
-  // stored, and its elements' size. Between two transforms 16 bits would round
-  // or overflow, so there it has the computing precision.
-  bool IsRealAfter(int count) const;
+  // What the data is once `count` phases are done, how its numbers are stored,
+  // and its elements' size. Between two transforms 16 bits would round or
+  // overflow, so there it has the computing precision.
+  const Contents& FormAfter(int count) const;
   Scalar ScalarAfter(int count) const;
   int ElementBytesAfter(int count) const;
 
   // The box of a brick of `phase` once `count` phases are done.
   Cuboid BoxOf(int phase, const Brick& brick, int count) const;
 
-  // The caller's own memory for `brick`.
-  View ViewOf(Side side, const Brick& brick) const;
+  // The caller's own memory for `brick`, in its `store`.
+  View ViewOf(Store store, const Brick& brick) const;
 
-  // The transform of `phase`, from one view of a box to another.
-  Local TransformOf(int phase, const View& from, const View& to) const;
+  // The transform of phase `number`, from one view of a part of `brick` to
+  // another.
+  Local TransformOf(int number, const Brick& brick, const View& from,
+                    const View& to) const;
 };
 
 }  // namespace morpho::plan

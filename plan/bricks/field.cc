@@ -40,9 +40,13 @@ Cuboid Intersection(const Cuboid& left, const Cuboid& right) {
   return both;
 }
 
-Extents Field::Shape(bool real) const {
+Extents Field::Shape(Side side) const {
   Extents shape = whole.shape;
-  if (!real && halved() >= 0) shape[halved()] = shape[halved()] / 2 + 1;
+  if (halved() >= 0 && !IsReal(whole.kind, side))
+    shape[halved()] = shape[halved()] / 2 + 1;
+  if (whole.stored_shapes[side].empty()) return shape;
+  for (const int axis : whole.axes)
+    shape[axis] = whole.stored_shapes[side][axis];
   return shape;
 }
 
@@ -54,13 +58,27 @@ absl::StatusOr<Field> MakeField(Description description, double scale) {
       description.callback_sources != CallbackSources())
     return absl::UnimplementedError(
         "a field cannot be planar or have callbacks");
-  if (IsFused(description))
+  Description unpadded = description;
+  unpadded.stored_shapes = unpadded.firsts = {};
+  if (IsFused(unpadded))
     return absl::UnimplementedError(
-        "a field takes plain Fourier transforms only: no padding, cropping, "
-        "window, integers, measure, cosines or sines");
-  MORPHO_RETURN_IF_ERROR(MakeProblem(description).status());
+        "a field takes Fourier transforms only: no window, integers, measure, "
+        "cosines or sines");
+  // In place, it is the bricks that share memory, in any layouts.
+  Description apart = description;
+  apart.in_place = false;
+  MORPHO_RETURN_IF_ERROR(MakeProblem(apart).status());
   MORPHO_ASSIGN_OR_RETURN(description.axes, TransformedAxes(description));
   return Field{.whole = std::move(description), .scale = scale};
+}
+
+Description InverseOf(Description forward) {
+  if (forward.kind == Kind::kRealToComplex) forward.kind = Kind::kComplexToReal;
+  std::swap(forward.stored_shapes.input, forward.stored_shapes.output);
+  std::swap(forward.firsts.input, forward.firsts.output);
+  forward.strides = {};
+  forward.in_place = false;
+  return forward;
 }
 
 std::string NameOf(const Field& field, Side side, const Brick& brick) {

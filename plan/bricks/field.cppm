@@ -5,6 +5,7 @@ module;
 #include <compare>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,10 @@ struct Brick {
 };
 using Bricks = std::vector<Brick>;
 
+struct Filter {
+  bool real = false;
+};
+
 // A transform, and the bricks of all processes on both of its sides.
 struct Field {
   // It has no strides, planes or callbacks, and its axes are from 0 up.
@@ -63,17 +68,23 @@ struct Field {
   double scale = 1;
   PerSide<Bricks> bricks;
   int rank_count = 1;
+  // If set, the output is multiplied by a filter's spectrum that lies in its
+  // bricks, and taken back into bricks like those of the input.
+  std::optional<Filter> filter = {};
 
   // The axis that a real transform halves; -1 for a complex one.
   int halved() const {
     return whole.kind == Kind::kComplex ? -1 : whole.axes.back();
   }
-  // The index space of the signal if `real`, and otherwise of the spectrum.
-  Extents Shape(bool real) const;
+  // The index space of the bricks of `side`.
+  Extents Shape(Side side) const;
 };
 
 // A field for `description` that has no bricks yet.
 absl::StatusOr<Field> MakeField(Description description, double scale);
+
+// The transform that undoes `forward`, but for a factor, in packed arrays.
+Description InverseOf(Description forward);
 
 // As in "input brick 2 of rank 1".
 std::string NameOf(const Field& field, Side side, const Brick& brick);

@@ -36,11 +36,12 @@ bool Alike(const Local& left, const Local& right) {
 }
 
 std::string Name(const Address& place) {
-  constexpr std::string_view kNames[] = {"input", "output", "received",
-                                         "transformed", "staging"};
+  constexpr std::string_view kNames[] = {"input",    "output",   "spectrum",
+                                         "received", "received", "transformed",
+                                         "staging"};
   return absl::StrCat(
       kNames[static_cast<int>(place.store)],
-      place.store <= Store::kOutput ? absl::StrCat(" ", place.index) : "");
+      IsCallers(place.store) ? absl::StrCat(" ", place.index) : "");
 }
 
 std::string Describe(const Local& local) {
@@ -49,9 +50,10 @@ std::string Describe(const Local& local) {
   if (local.copies) shape.pop_back();
   return absl::StrCat(
       "device ", local.from.device, ": ",
-      local.copies ? "copy"
-                   : absl::StrCat("transform axes ",
-                                  absl::StrJoin(description.axes, ","), " of"),
+      local.copies
+          ? "copy"
+          : absl::StrCat(local.spectrum ? "convolve" : "transform", " axes ",
+                         absl::StrJoin(description.axes, ","), " of"),
       " ", absl::StrJoin(shape, "x"), ", ", Name(local.from), " -> ",
       Name(local.to));
 }
@@ -63,8 +65,9 @@ std::string Describe(const PeerCopy& copy) {
 }
 
 std::string Describe(const MessageBatch& batch) {
-  return absl::StrCat("all ranks: send ", batch.sends.size(),
-                      " messages and receive ", batch.receives.size());
+  return absl::StrCat(batch.ends ? "all ranks: send " : "begin to send ",
+                      batch.sends.size(), " messages and receive ",
+                      batch.receives.size());
 }
 
 }  // namespace
@@ -84,7 +87,7 @@ Description CopyOf(Scalar scalar, bool real, const Extents& shape,
   return copy;
 }
 
-std::vector<Local> Merged(const std::vector<Local>& copies) {
+std::vector<Local> Merged(std::vector<Local> copies) {
   std::vector<Local> merged;
   for (size_t first = 0, end = 0; first < copies.size(); first = end) {
     const auto step = [&](size_t index) {
@@ -96,7 +99,9 @@ std::vector<Local> Merged(const std::vector<Local>& copies) {
     while (end < copies.size() && Alike(copies[first], copies[end]) &&
            step(end) == step(first + 1))
       ++end;
-    Description& copy = merged.emplace_back(copies[first]).description;
+    // The steps need only the addresses, which a move leaves.
+    Description& copy =
+        merged.emplace_back(std::move(copies[first])).description;
     if (end - first == 1) continue;
     copy.shape.insert(copy.shape.begin(), static_cast<int64_t>(end - first));
     copy.strides.input.insert(copy.strides.input.begin(),
@@ -107,13 +112,14 @@ std::vector<Local> Merged(const std::vector<Local>& copies) {
   return merged;
 }
 
+std::string ToString(const Move& move) {
+  return std::visit([](const auto& each) { return Describe(each); }, move);
+}
+
 std::string ToString(const Itinerary& itinerary) {
   std::string text;
   for (const Move& move : itinerary.moves)
-    absl::StrAppend(
-        &text,
-        std::visit([](const auto& each) { return Describe(each); }, move),
-        "\n");
+    absl::StrAppend(&text, ToString(move), "\n");
   int number = 0;
   for (const Exchange& exchange : itinerary.exchanges) {
     absl::StrAppend(&text, "exchange ", ++number, ": ", exchange.bytes,

@@ -7,6 +7,7 @@ module;
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,10 +19,26 @@ import morpho.plan.bricks.field;
 
 export namespace morpho::plan {
 
-// The caller's bricks, and the three parts of a device's work buffer: what a
-// phase has received, what it has transformed, and messages on their way.
-enum class Store { kInput, kOutput, kReceived, kTransformed, kStaging };
-inline constexpr int kWorkStores = 3;
+// The caller's bricks, and the parts of a device's work buffer: what a phase
+// has received, the same for the next while that is still being read, what it
+// has transformed, and messages on their way.
+enum class Store {
+  kInput,
+  kOutput,
+  kSpectrum,
+  kReceived,
+  kReceivedNext,
+  kTransformed,
+  kStaging
+};
+inline constexpr int kWorkStores = 4;
+
+constexpr bool IsCallers(Store store) { return store < Store::kReceived; }
+
+// The place of `store`, which is not the caller's, among those of a device.
+constexpr int WorkIndex(Store store) {
+  return static_cast<int>(store) - static_cast<int>(Store::kReceived);
+}
 
 // An address.
 struct Address {
@@ -33,6 +50,14 @@ struct Address {
   int64_t offset = 0;
 };
 
+// A box of a filter's spectrum.
+struct Spectrum {
+  Address place;
+  Extents strides;
+  Scalar scalar = Scalar::kSingle;
+  bool real = false;
+};
+
 // An ordinary plan on one device.
 struct Local {
   Description description;
@@ -41,6 +66,11 @@ struct Local {
   // If so, `description` is from CopyOf().
   bool copies = false;
   double scale = 1;
+  // Whether it goes the other way than the field's transform.
+  bool returns = false;
+  // If not null, the transform is multiplied by that and undone. The output
+  // strides of `description` are those of the final result.
+  std::shared_ptr<const Spectrum> spectrum = {};
 };
 
 // Contiguous bytes go from one device of the process to another.
@@ -48,6 +78,8 @@ struct PeerCopy {
   Address from;
   Address to;
   int64_t bytes = 0;
+  // It waits for what either device does in this many of the first moves.
+  PerSide<int> after = {};
 };
 
 // Contiguous bytes that go to or come from another process.
@@ -57,11 +89,15 @@ struct Message {
   int64_t bytes = 0;
 };
 
-// All processes exchange at once. Two list their messages to each other in the
-// same order.
+// Messages that set out together, and travel while later moves are made. Two
+// processes list their messages to each other in the same order.
 struct MessageBatch {
   std::vector<Message> sends;
   std::vector<Message> receives;
+  // It waits for what the devices do in this many of the first moves.
+  int after = 0;
+  // Whether the exchange ends here: all processes wait for all their messages.
+  bool ends = true;
 };
 
 using Move = std::variant<Local, PeerCopy, MessageBatch>;
@@ -83,6 +119,8 @@ struct Itinerary {
   std::map<int, std::array<int64_t, kWorkStores>> work_bytes;
   // Whether each brick has any element.
   PerSide<std::vector<bool>> occupied;
+  // The same for the bricks of the spectrum, of which a transform has none.
+  std::vector<bool> filtered;
   bool in_place = false;
 };
 
@@ -93,9 +131,10 @@ Description CopyOf(Scalar scalar, bool real, const Extents& shape,
 
 // Turns each run of copies that differ only by steady steps in their offsets
 // into one. A slab among thousands would otherwise launch a kernel for each.
-std::vector<Local> Merged(const std::vector<Local>& copies);
+std::vector<Local> Merged(std::vector<Local> copies);
 
 // For people to read.
+std::string ToString(const Move& move);
 std::string ToString(const Itinerary& itinerary);
 
 }  // namespace morpho::plan

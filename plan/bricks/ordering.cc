@@ -1,111 +1,98 @@
 module;
 
 #include <algorithm>
-#include <cstdint>
 #include <iterator>
 #include <map>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include "absl/status/statusor.h"
-
 module morpho.plan.bricks.ordering;
-
-import morpho.plan;
 
 namespace morpho::plan {
 namespace {
 
-// Bytes from a place on that a task may touch.
-struct Touch {
-  Address place;
-  int64_t bytes = 0;
-  bool writes = false;
+class Orderer {
+ public:
+  explicit Orderer(const Itinerary& itinerary) : itinerary_(itinerary) {}
+
+  std::vector<Task> Run() && {
+    Join();
+    for (const Move& move : itinerary_.moves) {
+      if (!copies_.empty() && !std::holds_alternative<PeerCopy>(move)) Join();
+      ++made_;
+      std::visit([&](const auto& each) { Add(&move, each); }, move);
+    }
+    Join();
+    return std::move(tasks_);
+  }
+
+ private:
+  // A task on a device's own stream, and the moves that are made with it.
+  struct Own {
+    int moves = 0;
+    int task = 0;
+  };
+
+  int Next() const { return static_cast<int>(tasks_.size()); }
+
+  // The last task of `device` within so many `moves`.
+  int LastWithin(int device, int moves) const {
+    return std::prev(std::ranges::upper_bound(own_.at(device), moves, {},
+                                              &Own::moves))
+        ->task;
+  }
+
+  void Join() {
+    for (const auto& [device, bytes] : itinerary_.work_bytes) {
+      own_[device].push_back({made_, Next()});
+      Task& task = tasks_.emplace_back(Task{{device, device}});
+      for (const auto& [stream, last] : copies_) {
+        if (stream.first == device || stream.second == device)
+          task.waits.push_back(last);
+      }
+    }
+    copies_.clear();
+  }
+
+  void Add(const Move* move, const Local& local) {
+    own_[local.from.device].push_back({made_, Next()});
+    tasks_.push_back({{local.from.device, local.from.device}, move});
+  }
+
+  void Add(const Move* move, const PeerCopy& copy) {
+    const StreamKey stream = {copy.from.device, copy.to.device};
+    copies_[stream] = Next();
+    Task& task = tasks_.emplace_back(Task{stream, move});
+    for (const auto& [device, moves] :
+         {std::pair(stream.first, copy.after.input),
+          {stream.second, copy.after.output}}) {
+      const int last = LastWithin(device, moves);
+      int& awaited = awaited_.try_emplace({stream, device}, -1).first->second;
+      if (std::exchange(awaited, last) != last) task.waits.push_back(last);
+    }
+  }
+
+  void Add(const Move* move, const MessageBatch& batch) {
+    Task& task = tasks_.emplace_back(Task{.move = move});
+    for (const auto& [device, own] : own_)
+      task.waits.push_back(LastWithin(device, batch.after));
+  }
+
+  const Itinerary& itinerary_;
+  std::vector<Task> tasks_;
+  int made_ = 0;
+  std::map<int, std::vector<Own>> own_;
+  // The last copy on each stream, since the last join.
+  std::map<StreamKey, int> copies_;
+  // The task of a device that a stream has last waited for.
+  std::map<std::pair<StreamKey, int>, int> awaited_;
 };
-
-// A temporary's strides are never negative.
-int64_t Reach(const Description& description, Side side) {
-  const absl::StatusOr<Problem> problem = MakeProblem(description);
-  return problem.ok() ? (FootprintOf(*problem, side).last + 1) *
-                            Bytes(ScalarOf(*problem, side))
-                      : 0;
-}
-
-std::vector<Touch> TouchesOf(const Move& move) {
-  if (const auto* copy = std::get_if<PeerCopy>(&move))
-    return {{copy->from, copy->bytes, false}, {copy->to, copy->bytes, true}};
-  const auto* local = std::get_if<Local>(&move);
-  if (local == nullptr) return {};
-  return {{local->from, Reach(local->description, Side::kInput),
-           local->description.may_destroy_input},
-          {local->to, Reach(local->description, Side::kOutput), true}};
-}
-
-bool Conflict(const Touch& left, const Touch& right, bool in_place) {
-  const Address& first = left.place;
-  const Address& second = right.place;
-  if (first.device != second.device || (!left.writes && !right.writes))
-    return false;
-  // Each element of the output is written by one move, but in place any of them
-  // may be where any of the input is.
-  if (first.store <= Store::kOutput && second.store <= Store::kOutput)
-    return in_place && first.store != second.store;
-  return first.store == second.store &&
-         first.offset < second.offset + right.bytes &&
-         second.offset < first.offset + left.bytes;
-}
 
 }  // namespace
 
 std::vector<Task> TasksOf(const Itinerary& itinerary) {
-  std::vector<Task> tasks;
-  const auto add_ends = [&] {
-    for (const auto& [device, bytes] : itinerary.work_bytes)
-      tasks.push_back({{device, device}});
-  };
-  add_ends();
-  for (const Move& move : itinerary.moves) {
-    Task& task = tasks.emplace_back(Task{.move = &move});
-    if (const auto* local = std::get_if<Local>(&move))
-      task.stream = {local->from.device, local->from.device};
-    if (const auto* copy = std::get_if<PeerCopy>(&move))
-      task.stream = {copy->from.device, copy->to.device};
-  }
-  add_ends();
-
-  std::vector<std::vector<Touch>> touches;
-  touches.reserve(tasks.size());
-  for (const Task& task : tasks)
-    touches.push_back(task.move != nullptr ? TouchesOf(*task.move)
-                                           : std::vector<Touch>());
-  const auto depends = [&](int later, int earlier) {
-    if (tasks[later].move == nullptr || tasks[earlier].move == nullptr)
-      return true;
-    return std::ranges::any_of(touches[later], [&](const Touch& touch) {
-      return std::ranges::any_of(touches[earlier], [&](const Touch& other) {
-        return Conflict(touch, other, itinerary.in_place);
-      });
-    });
-  };
-  std::map<StreamKey, std::vector<int>> streams;
-  for (int index = 0; index < std::ssize(tasks); ++index) {
-    Task& task = tasks[index];
-    if (task.move != nullptr &&
-        std::holds_alternative<MessageBatch>(*task.move))
-      continue;
-    const auto [from, to] = task.stream;
-    for (const auto& [stream, earlier] : streams) {
-      const bool related = stream.first == from || stream.first == to ||
-                           stream.second == from || stream.second == to;
-      if (stream == task.stream || !related) continue;
-      const auto latest =
-          std::find_if(earlier.rbegin(), earlier.rend(),
-                       [&](int other) { return depends(index, other); });
-      if (latest != earlier.rend()) task.waits.push_back(*latest);
-    }
-    streams[task.stream].push_back(index);
-  }
-  return tasks;
+  return Orderer(itinerary).Run();
 }
 
 }  // namespace morpho::plan

@@ -20,15 +20,15 @@ using StreamKey = std::pair<int, int>;
 // follow.
 struct Task {
   StreamKey stream;
-  // Null for the first and the last task of a device, which stand for the
-  // caller's work before and after.
+  // Null for a join, at which a device waits for all copies to and from it.
+  // Each device's first and last tasks are such, and stand for the caller's
+  // work before and after.
   const Move* move = nullptr;
   std::vector<int> waits = {};
 };
 
 // The tasks of `itinerary`, which must outlive them, in its order. A batch of
-// messages has no stream and no waits: all streams finish before it, and it
-// before what follows.
+// messages has no stream: the host waits for its tasks.
 std::vector<Task> TasksOf(const Itinerary& itinerary);
 
 }  // namespace morpho::plan

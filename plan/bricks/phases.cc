@@ -13,7 +13,6 @@ module;
 
 module morpho.plan.bricks.phases;
 
-import morpho.plan;
 import morpho.plan.bricks.splitting;
 
 namespace morpho::plan {
@@ -124,24 +123,26 @@ Bricks Between(const Bricks& before, const Axes& group, const Extents& shape,
   return balanced ? *turned : Occupied(std::move(even));
 }
 
-}  // namespace
-
-bool Cut(const Bricks& bricks, int axis) {
-  return std::ranges::any_of(
-      bricks, [&](const Brick& brick) { return brick.box.lower[axis] > 0; });
+// `shape` with the extents of `other` along `axes`.
+Extents Crossed(Extents shape, const Axes& axes, const Extents& other) {
+  for (const int axis : axes) shape[axis] = other[axis];
+  return shape;
 }
 
-std::vector<Phase> PhasesOf(const Field& field) {
+// The phases from the input to the output, without their forms.
+std::vector<Phase> OneWay(const Field& field) {
   // The halved axis is transformed next to the real side, so the phases are
   // found from there.
   const bool backwards = field.whole.kind == Kind::kComplexToReal;
   const int halved = field.halved();
-  const Extents shape = field.Shape(/*real=*/false);
+  Extents shape = field.Shape(backwards ? Side::kOutput : Side::kInput);
+  const Extents far = field.Shape(backwards ? Side::kInput : Side::kOutput);
   Axes left = field.whole.axes;
   std::ranges::stable_sort(
       left, {}, [&](int axis) { return axis == halved ? 0 : shape[axis]; });
   std::erase_if(left, [&, longest = left.back()](int axis) {
-    return shape[axis] == 1 && axis != halved && axis != longest;
+    return shape[axis] == 1 && field.whole.shape[axis] == 1 && far[axis] == 1 &&
+           axis != halved && axis != longest;
   });
 
   std::vector<Phase> phases = {
@@ -159,6 +160,7 @@ std::vector<Phase> PhasesOf(const Field& field) {
     for (const Brick& brick : end->bricks) owners.insert(brick.owner);
   }
   while (!left.empty()) {
+    shape = Crossed(shape, phases.back().axes, far);
     Axes group = TakeGroup(shape, std::ssize(owners), left);
     phases.push_back(
         {Between(phases.back().bricks, group, shape, owners), group});
@@ -168,6 +170,35 @@ std::vector<Phase> PhasesOf(const Field& field) {
     std::ranges::stable_partition(phase.axes,
                                   [&](int axis) { return axis != halved; });
   if (backwards) std::ranges::reverse(phases);
+  return phases;
+}
+
+}  // namespace
+
+bool Cut(const Bricks& bricks, int axis) {
+  return std::ranges::any_of(
+      bricks, [&](const Brick& brick) { return brick.box.lower[axis] > 0; });
+}
+
+std::vector<Phase> PhasesOf(const Field& field) {
+  std::vector<Phase> phases = OneWay(field);
+  Contents form = {field.Shape(Side::kInput),
+               IsReal(field.whole.kind, Side::kInput)};
+  for (Phase& phase : phases) {
+    phase.forms.input = form;
+    form.shape = Crossed(form.shape, phase.axes, field.Shape(Side::kOutput));
+    form.real ^= Has(phase.axes, field.halved());
+    phase.forms.output = form;
+  }
+  if (!field.filter) return phases;
+  phases.back().filters = true;
+  phases.back().forms.output = phases.back().forms.input;
+  for (int index = static_cast<int>(phases.size()) - 2; index >= 0; --index) {
+    Phase back = phases[index];
+    back.returns = true;
+    std::swap(back.forms.input, back.forms.output);
+    phases.push_back(std::move(back));
+  }
   return phases;
 }
 

@@ -26,7 +26,7 @@ namespace {
 // Far beyond any memory, and it leaves offsets in bytes, padded lengths and
 // temporaries room in 64 bits.
 constexpr double kMaxElements = 0x1p48;
-constexpr size_t kMaxCallbackBytes = 1 << 20;
+constexpr size_t kMaxCallbackBytes = 16 << 20;
 
 absl::Status CheckStorage(const Description& description, Side side, bool real,
                           bool planar) {
@@ -39,7 +39,7 @@ absl::Status CheckStorage(const Description& description, Side side, bool real,
   if (callback.size() > kMaxCallbackBytes ||
       callback.find('\0') != std::string::npos) {
     return Invalid("the callback of the ", NameOf(side),
-                   " must be text of at most 1 MiB");
+                   " must be text of at most 16 MiB");
   }
   return absl::OkStatus();
 }

@@ -4,14 +4,18 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <numeric>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
@@ -19,6 +23,36 @@ module;
 module morpho.runtime.bricks.field_executable;
 
 namespace morpho::runtime {
+namespace {
+
+std::optional<int64_t> MessageBytes(const plan::Itinerary& itinerary) {
+  std::optional<int64_t> most;
+  int64_t bytes = 0;
+  for (const plan::Move& move : itinerary.moves) {
+    const auto* batch = std::get_if<plan::MessageBatch>(&move);
+    if (batch == nullptr) continue;
+    for (const auto* messages : {&batch->sends, &batch->receives}) {
+      for (const plan::Message& message : *messages) bytes += message.bytes;
+    }
+    if (batch->ends) most = std::max(most.value_or(0), std::exchange(bytes, 0));
+  }
+  return most;
+}
+
+absl::Status CheckBricks(std::string_view name,
+                         std::span<const void* const> pointers,
+                         const std::vector<bool>& occupied) {
+  if (pointers.size() != occupied.size())
+    return Invalid("there are ", pointers.size(), " pointers for ",
+                   occupied.size(), " ", name, " bricks");
+  for (size_t index = 0; index < occupied.size(); ++index) {
+    if (occupied[index] && pointers[index] == nullptr)
+      return Invalid(name, " brick ", index, " is null");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<FieldExecutable>> FieldExecutable::Create(
     plan::Itinerary itinerary, Opener open, Planner plan,
@@ -31,15 +65,17 @@ absl::StatusOr<std::unique_ptr<FieldExecutable>> FieldExecutable::Create(
     std::partial_sum(sizes.begin(), sizes.end(), part.starts.begin() + 1);
     part.starts.back() = part.starts[plan::kWorkStores];
   }
+  made->message_bytes_ = MessageBytes(made->itinerary_);
+  Models models;
   for (int task = 0; task < std::ssize(made->tasks_); ++task)
-    MORPHO_RETURN_IF_ERROR(made->Prepare(task, plan));
+    MORPHO_RETURN_IF_ERROR(made->Prepare(task, plan, models));
   for (auto& [ordinal, part] : made->parts_)
     part.own_work =
         std::make_unique<WorkMemory>(*part.device, part.starts.back());
   return made;
 }
 
-absl::Status FieldExecutable::Prepare(int task, Planner plan) {
+absl::Status FieldExecutable::Prepare(int task, Planner plan, Models& models) {
   const auto& [key, move, waits] = tasks_[task];
   for (const int earlier : waits) {
     if (resources_[earlier].done != nullptr) continue;
@@ -52,17 +88,34 @@ absl::Status FieldExecutable::Prepare(int task, Planner plan) {
     device.EnablePeerAccess(*parts_.at(key.second).device);
     MORPHO_ASSIGN_OR_RETURN(copy_streams_[key], device.CreateStream());
   }
-  if (const auto* local = std::get_if<plan::Local>(move)) {
-    Part& part = parts_.at(key.first);
-    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                            plan::MakeProblem(local->description));
-    MORPHO_ASSIGN_OR_RETURN(resources_[task].executable,
-                            plan(*part.device, problem));
-    part.starts.back() =
-        std::max(part.starts.back(),
-                 part.starts[plan::kWorkStores] +
-                     resources_[task].executable->schedule().work_bytes());
+  return std::get_if<plan::Local>(move) != nullptr
+             ? PlanLocal(task, plan, models)
+             : absl::OkStatus();
+}
+
+absl::Status FieldExecutable::PlanLocal(int task, Planner plan,
+                                        Models& models) {
+  const auto& local = std::get<plan::Local>(*tasks_[task].move);
+  const plan::Description& description = local.description;
+  const size_t hash =
+      absl::HashOf(local.from.device, description.shape,
+                   description.strides.input, description.strides.output);
+  LocalExecutable& executable = resources_[task].executable;
+  for (auto [model, end] = models.equal_range(hash); model != end; ++model) {
+    const auto& other = std::get<plan::Local>(*tasks_[model->second].move);
+    if (other.from.device == local.from.device &&
+        LocalExecutable::AreAlike(local, other)) {
+      executable = resources_[model->second].executable;
+      return absl::OkStatus();
+    }
   }
+  models.emplace(hash, task);
+  Part& part = parts_.at(local.from.device);
+  MORPHO_ASSIGN_OR_RETURN(executable,
+                          LocalExecutable::Create(*part.device, local, plan));
+  part.starts.back() =
+      std::max(part.starts.back(),
+               part.starts[plan::kWorkStores] + executable.work_bytes());
   return absl::OkStatus();
 }
 
@@ -85,6 +138,32 @@ absl::Status FieldExecutable::ProvideWork(int ordinal, DeviceArguments& given,
   return absl::OkStatus();
 }
 
+absl::Status FieldExecutable::CheckPointers(
+    const FieldArguments& arguments) const {
+  const auto& [inputs, outputs] = itinerary_.occupied;
+  MORPHO_RETURN_IF_ERROR(CheckBricks("input", arguments.inputs, inputs));
+  MORPHO_RETURN_IF_ERROR(CheckBricks("output", arguments.outputs, outputs));
+  MORPHO_RETURN_IF_ERROR(
+      CheckBricks("spectrum", arguments.spectra, itinerary_.filtered));
+  std::map<const void*, std::string_view> kept;
+  for (size_t index = 0; index < inputs.size() && !itinerary_.in_place;
+       ++index) {
+    if (inputs[index])
+      kept[arguments.inputs[index]] =
+          "an input brick too, and the plan is not in place";
+  }
+  for (size_t index = 0; index < arguments.spectra.size(); ++index) {
+    if (itinerary_.filtered[index])
+      kept[arguments.spectra[index]] = "a brick of the spectrum too";
+  }
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (outputs[index] && kept.contains(arguments.outputs[index]))
+      return Invalid("output brick ", index, " is ",
+                     kept[arguments.outputs[index]]);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status FieldExecutable::Check(FieldArguments& arguments,
                                     std::vector<Memory>& borrowed) {
   for (const auto& [ordinal, given] : arguments.devices) {
@@ -92,33 +171,16 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
       return Invalid("the execution was called off, or names the device ",
                      ordinal);
   }
-  const plan::PerSide<std::vector<const void*>> sides = {
-      {arguments.inputs.begin(), arguments.inputs.end()},
-      {arguments.outputs.begin(), arguments.outputs.end()}};
-  std::set<const void*> inputs;
-  for (const plan::Side side : plan::kSides) {
-    const std::string_view name = plan::NameOf(side);
-    const std::vector<bool>& occupied = itinerary_.occupied[side];
-    if (sides[side].size() != occupied.size())
-      return Invalid("there are ", sides[side].size(), " pointers for ",
-                     occupied.size(), " ", name, " bricks");
-    for (size_t index = 0; index < occupied.size(); ++index) {
-      if (!occupied[index]) continue;
-      if (sides[side][index] == nullptr)
-        return Invalid(name, " brick ", index, " is null");
-      if (side == plan::Side::kInput)
-        inputs.insert(sides[side][index]);
-      else if (!itinerary_.in_place && inputs.contains(sides[side][index]))
-        return Invalid("output brick ", index,
-                       " is an input brick too, and the plan is not in place");
-    }
-  }
+  MORPHO_RETURN_IF_ERROR(CheckPointers(arguments));
+  if (message_bytes_ > 0)
+    MORPHO_RETURN_IF_ERROR(
+        staging_.Reserve(*parts_.begin()->second.device, *message_bytes_));
   for (const auto& [ordinal, part] : parts_)
     MORPHO_RETURN_IF_ERROR(
         ProvideWork(ordinal, arguments.devices[ordinal], borrowed));
   for (size_t task = 0; task < tasks_.size(); ++task) {
     if (const auto* local = std::get_if<plan::Local>(tasks_[task].move))
-      MORPHO_RETURN_IF_ERROR(resources_[task].executable->PrepareFor(
+      MORPHO_RETURN_IF_ERROR(resources_[task].executable.PrepareFor(
           ArgumentsOf(*local, arguments)));
   }
   return absl::OkStatus();
@@ -126,17 +188,15 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
 
 std::byte* FieldExecutable::AddressOf(const plan::Address& place,
                                       const FieldArguments& arguments) const {
-  if (place.store == plan::Store::kInput)
-    return static_cast<std::byte*>(
-               const_cast<void*>(arguments.inputs[place.index])) +
+  if (!plan::IsCallers(place.store))
+    return arguments.devices.at(place.device).work +
+           parts_.at(place.device).starts[plan::WorkIndex(place.store)] +
            place.offset;
-  if (place.store == plan::Store::kOutput)
-    return static_cast<std::byte*>(arguments.outputs[place.index]) +
-           place.offset;
-  const int store =
-      static_cast<int>(place.store) - static_cast<int>(plan::Store::kReceived);
-  return arguments.devices.at(place.device).work +
-         parts_.at(place.device).starts[store] + place.offset;
+  const std::span<const void* const> bricks[] = {
+      arguments.inputs, arguments.outputs, arguments.spectra};
+  return static_cast<std::byte*>(const_cast<void*>(
+             bricks[static_cast<int>(place.store)][place.index])) +
+         place.offset;
 }
 
 Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
@@ -146,11 +206,14 @@ Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
   const std::byte* const from = AddressOf(local.from, arguments);
   return {.input = {from, local.description.planar.input ? from : nullptr},
           .output = {AddressOf(local.to, arguments)},
-          .backward = arguments.backward && !local.copies,
+          .backward = arguments.backward != local.returns && !local.copies,
           .scale = local.scale,
           .stream = given.stream,
           .work = given.work + starts[plan::kWorkStores],
-          .work_bytes = starts.back() - starts[plan::kWorkStores]};
+          .work_bytes = starts.back() - starts[plan::kWorkStores],
+          .spectrum = local.spectrum != nullptr
+                          ? AddressOf(local.spectrum->place, arguments)
+                          : nullptr};
 }
 
 Stream FieldExecutable::StreamOf(plan::StreamKey key,
@@ -169,7 +232,7 @@ absl::Status FieldExecutable::Enqueue(int task,
         device.Await(resources_[earlier].done.get(), stream));
   if (const auto* local = std::get_if<plan::Local>(move)) {
     MORPHO_RETURN_IF_ERROR(
-        resources_[task].executable->Execute(ArgumentsOf(*local, arguments)));
+        resources_[task].executable.Execute(ArgumentsOf(*local, arguments)));
   } else if (const auto* copy = std::get_if<plan::PeerCopy>(move)) {
     MORPHO_RETURN_IF_ERROR(device.Copy(AddressOf(copy->to, arguments),
                                        AddressOf(copy->from, arguments),
@@ -201,27 +264,44 @@ std::vector<DeviceMessage> FieldExecutable::MessagesOf(
   return located;
 }
 
+absl::Status FieldExecutable::AwaitOnHost(int task) {
+  for (const int earlier : tasks_[task].waits) {
+    Device& device = *parts_.at(tasks_[earlier].stream.first).device;
+    for (bool done = false; !done;) {
+      MORPHO_RETURN_IF_ERROR(transport_->Advance());
+      MORPHO_ASSIGN_OR_RETURN(done,
+                              device.IsDone(resources_[earlier].done.get()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FieldExecutable::Send(int task, const FieldArguments& arguments) {
+  const auto& batch = std::get<plan::MessageBatch>(*tasks_[task].move);
+  absl::Status status = AwaitOnHost(task);
+  status.Update(staging_.Post(MessagesOf(batch.sends, arguments),
+                              MessagesOf(batch.receives, arguments)));
+  if (batch.ends) status.Update(staging_.Finish());
+  return status;
+}
+
 absl::Status FieldExecutable::Execute(FieldArguments arguments) {
   const std::scoped_lock lock(mutex_);
   std::vector<Memory> borrowed;
   absl::Status status = Check(arguments, borrowed);
-  const auto is_batch = [](const plan::Move& move) {
-    return std::holds_alternative<plan::MessageBatch>(move);
-  };
-  const bool collective = std::ranges::any_of(itinerary_.moves, is_batch);
   // No process may begin to overwrite its input if another has bad arguments.
-  if (collective) status = transport_->Agree(status);
+  if (message_bytes_) status = transport_->Agree(status);
   MORPHO_RETURN_IF_ERROR(status);
+  const bool traces = Logs(Topic::kTrace);
   for (int task = 0; task < std::ssize(tasks_); ++task) {
-    if (const auto* batch =
-            std::get_if<plan::MessageBatch>(tasks_[task].move)) {
-      if (status.ok()) status = Drain(arguments);
-      if (status.ok())
-        status = staging_.Collect(MessagesOf(batch->sends, arguments),
-                                  MessagesOf(batch->receives, arguments));
+    const plan::Move* const move = tasks_[task].move;
+    if (traces && move != nullptr) Log(Topic::kTrace, plan::ToString(*move));
+    // After an error the messages of one exchange still go, as others wait.
+    if (const auto* batch = std::get_if<plan::MessageBatch>(move)) {
+      status.Update(Send(task, arguments));
+      if (!batch->ends) continue;
       status = transport_->Agree(status);
       if (!status.ok()) break;
-      status = staging_.Deliver();
     } else if (status.ok()) {
       status = Enqueue(task, arguments);
     }

@@ -8,6 +8,7 @@ module;
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -21,6 +22,7 @@ export module morpho.runtime.bricks.field_executable;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
+import morpho.runtime.bricks.local_executable;
 import morpho.runtime.bricks.staging;
 import morpho.runtime.bricks.transport;
 
@@ -40,15 +42,15 @@ struct FieldArguments {
   bool backward = false;
   // By ordinal; a device need not be there.
   std::map<int, DeviceArguments> devices = {};
+  // For a convolution.
+  std::span<const void* const> spectra = {};
 };
 
 // It is thread-safe, but its executions take turns.
 class FieldExecutable {
  public:
   using Opener = absl::FunctionRef<absl::StatusOr<Device*>(int ordinal)>;
-  using Planner =
-      absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Executable>>(
-          Device&, const plan::Problem&)>;
+  using Planner = LocalExecutable::Planner;
 
   // `transport` may be null if there is one process.
   static absl::StatusOr<std::unique_ptr<FieldExecutable>> Create(
@@ -61,8 +63,8 @@ class FieldExecutable {
   int64_t work_bytes(int ordinal) const;
 
   // Checks `arguments`, then enqueues the transform on the devices' streams. It
-  // waits for them only before a batch of messages, which an error in any
-  // process calls off in all.
+  // waits only for what its messages need. An error in any process calls off
+  // the next exchange in all.
   absl::Status Execute(FieldArguments arguments);
 
  private:
@@ -77,7 +79,7 @@ class FieldExecutable {
 
   // What a task has beside it, if it needs it.
   struct TaskResources {
-    std::shared_ptr<const Executable> executable;
+    LocalExecutable executable;
     Handle done;
   };
 
@@ -89,7 +91,12 @@ class FieldExecutable {
         transport_(std::move(transport)),
         staging_(transport_.get()) {}
 
-  absl::Status Prepare(int task, Planner plan);
+  // Tasks whose executables may serve others, by a hash of their shapes.
+  using Models = std::multimap<size_t, int>;
+
+  absl::Status Prepare(int task, Planner plan, Models& models);
+  absl::Status PlanLocal(int task, Planner plan, Models& models);
+  absl::Status CheckPointers(const FieldArguments& arguments) const;
   absl::Status Check(FieldArguments& arguments, std::vector<Memory>& borrowed);
   absl::Status ProvideWork(int ordinal, DeviceArguments& given,
                            std::vector<Memory>& borrowed);
@@ -99,6 +106,9 @@ class FieldExecutable {
                         const FieldArguments& arguments) const;
   Stream StreamOf(plan::StreamKey key, const FieldArguments& arguments) const;
   absl::Status Enqueue(int task, const FieldArguments& arguments) const;
+  // Returns when the tasks that `task` waits for are done.
+  absl::Status AwaitOnHost(int task);
+  absl::Status Send(int task, const FieldArguments& arguments);
   absl::Status Drain(const FieldArguments& arguments) const;
   std::vector<DeviceMessage> MessagesOf(
       const std::vector<plan::Message>& messages,
@@ -111,6 +121,9 @@ class FieldExecutable {
   std::map<plan::StreamKey, Handle> copy_streams_;
   std::shared_ptr<Transport> transport_;
   Staging staging_;
+  // The most that one exchange sends and receives; nothing if none is among
+  // processes.
+  std::optional<int64_t> message_bytes_;
   std::mutex mutex_;
 };
 

@@ -43,10 +43,15 @@ plan::Extents Consume(std::string_view& bytes) {
 absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
                                         Transport& transport) {
   const plan::Description& whole = own.whole;
-  const std::string transform = absl::StrFormat(
-      "%d %d %d %d %a %s; %s;", static_cast<int>(whole.kind),
-      static_cast<int>(whole.scalar), backward, whole.in_place, own.scale,
-      absl::StrJoin(whole.shape, " "), absl::StrJoin(whole.axes, " "));
+  std::string transform = absl::StrFormat(
+      "%d %d %d %d %d %a %s; %s;", static_cast<int>(whole.kind),
+      static_cast<int>(whole.scalar), backward, whole.in_place,
+      own.filter.has_value(), own.scale, absl::StrJoin(whole.shape, " "),
+      absl::StrJoin(whole.axes, " "));
+  for (const plan::Side side : plan::kSides) {
+    Append(own.Shape(side), transform);
+    Append(whole.firsts[side], transform);
+  }
   std::string bytes = transform;
   for (const plan::Side side : plan::kSides) {
     for (const plan::Brick& brick : own.bricks[side]) {
@@ -59,8 +64,10 @@ absl::StatusOr<plan::Field> GatherField(const plan::Field& own, bool backward,
   MORPHO_ASSIGN_OR_RETURN(const std::vector<std::string> all,
                           transport.Gather(bytes));
 
-  plan::Field field = {
-      .whole = whole, .scale = own.scale, .rank_count = transport.rank_count()};
+  plan::Field field = {.whole = whole,
+                       .scale = own.scale,
+                       .rank_count = transport.rank_count(),
+                       .filter = own.filter};
   for (int rank = 0; rank < field.rank_count; ++rank) {
     std::string_view rest = all[rank];
     if (!rest.starts_with(transform))

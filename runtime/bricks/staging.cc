@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/status_macros.h"
@@ -13,48 +14,48 @@ module morpho.runtime.bricks.staging;
 namespace morpho::runtime {
 
 absl::Status Staging::Reserve(Device& device, int64_t bytes) {
-  if (bytes <= pinned_bytes_) return absl::OkStatus();
-  pinned_ = nullptr;
-  pinned_bytes_ = 0;
+  stages_ = !transport_->TakesMemoryOf(device.kind());
+  if (!stages_ || bytes <= pinned_bytes_) return absl::OkStatus();
   MORPHO_ASSIGN_OR_RETURN(pinned_, device.AllocatePinned(bytes));
   pinned_bytes_ = bytes;
   return absl::OkStatus();
 }
 
-absl::Status Staging::Collect(std::span<const DeviceMessage> sends,
-                              std::span<const DeviceMessage> receives) {
-  send_count_ = sends.size();
-  all_.assign(sends.begin(), sends.end());
-  all_.insert(all_.end(), receives.begin(), receives.end());
-  staged_.clear();
-  int64_t bytes = 0;
-  for (const DeviceMessage& each : all_) {
-    staged_.push_back(each.message);
-    bytes += each.message.bytes;
-  }
-  if (all_.empty() || transport_->TakesMemoryOf(all_[0].device->kind()))
-    return absl::OkStatus();
-  MORPHO_RETURN_IF_ERROR(Reserve(*all_[0].device, bytes));
-  std::byte* next = pinned_.get();
-  for (Message& message : staged_)
-    message.data = std::exchange(next, next + message.bytes);
-  for (size_t index = 0; index < send_count_; ++index)
-    MORPHO_RETURN_IF_ERROR(all_[index].device->Download(
-        staged_[index].data, all_[index].message.data, staged_[index].bytes));
-  return absl::OkStatus();
+Message Staging::Staged(Message message) {
+  if (stages_)
+    message.data =
+        pinned_.get() + std::exchange(used_bytes_, used_bytes_ + message.bytes);
+  return message;
 }
 
-absl::Status Staging::Deliver() {
-  MORPHO_RETURN_IF_ERROR(
-      transport_->Exchange(std::span(staged_).first(send_count_),
-                           std::span(staged_).subspan(send_count_)));
-  for (size_t index = send_count_; index < all_.size(); ++index) {
-    const auto& [device, message] = all_[index];
-    if (message.data != staged_[index].data)
-      MORPHO_RETURN_IF_ERROR(
-          device->Upload(message.data, staged_[index].data, message.bytes));
+absl::Status Staging::Post(std::span<const DeviceMessage> sends,
+                           std::span<const DeviceMessage> receives) {
+  absl::Status status;
+  std::vector<Message> going;
+  for (const auto& [device, message] : sends) {
+    going.push_back(Staged(message));
+    if (stages_)
+      status.Update(
+          device->Download(going.back().data, message.data, message.bytes));
   }
-  return absl::OkStatus();
+  std::vector<Message> coming;
+  for (const DeviceMessage& each : receives) {
+    coming.push_back(Staged(each.message));
+    if (stages_) arriving_.emplace_back(each, coming.back().data);
+  }
+  status.Update(transport_->Post(going, coming));
+  return status;
+}
+
+absl::Status Staging::Finish() {
+  absl::Status status = transport_->Finish();
+  for (const auto& [each, staged] : std::exchange(arriving_, {})) {
+    if (status.ok())
+      status =
+          each.device->Upload(each.message.data, staged, each.message.bytes);
+  }
+  used_bytes_ = 0;
+  return status;
 }
 
 }  // namespace morpho::runtime

@@ -1,10 +1,11 @@
-// Carries the messages of a batch between devices and a transport.
+// Carries the messages of an exchange between devices and a transport.
 
 module;
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -23,30 +24,34 @@ struct DeviceMessage {
 };
 
 // Where the transport cannot take a device's memory, messages go through pinned
-// memory, which is kept for the next batch.
+// memory, which is kept for the next execution. After an error they still all
+// travel, as other processes wait for them.
 class Staging {
  public:
   explicit Staging(Transport* transport) : transport_(transport) {}
 
-  // Takes on the messages of a batch, which no other process sees yet. The
-  // devices must be idle.
-  absl::Status Collect(std::span<const DeviceMessage> sends,
-                       std::span<const DeviceMessage> receives);
-
-  // Exchanges them, together with all other processes.
-  absl::Status Deliver();
-
- private:
+  // Makes ready for exchanges of up to so many `bytes`, sent and received, from
+  // devices like `device`.
   absl::Status Reserve(Device& device, int64_t bytes);
 
+  // Begins messages. The devices must be done with their memory.
+  absl::Status Post(std::span<const DeviceMessage> sends,
+                    std::span<const DeviceMessage> receives);
+
+  // Returns when all have gone, and come to their devices.
+  absl::Status Finish();
+
+ private:
+  // `message` as the transport gets it.
+  Message Staged(Message message);
+
   Transport* transport_;
-  // The sends and then the receives: on their devices, and as the transport
-  // gets them.
-  std::vector<DeviceMessage> all_;
-  std::vector<Message> staged_;
-  size_t send_count_ = 0;
+  bool stages_ = false;
   Memory pinned_;
   int64_t pinned_bytes_ = 0;
+  int64_t used_bytes_ = 0;
+  // What is yet to be uploaded, and from where.
+  std::vector<std::pair<DeviceMessage, const std::byte*>> arriving_;
 };
 
 }  // namespace morpho::runtime

@@ -38,10 +38,15 @@ class Transport {
   virtual absl::StatusOr<std::vector<std::string>> Gather(
       std::string_view own) = 0;
 
-  // Returns when all have gone and come. Those between two processes match in
-  // order.
-  virtual absl::Status Exchange(std::span<const Message> sends,
-                                std::span<const Message> receives) = 0;
+  // Begins to send and to receive. Messages between two processes match in
+  // order. This and the next need not be called by all, or as often.
+  virtual absl::Status Post(std::span<const Message> sends,
+                            std::span<const Message> receives) = 0;
+  // Lets what is posted travel on, which may happen only within a call.
+  virtual absl::Status Advance() = 0;
+
+  // Returns when all that is posted has gone and come.
+  virtual absl::Status Finish() = 0;
 
   // OK if every process gave OK. Otherwise this one's error, or the first of
   // another's.

@@ -33,8 +33,10 @@ module morpho.runtime.gpu.compiler;
 import morpho.codegen;
 import morpho.runtime.cache.kernel_cache;
 import morpho.runtime.cache.shared_cache;
+import morpho.runtime.gpu.attachments;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
+import morpho.runtime.gpu.linker;
 import morpho.runtime.log;
 
 namespace morpho::runtime {
@@ -105,9 +107,11 @@ absl::StatusOr<Compiler> GetCompiler(bool amd) {
 }
 
 absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
-                           std::span<const std::string> flags) {
+                           std::span<const std::string> flags,
+                           std::span<const std::string> attachments = {}) {
   std::vector<const char*> options;
   for (const std::string& flag : flags) options.push_back(flag.c_str());
+  if (!attachments.empty()) options.push_back("-fgpu-rdc");
   void* program = nullptr;
   Binary binary;
   const auto check = [&](int result) {
@@ -129,6 +133,11 @@ absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
     std::erase(binary.log, '\0');
   }
   MORPHO_RETURN_IF_ERROR(check(result));
+  if (!attachments.empty()) {
+    MORPHO_ASSIGN_OR_RETURN(const Library hiprtc, OpenHiprtc());
+    MORPHO_ASSIGN_OR_RETURN(binary.code, Link(hiprtc, program, attachments));
+    return binary;
+  }
   MORPHO_RETURN_IF_ERROR(check(compiler.get_code_size(program, &size)));
   binary.code.resize(size);
   MORPHO_RETURN_IF_ERROR(check(compiler.get_code(program, binary.code.data())));
@@ -243,6 +252,14 @@ absl::StatusOr<Binary> Compile(const std::string& source,
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
   const std::vector<std::string> flags = FlagsFor(architecture);
+  if (const std::vector<std::string> attachments = AttachmentsOf(source);
+      !attachments.empty()) {
+    if (!IsAmd(architecture))
+      return absl::UnimplementedError(
+          "only hipRTC links a callback that is given as code");
+    return Run(compiler, source, std::span(flags).first(flags.size() - 2),
+               attachments);
+  }
   // AMD's last flag leaves out the library of its elementary functions.
   const bool links =
       IsAmd(architecture) && absl::StrContains(source, "__ocml_");

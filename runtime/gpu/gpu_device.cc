@@ -18,6 +18,7 @@ module;
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "runtime/gpu/symbols.h"
 
 module morpho.runtime.gpu.gpu_device;
 
@@ -75,6 +76,16 @@ class GpuDevice final : public Device {
     return Memory(static_cast<std::byte*>(pointer), [this](std::byte* memory) {
       caller_.Release([&] { return driver_.free(memory); });
     });
+  }
+
+  // Of memory that it does not know, a driver gives an error.
+  bool IsDeviceMemory(const void* pointer) const override {
+    int type = 0;
+    const absl::Status known = caller_.Run("describe a pointer", [&] {
+      return driver_.describe_pointer(&type, driver_.constants.memory_type,
+                                      const_cast<void*>(pointer));
+    });
+    return known.ok() && type == kDeviceMemoryType;
   }
 
   absl::Status Upload(void* to, const void* from, int64_t bytes) override {

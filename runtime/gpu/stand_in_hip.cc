@@ -246,6 +246,15 @@ int hipGetDevicePropertiesR0000(void* properties, int) {
   return 0;
 }
 
+// For hipRTC's linker.
+int hipGetDevicePropertiesR0600(void* properties, int) {
+  constexpr size_t kArchitectureOffset = 1160;
+  const std::string& name = TheRecord().card.architecture;
+  std::memcpy(static_cast<char*>(properties) + kArchitectureOffset,
+              name.c_str(), name.size() + 1);
+  return 0;
+}
+
 int hipMalloc(void** pointer, size_t bytes) {
   Block();
   if (FailsNow("allocate")) return kOutOfMemory;

@@ -87,6 +87,15 @@
   X(get_code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, int(void*, size_t*)) \
   X(get_code, hiprtcGetCode, nvrtcGetCUBIN, int(void*, char*))
 
+// X(member, name, type), for hipRTC's linker. The headers of ROCm 5.2 lack it.
+#define MORPHO_LINKER_FUNCTIONS(X) \
+  X(get_bitcode_size, hiprtcGetBitcodeSize, int(void*, size_t*)) \
+  X(get_bitcode, hiprtcGetBitcode, int(void*, char*)) \
+  X(create_link, hiprtcLinkCreate, int(unsigned, int*, void**, void**)) \
+  X(add_to_link, hiprtcLinkAddData, int(void*, int, void*, size_t, const char*, unsigned, int*, void**)) \
+  X(complete_link, hiprtcLinkComplete, int(void*, void**, size_t*)) \
+  X(destroy_link, hiprtcLinkDestroy, int(void*))
+
 // X(member, name, type), for HSA's runtime, on which HIP's is built. Its handles are 64-bit.
 #define MORPHO_HSA_FUNCTIONS(X) \
   X(for_each_agent, hsa_iterate_agents, int(int (*)(uint64_t, void*), void*)) \
@@ -102,6 +111,7 @@
   X(relaxed_capture, hipStreamCaptureModeRelaxed, 2, 2) \
   X(global_capture, hipStreamCaptureModeGlobal, 0, 0) \
   X(capturing, hipStreamCaptureStatusActive, 1, 1) \
+  X(memory_type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, 2, 2) \
   X(buffer_id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, 7, 7) \
   X(pci_domain, hipDeviceAttributePciDomainID, 69, 50) \
   X(pci_bus, hipDeviceAttributePciBusId, 67, 33) \
@@ -124,6 +134,14 @@ inline constexpr size_t kHipArchitectureOffset = 396;
 // The same in both: hipUserObjectNoDestructorSync and hipGraphUserObjectMove.
 inline constexpr unsigned kUnsynchronizedDestructor = 1;
 inline constexpr unsigned kMoveUserObject = 1;
+
+// CU_MEMORYTYPE_DEVICE, and from ROCm 6 on hipMemoryTypeDevice.
+inline constexpr int kDeviceMemoryType = 2;
+
+// What hipRTC's linker is given. The last is from ROCm 6.4 on.
+inline constexpr int kBitcodeInput = 100;
+inline constexpr int kBundledBitcodeInput = 101;
+inline constexpr int kSpirvInput = 103;
 
 // What HSA tells of an agent: its four levels of cache, its PCI address, and
 // its dies.

@@ -125,6 +125,10 @@ class SimDevice final : public Device {
     return Allocate(bytes);
   }
 
+  bool IsDeviceMemory(const void* pointer) const override {
+    return TheOwners().Of(static_cast<const std::byte*>(pointer)).has_value();
+  }
+
   absl::Status Upload(void* to, const void* from, int64_t bytes) override {
     return Copy(to, from, bytes, nullptr);
   }

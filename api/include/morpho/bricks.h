@@ -26,7 +26,8 @@ namespace morpho {
 
 // The elements [`lower`, `upper`) of one side, with a bound for each axis of
 // the problem's shape, batches too. It may be empty. The spectrum of a real
-// signal ends at length / 2 + 1 on its halved axis.
+// signal ends at length / 2 + 1 on its halved axis, and a side that has a
+// Layout::shape ends there.
 struct Brick {
   std::vector<int64_t> lower = {};
   std::vector<int64_t> upper = {};
@@ -39,8 +40,9 @@ struct Brick {
 class Communicator;
 
 // A duplicate of the MPI_Comm that `mpi_comm` points to, so all of its ranks
-// must call this together. It needs libmorpho_mpi.so, or the Bazel target
-// @morpho//:mpi. Plans that share one must not execute at the same time.
+// must call this together. A package serves Open MPI and the MPICH ABI; with
+// Bazel it needs @morpho//:mpi. Plans that share one must not execute at the
+// same time.
 absl::StatusOr<std::shared_ptr<Communicator>> MpiCommunicator(
     const void* mpi_comm);
 
@@ -76,7 +78,9 @@ struct DeviceExecution {
 // Execute() together, and get an error if any of them has one.
 class FieldPlan {
  public:
-  // `problem` cannot have layouts or callbacks. An error names the brick.
+  // Of its layouts `problem` can have only shapes and first indices, so that
+  // padding and what is cropped never travel. It cannot have callbacks or other
+  // fused operations. An error names the brick.
   static absl::StatusOr<FieldPlan> Create(const Problem& problem,
                                           const Distribution& distribution);
 
@@ -104,11 +108,48 @@ class FieldPlan {
   std::string Describe() const;
 
  private:
+  friend class FieldConvolution;
   struct State;
 
   explicit FieldPlan(std::shared_ptr<const State> state);
 
   std::shared_ptr<const State> state_;
+};
+
+// A circular convolution of a field, or any product with its spectrum. The last
+// axes are transformed, multiplied and transformed back in one pass. It is
+// shared and used as a FieldPlan is.
+class FieldConvolution {
+ public:
+  // `problem` and `distribution` state the forward transform. Its output bricks
+  // are those of the filter's spectrum, whose elements are of
+  // `spectrum_domain`. The result lies in bricks like the input's, and is
+  // divided by the lengths: with the filter's transform by such a FieldPlan, it
+  // is the sum of products.
+  static absl::StatusOr<FieldConvolution> Create(
+      const Problem& problem, const Distribution& distribution,
+      Domain spectrum_domain = Domain::kComplex);
+
+  // Declared so that there are no moves, which would leave one empty.
+  FieldConvolution(const FieldConvolution&) = default;
+  FieldConvolution& operator=(const FieldConvolution&) = default;
+  ~FieldConvolution() = default;
+
+  std::vector<int> devices() const { return plan_.devices(); }
+  size_t work_bytes(int device) const { return plan_.work_bytes(device); }
+
+  // As FieldPlan::Execute(), with a pointer for each brick of the spectrum.
+  absl::Status Execute(absl::Span<const void* const> inputs,
+                       absl::Span<const void* const> spectra,
+                       absl::Span<void* const> outputs,
+                       absl::Span<const DeviceExecution> devices = {}) const;
+
+  std::string Describe() const { return plan_.Describe(); }
+
+ private:
+  explicit FieldConvolution(const FieldPlan& plan) : plan_(plan) {}
+
+  FieldPlan plan_;
 };
 
 }  // namespace morpho

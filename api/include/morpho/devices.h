@@ -25,6 +25,12 @@ absl::StatusOr<int> CurrentDevice();
 absl::StatusOr<std::shared_ptr<void>> AllocateMemory(
     size_t bytes, int device = kCurrentDevice);
 
+// The same for host memory, which the current device copies at full speed.
+absl::StatusOr<std::shared_ptr<void>> AllocatePinnedMemory(size_t bytes);
+
+// Whether `pointer` is into the memory of any device, and not the host's.
+bool IsDeviceMemory(const void* pointer);
+
 // These two wait for the default stream, and return when the copy is done.
 absl::Status CopyToDevice(void* to, const void* from, size_t bytes,
                           int device = kCurrentDevice);

@@ -5,7 +5,7 @@
 
 #define hipfftVersionMajor 1
 #define hipfftVersionMinor 0
-#define hipfftVersionPatch 18
+#define hipfftVersionPatch 27
 #define hipfftVersionTweak morpho
 
 #endif /* MORPHO_HIPFFT_HIPFFT_VERSION_H_ */

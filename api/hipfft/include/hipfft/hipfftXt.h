@@ -85,8 +85,8 @@ HIPFFT_EXPORT hipfftResult hipfftXtClearCallback(hipfftHandle plan,
 HIPFFT_EXPORT hipfftResult hipfftXtSetCallbackSharedSize(
     hipfftHandle plan, hipfftXtCallbackType type, size_t shared_size);
 
-/* A callback in SPIR-V, which Morpho lacks: setting one is
- * HIPFFT_NOT_IMPLEMENTED. */
+/* Before planning: a callback that is linked into the kernels. It is a function
+ * with C linkage, in up to 8 MiB of LLVM bitcode or SPIR-V, which is copied. */
 HIPFFT_EXPORT hipfftResult hipfftXtSetJITCallback(
     hipfftHandle plan, const char* symbol_name, const void* bitcode_data,
     size_t bitcode_len_bytes, hipfftXtCallbackType type, void** callback_data);

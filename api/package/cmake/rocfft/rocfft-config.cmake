@@ -1,6 +1,2 @@
-if(NOT TARGET roc::rocfft)
-  include("${CMAKE_CURRENT_LIST_DIR}/../morpho/morpho-library.cmake")
-  morpho_import_library(roc::rocfft rocfft)
-  set(rocfft_INCLUDE_DIRS "${MORPHO_PREFIX}/include")
-  set(rocfft_LIBRARIES roc::rocfft)
-endif()
+include("${CMAKE_CURRENT_LIST_DIR}/../morpho/morpho-library.cmake")
+morpho_stand_in(rocfft roc::rocfft)

@@ -146,8 +146,8 @@ ROCFFT_EXPORT rocfft_status
 rocfft_plan_description_set_comm(rocfft_plan_description description,
                                  rocfft_comm_type comm_type, void* comm_handle);
 
-/* Callbacks in SPIR-V, which Morpho lacks: anything but clearing one is a
- * failure. */
+/* A callback that is linked into the kernels: a function with C linkage, in up
+ * to 8 MiB of LLVM bitcode or SPIR-V, which is copied. Null clears it. */
 ROCFFT_EXPORT rocfft_status rocfft_plan_description_set_load_callback(
     rocfft_plan_description description, const char* symbol_name,
     const void* bitcode_data, size_t bitcode_len_bytes,

@@ -1,0 +1,101 @@
+// What //test/fftw cannot compare with FFTW: refusals, limits and inert calls.
+
+#include "hipfft/hipfftw.h"
+
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsNull;
+
+class HipfftwTest : public testing::Test {
+ protected:
+  HipfftwTest() { setenv("MORPHO_DEVICE", "sim", /*replace=*/0); }
+
+  double reals[4] = {1, 2, 3, 4};
+  double results[4] = {};
+  fftw_complex pairs[4] = {};
+};
+
+TEST_F(HipfftwTest, WhatIsUnsupportedOrWrongGivesNull) {
+  const fftw_iodim64 huge = {PTRDIFF_MAX, PTRDIFF_MAX, 1};
+  setenv("HIPFFTW_LOG_EXCEPTIONS", "1", /*replace=*/1);
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(
+      (std::array{
+          fftw_plan_r2r_1d(4, reals, results, FFTW_R2HC, 0),
+          fftw_plan_r2r_1d(4, reals, results, FFTW_DHT, 0),
+          fftw_plan_r2r_1d(1, reals, results, FFTW_REDFT00, 0),
+          fftw_plan_dft_1d(0, pairs, pairs, FFTW_FORWARD, 0),
+          fftw_plan_dft_1d(4, pairs, pairs, 0, 0),
+          fftw_plan_dft(-1, nullptr, pairs, pairs, FFTW_FORWARD, 0),
+          fftw_plan_dft(2, nullptr, pairs, pairs, FFTW_FORWARD, 0),
+          fftw_plan_dft_3d(INT32_MAX, INT32_MAX, INT32_MAX, pairs, pairs, 1, 0),
+          fftw_plan_guru64_dft(1, &huge, 0, nullptr, pairs, pairs, 1, 0)}),
+      Each(IsNull()));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              HasSubstr("cosines or sines"));
+  unsetenv("HIPFFTW_LOG_EXCEPTIONS");
+}
+
+TEST_F(HipfftwTest, AFailedExecutionSaysWhyAndWritesNothing) {
+  fftw_plan plan = fftw_plan_r2r_1d(4, reals, results, FFTW_REDFT10, 0);
+  testing::internal::CaptureStderr();
+  fftw_execute_r2r(plan, nullptr, results);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              HasSubstr("the input is null"));
+  EXPECT_THAT(results, Each(0));
+  fftw_destroy_plan(plan);
+}
+
+TEST_F(HipfftwTest, RankZeroTransposesAndAnEmptyLoopDoesNothing) {
+  for (const int rows : {0, 2}) {
+    const fftw_iodim loops[] = {{rows, 2, 1}, {2, 1, 2}};
+    fftw_plan plan =
+        fftw_plan_guru_r2r(0, nullptr, 2, loops, reals, reals, nullptr, 0);
+    ASSERT_NE(plan, nullptr);
+    fftw_execute(plan);
+    fftw_destroy_plan(plan);
+  }
+  EXPECT_THAT(reals, ElementsAre(1, 3, 2, 4));
+}
+
+TEST_F(HipfftwTest, AllocatorsKeepToTheirLimits) {
+  setenv("HIPFFTW_BYTE_SIZE_LIMIT_PINNED_HOST_ALLOC", "100", /*replace=*/1);
+  setenv("HIPFFTW_BYTE_SIZE_LIMIT_PAGEABLE_HOST_ALLOC", "200", /*replace=*/1);
+  for (const int count : {12, 25, 26}) {
+    float(*const memory)[2] = fftwf_alloc_complex(count);
+    EXPECT_EQ(memory == nullptr, count == 26);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(memory) % 64, 0);
+    fftwf_free(memory);
+  }
+  EXPECT_EQ(fftw_alloc_complex(SIZE_MAX / 16 + 2), nullptr);
+}
+
+TEST_F(HipfftwTest, WisdomAndThreadsAreHarmless) {
+  const std::string file = testing::TempDir() + "wisdom";
+  char* const wisdom = fftw_export_wisdom_to_string();
+  EXPECT_THAT((std::array{fftw_init_threads(),
+                          fftw_import_wisdom_from_string(wisdom),
+                          fftw_export_wisdom_to_filename(file.c_str())}),
+              Each(1));
+  fftw_free(wisdom);
+  EXPECT_FALSE(std::filesystem::exists(file));
+  fftw_plan plan = fftw_plan_dft_r2c_1d(4, reals, pairs, FFTW_WISDOM_ONLY);
+  fftw_cleanup();
+  fftw_execute(plan);
+  EXPECT_EQ(pairs[0][0], 10);
+  fftw_destroy_plan(plan);
+}
+
+}  // namespace

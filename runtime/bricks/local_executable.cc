@@ -1,0 +1,108 @@
+module;
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+module morpho.runtime.bricks.local_executable;
+
+import morpho.graph.arguments;
+import morpho.graph.elementwise;
+import morpho.graph.transforms;
+
+namespace morpho::runtime {
+namespace {
+
+// Its inputs are the signal and the spectrum.
+absl::StatusOr<graph::Graph> GraphOf(const plan::Local& local) {
+  const plan::Description& forward = local.description;
+  const bool real = forward.kind != plan::Kind::kComplex;
+  const plan::Spectrum& filter = *local.spectrum;
+  graph::Graph graph;
+  MORPHO_ASSIGN_OR_RETURN(
+      int x, graph::AddInput(
+                 graph, forward.stored_shapes.input,
+                 {forward.input_scalar.value(), !real, forward.strides.input}));
+  MORPHO_ASSIGN_OR_RETURN(
+      const int spectrum,
+      graph::AddInput(graph, forward.stored_shapes.output,
+                      {filter.scalar, !filter.real, filter.strides}));
+  const auto transformed = [&](const plan::Description& description,
+                               bool backward) -> absl::StatusOr<int> {
+    if (description.axes.empty()) return x;
+    return graph::AddTransform(graph, x, description, backward, 1);
+  };
+  MORPHO_ASSIGN_OR_RETURN(x, transformed(forward, /*backward=*/false));
+  MORPHO_ASSIGN_OR_RETURN(
+      const int scaled,
+      graph::Apply(graph, graph::Op::kMultiply,
+                   {spectrum, graph::AddConstant(graph, local.scale)}));
+  MORPHO_ASSIGN_OR_RETURN(
+      x, graph::Apply(graph, graph::Op::kMultiply, {x, scaled}));
+  MORPHO_ASSIGN_OR_RETURN(
+      x, transformed(plan::InverseOf(forward), /*backward=*/true));
+  MORPHO_RETURN_IF_ERROR(graph::AddOutput(
+      graph, x, {forward.scalar, !real, forward.strides.output}));
+  return graph;
+}
+
+template <typename Run>
+absl::Status WithGraphArguments(const Arguments& given, Run run) {
+  const std::array inputs = {given.input[0], given.spectrum};
+  return run(GraphArguments{.inputs = inputs,
+                            .outputs = {given.output.data(), 1},
+                            .stream = given.stream,
+                            .work = given.work,
+                            .work_bytes = given.work_bytes});
+}
+
+}  // namespace
+
+absl::StatusOr<LocalExecutable> LocalExecutable::Create(
+    Device& device, const plan::Local& local, Planner plan) {
+  LocalExecutable made;
+  if (local.spectrum != nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(const graph::Graph graph, GraphOf(local));
+    MORPHO_ASSIGN_OR_RETURN(made.graph_,
+                            GraphExecutable::Create(device, graph));
+  } else {
+    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
+                            plan::MakeProblem(local.description));
+    MORPHO_ASSIGN_OR_RETURN(made.plan_, plan(device, problem));
+  }
+  return made;
+}
+
+bool LocalExecutable::AreAlike(const plan::Local& one,
+                               const plan::Local& other) {
+  if (one.description != other.description) return false;
+  if (one.spectrum == nullptr || other.spectrum == nullptr)
+    return one.spectrum == other.spectrum;
+  return one.spectrum->strides == other.spectrum->strides;
+}
+
+int64_t LocalExecutable::work_bytes() const {
+  return plan_ != nullptr ? plan_->schedule().work_bytes()
+                          : graph_->schedule().work_bytes;
+}
+
+absl::Status LocalExecutable::PrepareFor(const Arguments& arguments) const {
+  if (plan_ != nullptr) return plan_->PrepareFor(arguments);
+  return WithGraphArguments(arguments, [&](const GraphArguments& given) {
+    return graph_->PrepareFor(given);
+  });
+}
+
+absl::Status LocalExecutable::Execute(const Arguments& arguments) const {
+  if (plan_ != nullptr) return plan_->Execute(arguments);
+  return WithGraphArguments(arguments, [&](const GraphArguments& given) {
+    return graph_->Execute(given);
+  });
+}
+
+}  // namespace morpho::runtime

@@ -1,0 +1,20 @@
+# As heFFTe does, it finds only rocFFT, more than once, and counts on that for HIP and the variables.
+cmake_minimum_required(VERSION 3.19)
+project(heffte_way C CXX)
+
+function(find_earlier)
+  find_package(rocfft REQUIRED)
+endfunction()
+find_earlier()
+find_package(rocfft REQUIRED)
+find_package(hipfft REQUIRED)
+foreach(name rocfft ROCFFT hipfft HIPFFT)
+  foreach(suffix INCLUDE_DIR INCLUDE_DIRS LIBRARY LIBRARIES)
+    if(NOT ${name}_${suffix})
+      message(FATAL_ERROR "${name}_${suffix} is not set")
+    endif()
+  endforeach()
+endforeach()
+
+add_executable(program ../examples/drop_in.c)
+target_link_libraries(program ${ROCFFT_LIBRARIES} ${hipfft_LIBRARY} hip::host)
