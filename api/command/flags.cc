@@ -94,3 +94,9 @@ ABSL_FLAG(
     bool, compile, false,
     "Compile each kernel, and show its registers, scratch and compile time.");
 ABSL_FLAG(bool, quick, false, "Use small arrays and few repeats.");
+ABSL_FLAG(std::string, name, "Fft", "The name of the struct.");
+ABSL_FLAG(bool, natural, false,
+          "Leave the spectrum in the signal's order among the threads.");
+ABSL_FLAG(int, threads, 0,
+          "The threads of one transform; 0 leaves it to the planner.");
+ABSL_FLAG(int, elements, 0, "The same for the most elements that each holds.");

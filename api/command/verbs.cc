@@ -1,5 +1,6 @@
 module;
 
+#include <iostream>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@ module;
 #include "api/command/flags.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
+#include "morpho/header.h"
 
 module morpho.command.verbs;
 
@@ -49,6 +51,28 @@ absl::Status ShowPlan(Operands) {
   return PrintPlan(target);
 }
 
+absl::Status Emit(Operands) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, ChosenTarget());
+  MORPHO_ASSIGN_OR_RETURN(
+      const Problem one,
+      api::ParseProblem(absl::GetFlag(FLAGS_kind),
+                        absl::GetFlag(FLAGS_precision),
+                        absl::GetFlag(FLAGS_lengths), /*batch=*/"1"));
+  MORPHO_ASSIGN_OR_RETURN(
+      const std::string text,
+      EmitHeader({.shape = {one.shape.begin() + 1, one.shape.end()},
+                  .precision = one.precision,
+                  .domain = one.domain,
+                  .target = target.name,
+                  .name = absl::GetFlag(FLAGS_name),
+                  .natural = absl::GetFlag(FLAGS_natural),
+                  .threads = absl::GetFlag(FLAGS_threads),
+                  .elements = absl::GetFlag(FLAGS_elements)}));
+  return std::cout << text << std::flush
+             ? absl::OkStatus()
+             : absl::DataLossError("the header could not be written");
+}
+
 absl::Status Precompile(Operands operands) {
   MORPHO_ASSIGN_OR_RETURN(const Strategy strategy,
                           api::ParseStrategy(absl::GetFlag(FLAGS_strategy)));
@@ -79,6 +103,13 @@ std::vector<Verb> Verbs() {
              "source", "json", "compile", "devices", "transposed"},
             JobFlags()),
        ShowPlan},
+      {"emit",
+       "--lengths 1024 --target gfx942 --name Fft",
+       "prints a header with a transform for your own kernels; needs no GPU",
+       0,
+       {"lengths", "kind", "precision", "target", "name", "natural", "threads",
+        "elements"},
+       Emit},
       {"tune",
        "CASES TUNING",
        "times the best few plans for each case, and adds the fastest to "

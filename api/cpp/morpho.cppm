@@ -8,6 +8,7 @@ module;
 #include "morpho/fft.h"
 #include "morpho/graph.h"
 #include "morpho/group.h"
+#include "morpho/header.h"
 #include "morpho/process.h"
 
 export module morpho;
@@ -69,7 +70,9 @@ using morpho::DeviceExecution;
 using morpho::Direction;
 using morpho::Distribution;
 using morpho::Domain;
+using morpho::EmitHeader;
 using morpho::Execution;
+using morpho::HeaderProblem;
 using morpho::ExportKernelCache;
 using morpho::FieldConvolution;
 using morpho::FieldPlan;

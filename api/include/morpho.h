@@ -492,6 +492,27 @@ morpho_status morpho_field_convolution_execute(
 morpho_status morpho_field_convolution_describe(
     const morpho_field_convolution* convolution, char** text);
 
+/* Headers for your own kernels: morpho/header.h */
+
+typedef struct morpho_header_problem {
+  size_t size;
+  size_t rank;
+  const int64_t* shape;
+  const char* target;
+  /* Null means "Fft". */
+  const char* name;
+  int precision;
+  int domain;
+  int threads;
+  int elements;
+  /* True unless 0. */
+  int64_t natural;
+} morpho_header_problem;
+
+/* `*text` is for morpho_free(). */
+morpho_status morpho_emit_header(const morpho_header_problem* problem,
+                                 char** text);
+
 /* The kernel cache and the logs: morpho/process.h */
 
 morpho_status morpho_set_kernel_cache_policy(int reads, int writes,

@@ -310,6 +310,15 @@ Value Builder::Atomic(Op op, const Address& address, Value condition,
   return Append(atomic);
 }
 
+void Builder::WithoutEffects(absl::FunctionRef<void()> body) {
+  const size_t first = instructions_.size();
+  body();
+  for (size_t index = first; index < instructions_.size(); ++index) {
+    if (instructions_[index].type == Type::kNone)
+      instructions_[index] = {.op = Op::kConstant, .type = Type::kBool};
+  }
+}
+
 void Builder::If(Value condition, absl::FunctionRef<void()> then,
                  std::optional<absl::FunctionRef<void()>> otherwise) {
   Value opener = Append(Op::kIf, Type::kNone, condition);

@@ -93,6 +93,9 @@ class Builder {
           std::optional<absl::FunctionRef<void()>> otherwise = {});
   void Loop(Value count, absl::FunctionRef<void(Value turn)> body);
 
+  // Builds what `body` does, but for its stores and barriers. It has no blocks.
+  void WithoutEffects(absl::FunctionRef<void()> body);
+
   Value Variable(Value initial);
   Value Read(Value variable);
   void Assign(Value variable, Value value);

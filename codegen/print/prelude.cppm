@@ -8,26 +8,15 @@ export module morpho.codegen.print.prelude;
 
 export namespace morpho::codegen {
 
-// What every translation unit begins with.
+// What every translation unit begins with, and every header.
 inline constexpr std::string_view kPrelude = R"(typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef unsigned short u16;
 typedef unsigned char u8;
 #ifdef __HIP__
-#define MORPHO_KERNEL(threads, groups, waves) \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads), amdgpu_waves_per_eu(waves)))
 #define MORPHO_INLINE static inline __attribute__((device, always_inline))
-extern __attribute__((shared, aligned(16))) char lds[];
-// Each call is opaque, because this compiler spills a value rather than compute it again.
-MORPHO_INLINE u32 Thread() { u32 t = __builtin_amdgcn_workitem_id_x(); asm volatile("" : "+v"(t)); return t & 1023; }
-MORPHO_INLINE u32 Group() { return __builtin_amdgcn_workgroup_id_x(); }
 // Opaque, so that it is added once for the wave. A constant would be added last, in every lane.
 MORPHO_INLINE long long Far(long long bytes) { asm("" : "+s"(bytes)); return bytes; }
-MORPHO_INLINE void Barrier() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-  __builtin_amdgcn_s_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-}
 // A fence on all memory would wait for loads of twiddles, and empty RDNA's first cache.
 MORPHO_INLINE void LdsBarrier() {
 #if __clang_major__ >= 20
@@ -42,6 +31,30 @@ MORPHO_INLINE void LdsBarrier() {
 }
 MORPHO_INLINE float Fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 MORPHO_INLINE double Fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+#else
+#pragma nv_diag_suppress declared_but_not_referenced
+#define MORPHO_INLINE static __device__ __forceinline__
+MORPHO_INLINE constexpr long long Far(long long bytes) { return bytes; }
+MORPHO_INLINE void LdsBarrier() { __syncthreads(); }
+MORPHO_INLINE float Fma(float a, float b, float c) { return fmaf(a, b, c); }
+MORPHO_INLINE double Fma(double a, double b, double c) { return fma(a, b, c); }
+#endif
+template <class T> struct alignas(2 * sizeof(T)) Two { T x, y; };
+)";
+
+// What one that has kernels has next.
+inline constexpr std::string_view kKernelPrelude = R"(#ifdef __HIP__
+#define MORPHO_KERNEL(threads, groups, waves) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads), amdgpu_waves_per_eu(waves)))
+extern __attribute__((shared, aligned(16))) char lds[];
+// Each call is opaque, because this compiler spills a value rather than compute it again.
+MORPHO_INLINE u32 Thread() { u32 t = __builtin_amdgcn_workitem_id_x(); asm volatile("" : "+v"(t)); return t & 1023; }
+MORPHO_INLINE u32 Group() { return __builtin_amdgcn_workgroup_id_x(); }
+MORPHO_INLINE void Barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
 MORPHO_INLINE float FromHalf(u16 h) { return __builtin_bit_cast(_Float16, h); }
 MORPHO_INLINE u16 ToHalf(float x) { return __builtin_bit_cast(u16, (_Float16)x); }
 typedef u32 u128 __attribute__((ext_vector_type(4)));
@@ -53,16 +66,10 @@ MORPHO_INLINE u32 Acquire(u32* c) { return __atomic_load_n(c, __ATOMIC_ACQUIRE);
 MORPHO_INLINE void Release(u32* c, u32 n) { __atomic_fetch_add(c, n, __ATOMIC_RELEASE); }
 #else
 #define MORPHO_KERNEL(threads, groups, waves) extern "C" __global__ __launch_bounds__(threads, groups)
-#pragma nv_diag_suppress declared_but_not_referenced
-#define MORPHO_INLINE static __device__ __forceinline__
 extern __shared__ __align__(16) char lds[];
 MORPHO_INLINE u32 Thread() { return threadIdx.x; }
 MORPHO_INLINE u32 Group() { return blockIdx.x; }
-#define Far(bytes) bytes
 MORPHO_INLINE void Barrier() { __syncthreads(); }
-MORPHO_INLINE void LdsBarrier() { __syncthreads(); }
-MORPHO_INLINE float Fma(float a, float b, float c) { return fmaf(a, b, c); }
-MORPHO_INLINE double Fma(double a, double b, double c) { return fma(a, b, c); }
 MORPHO_INLINE float FromHalf(u16 h) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x; }
 MORPHO_INLINE u16 ToHalf(float x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
 typedef uint4 u128;
@@ -80,7 +87,6 @@ MORPHO_INLINE u16 ToBFloat16(float x) {
   Word w; w.real = x;
   return x != x ? 0x7fc0 : (w.bits + 0x7fff + (w.bits >> 16 & 1)) >> 16;
 }
-template <class T> struct alignas(2 * sizeof(T)) Two { T x, y; };
 template <class T, class Bits> union Either { T value; Bits bits; };
 template <class T, class Bits> MORPHO_INLINE T StreamIn(const char* place) {
   Either<T, Bits> e; e.bits = MORPHO_STREAM_IN((const Bits*)place); return e.value;

@@ -141,7 +141,7 @@ void AppendCallbacks(const Program& program, std::string& text,
 }  // namespace
 
 std::string Print(std::span<const Entry> entries) {
-  std::string text(kPrelude);
+  std::string text = absl::StrCat(kPrelude, kKernelPrelude);
   if (Has(entries, &Instruction::op, Op::kHypotenuse))
     text += kHypotenusePrelude;
   if (Has(entries, &Instruction::op, Op::kFunction)) text += kFunctionPrelude;

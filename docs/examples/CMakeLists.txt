@@ -25,3 +25,6 @@ find_package(rocfft REQUIRED)
 find_package(hipfft REQUIRED)
 add_executable(drop_in drop_in.c)
 target_link_libraries(drop_in roc::rocfft hip::hipfft)
+
+# For low_pass.hip, in a project that has the language HIP.
+morpho_header(fft --lengths 1024 --target gfx942 --name Fft)

@@ -64,7 +64,6 @@ struct Case {
 
   void LayOut() {
     const int rank = static_cast<int>(lengths.size());
-    const bool halves = kind == kRealToComplex || kind == kComplexToReal;
     dimensions.resize(rank);
     loops = {{1 + Below(3), 0, 0}, {2, 0, 0}};
     const unsigned both = random();
@@ -76,7 +75,8 @@ struct Case {
       Side& side = is_input ? input : output;
       side.embedding.resize(rank);
       const auto set = [&](fftw_iodim& dimension, int stride) {
-        const bool turns = interface > kMany && !in_place && Below(6) == 0;
+        // FFTW's planner overflows its stack on some halved ones that turn.
+        const bool turns = interface > kMany && !in_place && !halves && Below(6) == 0;
         (is_input ? dimension.is : dimension.os) = turns ? -stride : stride;
       };
       int stride = side.stride = in_place && halves ? 1 : 1 + Gap();
@@ -99,6 +99,7 @@ struct Case {
   std::mt19937 random;
   const Interface interface = static_cast<Interface>(Below(5));
   const Kind kind = static_cast<Kind>(Below(interface == kSplit ? 3 : 4));
+  const bool halves = kind == kRealToComplex || kind == kComplexToReal;
   const bool in_place = Below(3) == 0;
   const int sign = Below(2) == 0 ? FFTW_FORWARD : FFTW_BACKWARD;
   const bool new_arrays = Below(2) == 0;

@@ -12,3 +12,20 @@ if(NOT TARGET morpho::morpho)
   target_include_directories(morpho::morpho INTERFACE "${MORPHO_PREFIX}/include/morpho/abseil")
   target_link_libraries(morpho::morpho INTERFACE morpho::c ${MORPHO_ABSEIL})
 endif()
+
+# morpho_header(fft --lengths 1024 --target gfx942) declares the library `fft`, whose users can
+# include "fft.h": what `morpho emit` prints for those flags.
+function(morpho_header name)
+  get_target_property(headers morpho::c INTERFACE_INCLUDE_DIRECTORIES)
+  get_filename_component(morpho "${headers}/../bin/morpho" ABSOLUTE)
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/${name}_header")
+  file(MAKE_DIRECTORY "${directory}")
+  add_custom_command(OUTPUT "${directory}/${name}.h"
+    COMMAND "${morpho}" emit ${ARGN} > "${directory}/part"
+    COMMAND "${CMAKE_COMMAND}" -E rename "${directory}/part" "${directory}/${name}.h"
+    DEPENDS "${morpho}" VERBATIM)
+  add_custom_target(${name}_text DEPENDS "${directory}/${name}.h")
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} INTERFACE "${directory}")
+  add_dependencies(${name} ${name}_text)
+endfunction()
