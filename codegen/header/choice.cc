@@ -187,6 +187,9 @@ class Chooser {
     const auto threads = static_cast<int>(shape.counts.threads / shape.lines);
     shape = plan::Resized(std::move(shape), route, 1, threads, target_);
     if (std::isinf(shape.cycles)) return std::nullopt;
+    // LDS is laid out in whole elements, even for an exchange in halves.
+    shape.counts.lds_bytes = plan::RoundUp(shape.counts.lds_bytes,
+                                           2 * plan::Bytes(request_.precision));
     return plan::MakeKernel(route, shape, target_);
   }
 

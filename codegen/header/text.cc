@@ -58,13 +58,13 @@ constexpr std::string_view kFrame = R"(// Made by Morpho: $about.
 #endif
 namespace morpho_$name {
 $prelude
-// On AMD each reading is opaque, as that compiler would spill a value rather than compute it again.
+// Each reading is opaque, or a compiler would hold addresses and twiddles from one call to the next.
 struct Reader {
   int thread;
 #ifdef __HIP__
   __attribute__((device, always_inline)) u32 operator()() const { u32 t = thread; asm volatile("" : "+v"(t)); return t & 1023; }
 #else
-  __device__ __forceinline__ u32 operator()() const { return thread & 1023; }
+  __device__ __forceinline__ u32 operator()() const { u32 t = thread; asm volatile("" : "+r"(t)); return t & 1023; }
 #endif
 };
 #ifdef __HIP__

@@ -46,14 +46,15 @@ done
 for program in examples/columns.f90 fortran_types.f90; do
   build_and_run morpho-c gfortran -std=f2008 -Wall -Werror -fcheck=all moved/include/morpho.f90 "$program"
 done
+"$("$root/dev" environment julia)/bin/julia" examples/transform.jl moved/lib/libmorpho.so.0
 gcc "${strict[@]}" -pedantic -fsyntax-only -Imoved/include -include complex.h -xc moved/include/hipfft/hipfftw.h
 g++ -std=c++20 -DWITH_HIPFFTW "$root/test/fftw/program.cc" $(pkg-config --cflags --libs hipfftw morpho-c)
 
 # Both sides of the example that calls an emitted header compile, as under hipcc.
 environment=$("$root/dev" environment)
 cmake --build build --target fft_text
-"$environment/bin/clang++" -xhip --offload-arch=gfx942 -nogpulib -nogpuinc -fsyntax-only -Wall -Wextra -Werror \
-  -D__HIP_PLATFORM_AMD__ -isystem hip_stand_in -Ibuild/fft_header examples/low_pass.hip
+"$environment/bin/clang++" -xhip --offload-arch=gfx942 -nogpulib -fsyntax-only -Wall -Wextra -Werror \
+  --rocm-path=/usr -idirafter /usr/include -Ibuild/fft_header examples/low_pass.hip
 
 # One package serves both MPIs, even where the loader could find the other.
 flags=(ranks.c $(pkg-config --cflags --libs morpho-c hipfft) -lm "${strict[@]}")

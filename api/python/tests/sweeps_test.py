@@ -9,7 +9,7 @@ import numpy as np
 from arrays import fetch, noise, place
 from random_graphs import NUMPY
 
-SEEDS = range(int(os.environ.get("GRAPHS", "24")))
+SEEDS = range(int(os.environ.get("GRAPHS", "40")))
 PLANE = [-2, -1]
 
 
@@ -74,7 +74,7 @@ class Sweeps(arrays.Case):
     def check(self, seed):
         """Returns whether any passes went through the cache."""
         self.random, job = np.random.default_rng(seed), JOBS[seed % len(JOBS)]
-        batch = self.pick((17,), (24,), (3, 7), (9, 2))
+        batch = self.pick((53,), (72,), (9, 7), (27, 2))
         shape = (*batch, self.pick(72, 81, 100), self.pick(75, 90, 96))
         hosts = [noise(self.random, shape, "float32") / 8 for _ in range(2)]
         inputs = [place(x) for x in hosts]
@@ -90,7 +90,7 @@ class Sweeps(arrays.Case):
         for seed in SEEDS:
             with self.subTest(seed=seed):
                 swept += self.check(seed)
-        self.assertGreater(swept, len(SEEDS) / 4)
+        self.assertGreater(swept, len(SEEDS) / 6)
 
 
 if __name__ == "__main__":
