@@ -134,8 +134,7 @@ Expected Filtered(const plan::Description& forward, double scale,
   std::swap(inverse.stored_shapes.input, inverse.stored_shapes.output);
   std::swap(inverse.firsts.input, inverse.firsts.output);
   const std::vector<int> axes = plan::TransformedAxes(forward).value();
-  for (const int axis : axes)
-    scale /= static_cast<double>(forward.shape[axis]);
+  for (const int axis : axes) scale /= static_cast<double>(forward.shape[axis]);
   return Transformed(inverse, true, scale, product);
 }
 
@@ -273,7 +272,8 @@ void Trim(Problem& problem, std::mt19937& random) {
 
 }  // namespace
 
-FieldTrial RandomFieldTrial(uint32_t seed, int rank_count, int device_count, bool fused) {
+FieldTrial RandomFieldTrial(uint32_t seed, int rank_count, int device_count,
+                            bool fused) {
   constexpr int64_t kLengths[] = {1, 2, 3, 4, 5, 6, 8, 9, 12, 16, 17, 30, 37};
   std::mt19937 random(seed);
   Problem problem = {
@@ -328,9 +328,8 @@ absl::Status CheckField(const FieldTrial& trial, int rank,
   own.communicator = std::move(communicator);
   if (trial.problem.precision == Precision::kF16)
     return RunAs<_Float16>(trial, own);
-  return trial.problem.precision == Precision::kF32
-             ? RunAs<float>(trial, own)
-             : RunAs<double>(trial, own);
+  return trial.problem.precision == Precision::kF32 ? RunAs<float>(trial, own)
+                                                    : RunAs<double>(trial, own);
 }
 
 }  // namespace morpho::test

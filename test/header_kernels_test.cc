@@ -63,8 +63,8 @@ TEST(HeaderKernelsTest, TwoHeadersNeedNoScratchMemoryOnAnyFamily) {
         .domain = Domain::kReal,
         .natural = true,
         .threads = 128}}};
-  for (const char* target :
-       {"gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"}) {
+  for (const char* target : {"gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030",
+                             "gfx1100", "gfx1201"}) {
     for (const auto& pair : pairs) {
       std::string headers;
       for (HeaderProblem problem : pair) {
@@ -79,10 +79,17 @@ TEST(HeaderKernelsTest, TwoHeadersNeedNoScratchMemoryOnAnyFamily) {
 
 TEST(HeaderKernelsTest, TheBazelRuleMakesTheSameText) {
   const std::string first = Read("test/first_fft.h");
-  EXPECT_EQ(
-      first,
-      EmitHeader({.shape = {1024}, .target = "gfx942", .name = "First"}).value());
-  ExpectNoScratch(absl::StrCat(first, first, Read("test/second_fft.h")), "gfx942");
+  EXPECT_EQ(first,
+            EmitHeader({.shape = {1024}, .target = "gfx942", .name = "First"})
+                .value());
+  ExpectNoScratch(absl::StrCat(first, first, Read("test/second_fft.h")),
+                  "gfx942");
+}
+
+TEST(HeaderKernelsTest, TheManualHasTheExampleThatIsCompiled) {
+  EXPECT_THAT(Read("docs/headers.md"),
+              testing::HasSubstr(Read("docs/examples/low_pass.hip")));
+  EXPECT_NE(Read("docs/examples/low_pass.hip"), "");
 }
 
 }  // namespace

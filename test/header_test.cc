@@ -110,7 +110,8 @@ absl::StatusOr<Numbers> InSimulator(const HeaderRequest& request,
   constexpr Real kNan = std::numeric_limits<Real>::quiet_NaN();
   const bool forward = from == Side::kInput;
   const Side to = forward ? Side::kOutput : Side::kInput;
-  MORPHO_ASSIGN_OR_RETURN(const auto before, IndicesOf(functions, from, target));
+  MORPHO_ASSIGN_OR_RETURN(const auto before,
+                          IndicesOf(functions, from, target));
   MORPHO_ASSIGN_OR_RETURN(const auto after, IndicesOf(functions, to, target));
   std::vector<std::complex<Real>> slots(before.size(), {kNan, kNan});
   for (size_t slot = 0; slot < slots.size(); ++slot) {
@@ -188,9 +189,8 @@ absl::Status CheckAs(const HeaderRequest& request, const plan::Target& target) {
     for (const Number& number : outcome.expected)
       outcome.mean_square += std::norm(number) / outcome.expected.size();
     if (!(outcome.error() < ErrorBound(description)))
-      return absl::InternalError(
-          absl::StrCat(forward ? "Forward" : "Inverse", " has the error ",
-                       outcome.error()));
+      return absl::InternalError(absl::StrCat(
+          forward ? "Forward" : "Inverse", " has the error ", outcome.error()));
   }
   return absl::OkStatus();
 }
@@ -211,22 +211,24 @@ const plan::Target& Gfx942() {
 TEST(HeaderTest, SeededHeadersMatchFftw) {
   constexpr const char* kTargets[] = {"gfx942", "gfx1100", "gfx906", "sm_90"};
   const char* const asked = std::getenv("HEADERS");
-  const int64_t count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 100;
+  const int64_t count =
+      asked != nullptr ? std::strtol(asked, nullptr, 10) : 100;
   for (int64_t seed = 0; seed < count; ++seed) {
     Dice dice(seed);
-    HeaderRequest request = {
-        .precision = dice.OneIn(3) ? plan::Scalar::kDouble : plan::Scalar::kSingle,
-        .real = dice.OneIn(2),
-        .natural = dice.OneIn(4)};
+    HeaderRequest request = {.precision = dice.OneIn(3) ? plan::Scalar::kDouble
+                                                        : plan::Scalar::kSingle,
+                             .real = dice.OneIn(2),
+                             .natural = dice.OneIn(4)};
     const int64_t rank = dice.Pick({1, 1, 1, 2, 2, 3});
-    const int64_t most = rank == 1 ? dice.Pick({32, 300, 2048}) : 80 / (rank * rank - 2);
+    const int64_t most =
+        rank == 1 ? dice.Pick({32, 300, 2048}) : 80 / (rank * rank - 2);
     for (int axis = 0; axis < rank; ++axis)
       request.lengths.push_back(std::max<int64_t>(2, dice.Length(most)));
     const int64_t points = plan::Product(request.lengths);
     if (dice.OneIn(4))
-      request.threads = static_cast<int>(points <= 32 && dice.OneIn(2)
-                                             ? 1
-                                             : points / dice.Pick({5, 8, 12}) + 1);
+      request.threads = static_cast<int>(
+          points <= 32 && dice.OneIn(2) ? 1
+                                        : points / dice.Pick({5, 8, 12}) + 1);
     const plan::Target target = plan::FindTarget(kTargets[seed % 4]).value();
     // A convolution for a prime may need more registers than so few have.
     if (request.threads != 0 && !codegen::ChooseFunctions(request, target).ok())
@@ -254,7 +256,8 @@ TEST(HeaderTest, TheNaturalOrderIsTheSignals) {
   for (const auto& lengths :
        std::vector<std::vector<int64_t>>{{360}, {101}, {24, 20}}) {
     const HeaderFunctions functions =
-        codegen::ChooseFunctions({.lengths = lengths, .natural = true}, Gfx942())
+        codegen::ChooseFunctions({.lengths = lengths, .natural = true},
+                                 Gfx942())
             .value();
     EXPECT_EQ(IndicesOf(functions, Side::kInput, Gfx942()).value(),
               IndicesOf(functions, Side::kOutput, Gfx942()).value());
@@ -293,7 +296,8 @@ TEST(HeaderTest, TooLargeIsRefusedWithASizeThatWorks) {
   MORPHO_EXPECT_ERROR(emit({1 << 20}), "that does is 16384");
   MORPHO_EXPECT_ERROR(emit({4096, 4096}), "that does is 128x128");
   ABSL_EXPECT_OK(CheckHeader({.lengths = {16384}}, Gfx942()));
-  ABSL_EXPECT_OK(CheckHeader({.lengths = {128, 128}, .natural = true}, Gfx942()));
+  ABSL_EXPECT_OK(
+      CheckHeader({.lengths = {128, 128}, .natural = true}, Gfx942()));
 }
 
 TEST(HeaderTest, BadProblemsAreRefusedByTheirCause) {
@@ -307,15 +311,18 @@ TEST(HeaderTest, BadProblemsAreRefusedByTheirCause) {
                         "must be an identifier");
   for (const char* name : {"int", "Forward"})
     MORPHO_EXPECT_ERROR(with([&](auto& each) { each.name = name; }), "keyword");
-  MORPHO_EXPECT_ERROR(with([](auto& each) { each.shape = {}; }), "one to three");
+  MORPHO_EXPECT_ERROR(with([](auto& each) { each.shape = {}; }),
+                      "one to three");
   MORPHO_EXPECT_ERROR(with([](auto& each) { each.shape = {0}; }), "length 0");
-  MORPHO_EXPECT_ERROR(with([](auto& each) { each.shape = {1, 8}; }), "length 1");
+  MORPHO_EXPECT_ERROR(with([](auto& each) { each.shape = {1, 8}; }),
+                      "length 1");
   MORPHO_EXPECT_ERROR(with([](auto& each) { each.target = "z80"; }), "z80");
   MORPHO_EXPECT_ERROR(with([](auto& each) { each.threads = 2000; }), "to 1024");
-  MORPHO_EXPECT_ERROR(with([](auto& each) { each.precision = Precision::kF16; }),
-                      "f32 or f64");
-  MORPHO_EXPECT_ERROR(with([](auto& each) { each.threads = each.elements = 4; }),
-                      "no steps suit");
+  MORPHO_EXPECT_ERROR(
+      with([](auto& each) { each.precision = Precision::kF16; }), "f32 or f64");
+  MORPHO_EXPECT_ERROR(
+      with([](auto& each) { each.threads = each.elements = 4; }),
+      "no steps suit");
 }
 
 TEST(HeaderTest, TheCApiGivesTheSameText) {

@@ -153,8 +153,9 @@ TEST_F(RanksTest, RandomDecompositionsDirectAndStaged) {
       setenv("MORPHO_MPI_DEVICE_MEMORY", seed % 2 == 0 ? "1" : "0",
              /*replace=*/1);
     const int devices = simulated && seed % 5 == 0 ? 2 : 1;
-    ABSL_EXPECT_OK(
-        CheckField(RandomFieldTrial(seed, count, devices, /*fused=*/seed % 9 >= 6), rank, ranks))
+    ABSL_EXPECT_OK(CheckField(
+        RandomFieldTrial(seed, count, devices, /*fused=*/seed % 9 >= 6), rank,
+        ranks))
         << seed;
   }
   unsetenv("MORPHO_MPI_DEVICE_MEMORY");
@@ -218,7 +219,7 @@ TEST_F(RanksTest, AMessageMayExceedTwoGibibytes) {
   const runtime::Message message = {1 - rank, memory.get(), kBytes};
   if (rank == 0) memory.get()[kBytes - 1] = std::byte{7};
   ABSL_EXPECT_OK(ranks->Post({&message, rank == 0 ? 1U : 0U},
-                                 {&message, rank == 0 ? 0U : 1U}));
+                             {&message, rank == 0 ? 0U : 1U}));
   ABSL_EXPECT_OK(ranks->Finish());
   EXPECT_EQ(memory.get()[kBytes - 1], std::byte{7});
 }

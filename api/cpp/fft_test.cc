@@ -186,11 +186,11 @@ TEST_F(PlanTest, ThousandsOfPlansLiveAtOnceAndLeaveNothingBehind) {
     EXPECT_EQ(CountPlans().total, 2000);
   };
   churn(1);
-  const size_t level = mallinfo2().uordblks;
+  const size_t level = mallinfo().uordblks;
   churn(2001);
   EXPECT_EQ(CountPlans().unique, 0);
   // The slots of dead plans wait for the next sweep.
-  EXPECT_LT(mallinfo2().uordblks, level + (4 << 20));
+  EXPECT_LT(mallinfo().uordblks, level + (4 << 20));
 }
 
 TEST_F(PlanTest, ThreadsPlanAndRunAtOnce) {

@@ -74,7 +74,7 @@ TEST_F(HipfftwTest, AllocatorsKeepToTheirLimits) {
   setenv("HIPFFTW_BYTE_SIZE_LIMIT_PINNED_HOST_ALLOC", "100", /*replace=*/1);
   setenv("HIPFFTW_BYTE_SIZE_LIMIT_PAGEABLE_HOST_ALLOC", "200", /*replace=*/1);
   for (const int count : {12, 25, 26}) {
-    float(*const memory)[2] = fftwf_alloc_complex(count);
+    float (*const memory)[2] = fftwf_alloc_complex(count);
     EXPECT_EQ(memory == nullptr, count == 26);
     EXPECT_EQ(reinterpret_cast<uintptr_t>(memory) % 64, 0);
     fftwf_free(memory);
@@ -85,10 +85,10 @@ TEST_F(HipfftwTest, AllocatorsKeepToTheirLimits) {
 TEST_F(HipfftwTest, WisdomAndThreadsAreHarmless) {
   const std::string file = testing::TempDir() + "wisdom";
   char* const wisdom = fftw_export_wisdom_to_string();
-  EXPECT_THAT((std::array{fftw_init_threads(),
-                          fftw_import_wisdom_from_string(wisdom),
-                          fftw_export_wisdom_to_filename(file.c_str())}),
-              Each(1));
+  EXPECT_THAT(
+      (std::array{fftw_init_threads(), fftw_import_wisdom_from_string(wisdom),
+                  fftw_export_wisdom_to_filename(file.c_str())}),
+      Each(1));
   fftw_free(wisdom);
   EXPECT_FALSE(std::filesystem::exists(file));
   fftw_plan plan = fftw_plan_dft_r2c_1d(4, reals, pairs, FFTW_WISDOM_ONLY);

@@ -1,4 +1,5 @@
-// The functions of FFTW that mean nothing here: no plan needs wisdom or threads.
+// The functions of FFTW that mean nothing here: no plan needs wisdom or
+// threads.
 
 #include <cstdio>
 #include <cstring>

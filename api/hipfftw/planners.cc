@@ -39,14 +39,19 @@ Request Of(Real (*input)[2], Real* output, unsigned flags) {
 template <typename Real>
 Request Of(Real* input, Real* output, const fftw_r2r_kind* kinds,
            unsigned flags) {
-  return {kPrecision<Real>, Kind::kRealToReal, {input}, {output},
-          flags,            FFTW_FORWARD,      kinds};
+  return {kPrecision<Real>,
+          Kind::kRealToReal,
+          {input},
+          {output},
+          flags,
+          FFTW_FORWARD,
+          kinds};
 }
 
 template <typename Real>
 Request Split(Kind kind, Planes input, Planes output, unsigned flags) {
-  return {kPrecision<Real>, kind,         input,   output,
-          flags,            FFTW_FORWARD, nullptr, /*split=*/true};
+  return {kPrecision<Real>, kind,    input,         output, flags,
+          FFTW_FORWARD,     nullptr, /*split=*/true};
 }
 
 // `where` is for DimensionsOf().

@@ -111,10 +111,9 @@ absl::StatusOr<Problem> ProblemOf(const Request& request,
                        : Direction::kForward,
       .input = {.planar = request.split && kind != Kind::kRealToComplex},
       .output = {.planar = request.split && kind != Kind::kComplexToReal},
-      .may_destroy_input =
-          (request.flags & FFTW_PRESERVE_INPUT) == 0 &&
-          ((request.flags & FFTW_DESTROY_INPUT) != 0 ||
-           kind == Kind::kComplexToReal)};
+      .may_destroy_input = (request.flags & FFTW_PRESERVE_INPUT) == 0 &&
+                           ((request.flags & FFTW_DESTROY_INPUT) != 0 ||
+                            kind == Kind::kComplexToReal)};
   if (kind == Kind::kRealToReal) {
     const size_t rank = dimensions.transformed.size();
     MORPHO_RETURN_IF_ERROR(CheckList(static_cast<int>(rank), request.kinds));

@@ -29,10 +29,10 @@ void SetArray(int type, const size_t* offsets, size_t stride_count,
   if (distance != 0) array.distance = distance;
 }
 
-rocfft_status SetCallback(std::string_view function,
-                               rocfft_plan_description description, morpho::rocfft::Array rocfft_plan_description_t::* side,
-                               const char* name, const void* code, size_t bytes,
-                               size_t shared_bytes) {
+rocfft_status SetCallback(
+    std::string_view function, rocfft_plan_description description,
+    morpho::rocfft::Array rocfft_plan_description_t::* side, const char* name,
+    const void* code, size_t bytes, size_t shared_bytes) {
   return Call(
       function,
       [&]() -> Outcome {
@@ -40,7 +40,9 @@ rocfft_status SetCallback(std::string_view function,
         if (shared_bytes != 0)
           return {rocfft_status_invalid_arg_value,
                   "a callback has no shared memory"};
-        MORPHO_ASSIGN_OR_RETURN((description->*side).callback, morpho::rocfft::LinkedCallbackOf(name, code, bytes));
+        MORPHO_ASSIGN_OR_RETURN(
+            (description->*side).callback,
+            morpho::rocfft::LinkedCallbackOf(name, code, bytes));
         return {};
       },
       "description", description);
@@ -97,14 +99,16 @@ rocfft_status rocfft_plan_description_set_load_callback(
     rocfft_plan_description description, const char* symbol_name,
     const void* bitcode_data, size_t bitcode_len_bytes,
     size_t shared_mem_bytes) {
-  return SetCallback(__func__, description, &rocfft_plan_description_t::input, symbol_name, bitcode_data,
-                          bitcode_len_bytes, shared_mem_bytes);
+  return SetCallback(__func__, description, &rocfft_plan_description_t::input,
+                     symbol_name, bitcode_data, bitcode_len_bytes,
+                     shared_mem_bytes);
 }
 
 rocfft_status rocfft_plan_description_set_store_callback(
     rocfft_plan_description description, const char* symbol_name,
     const void* bitcode_data, size_t bitcode_len_bytes,
     size_t shared_mem_bytes) {
-  return SetCallback(__func__, description, &rocfft_plan_description_t::output, symbol_name, bitcode_data,
-                          bitcode_len_bytes, shared_mem_bytes);
+  return SetCallback(__func__, description, &rocfft_plan_description_t::output,
+                     symbol_name, bitcode_data, bitcode_len_bytes,
+                     shared_mem_bytes);
 }

@@ -51,9 +51,9 @@ std::string SourceOf(const LinkedCallback& callback, bool stores, bool real,
                      Precision precision) {
   if (callback.name.empty()) return "";
   const auto index = static_cast<size_t>(precision);
-  const std::string element = absl::Substitute(
-      real ? "($0)value" : "{($0)value.x, ($0)value.y}",
-      stores ? kRealTypes[index] : "Real");
+  const std::string element =
+      absl::Substitute(real ? "($0)value" : "{($0)value.x, ($0)value.y}",
+                       stores ? kRealTypes[index] : "Real");
   return absl::StrCat(
       absl::Substitute(stores ? kStore : kLoad,
                        (real ? kRealTypes : kComplexTypes)[index],

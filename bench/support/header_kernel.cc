@@ -60,7 +60,8 @@ void plain(const Element* __restrict__ in, Element* __restrict__ out, const Elem
 
 // The value that `header` gives its constant `name`.
 absl::StatusOr<int> ConstantOf(std::string_view header, std::string_view name) {
-  header.remove_prefix(header.find(absl::StrCat(name, " = ")) + name.size() + 2);
+  header.remove_prefix(header.find(absl::StrCat(name, " = ")) + name.size() +
+                       2);
   int value = 0;
   if (!absl::SimpleAtoi(header.substr(0, header.find_first_of(",;")), &value))
     return absl::InternalError(absl::StrCat("the header has no ", name));

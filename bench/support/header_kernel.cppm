@@ -18,8 +18,8 @@ export namespace morpho::bench {
 // A circular convolution multiplies by one spectrum, and does not normalise.
 enum class HeaderUse { kForward, kInverse, kConvolution };
 
-// Emits `problem` for `device`, a GPU, and compiles a kernel that loads, calls it
-// and stores. The result enqueues that for `batch` packed arrays, whose real
+// Emits `problem` for `device`, a GPU, and compiles a kernel that loads, calls
+// it and stores. The result enqueues that for `batch` packed arrays, whose real
 // elements take the room of complex ones.
 absl::StatusOr<std::function<absl::Status()>> HeaderKernel(
     runtime::Device& device, HeaderProblem problem, HeaderUse use,

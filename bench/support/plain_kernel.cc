@@ -71,8 +71,8 @@ absl::StatusOr<std::function<absl::Status()>> SourceKernel(
   return [=, owner = owner] {
     const void* parameters[] = {&in, &out, &table};
     return caller.Enqueue("launch", [&] {
-      return driver->launch(function, grid.groups, 1, 1,
-                            grid.threads, 1, 1, grid.lds_bytes, nullptr,
+      return driver->launch(function, grid.groups, 1, 1, grid.threads, 1, 1,
+                            grid.lds_bytes, nullptr,
                             const_cast<void**>(parameters), nullptr);
     });
   };

@@ -128,8 +128,8 @@ void PlanningAtScale(benchmark::State& state) {
 }
 BENCHMARK(PlanningAtScale)->Unit(benchmark::kMillisecond);
 
-// All of FieldPlan::Create() for an array in that many slabs on each side, which
-// four devices take in turn. MORPHO_SIM_DEVICES=4 serves.
+// All of FieldPlan::Create() for an array in that many slabs on each side,
+// which four devices take in turn. MORPHO_SIM_DEVICES=4 serves.
 void PlanningSlabs(benchmark::State& state) {
   const int64_t count = state.range(0);
   const Problem problem = {.shape = {count, count, 64}};

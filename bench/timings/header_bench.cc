@@ -72,9 +72,9 @@ absl::Status Measure(std::vector<int64_t> shape, HeaderUse use,
   void* const in = arrays[0].get();
   void* const out = arrays[1].get();
   MORPHO_RETURN_IF_ERROR(CopyToDevice(in, host.data(), bytes));
-  MORPHO_ASSIGN_OR_RETURN(const Run emitted,
-                          HeaderKernel(*device, {.shape = shape}, use, batch,
-                                       in, out, arrays[2].get()));
+  MORPHO_ASSIGN_OR_RETURN(
+      const Run emitted, HeaderKernel(*device, {.shape = shape}, use, batch, in,
+                                      out, arrays[2].get()));
 
   const std::vector<int> axes =
       shape.size() == 1 ? std::vector{1} : std::vector{1, 2};

@@ -74,7 +74,8 @@ absl::Status CheckPotential(const Arrays& density, const Arrays& potential) {
     std::vector<float> given(density.counts[brick]);
     std::vector<float> solved(given.size());
     const size_t bytes = given.size() * sizeof(float);
-    MORPHO_RETURN_IF_ERROR(CopyToHost(given.data(), density.read[brick], bytes));
+    MORPHO_RETURN_IF_ERROR(
+        CopyToHost(given.data(), density.read[brick], bytes));
     MORPHO_RETURN_IF_ERROR(
         CopyToHost(solved.data(), potential.read[brick], bytes));
     if (!std::ranges::equal(given, solved, [](float left, float right) {
@@ -116,11 +117,11 @@ absl::StatusOr<double> Seconds(bool convolves, int axis, bool peers) {
   for (size_t brick = 0; brick < green.counts.size(); ++brick) {
     MORPHO_ASSIGN_OR_RETURN(
         products.emplace_back(),
-        PlainKernel(*device,
-                    "Two<float> v = ((Two<float>*)out)[i]; float g = ((const "
-                    "float*)in)[i]; ((Two<float>*)out)[i] = {g * v.x, g * v.y};",
-                    green.counts[brick], green.read[brick],
-                    spectrum.written[brick]));
+        PlainKernel(
+            *device,
+            "Two<float> v = ((Two<float>*)out)[i]; float g = ((const "
+            "float*)in)[i]; ((Two<float>*)out)[i] = {g * v.x, g * v.y};",
+            green.counts[brick], green.read[brick], spectrum.written[brick]));
   }
   const auto solve = [&]() -> absl::Status {
     if (convolves)

@@ -53,9 +53,9 @@ Way WayFrom(Side from, const HeaderRequest& request,
   graph::Node node = {
       .operands = {0},
       .shape = request.ShapeOf(forward ? Side::kOutput : Side::kInput),
-      .transform = {.kind = !halves ? plan::Kind::kComplex
-                            : forward     ? plan::Kind::kRealToComplex
-                                          : plan::Kind::kComplexToReal}};
+      .transform = {.kind = !halves   ? plan::Kind::kComplex
+                            : forward ? plan::Kind::kRealToComplex
+                                      : plan::Kind::kComplexToReal}};
   for (int axis = 0; axis < node.rank(); ++axis)
     node.transform.axes.push_back({axis, request.lengths[axis]});
   const auto options = graph::OptionsOf(operand, node, request.precision,
@@ -149,7 +149,8 @@ class Chooser {
     return counts;
   }
 
-  // Fastest first. Each is of a workgroup with several lines, if they are short.
+  // Fastest first. Each is of a workgroup with several lines, if they are
+  // short.
   std::vector<plan::Shape> Shapes() const {
     std::vector<plan::Outline> outlines = forward_.outlines;
     for (const int64_t cap : kSmallRadices) {

@@ -76,14 +76,13 @@ class Writer {
                         AddressOf(kInput, slot), builder_.Boolean(true));
       given[slot].value = turned({real, IsReal(from) ? Zero() : imaginary});
     }
-    const Deal results =
-        Embed(kernel, {.part = 1}, builder_, indexer_,
-              [&](std::span<Port> ports) {
-                Move(given, ports, from);
-                ClearAbsent(ports);
-                // An earlier call may still be reading.
-                if (kernel.lds.bytes > 0) builder_.Barrier();
-              });
+    const Deal results = Embed(kernel, {.part = 1}, builder_, indexer_,
+                               [&](std::span<Port> ports) {
+                                 Move(given, ports, from);
+                                 ClearAbsent(ports);
+                                 // An earlier call may still be reading.
+                                 if (kernel.lds.bytes > 0) builder_.Barrier();
+                               });
     lds_bytes_ = std::max<int64_t>(lds_bytes_, kernel.lds.bytes);
     Move(results, slots_[to], to);
     slots_[to].resize(elements(), {.value = {Zero(), Zero()}});

@@ -104,7 +104,7 @@ struct $name {
 
 constexpr std::string_view kTogether =
     R"(All threads of the workgroup must call Forward or Inverse together,
-// as they have barriers. A workgroup may run several transforms side by side; $side_by_side is best.
+// as they have barriers. A workgroup may run several transforms side by side; it was planned for $side_by_side.
 // Each has an `lds` of its own: kLdsBytes of __shared__ memory, aligned to 16 bytes. Calls may
 // follow each other at once, but other uses of that memory after a call need a barrier first.)";
 constexpr std::string_view kAlone =
@@ -217,15 +217,14 @@ std::string PrintHeader(std::string_view name, const HeaderRequest& request,
       "%s %s %s%s by %d threads for %s", shape, domain, single ? "f32" : "f64",
       request.natural ? " natural" : "", functions.threads(), target.name);
   const std::string text = absl::StrReplaceAll(
-      kFrame,
-      {{"$prelude",
-        absl::StrCat(kPrelude, plan::Packs(request.precision, target)
-                                   ? kPairPrelude
-                                   : "")},
-       {"$tables", arrays},
-       {"$functions", bodies},
-       {"$real", request.real ? kRealNote : ""},
-       {"$together", lds_bytes > 0 ? kTogether : kAlone}});
+      kFrame, {{"$prelude",
+                absl::StrCat(kPrelude, plan::Packs(request.precision, target)
+                                           ? kPairPrelude
+                                           : "")},
+               {"$tables", arrays},
+               {"$functions", bodies},
+               {"$real", request.real ? kRealNote : ""},
+               {"$together", lds_bytes > 0 ? kTogether : kAlone}});
   return absl::StrReplaceAll(
       text, {{"$name", name},
              {"$about", about},

@@ -128,8 +128,8 @@ TEST(BricksTest, PencilsExchangeWithinRowsAndColumns) {
                           {1, 128, 128}, /*ranks=*/true));
   // Each of 127 ranks gets its 2 MiB in four chunks.
   EXPECT_THAT(exchanges,
-              testing::AllOf(SizeIs(2),
-                             Each(testing::Field(&Exchange::messages, 4 * 127))));
+              testing::AllOf(SizeIs(2), Each(testing::Field(&Exchange::messages,
+                                                            4 * 127))));
 }
 
 TEST(BricksTest, LargeBricksSendWhileTheyCompute) {

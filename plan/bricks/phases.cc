@@ -183,7 +183,7 @@ bool Cut(const Bricks& bricks, int axis) {
 std::vector<Phase> PhasesOf(const Field& field) {
   std::vector<Phase> phases = OneWay(field);
   Contents form = {field.Shape(Side::kInput),
-               IsReal(field.whole.kind, Side::kInput)};
+                   IsReal(field.whole.kind, Side::kInput)};
   for (Phase& phase : phases) {
     phase.forms.input = form;
     form.shape = Crossed(form.shape, phase.axes, field.Shape(Side::kOutput));

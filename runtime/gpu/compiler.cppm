@@ -24,7 +24,8 @@ struct Binary {
 // nothing does.
 absl::StatusOr<std::string> CompilerName(std::string_view architecture);
 
-// Compiles `source`, and links what is attached to it; an error carries the compiler's message.
+// Compiles `source`, and links what is attached to it; an error carries the
+// compiler's message.
 absl::StatusOr<Binary> Compile(const std::string& source,
                                std::string_view architecture);
 

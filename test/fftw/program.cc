@@ -1,6 +1,7 @@
-// Runs seeded problems through FFTW's interface, until as many have been planned
-// as its argument says. Built against FFTW, it writes all its memory after each.
-// Built against libhipfftw, it reads that and compares, gaps and inputs too.
+// Runs seeded problems through FFTW's interface, until as many have been
+// planned as its argument says. Built against FFTW, it writes all its memory
+// after each. Built against libhipfftw, it reads that and compares, gaps and
+// inputs too.
 
 #include <algorithm>
 #include <cmath>
@@ -70,13 +71,14 @@ struct Case {
     for (const bool is_input : {true, false}) {
       // In place, the rows of the two sides begin together.
       if (in_place) random.seed(both);
-      const bool doubled = halves && is_input == (kind == kRealToComplex) &&
-                           interface != kSplit;
+      const bool doubled =
+          halves && is_input == (kind == kRealToComplex) && interface != kSplit;
       Side& side = is_input ? input : output;
       side.embedding.resize(rank);
       const auto set = [&](fftw_iodim& dimension, int stride) {
         // FFTW's planner overflows its stack on some halved ones that turn.
-        const bool turns = interface > kMany && !in_place && !halves && Below(6) == 0;
+        const bool turns =
+            interface > kMany && !in_place && !halves && Below(6) == 0;
         (is_input ? dimension.is : dimension.os) = turns ? -stride : stride;
       };
       int stride = side.stride = in_place && halves ? 1 : 1 + Gap();
@@ -149,7 +151,7 @@ auto PlanKind(const Case& problem, const Arrays<Real>& at, auto complex,
   }
 }
 
-#define FOUR_PLANNERS(prefix)                                            \
+#define FOUR_PLANNERS(prefix)                                         \
   FFTW(prefix##_dft), FFTW(prefix##_dft_r2c), FFTW(prefix##_dft_c2r), \
       FFTW(prefix##_r2r)
 
@@ -293,9 +295,8 @@ bool Run(unsigned seed) {
     morpho_memory_free(memory);
   }
   const std::vector<bool> spoiled = Spoiled(problem);
-  const Real bound = std::ranges::max(expected, {}, [](Real number) {
-    return std::abs(number);
-  });
+  const Real bound = std::ranges::max(
+      expected, {}, [](Real number) { return std::abs(number); });
   for (size_t index = 0; index < numbers.size(); ++index)
     agrees &= spoiled[index] ||
               std::abs(numbers[index] - expected[index]) <=

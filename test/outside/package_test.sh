@@ -67,6 +67,10 @@ for ranks in 2 3 4; do
   "$environment/bin/mpirun" --allow-run-as-root --oversubscribe --mca btl self,sm --mca pml ob1 -n "$ranks" ./with_open_mpi
 done
 
+# A program that opens rocFFT by its path in a ROCm of links gets Morpho's.
+mkdir -p links/lib && cp -as "$work"/moved/lib/{*.so*,morpho} links/lib
+"$environment/bin/python" -c 'import ctypes; assert ctypes.CDLL("links/lib/librocfft.so").rocfft_setup() == 0'
+
 # Nothing, in the wheel either, needs more than glibc 2.28 and GCC 8 have; and with only those it runs.
 "$environment/bin/python" -m zipfile -e moved/*.whl wheel
 for file in $(find moved wheel -type f -exec grep -l -m1 '^.ELF' {} +); do readelf --version-info --wide "$file"; done |

@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REQUIRE(condition)                                           \
-  if (!(condition)) {                                                \
-    printf("line %d fails: %s\n", __LINE__, morpho_last_error());    \
-    MPI_Abort(MPI_COMM_WORLD, 1);                                    \
+#define REQUIRE(condition)                                        \
+  if (!(condition)) {                                             \
+    printf("line %d fails: %s\n", __LINE__, morpho_last_error()); \
+    MPI_Abort(MPI_COMM_WORLD, 1);                                 \
   }
 
 /* On two ranks, large enough for messages to go in chunks. */
@@ -33,8 +33,9 @@ typedef struct {
 typedef float complex Field(int64_t row, int64_t column);
 
 static float complex Wave(int64_t row, int64_t column) {
-  return (float complex)cexp(2 * I * acos(-1) *
-                             (701.0 * (double)row / kRows + 500.0 * (double)column / kColumns));
+  return (float complex)cexp(
+      2 * I * acos(-1) *
+      (701.0 * (double)row / kRows + 500.0 * (double)column / kColumns));
 }
 static float complex Peak(int64_t row, int64_t column) {
   return row == 701 && column == 500 ? 1 : 0;
@@ -52,14 +53,18 @@ static float Visit(Slab* slab, Field* field, int gives, float scale) {
       *place++ = field(row, column);
     }
   }
-  if (gives) REQUIRE(!morpho_copy_to_device(slab->device, slab->host, slab->bytes, kDevice));
+  if (gives)
+    REQUIRE(
+        !morpho_copy_to_device(slab->device, slab->host, slab->bytes, kDevice));
   return distance;
 }
 
 static Slab SlabOf(const morpho_problem* problem, int axis) {
   Slab slab;
-  REQUIRE(!morpho_split_evenly(problem, 0, &axis, ranks, rank, slab.lower, slab.upper));
-  slab.bytes = 8 * (slab.upper[0] - slab.lower[0]) * (slab.upper[1] - slab.lower[1]);
+  REQUIRE(!morpho_split_evenly(problem, 0, &axis, ranks, rank, slab.lower,
+                               slab.upper));
+  slab.bytes =
+      8 * (slab.upper[0] - slab.lower[0]) * (slab.upper[1] - slab.lower[1]);
   slab.host = malloc(slab.bytes);
   REQUIRE(!morpho_memory_allocate(slab.bytes, kDevice, &slab.device));
   return slab;
@@ -72,35 +77,43 @@ int main(void) {
   MPI_Comm_rank(world, &rank);
   MPI_Comm_size(world, &ranks);
   REQUIRE(ranks > 1);
-  morpho_problem problem = {.size = sizeof(problem), .rank = 2, .shape = kShape};
-  Slab signal = SlabOf(&problem, 0), result = SlabOf(&problem, 0), spectrum = SlabOf(&problem, 1);
+  morpho_problem problem = {
+      .size = sizeof(problem), .rank = 2, .shape = kShape};
+  Slab signal = SlabOf(&problem, 0), result = SlabOf(&problem, 0),
+       spectrum = SlabOf(&problem, 1);
   const morpho_brick rows = {signal.lower, signal.upper, NULL, kDevice};
   const morpho_brick columns = {spectrum.lower, spectrum.upper, NULL, kDevice};
-  const morpho_distribution slabs = {sizeof(slabs), 1, &rows, 1, &columns, &world};
+  const morpho_distribution slabs = {sizeof(slabs), 1,     &rows, 1,
+                                     &columns,      &world};
   const void* input = signal.device;
   const void* filter = spectrum.device;
   Visit(&signal, Wave, 1, 1);
 
   morpho_field_plan* plan;
   problem.scale = rank == 1 ? 2 : 1;
-  REQUIRE(morpho_field_plan_create(&problem, &slabs, &plan) == MORPHO_INVALID_ARGUMENT);
+  REQUIRE(morpho_field_plan_create(&problem, &slabs, &plan) ==
+          MORPHO_INVALID_ARGUMENT);
   REQUIRE(strstr(morpho_last_error(), "another problem"));
   problem.scale = unit;
   REQUIRE(!morpho_field_plan_create(&problem, &slabs, &plan));
-  REQUIRE(morpho_field_plan_execute(plan, rank == 1 ? NULL : &input, &spectrum.device, 0, NULL));
+  REQUIRE(morpho_field_plan_execute(plan, rank == 1 ? NULL : &input,
+                                    &spectrum.device, 0, NULL));
   REQUIRE(!morpho_field_plan_execute(plan, &input, &spectrum.device, 0, NULL));
   REQUIRE(Visit(&spectrum, Peak, 0, 1) < 1e-5);
   morpho_field_plan_destroy(plan);
 
   morpho_field_convolution* convolution;
   problem.scale = 1;
-  REQUIRE(!morpho_field_convolution_create(&problem, &slabs, MORPHO_COMPLEX, &convolution));
-  REQUIRE(!morpho_field_convolution_execute(convolution, &input, &filter, &result.device, 0, NULL));
+  REQUIRE(!morpho_field_convolution_create(&problem, &slabs, MORPHO_COMPLEX,
+                                           &convolution));
+  REQUIRE(!morpho_field_convolution_execute(convolution, &input, &filter,
+                                            &result.device, 0, NULL));
   REQUIRE(Visit(&result, Wave, 0, 1) < 1e-5);
   morpho_field_convolution_destroy(convolution);
 
   hipfftHandle handle;
-  REQUIRE(!hipfftCreate(&handle) && !hipfftMpAttachComm(handle, HIPFFT_COMM_MPI, &world));
+  REQUIRE(!hipfftCreate(&handle) &&
+          !hipfftMpAttachComm(handle, HIPFFT_COMM_MPI, &world));
   REQUIRE(!hipfftMakePlan2d(handle, kRows, kColumns, HIPFFT_C2C, NULL));
   REQUIRE(!hipfftXtExec(handle, signal.device, result.device, HIPFFT_FORWARD));
   REQUIRE(Visit(&result, Peak, 0, unit) < 1e-5);

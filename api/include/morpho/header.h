@@ -27,8 +27,8 @@ struct HeaderProblem {
   std::string target = {};
   // Of the struct. The header also has the namespace morpho_`name`.
   std::string name = "Fft";
-  // Whether a thread has the elements of the spectrum at the indices at which it
-  // had the signal's. That may cost a trip through LDS.
+  // Whether a thread has the elements of the spectrum at the indices at which
+  // it had the signal's. That may cost a trip through LDS.
   bool natural = false;
   // Unless 0: how many threads share a transform, and the most elements that
   // each holds.
