@@ -6,7 +6,7 @@
 module morpho
   use, intrinsic :: iso_c_binding
   implicit none
-  private :: c_strlen, reversed
+  private :: reversed
 
   integer(c_int), parameter :: MORPHO_OK = 0, MORPHO_CURRENT_DEVICE = -1
   integer(c_int), parameter :: MORPHO_F32 = 0, MORPHO_F64 = 1, MORPHO_F16 = 2, MORPHO_BF16 = 3
@@ -177,11 +177,6 @@ module morpho
       integer(c_size_t), value :: count
       type(morpho_device_execution), intent(in) :: devices(*)
     end function
-
-    integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
-      import
-      type(c_ptr), value :: text
-    end function
   end interface
 
 contains
@@ -190,7 +185,13 @@ contains
   function morpho_error_message() result(message)
     character(:), allocatable :: message
     character(kind=c_char), pointer :: letters(:)
-    call c_f_pointer(morpho_last_error(), letters, [c_strlen(morpho_last_error())])
+    interface
+      integer(c_size_t) function strlen(text) bind(c)
+        import
+        type(c_ptr), value :: text
+      end function
+    end interface
+    call c_f_pointer(morpho_last_error(), letters, [strlen(morpho_last_error())])
     allocate (character(size(letters)) :: message)
     message = transfer(letters, message)
   end function

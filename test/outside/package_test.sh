@@ -50,11 +50,13 @@ done
 gcc "${strict[@]}" -pedantic -fsyntax-only -Imoved/include -include complex.h -xc moved/include/hipfft/hipfftw.h
 g++ -std=c++20 -DWITH_HIPFFTW "$root/test/fftw/program.cc" $(pkg-config --cflags --libs hipfftw morpho-c)
 
-# Both sides of the example that calls an emitted header compile, as under hipcc.
+# The example that calls an emitted header compiles. Debian's hipcc is too old for gfx942.
 environment=$("$root/dev" environment)
 cmake --build build --target fft_text
 "$environment/bin/clang++" -xhip --offload-arch=gfx942 -nogpulib -fsyntax-only -Wall -Wextra -Werror \
   --rocm-path=/usr -idirafter /usr/include -Ibuild/fft_header examples/low_pass.hip
+moved/bin/morpho emit --lengths 1024 --target gfx1030 >fft.h
+hipcc --offload-arch=gfx1030 -std=c++17 -Wall -Werror -I. examples/low_pass.hip
 
 # One package serves both MPIs, even where the loader could find the other.
 flags=(ranks.c $(pkg-config --cflags --libs morpho-c hipfft) -lm "${strict[@]}")

@@ -14,7 +14,13 @@ endfunction()
 # Does for `package` what AMD's does at every find: looks for HIP, declares `target`, and sets the
 # variables of both letter cases. HIP is optional, as Morpho's headers do without it.
 macro(morpho_stand_in package target)
-  find_package(hip CONFIG QUIET PATHS "$ENV{ROCM_PATH}" /opt/rocm)
+  # Where hipcc is missing, Debian's package of HIP would stop the whole project.
+  find_program(MORPHO_HIPCC hipcc)
+  set(MORPHO_SKIPPED_PATHS NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+  if(MORPHO_HIPCC)
+    unset(MORPHO_SKIPPED_PATHS)
+  endif()
+  find_package(hip CONFIG QUIET PATHS "$ENV{ROCM_PATH}" /opt/rocm ${MORPHO_SKIPPED_PATHS})
   morpho_import_beside_hip(${target} ${package})
   string(TOUPPER ${package} MORPHO_UPPER)
   foreach(MORPHO_NAME ${package} ${MORPHO_UPPER})
