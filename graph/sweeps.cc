@@ -7,6 +7,7 @@ module;
 #include <iterator>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -115,14 +116,14 @@ class Joiner {
   int64_t FindHandedOn() {
     int64_t largest = 0;
     std::set<int> read_later;
-    for (auto pass = passes_.rbegin(); pass != passes_.rend(); ++pass) {
+    for (const Pass& pass : std::views::reverse(passes_)) {
       int64_t bytes = 0;
-      for (const Touch& touch : pass->touches) {
+      for (const Touch& touch : pass.touches) {
         if (touch.writes && read_later.contains(touch.buffer) &&
             handed_on_.insert(touch.buffer).second)
           bytes += schedule_.buffers[touch.buffer].bytes();
       }
-      for (const Touch& touch : pass->touches) {
+      for (const Touch& touch : pass.touches) {
         if (!touch.writes) read_later.insert(touch.buffer);
       }
       largest = std::max(largest, bytes);

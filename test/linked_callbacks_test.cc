@@ -87,6 +87,7 @@ TEST_F(LinkedCallbacksTest, BitcodeIsInlinedAndNeedsNoScratchMemory) {
     std::string_view input, output;
   } cases[] = {{0, 0, 4096, "float2", "float2"},
                {1, 1, 1 << 16, "double2", "double2"},
+               {2, 2, 256, "_Float16", "__half2"},
                {2, 0, 1000, "float", "float2"},
                {3, 1, 127, "double2", "double"}};
   for (const auto& [type, precision, length, input, output] : cases) {

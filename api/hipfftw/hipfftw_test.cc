@@ -70,6 +70,24 @@ TEST_F(HipfftwTest, RankZeroTransposesAndAnEmptyLoopDoesNothing) {
   EXPECT_THAT(reals, ElementsAre(1, 3, 2, 4));
 }
 
+TEST_F(HipfftwTest, SplitArraysMayLieInTurnAndGoBackwardExchanged) {
+  const fftw_iodim dimension = {4, 2, 2};
+  // The simulator takes what it pins as a device's.
+  double* const pinned = fftw_alloc_real(8);
+  for (double* const numbers : {pinned, &pairs[0][0]}) {
+    for (const int real : {0, 1}) {
+      for (int index = 0; index < 8; ++index) numbers[index] = index == 2;
+      double* const parts[] = {numbers + real, numbers + 1 - real};
+      fftw_plan plan = fftw_plan_guru_split_dft(
+          1, &dimension, 0, nullptr, parts[0], parts[1], parts[0], parts[1], 0);
+      fftw_execute(plan);
+      fftw_destroy_plan(plan);
+      EXPECT_EQ(numbers[3], real == 0 ? -1 : 1);
+    }
+  }
+  fftw_free(pinned);
+}
+
 TEST_F(HipfftwTest, AllocatorsKeepToTheirLimits) {
   setenv("HIPFFTW_BYTE_SIZE_LIMIT_PINNED_HOST_ALLOC", "100", /*replace=*/1);
   setenv("HIPFFTW_BYTE_SIZE_LIMIT_PAGEABLE_HOST_ALLOC", "200", /*replace=*/1);

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-// NOLINTNEXTLINE(bugprone-std-namespace-modification)
 std::runtime_error::runtime_error(runtime_error&& other) noexcept
+    // NOLINTNEXTLINE(performance-move-constructor-init): a copy shares the
+    // text.
     : runtime_error(std::as_const(other)) {}

@@ -97,11 +97,10 @@ class Drainer {
   }
 
   void Store(size_t which, Complex value) {
-    if (waiting_) {
+    if (const std::optional<Value> first = std::exchange(waiting_, {})) {
       group_.arrays.StoreBoth(task_.place, points_[which - 1].at,
                               points_[which].at, HasTerm(which),
-                              {*waiting_, value.real});
-      waiting_.reset();
+                              {*first, value.real});
     } else if (ports_[which].paired && !complex_ && which % 2 == 0 &&
                ports_[which].exists == ports_[which + 1].exists) {
       waiting_ = value.real;

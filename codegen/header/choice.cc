@@ -43,19 +43,22 @@ struct Way {
   std::vector<plan::Outline> outlines;
 };
 
+// The spectrum of two reals is whole, and has no pairs to untangle.
+bool Halves(const HeaderRequest& request) {
+  return request.real && request.lengths.back() > 2;
+}
+
 // It has no outlines if it takes several passes.
 Way WayFrom(Side from, const HeaderRequest& request,
             const plan::Target& target) {
   const bool forward = from == Side::kInput;
   const graph::Graph operand = {.nodes = {{.shape = request.ShapeOf(from)}}};
-  // The spectrum of two reals is whole, and has no pairs to untangle.
-  const bool halves = request.real && request.lengths.back() > 2;
   graph::Node node = {
       .operands = {0},
       .shape = request.ShapeOf(forward ? Side::kOutput : Side::kInput),
-      .transform = {.kind = !halves   ? plan::Kind::kComplex
-                            : forward ? plan::Kind::kRealToComplex
-                                      : plan::Kind::kComplexToReal}};
+      .transform = {.kind = !Halves(request) ? plan::Kind::kComplex
+                            : forward        ? plan::Kind::kRealToComplex
+                                             : plan::Kind::kComplexToReal}};
   for (int axis = 0; axis < node.rank(); ++axis)
     node.transform.axes.push_back({axis, request.lengths[axis]});
   const auto options = graph::OptionsOf(operand, node, request.precision,
@@ -74,7 +77,7 @@ Way WayFrom(Side from, const HeaderRequest& request,
 plan::Outline WithSmallRadices(plan::Outline outline, int64_t cap) {
   outline.merge_limit = 0;
   for (plan::Factoring& factoring : outline.factorings) {
-    for (plan::Factor factor : std::exchange(factoring, {})) {
+    for (const plan::Factor& factor : std::exchange(factoring, {})) {
       const bool plain = factor.method == plan::Method::kButterfly;
       const std::vector<int64_t> radices =
           plan::Radices(plain ? factor.size : plan::Product(factor.radices),
@@ -230,7 +233,7 @@ class Chooser {
 std::vector<int64_t> LargestWithin(HeaderRequest request,
                                    const plan::Target& target) {
   const int64_t most =
-      plan::TileCapacity(request.precision, target) * (request.real ? 2 : 1);
+      plan::TileCapacity(request.precision, target) * (Halves(request) ? 2 : 1);
   for (int64_t& length : request.lengths) length = std::min(length, most);
   while (plan::Product(request.lengths) > most ||
          !Chooser(request, target).Best())

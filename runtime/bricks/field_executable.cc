@@ -172,9 +172,9 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
                      ordinal);
   }
   MORPHO_RETURN_IF_ERROR(CheckPointers(arguments));
-  if (message_bytes_ > 0)
+  if (const int64_t bytes = message_bytes_.value_or(0); bytes > 0)
     MORPHO_RETURN_IF_ERROR(
-        staging_.Reserve(*parts_.begin()->second.device, *message_bytes_));
+        staging_.Reserve(*parts_.begin()->second.device, bytes));
   for (const auto& [ordinal, part] : parts_)
     MORPHO_RETURN_IF_ERROR(
         ProvideWork(ordinal, arguments.devices[ordinal], borrowed));
