@@ -72,7 +72,9 @@ class Partitioner {
     }
     for (int one = 0; one < std::ssize(tasks_); ++one) {
       for (int other = 0; other < one; ++other) {
-        if (AreTwins(graph(), tasks_[one].task, tasks_[other].task) ||
+        // Two chains in one kernel have taken twice as long as apart.
+        if ((AreTwins(graph(), tasks_[one].task, tasks_[other].task) &&
+             !(IsChain(one) && IsChain(other))) ||
             (ShareAnArray(one, other) && IsMap(one) && IsMap(other)))
           TryToMerge(other, one);
       }
@@ -96,6 +98,17 @@ class Partitioner {
                            [](const LooseTask* member) {
                              return member->task.transforms();
                            });
+  }
+  // Whether one transform of its cluster reads another.
+  bool IsChain(int task) const {
+    const std::vector<const LooseTask*> members = MembersOf(clusters_[task]);
+    return absl::c_any_of(members, [&](const LooseTask* member) {
+      return member->task.transforms() &&
+             absl::c_any_of(members, [&](const LooseTask* maker) {
+               return std::ranges::count(member->reads, maker->makes,
+                                         &Read::node) > 0;
+             });
+    });
   }
   bool Reads(int task, int node) const {
     return std::ranges::count(tasks_[task].reads, node, &Read::node) > 0;

@@ -45,6 +45,12 @@ class Passes(arrays.Case):
         self.assertEqual(passes(wiener, [5, 2048], [5, 2048]), 1)
         self.assertEqual(passes(wiener, [2, 480, 640], [2, 480, 640]), 3)
 
+    def test_unrelated_convolutions_take_a_pass_each(self):
+        def both(a, b, spectrum):
+            return tuple(m.ifft(m.fft(x) * spectrum) for x in (a, b))
+
+        self.assertEqual(passes(both, [4, 1024], [4, 1024], [1024], dtype="complex64"), 2)
+
     def test_views_of_views_do_not_blow_up(self):
         def blur(x):
             for _ in range(40):
