@@ -101,14 +101,15 @@ class Partitioner {
   }
   // Whether one transform of its cluster reads another.
   bool IsChain(int task) const {
-    const std::vector<const LooseTask*> members = MembersOf(clusters_[task]);
-    return absl::c_any_of(members, [&](const LooseTask* member) {
-      return member->task.transforms() &&
-             absl::c_any_of(members, [&](const LooseTask* maker) {
-               return std::ranges::count(member->reads, maker->makes,
-                                         &Read::node) > 0;
-             });
-    });
+    const auto is_member = [&](int other) {
+      return clusters_[other] == clusters_[task];
+    };
+    for (int reader = 0; reader < std::ssize(tasks_); ++reader) {
+      if (is_member(reader) && tasks_[reader].task.transforms() &&
+          absl::c_any_of(MakersFor(reader), is_member))
+        return true;
+    }
+    return false;
   }
   bool Reads(int task, int node) const {
     return std::ranges::count(tasks_[task].reads, node, &Read::node) > 0;
