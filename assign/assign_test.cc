@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -207,6 +208,48 @@ TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {
     EXPECT_FALSE(
         Follow(recipe, problem, target, Strategy::kBalance).has_value());
   }
+}
+
+// The usual schedule has the shapes of its size class, and may win a tuning.
+TEST(RecipeTest, OfTheUsualScheduleIsFollowed) {
+  constexpr const char* kTargets[] = {"gfx942", "gfx1100", "sm_90"};
+  constexpr Kind kKinds[] = {Kind::kComplex, Kind::kRealToComplex,
+                             Kind::kComplexToReal};
+  std::mt19937 random(2);
+  const auto up_to_bits = [&](int bits) {
+    const int64_t most = int64_t{2} << random() % bits;
+    return 1 + static_cast<int64_t>(random() % most);
+  };
+  for (int trial = 0; trial < 6000; ++trial) {
+    const plan::Target target = plan::FindTarget(kTargets[trial % 3]).value();
+    plan::Description description = {.kind = kKinds[random() % 3],
+                                     .shape = {up_to_bits(12)}};
+    const int rank = 1 + trial % 2;
+    for (int axis = 1; axis <= rank; ++axis) {
+      description.shape.push_back(up_to_bits(10 / rank) * up_to_bits(8 / rank));
+      description.axes.push_back(axis);
+    }
+    if (random() % 3 == 0) description.shape.push_back(up_to_bits(7));
+    const plan::Problem problem = plan::MakeProblem(description).value();
+    const std::vector<std::string> recipe =
+        RecipeOf(Assign(problem, target, Strategy::kBalance).value());
+    const std::optional<Schedule> followed =
+        Follow(recipe, problem, target, Strategy::kBalance);
+    EXPECT_TRUE(followed && RecipeOf(*followed) == recipe)
+        << testing::PrintToString(description.shape) << " on " << target.name
+        << ": " << testing::PrintToString(recipe);
+  }
+}
+
+TEST(RecipeTest, MayHaveMoreLinesThanTheProblem) {
+  const plan::Problem problem =
+      plan::MakeProblem({.shape = {3, 16}, .axes = {1}}).value();
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  const std::vector<std::string> recipe = {"16", "whole",
+                                           "16,lines=128,threads=128"};
+  const std::optional<Schedule> followed =
+      Follow(recipe, problem, target, Strategy::kBalance);
+  EXPECT_TRUE(followed && RecipeOf(*followed) == recipe);
 }
 
 TEST(RecipeTest, IsFollowedWhateverTheCostModelThinksOfIt) {

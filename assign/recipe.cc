@@ -13,6 +13,8 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -70,17 +72,7 @@ std::optional<plan::Problem> WithLastLoopAsBatch(plan::Problem problem) {
   return slowest ? std::optional(problem) : std::nullopt;
 }
 
-}  // namespace
-
-std::vector<std::string> RecipeOf(const Schedule& schedule) {
-  std::vector<std::string> words = FirstWords(schedule);
-  for (const ScheduledPass& pass : schedule.passes) {
-    words.push_back(plan::ShapeWord(pass.kernel));
-  }
-  return words;
-}
-
-std::optional<Schedule> Follow(std::span<const std::string> recipe,
+std::optional<Schedule> Search(std::span<const std::string> recipe,
                                const plan::Problem& problem,
                                plan::Target target, Strategy strategy) {
   if (recipe.empty()) return std::nullopt;
@@ -105,7 +97,30 @@ std::optional<Schedule> Follow(std::span<const std::string> recipe,
       return Shaped(std::move(schedule), *std::move(shaping), target);
   }
   const std::optional<plan::Problem> batched = WithLastLoopAsBatch(problem);
-  return batched ? Follow(recipe, *batched, target, strategy) : std::nullopt;
+  return batched ? Search(recipe, *batched, target, strategy) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> RecipeOf(const Schedule& schedule) {
+  std::vector<std::string> words = FirstWords(schedule);
+  for (const ScheduledPass& pass : schedule.passes) {
+    words.push_back(plan::ShapeWord(pass.kernel));
+  }
+  return words;
+}
+
+std::optional<Schedule> Follow(std::span<const std::string> recipe,
+                               const plan::Problem& problem,
+                               const plan::Target& target, Strategy strategy) {
+  if (std::optional<Schedule> found = Search(recipe, problem, target, strategy))
+    return found;
+  // The usual schedule is its size class's, which a search may not come to.
+  absl::StatusOr<Schedule> usual = Assign(problem, target, strategy);
+  if (!usual.ok() ||
+      !absl::c_equal(recipe, RecipeOf(*usual), absl::EqualsIgnoreCase))
+    return std::nullopt;
+  return *std::move(usual);
 }
 
 }  // namespace morpho::assign

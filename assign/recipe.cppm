@@ -23,6 +23,6 @@ std::vector<std::string> RecipeOf(const Schedule& schedule);
 // so that a later one cannot lose what was stored.
 std::optional<Schedule> Follow(std::span<const std::string> recipe,
                                const plan::Problem& problem,
-                               plan::Target target, Strategy strategy);
+                               const plan::Target& target, Strategy strategy);
 
 }  // namespace morpho::assign

@@ -153,6 +153,10 @@ std::string_view Steps(std::string_view word) {
   return word.substr(0, word.find(','));
 }
 
+std::string LinesPart(int64_t lines) {
+  return absl::StrCat(",lines=", lines, ",");
+}
+
 class Search {
  public:
   Search(const Route& route, const Target& target, int count,
@@ -188,9 +192,11 @@ class Search {
     const int64_t capacity = TileCapacity(kernel.precision, target_);
     for (const int64_t lines : kLineCounts) {
       if (lines * line_elements > capacity) return;
-      if (lines * line_elements < kLeastTileElements && lines < all_lines) {
+      // A word may have the lines that suit the size class, not these extents.
+      if (word_.empty()
+              ? lines * line_elements < kLeastTileElements && lines < all_lines
+              : !absl::StrContainsIgnoreCase(word_, LinesPart(lines)))
         continue;
-      }
       counter.SetLines(lines);
       for (const int threads : counter.ThreadCounts()) {
         kernel.threads = threads;
@@ -294,7 +300,7 @@ std::optional<Shape> ShapeLike(Shape model, const Route& route,
 std::string ShapeWord(const Kernel& kernel) {
   return absl::StrCat(
       absl::StrReplaceAll(StepsToString(kernel), {{" | ", "|"}, {" ", "-"}}),
-      ",lines=", kernel.lines(), ",threads=", kernel.threads,
+      LinesPart(kernel.lines()), "threads=", kernel.threads,
       kernel.split_exchange ? ",halves" : "",
       kernel.keeps_factors ? ",keep" : "");
 }
