@@ -83,10 +83,15 @@ MORPHO_INLINE void Release(u32* c, u32 n) { asm volatile("red.release.gpu.add.u3
 MORPHO_INLINE void Await(u32* c, u32 n) { while (Acquire(c) < n) {} }
 union Word { u32 bits; float real; };
 MORPHO_INLINE float FromBFloat16(u16 h) { Word w; w.bits = (u32)h << 16; return w.real; }
+#if __CUDA_ARCH__ >= 800
+MORPHO_INLINE u16 ToBFloat16(float x) { u16 h; asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
+#else
 MORPHO_INLINE u16 ToBFloat16(float x) {
   Word w; w.real = x;
-  return x != x ? 0x7fc0 : (w.bits + 0x7fff + (w.bits >> 16 & 1)) >> 16;
+  const u32 rounded = (w.bits + 0x7fff + (w.bits >> 16 & 1)) >> 16;
+  return x != x ? 0x7fc0 : rounded;
 }
+#endif
 template <class T, class Bits> union Either { T value; Bits bits; };
 template <class T, class Bits> MORPHO_INLINE T StreamIn(const char* place) {
   Either<T, Bits> e; e.bits = MORPHO_STREAM_IN((const Bits*)place); return e.value;
@@ -101,9 +106,13 @@ template <class T, class Bits> MORPHO_INLINE void StreamOut(char* place, T value
 inline constexpr std::string_view kHypotenusePrelude = R"(#ifdef __HIP__
 MORPHO_INLINE float Root(float x) { return __builtin_sqrtf(x); }
 MORPHO_INLINE double Root(double x) { return __builtin_sqrt(x); }
+MORPHO_INLINE float InverseRoot(float x) { return __builtin_amdgcn_rsqf(x); }
+MORPHO_INLINE float Larger(float x, float y) { return __builtin_fmaxf(__builtin_fabsf(x), __builtin_fabsf(y)); }
 #else
 MORPHO_INLINE float Root(float x) { return sqrtf(x); }
 MORPHO_INLINE double Root(double x) { return sqrt(x); }
+MORPHO_INLINE float InverseRoot(float x) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+MORPHO_INLINE float Larger(float x, float y) { return fmaxf(fabsf(x), fabsf(y)); }
 #endif
 template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
   const T large = sizeof(T) == 4 ? 0x1p100 : 0x1p700, up = sizeof(T) == 4 ? 0x1p90 : 0x1p600, down = 1 / up;
@@ -112,6 +121,13 @@ template <class T> MORPHO_INLINE T Hypotenuse(T x, T y) {
   const T scale = over ? down : under ? up : 1;
   x *= scale; y *= scale;
   return Root(Fma(x, x, y * y)) * (over ? up : under ? down : 1);
+}
+// The scale is the power of two that takes the larger part to [1/4, 1/2), or as near as there is one.
+MORPHO_INLINE float OverHypotenuse(float a, float x, float y) {
+  Word scale; scale.real = Larger(x, y);
+  scale.bits = 0x7e000000 - (scale.bits < 0x7d800000 ? scale.bits & 0x7f800000 : 0x7d800000);
+  x *= scale.real; y *= scale.real;
+  return a * scale.real * InverseRoot(Fma(x, x, y * y));
 }
 )";
 

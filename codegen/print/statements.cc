@@ -356,8 +356,16 @@ class Printer {
         return define("FromBits(", operand(0), ")");
       case Op::kEqual:
         return infix("==");
-      case Op::kDivide:
-        return infix("/");
+      case Op::kDivide: {
+        // A root and a division, each rounded exactly, take thrice as long.
+        const Instruction& divisor =
+            program_.instructions[instruction.operands[1]];
+        if (divisor.op != Op::kHypotenuse || divisor.type != Type::kFloat)
+          return infix("/");
+        return define("OverHypotenuse(", operand(0), ", ",
+                      Name(divisor.operands[0]), ", ",
+                      Name(divisor.operands[1]), ")");
+      }
       case Op::kRemainder:
         return infix("%");
       case Op::kXor:

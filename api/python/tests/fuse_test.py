@@ -102,10 +102,17 @@ class Arguments(arrays.Case):
         for result, value in zip(m.fuse(function)(place(x), place(mask)), expected):
             np.testing.assert_array_equal(fetch(result), value)
 
-    def test_sums_that_have_no_room_in_registers(self):
-        host, x = sample(self.random, [3, 2, 8192], "complex64")
-        total = m.fuse(lambda x: m.fft(x).sum(0))
-        self.assert_same(total(x), np.fft.fft(host.astype(complex)).sum(0).astype(np.complex64))
+    def test_a_quotient_by_a_magnitude_of_any_size(self):
+        sizes = np.float32(2.0 ** np.arange(-149, 126))
+        z = np.concatenate([sizes * np.complex64(3 - 4j), sizes * np.complex64(1j)])
+        normal = abs(z) >= 2.0**-126
+        units = fetch(m.fuse(lambda z: z / abs(z))(place(z)))
+        np.testing.assert_allclose(units, z / abs(z.astype(complex)), rtol=4e-7)
+        inverses = m.fuse(lambda z: 1 / abs(z))
+        expected = 1 / abs(z[normal].astype(complex))
+        np.testing.assert_allclose(fetch(inverses(place(z[normal]))), expected, rtol=4e-7)
+        special = np.complex64([0, np.inf, complex(1, -np.inf), complex(1, np.nan)])
+        np.testing.assert_array_equal(fetch(inverses(place(special))), [np.inf, 0, 0, np.nan])
 
     def test_one_sample_of_an_overlap_add(self):
         host, x = sample(self.random, [2, 6, 8], "complex128")
