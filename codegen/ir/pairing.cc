@@ -12,7 +12,6 @@ module;
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 
 module morpho.codegen.ir.pairing;
@@ -76,6 +75,7 @@ class Pairer {
         matches[found->first] = {now_, std::move(found->second)};
       } else {
         AppendAlone();
+        CrossBlocks();
       }
     }
     return std::move(paired_);
@@ -166,7 +166,7 @@ class Pairer {
     for (Value later = now_ + 1;
          later < facts_[now_].first_use && tried < kReach; ++later) {
       const Instruction& instruction = code_[later];
-      if (instruction.type == Type::kNone) break;
+      if (instruction.type == Type::kNone || OpensBlock(instruction.op)) break;
       if (!IsArithmetic(instruction) || taken.contains(later)) continue;
       const std::optional<Match> match = MatchOf(now_, later);
       if (match && (tried == 0 || match->together > 0))
@@ -263,8 +263,20 @@ class Pairer {
     paired_.push_back(instruction);
   }
 
+  // The pairs that a block makes of earlier values are not seen outside it.
+  void CrossBlocks() {
+    if (ClosesBlock(code_[now_].op)) {
+      std::ranges::copy(outside_.back(), facts_.begin());
+      outside_.pop_back();
+    }
+    if (OpensBlock(code_[now_].op))
+      outside_.emplace_back(facts_.begin(), facts_.begin() + now_);
+  }
+
   const std::vector<Instruction>& code_;
   std::vector<Facts> facts_;
+  // As they were where each open block began.
+  std::vector<std::vector<Facts>> outside_;
   std::vector<Instruction> paired_;
   Value now_ = 0;
 };
@@ -272,10 +284,7 @@ class Pairer {
 }  // namespace
 
 Program Paired(Program program) {
-  assert(program.real == Type::kFloat &&
-         absl::c_none_of(program.instructions, [](const Instruction& each) {
-           return OpensBlock(each.op);
-         }));
+  assert(program.real == Type::kFloat);
   program.instructions = Pairer(program.instructions).Run();
   return Pruned(std::move(program));
 }

@@ -12,7 +12,7 @@ import morpho.codegen.ir;
 
 export namespace morpho::codegen {
 
-// `program`, which is in single precision and has no blocks, with neighbouring
+// `program`, which is in single precision, with neighbouring
 // operations made one wherever that needs no moves between registers.
 Program Paired(Program program);
 

@@ -11,6 +11,7 @@ import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.pairing;
 import morpho.codegen.ir.prefetching;
+import morpho.codegen.ir.verifier;
 import morpho.codegen.ir.widening;
 import morpho.plan.problem;
 
@@ -89,6 +90,20 @@ TEST_F(RewriteTest, AnOperationIsNotPairedWithOneThatNeedsIt) {
   Store(At(kOutput, 8, 0), {sum, builder.Add(sum, b)});
   EXPECT_THAT(Arithmetic(Paired(Finish())),
               ElementsAre(Type::kFloat, Type::kFloat));
+}
+
+TEST_F(RewriteTest, APairThatABlockMakesIsNotUsedAfterIt) {
+  const Complex z = Load(At(kInput, 8, 0));
+  const auto store_times = [&](int factor) {
+    const Value number = builder.Real(factor);
+    Store(At(kOutput, 8, 0), {builder.Multiply(z.first, number),
+                              builder.Multiply(z.second, number)});
+  };
+  builder.Loop(builder.Group(), [&](Value) { store_times(2); });
+  store_times(3);
+  const Program program = Paired(Finish());
+  EXPECT_THAT(Arithmetic(program), ElementsAre(Type::kPair, Type::kPair));
+  EXPECT_TRUE(Verify(program).ok()) << Verify(program);
 }
 
 TEST_F(RewriteTest, NeighboursBecomeOneAccessOnlyWhereAligned) {
