@@ -36,8 +36,33 @@ constexpr int kArraysInCache = 4;
 // Lines this long are moved as well in any order.
 constexpr int64_t kLeastLoneElements = 512;
 
-Touch TouchOf(const Task& task, const Read& read, const Place& home) {
-  Touch touch = {home.buffer};
+// The elements that a line of `task` has of `read`, if they are neighbours in
+// `home` and the task has as many; otherwise 0.
+int64_t RunOf(const Graph& graph, const Task& task, const Read& read,
+              const Place& home) {
+  int64_t run = 1;
+  for (int axis = graph[read.node].rank() - 1; axis >= 0; --axis) {
+    const int64_t extent = graph[read.node].shape[axis];
+    if (extent == 1 ||
+        (read.sources[axis].exact &&
+         absl::c_linear_search(task.lines, read.sources[axis].axis)))
+      continue;
+    if (home.layout.strides[axis] != run) return 0;
+    run *= extent;
+  }
+  const Node& node = graph[task.node];
+  int64_t elements =
+      (task.transforms() ? graph.OperandOf(node) : node).elements();
+  for (const int axis : task.lines) elements /= node.shape[axis];
+  return run <= elements ? run : 0;
+}
+
+Touch TouchOf(const Graph& graph, const Task& task, const Read& read,
+              const Place& home) {
+  Touch touch = {.buffer = home.buffer,
+                 .place = home,
+                 .transforms = task.transforms(),
+                 .run = RunOf(graph, task, read, home)};
   for (const int axis : task.lines) {
     const auto own = absl::c_find(read.sources, Source{axis, true});
     touch.strides.push_back(
@@ -224,7 +249,8 @@ class Partitioner {
     for (int index = std::ssize(members) - 1; index >= 0; --index) {
       for (const Read& read : members[index]->reads) {
         if (const std::optional<Place>& home = schedule_.homes[read.node])
-          pass.touches.push_back(TouchOf(pass.tasks[index], read, *home));
+          pass.touches.push_back(
+              TouchOf(graph(), pass.tasks[index], read, *home));
       }
       if (pass.tasks[index].transforms())
         StoreIfReadLater(pass, index, members);

@@ -30,6 +30,22 @@ constexpr int kAllShapes = 1 << 12;
 // The columns of a stand-in that lie side by side.
 constexpr int64_t kMostColumns = 256;
 
+// The side on which `node` has reals, if it is a transform of an even number of
+// them along one axis whose spectrum is cropped.
+std::optional<Side> RealSideIfCropped(const Graph& graph, const Node& node) {
+  const plan::Kind kind = node.transform.kind;
+  const TransformedAxis& only = node.transform.axes.front();
+  const bool forward = kind == plan::Kind::kRealToComplex;
+  const Side spectrum = forward ? Side::kOutput : Side::kInput;
+  if ((!forward && kind != plan::Kind::kComplexToReal) ||
+      node.transform.axes.size() > 1 || only.basis != plan::Basis::kFourier ||
+      only.length % 2 == 1 || only.first[spectrum] != 0 ||
+      (forward ? node : graph.OperandOf(node)).shape[only.axis] >
+          only.length / 2)
+    return std::nullopt;
+  return forward ? Side::kInput : Side::kOutput;
+}
+
 // Nothing if the planner would leave an axis out.
 std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
                                        plan::Scalar precision, int64_t lines,
@@ -71,13 +87,16 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
 
 std::vector<int64_t> DealOf(const plan::Kernel& kernel, Side side) {
   const plan::Step& step = kernel.StepOn(side);
-  std::vector<int64_t> deal = {kernel.Count(step.held)};
+  std::vector<int64_t> deal = {kernel.Count(step.held),
+                               kernel.accesses[side].encoding.real_pair};
   for (const int digit : step.threaded)
     deal.push_back(digit == plan::kLinesDigit ? 0 : kernel.digits[digit].size);
   return deal;
 }
 
-Options Search(const plan::Problem& problem, const plan::Target& target) {
+// `problem` is complex if it has a `real` side.
+Options Search(const plan::Problem& problem, std::optional<Side> real,
+               const plan::Target& target) {
   const plan::Candidates trees = plan::CandidatesFor(problem, target);
   const auto tree = absl::c_find_if(trees, [](const plan::Candidate& each) {
     return plan::Leaves(each.root).size() == 1;
@@ -89,6 +108,14 @@ Options Search(const plan::Problem& problem, const plan::Target& target) {
            {assign::CallerPlacement(problem, tree->root, Side::kInput).layout,
             assign::CallerPlacement(problem, tree->root, Side::kOutput).layout},
        .batch = problem.batch.length}};
+  if (real) {
+    plan::Layout& layout = options.route.layouts[*real];
+    layout.encoding.format = plan::Format::kReal;
+    layout.distance /= 2;
+    for (int64_t& stride : layout.strides) stride /= 2;
+  }
+  if (real == Side::kOutput)
+    options.route.pass.pieces.front().real_step = plan::RealStep::kWeigh;
   // Fewer columns would use only a part of each sector.
   const int64_t least_lines =
       std::ssize(problem.dimensions) > problem.rank
@@ -108,6 +135,8 @@ Options Search(const plan::Problem& problem, const plan::Target& target) {
     } else {
       const plan::Kernel kernel =
           plan::Lower(options.route, option.shape.outline);
+      // With two exchanges of twice the elements, it moves more than tangling.
+      if (real && kernel.steps.size() > 2) continue;
       option.deals = {DealOf(kernel, Side::kInput),
                       DealOf(kernel, Side::kOutput)};
     }
@@ -147,15 +176,23 @@ plan::Target ForGraphs(plan::Target target) {
 std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                                          plan::Scalar precision, int64_t lines,
                                          bool columns,
-                                         const plan::Target& target) {
+                                         const plan::Target& target,
+                                         bool through_complex) {
+  Node planned = node;
+  std::optional<Side> real;
+  if (through_complex) {
+    real = RealSideIfCropped(graph, node);
+    planned.transform.kind = plan::Kind::kComplex;
+  }
   const std::optional<plan::Problem> problem =
-      ProblemOf(graph, node, precision, lines, columns);
-  if (!problem) return std::make_shared<Options>();
-  static absl::NoDestructor<
-      Recent<std::tuple<plan::Problem, plan::Target>, Options>>
+      ProblemOf(graph, planned, precision, lines, columns);
+  if (!problem || (through_complex && !real))
+    return std::make_shared<Options>();
+  static absl::NoDestructor<Recent<
+      std::tuple<plan::Problem, std::optional<Side>, plan::Target>, Options>>
       known(kRememberedRoutes);
-  return known->Get({*problem, target},
-                    [&] { return Search(*problem, ForGraphs(target)); });
+  return known->Get({*problem, real, target},
+                    [&] { return Search(*problem, real, ForGraphs(target)); });
 }
 
 }  // namespace morpho::graph

@@ -86,6 +86,31 @@ bool Pass::Overlays(int task) const {
   return LastReader(task) <= next - tasks.begin();
 }
 
+int Pass::FamilyOf(int task) const {
+  std::vector<int> families(tasks.size());
+  absl::c_iota(families, 0);
+  for (size_t reader = 0; reader < families.size(); ++reader) {
+    for (const int read : tasks[reader].reads) {
+      const auto [first, other] =
+          std::minmax({families[read], families[reader]});
+      absl::c_replace(families, other, first);
+    }
+  }
+  return families[task];
+}
+
+std::vector<std::vector<int>> Pass::Strands() const {
+  const bool apart = transforms() && slice_axes == 0 &&
+                     absl::c_all_of(tasks, [](const Task& task) {
+                       return task.kind <= Task::Kind::kStore;
+                     });
+  std::vector<std::vector<int>> strands(tasks.size());
+  for (int task = 0; task < std::ssize(tasks); ++task)
+    strands[apart ? FamilyOf(task) : 0].push_back(task);
+  std::erase(strands, std::vector<int>());
+  return strands;
+}
+
 std::vector<int> LocalAxes(const Graph& graph, const Task& task) {
   std::vector<int> axes;
   for (int axis = 0; axis < graph[task.node].rank(); ++axis) {

@@ -39,6 +39,10 @@ struct Place {
   // In elements.
   int64_t offset = 0;
   Layout layout = {};
+  // For a temporary: the elements of each row, and those after them that hold
+  // nothing.
+  int64_t row = 0;
+  int64_t padding = 0;
 };
 
 // One part of a pass's work on a tile.
@@ -98,6 +102,11 @@ struct Touch {
   std::vector<int64_t> strides = {};
   // Whether what it moves should leave the cache first.
   bool streams = false;
+  // For a read: the array; whether a transform takes it; and if each line reads
+  // about a run of neighbours, how many.
+  Place place = {};
+  bool transforms = false;
+  int64_t run = 0;
 };
 
 // One trip through memory.
@@ -143,6 +152,12 @@ struct Pass {
   // Whether the result of `task` is done with before another transform needs
   // the LDS.
   bool Overlays(int task) const;
+  // The first of the tasks that hand elements to one another with `task`.
+  int FamilyOf(int task) const;
+  // The tasks of each kind of workgroup. Families that only transform and store
+  // each have their own, which leaves them more registers; but not in a sweep,
+  // where each workgroup costs more to begin.
+  std::vector<std::vector<int>> Strands() const;
 };
 
 // Successive passes that are one kernel, or one pass by itself.

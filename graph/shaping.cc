@@ -2,12 +2,14 @@ module;
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,9 @@ constexpr int kExpressionRegisters = 8;
 constexpr int kLoopRegisters = 16;
 constexpr int kMapRegisters = 64;
 constexpr int kMostSumBytes = 128;
+// A workgroup that has a unit to itself leaves it idle while it loads, unless
+// it has this many threads.
+constexpr int kLeastLoneThreads = 512;
 constexpr int kAlignment = 16;
 // What going through LDS multiplies the time of a transform by. It is high, as
 // the model does not see that waves then wait at more barriers.
@@ -48,6 +53,11 @@ plan::Transfer Shrunk(plan::Transfer transfer, double share) {
   return transfer;
 }
 
+// An option, and the route that it is one of.
+struct Choice : Option {
+  const plan::Route* route = nullptr;
+};
+
 class Shaper {
  public:
   Shaper(const Schedule& schedule, const Pass& pass, const plan::Target& target)
@@ -55,49 +65,67 @@ class Shaper {
     int64_t lines = pass.chunks;
     for (const LineAxis& axis : pass.axes)
       lines *= axis.summed ? 1 : axis.extent;
-    for (const Task& task : pass.tasks)
-      options_.push_back(
-          task.transforms()
-              ? OptionsOf(schedule.graph, schedule.graph[task.node],
-                          schedule.precision, lines, pass.columns, target)
-              : nullptr);
+    for (const Task& task : pass.tasks) {
+      Ways& ways = ways_.emplace_back();
+      if (!task.transforms()) continue;
+      for (const bool through_complex : {false, true})
+        ways.push_back(OptionsOf(schedule.graph, schedule.graph[task.node],
+                                 schedule.precision, lines, pass.columns,
+                                 target, through_complex));
+    }
+    largest_ = static_cast<int>(
+        std::ranges::max_element(ways_, {}, ElementsOf) - ways_.begin());
   }
 
   // Calls `visit` with each shaping, until it returns false.
   void ForEach(absl::FunctionRef<bool(Shaping)> visit) const {
-    const Options* largest = nullptr;
-    const auto size = [](const Options& options) {
-      int64_t elements = 1;
-      for (const plan::Piece& piece : options.route.pass.pieces)
-        elements *= piece.length();
-      return elements;
-    };
-    for (const auto& options : options_) {
-      if (options == nullptr) continue;
-      if (options->all.empty()) return;
-      if (largest == nullptr || size(*options) > size(*largest))
-        largest = options.get();
-    }
-    std::set<std::pair<int64_t, int>> tried;
-    for (const Option& option : largest->all) {
-      if (!tried.emplace(option.shape.lines, option.shape.counts.threads)
-               .second)
-        continue;
-      std::optional<Shaping> shaping = Like(option.shape);
-      if (shaping && !visit(*std::move(shaping))) return;
+    if (absl::c_any_of(ways_, [](const Ways& ways) {
+          return !ways.empty() && ways.front()->all.empty();
+        }))
+      return;
+    std::set<Kind> tried;
+    for (const auto& options : ways_[largest_]) {
+      for (const Option& option : options->all) {
+        if (!tried.insert(KindOf(option, largest_)).second) continue;
+        std::optional<Shaping> shaping = Like(option);
+        if (shaping && !visit(*std::move(shaping))) return;
+      }
     }
   }
 
  private:
+  // The routes that a task could take; none if it does not transform.
+  using Ways = std::vector<std::shared_ptr<const Options>>;
+  using Chosen = std::span<const std::optional<Choice>>;
+
+  // The lines, the threads, and how results are dealt if that matters.
+  using Kind = std::tuple<int64_t, int, std::vector<int64_t>>;
+
+  static int64_t ElementsOf(const Ways& ways) {
+    if (ways.empty()) return 0;
+    int64_t elements = 1;
+    for (const plan::Piece& piece : ways.front()->route.pass.pieces)
+      elements *= piece.length();
+    return elements;
+  }
+
+  // The best option for a transform may not be the best for those that read it.
+  // So each way to deal its results is tried, for the largest and its twins.
+  Kind KindOf(const Option& option, int index) const {
+    const bool matters = ways_[index].front() == ways_[largest_].front() &&
+                         pass_.tasks[index].reads.empty() &&
+                         FeedsTransform(largest_);
+    return {option.shape.lines, option.shape.counts.threads,
+            matters ? option.deals.output : std::vector<int64_t>()};
+  }
+
   // `counts` of task `index`, beside `waiting` registers of other results.
   plan::Counts Within(plan::Counts counts, int index, int64_t waiting) const {
     if (!pass_.tasks[index].reads.empty()) counts.transfers.input = {};
     if (FeedsTransform(index)) counts.transfers.output = {};
     counts.pressure.kept += waiting;
     counts.registers += waiting;
-    if (absl::c_count_if(options_, [](const auto& options) {
-          return options != nullptr;
-        }) > 1)
+    if (absl::c_count_if(pass_.tasks, std::mem_fn(&Task::transforms)) > 1)
       counts.registers += kExpressionRegisters;
     if (pass_.Count(true) > 1) counts.registers += kLoopRegisters;
     return counts;
@@ -114,8 +142,7 @@ class Shaper {
                           4 * shaping.threads);
   }
 
-  static double Detour(const Task& task, const Option& option,
-                       std::span<const std::optional<Option>> chosen) {
+  static double Detour(const Task& task, const Option& option, Chosen chosen) {
     double factor = 1;
     for (const int read : task.reads)
       factor += chosen[read].value().deals.output == option.deals.input
@@ -124,22 +151,20 @@ class Shaper {
     return factor;
   }
 
-  // The best option for task `index` with the lines and the threads of `model`,
-  // after those `chosen`.
-  std::optional<Option> Choose(
-      int index, const plan::Shape& model, int64_t waiting,
-      std::span<const std::optional<Option>> chosen) const {
+  // The best option for task `index` of the same kind as `model`, after those
+  // `chosen`.
+  std::optional<Choice> Choose(int index, const Option& model, int64_t waiting,
+                               Chosen chosen) const {
     const Task& task = pass_.tasks[index];
-    const Options& options = *options_[index];
-    std::optional<Option> best;
+    std::optional<Choice> best;
     double least = std::numeric_limits<double>::infinity();
-    const auto consider = [&](const Option& option) {
+    const auto consider = [&](const Option& option, const plan::Route& route) {
       const plan::Counts counts = Within(option.shape.counts, index, waiting);
       const auto& copies = option.shape.outline.copies;
       double cycles = plan::Cycles(counts, target_);
-      // A workgroup that has a unit to itself leaves it idle while it loads.
       if (waiting > 0 && (plan::MaySpill(counts, target_) ||
-                          plan::Occupancy(counts, target_) < 2))
+                          (plan::Occupancy(counts, target_) < 2 &&
+                           counts.threads < kLeastLoneThreads)))
         return;
       cycles *= Detour(task, option, chosen);
       if ((copies.input && !task.reads.empty()) ||
@@ -147,18 +172,21 @@ class Shaper {
         cycles *= kDetour;
       if (cycles >= least) return;
       least = cycles;
-      best = option;
+      best = {option, &route};
     };
-    for (const Option& option : options.all) {
-      if (option.shape.lines == model.lines &&
-          option.shape.counts.threads == model.counts.threads)
-        consider(option);
+    for (const auto& options : ways_[index]) {
+      for (const Option& option : options->all) {
+        if (KindOf(option, index) == KindOf(model, index))
+          consider(option, options->route);
+      }
     }
     if (!best) {
+      const Options& options = *ways_[index].front();
       Option forced = options.all.front();
-      forced.shape = plan::Resized(forced.shape, options.route, model.lines,
-                                   model.counts.threads, target_);
-      consider(forced);
+      forced.shape =
+          plan::Resized(forced.shape, options.route, model.shape.lines,
+                        model.shape.counts.threads, target_);
+      consider(forced, options.route);
     }
     if (best) best->shape.counts = Within(best->shape.counts, index, waiting);
     return best;
@@ -166,8 +194,7 @@ class Shaper {
 
   // The LDS of the pass. Results that might stay in registers do, if it
   // `hopes`.
-  int64_t LdsBytes(std::span<const std::optional<Option>> chosen,
-                   const Shaping& shaping, bool hopes) const {
+  int64_t LdsBytes(Chosen chosen, const Shaping& shaping, bool hopes) const {
     int64_t shared = 0;
     int64_t own = 0;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
@@ -177,6 +204,8 @@ class Shaper {
             shared, shaping.threads * 2 * plan::Bytes(schedule_.precision));
       if (task.kind == Task::Kind::kOverlap)
         own += RingBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
+      if (task.kind == Task::Kind::kAccumulate && shaping.sums == Room::kLds)
+        own += HeldBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
       if (!task.transforms()) continue;
       const Option& option = chosen[index].value();
       shared = std::max(shared, option.shape.counts.lds_bytes);
@@ -205,9 +234,27 @@ class Shaper {
     return shared + own;
   }
 
-  std::optional<Shaping> Like(const plan::Shape& model) const {
-    Shaping shaping = {model.lines, model.counts.threads};
-    std::vector<std::optional<Option>> chosen(pass_.tasks.size());
+  // Of the same kind as `model`, with the best room for its sums.
+  std::optional<Shaping> Like(const Option& model) const {
+    int64_t sum_bytes = 0;
+    for (const Task& task : pass_.tasks) {
+      if (task.kind == Task::Kind::kAccumulate)
+        sum_bytes = std::max(sum_bytes, HeldBytes(schedule_, pass_, task, 1) *
+                                            model.shape.lines);
+    }
+    for (const Room sums : {Room::kRegisters, Room::kLds, Room::kMemory}) {
+      if (sums == Room::kRegisters &&
+          sum_bytes > kMostSumBytes * model.shape.counts.threads)
+        continue;
+      std::optional<Shaping> shaping = Like(model, sums);
+      if (shaping || sum_bytes == 0) return shaping;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Shaping> Like(const Option& model, Room sums) const {
+    Shaping shaping = {model.shape.lines, model.shape.counts.threads, sums};
+    std::vector<std::optional<Choice>> chosen(pass_.tasks.size());
     int64_t largest = 1;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
       const Task& task = pass_.tasks[index];
@@ -226,20 +273,28 @@ class Shaper {
       for (int other = 0; other < std::ssize(pass_.tasks); ++other) {
         if ((other < index && pass_.LastReader(other) > index) ||
             (pass_.tasks[other].kind == Task::Kind::kAccumulate &&
-             SumsInRegisters(schedule_, pass_, pass_.tasks[other], shaping)))
+             sums == Room::kRegisters))
           waiting += RegistersOf(pass_.tasks[other], shaping);
       }
       chosen[index] = Choose(index, model, waiting, chosen);
       if (!chosen[index]) return std::nullopt;
       shaping.detours.push_back(Detour(task, chosen[index].value(), chosen));
-      shaping.routes.push_back(options_[index]->route);
+      shaping.routes.push_back(*chosen[index].value().route);
       shaping.shapes.push_back(chosen[index].value().shape);
       shaping.registers =
           std::max(shaping.registers, shaping.shapes.back().counts.registers);
     }
     shaping.lds_bytes = LdsBytes(chosen, shaping, /*hopes=*/true);
-    shaping.sure =
-        LdsBytes(chosen, shaping, /*hopes=*/false) <= target_.group_lds_bytes;
+    const int64_t most_bytes = LdsBytes(chosen, shaping, /*hopes=*/false);
+    shaping.sure = most_bytes <= target_.group_lds_bytes;
+    shaping.spare_lds_bytes = std::max<int64_t>(
+        0, std::min<int64_t>(
+               target_.group_lds_bytes -
+                   (shaping.sure ? most_bytes : shaping.lds_bytes),
+               target_.unit_lds_bytes /
+                       OccupancyOf(shaping, shaping.lds_bytes, target_) -
+                   target_.reserved_lds_bytes - shaping.lds_bytes) -
+               plan::kRelayLdsBytes);
     // Overlapping frames, and results that shrink, move less than a plan would.
     double bytes = 0;
     for (const plan::Shape& shape : shaping.shapes)
@@ -253,7 +308,7 @@ class Shaper {
       plan::Counts& counts = shaping.counts.emplace_back(shape.counts);
       for (const plan::Side side : plan::kSides)
         counts.transfers[side] = Shrunk(counts.transfers[side], share);
-      counts.groups = model.counts.groups;
+      counts.groups = model.shape.counts.groups;
     }
     shaping.cycles =
         CyclesOf(shaping, shaping.registers, shaping.lds_bytes, target_);
@@ -264,8 +319,9 @@ class Shaper {
   const Schedule& schedule_;
   const Pass& pass_;
   const plan::Target target_;
-  // Null for a task that does not transform.
-  std::vector<std::shared_ptr<const Options>> options_;
+  std::vector<Ways> ways_;
+  // The first transform with the most elements.
+  int largest_ = 0;
 };
 
 }  // namespace
@@ -284,12 +340,6 @@ int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
       kAlignment);
 }
 
-bool SumsInRegisters(const Schedule& schedule, const Pass& pass,
-                     const Task& task, const Shaping& shaping) {
-  return HeldBytes(schedule, pass, task, 1) * shaping.lines <=
-         kMostSumBytes * shaping.threads;
-}
-
 int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines) {
   const Node& overlap = schedule.graph[task.overlap];
@@ -306,6 +356,14 @@ bool CanShape(const Schedule& schedule, const Pass& pass,
       return !sure;
     });
   return sure;
+}
+
+int OccupancyOf(const Shaping& shaping, int64_t lds_bytes,
+                const plan::Target& target) {
+  return std::max(1, plan::Occupancy({.threads = shaping.threads,
+                                      .registers = shaping.registers,
+                                      .lds_bytes = lds_bytes},
+                                     target));
 }
 
 double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
@@ -341,11 +399,11 @@ std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,
   for (const plan::Shape& shape : shaping.shapes) {
     // An exchange may not grow into the room that results need.
     plan::Target tight = ForGraphs(target);
-    if (shaping.shapes.size() > 1 ||
-        shaping.lds_bytes > target.group_lds_bytes / 2)
-      tight.group_lds_bytes = static_cast<int>(shape.counts.lds_bytes);
-    kernels.push_back(
-        plan::MakeKernel(shaping.routes[kernels.size()], shape, tight));
+    tight.group_lds_bytes =
+        static_cast<int>(shape.counts.lds_bytes + shaping.spare_lds_bytes);
+    plan::Route route = shaping.routes[kernels.size()];
+    route.twiddles_first = true;
+    kernels.push_back(plan::MakeKernel(route, shape, tight));
   }
   return kernels;
 }

@@ -12,10 +12,14 @@ export import morpho.graph.schedule;
 
 export namespace morpho::graph {
 
+// Where sums wait for their next terms, the best first.
+enum class Room { kRegisters, kLds, kMemory };
+
 // The kernel of a pass.
 struct Shaping {
   int64_t lines = 1;
   int threads = 1;
+  Room sums = Room::kRegisters;
   // For each task that transforms.
   std::vector<plan::Route> routes = {};
   std::vector<plan::Shape> shapes = {};
@@ -27,6 +31,8 @@ struct Shaping {
   int64_t lds_bytes = 0;
   // Whether it fits even if no result stays in registers that could.
   bool sure = true;
+  // What its exchanges may grow by, at no cost to that or to its occupancy.
+  int64_t spare_lds_bytes = 0;
   double cycles = 0;
 };
 
@@ -36,11 +42,6 @@ int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines);
 int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines);
 
-// Whether the threads have room for the sums of `task`, which accumulates.
-// Otherwise each turn adds to what the last one stored.
-bool SumsInRegisters(const Schedule& schedule, const Pass& pass,
-                     const Task& task, const Shaping& shaping);
-
 // The LDS for the running sums of a task that overlaps and adds.
 int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines);
@@ -48,6 +49,10 @@ int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
 // Whether `pass` has a shaping that is sure to fit, or any if it `hopes`.
 bool CanShape(const Schedule& schedule, const Pass& pass,
               const plan::Target& target, bool hopes);
+
+// How many of its workgroups share a unit, if each has `lds_bytes`; at least 1.
+int OccupancyOf(const Shaping& shaping, int64_t lds_bytes,
+                const plan::Target& target);
 
 // The time of `shaping` in a kernel that has so many `registers` and
 // `lds_bytes`.

@@ -25,6 +25,7 @@ namespace {
 
 // All of them share a kernel's parameters.
 constexpr int kMostPasses = 4;
+constexpr int kMostRegisters = 128;
 // The share of a byte's time that is saved by keeping it in the cache. A
 // pipeline's slabs are larger than a relay's, so fewer of their bytes stay.
 constexpr double kRelaySaving = 0.25;
@@ -103,9 +104,9 @@ class Joiner {
         !assign::SpaceOut(largest / sweep_.slices, target_, sweep_) || !Pays())
       return std::nullopt;
     for (size_t index = 0; index < passes_.size(); ++index) Slice(index);
-    for (const int buffer : handed_on_) {
-      if (CanBeRing(buffer)) MakeRing(buffer);
-    }
+    std::erase_if(handed_on_, [&](int buffer) { return !CanBeRing(buffer); });
+    for (Pass& pass : passes_) TryInPlace(pass);
+    for (const int buffer : handed_on_) MakeRing(buffer);
     sweep_.counters = std::ssize(schedule_.buffers);
     schedule_.buffers.push_back({.end = assign::CounterBytes(sweep_)});
     return sweep_;
@@ -135,6 +136,10 @@ class Joiner {
     const std::vector<JointShaping> shapings =
         JointShapingsOf(schedule_, passes_, target_);
     if (shapings.empty()) return false;
+    // Such a pass would leave the others too few waves to keep memory busy.
+    for (const Shaping& shaping : shapings.front().passes) {
+      if (shaping.registers > kMostRegisters) return false;
+    }
     double bytes = 0;
     for (const Pass& pass : passes_) bytes += pass.bytes;
     double cached = 0;
@@ -199,6 +204,46 @@ class Joiner {
            absl::c_all_of(axes_, [&](const SliceAxis& axis) {
              return axis.strides.at(buffer) > 1;
            });
+  }
+
+  // Whether the one store of `pass` may overwrite `buffer`: each line is read
+  // whole before it is written, where it was, and no later pass reads it.
+  bool CanOverwrite(const Pass& pass, int buffer) const {
+    const Place& result = pass.tasks.back().place;
+    const std::vector<int64_t>& strides = pass.touches.back().strides;
+    const auto reads = [&](const Pass& later) {
+      return std::ranges::count(later.touches, buffer, &Touch::buffer) > 0;
+    };
+    return handed_on_.contains(buffer) &&
+           schedule_.buffers[buffer].end ==
+               schedule_.buffers[result.buffer].end &&
+           absl::c_none_of(passes_.subspan(&pass - passes_.data() + 1),
+                           reads) &&
+           absl::c_all_of(pass.touches, [&](const Touch& touch) {
+             return touch.buffer != buffer ||
+                    (touch.transforms && touch.strides == strides &&
+                     touch.place.layout == result.layout);
+           });
+  }
+
+  // The smaller the rings are, the less of them the cache writes back.
+  void TryInPlace(Pass& pass) {
+    const int result = pass.tasks.back().place.buffer;
+    const auto source = absl::c_find_if(pass.touches, [&](const Touch& touch) {
+      return CanOverwrite(pass, touch.buffer);
+    });
+    if (!handed_on_.contains(result) || source == pass.touches.end() ||
+        PlacesIn(result).size() > 2 ||
+        std::ranges::count(pass.touches, true, &Touch::writes) > 1)
+      return;
+    const int buffer = source->buffer;
+    for (Place* place : PlacesIn(result)) place->buffer = buffer;
+    for (Pass& each : passes_) {
+      for (Touch& touch : each.touches) {
+        if (touch.buffer == result) touch.buffer = buffer;
+      }
+    }
+    handed_on_.erase(result);
   }
 
   // A slot is the temporary without the axes of the slices.

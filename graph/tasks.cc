@@ -278,8 +278,11 @@ Place AddTemporary(Schedule& schedule, Shape shape, bool complex) {
                  0,
                  {schedule.precision, complex}};
   const int bytes = place.layout.element_bytes();
-  if (!shape.empty() && shape.back() < plan::Product(shape))
-    shape.back() = PaddedExtent(shape.back(), bytes);
+  if (!shape.empty() && shape.back() < plan::Product(shape)) {
+    place.row = shape.back();
+    shape.back() = PaddedExtent(place.row, bytes);
+    place.padding = shape.back() - place.row;
+  }
   place.layout.strides = plan::PackedStrides(shape);
   schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
   return place;

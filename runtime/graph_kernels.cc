@@ -127,14 +127,15 @@ absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
           const std::shared_ptr<const Binary> binary,
           CompileAndHold(codegen::Print({&entry, 1}), target.name));
       kernel.binary = binary;
-      const int scratch = ResourcesOf(*binary, 0, target.name)
-                              .value_or(Resources())
-                              .scratch_bytes;
+      const auto [registers, scratch] =
+          ResourcesOf(*binary, 0, target.name).value_or(Resources());
       if (scratch <= (target.shuns_scratch ? 0 : kHarmlessScratchBytes))
         return kernel;
-      if (best && scratch >= least_scratch) continue;
-      best = kernel;
-      least_scratch = scratch;
+      if (!best || scratch < least_scratch) {
+        best = kernel;
+        least_scratch = scratch;
+      }
+      if (registers >= target.thread_registers) break;
     }
     if (compiled >= kMostCompiles) break;
   }

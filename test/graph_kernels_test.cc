@@ -1,5 +1,6 @@
 // What the kernels of graphs look like: for AMD's chips, and for a new batch.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <set>
@@ -7,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.codegen;
@@ -25,6 +27,8 @@ namespace {
 using graph::Op;
 using plan::Kind;
 using plan::Scalar;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 // Builds a graph that is known to be valid.
 struct Job {
@@ -101,12 +105,13 @@ graph::Graph Synthesis(int64_t batch) {
   return job.Ending(graph::OverlapAdd(job.graph, frames, 2, 128).value());
 }
 
+template <int length>
 graph::Graph ConvolutionGradients(int64_t batch) {
   Job job = {Scalar::kBFloat16};
   const std::vector<int> axes = {2};
-  const int signal = job.Input({8, batch, 2048}, false);
+  const int signal = job.Input({8, batch, length}, false);
   const int result = graph::AddConvolution(job.graph, signal,
-                                           job.Input({1, batch, 2048}, false),
+                                           job.Input({1, batch, length}, false),
                                            axes, graph::Mode::kCausal, false)
                          .value();
   return graph::AdjointOf(job.Ending(result),
@@ -124,8 +129,35 @@ graph::Graph Energy(int64_t batch) {
           .value());
 }
 
-constexpr graph::Graph (*kJobs[])(int64_t) = {
-    SplitStep, Correlation, Bands, Synthesis, ConvolutionGradients, Energy};
+// The product of two fields, each of 43 modes on 128 points.
+graph::Graph Dealiased(int64_t batch) {
+  Job job;
+  const graph::Shape grid = {batch, 64, 128};
+  const graph::Shape modes = {batch, 64, 43};
+  const auto transform = [&](int x, Kind kind, const graph::Shape& result) {
+    return graph::AddTransform(job.graph, x,
+                               {.kind = kind,
+                                .shape = grid,
+                                .axes = {2},
+                                .stored_shapes = {job.graph[x].shape, result}},
+                               kind == Kind::kComplexToReal, 1)
+        .value();
+  };
+  const auto field = [&] {
+    return transform(job.Input(modes, true), Kind::kComplexToReal, grid);
+  };
+  return job.Ending(transform(job.Do(Op::kMultiply, {field(), field()}),
+                              Kind::kRealToComplex, modes));
+}
+
+constexpr graph::Graph (*kJobs[])(int64_t) = {SplitStep,
+                                              Correlation,
+                                              Bands,
+                                              Synthesis,
+                                              ConvolutionGradients<2048>,
+                                              ConvolutionGradients<8192>,
+                                              Energy,
+                                              Dealiased};
 
 void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
                    bool compiles,
@@ -139,6 +171,13 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
             .value();
     visit(codegen::Print({&chosen.entry, 1}));
   }
+}
+
+std::string SourceOf(const graph::Graph& graph, const char* target) {
+  std::string all;
+  ForEachKernel(graph, plan::FindTarget(target).value(), /*compiles=*/false,
+                [&](const std::string& source) { all += source; });
+  return all;
 }
 
 TEST(GraphKernels, NeedNoScratchMemoryOnAmd) {
@@ -159,17 +198,38 @@ TEST(GraphKernels, NeedNoScratchMemoryOnAmd) {
 }
 
 TEST(GraphKernels, AreTheSameForANewBatch) {
-  const plan::Target target = plan::FindTarget("gfx942").value();
-  for (const auto& job : kJobs) {
-    std::set<std::string> sets;
-    for (int64_t batch = 300; batch < 500; batch += 13) {
-      std::string all;
-      ForEachKernel(job(batch), target, /*compiles=*/false,
-                    [&](const std::string& source) { all += source; });
-      sets.insert(all);
+  for (const char* name : {"gfx942", "sm_90"}) {
+    for (const auto& job : kJobs) {
+      std::set<std::string> sets;
+      for (int64_t batch = 380; batch < 500; batch += 9)
+        sets.insert(SourceOf(job(batch), name));
+      EXPECT_EQ(sets.size(), 1) << name << ", job " << &job - kJobs;
     }
-    EXPECT_EQ(sets.size(), 1) << "job " << &job - kJobs;
   }
+}
+
+TEST(GraphKernels, PackTheirArithmeticInLoopsToo) {
+  EXPECT_THAT(SourceOf(Synthesis(512), "gfx942"), HasSubstr("Pair v"));
+}
+
+TEST(GraphKernels, LookAheadOnlyWithAnInstructionAndMuchData) {
+  const auto looks_ahead = HasSubstr("Prefetch(table");
+  EXPECT_THAT(SourceOf(ConvolutionGradients<8192>(512), "sm_90"), looks_ahead);
+  EXPECT_THAT(SourceOf(ConvolutionGradients<8192>(2), "sm_90"),
+              Not(looks_ahead));
+  EXPECT_THAT(SourceOf(ConvolutionGradients<8192>(512), "gfx942"),
+              Not(looks_ahead));
+}
+
+TEST(GraphKernels, TransformInPlaceWithinASweep) {
+  const graph::Schedule schedule =
+      runtime::ScheduleFor(Correlation(512), plan::FindTarget("sm_90").value())
+          .value();
+  ASSERT_EQ(schedule.sweeps.size(), 1);
+  const graph::Pass& middle = schedule.passes.at(1);
+  EXPECT_EQ(std::ranges::count(middle.touches, middle.tasks.back().place.buffer,
+                               &graph::Touch::buffer),
+            2);
 }
 
 }  // namespace

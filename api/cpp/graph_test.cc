@@ -104,6 +104,28 @@ TEST(Graph, WritesOnlyItsOutputsAndItsWorkBuffer) {
   EXPECT_THAT(std::vector(work.end() - 2, work.end()), Each(kGuard));
 }
 
+// Memory would first have to read a sector that is written in part.
+TEST(Graph, WritesThePaddingOfItsTemporariesAsRowsAndAsColumns) {
+  constexpr float kGuard = -77;
+  const std::vector<std::complex<float>> ones(2 * 150 * 129, 1);
+  std::vector<std::complex<float>> output(ones.size());
+  for (const int axis : {1, 2}) {
+    Graph graph;
+    const Expression x =
+        graph.Input({2, 150, 129}).Transformed({.axes = {axis}});
+    graph.Output((x * 2).Transformed({.axes = {3 - axis}}));
+    const GraphPlan plan = GraphPlan::Create(graph).value();
+    ASSERT_EQ(plan.work_bytes(), 2 * 150 * 132 * sizeof(ones[0]));
+    std::vector<float> work(plan.work_bytes() / sizeof(float), kGuard);
+    ASSERT_EQ(
+        plan.Execute({ones.data()}, {output.data()}, {},
+                     {.work = work.data(), .work_bytes = plan.work_bytes()}),
+        absl::OkStatus());
+    EXPECT_NEAR(output[0].real(), 2 * 150 * 129, 0.1);
+    EXPECT_THAT(work, Each(testing::Ne(kGuard))) << axis;
+  }
+}
+
 TEST(Graph, AnErrorNamesItsOperationAndReachesThePlan) {
   Graph graph;
   const Expression x = graph.Input({3, 4});

@@ -4,6 +4,7 @@ module;
 #include <complex>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 module morpho.codegen.generate.butterfly;
@@ -162,6 +163,40 @@ std::vector<Complex> Butterfly(Builder& builder, std::vector<Complex> values,
   values = Forward(builder, values);
   if (backward) std::reverse(values.begin() + 1, values.end());
   return values;
+}
+
+// The even and the odd values are each such a transform, with w^2. Outputs k
+// and k + size / 2 are p = even + odd * w * w_size^k, and 2 even - p.
+std::vector<Complex> TwiddledButterfly(Builder& builder,
+                                       const std::vector<Complex>& values,
+                                       std::span<const Complex> powers) {
+  const int size = static_cast<int>(values.size());
+  if (size == 1) return values;
+  Values halves[2];
+  for (int j = 0; j < size; ++j) halves[j % 2].push_back(values[j]);
+  for (Values& half : halves)
+    half = TwiddledButterfly(builder, half, powers.subspan(1));
+  Values output(size);
+  for (int k = 0; k < size / 2; ++k) {
+    // A quarter turn costs nothing.
+    const bool turned = 4 * k >= size;
+    const std::complex<long double> fixed =
+        twiddle::Root(turned ? k - size / 4 : k, size);
+    const Complex root =
+        Multiply(builder, powers.front(),
+                 {builder.Real(fixed.real()), builder.Real(fixed.imag())});
+    const Complex even = halves[0][k];
+    const Complex odd = halves[1][k];
+    const Complex sum = MultiplyAdd(
+        builder,
+        turned ? Complex{odd.imaginary, builder.Negate(odd.real)} : odd, root,
+        even);
+    output[k] = sum;
+    output[k + size / 2] =
+        MultiplyAdd(builder, even, {builder.Real(2), builder.Real(0)},
+                    {builder.Negate(sum.real), builder.Negate(sum.imaginary)});
+  }
+  return output;
 }
 
 }  // namespace morpho::codegen

@@ -2,6 +2,7 @@
 
 module;
 
+#include <span>
 #include <vector>
 
 export module morpho.codegen.generate.butterfly;
@@ -30,5 +31,12 @@ Complex MultiplyAdd(Builder& builder, Complex a, Complex b, Complex c);
 // The discrete Fourier transform of `values`, in natural order and unscaled.
 std::vector<Complex> Butterfly(Builder& builder, std::vector<Complex> values,
                                bool backward);
+
+// The forward one of `values`[j] * w^j, for a power of two of them. `powers`[i]
+// is w^(2^i). It takes a fifth fewer instructions than the products and then
+// the butterfly would.
+std::vector<Complex> TwiddledButterfly(Builder& builder,
+                                       const std::vector<Complex>& values,
+                                       std::span<const Complex> powers);
 
 }  // namespace morpho::codegen

@@ -3,6 +3,9 @@ module;
 #include <array>
 #include <cstdint>
 #include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
 
 module morpho.codegen.generate.edges;
 
@@ -124,13 +127,30 @@ void Weigh(Tile& tile, const plan::EdgeAxis& axis,
            builder.Multiply(value.imaginary, second)};
 }
 
-void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor,
+// Whether the step is one butterfly, and perhaps its twiddle. A factor of all
+// its elements then costs less after it: the roots take it in, or else real
+// inputs stay real for longer. Plans are left as their model counts them.
+bool CanOwe(const Tile& tile) {
+  const std::vector<plan::Stage>& stages = tile.step().stages;
+  return tile.embedded() && tile.step().held.size() == 1 &&
+         absl::c_all_of(stages, [&](const plan::Stage& stage) {
+           const auto* twiddle = plan::As<plan::Twiddle>(stage);
+           return twiddle != nullptr
+                      ? !twiddle->backward && !twiddle->fuses &&
+                            twiddle->digit == tile.step().held.front()
+                      : plan::As<plan::Butterfly>(stage) != nullptr;
+         });
+}
+
+void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, bool owes,
            Element& element) {
+  Builder& builder = tile.builder();
   const plan::Twist& twist = axis.edge.twist;
-  element.value =
-      Multiply(tile.builder(), element.value,
-               tile.tables().Turn(twist.modulus, twist.step,
-                                  element.at[axis.index], twist.phase, factor));
+  const auto [root, constant] = tile.tables().Turn(
+      twist.modulus, twist.step, element.at[axis.index], twist.phase, factor);
+  if (owes) element.owed = root;
+  element.value = Multiply(builder, element.value,
+                           owes ? constant : Multiply(builder, root, constant));
 }
 
 }  // namespace
@@ -149,12 +169,13 @@ void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   if (edge.windowed) Weigh(tile, axis, positions, element.value);
   WeighEnds(tile, edge, positions, element.value);
   if (edge.alternates) Alternate(tile, positions, element.value);
-  Twist(tile, axis, /*factor=*/1, element);
+  Twist(tile, axis, /*factor=*/1,
+        edge.twist.step != 0 && !element.owed && CanOwe(tile), element);
 }
 
 void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
-  Twist(tile, axis, edge.doubles ? 2 : 1, element);
+  Twist(tile, axis, edge.doubles ? 2 : 1, /*owes=*/false, element);
   if (edge.doubles) element.value = Conjugate(tile.builder(), element.value);
   const std::array<EdgePosition, 2> positions =
       PositionsOf(tile, plan::Side::kOutput, axis, element.at);

@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <utility>
 #include <variant>
 
 #include "absl/algorithm/container.h"
@@ -79,7 +80,8 @@ void ApplyTo(Tile& tile, const plan::Twiddle& twiddle, Element& element) {
   const Complex root =
       absl::c_linear_search(tile.step().held, twiddle.digit)
           ? tile.tables().RootPower(twiddle.modulus, tile.SizeOf(twiddle.digit),
-                                    rest, digit.constant(), element.exists)
+                                    rest, digit.constant(), element.exists,
+                                    std::exchange(element.owed, {}))
           : tile.tables().Root(twiddle.modulus, 1,
                                tile.indexer().Multiply(digit, rest),
                                twiddle.modulus, element.exists);

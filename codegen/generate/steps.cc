@@ -2,6 +2,7 @@ module;
 
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <ranges>
 #include <utility>
 #include <variant>
@@ -66,7 +67,21 @@ void Apply(Tile& tile, const plan::ProductStage& product, Round& round) {
     codegen::Apply(tile, product, element);
 }
 
-void Apply(Tile& tile, const plan::Butterfly& butterfly, Round& round) {
+// The roots of `twiddle` at `at`, for the powers of two of its digit.
+std::vector<Complex> PowersOf(Tile& tile, const plan::Twiddle& twiddle,
+                              const Position& at) {
+  std::vector<Complex> powers;
+  const int64_t radix = tile.SizeOf(twiddle.digit);
+  for (int64_t power = 1; power < radix; power *= 2)
+    powers.push_back(tile.tables().RootPower(twiddle.modulus, radix,
+                                             at[twiddle.rest], power,
+                                             tile.builder().Boolean(true)));
+  return powers;
+}
+
+// `twiddle`, unless it is null, comes first.
+void Apply(Tile& tile, const plan::Butterfly& butterfly, Round& round,
+           const plan::Twiddle* twiddle = nullptr) {
   const int64_t radix = tile.SizeOf(butterfly.digit);
 
   const int64_t stride =
@@ -76,9 +91,30 @@ void Apply(Tile& tile, const plan::Butterfly& butterfly, Round& round) {
     std::vector<Complex> values(radix);
     for (int64_t index = 0; index < radix; ++index)
       values[index] = round.elements[first + index * stride].value;
-    values = Butterfly(tile.builder(), std::move(values), butterfly.backward);
+    values =
+        twiddle == nullptr
+            ? Butterfly(tile.builder(), std::move(values), butterfly.backward)
+            : TwiddledButterfly(
+                  tile.builder(), values,
+                  PowersOf(tile, *twiddle, round.elements[first].at));
     for (int64_t index = 0; index < radix; ++index)
       round.elements[first + index * stride].value = values[index];
+  }
+}
+
+void ApplyStages(Tile& tile, Round& round) {
+  const std::vector<plan::Stage>& stages = tile.step().stages;
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    const auto* twiddle = plan::As<plan::Twiddle>(*stage);
+    if (twiddle != nullptr && twiddle->fuses) {
+      Apply(tile, std::get<plan::Butterfly>(*++stage), round, twiddle);
+    } else {
+      std::visit([&](const auto& each) { Apply(tile, each, round); }, *stage);
+    }
+  }
+  for (Element& element : round.elements) {
+    if (const std::optional<Complex> owed = std::exchange(element.owed, {}))
+      element.value = Multiply(tile.builder(), element.value, *owed);
   }
 }
 
@@ -100,8 +136,7 @@ std::vector<Round> GenerateSteps(
     for (Round& round : rounds) {
       for (Element& element : round.elements)
         element.exists = tile.builder().Boolean(true);
-      for (const plan::Stage& stage : tile.step().stages)
-        std::visit([&](const auto& each) { Apply(tile, each, round); }, stage);
+      ApplyStages(tile, round);
     }
   }
   return rounds;

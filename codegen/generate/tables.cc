@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -66,18 +67,20 @@ Complex TableReader::Root(int64_t modulus, int64_t step, const Index& index,
 
 Complex TableReader::RootPower(int64_t modulus, int64_t radix,
                                const Index& index, int64_t power,
-                               Value condition) {
-  if (power == 0) return {builder_.Real(1), builder_.Real(0)};
+                               Value condition, std::optional<Complex> factor) {
+  if (power == 0)
+    return factor.value_or(Complex{builder_.Real(1), builder_.Real(0)});
   // Reading the powers of two and multiplying for the rest keeps both the reads
   // and the roundings to a logarithm of the radix.
   const auto top = static_cast<int64_t>(std::bit_floor<uint64_t>(power));
-  return Multiply(builder_,
-                  Root(modulus, top, index, modulus / radix, condition),
-                  RootPower(modulus, radix, index, power - top, condition));
+  return Multiply(
+      builder_, Root(modulus, top, index, modulus / radix, condition),
+      RootPower(modulus, radix, index, power - top, condition, factor));
 }
 
-Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
-                          int64_t phase, int factor) {
+std::pair<Complex, Complex> TableReader::Turn(int64_t modulus, int64_t step,
+                                              const Index& index, int64_t phase,
+                                              int factor) {
   const auto [least, most] = indexer_.RangeOf(index);
   const bool descends = most == index.constant();
   const int64_t origin = descends ? most : least;
@@ -87,13 +90,12 @@ Complex TableReader::Turn(int64_t modulus, int64_t step, const Index& index,
                     modulus);
   const Complex constant = {builder_.Real(fixed.real()),
                             builder_.Real(fixed.imag())};
-  if (least == most || step == 0) return constant;
+  if (least == most || step == 0)
+    return {{builder_.Real(1), builder_.Real(0)}, constant};
   const Complex root =
       Root(modulus, std::abs(step), (index - origin) * (descends ? -1 : 1),
            most - least + 1, builder_.Boolean(true));
-  return Multiply(builder_,
-                  descends == (step < 0) ? root : Conjugate(builder_, root),
-                  constant);
+  return {descends == (step < 0) ? root : Conjugate(builder_, root), constant};
 }
 
 std::pair<Value, Value> TableReader::Weights(const Index& index, int width,

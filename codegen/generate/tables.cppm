@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -36,14 +37,17 @@ class TableReader {
                Value condition, int multiple = 0);
 
   // Root(modulus, power, index, modulus / radix), for a thread that needs every
-  // power below `radix`.
+  // power below `radix`; times `factor`, if there is one.
   Complex RootPower(int64_t modulus, int64_t radix, const Index& index,
-                    int64_t power, Value condition);
+                    int64_t power, Value condition,
+                    std::optional<Complex> factor = std::nullopt);
 
   // The `modulus`-th root of unity to the power `step` * `index` + `phase`,
-  // times `factor`. Indices that differ by a constant share their reads.
-  Complex Turn(int64_t modulus, int64_t step, const Index& index, int64_t phase,
-               int factor);
+  // times `factor`, as a product of two. Indices that differ by a constant
+  // share the first, and the second is a constant.
+  std::pair<Complex, Complex> Turn(int64_t modulus, int64_t step,
+                                   const Index& index, int64_t phase,
+                                   int factor);
 
   // Weight `index` of the window, and if `width` is 2 the next.
   std::pair<Value, Value> Weights(const Index& index, int width,

@@ -40,6 +40,8 @@ struct Element {
   // Whether it is read or written at all, if its thread is active.
   Value exists = kNoValue;
   Complex value;
+  // A factor of its whole round, which is left for the step's twiddle to apply.
+  std::optional<Complex> owed = {};
 };
 
 // One thread's share of a step. Elements count the held digits, the first

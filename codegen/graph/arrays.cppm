@@ -75,6 +75,12 @@ class Arrays {
   Complex Load(const graph::Place& place, const graph::Shape& shape,
                const Coordinates& at, Value exists, bool paired);
 
+  // Asks the last-level cache for that element.
+  void Prefetch(const graph::Place& place, const Coordinates& at,
+                Value exists) {
+    builder_.Prefetch(AddressOf(place, at, false), exists);
+  }
+
   void Store(const graph::Place& place, const Coordinates& at, Value exists,
              Complex value);
   // What this thread has stored at `at`, or zero unless it `exists`.

@@ -46,20 +46,23 @@ Evaluator::Evaluator(const graph::Schedule& schedule, const graph::Pass& pass,
   }
 }
 
-void Evaluator::Evaluate(int node, bool defines, std::span<const Point> points,
-                         absl::FunctionRef<void(size_t, Complex)> take) {
-  const auto evaluate = [&](size_t index, bool loading) {
-    known_.clear();
-    loading_ = loading;
-    return defines && !held_.contains(node) ? Compute(node, points[index])
-                                            : ValueOf(node, points[index]);
+void Evaluator::Evaluate(const std::vector<Request>& requests) {
+  const auto serve = [&](size_t index, bool loading) {
+    for (const auto& [node, defines, points, take] : requests) {
+      known_.clear();
+      loading_ = loading;
+      const Complex value = defines && !held_.contains(node)
+                                ? Compute(node, points[index])
+                                : ValueOf(node, points[index]);
+      if (!loading) take(index, value);
+    }
   };
-  for (size_t loaded = 0, taken = 0; taken < points.size();) {
+  const size_t count = requests.front().points.size();
+  for (size_t loaded = 0, taken = 0; taken < count;) {
     const int64_t most =
         arrays_.loaded() + kLoadedBytes / plan::Bytes(schedule_.precision);
-    while (loaded < points.size() && arrays_.loaded() < most)
-      evaluate(loaded++, true);
-    for (; taken < loaded; ++taken) take(taken, evaluate(taken, false));
+    while (loaded < count && arrays_.loaded() < most) serve(loaded++, true);
+    while (taken < loaded) serve(taken++, false);
   }
 }
 

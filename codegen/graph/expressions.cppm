@@ -39,6 +39,15 @@ struct Point {
 // The element `point` of the transform `node`, if that is a task of this pass.
 using HeldReader = std::function<Complex(int node, const Point& point)>;
 
+// Asks that `take` be called with the value of `node` at each of `points` in
+// turn. It is computed if the task `defines` it, though it has a home.
+struct Request {
+  int node = 0;
+  bool defines = false;
+  std::span<const Point> points;
+  std::function<void(size_t, Complex)> take;
+};
+
 class Evaluator {
  public:
   // All but `read_held` must outlive it.
@@ -46,10 +55,9 @@ class Evaluator {
             Builder& builder, Indexer& indexer, Arrays& arrays,
             HeldReader read_held);
 
-  // Calls `take` with the value of `node` at each of `points` in turn. It is
-  // computed if the task `defines` it, though it has a home.
-  void Evaluate(int node, bool defines, std::span<const Point> points,
-                absl::FunctionRef<void(size_t, Complex)> take);
+  // Serves `requests`, which have as many points each, point by point. What
+  // they have in common is then soon done with.
+  void Evaluate(const std::vector<Request>& requests);
 
   // Says whether the HeldReader has `node` too.
   void Hold(int node, bool holds);

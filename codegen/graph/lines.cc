@@ -4,6 +4,8 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <tuple>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 
@@ -13,6 +15,7 @@ namespace morpho::codegen {
 namespace {
 
 constexpr int64_t kLinesKey = -3;
+constexpr int64_t kColumnsKey = -4;
 // Each axis has the three numbers of a division, and so have these.
 constexpr int kChunkAxis = graph::kMaxRank;
 constexpr int kSliceAxis = kChunkAxis + 1;
@@ -22,8 +25,8 @@ enum Role {
   kTermsRole = -2,
   kTurnsRole = -3,
   kRunRole = -4,
-  kColumnsRole = -5,
-  kLastGroupRole = -6
+  kLastGroupRole = -5,
+  kGroupsRole = -6
 };
 
 // A bound on an index below `count` that does not show in the code.
@@ -43,19 +46,23 @@ Lines::Lines(const graph::Pass& pass, int64_t count, Builder& builder,
       arrays_(arrays) {
   Value group = builder.Add(builder.Convert(Type::kUint64, builder.Group()),
                             builder.ArgumentValue(kFirstGroup));
+  const int64_t strands = std::ssize(pass.Strands());
   if (pass.descends)
     group = builder.Subtract(
-        arrays.Number({kLinesKey, kLastGroupRole}, (pass.lines() - 1) / count),
+        arrays.Number({kLinesKey, kLastGroupRole},
+                      plan::DivideUp(pass.lines(), count) * strands - 1),
         group);
-  group_ =
-      indexer.Unknown(group, BoundOn(pass.lines()) / count, /*uniform=*/true);
+  std::tie(group_, strand_) = indexer.Divide(
+      indexer.Unknown(group, (BoundOn(pass.lines()) / count + 1) * strands - 1,
+                      /*uniform=*/true),
+      strands);
   if (pass.slice_axes == 0) return;
   Index slice = group_;
   Take(slice, kSliceAxis, pass.lines() / pass.slices() / count, false);
   arrays.UseSlot(Take(slice, kSlotAxis, pass.ring, false));
 }
 
-Index Lines::Given(int role, int64_t value) {
+Index Lines::Given(int role, int64_t value) const {
   return arrays_.Given({kLinesKey, role}, value);
 }
 
@@ -75,6 +82,20 @@ Value Lines::IsLastTurn() {
 
 Value Lines::HasTaken(int64_t turns) {
   return builder_.Less(indexer_.Compute(turns), indexer_.Compute(turn_ + 1));
+}
+
+std::pair<Lines, Value> Lines::Ahead(int64_t groups) const {
+  Lines ahead = *this;
+  const bool loops = pass_.Count(true) > 1;
+  Index& index = loops ? ahead.turn_ : ahead.group_;
+  const Index later = index + (loops ? 1 : pass_.descends ? -groups : groups);
+  const Value exists = indexer_.WithinGiven(
+      later, loops ? Given(kTurnsRole, pass_.turns())
+                   : Given(kGroupsRole, plan::DivideUp(pass_.lines(), count_)));
+  index =
+      indexer_.Unknown(indexer_.Compute(indexer_.Select(exists, later, index)),
+                       indexer_.RangeOf(index).most, /*uniform=*/true);
+  return {ahead, exists};
 }
 
 Index Lines::Take(Index& number, int axis, int64_t extent, bool last) {
@@ -104,19 +125,29 @@ Value Lines::Has(const Index& line) {
                                     Given(kLinesRole, pass_.lines()));
 }
 
-Lines::Line Lines::Find(const Index& line) {
+Lines::Line Lines::Find(const Index& line, int64_t padding) {
   const int count = std::ssize(pass_.axes);
   Line found = {Coordinates(count), Coordinates(count), Has(line)};
   found.has_term = found.exists;
-  Index number = Confined(group_ * count_ + line, found.exists, pass_.lines());
+  // In a sweep the lines of a tile differ only along the first axis, so the
+  // workgroup divides once for all of them.
+  const bool whole_tiles = pass_.slice_axes > 0;
+  Index number = whole_tiles ? group_
+                             : Confined(group_ * count_ + line, found.exists,
+                                        pass_.lines());
   std::optional<Index> chunk;
   for (int axis = 0; axis < count; ++axis) {
     const auto& [extent, summed, spare] = pass_.axes[axis];
     const bool last = axis + 1 == count;
     if (!summed) {
-      Index index = Take(number, axis, extent + spare, last);
+      Index index =
+          whole_tiles && axis == 0
+              ? Take(number, axis, (extent + spare) / count_, last) * count_ +
+                    line
+              : Take(number, axis, extent + spare, last);
       if (spare > 0) {
-        const Index own = Given(kColumnsRole, extent);
+        const Index own =
+            arrays_.Given({kColumnsKey, padding}, extent + padding);
         const Value exists = indexer_.WithinGiven(index, own);
         found.has_term = found.exists = builder_.And(found.exists, exists);
         index = indexer_.Select(exists, index, own - 1);

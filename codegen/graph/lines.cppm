@@ -3,6 +3,7 @@
 module;
 
 #include <cstdint>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 
@@ -22,7 +23,8 @@ class Lines {
   Lines(const graph::Pass& pass, int64_t count, Builder& builder,
         Indexer& indexer, Arrays& arrays);
 
-  // The workgroup's number.
+  // The workgroup's strand, and its number among those of that strand.
+  const Index& strand() const { return strand_; }
   const Index& group() const { return group_; }
 
   // Calls `body` within the loop over the summed axes, if there are any.
@@ -32,6 +34,10 @@ class Lines {
   // And whether it has taken `turns` before this one.
   Value HasTaken(int64_t turns);
   const Index& turn() const { return turn_; }
+
+  // The lines of the next turn or, if there is no loop, of the workgroup that
+  // begins `groups` later; and whether there are any.
+  std::pair<Lines, Value> Ahead(int64_t groups) const;
 
   struct Line {
     // Along each of the pass's axes. A line that is not there has those of one
@@ -46,13 +52,14 @@ class Lines {
     // none.
     Index frame = {};
   };
-  Line Find(const Index& line);
+  // The first `padding` of the spare lines count as lines too.
+  Line Find(const Index& line, int64_t padding = 0);
   // Whether the pass has `line` of this workgroup.
   Value Has(const Index& line);
 
  private:
   // A number that the kernel is given, for one of the roles of the lines.
-  Index Given(int role, int64_t value);
+  Index Given(int role, int64_t value) const;
   // Takes the index along an axis of `extent` off `number`, which ends with it
   // if it is the `last`.
   Index Take(Index& number, int axis, int64_t extent, bool last);
@@ -64,6 +71,7 @@ class Lines {
   Builder& builder_;
   Indexer& indexer_;
   Arrays& arrays_;
+  Index strand_;
   Index group_;
   Index turn_;
 };

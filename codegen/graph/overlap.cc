@@ -62,11 +62,12 @@ void OverlapAndAdd(Workgroup& group, int index) {
                        group.lines.turn());
   };
   group.evaluator.Evaluate(
-      task.node, false, points, [&](size_t which, Complex value) {
-        const Port& port = ports[which];
-        sums[which] = Add(group.builder,
-                          group.LoadLds(index, cell(port), port.exists), value);
-      });
+      {{task.node, false, points, [&](size_t which, Complex value) {
+          const Port& port = ports[which];
+          sums[which] =
+              Add(group.builder, group.LoadLds(index, cell(port), port.exists),
+                  value);
+        }}});
   for (size_t which = 0; which < ports.size(); ++which)
     group.StoreLds(
         index, cell(ports[which]),
@@ -97,11 +98,11 @@ void OverlapAndAdd(Workgroup& group, int index) {
         group.builder.And(group.builder.And(port.exists, line.exists), wanted);
   }
   group.evaluator.Hold(task.overlap, true);
-  group.evaluator.Evaluate(task.result, task.defines, points,
-                           [&](size_t which, Complex value) {
-                             group.arrays.Store(task.place, points[which].at,
-                                                points[which].exists, value);
-                           });
+  group.evaluator.Evaluate(
+      {{task.result, task.defines, points, [&](size_t which, Complex value) {
+          group.arrays.Store(task.place, points[which].at, points[which].exists,
+                             value);
+        }}});
   group.evaluator.Hold(task.overlap, false);
 }
 

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -11,11 +12,13 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 
 module morpho.codegen.graph.pass;
 
 import morpho.codegen.generate.steps;
 import morpho.codegen.graph.arithmetic;
+import morpho.codegen.graph.lookahead;
 import morpho.codegen.graph.overlap;
 import morpho.codegen.graph.stores;
 import morpho.codegen.graph.workgroup;
@@ -32,22 +35,9 @@ using graph::Task;
 // A thread has room for so many real numbers of the next tile.
 constexpr int kMostEarlyNumbers = 36;
 
-// The first of the tasks that hand elements to one another with task `index`.
-int FamilyOf(const graph::Pass& pass, int index) {
-  std::vector<int> families(pass.tasks.size());
-  absl::c_iota(families, 0);
-  for (size_t reader = 0; reader < families.size(); ++reader) {
-    for (const int read : pass.tasks[reader].reads) {
-      const auto [first, other] =
-          std::minmax({families[read], families[reader]});
-      absl::c_replace(families, other, first);
-    }
-  }
-  return families[index];
-}
-
 // Kernels only transform forward. Backward is the same between conjugations.
-void Transform(Workgroup& group, int index, const plan::Kernel& kernel) {
+void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
+               absl::FunctionRef<void()> after_loads) {
   const Task& task = group.pass.tasks[index];
   const graph::Node& node = group.NodeOf(index);
   const bool conjugates =
@@ -57,24 +47,22 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel) {
     axes.push_back(each.axis);
   std::vector<Port>& results = group.results[index].ports;
   results = Embed(
-      kernel, {index, FamilyOf(group.pass, index)}, group.builder,
-      group.indexer, [&](std::span<Port> ports) {
+      kernel, {index, group.pass.FamilyOf(index)}, group.builder, group.indexer,
+      [&](std::span<Port> ports) {
         std::vector<Point> points;
         points.reserve(ports.size());
         for (const Port& port : ports)
           points.push_back(
               group.PointOf(task, port, axes, group.lines.Find(port.line).at));
         group.evaluator.Evaluate(
-            node.operands.front(), false, points,
-            [&](size_t which, Complex value) {
-              ports[which].value =
-                  Select(group.builder, ports[which].exists,
-                         conjugates ? Conjugate(group.builder, value) : value,
-                         group.Zero());
-            });
-        // The LDS is free once all have read what was there.
-        if (group.lds_bytes > 0 && (index > 0 || group.pass.Count(true) > 1))
-          group.builder.Barrier();
+            {{node.operands.front(), false, points,
+              [&](size_t which, Complex value) {
+                ports[which].value =
+                    Select(group.builder, ports[which].exists,
+                           conjugates ? Conjugate(group.builder, value) : value,
+                           group.Zero());
+              }}});
+        after_loads();
       });
   for (Port& port : results) {
     if (conjugates) port.value = Conjugate(group.builder, port.value);
@@ -99,56 +87,109 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel) {
   group.Share(index, kernel.lds.bytes > 0);
 }
 
-// The transforms that load their tile while the one before them computes, by
-// the `aliases` of both. A compiler would not take loads past its barriers.
-std::map<int, int> EarlyLoads(const Workgroup& group,
-                              std::span<const std::optional<int>> aliases) {
-  std::map<int, int> pairs;
-  if (absl::c_linear_search(aliases, std::nullopt)) return pairs;
-  std::optional<int> before;
-  for (size_t index = 0; index < aliases.size(); ++index) {
-    const Task& task = group.pass.tasks[index];
-    if (!task.transforms()) continue;
-    const int64_t numbers =
-        graph::HeldBytes(group.schedule, group.pass, task, 1) *
-        group.shaping.lines / plan::Bytes(group.schedule.precision);
-    if (before && task.reads.empty() &&
-        numbers <= kMostEarlyNumbers * group.shaping.threads)
-      pairs[*before] = aliases[index].value();
-    before = aliases[index];
-  }
-  return pairs;
+// Whether the threads take the same elements of the two tasks.
+bool DrainTogether(const Workgroup& group, int one, int other) {
+  const Task& first = group.pass.tasks[one];
+  const Task& second = group.pass.tasks[other];
+  return !second.transforms() && second.kind != Task::Kind::kOverlap &&
+         first.leader == second.leader &&
+         graph::LocalShape(group.schedule.graph, first) ==
+             graph::LocalShape(group.schedule.graph, second);
 }
 
-GraphKernel GenerateTasks(Workgroup& group,
-                          std::span<const plan::Kernel> kernels) {
-  const graph::Pass& pass = group.pass;
-  if (pass.reach) ClearRing(group);
-  std::vector<std::optional<int>> aliases;
-  group.lines.Loop([&] {
-    auto kernel = kernels.begin();
-    for (int index = 0; index < std::ssize(pass.tasks); ++index) {
-      if (pass.transforms()) aliases.push_back(group.arrays.Forget());
-      if (pass.tasks[index].transforms()) {
-        Transform(group, index, *kernel++);
-      } else if (pass.tasks[index].kind == Task::Kind::kOverlap) {
-        OverlapAndAdd(group, index);
+class TaskWriter {
+ public:
+  TaskWriter(Workgroup& group, std::span<const plan::Kernel> kernels,
+             const plan::Target& target)
+      : group_(group), pass_(group.pass), kernels_(kernels), target_(target) {}
+
+  GraphKernel Run() && {
+    if (pass_.reach) ClearRing(group_);
+    const std::vector<std::vector<int>> strands = pass_.Strands();
+    group_.lines.Loop([&] { WriteStrands(strands); });
+    for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
+      if (pass_.tasks[index].kind == Task::Kind::kTotal)
+        StoreTotal(group_, index);
+    }
+    GraphKernel kernel = {
+        LoadedAhead(std::move(group_.builder).Finish(), early_loads_),
+        group_.arrays.numbers(),
+        plan::DivideUp(pass_.lines(), group_.shaping.lines) *
+            std::ssize(strands)};
+    kernel.program.threads = group_.shaping.threads;
+    kernel.program.lds_bytes = static_cast<int>(group_.lds_bytes);
+    return kernel;
+  }
+
+ private:
+  // The workgroup has one of `strands`, which are the first of the pass.
+  void WriteStrands(std::span<const std::vector<int>> strands) {
+    const auto write_last = [&] { WriteTasks(strands.back()); };
+    if (strands.size() == 1) return write_last();
+    const auto others = strands.first(strands.size() - 1);
+    group_.builder.If(
+        group_.indexer.Less(group_.lines.strand(), std::ssize(others)),
+        [&] { WriteStrands(others); }, write_last);
+  }
+
+  void WriteTasks(std::span<const int> tasks) {
+    // That of the last transform, unless other results wait beside it.
+    std::optional<int> roomy_alias;
+    std::optional<int> alias;
+    for (auto next = tasks.begin(); next != tasks.end();) {
+      const auto first = next++;
+      const Task& task = pass_.tasks[*first];
+      // A transform may use what the stores just before it have loaded.
+      if (pass_.transforms() && (!task.transforms() || first == tasks.begin() ||
+                                 pass_.tasks[first[-1]].transforms()))
+        alias = group_.arrays.Forget();
+      // The loads of this task would be moved with those of the one before.
+      if (!alias) early_loads_.clear();
+      if (task.transforms()) {
+        if (roomy_alias && alias && LoadsEarly(task))
+          early_loads_[*roomy_alias] = *alias;
+        const bool crowded = std::any_of(
+            tasks.begin(), first,
+            [&](int earlier) { return pass_.LastReader(earlier) > *first; });
+        roomy_alias = crowded ? std::nullopt : alias;
+        Transform(
+            group_, *first,
+            kernels_[absl::c_count_if(std::span(pass_.tasks).first(*first),
+                                      std::mem_fn(&Task::transforms))],
+            [&] {
+              if (*first == 0) LookAhead(group_, target_);
+              // The LDS is free once all have read what was there.
+              if (group_.lds_bytes > 0 &&
+                  (first != tasks.begin() || pass_.Count(true) > 1))
+                group_.builder.Barrier();
+            });
+      } else if (task.kind == Task::Kind::kOverlap) {
+        OverlapAndAdd(group_, *first);
       } else {
-        Drain(group, index);
+        while (next != tasks.end() && DrainTogether(group_, *first, *next))
+          ++next;
+        Drain(group_, {first, next});
       }
     }
-  });
-  for (int index = 0; index < std::ssize(pass.tasks); ++index) {
-    if (pass.tasks[index].kind == Task::Kind::kTotal) StoreTotal(group, index);
   }
-  GraphKernel kernel = {LoadedAhead(std::move(group.builder).Finish(),
-                                    EarlyLoads(group, aliases)),
-                        group.arrays.numbers(),
-                        plan::DivideUp(pass.lines(), group.shaping.lines)};
-  kernel.program.threads = group.shaping.threads;
-  kernel.program.lds_bytes = static_cast<int>(group.lds_bytes);
-  return kernel;
-}
+
+  // Whether the transform `task` loads its tile while the one before it
+  // computes. A compiler would not take loads past its barriers.
+  bool LoadsEarly(const Task& task) const {
+    return task.reads.empty() &&
+           graph::HeldBytes(group_.schedule, pass_, task, 1) *
+                   group_.shaping.lines /
+                   plan::Bytes(group_.schedule.precision) <=
+               kMostEarlyNumbers * group_.shaping.threads;
+  }
+
+  Workgroup& group_;
+  const graph::Pass& pass_;
+  const std::span<const plan::Kernel> kernels_;
+  const plan::Target& target_;
+  // As LoadedAhead() takes them.
+  std::map<int, int> early_loads_;
+};
 
 }  // namespace
 
@@ -157,10 +198,7 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
                      bool aligned) {
   const std::vector<plan::Kernel> kernels = graph::KernelsOf(shaping, target);
   const auto occupancy = [&](int64_t lds_bytes) {
-    return std::max(1, plan::Occupancy({.threads = shaping.threads,
-                                        .registers = shaping.registers,
-                                        .lds_bytes = lds_bytes},
-                                       target));
+    return graph::OccupancyOf(shaping, lds_bytes, target);
   };
   pass = graph::WithWholeSlices(std::move(pass), shaping.lines);
   // Runs of frames are as long as they can be while every unit has its fill.
@@ -175,16 +213,17 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
   GraphKernel kernel;
   for (Findings assumed;;) {
     Workgroup group(schedule, pass, shaping, exchange_bytes, aligned, assumed);
-    kernel = GenerateTasks(group, kernels);
+    kernel = TaskWriter(group, kernels, target).Run();
     if (std::exchange(assumed, group.findings()) == group.findings()) break;
   }
   Program& program = kernel.program;
-  if (plan::Packs(schedule.precision, target) && pass.transforms() &&
-      std::ranges::count(program.instructions, Op::kLoop, &Instruction::op) ==
-          0)
+  if (plan::Packs(schedule.precision, target) && pass.transforms())
     program = Paired(std::move(program));
-  program = Prefetched(std::move(program), kPrefetchedRegisters);
-  program.occupancy = occupancy(program.lds_bytes);
+  const int resident = occupancy(program.lds_bytes);
+  // No other workgroup hides the latency of one that has a unit to itself.
+  program = Prefetched(std::move(program),
+                       (resident == 1 ? 2 : 1) * kPrefetchedRegisters);
+  program.occupancy = resident;
   program.simd_waves =
       plan::SimdWaves(program.threads, program.occupancy, target);
   return kernel;

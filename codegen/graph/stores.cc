@@ -3,10 +3,14 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
+
+#include "absl/algorithm/container.h"
 
 module morpho.codegen.graph.stores;
 
@@ -22,6 +26,20 @@ constexpr int kAdders = 32;
 // Sums in memory are loaded this many at a time.
 constexpr size_t kReloaded = 8;
 
+// The axis along which `task` stores whole rows of a temporary that has padding
+// after them; -1 if there is none. The padding is written too, as memory would
+// have to read a sector that is written in part.
+int PaddedAxis(const graph::Graph& graph, const Task& task) {
+  if (task.kind != Task::Kind::kStore || task.place.padding == 0) return -1;
+  const graph::Node& node = graph[task.node];
+  for (int axis = 0; axis < node.rank(); ++axis) {
+    if (task.place.layout.strides[axis] == 1 &&
+        node.shape[axis] == task.place.row)
+      return axis;
+  }
+  return -1;
+}
+
 // Takes the elements of a task that does not transform.
 class Drainer {
  public:
@@ -31,6 +49,7 @@ class Drainer {
         task_(group.pass.tasks[index]),
         complex_(group.NodeOf(index).complex),
         axes_(graph::LocalAxes(group.schedule.graph, task_)),
+        padded_axis_(PaddedAxis(group.schedule.graph, task_)),
         ports_(group.PortsOf(task_)) {
     for (const Port& port : ports_)
       points_.push_back(
@@ -38,19 +57,35 @@ class Drainer {
                         lines_.emplace_back(group.lines.Find(port.line)).at));
   }
 
-  void Run() && {
+  // It refers to this object.
+  Request MakeRequest() {
     auto take = &Drainer::Store;
     if (task_.kind == Task::Kind::kTotal) {
       group_.results[index_].accumulator = group_.TakeAccumulators(complex_);
       take = &Drainer::AddToTotal;
     } else if (task_.kind == Task::Kind::kAccumulate) {
-      take = graph::SumsInRegisters(group_.schedule, group_.pass, task_,
-                                    group_.shaping)
-                 ? &Drainer::AddInRegisters
-                 : &Drainer::AddInMemory;
+      // In the order of graph::Room.
+      constexpr decltype(take) kTakers[] = {
+          &Drainer::AddInRegisters, &Drainer::AddInLds, &Drainer::AddInMemory};
+      take = kTakers[static_cast<int>(group_.shaping.sums)];
     }
-    group_.evaluator.Evaluate(task_.node, task_.defines, points_,
-                              std::bind_front(take, this));
+    return {task_.node, task_.defines, points_, std::bind_front(take, this)};
+  }
+
+  // For rows that lie within a tile.
+  void ClearPadding() {
+    const auto axis = absl::c_find(axes_, padded_axis_);
+    if (axis == axes_.end()) return;
+    graph::Shape shape = graph::LocalShape(group_.schedule.graph, task_);
+    shape[axis - axes_.begin()] = task_.place.padding;
+    for (Port& port : group_.Deal(shape)) {
+      Index& index = port.indices[axis - axes_.begin()];
+      index = index + task_.place.row;
+      const Lines::Line line = group_.lines.Find(port.line);
+      group_.arrays.Store(
+          task_.place, group_.PointOf(task_, port, axes_, line.at).at,
+          group_.builder.And(port.exists, line.has_term), group_.Zero());
+    }
   }
 
  private:
@@ -77,12 +112,28 @@ class Drainer {
                       Term(which, value));
   }
 
-  void AddInRegisters(size_t which, Complex value) {
+  void StoreInLastTurn(size_t which, Complex sum) {
     group_.arrays.Store(
         task_.place, PlaceOfSum(which),
-        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
-        group_.Accumulate(group_.TakeAccumulators(complex_), complex_,
-                          Term(which, value)));
+        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()), sum);
+  }
+
+  void AddInRegisters(size_t which, Complex value) {
+    StoreInLastTurn(which, group_.Accumulate(group_.TakeAccumulators(complex_),
+                                             complex_, Term(which, value)));
+  }
+
+  void AddInLds(size_t which, Complex value) {
+    const Port& port = ports_[which];
+    const Address cell = group_.HeldAddress(index_, port.line, port.indices);
+    const Complex sum =
+        Add(group_.builder,
+            group_.LoadLds(
+                index_, cell,
+                group_.builder.And(port.exists, group_.lines.HasTaken(1))),
+            Term(which, value));
+    group_.StoreLds(index_, cell, port.exists, sum);
+    StoreInLastTurn(which, sum);
   }
 
   void AddInMemory(size_t which, Complex value) {
@@ -97,16 +148,24 @@ class Drainer {
   }
 
   void Store(size_t which, Complex value) {
+    const Port& port = ports_[which];
+    // The spare lines of columns fill their padding.
+    const Lines::Line line =
+        !task_.lines.empty() && task_.lines.front() == padded_axis_
+            ? group_.lines.Find(port.line, task_.place.padding)
+            : lines_[which];
+    const auto at = [&](size_t each) {
+      return group_.PointOf(task_, ports_[each], axes_, line.at).at;
+    };
+    const Value exists = group_.builder.And(port.exists, line.has_term);
     if (const std::optional<Value> first = std::exchange(waiting_, {})) {
-      group_.arrays.StoreBoth(task_.place, points_[which - 1].at,
-                              points_[which].at, HasTerm(which),
+      group_.arrays.StoreBoth(task_.place, at(which - 1), at(which), exists,
                               {*first, value.real});
-    } else if (ports_[which].paired && !complex_ && which % 2 == 0 &&
-               ports_[which].exists == ports_[which + 1].exists) {
+    } else if (port.paired && !complex_ && which % 2 == 0 &&
+               port.exists == ports_[which + 1].exists) {
       waiting_ = value.real;
     } else {
-      group_.arrays.Store(task_.place, points_[which].at, HasTerm(which),
-                          value);
+      group_.arrays.Store(task_.place, at(which), exists, value);
     }
   }
 
@@ -115,6 +174,7 @@ class Drainer {
   const Task& task_;
   const bool complex_;
   const std::vector<int> axes_;
+  const int padded_axis_;
   const std::vector<Port> ports_;
   // For each port.
   std::vector<Lines::Line> lines_;
@@ -125,7 +185,14 @@ class Drainer {
 
 }  // namespace
 
-void Drain(Workgroup& group, int index) { Drainer(group, index).Run(); }
+void Drain(Workgroup& group, std::span<const int> tasks) {
+  std::deque<Drainer> drainers;
+  std::vector<Request> requests;
+  for (const int index : tasks)
+    requests.push_back(drainers.emplace_back(group, index).MakeRequest());
+  group.evaluator.Evaluate(requests);
+  for (Drainer& drainer : drainers) drainer.ClearPadding();
+}
 
 void StoreTotal(Workgroup& group, int index) {
   const Task& task = group.pass.tasks[index];

@@ -2,14 +2,16 @@
 
 module;
 
+#include <span>
+
 export module morpho.codegen.graph.stores;
 
 import morpho.codegen.graph.workgroup;
 
 export namespace morpho::codegen {
 
-// One turn of task `index`.
-void Drain(Workgroup& group, int index);
+// One turn of `tasks`, whose threads take the same elements.
+void Drain(Workgroup& group, std::span<const int> tasks);
 
 // What follows the last turn of a total: the threads' own are added in a fixed
 // order.

@@ -52,17 +52,19 @@ void Workgroup::LayOutLds() {
     if (assumed_.in_lds.contains(index) && pass.Overlays(index))
       lds_bytes = std::max(lds_bytes, bytes(index));
   }
-  for (const int index : assumed_.in_lds) {
-    if (pass.Overlays(index)) continue;
+  const auto reserve = [&](int index, int64_t count) {
     results[index].lds_start = plan::RoundUp(lds_bytes, BytesOf(index));
-    lds_bytes = results[index].lds_start + bytes(index);
+    lds_bytes = results[index].lds_start + count;
+  };
+  for (int index = 0; index < std::ssize(pass.tasks); ++index) {
+    const Task& task = pass.tasks[index];
+    if (task.kind == Task::Kind::kOverlap)
+      reserve(index, graph::RingBytes(schedule, pass, task, shaping.lines));
+    if (task.kind == Task::Kind::kAccumulate
+            ? shaping.sums == graph::Room::kLds
+            : assumed_.in_lds.contains(index) && !pass.Overlays(index))
+      reserve(index, bytes(index));
   }
-  if (!pass.reach) return;
-  const int index = Overlapper();
-  results[index].lds_start = plan::RoundUp(lds_bytes, BytesOf(index));
-  lds_bytes =
-      results[index].lds_start +
-      graph::RingBytes(schedule, pass, pass.tasks[index], shaping.lines);
 }
 
 Address Workgroup::HeldAddress(int index, const Index& line,

@@ -58,6 +58,9 @@ class Workgroup {
     return indexer.Unknown(builder.Thread(), shaping.threads - 1);
   }
 
+  // Where an element of the result or the sum of task `index` lies in LDS.
+  Address HeldAddress(int index, const Index& line,
+                      std::span<const Index> indices);
   // An element of the type of task `index`.
   Complex LoadLds(int index, const Address& address, Value exists);
   void StoreLds(int index, const Address& address, Value exists, Complex value);
@@ -103,8 +106,6 @@ class Workgroup {
 
  private:
   void LayOutLds();
-  Address HeldAddress(int index, const Index& line,
-                      std::span<const Index> indices);
   Complex ReadHeld(int node, const Point& point);
 
   const Findings assumed_;

@@ -212,8 +212,8 @@ class Verifier {
         !absent_or(kNarrowOffset, kUint32))
       return "has the wrong types";
     if (access.op == Op::kPrefetch)
-      return Unless(access.space == kInput && access.type == kNone,
-                    "is not of the input");
+      return Unless(!IsWritable(program_, access.space) && access.type == kNone,
+                    "is not of an input");
     const Type moved = loads ? access.type : TypeOf(access, kFirstStored);
     for (int part = 1; part < kMostWidth; ++part) {
       if (TypeOf(access, kFirstStored + part) !=

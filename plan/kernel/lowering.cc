@@ -50,7 +50,7 @@ class Lowerer {
         pieces.front().piece->real_step == RealStep::kUntangle &&
         pieces.front().digits.order.empty();
     if (outline_.copies.input || rereads) writer.AddCopyStep();
-    WriteStages(route_.pass, pieces, loops_, kernel_, writer);
+    WriteStages(route_, pieces, loops_, kernel_, writer);
     if (outline_.copies.output) writer.AddCopyStep();
     kernel_.accesses.output.digits = writer.Finish();
 

@@ -38,6 +38,9 @@ struct Twiddle {
   Form rest;
   int64_t modulus = 1;
   bool backward = false;
+  // Whether the next stage is the forward butterfly along `digit`, a power of
+  // two, and takes this in.
+  bool fuses = false;
 
   Formula formula() const {
     return {

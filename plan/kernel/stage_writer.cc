@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <iterator>
@@ -11,6 +12,8 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+
 module morpho.plan.kernel.stage_writer;
 
 import morpho.plan.tree.factoring;
@@ -20,9 +23,13 @@ namespace {
 
 class StageWriter {
  public:
-  StageWriter(const Pass& pass, const Loops& loops, Kernel& kernel,
+  StageWriter(const Route& route, const Loops& loops, Kernel& kernel,
               StepWriter& writer)
-      : pass_(pass), loops_(loops), kernel_(kernel), writer_(writer) {}
+      : pass_(route.pass),
+        twiddles_first_(route.twiddles_first),
+        loops_(loops),
+        kernel_(kernel),
+        writer_(writer) {}
 
   void WritePieces(std::span<const LoweredPiece> pieces) {
     for (const LoweredPiece& piece : pieces) WritePiece(piece);
@@ -52,6 +59,8 @@ class StageWriter {
       WriteConvolution(digits, LongSpectrum(*lowered.piece, digits));
     } else if (action == Action::kBackward) {
       WriteBackward(digits);
+    } else if (twiddles_first_ && CanFuseTwiddles(lowered)) {
+      WriteInTime(digits);
     } else {
       WriteForward(digits, *lowered.factoring);
     }
@@ -166,6 +175,32 @@ class StageWriter {
     }
   }
 
+  static bool CanFuseTwiddles(const LoweredPiece& lowered) {
+    const Factoring& factoring = *lowered.factoring;
+    return lowered.digits.later.empty() && !lowered.hermitian_half &&
+           absl::c_all_of(factoring, [&](const Factor& factor) {
+             return factor.method == Method::kButterfly &&
+                    (&factor == &factoring.front() ||
+                     std::has_single_bit<uint64_t>(factor.size));
+           });
+  }
+
+  // The same, with each digit twiddled by the frequency of those before it.
+  void WriteInTime(const PieceDigits& digits) {
+    Form earlier;
+    for (const Term& term : digits.frequency) {
+      writer_.Hold(term.digit);
+      if (!earlier.empty())
+        writer_.Add(
+            Twiddle{.digit = term.digit,
+                    .rest = earlier,
+                    .modulus = term.weight * kernel_.digits[term.digit].size,
+                    .fuses = true});
+      writer_.Add(Butterfly{term.digit});
+      earlier.push_back(term);
+    }
+  }
+
   void WriteBackward(const PieceDigits& digits) {
     for (int index = std::ssize(digits.order) - 1; index >= 0; --index) {
       writer_.Hold(digits.order[index]);
@@ -258,6 +293,7 @@ class StageWriter {
   }
 
   const Pass& pass_;
+  const bool twiddles_first_;
   const Loops& loops_;
   Kernel& kernel_;
   StepWriter& writer_;
@@ -265,9 +301,9 @@ class StageWriter {
 
 }  // namespace
 
-void WriteStages(const Pass& pass, std::span<const LoweredPiece> pieces,
+void WriteStages(const Route& route, std::span<const LoweredPiece> pieces,
                  const Loops& loops, Kernel& kernel, StepWriter& writer) {
-  StageWriter(pass, loops, kernel, writer).WritePieces(pieces);
+  StageWriter(route, loops, kernel, writer).WritePieces(pieces);
 }
 
 }  // namespace morpho::plan

@@ -16,7 +16,7 @@ export namespace morpho::plan {
 
 // Gives `writer` the stages of each piece in turn, and those of a round trip
 // back again. `kernel` gains the digits that large primes need.
-void WriteStages(const Pass& pass, std::span<const LoweredPiece> pieces,
+void WriteStages(const Route& route, std::span<const LoweredPiece> pieces,
                  const Loops& loops, Kernel& kernel, StepWriter& writer);
 
 }  // namespace morpho::plan

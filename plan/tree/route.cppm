@@ -85,6 +85,9 @@ struct Route {
   Measure measure = Measure::kNone;
   // The dimension that counts blocks, if an edge has a hop.
   int block_dimension = 0;
+  // Whether it decimates in time where it can. Twiddles then come before their
+  // butterflies and fuse into them, which the cost model does not count.
+  bool twiddles_first = false;
 
   bool operator==(const Route&) const = default;
 };

@@ -249,7 +249,7 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kPrefetch:
       FindOffsets(instruction);
       for (const int64_t offset : offsets_) {
-        const Region& input = arguments_->arrays[codegen::kInput];
+        const Region& input = arguments_->RegionOf(instruction.space);
         if (offset != kIdleThread &&
             (offset < input.begin || offset >= input.end))
           return Fault("a prefetch out of bounds", value);

@@ -1,0 +1,82 @@
+module;
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.codegen.graph.lookahead;
+
+namespace morpho::codegen {
+namespace {
+
+using graph::Touch;
+
+// More workgroups on a unit keep memory busy by themselves.
+constexpr int kMostOccupancy = 2;
+
+int64_t RunBytes(const Touch& touch) {
+  return touch.run * touch.place.layout.element_bytes();
+}
+
+// The reads of long runs that are not the same ahead, once each.
+std::vector<Touch> RunsOf(const graph::Pass& pass, const plan::Target& target) {
+  std::vector<Touch> runs;
+  for (const Touch& touch : pass.touches) {
+    bool moves = false;
+    for (size_t axis = 0; axis < pass.axes.size(); ++axis)
+      moves |= touch.strides[axis] != 0 &&
+               (pass.axes[axis].summed || pass.Count(true) == 1);
+    if (moves && RunBytes(touch) >= target.segment_bytes &&
+        absl::c_none_of(runs, [&](const Touch& other) {
+          return other.buffer == touch.buffer && other.strides == touch.strides;
+        }))
+      runs.push_back(touch);
+  }
+  return runs;
+}
+
+// Whether its tiles are too many for the cache. That is asked of the stand-in,
+// so that a new batch keeps its kernel.
+bool ComesFromMemory(const Workgroup& group, const plan::Target& target) {
+  const int64_t tile_bytes =
+      graph::HeldBytes(group.schedule, group.pass, group.pass.tasks.front(),
+                       group.shaping.lines);
+  return 4 * group.shaping.counts.front().groups *
+             static_cast<double>(tile_bytes) >
+         static_cast<double>(target.cache_bytes);
+}
+
+}  // namespace
+
+void LookAhead(Workgroup& group, const plan::Target& target) {
+  if (target.lookahead_bytes == 0 || group.pass.slice_axes > 0 ||
+      graph::OccupancyOf(group.shaping, group.shaping.lds_bytes, target) >
+          kMostOccupancy ||
+      !ComesFromMemory(group, target))
+    return;
+  const std::vector<Touch> runs = RunsOf(group.pass, target);
+  int64_t bytes = 0;
+  for (const Touch& touch : runs)
+    bytes += RunBytes(touch) * group.shaping.lines;
+  if (bytes == 0) return;
+  auto [ahead, exists] =
+      group.lines.Ahead(plan::DivideUp(target.lookahead_bytes, bytes));
+  for (const Touch& touch : runs) {
+    graph::Place place = touch.place;
+    place.layout.strides = touch.strides;
+    place.layout.strides.push_back(1);
+    for (const Port& port :
+         group.Deal({plan::DivideUp(RunBytes(touch), target.segment_bytes)})) {
+      Lines::Line line = ahead.Find(port.line);
+      line.at.push_back(
+          {port.indices.front() *
+           (target.segment_bytes / place.layout.element_bytes())});
+      group.arrays.Prefetch(place, line.at,
+                            group.builder.And(port.exists, exists));
+    }
+  }
+}
+
+}  // namespace morpho::codegen
