@@ -39,8 +39,8 @@ struct Place {
   // In elements.
   int64_t offset = 0;
   Layout layout = {};
-  // For a temporary: the elements of each row, and those after them that hold
-  // nothing.
+  // For a temporary: the elements of each row, and those of its last sector
+  // that hold nothing.
   int64_t row = 0;
   int64_t padding = 0;
 };
@@ -187,12 +187,18 @@ struct Schedule {
 std::vector<int> LocalAxes(const Graph& graph, const Task& task);
 Shape LocalShape(const Graph& graph, const Task& task);
 
+// The least that a memory writes without reading it first.
+inline constexpr int kSectorBytes = 32;
+
 // What the rows of a temporary are padded to, and so the columns of a pass:
-// whole sectors of memory, unless they are short.
+// whole sectors unless they are short, and whole pairs of them if they are
+// long.
 constexpr int64_t PaddedExtent(int64_t extent, int element_bytes) {
-  constexpr int kSectorBytes = 32;
   const int64_t sector = kSectorBytes / element_bytes;
-  return extent < 4 * sector ? extent : plan::RoundUp(extent, sector);
+  return extent < 4 * sector
+             ? extent
+             : plan::RoundUp(extent,
+                             extent < 64 * sector ? sector : 2 * sector);
 }
 
 // The lines of a workgroup, in a pass that transforms nothing.

@@ -281,7 +281,7 @@ Place AddTemporary(Schedule& schedule, Shape shape, bool complex) {
   if (!shape.empty() && shape.back() < plan::Product(shape)) {
     place.row = shape.back();
     shape.back() = PaddedExtent(place.row, bytes);
-    place.padding = shape.back() - place.row;
+    place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);
   }
   place.layout.strides = plan::PackedStrides(shape);
   schedule.buffers.push_back({.end = plan::Product(shape) * bytes});

@@ -5,8 +5,6 @@ module;
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
-
 module morpho.codegen.generate.edges;
 
 import morpho.codegen.generate.butterfly;
@@ -127,19 +125,16 @@ void Weigh(Tile& tile, const plan::EdgeAxis& axis,
            builder.Multiply(value.imaginary, second)};
 }
 
-// Whether the step is one butterfly, and perhaps its twiddle. A factor of all
-// its elements then costs less after it: the roots take it in, or else real
-// inputs stay real for longer. Plans are left as their model counts them.
+// Whether the step is a butterfly and then its twiddle, whose roots take in one
+// more factor for less than its elements do. Plans are left as their model
+// counts them.
 bool CanOwe(const Tile& tile) {
   const std::vector<plan::Stage>& stages = tile.step().stages;
-  return tile.embedded() && tile.step().held.size() == 1 &&
-         absl::c_all_of(stages, [&](const plan::Stage& stage) {
-           const auto* twiddle = plan::As<plan::Twiddle>(stage);
-           return twiddle != nullptr
-                      ? !twiddle->backward && !twiddle->fuses &&
-                            twiddle->digit == tile.step().held.front()
-                      : plan::As<plan::Butterfly>(stage) != nullptr;
-         });
+  const auto* twiddle =
+      stages.size() == 2 ? plan::As<plan::Twiddle>(stages.back()) : nullptr;
+  return tile.embedded() && twiddle != nullptr && !twiddle->backward &&
+         plan::As<plan::Butterfly>(stages.front()) != nullptr &&
+         tile.step().held == plan::Digits{twiddle->digit};
 }
 
 void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, bool owes,

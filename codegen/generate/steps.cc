@@ -2,7 +2,6 @@ module;
 
 #include <cstdint>
 #include <iterator>
-#include <optional>
 #include <ranges>
 #include <utility>
 #include <variant>
@@ -111,10 +110,6 @@ void ApplyStages(Tile& tile, Round& round) {
     } else {
       std::visit([&](const auto& each) { Apply(tile, each, round); }, *stage);
     }
-  }
-  for (Element& element : round.elements) {
-    if (const std::optional<Complex> owed = std::exchange(element.owed, {}))
-      element.value = Multiply(tile.builder(), element.value, *owed);
   }
 }
 

@@ -186,6 +186,31 @@ Index Tile::Distribute(Index number, const plan::Digits& digits, Position& at) {
   return number;
 }
 
+// Untangling has one pair more than a round number, in the middle. If those
+// come last, a thread has the same pair in all other rounds, and so the same
+// root and aligned addresses. Plans are left as their model counts them.
+void Tile::DistributeRound(const plan::Step& step, int64_t first, Index number,
+                           Position& at) {
+  const auto* untangle = step.Find<plan::Untangle>();
+  const int fastest = step.threaded.front();
+  const plan::Digits others(step.threaded.begin() + 1, step.threaded.end());
+  const int64_t middle = SizeOf(fastest) - 1;
+  const int64_t before = middle * kernel_.Count(others);
+  if (!embedded_ || untangle == nullptr || untangle->pair != fastest ||
+      middle == 0 || kernel_.threads % middle != 0 ||
+      before % kernel_.threads != 0) {
+    Distribute(number, step.threaded, at);
+    return;
+  }
+  if (first < before) {
+    std::tie(number, at.digits[fastest]) = indexer_.Divide(number, middle);
+  } else {
+    number = number - before;
+    at.digits[fastest] = middle;
+  }
+  Distribute(number, others, at);
+}
+
 std::vector<Round> Tile::Begin(const plan::Step& step) {
   step_ = &step;
   if (!kernel_.keeps_factors) tables_.Forget();
@@ -214,7 +239,7 @@ std::vector<Round> Tile::Begin(const plan::Step& step) {
     const Index number =
         busy * (in_twos ? 2 : 1) + first - odd * kernel_.threads;
     Position at = {.digits = std::vector<Index>(kernel_.digits.size())};
-    Distribute(number, step.threaded, at);
+    DistributeRound(step, first, number, at);
     // If the lines are the slowest threaded digit, no division is needed to
     // tell. Neighbours exist together, and share the condition.
     at.line_exists =

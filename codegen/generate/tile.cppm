@@ -131,6 +131,10 @@ class Tile {
  private:
   // Takes `number` apart into `digits`, fastest first, and returns the rest.
   Index Distribute(Index number, const plan::Digits& digits, Position& at);
+  // The same for the threaded digits of `step`, in the round that has the
+  // numbers from `first` on.
+  void DistributeRound(const plan::Step& step, int64_t first, Index number,
+                       Position& at);
   // The same for a line's number and the loops, which leaves its batch item.
   Index DistributeLine(Index line, Position& at);
   // Makes the threads that are past the size of a digit idle.

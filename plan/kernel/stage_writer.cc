@@ -177,7 +177,10 @@ class StageWriter {
 
   static bool CanFuseTwiddles(const LoweredPiece& lowered) {
     const Factoring& factoring = *lowered.factoring;
+    // A twist on the way in is cheaper with twiddles that follow.
+    const std::optional<Edge>& edge = lowered.piece->ends.input.edge;
     return lowered.digits.later.empty() && !lowered.hermitian_half &&
+           (!edge || edge->twist.step == 0) &&
            absl::c_all_of(factoring, [&](const Factor& factor) {
              return factor.method == Method::kButterfly &&
                     (&factor == &factoring.front() ||
