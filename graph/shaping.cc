@@ -75,6 +75,11 @@ class Shaper {
     }
     largest_ = static_cast<int>(
         std::ranges::max_element(ways_, {}, ElementsOf) - ways_.begin());
+    for (const Task& task : pass.tasks)
+      like_largest_.push_back(task.transforms() && task.reads.empty() &&
+                              FeedsTransform(largest_) &&
+                              ways_[like_largest_.size()].front()->route ==
+                                  ways_[largest_].front()->route);
   }
 
   // Calls `visit` with each shaping, until it returns false.
@@ -112,11 +117,9 @@ class Shaper {
   // The best option for a transform may not be the best for those that read it.
   // So each way to deal its results is tried, for the largest and its twins.
   Kind KindOf(const Option& option, int index) const {
-    const bool matters = ways_[index].front() == ways_[largest_].front() &&
-                         pass_.tasks[index].reads.empty() &&
-                         FeedsTransform(largest_);
-    return {option.shape.lines, option.shape.counts.threads,
-            matters ? option.deals.output : std::vector<int64_t>()};
+    return {
+        option.shape.lines, option.shape.counts.threads,
+        like_largest_[index] ? option.deals.output : std::vector<int64_t>()};
   }
 
   // `counts` of task `index`, beside `waiting` registers of other results.
@@ -320,8 +323,10 @@ class Shaper {
   const Pass& pass_;
   const plan::Target target_;
   std::vector<Ways> ways_;
-  // The first transform with the most elements.
+  // The first transform with the most elements; and if another reads that,
+  // which tasks are the same transform of arrays.
   int largest_ = 0;
+  std::vector<bool> like_largest_;
 };
 
 }  // namespace

@@ -135,7 +135,10 @@ absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
         best = kernel;
         least_scratch = scratch;
       }
-      if (registers >= target.thread_registers) break;
+      // Only accumulation registers could then take what is spilled.
+      if (registers >= target.thread_registers &&
+          target.callee_accumulators == 0)
+        break;
     }
     if (compiled >= kMostCompiles) break;
   }

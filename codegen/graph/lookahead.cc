@@ -1,6 +1,5 @@
 module;
 
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -20,15 +19,12 @@ int64_t RunBytes(const Touch& touch) {
   return touch.run * touch.place.layout.element_bytes();
 }
 
-// The reads of long runs that are not the same ahead, once each.
+// The reads of long runs that no two lines share, once each.
 std::vector<Touch> RunsOf(const graph::Pass& pass, const plan::Target& target) {
   std::vector<Touch> runs;
   for (const Touch& touch : pass.touches) {
-    bool moves = false;
-    for (size_t axis = 0; axis < pass.axes.size(); ++axis)
-      moves |= touch.strides[axis] != 0 &&
-               (pass.axes[axis].summed || pass.Count(true) == 1);
-    if (moves && RunBytes(touch) >= target.segment_bytes &&
+    if (RunBytes(touch) >= target.segment_bytes &&
+        !absl::c_linear_search(touch.strides, 0) &&
         absl::c_none_of(runs, [&](const Touch& other) {
           return other.buffer == touch.buffer && other.strides == touch.strides;
         }))
@@ -51,16 +47,18 @@ bool ComesFromMemory(const Workgroup& group, const plan::Target& target) {
 }  // namespace
 
 void LookAhead(Workgroup& group, const plan::Target& target) {
+  const int occupancy =
+      graph::OccupancyOf(group.shaping, group.shaping.lds_bytes, target);
   if (target.lookahead_bytes == 0 || group.pass.slice_axes > 0 ||
-      graph::OccupancyOf(group.shaping, group.shaping.lds_bytes, target) >
-          kMostOccupancy ||
-      !ComesFromMemory(group, target))
+      occupancy > kMostOccupancy || !ComesFromMemory(group, target))
     return;
   const std::vector<Touch> runs = RunsOf(group.pass, target);
   int64_t bytes = 0;
   for (const Touch& touch : runs)
     bytes += RunBytes(touch) * group.shaping.lines;
-  if (bytes == 0) return;
+  // It must stay in the cache for up to a workgroup's whole life.
+  if (bytes == 0 || 2 * bytes * occupancy * target.units > target.cache_bytes)
+    return;
   auto [ahead, exists] =
       group.lines.Ahead(plan::DivideUp(target.lookahead_bytes, bytes));
   for (const Touch& touch : runs) {

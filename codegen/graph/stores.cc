@@ -112,15 +112,12 @@ class Drainer {
                       Term(which, value));
   }
 
-  void StoreInLastTurn(size_t which, Complex sum) {
+  void AddInRegisters(size_t which, Complex value) {
     group_.arrays.Store(
         task_.place, PlaceOfSum(which),
-        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()), sum);
-  }
-
-  void AddInRegisters(size_t which, Complex value) {
-    StoreInLastTurn(which, group_.Accumulate(group_.TakeAccumulators(complex_),
-                                             complex_, Term(which, value)));
+        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
+        group_.Accumulate(group_.TakeAccumulators(complex_), complex_,
+                          Term(which, value)));
   }
 
   void AddInLds(size_t which, Complex value) {
@@ -133,7 +130,6 @@ class Drainer {
                 group_.builder.And(port.exists, group_.lines.HasTaken(1))),
             Term(which, value));
     group_.StoreLds(index_, cell, port.exists, sum);
-    StoreInLastTurn(which, sum);
   }
 
   void AddInMemory(size_t which, Complex value) {
@@ -192,6 +188,21 @@ void Drain(Workgroup& group, std::span<const int> tasks) {
     requests.push_back(drainers.emplace_back(group, index).MakeRequest());
   group.evaluator.Evaluate(requests);
   for (Drainer& drainer : drainers) drainer.ClearPadding();
+}
+
+void StoreSumsFromLds(Workgroup& group, int index) {
+  const Task& task = group.pass.tasks[index];
+  const std::vector<int> axes = graph::LocalAxes(group.schedule.graph, task);
+  group.builder.Barrier();
+  for (const Port& port :
+       group.Deal(graph::LocalShape(group.schedule.graph, task))) {
+    const Lines::Line line = group.lines.Find(port.line);
+    group.arrays.Store(
+        task.place, group.PointOf(task, port, axes, line.chunk).at,
+        group.builder.And(port.exists, line.exists),
+        group.LoadLds(index, group.HeldAddress(index, port.line, port.indices),
+                      port.exists));
+  }
 }
 
 void StoreTotal(Workgroup& group, int index) {
