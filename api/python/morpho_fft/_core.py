@@ -221,6 +221,7 @@ def compute(framework: Framework, x: Array, call: Transform, out: Array = None) 
     return run(prepare(_native.transform, call, view[1], None, False), framework, x, view)
 
 
+@functools.cache
 def operator_of(name: str) -> Any:
     """A function of morpho_fft.torch's module of that name, imported when a tensor needs it."""
     return getattr(importlib.import_module(f"morpho_fft.torch._{name}"), name)

@@ -32,10 +32,10 @@ class Compiled:
 
     def adjoint(self, gradients: tuple[Layout, ...], wanted: tuple[int, ...]) -> Compiled:
         """From its inputs and the `gradients` of its results to those of the inputs `wanted`."""
-        if (gradients, wanted) not in self._adjoints:
+        if (adjoint := self._adjoints.get((gradients, wanted))) is None:
             fused = self.fused.adjoint(gradients, wanted)
-            self._adjoints[gradients, wanted] = Compiled(fused, self.layouts + gradients)
-        return self._adjoints[gradients, wanted]
+            adjoint = self._adjoints[gradients, wanted] = Compiled(fused, self.layouts + gradients)
+        return adjoint
 
     def run(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, as a tuple."""
@@ -152,7 +152,7 @@ class fuse:
         if not arrays:
             raise TypeError("a fused function needs an array among its arguments")
         framework = framework_of(arrays[0])
-        for x in arrays:
+        for x in arrays[1:]:
             if type(framework_of(x)) is not type(framework):
                 kinds = type(arrays[0]).__name__, type(x).__name__
                 raise TypeError("cannot fuse a {} with a {}".format(*kinds))

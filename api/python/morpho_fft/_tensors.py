@@ -60,7 +60,7 @@ class _Torch(Framework):
         return x.to(DTYPES[dtype])
 
     def dtype(self, x: Array) -> str:
-        return str(x.dtype).removeprefix("torch.")
+        return NAMES.get(x.dtype) or str(x.dtype).removeprefix("torch.")
 
     def view(self, x: Array) -> tuple[int, Layout]:
         return x.data_ptr(), self.layout(x)

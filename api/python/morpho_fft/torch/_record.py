@@ -49,6 +49,6 @@ def record(
     """As `compiled.run`, so that autograd can differentiate it."""
     if any(is_watched(x) for x in tensors):
         raise TypeError("a fused function has reverse-mode gradients, but no vmap, jvp or tracing")
-    if not any(TORCH.intercepts(x) for x in tensors):
+    if not (torch.is_grad_enabled() and any(x.requires_grad for x in tensors)):
         return compiled.run(framework, tensors, scalars)
     return _Recorded.apply(compiled, scalars, *tensors)
