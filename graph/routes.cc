@@ -182,12 +182,12 @@ std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
   std::optional<Side> real;
   if (through_complex) {
     real = RealSideIfCropped(graph, node);
+    if (!real) return std::make_shared<Options>();
     planned.transform.kind = plan::Kind::kComplex;
   }
   const std::optional<plan::Problem> problem =
       ProblemOf(graph, planned, precision, lines, columns);
-  if (!problem || (through_complex && !real))
-    return std::make_shared<Options>();
+  if (!problem) return std::make_shared<Options>();
   static absl::NoDestructor<Recent<
       std::tuple<plan::Problem, std::optional<Side>, plan::Target>, Options>>
       known(kRememberedRoutes);

@@ -15,6 +15,7 @@ module;
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 
 module morpho.graph.shaping;
 
@@ -104,7 +105,7 @@ class Shaper {
   using Chosen = std::span<const std::optional<Choice>>;
 
   // The lines, the threads, and how results are dealt if that matters.
-  using Kind = std::tuple<int64_t, int, std::vector<int64_t>>;
+  using Kind = std::tuple<int64_t, int, absl::Span<const int64_t>>;
 
   static int64_t ElementsOf(const Ways& ways) {
     if (ways.empty()) return 0;
@@ -117,9 +118,9 @@ class Shaper {
   // The best option for a transform may not be the best for those that read it.
   // So each way to deal its results is tried, for the largest and its twins.
   Kind KindOf(const Option& option, int index) const {
-    return {
-        option.shape.lines, option.shape.counts.threads,
-        like_largest_[index] ? option.deals.output : std::vector<int64_t>()};
+    return {option.shape.lines, option.shape.counts.threads,
+            like_largest_[index] ? absl::MakeConstSpan(option.deals.output)
+                                 : absl::Span<const int64_t>()};
   }
 
   // `counts` of task `index`, beside `waiting` registers of other results.

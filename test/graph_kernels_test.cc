@@ -198,10 +198,12 @@ TEST(GraphKernels, NeedNoScratchMemoryOnAmd) {
 }
 
 TEST(GraphKernels, AreTheSameForANewBatch) {
-  for (const char* name : {"gfx942", "sm_90"}) {
+  // A size class of one job ends near 372, and on sm_90 the next has other
+  // shapes.
+  for (const auto& [name, least] : {std::pair("gfx942", 300), {"sm_90", 380}}) {
     for (const auto& job : kJobs) {
       std::set<std::string> sets;
-      for (int64_t batch = 380; batch < 500; batch += 9)
+      for (int64_t batch = least; batch < 500; batch += 13)
         sets.insert(SourceOf(job(batch), name));
       EXPECT_EQ(sets.size(), 1) << name << ", job " << &job - kJobs;
     }

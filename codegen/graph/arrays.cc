@@ -85,8 +85,7 @@ Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
   Address address = indexer_.AddressOf(space, offset);
   address.streaming =
       absl::c_any_of(pass_.touches, [&](const graph::Touch& touch) {
-        return touch.buffer == place.buffer && touch.writes == writes &&
-               touch.streams;
+        return touch.buffer == place.buffer && touch.streams;
       });
   return address;
 }

@@ -12,8 +12,8 @@ import morpho.codegen.ir;
 
 export namespace morpho::codegen {
 
-// `program`, which is in single precision, with neighbouring
-// operations made one wherever that needs no moves between registers.
+// `program`, which is in single precision, with neighbouring operations made
+// one wherever that needs no moves between registers.
 Program Paired(Program program);
 
 }  // namespace morpho::codegen

@@ -13,6 +13,7 @@ module;
 module morpho.codegen.ir.verifier;
 
 import morpho.codegen.ir.listing;
+import morpho.twiddle;
 
 namespace morpho::codegen {
 namespace {
@@ -211,9 +212,13 @@ class Verifier {
     if (!absent_or(kCondition, kBool) || !absent_or(kWideOffset, kUint64) ||
         !absent_or(kNarrowOffset, kUint32))
       return "has the wrong types";
-    if (access.op == Op::kPrefetch)
-      return Unless(!IsWritable(program_, access.space) && access.type == kNone,
-                    "is not of an input");
+    if (access.op == Op::kPrefetch) {
+      const bool input = access.space == kInput ||
+                         (access.space >= kFirstTable &&
+                          program_.tables[access.space - kFirstTable].content ==
+                              twiddle::Content::kArray);
+      return Unless(input && access.type == kNone, "is not of an input");
+    }
     const Type moved = loads ? access.type : TypeOf(access, kFirstStored);
     for (int part = 1; part < kMostWidth; ++part) {
       if (TypeOf(access, kFirstStored + part) !=

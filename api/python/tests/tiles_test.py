@@ -1,7 +1,4 @@
-"""Passes whose shapes depend on the chip, and which seeded graphs are too small to reach.
-
-MORPHO_LAST_LEVEL_CACHE is small, so that they look ahead where they can.
-"""
+"""Passes whose shapes depend on the chip, and which seeded graphs are too small to reach."""
 
 import unittest
 
@@ -9,7 +6,7 @@ import arrays
 import morpho_fft as m
 import numpy as np
 import scipy.signal
-from arrays import fetch, noise, place, sample
+from arrays import noise, place, sample
 
 
 class Tiles(arrays.Case):
@@ -19,7 +16,7 @@ class Tiles(arrays.Case):
             results = fused(*inputs)
         values = expected(*(host.astype(np.result_type(host, float)) for host, _ in samples))
         for result, value in zip(results, values, strict=True):
-            self.assert_same(result, value.astype(fetch(result).dtype))
+            self.assert_same(result, value.astype("F" if np.iscomplexobj(value) else "f"))
 
     def packed(self, shape, dtype):
         host = noise(self.random, shape, dtype)
@@ -43,8 +40,12 @@ class Tiles(arrays.Case):
         def expected(a, b, k):
             return [b * scipy.signal.fftconvolve(a * b, k, axes=-1)[..., :8000]]
 
-        samples = [self.packed([n, 19, 8000], "float32") for n in (2, 2, 1)]
+        samples = [self.packed([n, 41, 8000], "float32") for n in (2, 2, 1)]
         self.check(lambda a, b, k: [b * m.fftconvolve(a * b, k, "causal", -1)], samples, expected)
+
+    def test_a_sum_of_enough_rows_to_look_a_turn_ahead(self):
+        samples = [self.packed([2, 130, 8192], "complex64")]
+        self.check(lambda x: [m.fft(x).sum(0)], samples, lambda x: [np.fft.fft(x).sum(0)])
 
     def test_fields_of_few_modes(self):
         def product(u, v, n):
