@@ -1,4 +1,5 @@
-# What the tests of the Python package need besides. Only `./dev environment torch` creates it.
+# What the tests of the Python package need besides, with the newest PyTorch that they are run on.
+# Only `./dev environment torch` creates it.
 name: morpho-torch
 channels:
   - conda-forge
@@ -6,5 +7,5 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - pytorch=2.*=cpu_generic*
+  - pytorch=2.13.0=cpu_generic*
   - scipy

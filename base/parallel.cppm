@@ -11,6 +11,8 @@ module;
 
 export module morpho.base.parallel;
 
+import morpho.base.forks;
+
 export namespace morpho {
 
 // Calls `body` once with each number below `count`, and returns when all calls
@@ -18,7 +20,9 @@ export namespace morpho {
 template <typename Body>
 void ParallelFor(int64_t count, Body body) {
   std::atomic<int64_t> next = 0;
+  const ForkGuard employer;
   const auto work = [&] {
+    const ForkGuard helper(&employer);
     for (int64_t index = next++; index < count; index = next++) body(index);
   };
   // Unlike std::thread, this goes on when the process may start no more

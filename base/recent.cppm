@@ -10,6 +10,8 @@ module;
 
 export module morpho.base.recent;
 
+import morpho.base.forks;
+
 export namespace morpho {
 
 // It is thread-safe. Keys need only an equality, as they are few.
@@ -42,7 +44,7 @@ class Recent {
   }
 
   const size_t capacity_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // The most recently used comes first.
   std::list<Entry> entries_;
 };

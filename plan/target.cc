@@ -93,6 +93,11 @@ std::vector<Family> MakeFamilies() {
   gfx1250.callee_registers = 0;
   gfx1250.dies = 8;
 
+  // Its numbers are provisional too.
+  Target gfx13 = rdna4;
+  gfx13.family = "gfx13";
+  gfx13.callee_registers = 0;
+
   const Target nvidia = {.family = "NVIDIA",
                          .wave_size = 32,
                          .max_launch_threads = int64_t{1} << 41,
@@ -118,10 +123,11 @@ std::vector<Family> MakeFamilies() {
   return {{"gfx908", cdna1},   {"gfx90a", cdna2}, {"gfx90", gcn5},
           {"gfx94", cdna3},    {"gfx95", cdna4},  {"gfx101", rdna1},
           {"gfx103", rdna2},   {"gfx11", rdna3},  {"gfx120", rdna4},
-          {"gfx125", gfx1250}, {"sm_", nvidia}};
+          {"gfx125", gfx1250}, {"gfx131", gfx13}, {"sm_", nvidia}};
 }
 
-// The numbers of a chip's largest card.
+// The numbers of a chip's largest card; or, if none is sold yet, of its nearest
+// kin's. A card that is present reports its own units and cache.
 struct Chip {
   std::string_view name;
   int units;
@@ -148,8 +154,11 @@ constexpr Chip kChips[] = {
     {"gfx1101", 30, 64, 7.4, true}, {"gfx1102", 16, 32, 5.9},
     {"gfx1103", 6, 2, 4.7},         {"gfx1150", 8, 2, 4.4},
     {"gfx1151", 20, 32, 3.8, true}, {"gfx1152", 4, 1, 8.5},
-    {"gfx1153", 2, 1, 16.0},        {"gfx1200", 16, 32, 5.5, true},
+    {"gfx1153", 2, 1, 16.0},        {"gfx1154", 4, 1, 8.5},
+    {"gfx1170", 8, 2, 4.4},         {"gfx1171", 8, 2, 4.4},
+    {"gfx1172", 8, 2, 4.4},         {"gfx1200", 16, 32, 5.5, true},
     {"gfx1201", 32, 64, 5.7, true}, {"gfx1250", 256, 192, 16.0},
+    {"gfx1251", 256, 192, 16.0},    {"gfx1310", 32, 64, 5.7, true},
     {"sm_90", 132, 50, 11.5}};
 
 std::vector<Target> MakeTargets() {

@@ -49,6 +49,9 @@ struct Target {
   double register_margin = 1.6;
   // Whether a kernel that turns out to need scratch memory is replaced.
   bool shuns_scratch = true;
+  // Whether a prime from 17 to 31 may be one butterfly, which takes the most
+  // registers of any. Otherwise it is a convolution, as larger ones are.
+  bool has_large_butterflies = true;
   // The most threads that are resident on a unit.
   int unit_threads = 2048;
   // A unit's registers are divided among its SIMDs, which take whole waves, and

@@ -105,6 +105,16 @@ struct Capture {
   void* graph = nullptr;
 };
 
+// What holds the life of a captured graph, each with those before it.
+enum class LifeHolders {
+  // The graph itself.
+  kGraph,
+  // The instances that were made from it.
+  kInstances,
+  // Those that were updated from it, and so all that can replay its work.
+  kUpdatedInstances,
+};
+
 // Enqueues the work of a graph on a stream.
 using Replay = std::function<absl::Status(Stream)>;
 
@@ -152,9 +162,10 @@ class Device {
 
   // What `stream` is adding its work to, if it is being captured.
   virtual absl::StatusOr<std::optional<Capture>> CaptureOf(Stream stream) = 0;
-  // A pointer that expires with the last graph made from `capture`.
+  // A pointer that expires when the last holder of `capture` is destroyed.
   virtual absl::StatusOr<std::weak_ptr<void>> LifeOf(
       const Capture& capture) = 0;
+  virtual LifeHolders life_holders() const = 0;
   // Captures what `enqueue` puts on `stream`, which is not the default one.
   virtual absl::StatusOr<Replay> CaptureGraph(
       Stream stream, absl::FunctionRef<absl::Status()> enqueue) = 0;

@@ -24,8 +24,10 @@ absl::StatusOr<Device*> OpenDevice(std::string_view name,
 // How many devices of `kind` there are, whether or not each can be opened.
 int CountDevices(std::string_view kind);
 
-// OpenDevice() for the name in MORPHO_DEVICE; if there is none, the first kind
-// of GPU that opens, AMD's before NVIDIA's.
+// OpenDevice() for the name in MORPHO_DEVICE. If there is none, it is for the
+// kind of GPU that the process was first given: that whose runtime the program
+// had loaded, or else an AMD card, an NVIDIA card, or an integrated AMD chip.
+// The error is Unavailable only if there is no such GPU.
 absl::StatusOr<Device*> DefaultDevice(
     std::optional<int> ordinal = std::nullopt);
 

@@ -5,7 +5,6 @@ module;
 #include <array>
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,6 +15,7 @@ module;
 export module morpho.runtime.executable;
 
 import morpho.assign;
+import morpho.base.forks;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.device;
@@ -94,7 +94,7 @@ class Executable {
   Device& device_;
   const assign::Schedule schedule_;
   mutable WorkMemory work_;
-  mutable std::mutex loading_;
+  mutable Mutex loading_;
   mutable std::array<Loaded, kVariants> variants_;
   mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};
 };

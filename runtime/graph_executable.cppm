@@ -5,7 +5,6 @@ module;
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +15,7 @@ module;
 export module morpho.runtime.graph_executable;
 
 export import morpho.graph.schedule;
+import morpho.base.forks;
 import morpho.runtime.device;
 import morpho.runtime.executable;
 import morpho.runtime.graph_kernels;
@@ -89,7 +89,7 @@ class GraphExecutable {
   // For each sweep; null unless its pass is plain.
   std::vector<std::unique_ptr<Executable>> plans_;
   mutable WorkMemory work_;
-  mutable std::mutex loading_;
+  mutable Mutex loading_;
   mutable std::array<std::vector<Kernel>, 2> variants_;
 };
 

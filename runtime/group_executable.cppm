@@ -5,7 +5,6 @@ module;
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -15,6 +14,7 @@ module;
 export module morpho.runtime.group_executable;
 
 import morpho.assign.families;
+import morpho.base.forks;
 import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.executable;
@@ -60,7 +60,7 @@ class GroupExecutable {
   const assign::GroupSchedule schedule_;
   const std::vector<std::shared_ptr<const Executable>> loners_;
   int64_t work_bytes_ = 0;
-  mutable std::mutex loading_;
+  mutable Mutex loading_;
   mutable std::array<std::vector<Kernel>, 2> variants_;
 };
 

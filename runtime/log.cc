@@ -27,6 +27,8 @@ module;
 
 module morpho.runtime.log;
 
+import morpho.base.forks;
+
 namespace morpho::runtime {
 namespace {
 
@@ -74,7 +76,7 @@ const Settings& TheSettings() {
 }
 
 struct Sinks {
-  std::mutex mutex;
+  Mutex mutex;
   std::array<std::function<void(std::string_view)>, std::size(kTopics)>
       functions;
   std::array<std::atomic<bool>, std::size(kTopics)> given = {};

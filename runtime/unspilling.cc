@@ -41,6 +41,9 @@ bool GiveRegisters(std::span<assign::ScheduledPass> passes,
   const int threads = passes.front().kernel.threads;
   int occupancy = passes.front().kernel.occupancy;
   const int waves = plan::SimdWaves(threads, occupancy, target);
+  if (waves * target.simds * target.wave_size * target.thread_registers <=
+      target.unit_registers)
+    return false;
   while (occupancy > 0 && plan::SimdWaves(threads, occupancy, target) == waves)
     --occupancy;
   if (occupancy == 0) return false;
@@ -111,12 +114,22 @@ absl::StatusOr<std::shared_ptr<const void>> Unspill(assign::Schedule& schedule,
   MORPHO_ASSIGN_OR_RETURN(std::shared_ptr<const Binary> binary,
                           Reshape(schedule, target, adapt));
   if (binary != nullptr) return binary;
-  for (assign::Schedule& other : StandIns(schedule, target)) {
-    MORPHO_ASSIGN_OR_RETURN(binary, Reshape(other, target, adapt));
-    if (binary == nullptr) continue;
-    schedule = std::move(other);
-    break;
-  }
+  const auto replace = [&](assign::Schedule other,
+                           const plan::Target& limits) -> absl::Status {
+    if (binary != nullptr) return absl::OkStatus();
+    MORPHO_ASSIGN_OR_RETURN(binary, Reshape(other, limits, adapt));
+    if (binary != nullptr) schedule = std::move(other);
+    return absl::OkStatus();
+  };
+  plan::Target frugal = target;
+  frugal.has_large_butterflies = false;
+  if (std::optional<assign::Shaping> shaping =
+          assign::ShapingOf(schedule, frugal))
+    MORPHO_RETURN_IF_ERROR(
+        replace(assign::Shaped(schedule, *std::move(shaping), frugal), frugal));
+  if (binary != nullptr) return binary;
+  for (assign::Schedule& other : StandIns(schedule, target))
+    MORPHO_RETURN_IF_ERROR(replace(std::move(other), target));
   return binary;
 }
 

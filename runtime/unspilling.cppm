@@ -19,7 +19,8 @@ export namespace morpho::runtime {
 using Adapter = absl::FunctionRef<void(assign::Schedule&)>;
 
 // Gives `schedule` kernels that use no scratch memory, if `target` shuns that.
-// A kernel that does is given fewer waves, then other shapes, and last other
+// A kernel that does is given fewer waves, then other shapes, then convolutions
+// for its large primes, and last other
 // passes that need no more work memory. With a callback, whose own needs are
 // not known, or if all of those spill, nothing changes. The kernels need not be
 // compiled again while the result is held.

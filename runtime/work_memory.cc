@@ -14,10 +14,12 @@ module;
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.work_memory;
 
+import morpho.base.forks;
 import morpho.runtime.cache.shared_cache;
 
 namespace morpho::runtime {
@@ -136,7 +138,7 @@ class StreamBlocks {
   }
 
   Device& device_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   // The least recently used comes first.
   mutable std::list<Block> blocks_;
   // The work size of each plan that has borrowed.
@@ -176,27 +178,28 @@ struct WorkMemory::State {
   }
 
   // HIP reports a graph as gone while an instance that was updated from it
-  // lives on. So its block is never freed, and is handed on only when the limit
-  // leaves no choice.
+  // lives on. So there its block is neither freed nor handed on.
   absl::StatusOr<Memory> MemoryForGraph() {
-    const auto is_spare = [](const GraphBlock& block) {
+    const auto is_orphan = [](const GraphBlock& block) {
       return !block.lent && block.graph.expired();
     };
-    const int64_t spares = std::ranges::count_if(graph_blocks, is_spare);
-    if (spares == 0 ||
-        (spares < kMaxWorkBlocks && (spares + 1) * bytes <= kMaxWorkBytes)) {
-      absl::StatusOr<Memory> memory = device.Allocate(bytes);
-      if (memory.ok() || spares == 0) return memory;
+    if (device.life_holders() == LifeHolders::kUpdatedInstances)
+      graph_blocks.remove_if(is_orphan);
+    const int64_t orphans = std::ranges::count_if(graph_blocks, is_orphan);
+    if (orphans >= kMaxWorkBlocks || orphans * bytes > kMaxWorkBytes) {
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "this plan keeps ", bytes, " bytes of work memory for each of ",
+          orphans,
+          " destroyed graphs, as HIP does not tell whether an updated instance "
+          "still uses it; give the execution a work buffer, or make a new plan "
+          "for further captures"));
     }
-    const auto oldest = std::ranges::find_if(graph_blocks, is_spare);
-    Memory memory = std::move(oldest->memory);
-    graph_blocks.erase(oldest);
-    return memory;
+    return device.Allocate(bytes);
   }
 
   Device& device;
   const int64_t bytes;
-  std::mutex mutex = {};
+  Mutex mutex = {};
   // Null until something is borrowed from it.
   std::shared_ptr<const StreamBlocks> stream_blocks = {};
   std::list<GraphBlock> graph_blocks = {};

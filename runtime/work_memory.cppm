@@ -15,8 +15,9 @@ import morpho.runtime.device;
 
 export namespace morpho::runtime {
 
-// A device keeps at most this much for its streams, and a plan for the graphs
-// that have been destroyed; but always one block, however large.
+// A device keeps at most this much for its streams, but always one block,
+// however large. A plan that has had to keep more for destroyed graphs refuses
+// further captures.
 inline constexpr int64_t kMaxWorkBytes = int64_t{1} << 30;
 inline constexpr int kMaxWorkBlocks = 32;
 

@@ -152,6 +152,16 @@ TEST(AmdTargetsTest, APassThatSpillsInEveryShapeIsReplaced) {
       target);
 }
 
+TEST(AmdTargetsTest, AButterflyThatSpillsBecomesAConvolution) {
+  const plan::Target target = plan::FindTarget("gfx1201").value();
+  ExpectNoScratch({api::ScheduleFor(Problem{.shape = {6727, 2494},
+                                            .axes = {1},
+                                            .precision = Precision::kF64},
+                                    target)
+                       .value()},
+                  target);
+}
+
 TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
   for (const char* name : kTargets) {
     plan::Target target = plan::FindTarget(name).value();
@@ -237,19 +247,6 @@ TEST(AmdTargetsTest, FusedOperationsNeedNoScratch) {
   }
 }
 
-// Whether the toolchain's own Clang, which is newer than hipRTC's, compiles
-// `source`.
-bool ClangCompiles(const std::string& source, const plan::Target& target) {
-  const std::string path = testing::TempDir() + "kernels.hip";
-  ABSL_EXPECT_OK(runtime::ReplaceFile(path, {source}));
-  const std::string command = absl::StrCat(
-      R"("$MORPHO_ENVIRONMENT/bin/clang" -O3 -fno-slp-vectorize -nogpuinc -nogpulib )",
-      "--offload-device-only --no-gpu-bundle-output -c --offload-arch=",
-      target.name, " -o /dev/null '", path, "'");
-  // NOLINTNEXTLINE(bugprone-command-processor)
-  return std::system(command.c_str()) == 0;
-}
-
 // In the sample a chip takes two of the problems, and in the sweep all.
 TEST(AmdTargetsTest, EveryChipCompilesASpreadOfPlans) {
   const Problem problems[] = {
@@ -267,19 +264,14 @@ TEST(AmdTargetsTest, EveryChipCompilesASpreadOfPlans) {
   int turn = 0;
   for (const plan::Target& target : plan::KnownTargets()) {
     if (!target.name.starts_with("gfx")) continue;
-    const bool is_new =
-        absl::IsUnimplemented(runtime::CompilerName(target.name).status());
-    const int step = is_new ? 1 : share;
+    // newest_clang_test has those that hipRTC is too old for.
+    if (absl::IsUnimplemented(runtime::CompilerName(target.name).status()))
+      continue;
     std::vector<assign::Schedule> schedules;
-    for (int index = turn++ % step; index < std::ssize(problems);
-         index += step) {
+    for (int index = turn++ % share; index < std::ssize(problems);
+         index += share)
       schedules.push_back(api::ScheduleFor(problems[index], target).value());
-      if (is_new)
-        EXPECT_TRUE(
-            ClangCompiles(runtime::SourceOf(schedules.back(), target), target))
-            << target.name << " " << index;
-    }
-    if (!is_new) ExpectNoScratch(schedules, target);
+    ExpectNoScratch(schedules, target);
   }
 }
 

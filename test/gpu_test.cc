@@ -62,8 +62,7 @@ class GpuTest : public testing::Test {
   // Calls a function of the vendor's that Morpho itself has no use for.
   template <typename... Types>
   void Call(const char* hip, const char* cuda, Types... arguments) const {
-    runtime::Library library =
-        runtime::Driver::LibraryOf(driver->vendor).value();
+    runtime::Library library = driver->library;
     int (*function)(Types...) = nullptr;
     library.Bind(function, amd ? hip : cuda);
     ASSERT_EQ(function(arguments...), 0) << (amd ? hip : cuda);

@@ -128,9 +128,21 @@ TEST_F(LinkedCallbacksTest, WhatDoesNotLinkGivesItsCause) {
   MORPHO_EXPECT_ERROR(create("absent", code), "does not define");
   MORPHO_EXPECT_ERROR(create("load", code.substr(1)),
                       "neither LLVM bitcode nor SPIR-V");
-  MORPHO_EXPECT_ERROR(create("load", "\x03\x02\x23\x07 and so on"),
-                      "may take no SPIR-V");
+  MORPHO_EXPECT_ERROR(create("absent", stand_in::kSpirvMagic + code),
+                      "does not define");
   ABSL_EXPECT_OK(create("load", code));
+}
+
+TEST_F(LinkedCallbacksTest, SpirvIsLinkedOnlyWithSpirv) {
+  const std::string spirv = stand_in::kSpirvMagic + code;
+  const auto create = [&](const std::string& store) {
+    return Plan::Create(
+        rocfft::ProblemOf({.lengths = {64},
+                           .input = {.callback = {"load", spirv}},
+                           .output = {.callback = {"store", store}}}));
+  };
+  ABSL_EXPECT_OK(create(spirv));
+  MORPHO_EXPECT_ERROR(create(code), "give both in one form");
 }
 
 TEST_F(LinkedCallbacksTest, ThroughRocfft) {

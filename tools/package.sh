@@ -21,9 +21,13 @@ install_file() {
   "$environment/bin/python" -I "$root/tools/older_symbols.py" "$target"
   "$environment/bin/patchelf" --set-rpath "$3" "$target"
   for needed in $("$environment/bin/patchelf" --print-needed "$target"); do
-    # The C++ runtime and MPI must be the system's, which the process may have loaded already.
-    [[ $needed == libstdc++* || $needed == libgcc_s* || $needed == libmpi* || ! -e $environment/lib/$needed ]] ||
-      install_file "$environment/lib/$needed" "lib/morpho/$needed" "\$ORIGIN"
+    case $needed in
+      # The C++ runtime must be the system's, which the process may have loaded already.
+      libstdc++* | libgcc_s*) ;;
+      # MPI is the one that the process has loaded, whatever its name.
+      libmpi*) [[ $2 == bin/* ]] || "$environment/bin/patchelf" --remove-needed "$needed" "$target" ;;
+      *) [[ ! -e $environment/lib/$needed ]] || install_file "$environment/lib/$needed" "lib/morpho/$needed" "\$ORIGIN" ;;
+    esac
   done
 }
 
@@ -39,7 +43,9 @@ done
 
 cp -R "$root"/api/include/. "$root"/api/*/include/. "$directory/include"
 cp -R "$root"/api/package/. "$directory/lib"
-install -D -m 644 "$root/LICENSE" "$directory/share/doc/morpho/LICENSE"
+version=$(sed -n 's/^    version = "\(.*\)",/\1/p' "$root/MODULE.bazel")
+sed -i "s/@VERSION@/$version/" "$directory"/lib/{pkgconfig/morpho*.pc,cmake/morpho/morpho-config-version.cmake}
+install -D -m 644 -t "$directory/share/doc/morpho" "$root"/{LICENSE,NOTICES,CHANGELOG.md}
 
 # The C++ API speaks absl::Status, so its users compile and link against this abseil. The linker
 # reads the list of its libraries as if it were one.

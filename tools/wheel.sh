@@ -20,14 +20,15 @@ mkdir -p "$module" "$information/licenses"
 cp "$stage/package/lib/_native.abi3.so" "$module"
 "$environment/bin/patchelf" --set-rpath "\$ORIGIN/lib/morpho" "$module/_native.abi3.so"
 
-cp "$root/LICENSE" "$information/licenses"
+cp "$root"/{LICENSE,NOTICES} "$information/licenses"
 cat >"$information/METADATA" <<END
 Metadata-Version: 2.4
 Name: morpho-fft
 Version: $version
 Summary: SciPy's and PyTorch's FFTs on AMD GPUs
-License-Expression: MIT
+License-Expression: MIT AND Apache-2.0 AND BSD-3-Clause
 License-File: LICENSE
+License-File: NOTICES
 Requires-Python: >=3.12
 Requires-Dist: numpy>=1.26
 END

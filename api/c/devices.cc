@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "morpho.h"
 
+import morpho.base.forks;
 import morpho.c.boundary;
 
 using morpho::c::Call;
@@ -21,7 +22,7 @@ namespace {
 
 // The owners of the memory that C callers hold by its address alone.
 struct Allocations {
-  std::mutex mutex;
+  morpho::Mutex mutex;
   std::map<void*, std::shared_ptr<void>> owners;
 };
 

@@ -392,6 +392,11 @@ class OtherVerbsTest(CommandTest):
             self.assertEqual(json.loads(shown)["exchanges"], [exchange] * count)
         self.assertIn("3072 bytes in 12 messages", self.succeeds(*flags))
 
+    def test_flags_as_an_editor_leaves_them(self):
+        plain = self.succeeds("plan", "--lengths", "64", "--in-place")
+        pasted = self.succeeds("plan", "\u2013lengths", "64", "\u2014in\u2011place")
+        self.assertEqual(pasted, plain)
+
     def test_devices_and_help(self):
         self.assertRegex(self.succeeds("devices"), r"(?s)hip .*\ncuda .*\nsim .*gfx942")
         listed = self.succeeds("devices", MORPHO_DEVICE="sim:gfx1102", MORPHO_SIM_DEVICES="2")

@@ -18,6 +18,7 @@
 #include "absl/strings/str_replace.h"
 #include "morpho/fft.h"
 
+import morpho.api.text.text_lines;
 import morpho.command.verbs;
 
 namespace morpho::command {
@@ -48,16 +49,18 @@ std::string Help(std::span<const Verb> verbs) {
   return text;
 }
 
-// Abseil's flags have underscores, and people type hyphens.
-void AcceptHyphens(std::span<char*> arguments) {
-  for (char* argument : arguments) {
-    const std::string_view text = argument;
-    if (text == "--") return;
-    if (text.starts_with("--")) {
-      std::replace(argument + 2,
-                   argument + std::min(text.find('='), text.size()), '-', '_');
-    }
+// Abseil's flags have underscores. People type hyphens, and paste dashes.
+std::vector<std::string> AsAbseilSpells(std::span<char* const> arguments) {
+  std::vector<std::string> words(arguments.begin(), arguments.end());
+  for (std::string& word : words) {
+    if (word == "--") break;
+    const size_t equals = std::min(word.find('='), word.size());
+    std::string name = api::WithHyphens(word.substr(0, equals));
+    if (!name.starts_with("--")) continue;
+    std::replace(name.begin() + 2, name.end(), '-', '_');
+    word.replace(0, equals, name);
   }
+  return words;
 }
 
 absl::Status Run(std::span<const Verb> verbs,
@@ -107,7 +110,9 @@ int main(int count, char** arguments) {
     std::cout << "morpho " << morpho::Version() << "\n";
     return 0;
   }
-  command::AcceptHyphens(given);
+  std::vector<std::string> spelled = command::AsAbseilSpells(given);
+  for (size_t index = 0; index < given.size(); ++index)
+    given[index] = spelled[index].data();
   const std::vector<char*> words = absl::ParseCommandLine(count, arguments);
   if (words.size() < 2) {
     std::cerr << command::Help(verbs);

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "api/version.h"
 #include "base/status_macros.h"
 
 import morpho.api.cpp.shared_plans;
@@ -109,6 +110,6 @@ std::string Plan::Describe() const {
 
 PlanCounts CountPlans() { return {plan_count, api::CountExecutables()}; }
 
-const char* Version() { return "0.1.0"; }
+const char* Version() { return MORPHO_VERSION; }
 
 }  // namespace morpho

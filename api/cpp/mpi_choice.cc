@@ -26,10 +26,6 @@ namespace {
 // The greatest MPI_MAX_LIBRARY_VERSION_STRING.
 constexpr int kVersionBytes = 8192;
 
-// Python and Julia open MPI for themselves alone.
-constexpr const char* kMpiNames[] = {"libmpi.so.40", "libmpi.so.12",
-                                     "libmpich.so.12", "libmpi_cray.so.12"};
-
 // It takes no handle, and may be called before MPI_Init.
 using GetVersion = int(char* version, int* length);
 
@@ -38,8 +34,8 @@ GetVersion* FindGetVersion() {
       dlsym(RTLD_DEFAULT, "MPI_Get_library_version"));
 }
 
-// Whether the library has the handles of MPI 5's standard ABI, which MPICH can
-// be built with too. Any other says -1.
+// Whether the library has the handles of MPI 5's standard ABI, which MPICH and
+// Open MPI can be built with too. Any other says -1.
 bool HasStandardAbi() {
   int major = -1;
   int minor = -1;
@@ -50,9 +46,10 @@ bool HasStandardAbi() {
 
 // The name of Morpho's library for the MPI that the process has loaded.
 absl::StatusOr<std::string_view> LibraryForMpi() {
-  for (const char* name : kMpiNames) {
-    if (FindGetVersion() == nullptr)
-      dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  // Python and Julia open MPI for themselves alone.
+  for (const runtime::Library& mpi :
+       runtime::Library::Loaded("libmpi", "MPI_Get_library_version")) {
+    if (FindGetVersion() == nullptr) mpi.MakeGlobal();
   }
   GetVersion* const get_version = FindGetVersion();
   if (get_version == nullptr)
@@ -60,15 +57,17 @@ absl::StatusOr<std::string_view> LibraryForMpi() {
   char text[kVersionBytes] = {};
   int length = 0;
   get_version(text, &length);
+  const bool standard = HasStandardAbi();
   // Open MPI's vendors give it names of their own.
-  if (dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world") != nullptr)
+  if (!standard && dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world") != nullptr)
     return "libmorpho_mpi.so.0";
   for (const char* name : {"MPICH", "Intel(R) MPI", "MVAPICH"}) {
-    if (absl::StrContains(text, name) && !HasStandardAbi())
+    if (!standard && absl::StrContains(text, name))
       return "libmorpho_mpich.so.0";
   }
   return absl::UnavailableError(absl::StrCat(
       "this package serves Open MPI and the MPICH ABI, but the process runs ",
+      standard ? "the standard ABI of " : "",
       std::string_view(text).substr(0, std::string_view(text).find('\n'))));
 }
 

@@ -13,6 +13,8 @@
 #include "hipfft/hipfftw.h"
 #include "morpho/devices.h"
 
+import morpho.base.forks;
+
 namespace {
 
 constexpr size_t kAlignment = 64;
@@ -20,7 +22,7 @@ constexpr size_t kAlignment = 64;
 constexpr int kWidestElement = 16;
 
 struct Pinned {
-  std::mutex mutex;
+  morpho::Mutex mutex;
   std::map<void*, std::shared_ptr<void>> blocks;
 };
 

@@ -2,7 +2,12 @@
 
 #include "hipfft/hipfftw.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -33,8 +38,9 @@ TEST_F(HipfftwTest, WhatIsUnsupportedOrWrongGivesNull) {
   testing::internal::CaptureStderr();
   EXPECT_THAT(
       (std::array{
-          fftw_plan_r2r_1d(4, reals, results, FFTW_R2HC, 0),
-          fftw_plan_r2r_1d(4, reals, results, FFTW_DHT, 0),
+          fftw_plan_r2r_1d(4, reals, results, std::bit_cast<fftw_r2r_kind>(11),
+                           0),
+          fftw_plan_r2r_1d(0, reals, results, FFTW_DHT, 0),
           fftw_plan_r2r_1d(1, reals, results, FFTW_REDFT00, 0),
           fftw_plan_dft_1d(0, pairs, pairs, FFTW_FORWARD, 0),
           fftw_plan_dft_1d(4, pairs, pairs, 0, 0),
@@ -44,7 +50,7 @@ TEST_F(HipfftwTest, WhatIsUnsupportedOrWrongGivesNull) {
           fftw_plan_guru64_dft(1, &huge, 0, nullptr, pairs, pairs, 1, 0)}),
       Each(IsNull()));
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
-              HasSubstr("cosines or sines"));
+              HasSubstr("11 is no kind"));
   unsetenv("HIPFFTW_LOG_EXCEPTIONS");
 }
 
@@ -86,6 +92,35 @@ TEST_F(HipfftwTest, SplitArraysMayLieInTurnAndGoBackwardExchanged) {
     }
   }
   fftw_free(pinned);
+}
+
+TEST_F(HipfftwTest, OnlyTheElementsOfAHostArrayNeedBeMapped) {
+  const ptrdiff_t page = getpagesize();
+  auto* const pages =
+      static_cast<char*>(mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
+  auto* const first = reinterpret_cast<fftw_complex*>(pages + page) - 2;
+  auto* const second = reinterpret_cast<fftw_complex*>(pages + 2 * page);
+  first[1][0] = 3;
+  second[0][1] = 5;
+  const fftw_iodim64 row = {2, 1, 1};
+  const fftw_iodim64 rows = {2, second - first, second - first};
+  fftw_plan plan = fftw_plan_guru64_dft(1, &row, 1, &rows, first, first, -1, 0);
+  fftw_execute(plan);
+  fftw_destroy_plan(plan);
+  EXPECT_THAT((std::array{first[0][0], first[1][0], second[1][1]}),
+              ElementsAre(3, -3, 5));
+  munmap(pages, 3 * page);
+}
+
+TEST_F(HipfftwTest, ACopyOutlivesItsPlan) {
+  fftw_plan plan = fftw_plan_r2r_1d(4, reals, results, FFTW_R2HC, 0);
+  fftw_plan copy = fftw_copy_plan(plan);
+  fftw_destroy_plan(plan);
+  fftw_execute(copy);
+  fftw_destroy_plan(copy);
+  EXPECT_THAT(results, ElementsAre(10, -2, -2, 2));
 }
 
 TEST_F(HipfftwTest, AllocatorsKeepToTheirLimits) {

@@ -10,6 +10,8 @@
 
 #define MORPHO_DEFINE(P) \
   const char P##_version[] = "fftw-3.3.10-morpho"; \
+  const char P##_cc[] = "hipRTC"; \
+  const char P##_codelet_optim[] = ""; \
   double P##_cost(P##_plan) { return 0; } \
   double P##_estimate_cost(P##_plan) { return 0; } \
   void P##_flops(P##_plan, double* add, double* multiply, double* fused) { *add = *multiply = *fused = 0; } \
@@ -19,6 +21,7 @@
   void P##_plan_with_nthreads(int) {} \
   int P##_planner_nthreads() { return 1; } \
   void P##_make_planner_thread_safe() {} \
+  void P##_threads_set_callback(void (*)(void* (*)(char*), char*, size_t, int, void*), void*) {} \
   void P##_cleanup_threads() {} \
   void P##_forget_wisdom() {} \
   void P##_export_wisdom(void (*)(char, void*), void*) {} \

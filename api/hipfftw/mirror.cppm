@@ -2,16 +2,15 @@
 
 module;
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "morpho/fft.h"
 
 export module morpho.hipfftw.mirror;
+
+import morpho.base.runs;
 
 export namespace morpho::hipfftw {
 
@@ -24,8 +23,8 @@ class Mirror {
   // Where element zero is. The first call allocates.
   absl::StatusOr<void*> Origin();
 
-  // These copy from and to the array whose element zero is at `host`. The
-  // second leaves its gaps alone, which another thread may be using.
+  // These copy from and to the array whose element zero is at `host`. They need
+  // only its elements to be mapped, and write nothing in its gaps.
   absl::Status Upload(const void* host) const;
   absl::Status Download(void* host) const;
 
@@ -34,21 +33,9 @@ class Mirror {
   absl::StatusOr<Plan> Copier() const;
 
  private:
-  struct Axis {
-    int64_t extent;
-    int64_t stride_bytes;
-  };
-
-  void Scatter(size_t axis, const std::byte* from, std::byte* to) const;
-
   int device_;
   Precision precision_;
-  // The widest stride is first. Within the last lie `run_bytes_` with no gap.
-  std::vector<Axis> axes_;
-  int64_t run_bytes_ = 0;
-  // The bytes that the elements span around element zero.
-  int64_t begin_ = 0;
-  int64_t end_ = 0;
+  Runs runs_;
   std::shared_ptr<void> memory_;
 };
 

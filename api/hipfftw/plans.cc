@@ -36,6 +36,12 @@ char* Describe(void* plan) noexcept try {
   return nullptr;
 }
 
+void CountOwners(void* plan, int more) {
+  auto* const transform = static_cast<Transform*>(plan);
+  if (transform != nullptr && (transform->owners += more) == 0)
+    delete transform;
+}
+
 void Print(void* plan, FILE* file) {
   char* const text = Describe(plan);
   if (text != nullptr && file != nullptr) std::fputs(text, file);
@@ -56,7 +62,8 @@ void Print(void* plan, FILE* file) {
   void P##_execute_split_dft(P##_plan plan, R* ri, R* ii, R* ro, R* io) { Execute(plan, Planes{ri, ii}, Planes{ro, io}); } \
   void P##_execute_split_dft_r2c(P##_plan plan, R* in, R* ro, R* io) { Execute(plan, Planes{in}, Planes{ro, io}); } \
   void P##_execute_split_dft_c2r(P##_plan plan, R* ri, R* ii, R* out) { Execute(plan, Planes{ri, ii}, Planes{out}); } \
-  void P##_destroy_plan(P##_plan plan) { delete reinterpret_cast<Transform*>(plan); } \
+  P##_plan P##_copy_plan(P##_plan plan) { return CountOwners(plan, 1), plan; } \
+  void P##_destroy_plan(P##_plan plan) { CountOwners(plan, -1); } \
   void P##_print_plan(P##_plan plan) { Print(plan, stdout); } \
   void P##_fprint_plan(P##_plan plan, FILE* file) { Print(plan, file); } \
   char* P##_sprint_plan(P##_plan plan) { return Describe(plan); }

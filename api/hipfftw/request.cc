@@ -48,14 +48,14 @@ int64_t PackedRow(const Request& request, bool input, int64_t length) {
 }
 
 absl::StatusOr<Basis> BasisOf(int kind) {
-  // From FFTW_REDFT00 on.
-  constexpr Basis kBases[] = {Basis::kDct1, Basis::kDct3, Basis::kDct2,
+  // The first three have no basis, but the arrays of any.
+  constexpr Basis kBases[] = {Basis::kDct3, Basis::kDct3, Basis::kDct3,
+                              Basis::kDct1, Basis::kDct3, Basis::kDct2,
                               Basis::kDct4, Basis::kDst1, Basis::kDst3,
                               Basis::kDst2, Basis::kDst4};
-  if (kind < FFTW_REDFT00 || kind > FFTW_RODFT11)
-    return absl::UnimplementedError(
-        "a real-to-real transform must be one of cosines or sines");
-  return kBases[kind - FFTW_REDFT00];
+  if (kind < FFTW_R2HC || kind > FFTW_RODFT11)
+    return Invalid(kind, " is no kind of real-to-real transform");
+  return kBases[kind];
 }
 
 }  // namespace

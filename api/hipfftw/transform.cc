@@ -3,6 +3,7 @@ module;
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -14,6 +15,8 @@ module;
 
 module morpho.hipfftw.transform;
 
+import morpho.hipfftw.halfcomplex;
+
 namespace morpho::hipfftw {
 
 absl::StatusOr<std::unique_ptr<Transform>> Transform::Create(
@@ -22,7 +25,11 @@ absl::StatusOr<std::unique_ptr<Transform>> Transform::Create(
   MORPHO_ASSIGN_OR_RETURN(const int device, CurrentDevice());
   const bool in_place = request.input[0] == request.output[0];
   const bool runs_in_place = in_place && IsDeviceMemory(request.input[0]);
-  problem.compile_on_first_use = runs_in_place;
+  const std::span kinds(request.kinds, request.kind == Kind::kRealToReal
+                                           ? dimensions.transformed.size()
+                                           : 0);
+  const bool is_graph = absl::c_any_of(kinds, IsHalfcomplexOrHartley);
+  problem.compile_on_first_use = runs_in_place || is_graph;
   MORPHO_ASSIGN_OR_RETURN(const Plan apart, Plan::Create(problem));
   std::unique_ptr<Transform> transform(new Transform(request, apart, device));
   if (absl::c_linear_search(problem.shape, 0)) return transform;
@@ -31,16 +38,17 @@ absl::StatusOr<std::unique_ptr<Transform>> Transform::Create(
                                    Mirror(problem, /*input=*/true, device));
   transform->output_mirrors_.resize(1 + problem.output.planar,
                                     Mirror(problem, /*input=*/false, device));
-  if (in_place) {
+  if (is_graph) {
+    MORPHO_ASSIGN_OR_RETURN(transform->graph_, PlanHalfcomplex(problem, kinds));
+  } else if (in_place) {
     problem.in_place = true;
     problem.compile_on_first_use = !runs_in_place;
-    const absl::StatusOr<Plan> plan = Plan::Create(problem);
-    if (plan.ok()) {
+    if (const absl::StatusOr<Plan> plan = Plan::Create(problem); plan.ok())
       transform->in_place_ = *plan;
-    } else {
-      MORPHO_ASSIGN_OR_RETURN(transform->copier_,
-                              transform->input_mirrors_[0].Copier());
-    }
+  }
+  if (in_place && !transform->in_place_) {
+    MORPHO_ASSIGN_OR_RETURN(transform->copier_,
+                            transform->input_mirrors_[0].Copier());
   }
   // Only now can a lack of memory be returned.
   MORPHO_RETURN_IF_ERROR(
@@ -75,8 +83,10 @@ absl::Status Transform::Execute(const Planes& input, const Planes& output) {
     }
   }
   const Plan& plan = from[0] == to[0] && in_place_ ? *in_place_ : apart_;
-  MORPHO_RETURN_IF_ERROR(plan.Execute(
-      from[0], to[0], {.input_imaginary = from[1], .output_imaginary = to[1]}));
+  MORPHO_RETURN_IF_ERROR(graph_ ? graph_->Execute({from[0]}, {to[0]})
+                                : plan.Execute(from[0], to[0],
+                                               {.input_imaginary = from[1],
+                                                .output_imaginary = to[1]}));
   for (const int plane : {0, 1}) {
     if (to[plane] != output[plane])
       MORPHO_RETURN_IF_ERROR(output_mirrors_[plane].Download(output[plane]));

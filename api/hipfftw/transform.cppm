@@ -2,8 +2,8 @@
 
 module;
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,10 +11,12 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "morpho/fft.h"
+#include "morpho/graph.h"
 
 export module morpho.hipfftw.transform;
 
 export import morpho.hipfftw.request;
+import morpho.base.forks;
 import morpho.hipfftw.mirror;
 
 export namespace morpho::hipfftw {
@@ -31,7 +33,12 @@ class Transform {
   absl::Status Execute() { return Execute(input_, output_); }
   absl::Status Execute(const Planes& input, const Planes& output);
 
-  std::string Describe() const { return apart_.Describe(); }
+  std::string Describe() const {
+    return graph_ ? graph_->Describe() : apart_.Describe();
+  }
+
+  // The handles that point to it.
+  std::atomic<int> owners = 1;
 
  private:
   Transform(const Request& request, const Plan& apart, int device)
@@ -47,13 +54,15 @@ class Transform {
   const Planes input_;
   const Planes output_;
   const Plan apart_;
+  // What runs instead for halfcomplex and Hartley kinds.
+  std::optional<GraphPlan> graph_;
   // For arrays on the device, since the mirrors of the two sides are apart.
   std::optional<Plan> in_place_;
   // Instead, for layouts that Morpho cannot transform in place: what copies a
   // plane of the input to its mirror.
   std::optional<Plan> copier_;
   const int device_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // One for each plane; none if there is nothing to transform.
   std::vector<Mirror> input_mirrors_;
   std::vector<Mirror> output_mirrors_;

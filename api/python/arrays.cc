@@ -14,6 +14,8 @@ module;
 
 module morpho.api.python.arrays;
 
+import morpho.base.runs;
+
 namespace morpho::python {
 namespace {
 
@@ -60,13 +62,8 @@ absl::StatusOr<Array> Packed(std::vector<int64_t> shape, Type type) {
 
 Span SpanOf(const Array& array) {
   if (array.empty()) return {};
-  Span span = {0, array.type.bytes()};
-  for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-    const int64_t reach =
-        array.strides[axis] * (array.shape[axis] - 1) * array.type.bytes();
-    (reach < 0 ? span.begin : span.end) += reach;
-  }
-  return span;
+  const Runs runs(array.shape, array.strides, array.type.bytes());
+  return {runs.begin(), runs.begin() + runs.bytes()};
 }
 
 absl::StatusOr<std::vector<int>> AxesOf(std::span<const int64_t> axes,

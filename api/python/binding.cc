@@ -22,6 +22,7 @@
 #include "nanobind/stl/vector.h"
 
 import morpho.api.python.arrays;
+import morpho.api.python.captured;
 import morpho.api.python.conversions;
 import morpho.api.python.convolutions;
 import morpho.api.python.graph_binding;
@@ -30,6 +31,7 @@ import morpho.api.python.operation;
 import morpho.api.python.transforms;
 import morpho.plan;
 import morpho.runtime;
+import morpho.runtime.gpu.rocm;
 
 namespace morpho::python {
 namespace {
@@ -153,6 +155,9 @@ NB_MODULE(_native, native) {
   python::BindOperation(native);
   python::BindGraphs(native);
   native.def("version", morpho::Version);
+  native.def("prefer_hip", morpho::runtime::PreferHip);
+  native.def("release_captured",
+             [] { python::WithoutGil(python::ReleaseCaptured); });
   native.def("view", python::View, arg("array").noconvert());
   native.def("span", [](const python::Layout& layout) {
     const auto [begin, end] = python::SpanOf(python::ArrayOf(layout));

@@ -33,6 +33,7 @@ import morpho.api.python.arrays;
 import morpho.api.python.convolutions;
 import morpho.api.python.operation;
 import morpho.api.python.transforms;
+import morpho.base.forks;
 
 export namespace morpho::python {
 namespace nb = nanobind;
@@ -65,10 +66,11 @@ Value ValueOf(absl::StatusOr<Value> result) {
   return *std::move(result);
 }
 
-// Other threads run meanwhile.
+// Other threads run meanwhile, but one that forks waits.
 template <typename Call>
 auto WithoutGil(Call call) {
   const nb::gil_scoped_release released;
+  const ForkGuard guard;
   return call();
 }
 

@@ -17,6 +17,7 @@ module;
 
 module morpho.api.python.graphs;
 
+import morpho.api.python.captured;
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;

@@ -4,44 +4,34 @@ module;
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <utility>
 
-#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
 
 module morpho.api.python.operation;
 
-namespace morpho::python {
+import morpho.api.python.captured;
+import morpho.base.runs;
+import morpho.runtime.gpu.rocm;
 
-absl::Status KeepIfCaptured(runtime::Device& device, runtime::Stream stream,
-                            std::shared_ptr<const void> owner) {
-  // The default stream is never captured.
-  if (stream == nullptr) return absl::OkStatus();
-  MORPHO_ASSIGN_OR_RETURN(const auto capture, device.CaptureOf(stream));
-  if (!capture) return absl::OkStatus();
-  static std::mutex mutex;
-  static absl::NoDestructor<std::set<std::shared_ptr<const void>>> kept;
-  const std::scoped_lock lock(mutex);
-  kept->insert(std::move(owner));
-  return absl::OkStatus();
-}
+namespace morpho::python {
 
 absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
                                        const Array& array,
                                        std::byte*& pointer) {
-  const auto [begin, end] = SpanOf(array);
-  MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory, device.Allocate(end - begin));
-  MORPHO_RETURN_IF_ERROR(
-      device.Upload(memory.get(), pointer + begin, end - begin));
-  pointer = memory.get() - begin;
+  const Runs runs(array.shape, array.strides, array.type.bytes());
+  MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,
+                          device.Allocate(runs.bytes()));
+  MORPHO_RETURN_IF_ERROR(device.Upload(
+      memory.get(), runs.Readable(pointer + runs.begin()).get(), runs.bytes()));
+  pointer = memory.get() - runs.begin();
   return memory;
 }
 
 absl::StatusOr<runtime::Device*> DeviceFor(const Place& place) {
+  if (place.kind == "hip") MORPHO_RETURN_IF_ERROR(runtime::CheckOneHip());
   if (!place.kind.empty())
     return runtime::OpenDevice(place.kind, place.ordinal);
   absl::StatusOr<runtime::Device*> device = runtime::DefaultDevice();

@@ -56,11 +56,6 @@ struct Operation : std::enable_shared_from_this<Operation> {
   std::function<std::string()> describe = [] { return "nothing to compute\n"; };
 };
 
-// Keeps `owner` for good if `stream` is being captured, as the graph may be
-// replayed at any time.
-absl::Status KeepIfCaptured(runtime::Device& device, runtime::Stream stream,
-                            std::shared_ptr<const void> owner);
-
 // Copies `array` to the device, and makes `pointer` point there.
 absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
                                        const Array& array, std::byte*& pointer);

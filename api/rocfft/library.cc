@@ -12,6 +12,7 @@
 #include "morpho/process.h"
 #include "rocfft/rocfft.h"
 
+import morpho.base.forks;
 import morpho.rocfft.cache_files;
 import morpho.rocfft.call;
 import morpho.rocfft.logs;
@@ -65,7 +66,7 @@ class Setup {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   int depth_ = 0;
   std::string cache_path_;
 };

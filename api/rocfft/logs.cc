@@ -16,6 +16,8 @@ module;
 
 module morpho.rocfft.logs;
 
+import morpho.base.forks;
+
 namespace morpho::rocfft {
 namespace {
 
@@ -26,7 +28,7 @@ constexpr std::pair<Layer, const char*> kPathVariables[] = {
     {Layer::kPlan, "ROCFFT_LOG_PLAN_PATH"},
     {Layer::kCompile, "ROCFFT_LOG_RTC_PATH"}};
 
-std::mutex files_mutex;
+Mutex files_mutex;
 // By layer; null where it is off.
 std::atomic<std::FILE*> files[static_cast<int>(Layer::kCompile) + 1];
 

@@ -4,7 +4,6 @@ module;
 
 #include <atomic>
 #include <list>
-#include <mutex>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -12,6 +11,8 @@ module;
 #include "morpho/fft.h"
 
 export module morpho.rocfft.thrifty_plan;
+
+import morpho.base.forks;
 
 export namespace morpho::rocfft {
 
@@ -37,7 +38,7 @@ class ThriftyPlan {
   const Problem problem_;
   const Plan first_;
   std::atomic<const Plan*> borrowing_ = &first_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // All are kept, as a graph may have captured any.
   std::list<Plan> leaner_;
 };

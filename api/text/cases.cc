@@ -102,13 +102,13 @@ std::vector<int64_t> RowStrides(const Problem& problem) {
   return strides;
 }
 
-bool HasFlags(std::span<const std::string_view> words) {
+bool HasFlags(std::span<const std::string> words) {
   return absl::c_any_of(
       words.first(std::min<size_t>(words.size(), 2)),
       [](std::string_view word) { return word.starts_with("--"); });
 }
 
-absl::StatusOr<Case> ParseFlagCase(std::span<const std::string_view> words) {
+absl::StatusOr<Case> ParseFlagCase(std::span<const std::string> words) {
   const size_t start = words.front().starts_with("--") ? 0 : 1;
   const std::vector<std::string> flags = Glued(words.subspan(start), ",=:");
   MORPHO_ASSIGN_OR_RETURN(const ArrayOptions options, ParseArrayOptions(flags));
@@ -117,7 +117,7 @@ absl::StatusOr<Case> ParseFlagCase(std::span<const std::string_view> words) {
               absl::StrJoin(flags, " ")};
 }
 
-absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
+absl::StatusOr<Case> ParseArrayCase(std::span<const std::string> words) {
   const std::vector<std::string> glued = Glued(words, ",=");
   if (glued.size() < 5) {
     return Invalid(
@@ -154,7 +154,7 @@ absl::StatusOr<Case> ParseArrayCase(std::span<const std::string_view> words) {
 
 }  // namespace
 
-absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words) {
+absl::StatusOr<Case> ParseCase(std::span<const std::string> words) {
   if (HasFlags(words)) return ParseFlagCase(words);
   if (words.size() < 5) {
     return absl::InvalidArgumentError(absl::StrCat(

@@ -45,7 +45,7 @@ struct Case : Job {
 // The words "GROUP KIND PRECISION LENGTHS BATCH", and then any of in-place,
 // planar-input, planar-output, input=STRIDES and output=STRIDES. Or the flags
 // of a Job, which a group may precede.
-absl::StatusOr<Case> ParseCase(std::span<const std::string_view> words);
+absl::StatusOr<Case> ParseCase(std::span<const std::string> words);
 
 // Adds the weights and the members of `one` to `total`, and refuses a file that
 // has too many.

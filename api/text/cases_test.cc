@@ -170,6 +170,13 @@ TEST_F(TuningTest, ALineAppliesAsPeopleTypeIt) {
   for (const char* typed :
        {"gfx942 c2c f32 256 5000 = balance 256 whole 16|16, lines=12, "
         "threads=192",
+        "gfx942 c2c f32 256 5000=balance 256 whole 16|16,lines=12,threads=192",
+        "gfx942 c2c f32 256 5000 input=256,1= balance 256 whole "
+        "16|16,lines=12,threads=192",
+        "# A file with no last line end\uFEFFmorpho-tuning 1\n\uFEFFgfx942 c2c "
+        "f32\u00A0256 5000 =balance 256 whole 16|16,lines=12,threads=192",
+        "gfx942 \u2013array 5000x256 \u2014axes = \u22121 = balance 256 whole "
+        "16|16,lines=12,threads=192",
         "GFX942:xnack- c2c f32 256 5000 input = 256, 1 = Balance 256 Whole 16 "
         "| 16 , Lines = 12, threads=192"})
     EXPECT_EQ(RecipeWith(typed).back(), "16|16,lines=12,threads=192") << typed;

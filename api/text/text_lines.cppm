@@ -17,7 +17,7 @@ export namespace morpho::api {
 struct TextLine {
   // From 1.
   int number = 0;
-  std::vector<std::string_view> words;
+  std::vector<std::string> words;
 
   // An error that names this line.
   absl::Status Error(std::string_view message) const;
@@ -36,11 +36,15 @@ absl::StatusOr<int> IndexOf(std::string_view what, std::string_view word,
 
 // `words`, with those made one that have one of `marks` where they meet, as
 // "1," and "2" do.
-std::vector<std::string> Glued(std::span<const std::string_view> words,
+std::vector<std::string> Glued(std::span<const std::string> words,
                                std::string_view marks);
 
-// The lines of UTF-8 `text` that have words, which point into it. A byte order
-// mark and the line ends of any system are accepted.
+// `word` with the two hyphens of a flag, or the one of a negative number, where
+// an editor has made a dash of them.
+std::string WithHyphens(std::string_view word);
+
+// The lines of UTF-8 `text` that have words. Byte order marks, the line ends of
+// any system, and typographic spaces and dashes are accepted.
 absl::StatusOr<std::vector<TextLine>> TextLinesOf(std::string_view text);
 
 }  // namespace morpho::api

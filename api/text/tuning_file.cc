@@ -23,6 +23,7 @@ module;
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
@@ -33,6 +34,7 @@ module morpho.api.text.tuning_file;
 import morpho.api.text.cases;
 import morpho.api.text.text_lines;
 import morpho.api.translation;
+import morpho.base.forks;
 import morpho.base.recent;
 
 namespace morpho::api {
@@ -72,20 +74,41 @@ absl::Status ParsePadding(const ConvolutionProblem& problem, Tuning& tuning) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words,
+// The words before and after the equals sign that precedes the strategy.
+// Options may have signs of their own. With no strategy it is the first sign
+// that stands alone and before no number, so that the message names the word.
+std::pair<std::vector<std::string>, std::vector<std::string>> SidesOf(
+    std::span<const std::string> words) {
+  const std::string line = absl::StrJoin(words, " ");
+  const std::string_view text = line;
+  size_t parting = text.size();
+  for (size_t place = text.find('='); place != std::string_view::npos;
+       place = text.find('=', place + 1)) {
+    const std::string_view rest =
+        absl::StripLeadingAsciiWhitespace(text.substr(place + 1));
+    if (ParseStrategy(rest.substr(0, rest.find(' '))).ok()) {
+      parting = place;
+      break;
+    }
+    if (text.substr(0, place).ends_with(' ') &&
+        rest.find_first_of("-0123456789") != 0)
+      parting = std::min(parting, place);
+  }
+  return {absl::StrSplit(text.substr(0, parting), ' ', absl::SkipEmpty()),
+          absl::StrSplit(absl::ClippedSubstr(text, parting + 1), ' ',
+                         absl::SkipEmpty())};
+}
+
+absl::StatusOr<Tuning> ParseTuning(std::span<const std::string> words,
                                    int64_t& bulk) {
-  // An option may have an equals sign of its own.
-  const auto equals = std::ranges::adjacent_find(
-      words, [](std::string_view word, std::string_view next) {
-        return word == "=" && next.find_first_of("-0123456789") != 0;
-      });
-  if (words.end() - equals < 5) {
+  const auto [left, right] = SidesOf(words);
+  if (right.size() < 4) {
     return absl::InvalidArgumentError(
         "expected TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY "
         "PASSES SWEEP SHAPES, with spaces between");
   }
-  MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase({words.begin(), equals}));
-  MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(equals[1]));
+  MORPHO_ASSIGN_OR_RETURN(Case tuned, ParseCase(left));
+  MORPHO_ASSIGN_OR_RETURN(tuned.problem.strategy, ParseStrategy(right.front()));
   MORPHO_RETURN_IF_ERROR(CountBulk(tuned, bulk));
   if (tuned.members || !tuned.load_callback.empty() ||
       !tuned.store_callback.empty())
@@ -94,7 +117,7 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string_view> words,
       absl::AsciiStrToLower(tuned.group.substr(0, tuned.group.find(':'))),
       {{},
        StrategyOf(tuned.problem),
-       Glued({equals + 2, words.end()}, ",=|/")}};
+       Glued(std::span(right).subspan(1), ",=|/")}};
   for (std::string& word : tuning.request.recipe) absl::AsciiStrToLower(&word);
   if (tuned.convolution) {
     MORPHO_RETURN_IF_ERROR(ParsePadding(*tuned.convolution, tuning));
@@ -183,7 +206,7 @@ absl::StatusOr<std::shared_ptr<const std::vector<Tuning>>> TuningsFor(
 }
 
 void PassOver(const Request& request, std::string_view cause) {
-  static std::mutex mutex;
+  static Mutex mutex;
   static absl::NoDestructor<std::set<std::string>> reported;
   const std::string text = absl::StrCat("morpho: ", request.origin,
                                         " is passed over: ", cause, "\n");

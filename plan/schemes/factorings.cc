@@ -48,11 +48,11 @@ std::vector<Factoring> BestBluesteins(int64_t size, int cap) {
 
 }  // namespace
 
-std::vector<Factoring> Factorings(int64_t length, int cap) {
+std::vector<Factoring> Factorings(int64_t length, int cap, int max_prime) {
   int64_t rough = 1;
   Factoring each_prime;
   for (const int64_t prime : PrimeFactors(length)) {
-    if (prime <= kMaxButterflyPrime) continue;
+    if (prime <= max_prime) continue;
     rough *= prime;
     const std::optional<Factor> rader = RaderFactor(prime, cap);
     each_prime.push_back(rader ? *rader

@@ -13,7 +13,9 @@ export import morpho.plan.tree.factoring;
 export namespace morpho::plan {
 
 // The most promising factorings of `length` with radices up to `cap`, by rising
-// arithmetic. A length with small prime factors has just one.
-std::vector<Factoring> Factorings(int64_t length, int cap);
+// arithmetic. A length with small prime factors has just one. A prime above
+// `max_prime` is a convolution.
+std::vector<Factoring> Factorings(int64_t length, int cap,
+                                  int max_prime = kMaxButterflyPrime);
 
 }  // namespace morpho::plan

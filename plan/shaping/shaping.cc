@@ -31,6 +31,7 @@ namespace {
 
 // Double precision takes twice the registers for a radix.
 constexpr int kMaxDoubleRadix = 20;
+constexpr int kMaxSmallPrime = 13;
 // A kernel whose tables are not in its first cache waits for them at every
 // step, so larger radices gain nothing for their registers and their compile
 // time. Those are the kernels of groups, and of Bluestein's algorithm from this
@@ -96,7 +97,10 @@ bool HasColdTables(const Route& route) {
 }
 
 // With composite radices up to `most`.
-std::vector<Outline> Outlines(const Route& route, int most) {
+std::vector<Outline> Outlines(const Route& route, int most,
+                              const Target& target) {
+  const int max_prime =
+      target.has_large_butterflies ? kMaxButterflyPrime : kMaxSmallPrime;
   const std::vector<Piece>& pieces = route.pass.pieces;
 
   std::vector<Outline> outlines;
@@ -113,7 +117,7 @@ std::vector<Outline> Outlines(const Route& route, int most) {
     for (const Piece& piece : pieces) {
       options.push_back(
           piece.padded_length == 0
-              ? Factorings(piece.length(), cap)
+              ? Factorings(piece.length(), cap, max_prime)
               : std::vector<Factoring>{{{piece.length(), Method::kBluestein,
                                          Radices(piece.padded_length, cap)}}});
     }
@@ -260,7 +264,7 @@ std::vector<Shape> BestShapes(const Route& route, const Target& target,
                    : route.layouts.output.encoding.scalar == Scalar::kDouble
                        ? kMaxDoubleRadix
                        : kMaxRadix;
-  for (Outline& outline : Outlines(route, most)) {
+  for (Outline& outline : Outlines(route, most, target)) {
     search.TryWithCopies(std::move(outline));
   }
   std::vector<Shape> shapes = std::move(search).Result();

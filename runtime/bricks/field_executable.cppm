@@ -7,7 +7,6 @@ module;
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <utility>
@@ -19,6 +18,7 @@ module;
 
 export module morpho.runtime.bricks.field_executable;
 
+import morpho.base.forks;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
@@ -124,7 +124,7 @@ class FieldExecutable {
   // The most that one exchange sends and receives; nothing if none is among
   // processes.
   std::optional<int64_t> message_bytes_;
-  std::mutex mutex_;
+  Mutex mutex_;
 };
 
 }  // namespace morpho::runtime

@@ -17,6 +17,7 @@ module;
 
 module morpho.runtime.cache.kernel_cache;
 
+import morpho.base.forks;
 import morpho.runtime.cache.cache_format;
 import morpho.runtime.cache.disk_cache;
 import morpho.runtime.log;
@@ -27,7 +28,7 @@ namespace {
 using Kernels = std::map<std::string, std::string>;
 
 struct Store {
-  std::mutex mutex;
+  Mutex mutex;
   CachePolicy policy;
   Kernels imported;
   Kernels recent;

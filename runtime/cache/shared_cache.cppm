@@ -12,6 +12,8 @@ module;
 
 export module morpho.runtime.cache.shared_cache;
 
+import morpho.base.forks;
+
 export namespace morpho::runtime {
 
 // A value lives while anyone holds it. The key must hold everything that the
@@ -48,7 +50,7 @@ class SharedCache {
  private:
   // Writing `value` takes both `making` and the cache's mutex.
   struct Slot {
-    std::mutex making;
+    Mutex making;
     std::weak_ptr<const Value> value;
   };
 
@@ -65,7 +67,7 @@ class SharedCache {
     return slot;
   }
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::unordered_map<Key, std::shared_ptr<Slot>, Hash> slots_;
   // Dead slots are removed once there are this many in all.
   size_t sweep_at_ = 16;

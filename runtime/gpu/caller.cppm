@@ -54,6 +54,7 @@ class Caller {
   // Runs `call`, which returns a result code, and which only enqueues.
   template <typename Call>
   absl::Status Enqueue(std::string_view action, Call call) const {
+    if (driver_.IsInherited()) return Driver::ForkError();
     if (WasReset()) {
       return absl::FailedPreconditionError(
           "the device was reset, or its context destroyed, after this plan was "

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -30,6 +31,7 @@ module;
 
 module morpho.runtime.gpu.compiler;
 
+import morpho.base.forks;
 import morpho.codegen;
 import morpho.runtime.cache.kernel_cache;
 import morpho.runtime.cache.shared_cache;
@@ -37,6 +39,7 @@ import morpho.runtime.gpu.attachments;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
 import morpho.runtime.gpu.linker;
+import morpho.runtime.gpu.rocm;
 import morpho.runtime.log;
 
 namespace morpho::runtime {
@@ -50,30 +53,11 @@ struct Compiler {
   // The name and size of its file, which tell releases apart where their
   // versions do not.
   std::string file;
+  Library library;
 };
 
 bool IsAmd(std::string_view architecture) {
   return !architecture.starts_with("sm_");
-}
-
-// It must be of the version of the HIP that the process has. Where ROCm is
-// reached by a RUNPATH, nothing but that library's place tells where it is.
-absl::StatusOr<Library> OpenHiprtc() {
-  for (const std::string_view version : {".7", ".6", ""}) {
-    const std::optional<Library> hip =
-        Library::Loaded(absl::StrCat("libamdhip64.so", version));
-    if (!hip) continue;
-    const std::string name = absl::StrCat("libhiprtc.so", version);
-    const std::filesystem::path directory = hip->Path().parent_path();
-    // Python's wheels have no version in their files' names.
-    for (const std::string& file : {name, std::string("libhiprtc.so")}) {
-      absl::StatusOr<Library> beside =
-          Library::Open({(directory / file).string()});
-      if (beside.ok()) return beside;
-    }
-    return Library::Open({name});
-  }
-  return Library::Open({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"});
 }
 
 absl::StatusOr<Compiler> LoadCompiler(bool amd) {
@@ -81,7 +65,7 @@ absl::StatusOr<Compiler> LoadCompiler(bool amd) {
       Library library,
       amd ? OpenHiprtc()
           : Library::Open({"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}));
-  Compiler compiler;
+  Compiler compiler = {.library = library};
 #define MORPHO_BIND(member, hip, cuda, ...) \
   library.Bind(compiler.member, amd ? #hip : #cuda);
   MORPHO_COMPILER_FUNCTIONS(MORPHO_BIND)
@@ -96,22 +80,25 @@ absl::StatusOr<Compiler> LoadCompiler(bool amd) {
   return compiler;
 }
 
+// A failure is not final, as a framework may yet bring the library.
 absl::StatusOr<Compiler> GetCompiler(bool amd) {
-  using Loaded = absl::NoDestructor<absl::StatusOr<Compiler>>;
-  if (amd) {
-    static const Loaded hiprtc(LoadCompiler(amd));
-    return *hiprtc;
+  static Mutex mutex;
+  static absl::NoDestructor<std::array<std::optional<Compiler>, 2>> compilers;
+  const std::scoped_lock lock(mutex);
+  std::optional<Compiler>& compiler = (*compilers)[amd ? 0 : 1];
+  if (!compiler) {
+    MORPHO_ASSIGN_OR_RETURN(compiler, LoadCompiler(amd));
   }
-  static const Loaded nvrtc(LoadCompiler(amd));
-  return *nvrtc;
+  return *compiler;
 }
 
 absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
                            std::span<const std::string> flags,
-                           std::span<const std::string> attachments = {}) {
+                           const Linker* linker = nullptr) {
+  const ForkGuard guard;
   std::vector<const char*> options;
   for (const std::string& flag : flags) options.push_back(flag.c_str());
-  if (!attachments.empty()) options.push_back("-fgpu-rdc");
+  if (linker != nullptr) options.push_back("-fgpu-rdc");
   void* program = nullptr;
   Binary binary;
   const auto check = [&](int result) {
@@ -133,9 +120,8 @@ absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
     std::erase(binary.log, '\0');
   }
   MORPHO_RETURN_IF_ERROR(check(result));
-  if (!attachments.empty()) {
-    MORPHO_ASSIGN_OR_RETURN(const Library hiprtc, OpenHiprtc());
-    MORPHO_ASSIGN_OR_RETURN(binary.code, Link(hiprtc, program, attachments));
+  if (linker != nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(binary.code, linker->Link(program));
     return binary;
   }
   MORPHO_RETURN_IF_ERROR(check(compiler.get_code_size(program, &size)));
@@ -167,29 +153,60 @@ std::vector<std::string> FlagsFor(std::string_view architecture) {
           "--ptxas-options=-v", "--minimal", "--no-cache"};
 }
 
+bool IsRefusalOfChip(std::string_view answer) {
+  return absl::StrContains(answer, "unknown target CPU");
+}
+
 // hipRTC is only a front for a Clang in another library, which may be loaded
 // privately. So that Clang is asked for its version, by a source that stops
-// there. The architecture is named behind hipRTC's back, because it crashes on
-// one that it does not know.
+// there. The chip is named behind hipRTC's back, because it crashes on one that
+// it does not know. So is the triple, in which newer drivers name their own.
 absl::StatusOr<std::string> AskClang(const Compiler& compiler,
                                      std::string_view architecture) {
-  std::vector<std::string> flags = FlagsFor("gfx906");
-  flags.insert(flags.begin(), {"-Xclang", "-target-cpu", "-Xclang",
-                               std::string(architecture)});
-  constexpr char kQuestion[] =
-      "#pragma message(\"<\" \"<\" __clang_version__ \">\" \">\")\n#error\n";
-  for (const size_t count : {flags.size(), flags.size() - 2}) {
-    const absl::Status answer =
-        Run(compiler, kQuestion, std::span(flags).first(count)).status();
-    if (absl::StrContains(answer.message(), "unknown target CPU"))
-      return absl::UnimplementedError(absl::StrCat(
-          "the installed hipRTC cannot compile for ", architecture));
-    const std::vector<std::string_view> parts =
-        absl::StrSplit(answer.message(), "<<");
-    if (parts.size() > 1)
-      return std::string(parts[1].substr(0, parts[1].find(">>")));
-  }
-  return "of unknown version";
+  const auto ask = [&](std::span<const std::string> flags) {
+    constexpr char kQuestion[] =
+        "#pragma message(\"<\" \"<\" __clang_version__ \">\" \">\")\n#error\n";
+    std::string answer;
+    for (const size_t count : {flags.size(), flags.size() - 2}) {
+      answer = Run(compiler, kQuestion, flags.first(count)).status().message();
+      if (absl::StrContains(answer, "<<") || IsRefusalOfChip(answer)) break;
+    }
+    return answer;
+  };
+  const auto ask_about = [&](std::string_view chip) {
+    std::vector<std::string> flags = FlagsFor("gfx906");
+    flags.insert(flags.begin(),
+                 {"-Xclang", "-target-cpu", "-Xclang", std::string(chip),
+                  "-Xclang", "-triple", "-Xclang", "amdgcn-amd-amdhsa"});
+    return ask(flags);
+  };
+  std::string answer = ask_about(architecture);
+  // A Clang that also refuses a chip that all know has refused the question.
+  if (IsRefusalOfChip(answer) && !IsRefusalOfChip(ask_about("gfx90a")))
+    return absl::UnimplementedError(
+        absl::StrCat("the installed hipRTC cannot compile for ", architecture));
+  if (!absl::StrContains(answer, "<<")) answer = ask(FlagsFor(architecture));
+  const std::vector<std::string_view> parts = absl::StrSplit(answer, "<<");
+  if (parts.size() < 2) return "of unknown version";
+  return std::string(parts[1].substr(0, parts[1].find(">>")));
+}
+
+absl::StatusOr<Binary> CompileAndLink(const Compiler& compiler,
+                                      const std::string& source,
+                                      std::string_view architecture,
+                                      std::vector<std::string> callbacks) {
+  if (!IsAmd(architecture))
+    return absl::UnimplementedError(
+        "only hipRTC links a callback that is given as code");
+  MORPHO_ASSIGN_OR_RETURN(const Linker linker,
+                          Linker::For(compiler.library, std::move(callbacks)));
+  std::vector<std::string> flags =
+      FlagsFor(linker.takes_spirv() ? "amdgcnspirv" : architecture);
+  flags.resize(flags.size() - 2);
+  // SPIR-V is for any chip, but the kernels have a barrier for this one.
+  if (linker.takes_spirv() && architecture.starts_with("gfx12"))
+    flags.emplace_back("-D__GFX12__");
+  return Run(compiler, source, flags, &linker);
 }
 
 absl::StatusOr<std::string> KeyOf(const std::string& source,
@@ -236,7 +253,7 @@ absl::StatusOr<std::string> CompilerName(std::string_view architecture) {
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
   if (!IsAmd(architecture)) return compiler.file;
-  static std::mutex mutex;
+  static Mutex mutex;
   static absl::NoDestructor<std::map<std::string, std::string>> versions;
   const std::scoped_lock lock(mutex);
   std::string& version = (*versions)[std::string(architecture)];
@@ -251,15 +268,10 @@ absl::StatusOr<Binary> Compile(const std::string& source,
   MORPHO_RETURN_IF_ERROR(CompilerName(architecture).status());
   MORPHO_ASSIGN_OR_RETURN(const Compiler compiler,
                           GetCompiler(IsAmd(architecture)));
+  if (std::vector<std::string> callbacks = AttachmentsOf(source);
+      !callbacks.empty())
+    return CompileAndLink(compiler, source, architecture, std::move(callbacks));
   const std::vector<std::string> flags = FlagsFor(architecture);
-  if (const std::vector<std::string> attachments = AttachmentsOf(source);
-      !attachments.empty()) {
-    if (!IsAmd(architecture))
-      return absl::UnimplementedError(
-          "only hipRTC links a callback that is given as code");
-    return Run(compiler, source, std::span(flags).first(flags.size() - 2),
-               attachments);
-  }
   // AMD's last flag leaves out the library of its elementary functions.
   const bool links =
       IsAmd(architecture) && absl::StrContains(source, "__ocml_");

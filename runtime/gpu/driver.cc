@@ -3,8 +3,11 @@ module;
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
@@ -15,6 +18,9 @@ module;
 
 module morpho.runtime.gpu.driver;
 
+import morpho.runtime.gpu.kernel_driver;
+import morpho.runtime.gpu.rocm;
+
 namespace morpho::runtime {
 namespace {
 
@@ -22,24 +28,14 @@ std::atomic<bool> exiting = false;
 
 }  // namespace
 
-absl::StatusOr<Library> Driver::LibraryOf(Vendor vendor) {
-  return vendor == Vendor::kAmd
-             ? Library::Open(
-                   {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"})
-             : Library::Open({"libcuda.so.1"});
-}
-
-absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
+void Driver::Bind() {
   const bool amd = vendor == Vendor::kAmd;
-  MORPHO_ASSIGN_OR_RETURN(Library library, LibraryOf(vendor));
-  Driver driver;
-  driver.vendor = vendor;
 #define MORPHO_BIND(member, hip, cuda, ...) \
-  library.Bind(driver.member, amd ? #hip : #cuda);
+  library.Bind(member, amd ? #hip : #cuda);
   MORPHO_DRIVER_FUNCTIONS(MORPHO_BIND)
   MORPHO_USER_OBJECT_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
-#define MORPHO_BIND(member, name, ...) library.Bind(driver.only_.member, #name);
+#define MORPHO_BIND(member, name, ...) library.Bind(only_.member, #name);
   if (amd) {
     MORPHO_HIP_FUNCTIONS(MORPHO_BIND)
   } else {
@@ -47,34 +43,75 @@ absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
   }
 #undef MORPHO_BIND
 #define MORPHO_SET(member, name, hip, cuda) \
-  driver.constants.member = std::array{hip, cuda}[amd ? 0 : 1];
+  constants.member = std::array{hip, cuda}[amd ? 0 : 1];
   MORPHO_DRIVER_CONSTANTS(MORPHO_SET)
 #undef MORPHO_SET
-  MORPHO_RETURN_IF_ERROR(library.status());
+}
 
-  if (const absl::Status started = driver.Check(driver.initialize(0), "start");
-      !started.ok()) {
-    return absl::UnavailableError(started.message());
-  }
-  MORPHO_RETURN_IF_ERROR(driver.Check(
-      driver.count_devices(&driver.device_count), "count its devices"));
+// A library that is too old is started too, as that is no fault where there is
+// no GPU.
+absl::Status Driver::Start() {
+  const bool amd = vendor == Vendor::kAmd;
+  if (initialize == nullptr || count_devices == nullptr)
+    return library.status();
+  int result = initialize(0);
+  if (result == 0) result = count_devices(&device_count);
+  if (result == constants.no_device || (result == 0 && device_count == 0) ||
+      result == (amd ? kHipInvalidDevice : kCudaStubLibrary))
+    return absl::UnavailableError(
+        absl::StrCat(library.Path().string(), " finds no device"));
+  MORPHO_RETURN_IF_ERROR(library.status());
+  return result == constants.not_initialized && ForkGeneration() > 0
+             ? ForkError()
+             : Check(result, "start");
+}
+
+absl::StatusOr<Driver> Driver::Load(Vendor vendor) {
+  const bool amd = vendor == Vendor::kAmd;
+  // A framework may have started HIP before Morpho was loaded.
+  if (amd && runtime::IsInherited(kAmdDeviceFile)) return ForkError();
+  MORPHO_ASSIGN_OR_RETURN(Library library,
+                          amd ? OpenHip() : Library::Open({"libcuda.so.1"}));
+  Driver driver(vendor, std::move(library));
+  driver.Bind();
+  MORPHO_RETURN_IF_ERROR(driver.Start());
   // Handlers run last in, first out, so this one precedes the library's own.
   std::atexit([] { exiting = true; });
   return driver;
 }
 
 absl::StatusOr<const Driver*> Driver::Get(Vendor vendor) {
-  const auto address = [](const absl::StatusOr<Driver>& driver)
-      -> absl::StatusOr<const Driver*> {
-    if (!driver.ok()) return driver.status();
-    return &*driver;
-  };
-  if (vendor == Vendor::kAmd) {
-    static const absl::NoDestructor<absl::StatusOr<Driver>> hip(Load(vendor));
-    return address(*hip);
+  static Mutex mutex;
+  static absl::NoDestructor<std::array<std::optional<Driver>, 2>> drivers;
+  const std::scoped_lock lock(mutex);
+  std::optional<Driver>& driver = (*drivers)[static_cast<int>(vendor)];
+  if (!driver) {
+    absl::StatusOr<Driver> loaded = Load(vendor);
+    if (absl::IsUnavailable(loaded.status()))
+      return ExplainAbsence(loaded.status(), vendor == Vendor::kAmd
+                                                 ? kAmdDeviceFile
+                                                 : kNvidiaDeviceFile);
+    MORPHO_ASSIGN_OR_RETURN(driver, std::move(loaded));
   }
-  static const absl::NoDestructor<absl::StatusOr<Driver>> cuda(Load(vendor));
-  return address(*cuda);
+  if (driver->IsInherited()) return ForkError();
+  return &*driver;
+}
+
+absl::Status Driver::ForkError() {
+  return absl::FailedPreconditionError(
+      "this process was forked from one that had started the GPU's runtime, "
+      "which cannot be used after a fork; spawn it instead, or fork earlier");
+}
+
+bool Driver::IsIntegrated() const {
+  for (int device = 0; device < device_count; ++device) {
+    int integrated = 0;
+    Quietly([&] {
+      return get_attribute(&integrated, constants.integrated, device);
+    });
+    if (integrated == 0) return false;
+  }
+  return true;
 }
 
 bool Driver::IsExiting() { return exiting; }

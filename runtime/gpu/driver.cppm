@@ -4,6 +4,7 @@ module;
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -11,6 +12,7 @@ module;
 
 export module morpho.runtime.gpu.driver;
 
+import morpho.base.forks;
 import morpho.runtime.gpu.library;
 
 export namespace morpho::runtime {
@@ -27,11 +29,20 @@ struct Context {
 
 class Driver {
  public:
-  // The process's driver for `vendor`, initialised; or why there is none.
+  // The process's driver for `vendor`, started; or why there is none, which is
+  // Unavailable only if the machine has no such GPU. A failure is not final, as
+  // a framework may yet bring the library.
   static absl::StatusOr<const Driver*> Get(Vendor vendor);
 
-  // Where its functions are.
-  static absl::StatusOr<Library> LibraryOf(Vendor vendor);
+  // Whether this process was forked from the one that started it. No function
+  // of the library may then be called.
+  bool IsInherited() const { return generation_ != ForkGeneration(); }
+
+  // What a forked child is told.
+  static absl::Status ForkError();
+
+  // Whether each of its devices is part of the processor.
+  bool IsIntegrated() const;
 
   // OK for `result` 0; otherwise an error that begins with `action`.
   absl::Status Check(int result, std::string_view action) const;
@@ -69,7 +80,8 @@ class Driver {
   // Whether the process is exiting, when the library may be torn down already.
   static bool IsExiting();
 
-  Vendor vendor = Vendor::kAmd;
+  Vendor vendor;
+  Library library;
   int device_count = 0;
 
 #define MORPHO_MEMBER(member, hip, cuda, ...) \
@@ -85,7 +97,14 @@ class Driver {
   } constants;
 
  private:
+  Driver(Vendor owner, Library opened)
+      : vendor(owner), library(std::move(opened)) {}
+
   static absl::StatusOr<Driver> Load(Vendor vendor);
+  void Bind();
+  absl::Status Start();
+
+  int generation_ = ForkGeneration();
 
   struct OneVendor {
 #define MORPHO_MEMBER(member, name, ...) \

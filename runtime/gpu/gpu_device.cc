@@ -22,6 +22,7 @@ module;
 
 module morpho.runtime.gpu.gpu_device;
 
+import morpho.base.forks;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.cache.shared_cache;
@@ -46,6 +47,7 @@ class GpuDevice final : public Device {
     MORPHO_RETURN_IF_ERROR(driver_.Check(
         driver_.get_name(name, sizeof(name) - 1, ordinal), "name the device"));
     model_ = name;
+    driver_.get_version(&version_);
     MORPHO_ASSIGN_OR_RETURN(copy_stream_, CreateStream());
     return caller_.Watch();
   }
@@ -57,11 +59,9 @@ class GpuDevice final : public Device {
   }
   std::string model() const override { return model_; }
   std::string Versions() const override {
-    int version = 0;
-    driver_.get_version(&version);
     const absl::StatusOr<std::string> compiler = CompilerName(target_.name);
     return absl::StrCat(
-        kind(), " ", version, "; ",
+        kind(), " ", version_, "; ",
         compiler.ok() ? *compiler : compiler.status().message());
   }
   const plan::Target& target() const override { return target_; }
@@ -78,14 +78,23 @@ class GpuDevice final : public Device {
     });
   }
 
-  // Of memory that it does not know, a driver gives an error.
+  // Asked the type of memory that it does not know, ROCm 6.0 or 6.1 crashes.
+  // Asked its number, every driver gives an error.
   bool IsDeviceMemory(const void* pointer) const override {
+    const auto describe = [&](void* value, int attribute) {
+      return caller_
+          .Run("describe a pointer",
+               [&] {
+                 return driver_.describe_pointer(value, attribute,
+                                                 const_cast<void*>(pointer));
+               })
+          .ok();
+    };
+    uint64_t number = 0;
     int type = 0;
-    const absl::Status known = caller_.Run("describe a pointer", [&] {
-      return driver_.describe_pointer(&type, driver_.constants.memory_type,
-                                      const_cast<void*>(pointer));
-    });
-    return known.ok() && type == kDeviceMemoryType;
+    return describe(&number, driver_.constants.buffer_id) &&
+           describe(&type, driver_.constants.memory_type) &&
+           type == kDeviceMemoryType;
   }
 
   absl::Status Upload(void* to, const void* from, int64_t bytes) override {
@@ -147,6 +156,13 @@ class GpuDevice final : public Device {
 
   absl::StatusOr<std::weak_ptr<void>> LifeOf(const Capture& capture) override {
     return runtime::LifeOf(caller_, capture);
+  }
+
+  LifeHolders life_holders() const override {
+    if (driver_.vendor == Vendor::kNvidia)
+      return LifeHolders::kUpdatedInstances;
+    return version_ >= kHipWithHoldingInstances ? LifeHolders::kInstances
+                                                : LifeHolders::kGraph;
   }
 
   absl::StatusOr<Replay> CaptureGraph(
@@ -275,6 +291,7 @@ class GpuDevice final : public Device {
   Caller caller_;
   plan::Target target_;
   std::string model_;
+  int version_ = 0;
   Handle copy_stream_;
   SharedCache<std::string, Module> modules_;
 };
@@ -283,7 +300,7 @@ class GpuDevice final : public Device {
 
 absl::StatusOr<Device*> OpenGpu(Vendor vendor, std::optional<int> ordinal) {
   struct Registry {
-    std::mutex mutex;
+    Mutex mutex;
     std::map<Context, std::unique_ptr<GpuDevice>> devices;
     // Old plans still point to them.
     std::vector<std::unique_ptr<GpuDevice>> retired;

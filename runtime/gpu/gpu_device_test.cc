@@ -181,6 +181,14 @@ TEST_F(HipDeviceTest, TablesAreUploadedDuringACaptureUnderRocm60) {
   ABSL_EXPECT_OK(Transform({.shape = {131}}));
 }
 
+TEST_F(HipDeviceTest, HostMemoryIsToldFromTheDevicesUnderRocm60) {
+  record.is_rocm_6_0 = true;
+  const Memory memory = device->Allocate(8).value();
+  EXPECT_TRUE(device->IsDeviceMemory(memory.get() + 4));
+  EXPECT_FALSE(device->IsDeviceMemory(&memory));
+  EXPECT_EQ(record.last_error, 0);
+}
+
 TEST_F(HipDeviceTest, AResetEndsOldPlansAndLeavesNewOnesWorking) {
   const plan::Description description = {.shape = {1 << 16}};
   for (int turn = 0; turn < 3; ++turn) {

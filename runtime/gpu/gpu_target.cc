@@ -33,7 +33,7 @@ struct Agent {
 };
 
 // HSA's functions are reached through HIP's library, which needs them.
-std::vector<Agent> Agents() {
+std::vector<Agent> Agents(Library library) {
   constexpr int kFunctionBits = 3;
   struct Hsa {
 #define MORPHO_MEMBER(member, name, ...) \
@@ -41,7 +41,6 @@ std::vector<Agent> Agents() {
     MORPHO_HSA_FUNCTIONS(MORPHO_MEMBER)
 #undef MORPHO_MEMBER
   } hsa;
-  Library library = Driver::LibraryOf(Vendor::kAmd).value();
 #define MORPHO_BIND(member, name, ...) library.Bind(hsa.member, #name);
   MORPHO_HSA_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
@@ -135,7 +134,7 @@ absl::StatusOr<plan::Target> TargetOf(const Driver& driver, int device) {
     const int domain = attribute(constants.pci_domain);
     const int slot = attribute(constants.pci_bus) << kDeviceBits |
                      attribute(constants.pci_device);
-    for (const Agent& agent : Agents()) {
+    for (const Agent& agent : Agents(driver.library)) {
       if (std::cmp_equal(agent.domain, domain) &&
           std::cmp_equal(agent.slot, slot))
         target.cache_bytes =

@@ -68,6 +68,8 @@ TEST_F(GpuTargetTest, EachFamilyGetsItsOwnNumbersAndTheCards) {
        320,
        128,
        192},
+      {Radeon("gfx1171", 8, 0), "RDNA3", 128, 128, 2},
+      {Radeon("gfx1310", 32, 64), "gfx13", 128, 192, 64},
       // Chips yet to come.
       {Radeon("gfx1199", 8, 16), "RDNA3", 128, 128, 16},
       {Radeon("gfx1300", 64, 64), "unknown", 128, 128, 64}};

@@ -4,9 +4,9 @@ module;
 
 #include <filesystem>
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -18,12 +18,16 @@ export namespace morpho::runtime {
 class Library {
  public:
   // The first of `names` that the process has loaded already; otherwise the
-  // first on the loader's path or in the lib directory of ROCm.
+  // first in $ROCM_PATH/lib, on the loader's path, or in /opt/rocm/lib. The
+  // error is Unavailable if there is no such file, and has the loader's cause
+  // otherwise.
   static absl::StatusOr<Library> Open(
       std::initializer_list<std::string_view> names);
 
-  // The library called `name`, if the process has loaded it already.
-  static std::optional<Library> Loaded(const std::string& name);
+  // Those that the process has loaded whose file's name begins with `prefix`
+  // and that define `symbol` themselves, the earliest first.
+  static std::vector<Library> Loaded(std::string_view prefix,
+                                     const char* symbol);
 
   // The lib directory of ROCm, with a slash at its end.
   static std::string RocmDirectory();
@@ -34,11 +38,18 @@ class Library {
     function = reinterpret_cast<Function*>(Find(name));
   }
 
+  // Lets libraries that are loaded later bind to its symbols.
+  void MakeGlobal() const;
+
   // Where it was loaded from.
   std::filesystem::path Path() const;
 
   // Whether every symbol was found.
   absl::Status status() const { return status_; }
+
+  bool operator==(const Library& other) const {
+    return handle_ == other.handle_;
+  }
 
  private:
   explicit Library(void* handle) : handle_(handle) {}

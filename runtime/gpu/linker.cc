@@ -1,10 +1,10 @@
 module;
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
@@ -15,6 +15,8 @@ module;
 #include "runtime/gpu/symbols.h"
 
 module morpho.runtime.gpu.linker;
+
+import morpho.runtime.gpu.driver;
 
 namespace morpho::runtime {
 namespace {
@@ -28,50 +30,71 @@ absl::StatusOr<int> InputTypeOf(std::string_view code) {
   return Invalid("a callback's code is neither LLVM bitcode nor SPIR-V");
 }
 
-absl::Status Refusal(bool has_spirv) {
+absl::Status Refusal() {
   return Invalid(
-      "hipRTC cannot link a callback: ",
-      has_spirv ? "this release may take no SPIR-V, only LLVM bitcode; or "
-                : "",
-      "its code is damaged, is from a later compiler or for another chip, or "
-      "does not define the function with C linkage");
+      "a callback cannot be linked: its code is damaged, is from a later "
+      "compiler or for another chip, or does not define the function with C "
+      "linkage");
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> Link(Library hiprtc, void* program,
-                                 std::span<const std::string> callbacks) {
-#define MORPHO_BIND(member, name, ...)              \
-  std::add_pointer_t<__VA_ARGS__> member = nullptr; \
-  hiprtc.Bind(member, #name);
-  MORPHO_LINKER_FUNCTIONS(MORPHO_BIND)
+absl::StatusOr<Linker> Linker::For(Library hiprtc,
+                                   std::vector<std::string> callbacks) {
+  size_t spirv_count = 0;
+  for (const std::string& code : callbacks) {
+    MORPHO_ASSIGN_OR_RETURN(const int type, InputTypeOf(code));
+    spirv_count += type == kSpirvInput ? 1 : 0;
+  }
+  const bool spirv = spirv_count > 0;
+  if (spirv && spirv_count < callbacks.size())
+    return Invalid(
+        "one callback is SPIR-V and the other LLVM bitcode; give "
+        "both in one form");
+  Linker linker;
+  linker.callbacks_ = std::move(callbacks);
+  linker.takes_spirv_ = spirv;
+#define MORPHO_BIND(member, name, ...) hiprtc.Bind(linker.member##_, #name);
+  MORPHO_BITCODE_FUNCTIONS(MORPHO_BIND)
 #undef MORPHO_BIND
   MORPHO_RETURN_IF_ERROR(hiprtc.status());
+  Library library = hiprtc;
+  if (spirv) {
+    MORPHO_ASSIGN_OR_RETURN(const Driver* driver, Driver::Get(Vendor::kAmd));
+    library = driver->library;
+  }
+#define MORPHO_BIND(member, hiprtc, hip, ...) \
+  library.Bind(linker.member##_, spirv ? #hip : #hiprtc);
+  MORPHO_LINKER_FUNCTIONS(MORPHO_BIND)
+#undef MORPHO_BIND
+  if (spirv && !library.status().ok())
+    return absl::UnimplementedError(
+        "HIP links SPIR-V from ROCm 6.4 on; give the callback as LLVM bitcode");
+  MORPHO_RETURN_IF_ERROR(library.status());
+  return linker;
+}
 
+absl::StatusOr<std::string> Linker::Link(void* program) const {
   size_t size = 0;
-  get_bitcode_size(program, &size);
-  std::string kernels(size, '\0');
+  get_bitcode_size_(program, &size);
+  std::vector<std::string> parts = callbacks_;
+  parts.emplace(parts.begin(), size, '\0');
   void* link = nullptr;
-  if (get_bitcode(program, kernels.data()) != 0 ||
-      create_link(0, nullptr, nullptr, &link) != 0)
-    return absl::InternalError("hipRTC cannot begin to link");
-  const absl::Cleanup destroy = [&] { destroy_link(link); };
+  if (get_bitcode_(program, parts.front().data()) != 0 ||
+      create_link_(0, nullptr, nullptr, &link) != 0)
+    return absl::InternalError("HIP cannot begin to link");
+  const absl::Cleanup destroy = [&] { destroy_link_(link); };
 
   int count = 0;
-  bool has_spirv = false;
-  const auto add = [&](std::string code) -> absl::Status {
+  for (std::string& code : parts) {
     MORPHO_ASSIGN_OR_RETURN(const int type, InputTypeOf(code));
-    has_spirv |= type == kSpirvInput;
-    return add_to_link(link, type, code.data(), code.size(),
-                       absl::StrCat("part", count++).c_str(), 0, nullptr,
-                       nullptr) == 0
-               ? absl::OkStatus()
-               : Refusal(has_spirv);
-  };
-  MORPHO_RETURN_IF_ERROR(add(kernels));
-  for (const std::string& code : callbacks) MORPHO_RETURN_IF_ERROR(add(code));
+    if (add_to_link_(link, type, code.data(), code.size(),
+                     absl::StrCat("part", count++).c_str(), 0, nullptr,
+                     nullptr) != 0)
+      return Refusal();
+  }
   void* linked = nullptr;
-  if (complete_link(link, &linked, &size) != 0) return Refusal(has_spirv);
+  if (complete_link_(link, &linked, &size) != 0) return Refusal();
   return std::string(static_cast<const char*>(linked), size);
 }
 

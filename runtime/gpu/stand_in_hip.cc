@@ -1,7 +1,7 @@
 #include "runtime/gpu/stand_in_hip.h"
 
-#include <dlfcn.h>
 #include <elf.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -38,7 +38,8 @@ struct Allocation {
 
 struct State {
   Record record;
-  bool started = false;
+  // The process that started it.
+  pid_t starter = 0;
   bool exited = false;
   int capture_mode = 0;
   std::map<const char*, Allocation> allocations;
@@ -52,17 +53,6 @@ struct State {
 State& TheState() {
   static absl::NoDestructor<State> state;
   return *state;
-}
-
-bool FailsNow(const char* call) {
-  if (--TheRecord().calls_until_failure != 0) return false;
-  TheRecord().failed = call;
-  if (TheRecord().failed != "compile") TheRecord().last_error = kInvalidValue;
-  return true;
-}
-
-void* RealCompiler(const char* name) {
-  return dlsym(dlopen("libhiprtc.so.6", RTLD_LAZY), name);
 }
 
 // Its start; null unless the bytes lie in one on `device`.
@@ -118,10 +108,19 @@ Json KernelNotes(const char* image) {
 
 Record& TheRecord() { return TheState().record; }
 
+bool IsForked() { return TheState().starter != getpid(); }
+
+bool FailsNow(const char* call) {
+  if (--TheRecord().calls_until_failure != 0) return false;
+  TheRecord().failed = call;
+  if (TheRecord().failed != "compile") TheRecord().last_error = kInvalidValue;
+  return true;
+}
+
 int Require(bool kept, const char* rule, std::source_location call) {
   // HIP itself may crash once its own handlers have run at exit.
   if (TheState().exited) std::abort();
-  if (kept && TheState().started) return 0;
+  if (kept && TheState().starter != 0) return 0;
   TheRecord().misuses.push_back(std::string(call.function_name()) + ": " +
                                 rule);
   return kInvalidValue;
@@ -147,8 +146,19 @@ void Reset() {
 
 extern "C" {
 
+void StandInSetMemory(size_t bytes) { TheRecord().memory_bytes = bytes; }
+size_t StandInLiveBytes() { return TheRecord().live_bytes; }
+size_t StandInMisuses() { return TheRecord().misuses.size(); }
+
 int hipInit(unsigned flags) {
-  TheState().started = true;
+  constexpr int kNoDevice = 100;
+  if (TheRecord().start_error != 0) return TheRecord().start_error;
+  if (TheState().starter != 0) return 0;
+  // All copies see the environment.
+  const std::string claim = "STAND_IN_HIP_" + std::to_string(getpid());
+  if (std::getenv(claim.c_str()) != nullptr) return kNoDevice;
+  setenv(claim.c_str(), "started", /*replace=*/1);
+  TheState().starter = getpid();
   std::atexit([] { TheState().exited = true; });
   return Require(flags == 0, "the flags are 0");
 }
@@ -181,7 +191,7 @@ int hipDeviceEnablePeerAccess(int peer, unsigned flags) {
 }
 
 int hipRuntimeGetVersion(int* version) {
-  *version = 70000000;
+  *version = TheRecord().is_rocm_6_0 ? 60000000 : 70000000;
   return 0;
 }
 
@@ -195,6 +205,8 @@ int hipSetDevice(int device) {
 }
 
 int hsa_iterate_agents(int (*visit)(uint64_t, void*), void* data) {
+  constexpr int kNotInitialized = 0x100B;
+  if (TheState().starter == 0) return kNotInitialized;
   // A processor, and then the devices in another order than HIP's.
   for (const uint64_t agent : {0, kFirstBus + 1, kFirstBus}) visit(agent, data);
   return 0;
@@ -226,6 +238,7 @@ int hipDeviceGetAttribute(int* value, int attribute, int device) {
       {names["units"], card.units},
       {names["unit_threads"], 2048},
       {names["cache_bytes"], card.second_cache_bytes},
+      {names["integrated"], card.integrated},
       {names["pci_domain"], 0},
       {names["pci_bus"], kFirstBus + device},
       {names["pci_device"], 0}};
@@ -258,7 +271,7 @@ int hipGetDevicePropertiesR0600(void* properties, int) {
 int hipMalloc(void** pointer, size_t bytes) {
   Block();
   if (FailsNow("allocate")) return kOutOfMemory;
-  if (bytes > TheRecord().memory_bytes - TheRecord().live_bytes)
+  if (bytes + TheRecord().live_bytes > TheRecord().memory_bytes)
     return TheRecord().last_error = kOutOfMemory;
   const auto freed = TheState().freed.extract(bytes);
   *pointer = freed ? freed.mapped() : std::malloc(bytes);
@@ -281,11 +294,18 @@ int hipFree(void* pointer) {
   return Block();
 }
 
-int hipPointerGetAttribute(void* value, int, void* pointer) {
-  const auto found = TheState().allocations.find(static_cast<char*>(pointer));
-  if (found == TheState().allocations.end())
+int hipPointerGetAttribute(void* value, int attribute, void* pointer) {
+  constexpr int kMemoryType = 2;
+  const char* start = AllocationOf(pointer, 1, 0);
+  if (start == nullptr) start = AllocationOf(pointer, 1, 1);
+  if (start == nullptr) {
+    Require(!TheRecord().is_rocm_6_0 || attribute != kMemoryType,
+            "the memory is known");
     return TheRecord().last_error = kInvalidValue;
-  *static_cast<uint32_t*>(value) = found->second.number;
+  }
+  *static_cast<uint32_t*>(value) = attribute == kMemoryType
+                                       ? runtime::kDeviceMemoryType
+                                       : TheState().allocations[start].number;
   return Require(true, "");
 }
 
@@ -386,22 +406,6 @@ int hipModuleLaunchKernel(void* function, unsigned groups, unsigned groups_y,
   if (error != 0 || FailsNow("launch")) return kInvalidValue;
   TheRecord().launches.push_back(std::move(launch));
   return 0;
-}
-
-// The other functions of hipRTC are found in the real library, which this one
-// is linked with.
-int hiprtcCompileProgram(void* program, int count, const char** options) {
-  constexpr int kCompilationError = 6;
-  const auto compile = reinterpret_cast<decltype(&hiprtcCompileProgram)>(
-      RealCompiler("hiprtcCompileProgram"));
-  // A question about the compiler's version is not counted.
-  if (options[0] == std::string_view("-Xclang"))
-    return compile(program, count, options);
-  ++TheRecord().compiles;
-  const bool retry =
-      TheRecord().failed == "compile" && TheRecord().calls_until_failure == 0;
-  if (retry || FailsNow("compile")) return kCompilationError;
-  return compile(program, count, options);
 }
 
 }  // extern "C"

@@ -2,7 +2,9 @@
 // devices whose memory is the host's. It runs no kernel, but checks every call,
 // every launch against the notes in its code object, and that launches on
 // different streams are ordered where they share memory. It also stands in
-// front of the real hipRTC, so that a compile can be made to fail.
+// front of the real hipRTC, so that a compile can be made to fail. As with HIP,
+// a second copy in a process finds no device, and a forked child's work is
+// never done.
 
 #ifndef MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
 #define MORPHO_RUNTIME_GPU_STAND_IN_HIP_H_
@@ -33,6 +35,7 @@ struct Card {
   unsigned second_cache_bytes = 4 << 20;
   unsigned third_cache_bytes = 256 << 20;
   unsigned dies = 6;
+  bool integrated = true;
 };
 
 // What the library has seen, and how it is to behave. It is not thread-safe.
@@ -53,8 +56,15 @@ struct Record {
   size_t memory_bytes = SIZE_MAX;
   // If so, a launch is not done until something waits for it.
   bool busy = false;
-  // If so, no stream or event can be waited for during a capture, in any mode.
+  // If so, no stream or event can be waited for during a capture, in any mode;
+  // no instance holds its graph's user objects; and the type of unknown memory
+  // may not be asked.
   bool is_rocm_6_0 = false;
+  // What starting it returns.
+  int start_error = 0;
+  // Which chips Clang refuses when one is named behind hipRTC's back.
+  enum class Refused { kUnknown, kUnlessTripleIsGiven, kAll };
+  Refused refused_chips = Refused::kUnknown;
   // If positive, the call that counts this down to 0 fails. Allocations,
   // copies, compiles, module loads and launches count. Compiles go on failing
   // until it is set again, as Morpho tries each twice.
@@ -69,6 +79,14 @@ struct Record {
 };
 
 Record& TheRecord();
+
+// For tests in Python: `memory_bytes`, `live_bytes`, and the count of misuses.
+extern "C" void StandInSetMemory(size_t bytes);
+extern "C" size_t StandInLiveBytes();
+extern "C" size_t StandInMisuses();
+
+// The stand-in's SPIR-V is this, and then bitcode.
+inline constexpr char kSpirvMagic[] = "\x03\x02\x23\x07";
 
 // As hipDeviceReset: the current device loses its memory and its streams, whose
 // addresses are given out again.

@@ -17,6 +17,12 @@ inline constexpr int kInvalidValue = 1;
 int Require(bool kept, const char* rule,
             std::source_location call = std::source_location::current());
 
+// Whether this process was forked from the one that started the library.
+bool IsForked();
+
+// Counts the call, and returns whether it is the one that is to fail.
+bool FailsNow(const char* call);
+
 // Counts a call that waits for the device, which a capture may forbid.
 int Block(std::source_location call = std::source_location::current());
 

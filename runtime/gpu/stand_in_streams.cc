@@ -153,9 +153,11 @@ int hipEventRecord(void* event, void* stream) {
 
 int hipEventQuery(void* event) {
   if (const int error = RequireApart(event)) return error;
-  const bool pending = std::ranges::any_of(
-      static_cast<Event*>(event)->past,
-      [](int launch) { return TheTimeline().unfinished.contains(launch); });
+  const bool pending =
+      IsForked() ||
+      std::ranges::any_of(static_cast<Event*>(event)->past, [](int launch) {
+        return TheTimeline().unfinished.contains(launch);
+      });
   return pending ? kNotReady : 0;
 }
 
@@ -198,7 +200,8 @@ int hipStreamEndCapture(void* stream, void** graph) {
 }
 
 int hipGraphInstantiateWithFlags(void** instance, void* graph, uint64_t) {
-  *instance = new Graph(*static_cast<Graph*>(graph));
+  *instance = TheRecord().is_rocm_6_0 ? new Graph
+                                      : new Graph(*static_cast<Graph*>(graph));
   return 0;
 }
 

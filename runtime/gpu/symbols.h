@@ -87,14 +87,17 @@
   X(get_code_size, hiprtcGetCodeSize, nvrtcGetCUBINSize, int(void*, size_t*)) \
   X(get_code, hiprtcGetCode, nvrtcGetCUBIN, int(void*, char*))
 
-// X(member, name, type), for hipRTC's linker. The headers of ROCm 5.2 lack it.
-#define MORPHO_LINKER_FUNCTIONS(X) \
+// X(member, name, type), for a program that is to be linked. The headers of ROCm 5.2 lack them.
+#define MORPHO_BITCODE_FUNCTIONS(X) \
   X(get_bitcode_size, hiprtcGetBitcodeSize, int(void*, size_t*)) \
-  X(get_bitcode, hiprtcGetBitcode, int(void*, char*)) \
-  X(create_link, hiprtcLinkCreate, int(unsigned, int*, void**, void**)) \
-  X(add_to_link, hiprtcLinkAddData, int(void*, int, void*, size_t, const char*, unsigned, int*, void**)) \
-  X(complete_link, hiprtcLinkComplete, int(void*, void**, size_t*)) \
-  X(destroy_link, hiprtcLinkDestroy, int(void*))
+  X(get_bitcode, hiprtcGetBitcode, int(void*, char*))
+
+// X(member, hipRTC's name, HIP's name, type), for their linkers. HIP has one from ROCm 6.4 on.
+#define MORPHO_LINKER_FUNCTIONS(X) \
+  X(create_link, hiprtcLinkCreate, hipLinkCreate, int(unsigned, int*, void**, void**)) \
+  X(add_to_link, hiprtcLinkAddData, hipLinkAddData, int(void*, int, void*, size_t, const char*, unsigned, int*, void**)) \
+  X(complete_link, hiprtcLinkComplete, hipLinkComplete, int(void*, void**, size_t*)) \
+  X(destroy_link, hiprtcLinkDestroy, hipLinkDestroy, int(void*))
 
 // X(member, name, type), for HSA's runtime, on which HIP's is built. Its handles are 64-bit.
 #define MORPHO_HSA_FUNCTIONS(X) \
@@ -104,6 +107,8 @@
 // X(member, HIP's name, HIP's value, CUDA's value)
 #define MORPHO_DRIVER_CONSTANTS(X) \
   X(out_of_memory, hipErrorOutOfMemory, 2, 2) \
+  X(not_initialized, hipErrorNotInitialized, 3, 3) \
+  X(no_device, hipErrorNoDevice, 100, 100) \
   X(not_ready, hipErrorNotReady, 600, 600) \
   X(non_blocking, hipStreamNonBlocking, 1, 1) \
   X(untimed, hipEventDisableTiming, 2, 2) \
@@ -113,6 +118,7 @@
   X(capturing, hipStreamCaptureStatusActive, 1, 1) \
   X(memory_type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, 2, 2) \
   X(buffer_id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, 7, 7) \
+  X(integrated, hipDeviceAttributeIntegrated, 16, 18) \
   X(pci_domain, hipDeviceAttributePciDomainID, 69, 50) \
   X(pci_bus, hipDeviceAttributePciBusId, 67, 33) \
   X(pci_device, hipDeviceAttributePciDeviceId, 68, 34) \
@@ -138,7 +144,7 @@ inline constexpr unsigned kMoveUserObject = 1;
 // CU_MEMORYTYPE_DEVICE, and from ROCm 6 on hipMemoryTypeDevice.
 inline constexpr int kDeviceMemoryType = 2;
 
-// What hipRTC's linker is given. The last is from ROCm 6.4 on.
+// What the linkers are given.
 inline constexpr int kBitcodeInput = 100;
 inline constexpr int kBundledBitcodeInput = 101;
 inline constexpr int kSpirvInput = 103;
@@ -149,6 +155,15 @@ inline constexpr int kHsaCacheSizes = 18;
 inline constexpr int kHsaBusDeviceFunction = 0xA006;
 inline constexpr int kHsaDomain = 0xA00F;
 inline constexpr int kHsaDies = 0xA111;
+
+// What a start may also return where there is no GPU: hipErrorInvalidDevice,
+// and CUDA_ERROR_STUB_LIBRARY.
+inline constexpr int kHipInvalidDevice = 101;
+inline constexpr int kCudaStubLibrary = 34;
+
+// The first HIP whose graphs' instances hold their user objects, as
+// hipRuntimeGetVersion gives it.
+inline constexpr int kHipWithHoldingInstances = 60200000;
 
 inline constexpr int kCudaMajorVersion = 75;
 inline constexpr int kCudaMinorVersion = 76;

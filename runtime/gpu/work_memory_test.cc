@@ -155,12 +155,23 @@ TEST_F(WorkMemoryTest, EachGraphHasMemoryThatNothingElseUses) {
   const auto [first, first_graph] = Captured(work, stream);
   const auto [second, second_graph] = Captured(work, stream);
   EXPECT_EQ(std::set({plain, first, second}).size(), 3);
-  const size_t before = record.live_bytes;
-  for (int turn = 0; turn < 3 * kMaxWorkBlocks; ++turn)
-    EXPECT_THAT(Captured(work, stream).first,
-                testing::Not(testing::AnyOf(plain, first, second)));
-  EXPECT_EQ(record.live_bytes - before, kMaxWorkBlocks * 1000);
   EXPECT_EQ(Borrowed(work, stream), plain);
+}
+
+// Any of those graphs may have updated an instance, which HIP does not tell.
+TEST_F(WorkMemoryTest, TheMemoryOfADestroyedGraphIsNeverLentAgain) {
+  const Client client = NewClient();
+  const Stream stream = client.stream.get();
+  WorkMemory work(*device, 1000);
+  const size_t before = record.live_bytes;
+  std::set<uintptr_t> lent;
+  for (int turn = 0; turn < kMaxWorkBlocks; ++turn)
+    EXPECT_TRUE(lent.insert(Captured(work, stream).first).second);
+  MORPHO_EXPECT_ERROR(device->CaptureGraph(
+                          stream, [&] { return work.Borrow(stream).status(); }),
+                      "give the execution a work buffer");
+  EXPECT_EQ(record.live_bytes - before, kMaxWorkBlocks * 1000);
+  EXPECT_FALSE(lent.contains(Borrowed(work, stream)));
 }
 
 TEST_F(WorkMemoryTest, AnotherStreamMayRunWhileTheLastUserIsCaptured) {

@@ -11,6 +11,8 @@ module;
 
 export module morpho.runtime.sim.owners;
 
+import morpho.base.forks;
+
 export namespace morpho::runtime {
 
 // It is thread-safe.
@@ -36,7 +38,7 @@ class Owners {
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::map<const std::byte*, std::pair<const std::byte*, int>> by_end_;
 };
 

@@ -29,6 +29,7 @@ module;
 
 module morpho.runtime.sim.sim_device;
 
+import morpho.base.forks;
 import morpho.codegen;
 import morpho.runtime.sim.dispatch;
 import morpho.runtime.sim.lazy_stream;
@@ -181,6 +182,10 @@ class SimDevice final : public Device {
   absl::StatusOr<std::optional<Capture>> CaptureOf(Stream) override {
     return std::nullopt;
   }
+  LifeHolders life_holders() const override {
+    return LifeHolders::kUpdatedInstances;
+  }
+
   absl::StatusOr<std::weak_ptr<void>> LifeOf(const Capture&) override {
     return NoGraphs();
   }
@@ -231,7 +236,7 @@ class SimDevice final : public Device {
   plan::Target target_;
   Observer observer_;
   int ordinal_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<Stream, std::shared_ptr<LazyStream>> streams_;
 };
 
@@ -243,7 +248,7 @@ std::unique_ptr<Device> MakeSimulator(plan::Target target, Observer observer) {
 
 absl::StatusOr<Device*> Simulator(std::string_view name, int ordinal) {
   struct Registry {
-    std::mutex mutex;
+    Mutex mutex;
     std::map<std::pair<std::string, int>, std::unique_ptr<Device>> devices;
   };
   static absl::NoDestructor<Registry> registry;

@@ -54,7 +54,7 @@ struct Case {
     const int rank = interface == kBasic ? 1 + Below(3) : Below(4);
     for (int axis = 0; axis < rank; ++axis) {
       lengths.push_back(kLengths[Below(rank == 3 ? 7 : rank == 2 ? 10 : 13)]);
-      kinds.push_back(static_cast<fftw_r2r_kind>(FFTW_REDFT00 + Below(8)));
+      kinds.push_back(static_cast<fftw_r2r_kind>(Below(FFTW_RODFT11 + 1)));
     }
     LayOut();
   }

@@ -19,8 +19,10 @@ exports_only() {
 exports_only libmorpho.so 'morpho_[a-z_]+$|morpho::[A-Z]'
 exports_only librocfft.so rocfft_
 exports_only libhipfft.so hipfft
-exports_only libhipfftw.so 'fftwf?_'
+exports_only libhipfftw.so 'fftwf?_|[ds]fftw_'
 [[ $(moved/bin/morpho --version) == "morpho $(pkg-config --modversion morpho)" ]]
+for work_of_others in Abseil nanobind Benchmark JSON; do grep -q "$work_of_others" moved/share/doc/morpho/NOTICES; done
+"$("$root/dev" environment)/bin/python" -m zipfile -l moved/*.whl | grep licenses/NOTICES
 
 # usage: build_and_run 'PACKAGES' COMPILER ARGUMENTS
 build_and_run() {
@@ -68,6 +70,19 @@ for ranks in 2 3 4; do
   LD_LIBRARY_PATH=$work/open_mpi UCX_TLS=self,sm mpirun.mpich -launcher fork -n "$ranks" ./with_mpich
   "$environment/bin/mpirun" --allow-run-as-root --oversubscribe --mca btl self,sm --mca pml ob1 -n "$ranks" ./with_open_mpi
 done
+# Some builds of Open MPI have another name, and then a second MPI must not be loaded.
+mkdir renamed && cp -L "$environment/lib/libmpi.so" renamed/libmpi.so.80
+"$environment/bin/patchelf" --set-soname libmpi.so.80 --set-rpath "$environment/lib" renamed/libmpi.so.80
+gcc -o with_renamed "${flags[@]}" -isystem "$environment/include" renamed/libmpi.so.80 -Wl,-rpath,"$work/renamed"
+"$environment/bin/mpirun" --allow-run-as-root --oversubscribe --mca btl self,sm --mca pml ob1 -n 2 ./with_renamed
+
+# All of FFTW's documented interface links, and its legacy Fortran calls give what FFTW's do.
+symbols_of() { nm --dynamic --defined-only --format=just-symbols "$@" | sort -u; }
+documented=$(grep -o -E 'X\(\w+\)' "$environment/include/fftw3.h" | tr -d 'X()' | paste -s -d '|')
+symbols_of "$environment"/lib/libfftw3{,f}{,_threads}.so | grep -E "^([ds]fftw_.*|fftwf?_($documented))$" >fftw.txt
+[[ -s fftw.txt && -z $(symbols_of moved/lib/libhipfftw.so | comm -13 - fftw.txt) ]]
+gfortran -w -fallow-argument-mismatch -o with_fftw legacy_fftw.f90 "$environment"/lib/libfftw3{,f,_threads}.so -Wl,-rpath,"$environment/lib"
+build_and_run hipfftw gfortran -w -fallow-argument-mismatch legacy_fftw.f90 | diff - <(./with_fftw)
 
 # A program that opens rocFFT by its path in a ROCm of links gets Morpho's.
 mkdir -p links/lib && cp -as "$work"/moved/lib/{*.so*,morpho} links/lib
@@ -100,7 +115,7 @@ echo | gcc -shared -xc - -xnone -o rocm/lib/libhiprtc.so.7 -Wl,--no-as-needed,-r
 ROCM_PATH=$work/rocm "$environment/bin/python" "$root/api/command/command_test.py" moved/bin/morpho
 
 # Each release's symbols and flags are still there, and its examples run: those in C as they were
-# built against its headers, and those in C++ compiled again.
+# built against its headers, and all as its CMake file builds them.
 for release in "$root"/test/released/*/; do
   while read -r library symbol; do
     nm --dynamic --defined-only --format=just-symbols "moved/lib/$library" | grep -x -F "$symbol" >/dev/null
@@ -110,7 +125,9 @@ for release in "$root"/test/released/*/; do
   old=$(mktemp -d -p "$work")
   tar -C "$old" -xf "$release/sources.tar.gz"
   for example in "$old"/docs/examples/*.c; do
-    build_and_run 'morpho-c rocfft hipfft' gcc -I"$old"/api/{,rocfft/,hipfft/}include "$example"
+    build_and_run 'morpho-c rocfft hipfft' gcc -I"$old"/api/{,rocfft/,hipfft/}include "$example" -lm
   done
-  for example in first_transform fused; do build_and_run morpho g++ -std=c++20 "$old/docs/examples/$example.cc"; done
+  cmake -S "$old/docs/examples" -B "$old/build" -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++
+  cmake --build "$old/build" --parallel 2
+  for example in $(find "$old/build" -maxdepth 1 -type f -executable); do "$example"; done
 done

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs morpho_fft in clean environments outside the checkout, from its wheel and from a git URL,
-# and runs the tests that need PyTorch, on CPU tensors in the simulator.
+# and runs the tests that need PyTorch or JAX, on their CPU arrays in the simulator.
 set -euxo pipefail
 root=$(readlink -f "$(dirname "$0")/../..")
 work=$(mktemp -d)
@@ -32,6 +32,18 @@ CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 from_wheel/bin/python -W always -
   'import morpho_fft; morpho_fft.fft([1, 2]); morpho_fft.dct([1, 2])' 2>warnings.txt
 [[ $(grep -c 'found no GPU' warnings.txt) == 1 ]]
 
-for name in scipy extras torch fuse fused_torch manual; do
-  MORPHO_DEVICE=sim ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
+export MORPHO_DEVICE=sim
+for name in scipy extras torch enable fuse fused_torch manual; do
+  ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
 done
+
+# usage: test_in ENVIRONMENT ARRAYS TEST...
+test_in() {
+  # An older Inductor finds its headers by this.
+  CONDA_PREFIX=$("$root/dev" environment "$1")
+  export CONDA_PREFIX
+  python=$CONDA_PREFIX/bin/python install_and_run "$1" "$work"/*.whl
+  for name in "${@:3}"; do ARRAYS=$2 "$1/bin/python" "$root/api/python/tests/${name}_test.py"; done
+}
+test_in least-torch torch torch enable
+test_in jax jax jax

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -45,17 +46,25 @@ TEST(ReleasedTest, EveryLineOfATuningFileIsFollowed) {
   ExpectEveryLineIsFollowed("0.1.0/tuning.txt", 24);
   ExpectEveryLineIsFollowed("0.1.0/contenders.txt", 229);
   ExpectEveryLineIsFollowed("0.1.0/to-rows.txt", 15);
+  ExpectEveryLineIsFollowed("33da1e5/tuning.txt", 14);
+  ExpectEveryLineIsFollowed("33da1e5/pipelined.txt", 6);
 }
 
 TEST(ReleasedTest, AKernelArchiveComesBackAsItWent) {
-  const std::string archive = Contents("0.1.0/kernels.archive");
-  const runtime::DiskCache cache(testing::TempDir());
-  EXPECT_EQ(cache.Import(archive).value(), 2);
-  ABSL_ASSERT_OK(runtime::ImportKernels(archive));
-  for (const std::string& again : {cache.Export(), runtime::ExportKernels()})
-    EXPECT_THAT(runtime::OpenArchive(again).value(),
-                testing::UnorderedElementsAreArray(
-                    runtime::OpenArchive(archive).value()));
+  for (const auto& [release, count] : {std::pair("0.1.0", 2), {"33da1e5", 5}}) {
+    const std::string archive =
+        Contents(absl::StrCat(release, "/kernels.archive"));
+    const runtime::DiskCache cache(testing::TempDir() + release);
+    EXPECT_EQ(cache.Import(archive).value(), count);
+    ABSL_ASSERT_OK(runtime::ImportKernels(archive));
+    const auto entries = runtime::OpenArchive(archive).value();
+    const std::string on_disk = cache.Export();
+    const std::string in_memory = runtime::ExportKernels();
+    EXPECT_THAT(runtime::OpenArchive(on_disk).value(),
+                testing::UnorderedElementsAreArray(entries));
+    EXPECT_THAT(runtime::OpenArchive(in_memory).value(),
+                testing::IsSupersetOf(entries));
+  }
 }
 
 }  // namespace

@@ -24,7 +24,10 @@ interface of `torch.fft`.
 
 from typing import Any
 
-from morpho_fft import _core, _native
+import numpy as np
+
+from morpho_fft import _native, _rocm
+from morpho_fft._caches import clear_plan_cache
 from morpho_fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from morpho_fft._fourier import (
     fft,
@@ -143,20 +146,16 @@ __all__ = [
 __version__ = _native.version()
 __ua_domain__ = "numpy.scipy.fft"
 
+_native.prefer_hip(str(_rocm.environments_hip() or ""))
+
 
 def __ua_function__(method: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """What makes this package a backend of scipy.fft. SciPy keeps what it cannot do."""
-    x = arguments[0] if arguments else keywords.get("x")
-    extended = getattr(getattr(x, "dtype", None), "char", "") in ("g", "G")
-    if method.__name__ not in __all__ or extended:
+    if method.__name__ not in __all__:
         return NotImplemented
-    return globals()[method.__name__](*arguments, **keywords)
-
-
-def clear_plan_cache() -> None:
-    """Frees the plans of the last 256 kinds of call, which are otherwise kept.
-
-    >>> clear_plan_cache()
-    """
-    for cache in _core.plan_caches:
-        cache.cache_clear()
+    x, *rest = arguments or [(keywords := dict(keywords)).pop("x", None)]
+    if not hasattr(x, "dtype"):
+        x = np.asarray(x)
+    if getattr(x.dtype, "char", "") in ("g", "G"):
+        return NotImplemented
+    return globals()[method.__name__](x, *rest, **keywords)

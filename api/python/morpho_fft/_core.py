@@ -7,20 +7,19 @@ import importlib
 import operator
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
 from morpho_fft import _native
+from morpho_fft._caches import making_room, plan_cache
 from morpho_fft._frameworks import Array, Framework, Symbol, framework_of
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
 type Integers = int | Sequence[int] | None
-
-CACHED_PLANS = 256
 
 
 class Extras(TypedDict, total=False):
@@ -32,6 +31,9 @@ class Extras(TypedDict, total=False):
     centred_output: bool
     window: Array
     measure: str | None
+
+
+_EXTRAS = tuple(Extras.__annotations__)
 
 
 class Transform(NamedTuple):
@@ -48,8 +50,13 @@ class Transform(NamedTuple):
     keep: tuple[int, ...] | None = None
     centred_input: bool = False
     centred_output: bool = False
-    window: tuple[float, ...] | None = None
+    # A tuple; or a tensor, if its framework must see how it is used.
+    window: Any = None
     measure: str | None = None
+
+    def but(self, **fields: Any) -> Transform:
+        """As `_replace`, which the compiler of an older PyTorch cannot follow."""
+        return Transform(*[fields.get(name, getattr(self, name)) for name in Transform._fields])
 
 
 class Prepared(NamedTuple):
@@ -64,16 +71,6 @@ class Prepared(NamedTuple):
 
 # In place of an array, it makes a transform return its arguments.
 PROBE = object()
-
-
-plan_caches: list[Any] = []
-
-
-def plan_cache[Function: Callable[..., Any]](function: Function) -> Function:
-    """Keeps what `function` returned for the last kinds of call, until the caches are cleared."""
-    plan_caches.append(functools.lru_cache(CACHED_PLANS)(function))
-    cached: Function = plan_caches[-1]
-    return cached
 
 
 def integers(name: str, value: Integers) -> tuple[int, ...] | None:
@@ -92,21 +89,27 @@ def integers(name: str, value: Integers) -> tuple[int, ...] | None:
 
 def with_extras(call: Transform, **extras: Unpack[Extras]) -> Transform:
     """`call` with all of `extras` but `out`."""
-    for name in extras.keys() - Extras.__annotations__.keys():
-        raise TypeError(f"got an unexpected keyword argument '{name}'")
+    for name in extras:
+        if name not in _EXTRAS:
+            raise TypeError(f"got an unexpected keyword argument '{name}'")
     window = extras.get("window")
-    if window is not None:
+    if window is not None and not framework_of(window).records(window):
         weights = np.asarray(window.tolist() if hasattr(window, "tolist") else window)
         if weights.ndim != 1 or weights.dtype.kind not in "biuf":
             raise ValueError("a window is one axis of real numbers")
         window = tuple(weights.astype(float).tolist())
-    return call._replace(
+    return call.but(
         keep=integers("keep", extras.get("keep")),
         centred_input=bool(extras.get("centred_input")),
         centred_output=bool(extras.get("centred_output")),
         window=window,
         measure=extras.get("measure"),
     )
+
+
+def has_recorded_window(call: Transform) -> bool:
+    """Whether its window is a tensor, and not part of a plan."""
+    return call.window is not None and not isinstance(call.window, tuple)
 
 
 @functools.cache
@@ -135,6 +138,7 @@ def prepare(planner: Any, *arguments: Any) -> Prepared:
     )
 
 
+@making_room
 def run(
     prepared: Prepared,
     framework: Framework,
@@ -198,7 +202,7 @@ def _transform_into(
         raise ValueError("out is not on the device of the input")
     if dtype.startswith("int"):
         raise TypeError("out cannot hold integers")
-    call = call._replace(precision=dtype)
+    call = call.but(precision=dtype)
     in_place = target == view and call.family in ("complex", "dct", "dst") and not call.measure
     direct = device[0] and not conjugated and framework.adopt(out) is out
     if direct and (in_place or not _overlap(view, target)):
@@ -231,6 +235,13 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
     """Transforms an array of any framework."""
     if extras:
         call, out = with_extras(call, **extras), extras.get("out")
+        if has_recorded_window(call):
+            if framework_of(x) is not framework_of(call.window):
+                raise TypeError(
+                    "a window that needs a gradient takes a tensor as the input, and no Plan; "
+                    "in a fused function, make it an argument and multiply by it"
+                )
+            return operator_of("transform")(x, call, out)
     if x is PROBE:
         return call
     if isinstance(x, Symbol):

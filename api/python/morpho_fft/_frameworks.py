@@ -37,9 +37,15 @@ class Framework:
     # Whether its arrays may be written, and whether work on a stream needs no wait.
     mutable = True
     has_streams = True
+    # What it raises when a device is full.
+    out_of_memory: type[Exception] = MemoryError
 
     def intercepts(self, x: Array) -> bool:
         """Whether a call on `x` must be recorded or traced, and not just run."""
+        return False
+
+    def records(self, x: Array) -> bool:
+        """The same, or whether a compiler is tracing the caller."""
         return False
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
@@ -99,6 +105,13 @@ class Framework:
     def written(self, out: Array) -> None:
         """Tells the framework that a kernel has changed `out`."""
 
+    def read(self, x: Array) -> np.ndarray | None:
+        """The values of a small array, on the host; None if they cannot be waited for."""
+        return np.asarray(x)
+
+    def free_cached(self) -> None:
+        """Gives the devices back what its allocator holds idle."""
+
 
 class _CuPy(Framework):
     """Its arrays are read directly, as its DLPack capsules garble negative strides."""
@@ -126,6 +139,12 @@ class _CuPy(Framework):
     def stream(self, ordinal: int) -> int:
         return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
 
+    def read(self, x: Array) -> np.ndarray | None:
+        return None if self.cupy.cuda.get_current_stream().is_capturing() else x.get()
+
+    def free_cached(self) -> None:
+        self.cupy.get_default_memory_pool().free_all_blocks()
+
 
 class _Jax(Framework):
     """JAX shows no stream, so a call waits for its input, and then for its result."""
@@ -143,6 +162,10 @@ class _Jax(Framework):
             return self.widen(x, self.jax.dtypes.canonicalize_dtype(integers or "float64").name)
         return x
 
+    def convert(self, x: Array, dtype: str) -> Array:
+        with self.jax.ensure_compile_time_eval():
+            return super().convert(x, dtype)
+
     def view(self, x: Array) -> tuple[int, Layout]:
         try:
             address, strides, kind, ordinal = _native.view(x.block_until_ready().__dlpack__())
@@ -159,11 +182,18 @@ class _Jax(Framework):
     def zeros(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         if self.jax.dtypes.canonicalize_dtype(dtype).name != dtype:
             raise TypeError(f"JAX has no array of {dtype} unless jax_enable_x64 is set")
-        return self.jax.numpy.zeros(shape, dtype, device=like.device)
+        # Under jax.jit even the result of a constant would be traced.
+        with self.jax.ensure_compile_time_eval():
+            return self.jax.numpy.zeros(shape, dtype, device=like.device)
 
 
 NUMPY = Framework()
 _known: dict[type, Framework] = {}
+
+
+def known_frameworks() -> set[Framework]:
+    """Those whose arrays have been seen, and NumPy."""
+    return {NUMPY, *list(_known.values())}
 
 
 def framework_of(x: Any) -> Framework:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from morpho_fft import _native
-from morpho_fft._core import operator_of, plan_cache, warn_if_simulated
+from morpho_fft._caches import making_room, plan_cache
+from morpho_fft._core import operator_of, warn_if_simulated
 from morpho_fft._frameworks import READABLE, Array, Framework, framework_of
 from morpho_fft._traced import TRACING, Traced, traced
 
@@ -33,10 +34,11 @@ class Compiled:
     def adjoint(self, gradients: tuple[Layout, ...], wanted: tuple[int, ...]) -> Compiled:
         """From its inputs and the `gradients` of its results to those of the inputs `wanted`."""
         if (adjoint := self._adjoints.get((gradients, wanted))) is None:
-            fused = self.fused.adjoint(gradients, wanted)
+            fused = making_room(self.fused.adjoint)(gradients, wanted)
             adjoint = self._adjoints[gradients, wanted] = Compiled(fused, self.layouts + gradients)
         return adjoint
 
+    @making_room
     def run(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, as a tuple."""
         like = arrays[0]

@@ -79,6 +79,12 @@ class Graph:
     def compile(self, like: Layout, /) -> Fused: ...
 
 def version() -> str: ...
+def prefer_hip(path: str, /) -> None:
+    """Names the HIP to load, if the process has none when one is first needed."""
+
+def release_captured() -> None:
+    """Lets go of the plans that only destroyed graphs needed."""
+
 def view(array: Any) -> tuple[int, tuple[int, ...], str, int]:
     """The address, strides and device of what DLPack gives."""
 

@@ -29,11 +29,15 @@ def log10(x: Any) -> Traced:
     return apply("multiply", log(x), 1 / math.log(10))
 
 
+def _counting(x: Traced, axis: int, count: int) -> Traced:
+    axis = normalize_axis_index(axis, x.ndim)
+    indices = Traced(current_graph().index(count))
+    return indices.arranged([0 if each == axis else -1 for each in range(x.ndim)])
+
+
 def index(x: Traced, axis: int) -> Traced:
     """0, 1, 2, ... along `axis`, in a shape that broadcasts against `x`."""
-    axis = normalize_axis_index(axis, x.ndim)
-    indices = Traced(current_graph().index(x.shape[axis]))
-    return indices.arranged([0 if each == axis else -1 for each in range(x.ndim)])
+    return _counting(x, axis, x.shape[normalize_axis_index(axis, x.ndim)])
 
 
 def frequency(x: Traced, axis: int) -> Traced:
@@ -73,11 +77,23 @@ def ifftshift(x: Traced, axes: Integers = None) -> Traced:
 
 
 def pad(x: Traced, before: int, after: int, mode: str = "constant", axis: int = -1) -> Traced:
-    """`x` with more elements at the ends of `axis`: zeros, or as NumPy's "reflect" or "wrap"."""
-    if mode not in BOUNDARIES[1:] or min(before, after) < 0:
-        raise ValueError(f"pad: cannot add {before} and {after} elements in the mode {mode!r}")
+    """`x` with more elements at the ends of `axis`: zeros, or in one of NumPy's other modes.
+
+    Those are "edge", "reflect" and "wrap".
+    """
+    modes = [*BOUNDARIES[1:], "edge"]
+    if mode not in modes:
+        raise ValueError(f"pad: the mode is {mode!r}, but must be one of {', '.join(modes)}")
+    if min(before, after) < 0:
+        raise ValueError(f"pad: cannot add {before} and {after} elements")
     extent = x.shape[normalize_axis_index(axis, x.ndim)]
-    return x.sliced(axis, -before, before + extent + after, boundary=mode)
+    if mode != "edge":
+        return x.sliced(axis, -before, before + extent + after, boundary=mode)
+
+    def copies(place: int, count: int) -> Traced:
+        return apply("where", _counting(x, axis, count) >= 0, x.sliced(axis, place, 1), 0)
+
+    return concatenate([copies(0, before), x, copies(extent - 1, after)], axis)
 
 
 def frames(x: Traced, length: int, hop: int, axis: int = -1) -> Traced:

@@ -5,7 +5,8 @@ import operator
 from typing import Any, NamedTuple
 
 from morpho_fft import _native
-from morpho_fft._core import CACHED_PLANS, Integers, integers, operator_of, prepare, run
+from morpho_fft._caches import CACHED_PLANS
+from morpho_fft._core import Integers, integers, operator_of, prepare, run
 from morpho_fft._frameworks import NUMPY, Array, Framework, framework_of
 from morpho_fft._traced import Traced, current_graph, traced
 

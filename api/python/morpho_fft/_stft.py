@@ -1,14 +1,20 @@
 """The short-time transform and its inverse, with PyTorch's conventions, as fused functions."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from morpho_fft._fourier import fft, ifft, irfft, rfft
-from morpho_fft._frameworks import Array
+from morpho_fft._frameworks import Array, framework_of
 from morpho_fft._fuse import fuse
-from morpho_fft._operations import frames, overlap_add, pad
+from morpho_fft._operations import frames, overlap_add, pad, where
 from morpho_fft._traced import Traced, current_graph, traced
+
+
+# PyTorch's least sum of squared windows, and its names for NumPy's modes of padding.
+_LEAST_ENVELOPE = 1e-11
+_MODES = {"circular": "wrap", "replicate": "edge"}
 
 
 def _window(window: Any, n_fft: int, win_length: int | None) -> Traced:
@@ -29,13 +35,11 @@ def _forward(
     hop: int,
     win_length: int | None,
     window: Any,
-    pad_mode: str | None,
+    padding: tuple[int, int, str],
     norm: str | None,
     onesided: bool | None,
 ) -> Array:
-    if pad_mode is not None:
-        x = pad(x, n_fft // 2, n_fft // 2, "wrap" if pad_mode == "circular" else pad_mode)
-    x = frames(x, n_fft, hop) * _window(window, n_fft, win_length)
+    x = frames(pad(x, *padding), n_fft, hop) * _window(window, n_fft, win_length)
     return (rfft if onesided or (onesided is None and not x.is_complex()) else fft)(x, norm=norm)
 
 
@@ -50,6 +54,7 @@ def stft(
     normalized: bool = False,
     onesided: bool | None = None,
     return_complex: bool | None = True,
+    align_to_window: bool | None = None,
 ) -> Array:
     """As `torch.stft`, for any number of batch axes. The result is complex: (..., bins, frames).
 
@@ -60,7 +65,14 @@ def stft(
     if return_complex is False:
         raise ValueError("stft only returns complex numbers")
     hop = n_fft // 4 if hop_length is None else hop_length
-    padding, norm = pad_mode if center else None, "ortho" if normalized else None
+    if center and align_to_window is not None:
+        raise RuntimeError("align_to_window can only be set if center is False")
+    norm, padding = "ortho" if normalized else None, (0, 0, "constant")
+    if center:
+        padding = n_fft // 2, n_fft // 2, _MODES.get(pad_mode, pad_mode)
+    elif align_to_window and win_length is not None:
+        spare = max(n_fft - win_length, 0)
+        padding = spare // 2, spare - spare // 2, "constant"
     return _forward(input, n_fft, hop, win_length, window, padding, norm, onesided).swapaxes(-1, -2)
 
 
@@ -90,13 +102,46 @@ def _inverse(
     framed = (ifft if return_complex else irfft)(spectra, n_fft, norm=norm) * weights
     signal, envelope = overlap_add(framed, hop), overlap_add(weights**2 * _ones(count), hop)
     kept = slice(skipped, signal.shape[-1] - skipped if length is None else skipped + length)
-    signal = signal[..., kept] / envelope[kept]
+    # A window that is traced has no values to check, but must not spoil other samples' gradients.
+    covered = abs(envelope[kept]) >= _LEAST_ENVELOPE
+    signal = where(covered, signal[..., kept] / where(covered, envelope[kept], 1), np.nan)
     return signal if length is None else pad(signal, 0, length - signal.shape[-1])
 
 
 def _ones(count: int) -> Array:
     """A column of them, with no table."""
     return Traced(current_graph().index(count))[:, None] ** 0
+
+
+@functools.lru_cache
+def _least_envelope(weights: bytes, hop: int, count: int, first: int, stop: int) -> float:
+    """The least sum of squared `weights` from sample `first` to `stop`, over `count` frames."""
+    squares = np.frombuffer(weights, complex) ** 2
+    rows = np.pad(squares, (0, -len(squares) % hop)).reshape(-1, hop)
+    # The sum repeats in the middle, so most frames there can go.
+    dropped = max(count - 3 * len(rows), 0)
+    count, stop = count - dropped, max(stop - dropped * hop, min(stop, 2 * rows.size))
+    envelope = np.zeros((count + len(rows) - 1, hop), complex)
+    for shift, row in enumerate(rows):
+        envelope[shift : shift + count] += row
+    return float(abs(envelope.ravel()[first:stop]).min(initial=1))
+
+
+def _check_cover(
+    window: Array, n_fft: int, hop: int, win_length: int | None, count: int, kept: tuple[int, int]
+) -> None:
+    if isinstance(window, Traced):
+        return
+    ones = window is None
+    weights = np.ones(win_length or n_fft) if ones else framework_of(window).read(window)
+    if weights is None:
+        return
+    padded, before = np.zeros(n_fft, complex), (n_fft - len(weights)) // 2
+    padded[before : before + len(weights)] = weights
+    if (least := _least_envelope(padded.tobytes(), hop, count, *kept)) < _LEAST_ENVELOPE:
+        raise RuntimeError(
+            f"istft: no window covers some sample (window overlap add min: {least:g})"
+        )
 
 
 def istft(
@@ -111,13 +156,17 @@ def istft(
     length: int | None = None,
     return_complex: bool = False,
 ) -> Array:
-    """As `torch.istft`, but a sample that no window covers is not refused: it is not finite.
+    """As `torch.istft`, for any number of batch axes.
 
     >>> istft(stft(np.arange(1.0, 7), 4, 2), 4, 2).round(6)
     array([1., 2., 3., 4., 5., 6.])
     """
     hop = n_fft // 4 if hop_length is None else hop_length
     skipped, norm = n_fft // 2 if center else 0, "ortho" if normalized else None
-    return _inverse(
+    signal = _inverse(
         input, n_fft, hop, win_length, window, skipped, norm, onesided, length, return_complex
     )
+    count = input.shape[-1]
+    stop = min(skipped + signal.shape[-1], n_fft + hop * (count - 1))
+    _check_cover(window, n_fft, hop, win_length, count, (skipped, stop))
+    return signal

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch.autograd import forward_ad
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from morpho_fft._frameworks import READABLE, Array, Framework
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
+if torch.__version__ < (2, 6):
+    raise ImportError(f"morpho_fft needs PyTorch 2.6 or later, but this is {torch.__version__}")
+
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in [*READABLE, "uint8"]}
 NAMES = {DTYPES[name]: name for name in READABLE}
 _GPU = "hip" if torch.version.hip else "cuda"
 _PLAIN = torch.Tensor, torch.nn.Parameter
 _has_storage = torch._C._has_storage
+# A build for the CPU alone has none.
+raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 dispatch_modes = torch._C._len_torch_dispatch_stack
 is_tracing = torch._C._is_tracing
 is_transformed = torch._C._are_functorch_transforms_active
@@ -46,6 +53,14 @@ def layout_of(
 
 
 class _Torch(Framework):
+    out_of_memory = torch.cuda.OutOfMemoryError
+
+    def __init__(self) -> None:
+        self._read = WeakTensorKeyDictionary()
+
+    def records(self, x: Array) -> bool:
+        return torch.compiler.is_compiling() or self.intercepts(x)
+
     def intercepts(self, x: Array) -> bool:
         return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
 
@@ -75,10 +90,26 @@ class _Torch(Framework):
         return like.new_empty(size=shape, dtype=DTYPES[dtype])
 
     def stream(self, ordinal: int) -> int:
-        return int(torch._C._cuda_getCurrentRawStream(ordinal))
+        return int(raw_stream(ordinal))
 
     def written(self, out: Array) -> None:
         torch.autograd.graph.increment_version(out)
+
+    def read(self, x: Array) -> np.ndarray | None:
+        # Reading waits for the device, so it is done once for each version of a tensor.
+        version = None if x.is_inference() else x._version
+        known, values = self._read.get(x, (None, None))
+        if version is None or version != known:
+            if x.is_cuda and torch.cuda.is_current_stream_capturing():
+                return None
+            values = np.array(x.tolist())
+            self._read[x] = version, values
+        result: np.ndarray = values
+        return result
+
+    def free_cached(self) -> None:
+        if torch.cuda.is_initialized() and not torch.cuda.is_current_stream_capturing():
+            torch.cuda.empty_cache()
 
 
 TORCH = _Torch()

@@ -1,7 +1,12 @@
 """What SciPy lacks: the further keywords, plans and groups; and the backend and the cache."""
 
 import concurrent.futures
+import itertools
+import os
+import signal
+import threading
 import unittest
+import warnings
 
 import arrays
 import morpho_fft
@@ -105,6 +110,36 @@ class HostArrays(arrays.Case):
         with scipy.fft.set_backend(morpho_fft, only=True):
             self.assert_same(scipy.fft.dctn(x), expected[0])
             self.assert_same(scipy.fft.rfft(x=x, n=5), expected[1])
+
+    def test_scipy_keeps_long_doubles_however_they_come(self):
+        rows = [np.arange(4, dtype=np.longdouble)] * 2
+        expected = scipy.fft.fft(rows)
+        with scipy.fft.set_backend(morpho_fft):
+            for x in rows, np.array(rows):
+                np.testing.assert_array_equal(scipy.fft.fft(x), expected, strict=True)
+
+    def test_a_child_that_is_forked_while_another_thread_plans_can_plan(self):
+        lengths, done = itertools.cycle([1009, 1010]), threading.Event()
+
+        def plan():
+            while not done.is_set():
+                morpho_fft.clear_plan_cache()
+                morpho_fft.Plan(morpho_fft.fft, np.zeros(next(lengths), complex))
+
+        with (
+            concurrent.futures.ThreadPoolExecutor() as pool,
+            warnings.catch_warnings(action="ignore"),
+        ):
+            planner, statuses = pool.submit(plan), []
+            for _ in range(30):
+                if (child := os.fork()) == 0:
+                    signal.alarm(20)
+                    sums = [morpho_fft.fft(np.ones(length, complex))[0] for length in (1009, 1010)]
+                    os._exit(not np.allclose(sums, [1009, 1010]))
+                statuses.append(os.waitpid(child, 0)[1])
+            done.set()
+            planner.result()
+        self.assertEqual(set(statuses), {0})
 
     def test_arrays_that_kernels_cannot_read_as_they_lie(self):
         records = np.ones(8, [("flag", "u1"), ("value", "f4")])

@@ -64,7 +64,7 @@ class ShortTime(Case):
                 "normalized": self.pick(True, False),
                 "onesided": self.pick(None, False),
             }
-            pad_mode = self.pick("reflect", "constant", "circular")
+            pad_mode = self.pick("reflect", "constant", "circular", "replicate")
             with self.subTest(n_fft=n_fft, dtype=dtype, pad_mode=pad_mode, **shared):
                 spectra = torch.stft(x, n_fft, pad_mode=pad_mode, return_complex=True, **shared)
                 torch.testing.assert_close(m.stft(x, n_fft, pad_mode=pad_mode, **shared), spectra)
@@ -72,6 +72,43 @@ class ShortTime(Case):
                 torch.testing.assert_close(
                     m.istft(spectra, n_fft, **back), torch.istft(spectra, n_fft, **back)
                 )
+
+    @unittest.skipIf(torch.__version__ < (2, 7), "PyTorch has no such option")
+    def test_frames_may_be_aligned_to_the_window(self):
+        x = torch.randn(2, 61, dtype=torch.float64, device=DEVICE)
+        for length, hop in (10, 3), (16, 4), (11, 4):
+            window = torch.hamming_window(length, dtype=x.dtype, device=DEVICE)
+            arguments = x, 16, hop, length, window, False
+            keywords = {"return_complex": True, "align_to_window": True}
+            torch.testing.assert_close(
+                m.stft(*arguments, **keywords), torch.stft(*arguments, **keywords)
+            )
+
+    def test_a_sample_that_no_window_covers_is_refused_as_in_torch(self):
+        refused = 0
+        window = torch.empty(8, dtype=torch.float64, device=DEVICE)
+        for _ in range(60):
+            window.copy_(torch.rand(8) > 0.25)
+            spectra = torch.randn(5, self.pick(2, 3, 40), dtype=torch.cdouble, device=DEVICE)
+            spectra[0].imag, spectra[-1].imag = 0, 0
+            arguments = spectra, 8, self.pick(1, 3, 4), 8, window, self.pick(True, False)
+            length = self.pick(None, 2, 30, 500)
+            try:
+                expected = torch.istft(*arguments, length=length)
+            except RuntimeError:
+                refused += 1
+                with self.assertRaisesRegex(RuntimeError, "no window covers"):
+                    m.istft(*arguments, length=length)
+            else:
+                torch.testing.assert_close(m.istft(*arguments, length=length), expected)
+        self.assertIn(refused, range(10, 50))
+
+    def test_such_a_sample_spoils_no_other_gradient_under_a_traced_window(self):
+        spectra = torch.ones(3, 9, dtype=torch.cdouble, device=DEVICE, requires_grad=True)
+        inverse = m.fuse(lambda x, window: m.istft(x, 4, 1, window=window, center=False))
+        signal = inverse(spectra, torch.hann_window(4, dtype=torch.float64, device=DEVICE))
+        signal[1:].sum().backward()
+        self.assertTrue(signal[0].isnan() and spectra.grad.isfinite().all())
 
     def test_gradients(self):
         x = torch.randn(2, 90, dtype=torch.float64, device=DEVICE, requires_grad=True)

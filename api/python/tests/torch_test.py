@@ -5,6 +5,7 @@ import functools
 import unittest
 
 import arrays
+import morpho_fft
 import morpho_fft.torch as ours
 import torch
 from arrays import DEVICE, SAMPLES
@@ -72,6 +73,33 @@ class Gradients(Case):
                 torch.testing.assert_close(function(x), function(x.detach()))
                 self.check_gradients(function, x)
 
+    def test_a_window_may_be_learnt(self):
+        for name, count, keywords in [
+            ("rfft", 7, {}),
+            ("rfft", 4, {"n": 4}),
+            ("fft", 4, {"n": 4, "centred_input": True}),
+            ("irfft", 3, {"n": 5}),
+        ]:
+
+            def function(x, window):
+                return getattr(ours, name)(x, window=window, **keywords)  # noqa: B023
+
+            with self.subTest(name, **keywords):
+                x, window = input_of(name, 2, 7), noise(count)
+                expected = function(x.detach(), window.detach())
+                torch.testing.assert_close(function(x, window.tolist()), expected)
+                torch.testing.assert_close(function(x, window), expected)
+                self.check_gradients(function, x, window)
+                self.assertTrue(function(x.detach(), window).requires_grad)
+        x, window = noise(2, 7).detach(), noise(7)
+        self.assertTrue(morpho_fft.rfft(x, window=window).requires_grad)
+        compiled = torch.compile(
+            lambda x: ours.rfft(x, window=window), fullgraph=True, backend="aot_eager"
+        )
+        self.assertTrue(compiled(x).requires_grad)
+        with self.assertRaisesRegex(TypeError, "make it an argument"):
+            morpho_fft.fuse(lambda x: morpho_fft.rfft(x, window=window))(x)
+
     def test_convolutions(self):
         for function in ours.fftconvolve, ours.correlate:
             for mode in "full", "same", "valid", "causal", "circular":
@@ -86,8 +114,8 @@ class Gradients(Case):
 
 class Transformations(Case):
     def model(self, x):
-        spectrum = torch.fft.rfft2(x, norm="ortho")
-        y = ours.dct(torch.fft.irfft2(spectrum.conj() * 2, s=x.shape[-2:]))
+        spectrum = ours.rfft2(x, norm="ortho")
+        y = ours.dct(ours.irfft2(spectrum.conj() * 2, s=x.shape[-2:]))
         return ours.fftconvolve(y, x[..., :3], "causal", -1)
 
     def test_opcheck(self):
@@ -97,19 +125,10 @@ class Transformations(Case):
         arguments = noise(2, 6), noise(1, 3), "same", False, [-1]
         torch.library.opcheck(torch.ops.morpho_fft.convolve, arguments)
 
-    def test_one_line_redirects_torch_until_it_ends(self):
-        x, stock = noise(2, 4, 6), torch.fft.rfft2
-        expected = self.model(x)
-        with ours.enable():
-            self.assertIs(torch.fft.rfft2, ours.rfft2)
-            torch.testing.assert_close(self.model(x), expected)
-        self.assertIs(torch.fft.rfft2, stock)
-
     def test_vmap(self):
         x = noise(4, 3, 6)
         expected = self.model(x.movedim(1, 0))
-        with ours.enable():
-            torch.testing.assert_close(torch.vmap(self.model, in_dims=1)(x), expected)
+        torch.testing.assert_close(torch.vmap(self.model, in_dims=1)(x), expected)
 
     def test_compile(self):
         backend = "inductor" if DEVICE == "cuda" else "aot_eager"
@@ -117,8 +136,7 @@ class Transformations(Case):
         for batch in 2, 3:
             x = noise(batch, 4, 6)
             expected = self.model(x)
-            with ours.enable():
-                result = compiled(x)
+            result = compiled(x)
             torch.testing.assert_close(result, expected)
             gradients = (torch.autograd.grad(y.square().sum(), x) for y in (result, expected))
             torch.testing.assert_close(*gradients)
@@ -135,12 +153,13 @@ class Transformations(Case):
     def test_graph_capture(self):
         x, graph = noise(2, 96, 300).detach(), torch.cuda.CUDAGraph()
         with ours.enable():
-            self.model(x)
+            self.model(torch.fft.ifft(x).real)
             with torch.cuda.graph(graph):
-                result = self.model(x)
+                result = self.model(torch.fft.ifft(x).real)
+        morpho_fft.clear_plan_cache()
         x.normal_()
         graph.replay()
-        torch.testing.assert_close(result, self.model(x))
+        torch.testing.assert_close(result, self.model(torch.fft.ifft(x).real))
 
     def test_docstrings(self):
         failed, attempted = doctest.testmod(ours)

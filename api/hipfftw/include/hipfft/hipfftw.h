@@ -3,7 +3,7 @@
  *
  * Arrays may be on the host or on the GPU, and an execution returns when it is
  * done. A planner touches neither array, and returns null for what it cannot
- * do: the halfcomplex and Hartley kinds. */
+ * do. The library also has FFTW's legacy Fortran calls. */
 
 #ifndef MORPHO_HIPFFT_HIPFFTW_H_
 #define MORPHO_HIPFFT_HIPFFTW_H_
@@ -116,6 +116,7 @@ typedef float fftwf_complex[2];
   HIPFFT_EXPORT void P##_execute_split_dft(P##_plan plan, R* ri, R* ii, R* ro, R* io); \
   HIPFFT_EXPORT void P##_execute_split_dft_r2c(P##_plan plan, R* in, R* ro, R* io); \
   HIPFFT_EXPORT void P##_execute_split_dft_c2r(P##_plan plan, R* ri, R* ii, R* out); \
+  HIPFFT_EXPORT P##_plan P##_copy_plan(P##_plan plan); \
   HIPFFT_EXPORT void P##_destroy_plan(P##_plan plan); \
   HIPFFT_EXPORT void P##_print_plan(P##_plan plan); \
   HIPFFT_EXPORT void P##_fprint_plan(P##_plan plan, FILE* file); \
@@ -127,6 +128,8 @@ typedef float fftwf_complex[2];
   HIPFFT_EXPORT void P##_free(void* memory); \
   HIPFFT_EXPORT int P##_alignment_of(R* place); \
   HIPFFT_EXPORT extern const char P##_version[]; \
+  HIPFFT_EXPORT extern const char P##_cc[]; \
+  HIPFFT_EXPORT extern const char P##_codelet_optim[]; \
   /* These succeed and do nothing. Every cost is 0, and no file is touched. */ \
   HIPFFT_EXPORT double P##_cost(P##_plan plan); \
   HIPFFT_EXPORT double P##_estimate_cost(P##_plan plan); \
@@ -137,6 +140,7 @@ typedef float fftwf_complex[2];
   HIPFFT_EXPORT void P##_plan_with_nthreads(int count); \
   HIPFFT_EXPORT int P##_planner_nthreads(void); \
   HIPFFT_EXPORT void P##_make_planner_thread_safe(void); \
+  HIPFFT_EXPORT void P##_threads_set_callback(void (*loop)(void* (*work)(char*), char* jobs, size_t size, int count, void* user), void* user); \
   HIPFFT_EXPORT void P##_cleanup_threads(void); \
   HIPFFT_EXPORT void P##_forget_wisdom(void); \
   HIPFFT_EXPORT void P##_export_wisdom(void (*put)(char, void*), void* user); \

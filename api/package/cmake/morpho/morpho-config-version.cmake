@@ -1,2 +1,2 @@
-set(PACKAGE_VERSION 0.1.0)
+set(PACKAGE_VERSION @VERSION@)
 include("${CMAKE_CURRENT_LIST_DIR}/../morpho/morpho-version.cmake")

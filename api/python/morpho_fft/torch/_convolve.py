@@ -29,7 +29,10 @@ def _compute(
     return result
 
 
-_operator = torch.library.custom_op("morpho_fft::convolve", _compute, mutates_args=())
+_SCHEMA = "(Tensor signal, Tensor taps, str mode, bool correlates, SymInt[] dims) -> Tensor"
+_operator = torch.library.custom_op(
+    "morpho_fft::convolve", _compute, mutates_args=(), schema=_SCHEMA
+)
 
 
 @_operator.register_fake

@@ -8,11 +8,20 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from morpho_fft import _core, _native
-from morpho_fft._core import Extras, Integers, Transform, integers, plan_cache, prepare
+from morpho_fft._caches import making_room, plan_cache
+from morpho_fft._core import Extras, Integers, Transform, integers, prepare
 from morpho_fft._cosine import call_of
 from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
-from morpho_fft._tensors import DTYPES, TORCH, dispatch_modes, is_tracing, is_transformed, layout_of
+from morpho_fft._tensors import (
+    DTYPES,
+    TORCH,
+    dispatch_modes,
+    is_tracing,
+    is_transformed,
+    layout_of,
+    raw_stream,
+)
 from morpho_fft.torch._convolve import convolve
 from morpho_fft.torch._transform import transform
 
@@ -27,8 +36,6 @@ _PRECISIONS = {
     torch.complex128: "float64",
 }
 _is_dynamo_compiling = torch.compiler.is_dynamo_compiling
-# A build for the CPU alone has none.
-_raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
 
 def _precision(x: Tensor) -> str:
@@ -48,7 +55,7 @@ def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     if isinstance(out, Tensor) and out.numel() == 0:
         result = _run(x, call, {})
         return out.resize_(result.shape).copy_(result)
-    if torch.compiler.is_compiling() or TORCH.intercepts(x):
+    if TORCH.records(x) or _core.has_recorded_window(call):
         return transform(x, call, out)
     computed: Tensor = _core.compute(TORCH, x, call, out)
     return computed
@@ -69,7 +76,7 @@ def _call(
     if call.lengths and call.lengths[-1] == -1 and family == ("real" if inverse else "hermitian"):
         # Unlike SciPy's, PyTorch's -1 there means the default.
         last = 2 * (shape[call.axes[-1] if call.axes else -1] - 1)
-        return call._replace(lengths=(*call.lengths[:-1], last))
+        return call.but(lengths=(*call.lengths[:-1], last))
     return call
 
 
@@ -88,8 +95,9 @@ def _shortcut(*key: Any) -> Any:
         return None
     packed = torch.empty(size, dtype=DTYPES[name], device="meta")
     if (packed.shape, packed.stride(), packed.dtype) == (shape, strides, dtype) and not conjugated:
-        return torch.empty_like, operation.enqueue
-    return functools.partial(Tensor.new_empty, size=size, dtype=packed.dtype), operation.enqueue
+        return making_room(torch.empty_like), operation.enqueue
+    allocate = functools.partial(Tensor.new_empty, size=size, dtype=packed.dtype)
+    return making_room(allocate), operation.enqueue
 
 
 def _fourier(
@@ -130,14 +138,14 @@ def _fourier(
         if shortcut is not None:
             allocate, enqueue = shortcut
             result: Tensor = allocate(x)
-            enqueue(address, 0, result.data_ptr(), 0, _raw_stream(ordinal))
+            enqueue(address, 0, result.data_ptr(), 0, raw_stream(ordinal))
             return result
     return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     brain = isinstance(x, Tensor) and x.dtype == torch.bfloat16
-    return _run(x, call._replace(precision="bfloat16" if brain else _precision(x)), extras)
+    return _run(x, call.but(precision="bfloat16" if brain else _precision(x)), extras)
 
 
 def fft(

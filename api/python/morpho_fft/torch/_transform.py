@@ -68,7 +68,14 @@ def _compute(
     return result
 
 
-_operator = torch.library.custom_op("morpho_fft::transform", _compute, mutates_args=())
+_SCHEMA = (
+    "(Tensor x, str family, bool inverse, SymInt[] lengths, SymInt[] dims, str norm, "
+    "str precision, SymInt type, SymInt weighting, SymInt[] keep, bool centred_input, "
+    "bool centred_output) -> Tensor"
+)
+_operator = torch.library.custom_op(
+    "morpho_fft::transform", _compute, mutates_args=(), schema=_SCHEMA
+)
 
 
 @_operator.register_fake
@@ -199,15 +206,25 @@ def _extents(x: Tensor, call: Transform) -> tuple[list[int], list[int], list[int
     return lengths, dims, [most if kept == -1 else kept for most, kept in zip(whole, keep)]
 
 
+def _windowed(x: Tensor, call: Transform, dim: int, length: int, dtype: torch.dtype) -> Tensor:
+    """What is read of `x` along `dim`, times the window."""
+    weights = (
+        call.window if isinstance(call.window, Tensor) else torch.tensor(call.window, dtype=dtype)
+    )
+    halved = _is_real_result(call.family, call.inverse)
+    read = min(x.shape[dim], length // 2 + 1 if halved else length)
+    if weights.shape != (read,) or weights.is_complex():
+        raise ValueError(f"the window must be {read} real numbers, one for each input that is read")
+    first = x.shape[dim] // 2 - read // 2 if call.centred_input and not halved else 0
+    return x.narrow(dim, first, read) * weights.to(x.device, dtype).reshape(-1, *[1] * (-dim - 1))
+
+
 def transform(x: Tensor, call: Transform, out: Tensor | None) -> Tensor:
     """Transforms `x` so that PyTorch can differentiate, batch or trace it."""
     lengths, dims, keep = _extents(x, call)
     precision = call.precision or _PRECISIONS.get(x.dtype, "float64")
     if call.window is not None:
-        weights = torch.tensor(call.window, dtype=DTYPES[precision], device=x.device)
-        if x.shape[dims[-1]] != len(weights):
-            raise ValueError("with gradients, a window must have a weight for each input")
-        x = x * weights.reshape(-1, *[1] * (-dims[-1] - 1))
+        x = _windowed(x, call, dims[-1], lengths[-1], DTYPES[precision])
     result = _apply(
         x,
         call.family,
