@@ -13,7 +13,7 @@ import arrays
 import morpho_fft.torch
 import torch
 from arrays import DEVICE, SAMPLES
-from morpho_fft.torch import _aten, enable
+from morpho_fft.torch import _aten, _strides, enable
 from torch.fft import rfft as imported_earlier
 
 FOURIER = [name for name in torch.fft.__all__ if name.rstrip("2n").endswith("fft")]
@@ -33,6 +33,11 @@ def outcome(function, *arguments):
         return function(*arguments)
     except Exception as error:  # noqa: BLE001
         return type(error)
+
+
+def steps_of(x):
+    """The strides that matter."""
+    return [stride for size, stride in zip(x.shape, x.stride()) if size > 1]
 
 
 class Program(torch.nn.Module):
@@ -108,6 +113,8 @@ class Case(arrays.Case):
         with served() as plans:
             result = outcome(function, *arguments)
         self.assert_alike(result, expected)
+        if not isinstance(expected, type):
+            self.assertEqual(steps_of(result), steps_of(expected))
         return not isinstance(expected, type) and plans.called
 
 
@@ -147,6 +154,17 @@ class Eager(Case):
         self.assertGreater(worked, 2 * SAMPLES)
         self.assertGreater(refused, SAMPLES // 4)
         self.assertGreater(worked + refused, 3.6 * SAMPLES)
+
+    @unittest.skipIf(torch.__version__ < (2, 13), "its meta kernels are wrong")
+    def test_results_on_a_gpu_would_lie_as_pytorch_predicts(self):
+        for _ in range(4 * SAMPLES):
+            name, last = self.pick(("_fft_c2c", True), ("_fft_r2c", True), ("_fft_c2r", 5))
+            x = self.tensor(torch.float32 if name == "_fft_r2c" else torch.cfloat, self.pick(2, 3, 5))
+            dims = [int(dim) for dim in self.random.permutation(x.ndim)[: self.pick(1, 2, 3, 5)]]
+            like = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
+            expected = getattr(torch.ops.aten, name)(like, dims, 0, last)
+            strides = _strides.result_strides(name, (x.shape, expected.shape), x.stride(), dims, True)
+            self.assertEqual(tuple(strides), expected.stride(), (name, x.shape, x.stride(), dims))
 
     def test_out_is_resized_and_may_be_the_input(self):
         def into(name, x, size):
@@ -239,9 +257,9 @@ class Tools(Case):
     def test_inductor(self):
         def tool(program, _):
             torch.compiler.reset()
-            # By itself, that of PyTorch 2.6 gets some of these programs wrong.
-            stock = _aten._library is None and torch.__version__ < (2, 7)
-            return program if stock else torch.compile(program, fullgraph=True)
+            # That of PyTorch 2.6 gets `hfft` wrong with or without Morpho.
+            is_sound = torch.__version__ >= (2, 7) or "hfft" not in program.source
+            return torch.compile(program, fullgraph=True) if is_sound else program
 
         self.check(tool, SAMPLES // 25)
 

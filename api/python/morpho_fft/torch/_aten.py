@@ -4,6 +4,7 @@ All that is above them stays PyTorch's: arguments, errors, types, gradients and 
 """
 
 import contextlib
+import functools
 import os
 import threading
 import warnings
@@ -12,13 +13,13 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch._decomp import meta_table
 from torch._prims_common.wrappers import _maybe_resize_out
 
 from morpho_fft import _core, _native
 from morpho_fft._caches import making_room, plan_cache
 from morpho_fft._core import Prepared, Transform
 from morpho_fft._tensors import NAMES, TORCH, layout_of, raw_stream
+from morpho_fft.torch._strides import result_strides
 
 _OPERATORS = "_fft_c2c", "_fft_r2c", "_fft_c2r"
 # By ATen's `normalization`, the norm that scales a forward transform by 1, 1 / sqrt(n) or 1 / n.
@@ -26,14 +27,14 @@ _NORMS = "backward", "ortho", "forward"
 
 
 class _Plan(NamedTuple):
-    shape: torch.Size
-    strides: tuple[int, ...]
-    dtype: torch.dtype
+    """What a kind of call needs close at hand."""
+
+    # Makes the result from the input.
+    allocate: Callable[[Tensor], Tensor]
     prepared: Prepared
-    # Whether the result lies as the input does, which is the quickest to allocate.
-    alike: bool
-    # What enqueues it, if that is all there is to do.
+    # None unless there is something to enqueue.
     enqueue: Callable[..., None] | None
+    work_bytes: int
 
 
 def _call_of(name: str, dims: tuple[int, ...], normalization: int, last: int) -> Transform:
@@ -43,15 +44,6 @@ def _call_of(name: str, dims: tuple[int, ...], normalization: int, last: int) ->
     lengths = (*[-1] * (len(dims) - 1), last) if name == "_fft_c2r" else None
     norm = _NORMS[2 - normalization if inverse else normalization]
     return Transform("real" if halves else "complex", inverse, lengths, dims, norm)
-
-
-def _predicted(name: str, like: Tensor, dims: tuple[int, ...], *arguments: int) -> Tensor:
-    """A tensor that lies as PyTorch's result would, which programs and Inductor rely on."""
-    in_order = sorted(dims, key=like.stride, reverse=True) == sorted(dims)
-    if name == "_fft_c2c" and not in_order and torch.__version__ < (2, 7):
-        # Its prediction is no layout at all.
-        return torch.empty_like(like)
-    return meta_table[getattr(torch.ops.aten, name).default](like, list(dims), *arguments)
 
 
 @plan_cache
@@ -65,41 +57,53 @@ def _plan(
     last: int,
     *dims: int,
 ) -> _Plan:
-    # PyTorch takes a meta tensor for one on a GPU.
-    like = torch.empty_strided(
-        shape, strides, dtype=dtype, device="meta" if ordinal >= 0 else "cpu"
-    )
-    result = _predicted(name, like, dims, normalization, last)
-    if dtype in (torch.float16, torch.complex32):
-        lengths = [(result if name == "_fft_c2r" else like).shape[dim] for dim in dims]
-        if any(length.bit_count() != 1 for length in lengths):
-            raise RuntimeError(
-                "PyTorch only supports dimensions whose sizes are powers of two when computing in "
-                f"half precision, but got a signal size of {lengths}"
-            )
-    call = _call_of(name, dims, normalization, last).but(precision=NAMES[result.dtype])
+    size, result_type = list(shape), dtype.to_complex()
+    if name == "_fft_c2r":
+        size[dims[-1]], result_type = last, dtype.to_real()
+    lengths = [size[dim] for dim in dims]
+    if name == "_fft_r2c" and last:
+        size[dims[-1]] = size[dims[-1]] // 2 + 1
+    if dtype.to_real() == torch.float16 and any(n.bit_count() != 1 for n in lengths):
+        raise RuntimeError(
+            "PyTorch only supports dimensions whose sizes are powers of two when computing in "
+            f"half precision, but got a signal size of {lengths}"
+        )
+    laid_out = tuple(result_strides(name, (shape, size), strides, dims, ordinal >= 0))
     source = layout_of(shape, strides, dtype, False, ordinal)
-    target = layout_of(result.shape, result.stride(), result.dtype, False, ordinal)
+    target = layout_of(torch.Size(size), laid_out, result_type, False, ordinal)
+    call = _call_of(name, dims, normalization, last).but(precision=NAMES[result_type])
     prepared = _core.prepare(_native.transform, call, source, target, False)
-    direct = ordinal >= 0 and prepared.effect == "runs" and not prepared.work_bytes
-    enqueue = prepared.operation.enqueue if direct else None
-    return _Plan(result.shape, result.stride(), result.dtype, prepared, source == target, enqueue)
+    allocate = functools.partial(
+        Tensor.new_empty_strided, size=size, stride=laid_out, dtype=result_type
+    )
+    enqueues = ordinal >= 0 and prepared.effect == "runs"
+    return _Plan(
+        # That is the quicker.
+        torch.empty_like if source == target else allocate,
+        prepared,
+        prepared.operation.enqueue if enqueues else None,
+        prepared.work_bytes,
+    )
 
 
 def _kernel(name: str) -> Callable[..., Tensor]:
     @making_room
     def kernel(x: Tensor, dims: list[int], normalization: int, last: int) -> Tensor:
         ordinal = x.get_device()
-        shape, strides, dtype, prepared, alike, enqueue = _plan(
+        allocate, prepared, enqueue, work_bytes = _plan(
             name, x.shape, x.stride(), x.dtype, ordinal, normalization, last, *dims
         )
-        result = torch.empty_like(x) if alike else x.new_empty_strided(shape, strides, dtype=dtype)
+        result = allocate(x)
         if enqueue is not None:
-            enqueue(x.data_ptr(), 0, result.data_ptr(), 0, raw_stream(ordinal))
+            work = x.new_empty(work_bytes, dtype=torch.uint8) if work_bytes else None
+            place = 0 if work is None else work.data_ptr()
+            enqueue(x.data_ptr(), 0, result.data_ptr(), place, raw_stream(ordinal))
         elif prepared.effect == "runs":
             _core.run(prepared, TORCH, x, TORCH.view(x), out=result)
+        elif prepared.effect == "identity":
+            result.copy_(x)
         else:
-            result.copy_(x) if prepared.effect == "identity" else result.zero_()
+            result.zero_()
         return result
 
     return kernel
