@@ -142,6 +142,11 @@ std::optional<Draft> DraftOfClass(const plan::Problem& problem,
   if (!draft || draft->schedule.work_bytes() > problem.work_limit ||
       (limited && draft->schedule.problem.work_limit != plan::kNoWorkLimit))
     return std::nullopt;
+  // Its own extents may divide into strips where the class's do not.
+  if (!limited && strategy == Strategy::kBalance &&
+      draft->schedule.work_bytes() > kModestWorkBytes &&
+      stand_in.dimensions != problem.dimensions)
+    return std::nullopt;
   return draft;
 }
 

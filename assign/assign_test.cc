@@ -121,6 +121,27 @@ TEST(WorkLimitTest, ALargeVolumeInPlaceIsModestByDefault) {
   }
 }
 
+TEST(WorkLimitTest, TallColumnsInPlaceNeedNoSecondCopy) {
+  const plan::Description descriptions[] = {
+      {.shape = {16384, 16384}, .in_place = true},
+      {.shape = {20000, 10000}, .in_place = true},
+      {.shape = {32768, 9000}, .axes = {0}, .in_place = true},
+      {.kind = Kind::kRealToComplex,
+       .shape = {24000, 23998},
+       .in_place = true}};
+  for (const char* target : {"gfx90a", "gfx942", "gfx1100"}) {
+    for (const plan::Description& description : descriptions) {
+      const Schedule schedule =
+          Assigned(description, Strategy::kBalance, target);
+      EXPECT_LE(schedule.work_bytes(), 512 << 20)
+          << target << " " << description.shape[0];
+      EXPECT_LE(
+          schedule.cycles,
+          1.1 * Assigned(description, Strategy::kMaxFusion, target).cycles);
+    }
+  }
+}
+
 TEST(WorkLimitTest, APlanIsWithinItOrTheErrorSaysWhatIsNeeded) {
   const plan::Target target = plan::FindTarget("gfx90a").value();
   std::mt19937 random(2);

@@ -247,7 +247,9 @@ std::vector<Schedule> CacheBlocked(const Schedule& plain,
                                    plan::Launching launching,
                                    const plan::Target& target) {
   std::vector<Schedule> schedules;
-  if (plain.passes.size() < 2 || plain.passes.front().route.cached.input) {
+  if (plain.passes.size() < 2 ||
+      std::ranges::any_of(plain.sweeps, &Sweep::takes_strips) ||
+      plain.passes.front().route.cached.input) {
     return schedules;
   }
   Schedule by_items = plain;

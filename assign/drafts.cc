@@ -13,6 +13,7 @@ module morpho.assign.drafts;
 import morpho.assign.cache_blocking;
 import morpho.assign.placements;
 import morpho.assign.routing;
+import morpho.assign.strips;
 
 namespace morpho::assign {
 namespace {
@@ -70,6 +71,8 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
   const auto [first_bytes, second_bytes] = ItemBytes(schedule);
   SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
              schedule);
+  if (schedule.work_bytes() > problem.work_limit)
+    schedule = InStrips(schedule, padded).value_or(schedule);
   const bool both = schedule.temporary_bytes[1] > 0;
   const int64_t memory_cost = strategy == Strategy::kMinBuffer
                                   ? schedule.work_bytes()

@@ -53,14 +53,15 @@ bool Fits(const plan::Problem& problem, const plan::Node& tree, Side side,
   return true;
 }
 
-// A packed array for the result of `pass`, whose dimensions are nested like
-// those of `model`.
+}  // namespace
+
 plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
                              const plan::Pass& pass, bool padded) {
   const std::vector<int64_t>& extents = pass.extents;
   plan::Layout layout = {
       .encoding = {pass.real_result ? Format::kReal : Format::kInterleaved,
                    scalar},
+      .order = model.order,
       .strides = std::vector<int64_t>(extents.size())};
   std::vector<int> nesting(extents.size());
   std::iota(nesting.begin(), nesting.end(), 0);
@@ -79,8 +80,6 @@ plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
   layout.distance = stride;
   return layout;
 }
-
-}  // namespace
 
 Placement CallerPlacement(const plan::Problem& problem, const plan::Node& tree,
                           Side side) {

@@ -35,4 +35,9 @@ bool CanRoute(const plan::Problem& problem, const plan::Pass& pass,
 // Whether the two are the same memory.
 bool Aliases(const plan::Problem& problem, Buffer first, Buffer second);
 
+// A packed array for the result of `pass`, in the order and the nesting of
+// `model`.
+plan::Layout TemporaryLayout(const plan::Layout& model, plan::Scalar scalar,
+                             const plan::Pass& pass, bool padded);
+
 }  // namespace morpho::assign

@@ -40,6 +40,8 @@ void AppendLengths(std::string* out, const ScheduledPass& pass) {
 }
 
 std::string SweepWord(const Schedule& schedule) {
+  if (std::ranges::any_of(schedule.sweeps, &Sweep::takes_strips))
+    return "by-strips";
   const plan::PerSide<bool>& cached = schedule.passes.front().route.cached;
   const bool by_planes = schedule.sweeps.size() > 1;
   if (!by_planes && (cached.input || !cached.output)) return "whole";

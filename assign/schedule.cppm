@@ -39,7 +39,7 @@ struct ScheduledPass {
 };
 
 // Successive passes that take the data a slab at a time. A slice is what their
-// routes call a batch item: one of the problem's, or a plane of one.
+// routes call a batch item: one of the problem's, or a plane or a strip of one.
 struct Sweep {
   int first_pass = 0;
   int pass_count = 1;
@@ -54,6 +54,7 @@ struct Sweep {
   // apart.
   int64_t ring = 1;
   std::array<int64_t, 2> slot_bytes = {0, 0};
+  bool takes_strips = false;
 
   // Whether its passes are one kernel.
   bool joint() const { return launching != plan::Launching::kSeparate; }

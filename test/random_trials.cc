@@ -6,6 +6,7 @@ module;
 #include <iterator>
 #include <random>
 #include <span>
+#include <string_view>
 #include <vector>
 
 module morpho.test.random_trials;
@@ -44,7 +45,15 @@ class Maker : Dice {
 
  private:
   plan::Target MakeTarget() {
-    const std::span<const plan::Target> targets = plan::KnownTargets();
+    // The chips that were added after seeds had been recorded repeat others'
+    // numbers, and would give every seed another problem.
+    constexpr std::string_view kLater[] = {"gfx1154", "gfx1170", "gfx1171",
+                                           "gfx1172", "gfx1251", "gfx1310"};
+    std::vector<plan::Target> targets;
+    std::ranges::copy_if(plan::KnownTargets(), std::back_inserter(targets),
+                         [&](const plan::Target& each) {
+                           return std::ranges::count(kLater, each.name) == 0;
+                         });
     plan::Target target = targets[Below(std::ssize(targets))];
     if (OneIn(2))
       target.group_lds_bytes = static_cast<int>(Pick({2, 4, 8, 16}) << 10);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -70,6 +71,35 @@ TEST(ThroughTheCacheTest, LongTransforms) { Expect({23, 6000}, {1}, 1); }
 TEST(ThroughTheCacheTest, BluesteinsPasses) { Expect({39, 2 * 1021}, {1}, 1); }
 TEST(ThroughTheCacheTest, PlanesOfAVolume) {
   Expect({2, 13, 128, 120}, {1, 2, 3}, 2);
+}
+
+TEST(StripsTest, TallColumnsKeepWithinALimit) {
+  const auto in_strips = [](assign::Schedule& schedule,
+                            const plan::Target& target) {
+    for (assign::Schedule& each : assign::Schedules(
+             schedule.problem, target, assign::Strategy::kBalance, 9)) {
+      if (assign::RecipeOf(each)[1] != "by-strips") continue;
+      EXPECT_LE(each.work_bytes(), schedule.problem.work_limit);
+      schedule = std::move(each);
+      return;
+    }
+    ADD_FAILURE() << testing::PrintToString(assign::RecipeOf(schedule));
+  };
+  std::vector<Trial> trials;
+  for (plan::Description description : std::vector<plan::Description>{
+           {.shape = {1200, 256}},
+           {.shape = {2048, 195}, .axes = {0}},
+           {.shape = {1021, 256}, .axes = {0}},
+           {.kind = Kind::kRealToComplex, .shape = {1200, 388}},
+           {.kind = Kind::kComplexToReal, .shape = {1200, 388}}}) {
+    description.in_place = true;
+    description.work_limit = plan::Product(description.shape) *
+                             (description.kind == Kind::kComplex ? 6 : 3);
+    trials.push_back({.description = description,
+                      .target = SmallTarget(),
+                      .edit_schedule = in_strips});
+  }
+  ABSL_EXPECT_OK(Check(trials));
 }
 
 // The checker that replays every trial must itself be able to fail.

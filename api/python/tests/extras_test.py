@@ -118,6 +118,12 @@ class HostArrays(arrays.Case):
             for x in rows, np.array(rows):
                 np.testing.assert_array_equal(scipy.fft.fft(x), expected, strict=True)
 
+    def test_a_global_backend_falls_back_as_the_manual_says(self):
+        scipy.fft.register_backend("scipy")
+        scipy.fft.set_global_backend(morpho_fft)
+        self.addCleanup(scipy.fft.set_global_backend, "scipy", try_last=True)
+        self.assertEqual(scipy.fft.rfft(np.ones(4, np.longdouble))[0], 4)
+
     def test_a_child_that_is_forked_while_another_thread_plans_can_plan(self):
         lengths, done = itertools.cycle([1009, 1010]), threading.Event()
 
