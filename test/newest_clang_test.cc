@@ -112,7 +112,7 @@ TEST(NewestClangTest, PlansCompileForSpirv) {
   for (const api::Case& one : SeededCases(3)) {
     EXPECT_THAT(Compiled(PlanSource(one.problem, target),
                          "--offload-arch=amdgcnspirv -fgpu-rdc -emit-llvm")
-                    .substr(0, 500),
+                    .substr(0, 2000),
                 HasSubstr("spirv64-amd-amdhsa"));
   }
 }

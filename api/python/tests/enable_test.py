@@ -171,7 +171,7 @@ class Eager(Case):
             whole = getattr(torch.fft, name)(x)
             out = x.clone() if size == "input" else whole.new_zeros(size or whole.shape)
             self.assertIs(getattr(torch.fft, name)(out if size == "input" else x, out=out), out)
-            return out
+            return out.contiguous()
 
         for name in "fft", "rfft", "ifftn", "ihfft2":
             for size in None, (0,), (3, 1):
