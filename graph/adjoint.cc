@@ -71,28 +71,22 @@ class Differentiator {
   explicit Differentiator(const Graph& graph)
       : graph_(graph), gradients_(graph.nodes.size()) {}
 
-  absl::StatusOr<Graph> Run(std::span<const Layout> given,
+  absl::StatusOr<Graph> Run(std::span<const std::optional<Layout>> given,
                             std::span<const int> wanted) && {
-    std::vector<bool> needed(gradients_.size());
-    for (const int input : wanted) needed[graph_.inputs[input].node] = true;
-    for (size_t node = 0; node < needed.size(); ++node)
-      needed[node] = needed[node] || absl::c_any_of(graph_.nodes[node].operands,
-                                                    [&](int operand) {
-                                                      return needed[operand];
-                                                    });
+    const std::vector<bool> needed = Dependents(graph_, wanted);
     const std::vector<Argument> outputs = std::exchange(graph_.outputs, {});
     for (size_t index = 0; index < outputs.size(); ++index) {
       const int node = outputs[index].node;
-      Accumulate(node,
-                 Checked(AddInput(graph_, graph_[node].shape, given[index])));
+      if (const std::optional<Layout>& layout = given[index])
+        Accumulate(node,
+                   Checked(AddInput(graph_, graph_[node].shape, *layout)));
     }
     for (int node = std::ssize(needed) - 1; node >= 0 && status_.ok(); --node) {
       const std::optional<int> gradient = gradients_[node];
       const Node copy = graph_[node];
-      if (!gradient || (copy.op >= Op::kLess && copy.op <= Op::kEqual))
-        continue;
-      for (int which = copy.op == Op::kWhere ? 1 : 0;
-           which < std::ssize(copy.operands); ++which) {
+      if (!gradient || !needed[node]) continue;
+      type_ = copy.type;
+      for (int which = 0; which < std::ssize(copy.operands); ++which) {
         if (needed[copy.operands[which]])
           Accumulate(copy.operands[which],
                      IsElementwise(copy.op)
@@ -102,8 +96,8 @@ class Differentiator {
     }
     for (const int input : wanted) {
       const auto [node, layout] = graph_.inputs[input];
-      const int gradient = gradients_[node].value_or(
-          Intern(graph_, {.shape = graph_[node].shape}));
+      const int gradient = gradients_[node].value_or(Intern(
+          graph_, {.shape = graph_[node].shape, .type = graph_[node].type}));
       status_.Update(
           AddOutput(graph_, gradient, {layout.scalar, layout.complex}));
     }
@@ -123,13 +117,18 @@ class Differentiator {
   }
   int Times(int x, int y) { return Do(Op::kMultiply, {x, y}); }
   int Constant(std::complex<double> value) {
-    return AddConstant(graph_, value);
+    return AddConstant(graph_, value, type_);
+  }
+
+  int Zeros(const Node& like) {
+    return Intern(graph_, {.shape = like.shape, .type = type_});
   }
 
   // Adds `gradient`, which has the shape that `node` was broadcast to.
   void Accumulate(int node, int gradient) {
     const Shape shape = graph_[node].shape;
-    if (!graph_[node].complex) gradient = Do(Op::kReal, {gradient});
+    gradient = Checked(Cast(graph_, gradient, graph_[node].type,
+                            graph_[node].complex && graph_[gradient].complex));
     if (!status_.ok()) return;
     const int extra = graph_[gradient].rank() - std::ssize(shape);
     std::vector<int> summed;
@@ -166,10 +165,15 @@ class Differentiator {
       case kImaginary:
         return Times(g, Constant({0, 1}));
       case kAbsolute:
-        return unless_zero(y, Times(g, Do(kDivide, {x, y})));
+        if (graph_[x].complex)
+          return unless_zero(y, Times(g, Do(kDivide, {x, y})));
+        return Do(kWhere, {Do(kLess, {Constant(0), x}), g,
+                           Do(kWhere, {Do(kLess, {x, Constant(0)}),
+                                       Do(kNegate, {g}), Constant(0)})});
       case kNorm:
         return Times(Times(g, Constant(2)), x);
       case kAngle:
+        if (!graph_[x].complex) return Zeros(node);
         return unless_zero(x, Times(over(x), Constant({0, 1})));
       case kSquareRoot:
         return over(Times(y, Constant(2)));
@@ -191,24 +195,36 @@ class Differentiator {
         return which == 0 ? over(other)
                           : chain(Do(kNegate, {Do(kDivide, {y, x})}));
       case kPower:
-        if (which == 0)
-          return unless_zero(
-              other,
-              chain(Times(other, Do(kPower, {x, Do(kSubtract,
-                                                   {other, Constant(1)})}))));
+        if (which == 0) {
+          const Node& exponent = graph_[other];
+          const bool known = exponent.op == kConstant && exponent.rank() == 0;
+          const int lower = known ? Constant(exponent.constant.value - 1.0)
+                                  : Do(kSubtract, {other, Constant(1)});
+          return unless_zero(other,
+                             chain(Times(other, Do(kPower, {x, lower}))));
+        }
         // The logarithm of a negative base needs it to be complex.
         return unless_zero(
-            other,
-            chain(Times(
-                y, Do(kLog, {node.complex
-                                 ? Do(kAdd, {other,
-                                             Intern(graph_, {.complex = true})})
-                                 : other}))));
+            other, chain(Times(y, Do(kLog, {Checked(Cast(graph_, other, type_,
+                                                         node.complex))}))));
       case kMinimum:
-      case kMaximum:
+      case kMaximum: {
         // Equal operands share it.
+        const int loses = Do(kLess, {node.op == kMinimum ? other : x,
+                                     node.op == kMinimum ? x : other});
         return Do(kWhere, {Do(kEqual, {x, other}), Times(g, Constant(0.5)),
-                           Do(kWhere, {Do(kEqual, {x, y}), g, Constant(0)})});
+                           Do(kWhere, {loses, Constant(0), g})});
+      }
+      case kComplex:
+        return which == 0 ? g : Do(kImaginary, {g});
+      case kRemainder:
+        return which == 0
+                   ? g
+                   : Times(Do(kNegate, {g}), Do(kFloorDivide, {other, x}));
+      case kFloorDivide:
+      case kFloor:
+      case kRound:
+        return Zeros(node);
       case kWhere:
         return Do(kWhere, {node.operands[0], which == 1 ? g : Constant(0),
                            which == 2 ? g : Constant(0)});
@@ -316,6 +332,7 @@ class Differentiator {
     Node adjoint = {.op = Op::kTransform,
                     .operands = {g},
                     .shape = shape,
+                    .type = node.type,
                     .transform = Transposed(node.transform)};
     const Kind kind = adjoint.transform.kind;
     adjoint.complex = !plan::IsReal(kind, Side::kOutput);
@@ -336,14 +353,30 @@ class Differentiator {
 
   Graph graph_;
   std::vector<std::optional<int>> gradients_;
+  // That of the node whose gradient is being passed on.
+  Type type_ = Type::kSingle;
   absl::Status status_;
 };
 
 }  // namespace
 
-absl::StatusOr<Graph> AdjointOf(const Graph& graph,
-                                std::span<const Layout> gradients,
-                                std::span<const int> wanted) {
+std::vector<bool> Dependents(const Graph& graph, std::span<const int> inputs) {
+  std::vector<bool> depends(graph.nodes.size());
+  for (const int input : inputs) depends[graph.inputs[input].node] = true;
+  for (size_t number = 0; number < depends.size(); ++number) {
+    const Node& node = graph.nodes[number];
+    depends[number] =
+        !plan::IsIntegral(node.type) && node.op != Op::kDetach &&
+        (depends[number] || absl::c_any_of(node.operands, [&](int each) {
+           return depends[each];
+         }));
+  }
+  return depends;
+}
+
+absl::StatusOr<Graph> AdjointOf(
+    const Graph& graph, std::span<const std::optional<Layout>> gradients,
+    std::span<const int> wanted) {
   return Differentiator(graph).Run(gradients, wanted);
 }
 

@@ -85,7 +85,7 @@ absl::StatusOr<int> Add(Graph& graph, Node node) {
   };
   if (node.op != Op::kInput &&
       (node.elements() == 0 || absl::c_any_of(node.operands, is_empty)))
-    node = {.shape = node.shape, .complex = node.complex};
+    node = {.shape = node.shape, .complex = node.complex, .type = node.type};
   return Intern(graph, std::move(node));
 }
 
@@ -95,24 +95,43 @@ absl::StatusOr<int> AddInput(Graph& graph, Shape shape, Layout layout) {
   MORPHO_RETURN_IF_ERROR(CheckShape(shape));
   MORPHO_RETURN_IF_ERROR(
       Complete(layout, shape, absl::StrCat("input ", number)));
-  MORPHO_ASSIGN_OR_RETURN(const int node, Add(graph, {.op = Op::kInput,
-                                                      .shape = std::move(shape),
-                                                      .complex = layout.complex,
-                                                      .number = number}));
+  MORPHO_ASSIGN_OR_RETURN(const int node,
+                          Add(graph, {.op = Op::kInput,
+                                      .shape = std::move(shape),
+                                      .complex = layout.complex,
+                                      .type = TypeOf(layout.scalar),
+                                      .number = number}));
   graph.inputs.push_back({node, std::move(layout)});
   return node;
 }
 
 absl::StatusOr<int> AddScalar(Graph& graph) {
   MORPHO_RETURN_IF_ERROR(CheckRoom(graph.scalars, "scalars", kMaxArguments));
-  return Intern(graph, {.op = Op::kScalar, .number = graph.scalars++});
+  return Intern(
+      graph,
+      {.op = Op::kScalar, .type = Type::kDouble, .number = graph.scalars++});
 }
 
-int AddConstant(Graph& graph, std::complex<double> value) {
-  return Intern(graph, {.complex = value.imag() != 0, .constant = value});
+int AddConstant(Graph& graph, std::complex<double> value, Type type,
+                bool complex) {
+  if (type == Type::kSingle) value = std::complex<float>(value);
+  return Intern(graph, {.complex = complex || value.imag() != 0,
+                        .type = type,
+                        .constant = {value}});
 }
 
-absl::StatusOr<int> AddTable(Graph& graph, Shape shape, bool complex,
+int AddInteger(Graph& graph, int64_t value, Type type) {
+  if (const int spare = 64 - 8 * plan::Bytes(type); type == Type::kBool) {
+    value = value != 0 ? 1 : 0;
+  } else if (plan::IsSigned(type)) {
+    value = value << spare >> spare;
+  } else {
+    value &= static_cast<int64_t>(UINT64_MAX >> spare);
+  }
+  return Intern(graph, {.type = type, .constant = {.integer = value}});
+}
+
+absl::StatusOr<int> AddTable(Graph& graph, Shape shape, Type type, bool complex,
                              std::vector<double> numbers) {
   MORPHO_RETURN_IF_ERROR(CheckShape(shape));
   if (std::ssize(numbers) != plan::Product(shape) * (complex ? 2 : 1))
@@ -122,11 +141,12 @@ absl::StatusOr<int> AddTable(Graph& graph, Shape shape, bool complex,
   return Add(graph, {.op = Op::kTable,
                      .shape = std::move(shape),
                      .complex = complex,
+                     .type = type,
                      .table = std::move(numbers)});
 }
 
-absl::StatusOr<int> AddIndex(Graph& graph, int64_t count) {
-  return Add(graph, {.op = Op::kIndex, .shape = {count}});
+absl::StatusOr<int> AddIndex(Graph& graph, int64_t count, Type type) {
+  return Add(graph, {.op = Op::kIndex, .shape = {count}, .type = type});
 }
 
 absl::Status AddOutput(Graph& graph, int node, Layout layout) {
@@ -137,6 +157,10 @@ absl::Status AddOutput(Graph& graph, int node, Layout layout) {
   if (graph[node].complex && !layout.complex)
     return absl::UnimplementedError(
         absl::StrCat(name, " is complex, but is to be stored as real"));
+  if (plan::IsIntegral(graph[node].type) && graph[node].type != layout.scalar)
+    return absl::UnimplementedError(
+        absl::StrCat(name, " is ", NameOf(graph[node].type),
+                     ", but is to be stored as ", NameOf(layout.scalar)));
   if (graph[node].elements() > 0) {
     if (const auto overlap =
             plan::FindOverlap(graph[node].shape, layout.strides))

@@ -26,13 +26,25 @@ constexpr int64_t kMostFields = 8;
 // A tile of columns has this many side by side.
 constexpr int64_t kColumns = 16;
 
+// The operand of `transform`; or the input that it is a cast of, if a plan can
+// do that as it reads.
+int AsRead(const Graph& graph, const Node& transform) {
+  const Node& cast = graph.OperandOf(transform);
+  if (cast.op == Op::kCast && cast.storage == cast.type) {
+    const Node& source = graph.OperandOf(cast);
+    if (source.op == Op::kInput && source.complex == cast.complex &&
+        source.type <= Type::kInt16 && source.type != Type::kDouble)
+      return cast.operands.front();
+  }
+  return transform.operands.front();
+}
+
 class Divider {
  public:
-  Divider(const Graph& graph, int64_t tile_elements, const plan::Target& target)
+  Divider(const Graph& graph, int64_t tile_bytes, const plan::Target& target)
       : old_(graph),
-        tile_elements_(tile_elements),
+        tile_bytes_(tile_bytes),
         target_(target),
-        precision_(PrecisionOf(graph)),
         renamed_(graph.nodes.size()) {}
 
   Graph Run() && {
@@ -65,9 +77,11 @@ class Divider {
       }
     }
     const bool bare =
-        node.op == Op::kTransform && old_.OperandOf(node).op == Op::kInput &&
+        node.op == Op::kTransform &&
+        old_[AsRead(old_, node)].op == Op::kInput &&
         UsesOf(old) == std::ranges::count(old_.outputs, old, &Argument::node);
     node.transform.plain = bare;
+    if (bare) node.operands = {AsRead(old_, node)};
     for (int& operand : node.operands) operand = Renamed(operand);
     return renamed_[old].emplace(node.op == Op::kTransform && !bare
                                      ? Divide(node)
@@ -96,7 +110,7 @@ class Divider {
     int64_t lines = 1;
     for (int axis = 0; axis < node.rank(); ++axis)
       lines *= node.Transforms(axis) ? 1 : node.shape[axis];
-    return !OptionsOf(new_, node, precision_, lines, HasColumns(node), target_)
+    return !OptionsOf(new_, node, node.type, lines, HasColumns(node), target_)
                 ->all.empty();
   }
 
@@ -106,6 +120,7 @@ class Divider {
     Node part = {.op = Op::kTransform,
                  .operands = {operand},
                  .shape = new_[operand].shape,
+                 .type = whole.type,
                  .transform = {whole.transform.kind,
                                whole.transform.backward,
                                1,
@@ -135,7 +150,9 @@ class Divider {
                           (HasColumns(larger) ? kColumns : 1);
         for (const TransformedAxis& each : larger.transform.axes)
           elements *= static_cast<double>(each.length);
-        if (elements > static_cast<double>(tile_elements_) || !Fits(larger))
+        if (elements * 2 * plan::Bytes(whole.type) >
+                static_cast<double>(tile_bytes_) ||
+            !Fits(larger))
           break;
       }
       parts.push_back(rest.first(count));
@@ -156,6 +173,7 @@ class Divider {
 
   int Add(Node part) {
     part.transform.plain = !Fits(part);
+    if (part.transform.plain) part.operands = {AsRead(new_, part)};
     return Intern(new_, std::move(part));
   }
 
@@ -207,18 +225,17 @@ class Divider {
   }
 
   const Graph& old_;
-  const int64_t tile_elements_;
+  const int64_t tile_bytes_;
   const plan::Target& target_;
-  const plan::Scalar precision_;
   std::vector<std::optional<int>> renamed_;
   Graph new_;
 };
 
 }  // namespace
 
-Graph Divided(const Graph& graph, int64_t tile_elements,
+Graph Divided(const Graph& graph, int64_t tile_bytes,
               const plan::Target& target) {
-  return Divider(graph, tile_elements, target).Run();
+  return Divider(graph, tile_bytes, target).Run();
 }
 
 }  // namespace morpho::graph

@@ -12,9 +12,9 @@ export import morpho.graph;
 export namespace morpho::graph {
 
 // What the outputs of `graph` need, so divided. A part takes several axes while
-// they have at most `tile_elements`. One that fits no tile is plain, and so is
+// they have at most `tile_bytes`. One that fits no tile is plain, and so is
 // a whole transform that has nothing to be fused with.
-Graph Divided(const Graph& graph, int64_t tile_elements,
+Graph Divided(const Graph& graph, int64_t tile_bytes,
               const plan::Target& target);
 
 }  // namespace morpho::graph

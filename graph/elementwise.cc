@@ -1,10 +1,10 @@
 module;
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,9 +21,6 @@ import morpho.graph.arguments;
 
 namespace morpho::graph {
 namespace {
-
-// Whole exponents up to this are products.
-constexpr double kMostMultiplied = 64;
 
 absl::StatusOr<Shape> Broadcast(const Graph& graph, Op op,
                                 std::span<const int> operands) {
@@ -45,52 +42,113 @@ absl::StatusOr<Shape> Broadcast(const Graph& graph, Op op,
   return shape;
 }
 
-absl::StatusOr<int> WholePower(Graph& graph, int base, int exponent) {
-  if (exponent == 1) return base;
-  if (exponent < 0) {
-    MORPHO_ASSIGN_OR_RETURN(const int power,
-                            WholePower(graph, base, -exponent));
-    return Apply(graph, Op::kDivide, {AddConstant(graph, 1), power});
+size_t ArityOf(Op op) {
+  if (op == Op::kWhere) return 3;
+  return (op >= Op::kAdd && op <= Op::kRemainder) || op == Op::kComplex ? 2 : 1;
+}
+
+// What `op` cannot take of `x`; empty if it takes it.
+std::string_view FaultOf(Op op, const Node& x) {
+  using enum Op;
+  const bool bitwise = op >= kAnd && op <= kShiftRight;
+  if (!plan::IsIntegral(x.type)) {
+    const bool orders = (op >= kMinimum && op <= kLessOrEqual) ||
+                        (op >= kFloorDivide && op <= kComplex);
+    return bitwise               ? "is no integer"
+           : x.complex && orders ? "is complex, and so has no order; its abs "
+                                   "or real part would serve"
+                                 : "";
   }
-  if (exponent == 2 && graph[base].op == Op::kAbsolute)
-    return Apply(graph, Op::kNorm, graph[base].operands);
-  MORPHO_ASSIGN_OR_RETURN(
-      const int lower,
-      WholePower(graph, base, exponent % 2 == 0 ? exponent / 2 : exponent - 1));
-  return Apply(graph, Op::kMultiply, {lower, exponent % 2 == 0 ? lower : base});
+  return x.complex || (op >= kNorm && op <= kTanh) || op == kDivide ||
+                 op == kComplex
+             ? "has integers; cast it to f32 or f64"
+             : "";
+}
+
+absl::Status CheckTypes(const Graph& graph, Op op,
+                        std::span<const int> operands) {
+  const auto refuse = [&](const auto&... words) {
+    return absl::UnimplementedError(absl::StrCat(NameOf(op), ": ", words...));
+  };
+  if (op == Op::kWhere) {
+    if (graph[operands.front()].type != Type::kBool)
+      return refuse("the condition is no truth value");
+    operands = operands.subspan(1);
+  }
+  const Node& last = graph[operands.back()];
+  for (const int operand : operands) {
+    if (graph[operand].type != last.type)
+      return refuse("the operands are ", NameOf(graph[operand].type), " and ",
+                    NameOf(last.type), "; cast one of them");
+    if (const std::string_view fault = FaultOf(op, graph[operand]);
+        !fault.empty())
+      return refuse("an operand ", fault);
+  }
+  if (op == Op::kPower && plan::IsIntegral(last.type) &&
+      (last.op != Op::kConstant || last.constant.integer < 0))
+    return refuse(
+        "the exponent of an integer must be one number, and not "
+        "negative; or cast the base to f32 or f64");
+  return absl::OkStatus();
+}
+
+// Whether every number of the type `from` is one of `to` too.
+bool IsWidening(Type from, Type to) {
+  if (from == to || from == Type::kBool) return true;
+  return plan::Bytes(to) > plan::Bytes(from) &&
+         (!plan::IsIntegral(to) ||
+          (plan::IsIntegral(from) &&
+           (plan::IsSigned(to) || !plan::IsSigned(from))));
 }
 
 }  // namespace
 
 absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands) {
-  const size_t count = op < Op::kAdd ? 1 : op < Op::kWhere ? 2 : 3;
-  if (operands.size() != count)
-    return Invalid(NameOf(op), " takes ", count, " operands, not ",
+  if (operands.size() != ArityOf(op))
+    return Invalid(NameOf(op), " takes ", ArityOf(op), " operands, not ",
                    operands.size());
   MORPHO_ASSIGN_OR_RETURN(Shape shape, Broadcast(graph, op, operands));
+  MORPHO_RETURN_IF_ERROR(CheckTypes(graph, op, operands));
   const bool complex = absl::c_any_of(
       operands, [&](int operand) { return graph[operand].complex; });
-  if (complex &&
-      (op == Op::kTanh || (op >= Op::kMinimum && op <= Op::kLessOrEqual) ||
-       (op == Op::kWhere && graph[operands[0]].complex)))
-    return absl::UnimplementedError(absl::StrCat(
-        NameOf(op), ": ", op == Op::kWhere ? "the condition" : "an operand",
-        " is complex, but must be real"));
-  if (!complex && (op == Op::kConjugate || op == Op::kReal)) return operands[0];
-  if (const Node& last = graph[operands.back()];
-      op == Op::kPower && last.op == Op::kConstant && !last.complex &&
-      last.rank() == 0) {
-    const double exponent = last.constant.real();
-    if (exponent == 0)
-      return Add(graph, {.shape = shape, .complex = complex, .constant = 1});
-    if (exponent == 0.5) return Apply(graph, Op::kSquareRoot, {operands[0]});
-    if (std::abs(exponent) <= kMostMultiplied &&
-        exponent == std::trunc(exponent))
-      return WholePower(graph, operands[0], static_cast<int>(exponent));
+  const Node& first = graph[operands.front()];
+  const Node& last = graph[operands.back()];
+  if ((!complex && (op == Op::kConjugate || op == Op::kReal)) ||
+      (plan::IsIntegral(last.type) && op >= Op::kFloor))
+    return operands[0];
+  if (op == Op::kPower && first.op == Op::kAbsolute && !complex &&
+      last.op == Op::kConstant && last.rank() == 0 &&
+      last.constant.value == 2.0)
+    return Apply(graph, Op::kNorm, first.operands);
+  const bool compares = op >= Op::kLess && op <= Op::kEqual;
+  const bool real = (op >= Op::kReal && op <= Op::kAngle) || compares;
+  return Add(graph, {op, std::move(operands), std::move(shape),
+                     op == Op::kComplex || (complex && !real),
+                     compares ? Type::kBool : last.type});
+}
+
+absl::StatusOr<int> Cast(Graph& graph, int x, plan::Scalar scalar,
+                         bool complex) {
+  const Node& node = graph[x];
+  const Type type = TypeOf(scalar);
+  if (node.type == scalar && node.complex == complex) return x;
+  if (node.op == Op::kCast && node.storage == node.type &&
+      IsWidening(graph.OperandOf(node).type, node.type) &&
+      node.complex >= graph.OperandOf(node).complex &&
+      !(plan::IsIntegral(type) && !plan::IsIntegral(node.type) &&
+        !IsWidening(graph.OperandOf(node).type, type)))
+    return Cast(graph, node.operands.front(), scalar, complex);
+  if (node.op == Op::kInput && type == node.type && node.complex == complex &&
+      graph.inputs[node.number].layout.scalar == scalar)
+    return x;
+  if (node.op == Op::kConstant && node.rank() == 0 && type == scalar) {
+    const auto [value, integer] = node.constant;
+    if (plan::IsIntegral(node.type) && plan::IsIntegral(type) && !complex)
+      return AddInteger(graph, integer, type);
+    if (!plan::IsIntegral(node.type) && !plan::IsIntegral(type))
+      return AddConstant(graph, complex ? value : value.real(), type, complex);
   }
-  const bool real = (op >= Op::kReal && op <= Op::kAngle) || op == Op::kEqual;
-  return Add(graph,
-             {op, std::move(operands), std::move(shape), complex && !real});
+  return Add(graph, {Op::kCast, {x}, node.shape, complex, type, scalar});
 }
 
 }  // namespace morpho::graph

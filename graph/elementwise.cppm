@@ -16,4 +16,8 @@ export namespace morpho::graph {
 // type that do not suit it; a wrong type is Unimplemented.
 absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands);
 
+// `x` as it would be after a store as `scalar`, real or `complex`.
+absl::StatusOr<int> Cast(Graph& graph, int x, plan::Scalar scalar,
+                         bool complex);
+
 }  // namespace morpho::graph

@@ -53,7 +53,7 @@ class Fuser {
   }
 
   std::optional<Pass> Run(const plan::Target& target, bool hopes) && {
-    if (!FindLines()) return std::nullopt;
+    if (!FindPrecision() || !FindLines()) return std::nullopt;
     for (int index = 0; index < std::ssize(members_); ++index)
       FindLeader(index);
     OrderLines();
@@ -67,15 +67,25 @@ class Fuser {
       LineAxis& fastest = pass_.axes.front();
       fastest.spare =
           PaddedExtent(fastest.extent,
-                       Layout{schedule_.precision,
-                              graph_[pass_.tasks.front().node].complex}
-                           .element_bytes()) -
+                       graph_[pass_.tasks.front().node].element_bytes()) -
           fastest.extent;
     }
     return std::move(pass_);
   }
 
  private:
+  // False if its transforms differ in it.
+  bool FindPrecision() {
+    for (const Task& task : pass_.tasks) {
+      if (task.transforms() == pass_.transforms() &&
+          plan::Bytes(graph_[task.node].type) == 8)
+        pass_.precision = plan::Scalar::kDouble;
+    }
+    return absl::c_all_of(pass_.tasks, [&](const Task& task) {
+      return !task.transforms() || graph_[task.node].type == pass_.precision;
+    });
+  }
+
   // The member that makes `node`; -1 if none does.
   int MakerOf(int node) const {
     const auto maker = std::ranges::find(members_, node, &LooseTask::makes);
@@ -210,8 +220,7 @@ class Fuser {
                  : plan::PackedStrides(node.shape);
       if (counted.insert(read.node).second)
         pass_.bytes +=
-            static_cast<double>(node.elements()) *
-            Layout{schedule_.precision, node.complex}.element_bytes();
+            static_cast<double>(node.elements()) * node.element_bytes();
       int fastest = -1;
       for (int axis = 0; axis < node.rank(); ++axis) {
         if (strides[axis] != 0 && read.sources[axis].axis >= 0 &&

@@ -14,26 +14,25 @@ namespace morpho::graph {
 
 std::string_view NameOf(Op op) {
   constexpr std::string_view kNames[] = {
-      "input",    "scalar",     "constant",    "table",       "index",
-      "negative", "conj",       "real",        "imag",        "abs",
-      "norm",     "angle",      "sqrt",        "exp",         "log",
-      "sin",      "cos",        "tanh",        "add",         "subtract",
-      "multiply", "divide",     "power",       "minimum",     "maximum",
-      "less",     "less_equal", "equal",       "where",       "slice",
-      "arrange",  "frames",     "overlap_add", "concatenate", "banded",
-      "sum",      "transform"};
+      "input",       "scalar",      "constant",   "table",       "index",
+      "negative",    "conj",        "real",       "imag",        "abs",
+      "norm",        "angle",       "sqrt",       "exp",         "log",
+      "sin",         "cos",         "tanh",       "add",         "subtract",
+      "multiply",    "divide",      "power",      "minimum",     "maximum",
+      "less",        "less_equal",  "equal",      "where",       "bitwise_and",
+      "bitwise_or",  "bitwise_xor", "left_shift", "right_shift", "floor_divide",
+      "remainder",   "floor",       "rint",       "complex",     "detach",
+      "cast",        "slice",       "arrange",    "frames",      "overlap_add",
+      "concatenate", "banded",      "sum",        "transform"};
   static_assert(std::size(kNames) == static_cast<int>(Op::kTransform) + 1);
   return kNames[static_cast<int>(op)];
 }
 
-plan::Scalar PrecisionOf(const Graph& graph) {
-  const auto is_double = [](const Argument& argument) {
-    return argument.layout.scalar == plan::Scalar::kDouble;
-  };
-  return absl::c_any_of(graph.inputs, is_double) ||
-                 absl::c_any_of(graph.outputs, is_double)
-             ? plan::Scalar::kDouble
-             : plan::Scalar::kSingle;
+std::string_view NameOf(plan::Scalar scalar) {
+  constexpr std::string_view kNames[] = {
+      "float16", "bfloat16", "float32", "float64", "int8",   "int16", "int32",
+      "int64",   "uint8",    "uint16",  "uint32",  "uint64", "bool"};
+  return kNames[static_cast<int>(scalar)];
 }
 
 int Intern(Graph& graph, Node node) {
@@ -42,12 +41,11 @@ int Intern(Graph& graph, Node node) {
   return static_cast<int>(number);
 }
 
-plan::Description DescriptionOf(const Graph& graph, const Node& node,
-                                plan::Scalar precision) {
+plan::Description DescriptionOf(const Graph& graph, const Node& node) {
   const std::vector<int64_t> zeros(node.rank());
   plan::Description description = {
       .kind = node.transform.kind,
-      .scalar = precision,
+      .scalar = node.type,
       .shape = node.shape,
       .stored_shapes = {graph.OperandOf(node).shape, node.shape},
       .firsts = {zeros, zeros},

@@ -3,6 +3,8 @@
 module;
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <complex>
 #include <cstdint>
 #include <string_view>
@@ -37,9 +39,29 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+// The type of a node: an integer, a truth value, kSingle or kDouble.
+using Type = plan::Scalar;
+
+// That of the numbers which are stored as `scalar`.
+constexpr Type TypeOf(plan::Scalar scalar) {
+  return plan::IsIntegral(scalar) ? scalar : plan::Arithmetic(scalar);
+}
+
+// A number of any type. Two are equal if their bits are.
+struct Constant {
+  std::complex<double> value = 0;
+  int64_t integer = 0;
+
+  bool operator==(const Constant& other) const {
+    using Bits = std::array<int64_t, 2>;
+    return integer == other.integer &&
+           std::bit_cast<Bits>(value) == std::bit_cast<Bits>(other.value);
+  }
+};
+
 // In the formulas x, y and z are the operands, and i runs along Node::axis.
 enum class Op {
-  // Input or scalar Node::number.
+  // Input or scalar Node::number. A scalar is a double.
   kInput,
   kScalar,
   // Node::constant everywhere.
@@ -49,7 +71,8 @@ enum class Op {
   // i.
   kIndex,
 
-  // These take each element by itself, and broadcast as NumPy does.
+  // These take each element by itself, and broadcast as NumPy does. Their
+  // operands have one type, though some may be complex. Integers wrap.
   kNegate,
   kConjugate,
   kReal,
@@ -71,12 +94,32 @@ enum class Op {
   kPower,
   kMinimum,
   kMaximum,
-  // These three give 1 or 0.
+  // These three give truth values.
   kLess,
   kLessOrEqual,
   kEqual,
-  // x != 0 ? y : z.
+  // x ? y : z, where x is a truth value.
   kWhere,
+  // Of each bit. A shift by the width or more leaves only the sign.
+  kAnd,
+  kOr,
+  kXor,
+  kShiftLeft,
+  kShiftRight,
+  // As Python's // and %. Both give 0 for an integer and 0.
+  kFloorDivide,
+  kRemainder,
+  kFloor,
+  // To the nearest whole number, or the even one of two.
+  kRound,
+  // x + i y, of real numbers.
+  kComplex,
+  // x, through which no gradient passes.
+  kDetach,
+  // x in the node's type, rounded to Node::storage. A real number loses its
+  // fraction to become an integer, and a complex one its imaginary part to
+  // become real.
+  kCast,
 
   // x[first + step * i], with Node::boundary beyond its ends.
   kSlice,
@@ -133,22 +176,24 @@ struct Transform {
   bool operator==(const Transform&) const = default;
 };
 
-// One array. Op says which of the fields after `complex` it has.
+// One array. Op says which of the fields after `type` it has.
 struct Node {
   Op op = Op::kConstant;
   // Earlier nodes.
   std::vector<int> operands = {};
   Shape shape = {};
   bool complex = false;
+  Type type = Type::kSingle;
+  plan::Scalar storage = plan::Scalar::kSingle;
   int number = 0;
-  std::complex<double> constant = 0;
+  Constant constant = {};
   int axis = 0;
   int64_t first = 0;
   int64_t step = 1;
   Boundary boundary = Boundary::kNone;
   std::vector<int> axes = {};
   // Complex numbers are two in a row.
-  std::vector<double> table = {};
+  plan::Reals table = {};
   std::vector<int64_t> starts = {};
   Transform transform = {};
 
@@ -156,6 +201,7 @@ struct Node {
   bool Transforms(int axis) const {
     return std::ranges::count(transform.axes, axis, &TransformedAxis::axis) > 0;
   }
+  int element_bytes() const { return Layout{type, complex}.element_bytes(); }
   int64_t elements() const { return plan::Product(shape); }
   bool operator==(const Node&) const = default;
 };
@@ -184,20 +230,19 @@ struct Graph {
 
 // Whether `op` takes each element of its operands by itself.
 constexpr bool IsElementwise(Op op) {
-  return op >= Op::kNegate && op <= Op::kWhere;
+  return op >= Op::kNegate && op <= Op::kCast;
 }
 
 // As in "multiply".
 std::string_view NameOf(Op op);
 
-// Double if any input or output is, and otherwise single.
-plan::Scalar PrecisionOf(const Graph& graph);
+// As NumPy's "float32" or "bool".
+std::string_view NameOf(plan::Scalar scalar);
 
 // The number of `node` in `graph`, which gains it unless it has an equal one.
 int Intern(Graph& graph, Node node);
 
-// The transform `node` between packed arrays of `precision`.
-plan::Description DescriptionOf(const Graph& graph, const Node& node,
-                                plan::Scalar precision);
+// The transform `node` between packed arrays.
+plan::Description DescriptionOf(const Graph& graph, const Node& node);
 
 }  // namespace morpho::graph

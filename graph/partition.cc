@@ -21,6 +21,7 @@ module morpho.graph.partition;
 import morpho.assign;
 import morpho.graph.division;
 import morpho.graph.fusion;
+import morpho.graph.special_values;
 import morpho.graph.sweeps;
 import morpho.graph.tasks;
 
@@ -77,7 +78,7 @@ class Partitioner {
  public:
   Partitioner(Graph divided, const plan::Target& target, bool hopes)
       : target_(target), hopes_(hopes), schedule_{.graph = std::move(divided)} {
-    schedule_.precision = PrecisionOf(schedule_.graph);
+    schedule_.exact = ExactNodes(schedule_.graph);
     tasks_ = TasksOf(schedule_);
     clusters_.resize(tasks_.size());
     absl::c_iota(clusters_, 0);
@@ -212,8 +213,7 @@ class Partitioner {
     const Node& node = graph()[task.node];
     const Place& input = schedule_.homes[node.operands.front()].value();
     task.place = schedule_.homes[task.node].value();
-    plan::Description description =
-        DescriptionOf(graph(), node, schedule_.precision);
+    plan::Description description = DescriptionOf(graph(), node);
     description.strides = {input.layout.strides, task.place.layout.strides};
     description.input_scalar = input.layout.scalar;
     description.real_input =
@@ -222,6 +222,7 @@ class Partitioner {
     MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                             plan::MakeProblem(description));
     Pass pass = {.tasks = {task},
+                 .precision = node.type,
                  .work = static_cast<int>(schedule_.buffers.size())};
     MORPHO_ASSIGN_OR_RETURN(
         pass.plain,
@@ -311,7 +312,7 @@ class Partitioner {
     pass.tasks.insert(pass.tasks.begin() + index + 1,
                       {.node = transform.node,
                        .place = schedule_.homes[transform.node].emplace(
-                           AddTemporary(schedule_, node.shape, node.complex)),
+                           AddTemporary(schedule_, node)),
                        .lines = transform.lines,
                        .reads = {index},
                        .leader = index,
@@ -323,7 +324,8 @@ class Partitioner {
   std::optional<LooseTask> PlaceSum(const Pass& pass, Task& task, int sum) {
     Node partial = {.op = Op::kInput,
                     .shape = graph()[task.node].shape,
-                    .complex = graph()[sum].complex};
+                    .complex = graph()[sum].complex,
+                    .type = graph()[sum].type};
     if (task.kind == Task::Kind::kTotal) {
       partial.shape = graph()[sum].shape;
       // The lines of a workgroup that transforms are not yet known, so it has a
@@ -343,7 +345,7 @@ class Partitioner {
       task.place = schedule_.homes[sum].value();
       return std::nullopt;
     }
-    task.place = AddTemporary(schedule_, partial.shape, partial.complex);
+    task.place = AddTemporary(schedule_, partial);
     Read read = {static_cast<int>(graph().nodes.size())};
     for (int axis = 0; axis < partial.rank(); ++axis)
       read.sources.push_back({axis, true});
@@ -401,8 +403,7 @@ class Partitioner {
 
 absl::StatusOr<Schedule> Partition(const Graph& graph,
                                    const plan::Target& target, bool hopes) {
-  const Graph tiled = Divided(
-      graph, kMostTileBytes / (2 * plan::Bytes(PrecisionOf(graph))), target);
+  const Graph tiled = Divided(graph, kMostTileBytes, target);
   MORPHO_ASSIGN_OR_RETURN(Schedule best,
                           Partitioner(tiled, target, hopes).Run());
   if (CountPasses(best) == 1) return best;

@@ -112,6 +112,8 @@ struct Touch {
 // One trip through memory.
 struct Pass {
   std::vector<Task> tasks = {};
+  // That of all its transforms; with none, kDouble if a task has 64 bits.
+  plan::Scalar precision = plan::Scalar::kSingle;
   // Fastest first.
   std::vector<LineAxis> axes = {};
   // The terms of its sums are dealt out to this many lines, which are counted
@@ -168,7 +170,8 @@ struct Sweep : assign::Sweep {
 
 struct Schedule {
   Graph graph = {};
-  plan::Scalar precision = plan::Scalar::kSingle;
+  // As ExactNodes() gives.
+  std::vector<bool> exact = {};
   // The inputs, the outputs, and then the temporaries.
   std::vector<Buffer> buffers = {};
   // Where each node is read from, by the passes that do not compute it.

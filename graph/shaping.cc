@@ -71,8 +71,8 @@ class Shaper {
       if (!task.transforms()) continue;
       for (const bool through_complex : {false, true})
         ways.push_back(OptionsOf(schedule.graph, schedule.graph[task.node],
-                                 schedule.precision, lines, pass.columns,
-                                 target, through_complex));
+                                 pass.precision, lines, pass.columns, target,
+                                 through_complex));
     }
     largest_ = static_cast<int>(
         std::ranges::max_element(ways_, {}, ElementsOf) - ways_.begin());
@@ -205,7 +205,8 @@ class Shaper {
       const Task& task = pass_.tasks[index];
       if (task.kind == Task::Kind::kTotal)
         shared = std::max<int64_t>(
-            shared, shaping.threads * 2 * plan::Bytes(schedule_.precision));
+            shared,
+            shaping.threads * 2 * plan::Bytes(schedule_.graph[task.node].type));
       if (task.kind == Task::Kind::kOverlap)
         own += RingBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
       if (task.kind == Task::Kind::kAccumulate && shaping.sums == Room::kLds)
@@ -341,8 +342,7 @@ int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines) {
   return plan::RoundUp(
       lines * HeldPitch(schedule.graph, task, pass.columns ? 1 : lines) *
-          Layout{schedule.precision, schedule.graph[task.node].complex}
-              .element_bytes(),
+          schedule.graph[task.node].element_bytes(),
       kAlignment);
 }
 
@@ -350,7 +350,7 @@ int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines) {
   const Node& overlap = schedule.graph[task.overlap];
   return lines * (pass.reach.value() + 1) * overlap.step *
-         Layout{schedule.precision, overlap.complex}.element_bytes();
+         overlap.element_bytes();
 }
 
 bool CanShape(const Schedule& schedule, const Pass& pass,

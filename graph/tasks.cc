@@ -170,7 +170,7 @@ class Finder {
       }
       Deliver(node.operands.front(), std::move(place), makes);
     } else if (makes < 0 && IsWhole(node) && !schedule_.homes[number] &&
-               place.layout.scalar == schedule_.precision &&
+               place.layout.scalar == node.type &&
                place.layout.complex == node.complex) {
       schedule_.homes[number] = std::move(place);
       uses_[number].needed = true;
@@ -202,8 +202,7 @@ class Finder {
     const Node& node = graph_[number];
     std::optional<Place>& home = schedule_.homes[number];
     if (node.op == Op::kInput) return;
-    if (IsWhole(node) && !home)
-      home = AddTemporary(schedule_, node.shape, node.complex);
+    if (IsWhole(node) && !home) home = AddTemporary(schedule_, node);
     if (node.op == Op::kSum)
       return AddTask({.node = node.operands.front()}, number);
     if (node.op == Op::kTransform) {
@@ -213,7 +212,7 @@ class Finder {
     Uses& uses = uses_[number];
     if (MustBeStored(number)) {
       uses = {};
-      home = AddTemporary(schedule_, node.shape, node.complex);
+      home = AddTemporary(schedule_, node);
       Deliver(number, *home, number);
     }
     if (uses.views.empty()) return;
@@ -273,10 +272,10 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
   return loose;
 }
 
-Place AddTemporary(Schedule& schedule, Shape shape, bool complex) {
-  Place place = {static_cast<int>(schedule.buffers.size()),
-                 0,
-                 {schedule.precision, complex}};
+Place AddTemporary(Schedule& schedule, const Node& node) {
+  Shape shape = node.shape;
+  Place place = {
+      static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
   const int bytes = place.layout.element_bytes();
   if (!shape.empty() && shape.back() < plan::Product(shape)) {
     place.row = shape.back();

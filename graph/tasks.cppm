@@ -52,7 +52,7 @@ std::vector<LooseTask> TasksOf(Schedule& schedule);
 std::optional<LooseTask> AsOverlap(const Schedule& schedule,
                                    const LooseTask& store);
 
-// A new temporary, in row-major order.
-Place AddTemporary(Schedule& schedule, Shape shape, bool complex);
+// A new temporary for `node`, in row-major order.
+Place AddTemporary(Schedule& schedule, const Node& node);
 
 }  // namespace morpho::graph

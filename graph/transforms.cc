@@ -28,8 +28,8 @@ absl::StatusOr<int> OfParts(Graph& graph, int x,
         AddTransform(graph, part, description, backward, scale));
   }
   MORPHO_ASSIGN_OR_RETURN(
-      parts[1],
-      Apply(graph, Op::kMultiply, {parts[1], AddConstant(graph, {0, 1})}));
+      parts[1], Apply(graph, Op::kMultiply,
+                      {parts[1], AddConstant(graph, {0, 1}, graph[x].type)}));
   return Apply(graph, Op::kAdd, parts);
 }
 
@@ -39,6 +39,9 @@ absl::StatusOr<int> AddTransform(Graph& graph, int x,
                                  const plan::Description& description,
                                  bool backward, double scale) {
   const plan::Kind kind = description.kind;
+  if (plan::IsIntegral(graph[x].type))
+    return absl::UnimplementedError(
+        "transform: its input has integers; cast it to f32 or f64");
   if (graph[x].complex && kind == plan::Kind::kRealToReal)
     return OfParts(graph, x, description, backward, scale);
   if (graph[x].complex && kind == plan::Kind::kRealToComplex)
@@ -50,6 +53,7 @@ absl::StatusOr<int> AddTransform(Graph& graph, int x,
       .operands = {x},
       .shape = description.stored_shapes.output,
       .complex = !plan::IsReal(kind, plan::Side::kOutput),
+      .type = graph[x].type,
       .transform = {kind, backward || kind == plan::Kind::kComplexToReal,
                     scale}};
   if (kind == plan::Kind::kRealToComplex) node.transform.backward = false;
@@ -68,8 +72,7 @@ absl::StatusOr<int> AddTransform(Graph& graph, int x,
   }
   if (node.elements() != 0 && graph[x].elements() != 0) {
     const absl::Status status =
-        plan::MakeProblem(DescriptionOf(graph, node, plan::Scalar::kDouble))
-            .status();
+        plan::MakeProblem(DescriptionOf(graph, node)).status();
     if (!status.ok()) return Invalid("transform: ", status.message());
   }
   return Add(graph, std::move(node));

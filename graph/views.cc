@@ -18,6 +18,7 @@ module;
 module morpho.graph.views;
 
 import morpho.graph.arguments;
+import morpho.graph.elementwise;
 
 namespace morpho::graph {
 namespace {
@@ -31,7 +32,21 @@ Node Like(const Graph& graph, Op op, int x, int axis = 0) {
           .operands = {x},
           .shape = graph[x].shape,
           .complex = graph[x].complex,
+          .type = graph[x].type,
           .axis = axis};
+}
+
+// Adds `node`, which sums its operand. Short integers are summed in 32 bits.
+absl::StatusOr<int> AddSum(Graph& graph, Node node) {
+  const Type type = node.type;
+  if (plan::Bytes(type) >= 4) return Add(graph, std::move(node));
+  const bool complex = node.complex;
+  node.type = Type::kInt32;
+  MORPHO_ASSIGN_OR_RETURN(
+      node.operands.front(),
+      Cast(graph, node.operands.front(), node.type, complex));
+  MORPHO_ASSIGN_OR_RETURN(const int sum, Add(graph, std::move(node)));
+  return Cast(graph, sum, type, complex);
 }
 
 }  // namespace
@@ -132,7 +147,7 @@ absl::StatusOr<int> OverlapAdd(Graph& graph, int x, int axis, int64_t hop) {
   node.shape[axis] += (frames - 1) * hop;
   node.shape.erase(node.shape.begin() + axis - 1);
   node.step = hop;
-  return Add(graph, std::move(node));
+  return AddSum(graph, std::move(node));
 }
 
 absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts,
@@ -152,6 +167,10 @@ absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts,
                      absl::StrJoin(graph[parts[0]].shape, ", "), ") and (",
                      absl::StrJoin(graph[part].shape, ", "),
                      ") differ in more than axis ", axis);
+    if (graph[part].type != node.type)
+      return absl::UnimplementedError(absl::StrCat(
+          "concatenate: the arrays are ", NameOf(node.type), " and ",
+          NameOf(graph[part].type), "; cast one of them"));
     node.shape[axis] += graph[part].shape[axis];
     node.complex |= graph[part].complex;
   }
@@ -199,6 +218,9 @@ absl::StatusOr<int> Banded(Graph& graph, int x, int axis,
                            std::vector<int64_t> starts,
                            const std::vector<std::vector<double>>& bands) {
   Node node = Like(graph, Op::kBanded, x, axis);
+  if (plan::IsIntegral(node.type))
+    return absl::UnimplementedError(
+        "banded: the array has integers; cast it to f32 or f64");
   const int64_t rows = std::ssize(bands);
   const int64_t columns = std::exchange(node.shape[axis], rows);
   int64_t width = 1;
@@ -238,7 +260,7 @@ absl::StatusOr<int> Sum(Graph& graph, int x, std::vector<int> axes,
     }
   }
   if (!node.axes.empty()) {
-    MORPHO_ASSIGN_OR_RETURN(x, Add(graph, std::move(node)));
+    MORPHO_ASSIGN_OR_RETURN(x, AddSum(graph, std::move(node)));
   }
   return keeps ? x : Arrange(graph, x, std::move(others));
 }

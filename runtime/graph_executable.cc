@@ -7,6 +7,7 @@ module;
 #include <iterator>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -57,7 +58,16 @@ bool Overlap(const Region& one, const Region& other) {
 GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
     : device_(device),
       schedule_(std::move(schedule)),
-      work_(device, schedule_.work_bytes) {}
+      work_(device, schedule_.work_bytes) {
+  for (const std::optional<graph::Place>& home : schedule_.homes) {
+    if (home)
+      work_alignment_ =
+          std::max(work_alignment_, 2 * plan::Bytes(home->layout.scalar));
+  }
+  for (const graph::Pass& pass : schedule_.passes)
+    work_alignment_ =
+        std::max(work_alignment_, 2 * plan::Bytes(pass.precision));
+}
 
 absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
     Device& device, const graph::Graph& graph) {
@@ -138,8 +148,7 @@ absl::Status GraphExecutable::Check(const GraphArguments& arguments) const {
   if (work.end > arguments.work_bytes)
     return Invalid("the work buffer has ", arguments.work_bytes,
                    " bytes, but needs ", work.end);
-  if (work.end > 0 &&
-      !IsAligned(work.pointer, 2 * plan::Bytes(schedule_.precision)))
+  if (work.end > 0 && !IsAligned(work.pointer, work_alignment_))
     return Invalid("the work buffer is not aligned as a complex number is");
   for (int number = 0;
        number < std::ssize(graph.inputs) + std::ssize(graph.outputs);

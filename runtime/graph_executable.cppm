@@ -89,6 +89,7 @@ class GraphExecutable {
   // For each sweep; null unless its pass is plain.
   std::vector<std::unique_ptr<Executable>> plans_;
   mutable WorkMemory work_;
+  int work_alignment_ = 1;
   mutable Mutex loading_;
   mutable std::array<std::vector<Kernel>, 2> variants_;
 };

@@ -1,6 +1,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -52,9 +53,9 @@ struct Job {
 graph::Graph SplitStep(int64_t batch) {
   Job job = {Scalar::kDouble};
   const int psi = job.Input({batch, 1000}, true);
-  const int phase =
-      job.Do(Op::kMultiply,
-             {job.Do(Op::kNorm, {psi}), graph::AddConstant(job.graph, {0, 1})});
+  const int phase = job.Do(Op::kMultiply,
+                           {job.Do(Op::kNorm, {psi}),
+                            graph::AddConstant(job.graph, {0, 1}, job.scalar)});
   const int spectrum =
       job.Transform(job.Do(Op::kMultiply, {psi, job.Do(Op::kExp, {phase})}),
                     Kind::kComplex, {1}, false);
@@ -107,7 +108,8 @@ graph::Graph ConvolutionGradients(int64_t batch) {
                                            axes, graph::Mode::kCausal, false)
                          .value();
   return graph::AdjointOf(job.Ending(result),
-                          std::vector<graph::Layout>{{job.scalar}},
+                          std::vector<std::optional<graph::Layout>>{
+                              graph::Layout{job.scalar}},
                           std::vector{0, 1})
       .value();
 }
@@ -142,6 +144,28 @@ graph::Graph Dealiased(int64_t batch) {
                               Kind::kRealToComplex, modes));
 }
 
+// Integers of each width, a phase in f64, and a transform in f32.
+graph::Graph MixedTypes(int64_t batch) {
+  Job job = {Scalar::kInt64};
+  const auto cast = [&](int x, Scalar scalar) {
+    return graph::Cast(job.graph, x, scalar, job.graph[x].complex).value();
+  };
+  int whole = job.Input({batch, 1}, false);
+  for (const Scalar type : {Scalar::kInt64, Scalar::kUint32, Scalar::kInt8}) {
+    const int other = graph::AddIndex(job.graph, 512, type).value();
+    whole = cast(whole, type);
+    for (const Op op : {Op::kShiftRight, Op::kFloorDivide, Op::kXor})
+      whole = job.Do(op, {whole, other});
+  }
+  const int phase = job.Do(
+      Op::kMultiply, {cast(whole, Scalar::kDouble),
+                      graph::AddConstant(job.graph, {0, 1}, Scalar::kDouble)});
+  job.scalar = Scalar::kSingle;
+  return job.Ending(
+      job.Transform(cast(job.Do(Op::kExp, {phase}), Scalar::kHalf),
+                    Kind::kComplex, {1}, false));
+}
+
 graph::Graph LongConvolutionGradients(int64_t batch) {
   return ConvolutionGradients<8192>(batch);
 }
@@ -154,7 +178,8 @@ std::span<const GraphJob> GraphJobs() {
                                        ConvolutionGradients<2048>,
                                        LongConvolutionGradients,
                                        Energy,
-                                       Dealiased};
+                                       Dealiased,
+                                       MixedTypes};
   return kJobs;
 }
 

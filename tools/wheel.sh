@@ -15,7 +15,7 @@ version=$("$stage/package/bin/morpho" --version | cut -d ' ' -f 2)
 module=$stage/wheel/morpho_fft
 information=$stage/wheel/morpho_fft-$version.dist-info
 mkdir -p "$module" "$information/licenses"
-(cd "$root/api/python/morpho_fft" && cp --parents py.typed ./*.py ./*.pyi torch/*.py "$module")
+(cd "$root/api/python/morpho_fft" && cp --parents py.typed ./*.py ./*.pyi ./*/*.py "$module")
 (cd "$stage/package" && cp --parents bin/morpho lib/libmorpho.so.0 lib/morpho/*.so.* "$module")
 cp "$stage/package/lib/_native.abi3.so" "$module"
 "$environment/bin/patchelf" --set-rpath "\$ORIGIN/lib/morpho" "$module/_native.abi3.so"

@@ -55,7 +55,7 @@ struct Table {
   // For a filter or powers: what each digit of the table's index, fastest
   // first, adds to j, which is taken modulo `count`.
   std::vector<plan::Progression> order;
-  std::vector<double> weights = {};
+  plan::Reals weights = {};
   // If not 0, each member of a group has such a table of its own, whose modulus
   // is this times its length.
   int multiple = 0;

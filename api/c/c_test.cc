@@ -86,6 +86,34 @@ TEST_F(CTest, RunsAGraphAndNamesWhatIsWrongWithOne) {
   morpho_graph_plan_destroy(fused);
 }
 
+TEST_F(CTest, GivesTheNodesOfAGraphTypes) {
+  morpho_graph* graph = nullptr;
+  ASSERT_EQ(morpho_graph_create(&graph), MORPHO_OK);
+  morpho_node nodes[2];
+  ASSERT_EQ(morpho_graph_whole_frequencies(graph, 4, &nodes[0]), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_whole_indices(graph, 4, &nodes[1]), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_apply(graph, MORPHO_OPERATION_XOR, 2, nodes, nodes),
+            MORPHO_OK);
+  EXPECT_EQ(morpho_graph_cast(graph, nodes[0], 99, &nodes[1]),
+            MORPHO_INVALID_ARGUMENT);
+  ASSERT_EQ(morpho_graph_cast(graph, nodes[0], MORPHO_STORAGE_UINT8, nodes),
+            MORPHO_OK);
+  const morpho_array_layout whole = {.size = sizeof(whole),
+                                     .storage = MORPHO_STORAGE_INT32,
+                                     .domain = MORPHO_REAL};
+  ASSERT_EQ(morpho_graph_output(graph, nodes[0], &whole), MORPHO_OK);
+  morpho_graph_plan* fused = nullptr;
+  ASSERT_EQ(morpho_graph_plan_create(graph, &fused), MORPHO_OK);
+  morpho_graph_destroy(graph);
+  std::vector<int32_t> output(4);
+  void* outputs[] = {output.data()};
+  EXPECT_EQ(morpho_graph_plan_execute(fused, 0, nullptr, 1, outputs, 0, nullptr,
+                                      nullptr),
+            MORPHO_OK);
+  EXPECT_THAT(output, ElementsAre(0, 0, 252, 252));
+  morpho_graph_plan_destroy(fused);
+}
+
 TEST_F(CTest, RunsAGroup) {
   const morpho_member members[] = {{.length = 2, .count = 2},
                                    {.length = 3, .count = 1, .scale = 0.5}};

@@ -176,6 +176,28 @@ morpho_status morpho_graph_frequencies(morpho_graph* graph, int64_t count,
   });
 }
 
+morpho_status morpho_graph_whole_indices(morpho_graph* graph, int64_t count,
+                                         morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    return graph->graph.WholeIndices(count);
+  });
+}
+
+morpho_status morpho_graph_whole_frequencies(morpho_graph* graph, int64_t count,
+                                             morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    return graph->graph.WholeFrequencies(count);
+  });
+}
+
+morpho_status morpho_graph_cast(morpho_graph* graph, morpho_node x, int storage,
+                                morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    MORPHO_ASSIGN_OR_RETURN(const Expression operand, Find(*graph, x));
+    return operand.As(static_cast<morpho::Storage>(storage));
+  });
+}
+
 morpho_status morpho_graph_apply(morpho_graph* graph, int operation,
                                  size_t count, const morpho_node* operands,
                                  morpho_node* node) {

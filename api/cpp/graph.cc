@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,7 @@
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.recording;
 import morpho.api.translation;
 import morpho.graph.arguments;
 import morpho.graph.convolution;
@@ -30,9 +32,9 @@ import morpho.runtime.graph_executable;
 namespace morpho {
 namespace {
 
-static_assert(static_cast<int>(graph::Op::kWhere) -
+static_assert(static_cast<int>(graph::Op::kRound) -
                   static_cast<int>(graph::Op::kNegate) ==
-              static_cast<int>(Operation::kWhere));
+              static_cast<int>(Operation::kRound));
 
 template <typename Enumeration>
 absl::Status CheckRange(std::string_view name, Enumeration value,
@@ -43,15 +45,41 @@ absl::Status CheckRange(std::string_view name, Enumeration value,
                        static_cast<int>(value));
 }
 
-absl::StatusOr<graph::Layout> LayoutOf(const ArrayLayout& layout) {
+absl::StatusOr<plan::Scalar> ScalarOf(Storage storage) {
   using enum plan::Scalar;
-  constexpr plan::Scalar kScalars[] = {kSingle,   kDouble, kHalf,
-                                       kBFloat16, kInt8,   kInt16};
-  MORPHO_RETURN_IF_ERROR(
-      CheckRange("storage", layout.storage, Storage::kInt16));
+  constexpr plan::Scalar kScalars[] = {
+      kSingle, kDouble, kHalf,   kBFloat16, kInt8,   kInt16, kInt32,
+      kInt64,  kUint8,  kUint16, kUint32,   kUint64, kBool};
+  MORPHO_RETURN_IF_ERROR(CheckRange("storage", storage, Storage::kBool));
+  return kScalars[static_cast<int>(storage)];
+}
+
+// `recording` makes room for such an array.
+absl::StatusOr<graph::Layout> LayoutOf(const ArrayLayout& layout,
+                                       api::Recording& recording) {
+  MORPHO_ASSIGN_OR_RETURN(const plan::Scalar scalar, ScalarOf(layout.storage));
   MORPHO_RETURN_IF_ERROR(CheckRange("domain", layout.domain, Domain::kReal));
-  return graph::Layout{kScalars[static_cast<int>(layout.storage)],
-                       layout.domain == Domain::kComplex, layout.strides};
+  const bool complex = layout.domain == Domain::kComplex;
+  if (complex && layout.storage > Storage::kInt16)
+    return Invalid("no complex array is stored as ", graph::NameOf(scalar),
+                   "; give it Domain::kReal");
+  MORPHO_RETURN_IF_ERROR(recording.MakeRoomFor(scalar));
+  return graph::Layout{scalar, complex, layout.strides};
+}
+
+api::Needs NeedsOf(Operation operation) {
+  using enum Operation;
+  if (operation == kWhere) return api::Needs::kChoice;
+  if ((operation >= kNorm && operation <= kTanh) || operation == kDivide)
+    return api::Needs::kReals;
+  return operation >= kMinimum && operation <= kXor ? api::Needs::kOneType
+                                                    : api::Needs::kNumbers;
+}
+
+// 0, 1, ..., -2, -1, from the `count` of `indices`.
+Expression Signed(const Expression& indices, int64_t count) {
+  return Where(2 * indices < static_cast<double>(count), indices,
+               indices - static_cast<double>(count));
 }
 
 // `transform` of an array of `shape`, as a plan would have it.
@@ -114,22 +142,25 @@ Expression Normalised(const Expression& x, Transform transform) {
 }
 
 using Nodes = std::vector<int>;
+using api::Needs;
+using graph::Type;
 
 }  // namespace
 
 struct Expression::State {
-  graph::Graph graph;
+  api::Recording recording;
   absl::Status status;
 };
 
 Expression::Expression(std::shared_ptr<State> state,
-                       const absl::StatusOr<int>& node)
+                       const absl::StatusOr<int>& step)
     : state_(std::move(state)),
-      node_(node.value_or(0)),
-      status_(node.status()) {}
+      step_(step.value_or(0)),
+      status_(step.status()) {}
 
-template <typename Add>
-Expression Expression::From(const std::vector<Expression>& operands, Add add) {
+template <typename Needs, typename Add>
+Expression Expression::From(const std::vector<Expression>& operands,
+                            Needs needs, Add add) {
   std::shared_ptr<State> state;
   for (const Expression& operand : operands) {
     if (!operand.status_.ok()) return operand;
@@ -138,22 +169,26 @@ Expression Expression::From(const std::vector<Expression>& operands, Add add) {
       return {state, Invalid("the operands are of different graphs")};
   }
   if (state == nullptr) return {state, Invalid("no operand is of a graph")};
-  Nodes nodes;
-  nodes.reserve(operands.size());
+  std::vector<api::Operand> recorded;
+  recorded.reserve(operands.size());
   for (const Expression& operand : operands)
-    nodes.push_back(operand.state_ != nullptr
-                        ? operand.node_
-                        : graph::AddConstant(state->graph, operand.number_));
-  return {state, add(state->graph, nodes)};
+    recorded.push_back({operand.state_ != nullptr ? std::optional(operand.step_)
+                                                  : std::nullopt,
+                        operand.number_});
+  return {state, state->recording.Add(
+                     std::move(recorded), needs,
+                     [add](graph::Graph& graph, Type, const Nodes& nodes) {
+                       return add(graph, nodes);
+                     })};
 }
 
 Expression Expression::Of(Operation operation,
                           const std::vector<Expression>& operands) {
   return From(
-      operands,
-      [&](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+      operands, NeedsOf(operation),
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
         MORPHO_RETURN_IF_ERROR(
-            CheckRange("operation", operation, Operation::kWhere));
+            CheckRange("operation", operation, Operation::kRound));
         return graph::Apply(
             graph,
             static_cast<graph::Op>(static_cast<int>(graph::Op::kNegate) +
@@ -162,37 +197,56 @@ Expression Expression::Of(Operation operation,
       });
 }
 
+Expression Expression::As(Storage storage) const {
+  return From(
+      {*this}, Needs::kAnything,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+        MORPHO_ASSIGN_OR_RETURN(const plan::Scalar scalar, ScalarOf(storage));
+        const bool complex = graph[nodes[0]].complex;
+        if (complex && plan::IsIntegral(scalar))
+          return absl::UnimplementedError(
+              "cast: a complex array cannot have integers; cast one of its "
+              "parts");
+        return graph::Cast(graph, nodes[0], scalar, complex);
+      });
+}
+
 Expression Expression::Concatenated(const std::vector<Expression>& parts,
                                     int axis) {
-  return From(parts, [&](graph::Graph& graph, const Nodes& nodes) {
-    return graph::Concatenate(graph, nodes, axis);
-  });
+  return From(parts, Needs::kOneType,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Concatenate(graph, nodes, axis);
+              });
 }
 
 Expression Expression::Stacked(const std::vector<Expression>& parts, int axis) {
-  return From(parts, [&](graph::Graph& graph, const Nodes& nodes) {
-    return graph::Stack(graph, nodes, axis);
-  });
+  return From(parts, Needs::kOneType,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Stack(graph, nodes, axis);
+              });
 }
 
 std::vector<int64_t> Expression::shape() const {
-  return state_ != nullptr && status_.ok() ? state_->graph[node_].shape
-                                           : graph::Shape();
+  return state_ != nullptr && status_.ok()
+             ? state_->recording.ResultOf(step_).shape
+             : graph::Shape();
 }
 
 bool Expression::is_complex() const {
-  return state_ != nullptr && status_.ok() ? state_->graph[node_].complex
-                                           : number_.imag() != 0;
+  return state_ != nullptr && status_.ok()
+             ? state_->recording.ResultOf(step_).complex
+             : number_.imag() != 0;
 }
 
 Expression Expression::Transformed(const Transform& transform) const {
   return From(
-      {*this}, [&](graph::Graph& graph, const Nodes&) -> absl::StatusOr<int> {
+      {*this}, Needs::kReals,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
         const absl::StatusOr<plan::Description> description =
-            DescriptionOf(transform, shape());
+            DescriptionOf(transform, graph[nodes[0]].shape);
         if (!description.ok())
           return Invalid("transform: ", description.status().message());
-        return graph::AddTransform(graph, node_, *description,
+        return graph::AddTransform(graph, nodes[0], *description,
                                    transform.direction == Direction::kInverse,
                                    transform.scale);
       });
@@ -202,8 +256,8 @@ Expression Expression::Convolved(const Expression& filter, ConvolutionMode mode,
                                  const std::vector<int>& axes,
                                  bool correlates) const {
   return From(
-      {*this, filter},
-      [&](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+      {*this, filter}, Needs::kReals,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
         MORPHO_RETURN_IF_ERROR(
             CheckRange("mode", mode, ConvolutionMode::kCircular));
         MORPHO_ASSIGN_OR_RETURN(
@@ -218,13 +272,14 @@ Expression Expression::Convolved(const Expression& filter, ConvolutionMode mode,
 
 Expression Expression::Sliced(int axis, int64_t first, int64_t count,
                               int64_t step, Boundary boundary) const {
-  return From({*this},
-              [&](graph::Graph& graph, const Nodes&) -> absl::StatusOr<int> {
-                MORPHO_RETURN_IF_ERROR(
-                    CheckRange("boundary", boundary, Boundary::kReflect));
-                return graph::Slice(graph, node_, axis, first, step, count,
-                                    static_cast<graph::Boundary>(boundary));
-              });
+  return From(
+      {*this}, Needs::kAnything,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+        MORPHO_RETURN_IF_ERROR(
+            CheckRange("boundary", boundary, Boundary::kReflect));
+        return graph::Slice(graph, nodes[0], axis, first, step, count,
+                            static_cast<graph::Boundary>(boundary));
+      });
 }
 
 Expression Expression::operator[](int64_t index) const {
@@ -234,34 +289,39 @@ Expression Expression::operator[](int64_t index) const {
 }
 
 Expression Expression::Arranged(const std::vector<int>& axes) const {
-  return From({*this}, [&](graph::Graph& graph, const Nodes&) {
-    return graph::Arrange(graph, node_, axes);
-  });
+  return From({*this}, Needs::kAnything,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Arrange(graph, nodes[0], axes);
+              });
 }
 
 Expression Expression::Framed(int axis, int64_t length, int64_t hop) const {
-  return From({*this}, [&](graph::Graph& graph, const Nodes&) {
-    return graph::Frames(graph, node_, axis, length, hop);
-  });
+  return From({*this}, Needs::kAnything,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Frames(graph, nodes[0], axis, length, hop);
+              });
 }
 
 Expression Expression::OverlapAdded(int axis, int64_t hop) const {
-  return From({*this}, [&](graph::Graph& graph, const Nodes&) {
-    return graph::OverlapAdd(graph, node_, axis, hop);
-  });
+  return From({*this}, Needs::kNumbers,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::OverlapAdd(graph, nodes[0], axis, hop);
+              });
 }
 
 Expression Expression::Summed(const std::vector<int>& axes, bool keeps) const {
-  return From({*this}, [&](graph::Graph& graph, const Nodes&) {
-    return graph::Sum(graph, node_, axes, keeps);
-  });
+  return From({*this}, Needs::kNumbers,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Sum(graph, nodes[0], axes, keeps);
+              });
 }
 
 Expression Expression::Banded(int axis, int64_t rows,
                               const std::vector<double>& matrix) const {
-  return From({*this}, [&](graph::Graph& graph, const Nodes&) {
-    return graph::Banded(graph, node_, axis, rows, matrix);
-  });
+  return From({*this}, Needs::kReals,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Banded(graph, nodes[0], axis, rows, matrix);
+              });
 }
 
 Expression Fft(const Expression& x, const std::vector<int>& axes) {
@@ -286,44 +346,93 @@ Expression Irfft(const Expression& x, const std::vector<int>& axes,
 
 Graph::Graph() : state_(std::make_shared<Expression::State>()) {}
 
-Expression Graph::Input(const std::vector<int64_t>& shape,
-                        const ArrayLayout& layout) {
-  const absl::StatusOr<graph::Layout> checked = LayoutOf(layout);
-  return {state_, checked.ok() ? graph::AddInput(state_->graph, shape, *checked)
-                               : checked.status()};
+template <typename Add>
+Expression Graph::Source(Add add) {
+  return {state_, state_->recording.Add(
+                      {}, Needs::kAnything,
+                      [add](graph::Graph& graph, Type precision, const Nodes&) {
+                        return add(graph, precision);
+                      })};
 }
 
-Expression Graph::Scalar() { return {state_, graph::AddScalar(state_->graph)}; }
+Expression Graph::Input(const std::vector<int64_t>& shape,
+                        const ArrayLayout& layout) {
+  const absl::StatusOr<graph::Layout> checked =
+      LayoutOf(layout, state_->recording);
+  if (!checked.ok()) return {state_, checked.status()};
+  return Source(
+      [=](graph::Graph& graph, Type precision) -> absl::StatusOr<int> {
+        MORPHO_ASSIGN_OR_RETURN(const int input,
+                                graph::AddInput(graph, shape, *checked));
+        return layout.storage > Storage::kInt16
+                   ? input
+                   : graph::Cast(graph, input, precision, checked->complex);
+      });
+}
+
+Expression Graph::Scalar() {
+  return Source([](graph::Graph& graph, Type precision) -> absl::StatusOr<int> {
+    MORPHO_ASSIGN_OR_RETURN(const int scalar, graph::AddScalar(graph));
+    return graph::Cast(graph, scalar, precision, /*complex=*/false);
+  });
+}
 
 Expression Graph::Table(const std::vector<int64_t>& shape,
                         const std::vector<double>& numbers, Domain domain) {
-  const absl::Status status = CheckRange("domain", domain, Domain::kReal);
-  return {state_, status.ok()
-                      ? graph::AddTable(state_->graph, shape,
-                                        domain == Domain::kComplex, numbers)
-                      : status};
+  return Source(
+      [=](graph::Graph& graph, Type precision) -> absl::StatusOr<int> {
+        MORPHO_RETURN_IF_ERROR(CheckRange("domain", domain, Domain::kReal));
+        return graph::AddTable(graph, shape, precision,
+                               domain == Domain::kComplex, numbers);
+      });
 }
 
 Expression Graph::Indices(int64_t count) {
-  return {state_, graph::AddIndex(state_->graph, count)};
+  return Source([=](graph::Graph& graph, Type precision) {
+    return graph::AddIndex(graph, count, precision);
+  });
 }
 
+// They are rounded once, however long the axis is.
 Expression Graph::Frequencies(int64_t count) {
-  const Expression indices = Indices(count);
-  return Where(2 * indices < static_cast<double>(count), indices,
-               indices - static_cast<double>(count));
+  const Expression whole = WholeFrequencies(count);
+  if (!whole.status().ok()) return whole;
+  return {state_,
+          state_->recording.Add({{whole.step_}}, Needs::kReals,
+                                [](graph::Graph&, Type, const Nodes& nodes) {
+                                  return nodes[0];
+                                })};
+}
+
+Expression Graph::WholeIndices(int64_t count) {
+  return Source([=](graph::Graph& graph, Type) {
+    return graph::AddIndex(graph, count, Type::kInt64);
+  });
+}
+
+Expression Graph::WholeFrequencies(int64_t count) {
+  return Signed(WholeIndices(count), count);
 }
 
 void Graph::Output(const Expression& result, const ArrayLayout& layout) {
+  const absl::StatusOr<graph::Layout> checked =
+      LayoutOf(layout, state_->recording);
+  const Expression own = Source([](graph::Graph& graph, Type precision) {
+    return graph::AddConstant(graph, 0, precision);
+  });
   state_->status.Update(
       Expression::From(
-          {result, Expression(state_, 0)},
-          [&](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
-            MORPHO_ASSIGN_OR_RETURN(const graph::Layout checked,
-                                    LayoutOf(layout));
-            MORPHO_RETURN_IF_ERROR(
-                graph::AddOutput(graph, nodes.front(), checked));
-            return nodes.front();
+          {result, own}, Needs::kAnything,
+          [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+            MORPHO_RETURN_IF_ERROR(checked.status());
+            int node = nodes.front();
+            if (plan::IsIntegral(graph[node].type)) {
+              MORPHO_ASSIGN_OR_RETURN(
+                  node, graph::Cast(graph, node, graph::TypeOf(checked->scalar),
+                                    /*complex=*/false));
+            }
+            MORPHO_RETURN_IF_ERROR(graph::AddOutput(graph, node, *checked));
+            return node;
           })
           .status());
 }
@@ -339,11 +448,12 @@ GraphPlan::GraphPlan(std::shared_ptr<const State> state)
 
 absl::StatusOr<GraphPlan> GraphPlan::Create(const Graph& graph) try {
   MORPHO_RETURN_IF_ERROR(graph.status());
-  if (graph.state_->graph.outputs.empty())
+  if (graph.state_->recording.graph().outputs.empty())
     return Invalid("the graph has no output");
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(auto executable, runtime::GraphExecutable::Create(
-                                               *device, graph.state_->graph));
+  MORPHO_ASSIGN_OR_RETURN(auto executable,
+                          runtime::GraphExecutable::Create(
+                              *device, graph.state_->recording.graph()));
   return GraphPlan(std::make_shared<State>(std::move(executable)));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");

@@ -75,6 +75,58 @@ TEST(Graph, HasViewsSumsAndOtherBases) {
                                             20, 1, 2, 3, 10, 7}));
 }
 
+TEST(Graph, ComputesWithIntegersExactly) {
+  const ArrayLayout wide = {Storage::kInt64, Domain::kReal};
+  Graph graph;
+  const Expression times = graph.Input({3}, wide);
+  const Expression elapsed = times - times[0];
+  graph.Output((elapsed << 40) | (graph.WholeIndices(3) & 1), wide);
+  graph.Output(elapsed % 2 > 0, {Storage::kBool, Domain::kReal});
+  graph.Output((elapsed / -2).As(Storage::kInt32),
+               {Storage::kInt32, Domain::kReal});
+  constexpr int64_t kStart = int64_t{1} << 62;
+  const int64_t input[] = {kStart, kStart + 2, kStart + 3};
+  std::vector<int64_t> bits(3);
+  bool odd[3] = {};
+  std::vector<int32_t> halves(3);
+  ASSERT_EQ(GraphPlan::Create(graph).value().Execute(
+                {input}, {bits.data(), odd, halves.data()}),
+            absl::OkStatus());
+  EXPECT_THAT(bits, ElementsAre(0, (int64_t{2} << 40) + 1, int64_t{3} << 40));
+  EXPECT_THAT(odd, ElementsAre(false, false, true));
+  EXPECT_THAT(halves, ElementsAre(0, -1, -1));
+}
+
+TEST(Graph, WorksOutAPhaseInF64AndTransformsInF32) {
+  Graph graph;
+  const Expression phase = graph.Input({1}, kDoubles);
+  const Expression turn = Exp(phase * std::complex<double>(0, 1));
+  graph.Output(
+      Fft(graph.Input({2}).As(Storage::kF32) * turn.As(Storage::kF32)));
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  const double angle = 5e6 + 0.1;
+  const std::complex<float> input[] = {1, 1e-9F};
+  std::complex<float> output[2];
+  ASSERT_EQ(plan.Execute({&angle, input}, {output}), absl::OkStatus());
+  EXPECT_EQ(output[0], std::complex<float>(std::polar(1.0, angle)));
+}
+
+// The first input was made while the graph was still in f32.
+TEST(Graph, IsInF64IfAnyArrayIsAndRoundsWhatItStoresAsIntegers) {
+  Graph graph;
+  const Expression x = graph.Input({2}, {Storage::kInt16, Domain::kReal});
+  graph.Output(x * 1.3, {Storage::kInt16, Domain::kReal});
+  graph.Output(x / 3, kDoubles);
+  const int16_t input[] = {2, 30000};
+  std::vector<int16_t> rounded(2);
+  std::vector<double> thirds(2);
+  ASSERT_EQ(GraphPlan::Create(graph).value().Execute(
+                {input}, {rounded.data(), thirds.data()}),
+            absl::OkStatus());
+  EXPECT_THAT(rounded, ElementsAre(3, 32767));
+  EXPECT_THAT(thirds, ElementsAre(2.0 / 3, 10000));
+}
+
 // The output has gaps, and is aligned only as its numbers are.
 TEST(Graph, WritesOnlyItsOutputsAndItsWorkBuffer) {
   constexpr int64_t kRows = 300;

@@ -258,7 +258,14 @@ enum {
   MORPHO_STORAGE_F16,
   MORPHO_STORAGE_BF16,
   MORPHO_STORAGE_INT8,
-  MORPHO_STORAGE_INT16
+  MORPHO_STORAGE_INT16,
+  MORPHO_STORAGE_INT32,
+  MORPHO_STORAGE_INT64,
+  MORPHO_STORAGE_UINT8,
+  MORPHO_STORAGE_UINT16,
+  MORPHO_STORAGE_UINT32,
+  MORPHO_STORAGE_UINT64,
+  MORPHO_STORAGE_BOOL
 };
 
 enum {
@@ -285,7 +292,16 @@ enum {
   MORPHO_OPERATION_LESS,
   MORPHO_OPERATION_LESS_OR_EQUAL,
   MORPHO_OPERATION_EQUAL,
-  MORPHO_OPERATION_WHERE
+  MORPHO_OPERATION_WHERE,
+  MORPHO_OPERATION_AND,
+  MORPHO_OPERATION_OR,
+  MORPHO_OPERATION_XOR,
+  MORPHO_OPERATION_SHIFT_LEFT,
+  MORPHO_OPERATION_SHIFT_RIGHT,
+  MORPHO_OPERATION_FLOOR_DIVIDE,
+  MORPHO_OPERATION_REMAINDER,
+  MORPHO_OPERATION_FLOOR,
+  MORPHO_OPERATION_ROUND
 };
 
 enum {
@@ -343,6 +359,12 @@ morpho_status morpho_graph_indices(morpho_graph* graph, int64_t count,
                                    morpho_node* node);
 morpho_status morpho_graph_frequencies(morpho_graph* graph, int64_t count,
                                        morpho_node* node);
+morpho_status morpho_graph_whole_indices(morpho_graph* graph, int64_t count,
+                                         morpho_node* node);
+morpho_status morpho_graph_whole_frequencies(morpho_graph* graph, int64_t count,
+                                             morpho_node* node);
+morpho_status morpho_graph_cast(morpho_graph* graph, morpho_node x, int storage,
+                                morpho_node* node);
 morpho_status morpho_graph_apply(morpho_graph* graph, int operation,
                                  size_t count, const morpho_node* operands,
                                  morpho_node* node);

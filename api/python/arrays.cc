@@ -30,7 +30,14 @@ constexpr std::pair<std::string_view, Type> kTypes[] = {
     {"complex64", {kSingle, true}},
     {"complex128", {kDouble, true}},
     {"int8", {kInt8}},
-    {"int16", {kInt16}}};
+    {"int16", {kInt16}},
+    {"int32", {kInt32}},
+    {"int64", {kInt64}},
+    {"uint8", {kUint8}},
+    {"uint16", {kUint16}},
+    {"uint32", {kUint32}},
+    {"uint64", {kUint64}},
+    {"bool", {kBool}}};
 
 }  // namespace
 
@@ -39,7 +46,7 @@ absl::StatusOr<Type> TypeNamed(std::string_view name) {
     if (each == name) return type;
   }
   return absl::UnimplementedError(
-      absl::StrCat("Morpho has no transform of ", name));
+      absl::StrCat("Morpho has no arrays of ", name));
 }
 
 absl::StatusOr<std::string_view> NameOf(Type type) {

@@ -27,6 +27,7 @@ import morpho.api.python.conversions;
 import morpho.api.python.convolutions;
 import morpho.api.python.graph_binding;
 import morpho.api.python.groups;
+import morpho.api.python.guards;
 import morpho.api.python.operation;
 import morpho.api.python.transforms;
 import morpho.plan;
@@ -158,6 +159,7 @@ NB_MODULE(_native, native) {
   native.def("prefer_hip", morpho::runtime::PreferHip);
   native.def("release_captured",
              [] { python::WithoutGil(python::ReleaseCaptured); });
+  native.def("guards_hold", python::GuardsHold);
   native.def("view", python::View, arg("array").noconvert());
   native.def("span", [](const python::Layout& layout) {
     const auto [begin, end] = python::SpanOf(python::ArrayOf(layout));

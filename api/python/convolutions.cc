@@ -22,6 +22,7 @@ import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
 import morpho.graph.convolution;
+import morpho.graph.views;
 import morpho.plan;
 import morpho.runtime;
 
@@ -81,15 +82,25 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
 
 absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
                                    const Filtering& filtering) {
-  MORPHO_ASSIGN_OR_RETURN(const int mode, ModeOf(filtering));
-  const int rank = graph[signal].rank();
+  const auto array_of = [&](int x) {
+    return Array{graph[x].shape, plan::PackedStrides(graph[x].shape)};
+  };
   MORPHO_ASSIGN_OR_RETURN(
-      std::vector<int> axes,
-      AxesOf(filtering.axes.value_or(std::vector<int64_t>()), rank));
-  if (!filtering.axes) axes = plan::TransformedAxes({}, rank).value();
-  if (axes.empty()) return Invalid("convolution: there is no axis");
-  return graph::AddConvolution(graph, signal, filter, axes,
-                               static_cast<graph::Mode>(mode),
+      ConvolutionProblem problem,
+      ProblemOf(filtering, array_of(signal), array_of(filter)));
+  api::KeepMiddleFilters(problem);
+  MORPHO_RETURN_IF_ERROR(api::OutputShapeOf(problem).status());
+  const int rank = graph[signal].rank();
+  for (int axis = 0; axis < rank; ++axis) {
+    const int64_t kept = problem.filter_shape[axis];
+    MORPHO_ASSIGN_OR_RETURN(
+        filter, graph::Slice(graph, filter, axis,
+                             (graph[filter].shape[axis] - kept) / 2, 1, kept));
+  }
+  if (problem.axes.empty())
+    problem.axes = plan::TransformedAxes({}, rank).value();
+  return graph::AddConvolution(graph, signal, filter, problem.axes,
+                               static_cast<graph::Mode>(problem.mode),
                                filtering.correlates);
 }
 

@@ -1,6 +1,8 @@
 module;
 
+#include <complex>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +24,7 @@ import morpho.api.python.conversions;
 import morpho.api.python.convolutions;
 import morpho.api.python.graphs;
 import morpho.graph.arguments;
+import morpho.graph.elementwise;
 import morpho.graph.schedule;
 import morpho.graph.views;
 import morpho.runtime;
@@ -37,28 +40,48 @@ void BindGraph(nb::module_& native) {
   using Axes = std::vector<int>;
   nb::class_<Graph>(native, "Graph")
       .def(nb::init<>())
+      .def("copy", [](const Graph& graph) { return graph; })
       .def("shape",
            [](const Graph& graph, int x) { return TupleOf(graph[x].shape); })
-      .def("is_complex",
-           [](const Graph& graph, int x) { return graph[x].complex; })
       .def("input",
            [](Graph& graph, const Layout& layout) {
              return ValueOf(AddInput(graph, ArrayOf(layout)));
            })
       .def("scalar",
            [](Graph& graph) { return ValueOf(graph::AddScalar(graph)); })
-      .def("constant", graph::AddConstant)
+      .def(
+          "constant",
+          [](Graph& graph, std::complex<double> value, std::string_view dtype) {
+            const Type type = ValueOf(TypeNamed(dtype));
+            return graph::AddConstant(graph, value, graph::TypeOf(type.scalar),
+                                      type.complex);
+          })
+      .def("integer",
+           [](Graph& graph, int64_t value, std::string_view dtype) {
+             return graph::AddInteger(graph, value,
+                                      ValueOf(TypeNamed(dtype)).scalar);
+           })
       .def("table",
-           [](Graph& graph, const Numbers& shape, bool complex,
+           [](Graph& graph, const Numbers& shape, std::string_view dtype,
               const Reals& numbers) {
+             const Type type = ValueOf(TypeNamed(dtype));
              return ValueOf(graph::AddTable(
-                 graph, shape, complex,
+                 graph, shape, graph::TypeOf(type.scalar), type.complex,
                  {numbers.data(), numbers.data() + numbers.size()}));
            })
       .def("index",
-           [](Graph& graph, int64_t count) {
-             return ValueOf(graph::AddIndex(graph, count));
+           [](Graph& graph, int64_t count, std::string_view dtype) {
+             return ValueOf(graph::AddIndex(graph, count,
+                                            ValueOf(TypeNamed(dtype)).scalar));
            })
+      .def("cast",
+           [](Graph& graph, int x, std::string_view dtype, bool rounds) {
+             const auto [scalar, complex] = ValueOf(TypeNamed(dtype));
+             return ValueOf(graph::Cast(
+                 graph, x, rounds ? scalar : graph::TypeOf(scalar), complex));
+           })
+      .def("is_complex",
+           [](const Graph& graph, int x) { return graph[x].complex; })
       .def("apply",
            [](Graph& graph, std::string_view name, const Axes& operands) {
              return ValueOf(Apply(graph, name, operands));
@@ -82,6 +105,10 @@ void BindGraph(nb::module_& native) {
       .def("arrange",
            [](Graph& graph, int x, const Axes& axes) {
              return ValueOf(graph::Arrange(graph, x, axes));
+           })
+      .def("broadcast",
+           [](Graph& graph, int x, const Numbers& shape) {
+             return ValueOf(graph::BroadcastTo(graph, x, shape));
            })
       .def("frames",
            [](Graph& graph, int x, int axis, int64_t length, int64_t hop) {
@@ -157,11 +184,17 @@ void BindFused(nb::module_& native) {
                    })
       .def("describe",
            [](const Fused& fused) { return fused.executable().Describe(); })
+      .def("dependents", &Fused::Dependents)
+      .def("is_of", &Fused::IsOf)
       .def("adjoint",
-           [](const Fused& fused, const std::vector<Layout>& gradients,
+           [](const Fused& fused,
+              const std::vector<std::optional<Layout>>& gradients,
               const std::vector<int>& wanted) {
-             std::vector<Array> arrays(gradients.size());
-             std::ranges::transform(gradients, arrays.begin(), ArrayOf);
+             std::vector<std::optional<Array>> arrays;
+             arrays.reserve(gradients.size());
+             for (const std::optional<Layout>& layout : gradients)
+               arrays.push_back(layout ? std::optional(ArrayOf(*layout))
+                                       : std::nullopt);
              return ValueOf(
                  WithoutGil([&] { return fused.Adjoint(arrays, wanted); }));
            })

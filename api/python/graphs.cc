@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -48,7 +49,7 @@ absl::StatusOr<int> Windowed(graph::Graph& graph, int x,
   shape.front() = read;
   MORPHO_ASSIGN_OR_RETURN(
       const int weights,
-      graph::AddTable(graph, shape, false, description.window));
+      graph::AddTable(graph, shape, graph[x].type, false, description.window));
   MORPHO_ASSIGN_OR_RETURN(x, graph::Slice(graph, x, axis, 0, 1, read));
   return graph::Apply(graph, Op::kMultiply, {x, weights});
 }
@@ -101,7 +102,7 @@ absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
 
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands) {
-  for (Op op = Op::kNegate; graph::IsElementwise(op);
+  for (Op op = Op::kNegate; op != Op::kCast;
        op = static_cast<Op>(static_cast<int>(op) + 1)) {
     if (graph::NameOf(op) == name)
       return graph::Apply(graph, op, std::move(operands));
@@ -121,12 +122,24 @@ absl::StatusOr<std::shared_ptr<Fused>> Fused::Create(graph::Graph graph,
 }
 
 absl::StatusOr<std::shared_ptr<Fused>> Fused::Adjoint(
-    std::span<const Array> gradients, std::span<const int> wanted) const {
-  std::vector<graph::Layout> layouts;
-  absl::c_transform(gradients, std::back_inserter(layouts), LayoutOf);
+    std::span<const std::optional<Array>> gradients,
+    std::span<const int> wanted) const {
+  std::vector<std::optional<graph::Layout>> layouts;
+  for (const std::optional<Array>& gradient : gradients)
+    layouts.push_back(gradient ? std::optional(LayoutOf(*gradient))
+                               : std::nullopt);
   MORPHO_ASSIGN_OR_RETURN(graph::Graph adjoint,
                           graph::AdjointOf(graph_, layouts, wanted));
   return Create(std::move(adjoint), place_);
+}
+
+std::vector<int> Fused::Dependents(int input) const {
+  const std::vector<bool> depends = graph::Dependents(graph_, {&input, 1});
+  std::vector<int> outputs;
+  for (int output = 0; output < std::ssize(graph_.outputs); ++output) {
+    if (depends[graph_.outputs[output].node]) outputs.push_back(output);
+  }
+  return outputs;
 }
 
 Array Fused::ArrayOf(const graph::Argument& argument) const {

@@ -5,6 +5,7 @@ module;
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -46,7 +47,14 @@ class Fused : public std::enable_shared_from_this<Fused> {
 
   // As graph::AdjointOf().
   absl::StatusOr<std::shared_ptr<Fused>> Adjoint(
-      std::span<const Array> gradients, std::span<const int> wanted) const;
+      std::span<const std::optional<Array>> gradients,
+      std::span<const int> wanted) const;
+
+  // The outputs from which a gradient passes to `input`.
+  std::vector<int> Dependents(int input) const;
+
+  // Whether it was made of `graph`.
+  bool IsOf(const graph::Graph& graph) const { return graph_ == graph; }
 
   const runtime::GraphExecutable& executable() const { return *executable_; }
   std::vector<Array> outputs() const;

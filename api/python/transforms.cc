@@ -252,14 +252,13 @@ absl::StatusOr<plan::Scalar> ResultScalar(
   using enum plan::Scalar;
   if (precision) {
     MORPHO_ASSIGN_OR_RETURN(const Type named, TypeNamed(*precision));
-    if (named.scalar == kInt8 || named.scalar == kInt16)
+    if (plan::IsIntegral(named.scalar))
       return absl::UnimplementedError("a result cannot be of integers");
     return named.scalar;
   }
   if (input.complex) return input.scalar;
-  return input.scalar == kInt8 || input.scalar == kInt16
-             ? kDouble
-             : plan::Arithmetic(input.scalar);
+  return plan::IsIntegral(input.scalar) ? kDouble
+                                        : plan::Arithmetic(input.scalar);
 }
 
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(

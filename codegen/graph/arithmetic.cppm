@@ -13,10 +13,18 @@ import morpho.graph;
 
 export namespace morpho::codegen {
 
-// `op` of `operands`, of which one at least is `complex`, or none. A real
-// number has the constant zero for its imaginary part.
-Complex Compute(Builder& builder, graph::Op op, bool complex,
-                std::span<const Complex> operands);
+// `op` of `operands`, which are of `type`, and of which one at least is
+// `complex`, or none. A real number has the constant zero for its imaginary
+// part. Special values are as graph::ExactNodes() says, if it is `exact`.
+Complex Compute(Builder& builder, graph::Op op, graph::Type type, bool complex,
+                bool exact, std::span<const Complex> operands);
+
+// The result of the cast `node` for the element `a` of its `operand`.
+Complex Cast(Builder& builder, const graph::Node& node,
+             const graph::Node& operand, Complex a);
+
+// The zero of `type`.
+Complex ZeroOf(Builder& builder, graph::Type type);
 
 // `condition` ? `a` : `b`.
 Complex Select(Builder& builder, Value condition, Complex a, Complex b);

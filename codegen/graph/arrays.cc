@@ -12,6 +12,7 @@ module;
 
 module morpho.codegen.graph.arrays;
 
+import morpho.codegen.graph.integers;
 import morpho.twiddle;
 
 namespace morpho::codegen {
@@ -25,6 +26,13 @@ constexpr int64_t kMostBuiltInStride = 2;
 // Strides, and nothing else, are known by their values.
 constexpr int64_t kStrideKey = -1;
 constexpr int64_t kOffsetKey = -2;
+
+// `value` as what is stored for it as `scalar`.
+Value Storable(Builder& builder, plan::Scalar scalar, Value value) {
+  return plan::IsIntegral(scalar) && IsReal(builder.TypeOf(value))
+             ? Saturated(builder, value, scalar)
+             : value;
+}
 
 }  // namespace
 
@@ -48,6 +56,7 @@ Value Arrays::Scalar(int number) {
   const auto [place, added] =
       numbers_.scalars.try_emplace(number, std::ssize(numbers_.values));
   if (added) numbers_.values.push_back(0);
+  const Builder::Scope scope(builder_, plan::Scalar::kDouble, /*exact=*/true);
   return builder_.FromBits(builder_.Number(place->second));
 }
 
@@ -104,6 +113,7 @@ int Arrays::PairedAxis(const graph::Place& place) const {
 
 Complex Arrays::Load(const graph::Place& place, const graph::Shape& shape,
                      const Coordinates& at, Value exists, bool paired) {
+  const Type type = TypeFor(place.layout.scalar);
   loaded_ += place.layout.complex ? 2 : 1;
   if (const int axis = paired ? PairedAxis(place) : -1;
       axis >= 0 && shape[axis] % 2 == 0) {
@@ -111,10 +121,9 @@ Complex Arrays::Load(const graph::Place& place, const graph::Shape& shape,
         odd.is_constant()) {
       Coordinates even = at;
       even[axis].index = at[axis].index - odd;
-      const auto [first, second] =
-          builder_.Load(builder_.real(), place.layout.scalar, 2,
-                        AddressOf(place, even, false), exists);
-      return {odd == 0 ? first : second, builder_.Real(0)};
+      const auto [first, second] = builder_.Load(
+          type, place.layout.scalar, 2, AddressOf(place, even, false), exists);
+      return {odd == 0 ? first : second, builder_.Integer(type, 0)};
     }
   }
   return LoadAt(place, AddressOf(place, at, false), exists);
@@ -129,9 +138,10 @@ Complex Arrays::LoadAt(const graph::Place& place, Address address,
                        Value exists) {
   const plan::Scalar scalar = place.layout.scalar;
   const auto load = [&](int width, const Address& address) {
-    return builder_.Load(builder_.real(), scalar, width, address, exists);
+    return builder_.Load(TypeFor(scalar), scalar, width, address, exists);
   };
-  if (!place.layout.complex) return {load(1, address).first, builder_.Real(0)};
+  if (!place.layout.complex)
+    return {load(1, address).first, builder_.Integer(TypeFor(scalar), 0)};
   if (aligned_) {
     const auto [real, imaginary] = load(2, address);
     return {real, imaginary};
@@ -141,27 +151,15 @@ Complex Arrays::LoadAt(const graph::Place& place, Address address,
   return {real, load(1, address).first};
 }
 
-Value Arrays::Saturated(plan::Scalar scalar, Value value) {
-  if (scalar != plan::Scalar::kInt8 && scalar != plan::Scalar::kInt16)
-    return value;
-  const int most = (1 << (8 * plan::Bytes(scalar) - 1)) - 1;
-  const Value high = builder_.Real(most);
-  const Value low = builder_.Real(-most - 1);
-  value =
-      builder_.Select(builder_.Equal(value, value),
-                      builder_.Apply(Function::kRint, value), builder_.Real(0));
-  return builder_.Select(
-      builder_.Less(value, low), low,
-      builder_.Select(builder_.Less(high, value), high, value));
-}
-
 void Arrays::Store(const graph::Place& place, const Coordinates& at,
                    Value exists, Complex value) {
   const plan::Scalar scalar = place.layout.scalar;
   Address address = AddressOf(place, at, true);
-  const Value imaginary =
-      place.layout.complex ? Saturated(scalar, value.imaginary) : kNoValue;
-  builder_.Store(scalar, address, exists, Saturated(scalar, value.real),
+  const Value imaginary = place.layout.complex
+                              ? Storable(builder_, scalar, value.imaginary)
+                              : kNoValue;
+  builder_.Store(scalar, address, exists,
+                 Storable(builder_, scalar, value.real),
                  aligned_ ? imaginary : kNoValue);
   address.constant += plan::Bytes(scalar);
   if (!aligned_ && place.layout.complex)
@@ -175,33 +173,32 @@ void Arrays::StoreBoth(const graph::Place& place, const Coordinates& at,
   if (axis >= 0) neighbour[axis].index = at[axis].index + 1;
   if (axis < 0 || neighbour != next ||
       indexer_.Remainder(at[axis].index, 2) != 0) {
-    Store(place, at, exists, {values.real, builder_.Real(0)});
-    return Store(place, next, exists, {values.imaginary, builder_.Real(0)});
+    const Value zero = builder_.Integer(builder_.TypeOf(values.real), 0);
+    Store(place, at, exists, {values.real, zero});
+    return Store(place, next, exists, {values.imaginary, zero});
   }
   const plan::Scalar scalar = place.layout.scalar;
   builder_.Store(scalar, AddressOf(place, at, true), exists,
-                 Saturated(scalar, values.real),
-                 Saturated(scalar, values.imaginary));
+                 Storable(builder_, scalar, values.real),
+                 Storable(builder_, scalar, values.imaginary));
 }
 
-Complex Arrays::Constant(std::span<const double> numbers, bool complex,
-                         const Index& index, Value exists) {
-  const plan::Scalar precision = schedule_.precision;
+Complex Arrays::Constant(std::span<const double> numbers, graph::Type type,
+                         bool complex, const Index& index, Value exists) {
   const auto [space, added] = constants_.try_emplace(numbers.data());
   if (added)
     space->second =
         builder_.SpaceOf({.content = twiddle::Content::kWindow,
-                          .precision = precision,
+                          .precision = type,
                           .count = std::ssize(numbers),
                           .weights = {numbers.begin(), numbers.end()}});
   const int width = complex ? 2 : 1;
   loaded_ += width;
   const auto [real, imaginary] = builder_.Load(
-      builder_.real(), precision, width,
-      indexer_.AddressOf(space->second,
-                         index * (width * plan::Bytes(precision))),
+      TypeFor(type), type, width,
+      indexer_.AddressOf(space->second, index * (width * plan::Bytes(type))),
       exists);
-  return {real, complex ? imaginary : builder_.Real(0)};
+  return {real, complex ? imaginary : builder_.Integer(TypeFor(type), 0)};
 }
 
 }  // namespace morpho::codegen

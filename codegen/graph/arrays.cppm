@@ -92,8 +92,8 @@ class Arrays {
 
   // Number `index` of the constant `numbers`, and if `complex` of their pairs.
   // `numbers` must outlive this object.
-  Complex Constant(std::span<const double> numbers, bool complex,
-                   const Index& index, Value exists);
+  Complex Constant(std::span<const double> numbers, graph::Type type,
+                   bool complex, const Index& index, Value exists);
 
   // How many real numbers have been loaded, or asked for again.
   int64_t loaded() const { return loaded_; }
@@ -104,8 +104,6 @@ class Arrays {
   Complex LoadAt(const graph::Place& place, Address address, Value exists);
   // The axis along which `place` has aligned pairs of neighbours; -1 if none.
   int PairedAxis(const graph::Place& place) const;
-  // `value` as the nearest that `scalar` holds, if that is an integer.
-  Value Saturated(plan::Scalar scalar, Value value);
 
   const graph::Schedule& schedule_;
   const graph::Pass& pass_;

@@ -15,6 +15,7 @@ module;
 module morpho.codegen.graph.expressions;
 
 import morpho.codegen.graph.arithmetic;
+import morpho.codegen.graph.integers;
 
 namespace morpho::codegen {
 namespace {
@@ -37,6 +38,7 @@ Evaluator::Evaluator(const graph::Schedule& schedule, const graph::Pass& pass,
                      Builder& builder, Indexer& indexer, Arrays& arrays,
                      HeldReader read_held)
     : schedule_(schedule),
+      precision_(pass.precision),
       builder_(builder),
       indexer_(indexer),
       arrays_(arrays),
@@ -60,7 +62,7 @@ void Evaluator::Evaluate(const std::vector<Request>& requests) {
   const size_t count = requests.front().points.size();
   for (size_t loaded = 0, taken = 0; taken < count;) {
     const int64_t most =
-        arrays_.loaded() + kLoadedBytes / plan::Bytes(schedule_.precision);
+        arrays_.loaded() + kLoadedBytes / plan::Bytes(precision_);
     while (loaded < count && arrays_.loaded() < most) serve(loaded++, true);
     while (taken < loaded) serve(taken++, false);
   }
@@ -74,15 +76,19 @@ void Evaluator::Hold(int node, bool holds) {
   }
 }
 
+Complex Evaluator::Zero(int node) {
+  return ZeroOf(builder_, schedule_.graph[node].type);
+}
+
 Complex Evaluator::ValueOf(int node, const Point& point) {
-  if (builder_.IntegerOf(point.exists) == 0) return Zero();
+  if (builder_.IntegerOf(point.exists) == 0) return Zero(node);
   for (auto [known, end] = known_.equal_range(node); known != end; ++known) {
     if (known->second.exists == point.exists && known->second.at == point.at)
       return known->second.value;
   }
   const std::optional<graph::Place>& home = schedule_.homes[node];
   const Complex value =
-      held_.contains(node) ? (loading_ ? Zero() : read_held_(node, point))
+      held_.contains(node) ? (loading_ ? Zero(node) : read_held_(node, point))
       : home ? arrays_.Load(*home, schedule_.graph[node].shape, point.at,
                             point.exists, point.paired)
              : Compute(node, point);
@@ -106,22 +112,31 @@ Complex Evaluator::Compute(int number, Point point) {
       operands.push_back(ValueOf(operand, point));
       complex |= each.complex;
     }
-    return loading_ ? Zero()
-                    : codegen::Compute(builder_, node.op, complex, operands);
+    if (loading_) return Zero(number);
+    const Node& last = schedule_.graph[node.operands.back()];
+    return node.op == Op::kCast
+               ? Cast(builder_, node, last, operands.front())
+               : codegen::Compute(builder_, node.op, last.type, complex,
+                                  schedule_.exact[number], operands);
   }
   switch (node.op) {
     case Op::kScalar:
-      return {arrays_.Scalar(node.number), builder_.Real(0)};
+      return {arrays_.Scalar(node.number), Zero(number).imaginary};
     case Op::kTable: {
       Index index;
       for (int axis = 0; axis < node.rank(); ++axis)
         index = index * node.shape[axis] + at[axis].index;
-      return arrays_.Constant(node.table, node.complex, index, point.exists);
+      return arrays_.Constant(node.table, node.type, node.complex, index,
+                              point.exists);
     }
-    case Op::kIndex:
-      return {
-          builder_.Convert(builder_.real(), indexer_.Compute(at.front().index)),
-          builder_.Real(0)};
+    case Op::kIndex: {
+      const Value index = indexer_.Compute(at.front().index);
+      const bool wide = builder_.TypeOf(index) == Type::kUint64;
+      return {Converted(builder_, index,
+                        wide ? graph::Type::kUint64 : graph::Type::kUint32,
+                        node.type),
+              Zero(number).imaginary};
+    }
     case Op::kSlice:
       return OfSlice(number, std::move(point));
     case Op::kArrange:
@@ -141,7 +156,7 @@ Complex Evaluator::Compute(int number, Point point) {
     case Op::kBanded:
       return OfBanded(number, point);
     case Op::kConcatenate: {
-      Complex value = Zero();
+      Complex value = Zero(number);
       Index& index = point.at[node.axis].index;
       const Value exists = point.exists;
       for (int part = 0; part < std::ssize(node.operands); ++part) {
@@ -160,8 +175,12 @@ Complex Evaluator::Compute(int number, Point point) {
       return value;
     }
     default:
-      return {builder_.Real(node.constant.real()),
-              builder_.Real(node.constant.imag())};
+      if (plan::IsIntegral(node.type))
+        return {builder_.Integer(TypeFor(node.type), node.constant.integer),
+                Zero(number).imaginary};
+      const Builder::Scope scope(builder_, node.type, /*exact=*/true);
+      return {builder_.Real(node.constant.value.real()),
+              builder_.Real(node.constant.value.imag())};
   }
 }
 
@@ -181,7 +200,7 @@ Value Evaluator::Within(const Index& index, const Index& count) {
 Complex Evaluator::Masked(int operand, Point point, Value inside) {
   point.exists = builder_.And(point.exists, inside);
   const Complex value = ValueOf(operand, point);
-  return loading_ ? value : Select(builder_, inside, value, Zero());
+  return loading_ ? value : Select(builder_, inside, value, Zero(operand));
 }
 
 Complex Evaluator::OfSlice(int number, Point point) {
@@ -223,9 +242,10 @@ Complex Evaluator::OfSlice(int number, Point point) {
   return ValueOf(node.operands.front(), point);
 }
 
-Complex Evaluator::SumOf(int64_t count, bool complex,
+Complex Evaluator::SumOf(int64_t count, int node,
                          absl::FunctionRef<Complex(const Index&)> term) {
-  Complex sum = Zero();
+  const bool complex = schedule_.graph[node].complex;
+  Complex sum = Zero(node);
   if (count <= kMostUnrolled) {
     for (int64_t index = 0; index < count; ++index) {
       const Complex each = term(index);
@@ -239,7 +259,7 @@ Complex Evaluator::SumOf(int64_t count, bool complex,
   const auto read = [&] {
     return Complex{
         builder_.Read(variables.real),
-        complex ? builder_.Read(variables.imaginary) : builder_.Real(0)};
+        complex ? builder_.Read(variables.imaginary) : Zero(node).imaginary};
   };
   const std::multimap<int, Known> outside = known_;
   builder_.Loop(indexer_.Compute(count), [&](Value turn) {
@@ -263,42 +283,42 @@ Complex Evaluator::OfOverlapAdd(int number, const Point& point) {
   const bool all_frames = shape[node.axis] < overlapping;
   const Index frames = NumberOf(number, kExtentRole, shape[node.axis], given);
   const auto [last, within] = indexer_.Divide(index, node.step);
-  return SumOf(std::min(overlapping, shape[node.axis]), node.complex,
-               [&](const Index& term) {
-                 Point own = point;
-                 own.at[node.axis] = {all_frames ? index - term * node.step
-                                                 : within + term * node.step};
-                 own.at.insert(own.at.begin() + node.axis,
-                               {all_frames ? term : last - term, given});
-                 return Masked(
-                     node.operands.front(), own,
-                     builder_.And(Within(own.at[node.axis].index, frames),
-                                  Within(own.at[node.axis + 1].index,
-                                         shape[node.axis + 1])));
-               });
+  return SumOf(
+      std::min(overlapping, shape[node.axis]), number, [&](const Index& term) {
+        Point own = point;
+        own.at[node.axis] = {all_frames ? index - term * node.step
+                                        : within + term * node.step};
+        own.at.insert(own.at.begin() + node.axis,
+                      {all_frames ? term : last - term, given});
+        return Masked(node.operands.front(), own,
+                      builder_.And(Within(own.at[node.axis].index, frames),
+                                   Within(own.at[node.axis + 1].index,
+                                          shape[node.axis + 1])));
+      });
 }
 
 Complex Evaluator::OfBanded(int number, const Point& point) {
   const Node& node = schedule_.graph[number];
-  if (loading_) return Zero();
+  if (loading_) return Zero(number);
   const int64_t rows = std::ssize(node.starts);
   const Index& row = point.at[node.axis].index;
   const std::vector<double>& starts =
       starts_.try_emplace(number, node.starts.begin(), node.starts.end())
           .first->second;
   const Index start = indexer_.Unknown(
-      builder_.Convert(Type::kUint32,
-                       arrays_.Constant(starts, false, row, point.exists).real),
+      builder_.Convert(
+          Type::kUint32,
+          arrays_.Constant(starts, node.type, false, row, point.exists).real),
       *absl::c_max_element(node.starts));
-  return SumOf(
-      std::ssize(node.table) / rows, node.complex, [&](const Index& term) {
-        Point own = point;
-        own.at[node.axis] = {start + term};
-        return Scale(
-            builder_, ValueOf(node.operands.front(), own),
-            arrays_.Constant(node.table, false, term * rows + row, point.exists)
-                .real);
-      });
+  return SumOf(std::ssize(node.table) / rows, number, [&](const Index& term) {
+    Point own = point;
+    own.at[node.axis] = {start + term};
+    return Scale(builder_, ValueOf(node.operands.front(), own),
+                 arrays_
+                     .Constant(node.table, node.type, false, term * rows + row,
+                               point.exists)
+                     .real);
+  });
 }
 
 }  // namespace morpho::codegen

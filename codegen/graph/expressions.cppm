@@ -69,7 +69,7 @@ class Evaluator {
     Complex value;
   };
 
-  Complex Zero() { return {builder_.Real(0), builder_.Real(0)}; }
+  Complex Zero(int node);
   Complex ValueOf(int node, const Point& point);
   Complex Compute(int number, Point point);
   Complex OfSlice(int number, Point point);
@@ -77,8 +77,8 @@ class Evaluator {
   Complex OfBanded(int number, const Point& point);
   // `operand` at `point` where `inside` holds, and elsewhere zero.
   Complex Masked(int operand, Point point, Value inside);
-  // The sum of `term` over [0, `count`).
-  Complex SumOf(int64_t count, bool complex,
+  // The sum of `term` over [0, `count`), in the type of `node`.
+  Complex SumOf(int64_t count, int node,
                 absl::FunctionRef<Complex(const Index&)> term);
   // `value` as an index that is `given` or built in. Each `role` of a node has
   // a number of its own.
@@ -87,6 +87,7 @@ class Evaluator {
   Value Within(const Index& index, const Index& count);
 
   const graph::Schedule& schedule_;
+  const plan::Scalar precision_;
   Builder& builder_;
   Indexer& indexer_;
   Arrays& arrays_;

@@ -43,7 +43,7 @@ void ClearRing(Workgroup& group) {
                    group.schedule.graph[group.pass.tasks[index].overlap].step}))
     group.StoreLds(index,
                    RingAddress(group, port.line, port.indices.front(), 0),
-                   port.exists, group.Zero());
+                   port.exists, group.Zero(index));
 }
 
 void OverlapAndAdd(Workgroup& group, int index) {
@@ -80,7 +80,7 @@ void OverlapAndAdd(Workgroup& group, int index) {
   group.results[index].ports = group.Deal({overlap.step});
   for (Port& port : group.results[index].ports) {
     port.value = group.LoadLds(index, cell(port), port.exists);
-    group.StoreLds(index, cell(port), port.exists, group.Zero());
+    group.StoreLds(index, cell(port), port.exists, group.Zero(index));
     const Lines::Line line = group.lines.Find(port.line);
     const Index time = line.frame * overlap.step + port.indices.front() -
                        group.arrays.Given({task.overlap, 0}, overlap.first);

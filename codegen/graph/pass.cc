@@ -42,7 +42,7 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
     if (std::exchange(assumed, group.findings()) == group.findings()) break;
   }
   Program& program = kernel.program;
-  if (plan::Packs(schedule.precision, target) && pass.transforms())
+  if (plan::Packs(pass.precision, target) && pass.transforms())
     program = Paired(std::move(program));
   const int resident = occupancy(program.lds_bytes);
   // No other workgroup hides the latency of one that has a unit to itself.

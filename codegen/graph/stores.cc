@@ -61,7 +61,7 @@ class Drainer {
   Request MakeRequest() {
     auto take = &Drainer::Store;
     if (task_.kind == Task::Kind::kTotal) {
-      group_.results[index_].accumulator = group_.TakeAccumulators(complex_);
+      group_.results[index_].accumulator = group_.TakeAccumulators(index_);
       take = &Drainer::AddToTotal;
     } else if (task_.kind == Task::Kind::kAccumulate) {
       // In the order of graph::Room.
@@ -84,7 +84,7 @@ class Drainer {
       const Lines::Line line = group_.lines.Find(port.line);
       group_.arrays.Store(
           task_.place, group_.PointOf(task_, port, axes_, line.at).at,
-          group_.builder.And(port.exists, line.has_term), group_.Zero());
+          group_.builder.And(port.exists, line.has_term), group_.Zero(index_));
     }
   }
 
@@ -93,7 +93,7 @@ class Drainer {
     return group_.builder.And(ports_[which].exists, lines_[which].has_term);
   }
   Complex Term(size_t which, Complex value) {
-    return Select(group_.builder, HasTerm(which), value, group_.Zero());
+    return Select(group_.builder, HasTerm(which), value, group_.Zero(index_));
   }
   Value HasSum(size_t which) {
     return group_.builder.And(ports_[which].exists, lines_[which].exists);
@@ -116,7 +116,7 @@ class Drainer {
     group_.arrays.Store(
         task_.place, PlaceOfSum(which),
         group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
-        group_.Accumulate(group_.TakeAccumulators(complex_), complex_,
+        group_.Accumulate(group_.TakeAccumulators(index_), complex_,
                           Term(which, value)));
   }
 
@@ -207,7 +207,7 @@ void StoreSumsFromLds(Workgroup& group, int index) {
 
 void StoreTotal(Workgroup& group, int index) {
   const Task& task = group.pass.tasks[index];
-  const Complex zero = group.Zero();
+  const Complex zero = group.Zero(index);
   const auto cell = [&](const Index& number) {
     return group.indexer.AddressOf(kLds, number * group.BytesOf(index));
   };

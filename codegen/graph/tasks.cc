@@ -56,7 +56,7 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
                 ports[which].value =
                     Select(group.builder, ports[which].exists,
                            conjugates ? Conjugate(group.builder, value) : value,
-                           group.Zero());
+                           group.Zero(index));
               }}});
         after_loads();
       });
@@ -74,7 +74,8 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
                            node.transform.measure == plan::Measure::kPower
                                ? graph::Op::kNorm
                                : graph::Op::kAbsolute,
-                           true, {&port.value, 1});
+                           node.type, /*complex=*/true, /*exact=*/false,
+                           {&port.value, 1});
     const std::vector<Index> by_dimension = std::exchange(port.indices, {});
     for (const int axis : graph::LocalAxes(group.schedule.graph, task))
       port.indices.push_back(
@@ -174,8 +175,7 @@ class TaskWriter {
   bool LoadsEarly(const Task& task) const {
     return task.reads.empty() &&
            graph::HeldBytes(group_.schedule, pass_, task, 1) *
-                   group_.shaping.lines /
-                   plan::Bytes(group_.schedule.precision) <=
+                   group_.shaping.lines / plan::Bytes(pass_.precision) <=
                kMostEarlyNumbers * group_.shaping.threads;
   }
 

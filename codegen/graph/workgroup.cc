@@ -23,7 +23,7 @@ Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
     : schedule(schedule),
       pass(pass),
       shaping(shaping),
-      builder(schedule.precision),
+      builder(pass.precision),
       indexer(builder),
       arrays(schedule, pass, builder, indexer, aligned),
       lines(pass, shaping.lines, builder, indexer, arrays),
@@ -36,8 +36,8 @@ Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
       assumed_(assumed),
       found_{assumed.in_lds} {
   LayOutLds();
-  for (int index = 0; index < assumed.accumulators; ++index)
-    accumulators_.push_back(builder.Variable(builder.Real(0)));
+  for (const Type type : assumed.accumulators)
+    accumulators_.push_back(builder.Variable(builder.Integer(type, 0)));
 }
 
 // First comes what the exchanges share with results that are soon done with.
@@ -85,14 +85,15 @@ Address Workgroup::HeldAddress(int index, const Index& line,
 
 Complex Workgroup::LoadLds(int index, const Address& address, Value exists) {
   const bool complex = NodeOf(index).complex;
-  const auto [real, imaginary] = builder.Load(
-      builder.real(), schedule.precision, complex ? 2 : 1, address, exists);
-  return {real, complex ? imaginary : builder.Real(0)};
+  const auto [real, imaginary] =
+      builder.Load(TypeFor(NodeOf(index).type), NodeOf(index).type,
+                   complex ? 2 : 1, address, exists);
+  return {real, complex ? imaginary : Zero(index).imaginary};
 }
 
 void Workgroup::StoreLds(int index, const Address& address, Value exists,
                          Complex value) {
-  builder.Store(schedule.precision, address, exists, value.real,
+  builder.Store(NodeOf(index).type, address, exists, value.real,
                 NodeOf(index).complex ? value.imaginary : kNoValue);
 }
 
@@ -188,7 +189,7 @@ int Workgroup::Overlapper() const {
 
 Complex Workgroup::Accumulate(int first, bool complex, Complex value) {
   for (int part = 0;
-       part < (complex ? 2 : 1) && first + part < assumed_.accumulators;
+       part < (complex ? 2 : 1) && first + part < std::ssize(accumulators_);
        ++part) {
     Value& sum = part == 0 ? value.real : value.imaginary;
     sum = builder.Add(builder.Read(accumulators_[first + part]), sum);
@@ -197,9 +198,11 @@ Complex Workgroup::Accumulate(int first, bool complex, Complex value) {
   return value;
 }
 
-int Workgroup::TakeAccumulators(bool complex) {
-  return std::exchange(found_.accumulators,
-                       found_.accumulators + (complex ? 2 : 1));
+int Workgroup::TakeAccumulators(int index) {
+  const int first = std::ssize(found_.accumulators);
+  found_.accumulators.resize(first + (NodeOf(index).complex ? 2 : 1),
+                             TypeFor(NodeOf(index).type));
+  return first;
 }
 
 void Workgroup::Share(int index, bool exchanged) {

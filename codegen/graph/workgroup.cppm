@@ -10,6 +10,8 @@ module;
 
 export module morpho.codegen.graph.workgroup;
 
+import morpho.codegen.graph.arithmetic;
+
 export import morpho.codegen.generate.butterfly;
 export import morpho.codegen.generate.tile;
 export import morpho.codegen.graph.arrays;
@@ -26,7 +28,7 @@ export namespace morpho::codegen {
 struct Findings {
   // The tasks whose results are read by other threads than hold them.
   std::set<int> in_lds;
-  int accumulators = 0;
+  std::vector<Type> accumulators = {};
 
   bool operator==(const Findings&) const = default;
 };
@@ -46,14 +48,12 @@ class Workgroup {
     return schedule.graph[pass.tasks[index].node];
   }
   // Of one element of that.
-  int BytesOf(int index) const {
-    return graph::Layout{schedule.precision, NodeOf(index).complex}
-        .element_bytes();
-  }
+  int BytesOf(int index) const { return NodeOf(index).element_bytes(); }
   // The task that overlaps and adds.
   int Overlapper() const;
 
-  Complex Zero() { return {builder.Real(0), builder.Real(0)}; }
+  // In the type of task `index`.
+  Complex Zero(int index) { return ZeroOf(builder, NodeOf(index).type); }
   Index Thread() {
     return indexer.Unknown(builder.Thread(), shaping.threads - 1);
   }
@@ -80,8 +80,9 @@ class Workgroup {
   Point PointOf(const graph::Task& task, const Port& port,
                 std::span<const int> axes, const Coordinates& line) const;
 
-  // The first of one or two new accumulators, which outlive the pass's loop.
-  int TakeAccumulators(bool complex);
+  // The first of one or two new accumulators for task `index`, which outlive
+  // the pass's loop.
+  int TakeAccumulators(int index);
   // Adds `value` to those from `first` on, and returns their sum.
   Complex Accumulate(int first, bool complex, Complex value);
 

@@ -69,15 +69,19 @@ Value Builder::Pure(Op op, Type type, Value a, Value b, Value c) {
   return Shared({.op = op, .type = type, .operands = OperandsOf({a, b, c})});
 }
 
-Value Builder::Real(long double number) {
-  const double rounded = real() == Type::kFloat ? static_cast<float>(number)
-                                                : static_cast<double>(number);
+Value Builder::Real(long double number) { return RealOf(real(), number); }
+
+Value Builder::RealOf(Type type, long double number) {
+  const double rounded = type == Type::kFloat ? static_cast<float>(number)
+                                              : static_cast<double>(number);
   // Source has no literal for such a number.
   if (!std::isfinite(rounded))
-    return FromBits(Integer(Type::kUint64, std::bit_cast<int64_t>(rounded)));
+    return Pure(Op::kFromBits, type,
+                Integer(Type::kUint64, std::bit_cast<int64_t>(rounded)));
   // Adding zero turns a negative zero into the one zero that folding knows.
   return Shared(
-      {.type = real(), .immediate = std::bit_cast<int64_t>(rounded + 0.0)});
+      {.type = type,
+       .immediate = std::bit_cast<int64_t>(exact_ ? rounded : rounded + 0.0)});
 }
 
 Value Builder::Integer(Type type, int64_t number) {
@@ -123,6 +127,7 @@ Value Builder::Number(int index) {
 }
 
 std::optional<Value> Builder::Fuse(Value a, Value b) {
+  if (exact_) return std::nullopt;
   const std::optional<Value> negated = Negated(a);
   const Instruction product = instructions_[negated.value_or(a)];
   if (product.op != Op::kMultiply || !NumberOf(product.operands[1])) {
@@ -134,16 +139,18 @@ std::optional<Value> Builder::Fuse(Value a, Value b) {
 
 Value Builder::Add(Value a, Value b) {
   assert(TypeOf(a) == TypeOf(b));
-  if (NumberOf(a) == 0) return b;
-  if (NumberOf(b) == 0) return a;
+  if (!Folds(a) && NumberOf(a) && NumberOf(b))
+    return RealOf(TypeOf(a), NumberOf(a).value_or(0) + NumberOf(b).value_or(0));
+  if (Folds(a) && NumberOf(a) == 0) return b;
+  if (Folds(a) && NumberOf(b) == 0) return a;
   if (IsReal(a)) {
     if (const std::optional<Value> fused = Fuse(b, a)) return *fused;
     if (const std::optional<Value> fused = Fuse(a, b)) return *fused;
     if (const std::optional<Value> minus = Negated(b)) {
-      return Pure(Op::kSubtract, real(), a, *minus);
+      return Pure(Op::kSubtract, TypeOf(a), a, *minus);
     }
     if (const std::optional<Value> minus = Negated(a)) {
-      return Pure(Op::kSubtract, real(), b, *minus);
+      return Pure(Op::kSubtract, TypeOf(a), b, *minus);
     }
   }
   return Pure(Op::kAdd, TypeOf(a), std::min(a, b), std::max(a, b));
@@ -156,8 +163,10 @@ Value Builder::Subtract(Value a, Value b) {
 Value Builder::Multiply(Value a, Value b) {
   if (NumberOf(a)) std::swap(a, b);
   const std::optional<double> factor = NumberOf(b);
-  if (factor == 0 || NumberOf(a) == 1) return b;
-  if (factor == 1 || NumberOf(a) == 0) return a;
+  if (!Folds(a) && factor && NumberOf(a))
+    return RealOf(TypeOf(a), *factor * NumberOf(a).value_or(0));
+  if ((Folds(a) && factor == 0) || NumberOf(a) == 1) return b;
+  if (factor == 1 || (Folds(a) && NumberOf(a) == 0)) return a;
   if (IsReal(a) && factor == -1) return Negate(a);
   return Pure(Op::kMultiply, TypeOf(a), a, b);
 }
@@ -170,23 +179,25 @@ Value Builder::MultiplyAdd(Value a, Value b, Value c) {
   if (trivial(a) || trivial(b) || NumberOf(c) == 0) {
     return Add(Multiply(a, b), c);
   }
-  return Pure(Op::kMultiplyAdd, real(), a, b, c);
+  return Pure(Op::kMultiplyAdd, TypeOf(a), a, b, c);
 }
 
 Value Builder::Negate(Value a) {
-  if (const std::optional<double> number = NumberOf(a)) return Real(-*number);
+  if (const std::optional<double> number = NumberOf(a))
+    return RealOf(TypeOf(a), -*number);
   if (const std::optional<Value> minus = Negated(a)) return *minus;
-  return Pure(Op::kNegate, real(), a);
+  return Pure(Op::kNegate, TypeOf(a), a);
 }
 
 Value Builder::Hypotenuse(Value a, Value b) {
-  return Pure(Op::kHypotenuse, real(), a, b);
+  return Pure(Op::kHypotenuse, TypeOf(a), a, b);
 }
 
 Value Builder::Apply(Function function, Value a, Value b) {
-  if (function == Function::kExp && NumberOf(a) == 0) return Real(1);
+  if (function == Function::kExp && NumberOf(a) == 0)
+    return RealOf(TypeOf(a), 1);
   return Shared({.op = Op::kFunction,
-                 .type = real(),
+                 .type = TypeOf(a),
                  .operands = OperandsOf({a, b}),
                  .immediate = static_cast<int>(function)});
 }
@@ -199,6 +210,10 @@ Value Builder::Divide(Value a, Value b) {
 
 Value Builder::Shift(Value a, Value b) {
   return Pure(Op::kShift, TypeOf(a), a, b);
+}
+
+Value Builder::ShiftLeft(Value a, Value b) {
+  return Pure(Op::kShiftLeft, TypeOf(a), a, b);
 }
 
 Value Builder::Remainder(Value a, Value b) {
@@ -230,12 +245,14 @@ bool Builder::Implies(Value a, Value b) const {
 }
 
 Value Builder::And(Value a, Value b) {
+  if (TypeOf(a) != Type::kBool) return Pure(Op::kAnd, TypeOf(a), a, b);
   if (a == b || IntegerOf(a) == 0 || IntegerOf(b) == 1) return a;
   if (IntegerOf(b) == 0 || IntegerOf(a) == 1) return b;
   return Pure(Op::kAnd, Type::kBool, a, b);
 }
 
 Value Builder::Or(Value a, Value b) {
+  if (TypeOf(a) != Type::kBool) return Pure(Op::kOr, TypeOf(a), a, b);
   if (a == b || IntegerOf(a) == 1 || IntegerOf(b) == 0) return a;
   if (IntegerOf(b) == 1 || IntegerOf(a) == 0) return b;
   return Pure(Op::kOr, Type::kBool, a, b);
@@ -247,12 +264,20 @@ Value Builder::Select(Value condition, Value if_true, Value if_false) {
   return Pure(Op::kSelect, TypeOf(if_true), condition, if_true, if_false);
 }
 
-Value Builder::Convert(Type type, Value a) {
-  if (TypeOf(a) == type) return a;
-  if (const std::optional<int64_t> number = IntegerOf(a)) {
-    return type == real() ? Real(*number) : Integer(type, *number);
+Value Builder::Convert(Type type, Value a, plan::Scalar storage) {
+  if (storage == plan::Scalar::kSingle) {
+    if (TypeOf(a) == type) return a;
+    if (const std::optional<int64_t> number = IntegerOf(a))
+      return codegen::IsReal(type)
+                 ? RealOf(type, static_cast<uint64_t>(*number))
+                 : Integer(type, *number);
   }
-  return Pure(Op::kConvert, type, a);
+  if (NumberOf(a) == 0 && !std::signbit(NumberOf(a).value_or(0)))
+    return Integer(type, 0);
+  return Shared({.op = Op::kConvert,
+                 .type = type,
+                 .storage = storage,
+                 .operands = OperandsOf({a})});
 }
 
 Instruction Builder::Access(Op op, plan::Scalar storage, const Address& address,

@@ -35,6 +35,27 @@ class Builder {
   explicit Builder(plan::Scalar precision);
   ~Builder();
 
+  // While one lives, new real constants have its precision. If it is `exact`,
+  // nothing is folded that could change a zero's sign, an infinity or a NaN.
+  class Scope {
+   public:
+    Scope(Builder& builder, plan::Scalar precision, bool exact)
+        : builder_(builder),
+          precision_(std::exchange(builder.precision_, precision)),
+          exact_(std::exchange(builder.exact_, exact)) {}
+    Scope(const Scope&) = delete;
+    ~Scope() {
+      builder_.precision_ = precision_;
+      builder_.exact_ = exact_;
+    }
+
+   private:
+    Builder& builder_;
+    const plan::Scalar precision_;
+    const bool exact_;
+  };
+
+  bool exact() const { return exact_; }
   plan::Scalar precision() const { return precision_; }
   Type real() const;
   Type TypeOf(Value value) const { return instructions_[value].type; }
@@ -44,6 +65,8 @@ class Builder {
   Value Boolean(bool truth) { return Integer(Type::kBool, truth ? 1 : 0); }
   // The value of an integer or boolean constant.
   std::optional<int64_t> IntegerOf(Value value) const;
+  // That of any constant.
+  std::optional<double> NumberOf(Value value) const;
 
   // The same number for every `reading`, but nothing computed from one reading
   // is shared with another.
@@ -64,12 +87,15 @@ class Builder {
   Value Remainder(Value a, Value b);
   Value Xor(Value a, Value b);
   Value Shift(Value a, Value b);
+  Value ShiftLeft(Value a, Value b);
   Value Less(Value a, Value b);
   Value Equal(Value a, Value b);
   Value And(Value a, Value b);
   Value Or(Value a, Value b);
   Value Select(Value condition, Value if_true, Value if_false);
-  Value Convert(Type type, Value a);
+  // `storage` is as in Op::kConvert.
+  Value Convert(Type type, Value a,
+                plan::Scalar storage = plan::Scalar::kSingle);
 
   // Whether `b` is known to hold wherever `a` does.
   bool Implies(Value a, Value b) const;
@@ -120,14 +146,18 @@ class Builder {
   Value Pure(Op op, Type type, Value a, Value b = kNoValue, Value c = kNoValue);
   Instruction Access(Op op, plan::Scalar storage, const Address& address,
                      Value condition) const;
-  bool IsReal(Value value) const { return TypeOf(value) == real(); }
-  std::optional<double> NumberOf(Value value) const;
+  bool IsReal(Value value) const { return codegen::IsReal(TypeOf(value)); }
+  // Whether arithmetic on `a` may be simplified.
+  bool Folds(Value a) const { return !exact_ || !IsReal(a); }
+  // `number` as a constant of the real `type`.
+  Value RealOf(Type type, long double number);
   // The operand of `value`, if that is a negation.
   std::optional<Value> Negated(Value value) const;
   // a + b as one instruction, if `a` is a product with a constant.
   std::optional<Value> Fuse(Value a, Value b);
 
   plan::Scalar precision_;
+  bool exact_ = false;
   std::vector<Instruction> instructions_;
   std::vector<twiddle::Table> tables_;
   int numbers_ = 0;

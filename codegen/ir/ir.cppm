@@ -31,6 +31,18 @@ enum class Type : uint8_t {
   kPair
 };
 
+constexpr bool IsReal(Type type) {
+  return type == Type::kFloat || type == Type::kDouble;
+}
+
+// What holds a number that is stored as `scalar`. A shorter integer is extended
+// by its sign, or by zeros if it has none.
+constexpr Type TypeFor(plan::Scalar scalar) {
+  const bool wide = plan::Bytes(scalar) == 8;
+  if (plan::IsIntegral(scalar)) return wide ? Type::kUint64 : Type::kUint32;
+  return wide ? Type::kDouble : Type::kFloat;
+}
+
 // The result of the instruction with this index.
 using Value = int32_t;
 inline constexpr Value kNoValue = -1;
@@ -57,18 +69,22 @@ enum class Op : uint8_t {
   // The real number whose double has the bits of a, which is of Type::kUint64.
   kFromBits,
   kDivide,
-  // These three are of integers.
+  // These four are of integers.
   kRemainder,
   kXor,
-  // a / 2^b.
+  // a / 2^b and a * 2^b, where b is less than the width.
   kShift,
+  kShiftLeft,
   kLess,
   kEqual,
+  // Of truth values, or of each bit of integers.
   kAnd,
   kOr,
   // a ? b : c.
   kSelect,
-  // Between the types of numbers. A real one is rounded toward zero.
+  // Between the types of numbers. A real one is rounded toward zero. If
+  // `storage` is a signed integer, the integer side is one; if it is a short
+  // float, the result is rounded to that.
   kConvert,
   // The pair (a, b). Unless `immediate` is 0, the two are given neighbouring
   // registers. Otherwise it only picks lanes for the instruction that uses it.
@@ -112,7 +128,7 @@ enum class Op : uint8_t {
   kCall,
 };
 
-// Those of <cmath>, of real numbers. The last two take two.
+// Those of <cmath>, of real numbers. From kPow on they take two.
 enum class Function {
   kSqrt,
   kExp,
@@ -124,12 +140,15 @@ enum class Function {
   kTanh,
   kFabs,
   kRint,
+  kFloor,
   kPow,
-  kAtan2
+  kAtan2,
+  kFmod,
+  kCopysign
 };
 inline constexpr const char* kFunctionNames[] = {
-    "sqrt", "exp",  "log",  "sin",  "cos", "sinh",
-    "cosh", "tanh", "fabs", "rint", "pow", "atan2"};
+    "sqrt", "exp",  "log",   "sin", "cos",   "sinh", "cosh",    "tanh",
+    "fabs", "rint", "floor", "pow", "atan2", "fmod", "copysign"};
 
 // An access is at byte kWideOffset + kNarrowOffset + `immediate` of its space,
 // if kCondition holds. Any operand may be absent.
@@ -194,7 +213,7 @@ struct Instruction {
   Op op = Op::kConstant;
   Type type = Type::kNone;
   // For an access: how many adjacent numbers move, aligned to their total size,
-  // and how each is stored. An integer is stored as it is.
+  // and how each is stored. An integer is stored as it is, unless this is one.
   uint8_t width = 0;
   plan::Scalar storage = plan::Scalar::kSingle;
   int16_t space = 0;
@@ -213,6 +232,7 @@ struct Instruction {
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<twiddle::Table> tables;
+  // That of its transforms and its arguments.
   Type real = Type::kFloat;
   // How many it is given.
   int numbers = 0;

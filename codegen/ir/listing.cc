@@ -18,7 +18,7 @@ namespace {
 std::string Operand(const Program& program, Value value) {
   const Instruction& instruction = program.instructions[value];
   if (instruction.op != Op::kConstant) return absl::StrCat("v", value);
-  return instruction.type == program.real
+  return IsReal(instruction.type)
              ? absl::StrCat(std::bit_cast<double>(instruction.immediate))
              : absl::StrCat(instruction.immediate);
 }
@@ -104,6 +104,8 @@ std::string_view NameOf(Op op) {
       return "xor";
     case Op::kShift:
       return "shift";
+    case Op::kShiftLeft:
+      return "shift_left";
     case Op::kLess:
       return "less";
     case Op::kAnd:

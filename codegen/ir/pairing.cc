@@ -206,7 +206,8 @@ class Pairer {
                             ? Append(Op::kConstant, Type::kFloat, kNoValue,
                                      kNoValue, std::bit_cast<int64_t>(1.0))
                             : facts_[operand.value].renamed;
-    return operand.negated ? Append(Op::kNegate, Type::kFloat, value) : value;
+    return operand.negated ? Append(Op::kNegate, paired_[value].type, value)
+                           : value;
   }
 
   // From here on `x` and `y` are the lanes of `pair`.

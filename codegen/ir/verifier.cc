@@ -87,10 +87,10 @@ class Verifier {
     using enum Type;
     const Type type = instruction.type;
     const Type first = TypeOf(instruction, 0);
-    const bool real = type == program_.real;
+    const bool real = IsReal(type);
     const bool pair = type == kPair && program_.real == kFloat;
     const bool none = type == kNone;
-    const bool of_numbers = first == program_.real || IsInteger(first);
+    const bool of_numbers = IsReal(first) || IsInteger(first);
     const auto takes = [&](bool fits, Type a = kNone, Type b = kNone,
                            Type c = kNone) {
       return Unless(fits && first == a && TypeOf(instruction, 1) == b &&
@@ -136,13 +136,14 @@ class Verifier {
       case Op::kRemainder:
       case Op::kXor:
       case Op::kShift:
+      case Op::kShiftLeft:
         return takes(IsInteger(type), type, type);
       case Op::kLess:
       case Op::kEqual:
         return takes(type == kBool && of_numbers, first, first);
       case Op::kAnd:
       case Op::kOr:
-        return takes(type == kBool, kBool, kBool);
+        return takes(type == kBool || IsInteger(type), type, type);
       case Op::kSelect:
         return takes(!none, kBool, type, type);
       case Op::kConvert:
@@ -226,13 +227,14 @@ class Verifier {
         return "has the wrong types";
     }
     const int width = access.width / (access.widened ? 2 : 1);
-    return Unless(
-        (!loads || absent_or(kUsed, kBool)) &&
-            (moved == kUint32 || (moved == program_.real && !atomic)) &&
-            (width == 1 || (width == 2 && !atomic)) &&
-            access.type ==
-                (loads || access.op == Op::kFetchAdd ? moved : kNone),
-        "has the wrong types");
+    return Unless((!loads || absent_or(kUsed, kBool)) &&
+                      (moved == kUint32 ||
+                       (!atomic &&
+                        (IsReal(moved) || moved == TypeFor(access.storage)))) &&
+                      (width == 1 || (width == 2 && !atomic)) &&
+                      access.type ==
+                          (loads || access.op == Op::kFetchAdd ? moved : kNone),
+                  "has the wrong types");
   }
 
   Fault CheckUniformity(Value value, const Instruction& instruction) {

@@ -143,7 +143,7 @@ inline constexpr std::string_view kFunctionPrelude = R"(#ifdef __HIP__
   extern "C" __attribute__((device, const)) double MORPHO_F64(name)(double, double);
 MORPHO_UNARY(sqrt) MORPHO_UNARY(exp) MORPHO_UNARY(log) MORPHO_UNARY(sin) MORPHO_UNARY(cos)
 MORPHO_UNARY(sinh) MORPHO_UNARY(cosh) MORPHO_UNARY(tanh) MORPHO_UNARY(fabs) MORPHO_UNARY(rint)
-MORPHO_BINARY(pow) MORPHO_BINARY(atan2)
+MORPHO_UNARY(floor) MORPHO_BINARY(pow) MORPHO_BINARY(atan2) MORPHO_BINARY(fmod) MORPHO_BINARY(copysign)
 #else
 #define MORPHO_F32(name) name##f
 #define MORPHO_F64(name) name

@@ -164,10 +164,11 @@ class Printer {
   // The type of one number that `access` moves, as it lies in memory.
   std::string_view ScalarType(const Instruction& access) const {
     // In the order of plan::Scalar.
-    constexpr std::string_view kNames[] = {"u16",    "u16",         "float",
-                                           "double", "signed char", "short"};
+    constexpr std::string_view kNames[] = {
+        "u16", "u16", "float", "double", "signed char", "short", "u32",
+        "u64", "u8",  "u16",   "u32",    "u64",         "u8"};
     const Type moved = MovedType(program_, access);
-    return moved == Type::kUint32 ||
+    return (moved == Type::kUint32 && !plan::IsIntegral(access.storage)) ||
                    CallbackOf(program_, access) == plan::Callback::kSource
                ? TypeName(moved)
                : kNames[static_cast<int>(access.storage)];
@@ -313,6 +314,18 @@ class Printer {
     }
   }
 
+  // What an assignment makes the result of `conversion`.
+  std::string Converted(const Instruction& conversion) const {
+    const Value source = conversion.operands[0];
+    if (const std::string_view name = Conversion(conversion.storage);
+        !name.empty())
+      return absl::StrCat("From", name, "(To", name, "(", Name(source), "))");
+    if (!plan::IsIntegral(conversion.storage)) return Name(source);
+    const Type from = program_.instructions[source].type;
+    const Type integer = IsReal(from) ? conversion.type : from;
+    return (integer == Type::kUint64 ? "(long long)" : "(int)") + Name(source);
+  }
+
   std::string Statement(Value value, const Instruction& instruction) const {
     const auto operand = [&](int index) {
       return Name(instruction.operands[index]);
@@ -372,6 +385,8 @@ class Printer {
         return infix("^");
       case Op::kShift:
         return infix(">>");
+      case Op::kShiftLeft:
+        return infix("<<");
       case Op::kLess:
         return infix("<");
       case Op::kAnd:
@@ -381,6 +396,7 @@ class Printer {
       case Op::kSelect:
         return define(operand(0), " ? ", operand(1), " : ", operand(2));
       case Op::kConvert:
+        return define(Converted(instruction));
       case Op::kVariable:
       case Op::kRead:
         return define(operand(0));

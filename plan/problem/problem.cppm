@@ -2,6 +2,7 @@
 
 module;
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +10,7 @@ module;
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 export module morpho.plan.problem;
@@ -46,18 +48,50 @@ struct PerSide {
   bool operator==(const PerSide&) const = default;
 };
 
+// Real numbers that a caller gave. They are equal if their bits are, so a NaN
+// equals itself, and the two zeros differ.
+struct Reals : std::vector<double> {
+  using vector::vector;
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Reals(std::vector<double> numbers) : vector(std::move(numbers)) {}
+
+  bool operator==(const Reals& other) const {
+    return std::ranges::equal(std::as_bytes(std::span(*this)),
+                              std::as_bytes(std::span(other)));
+  }
+};
+
 // What the two sides hold. Direction and scale are arguments of the kernels,
 // and so no part of a problem.
 enum class Kind { kComplex, kRealToComplex, kComplexToReal, kRealToReal };
 
-// How one real number is stored. Only an input can have integers.
-enum class Scalar { kHalf, kBFloat16, kSingle, kDouble, kInt8, kInt16 };
+// How one real number is stored. Of a plan only the input can have integers,
+// and only the first two kinds; the others are for graphs.
+enum class Scalar {
+  kHalf,
+  kBFloat16,
+  kSingle,
+  kDouble,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUint8,
+  kUint16,
+  kUint32,
+  kUint64,
+  kBool
+};
 
 // The size of one real number.
 constexpr int Bytes(Scalar scalar) {
-  constexpr int kBytes[] = {2, 2, 4, 8, 1, 2};
+  constexpr int kBytes[] = {2, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1};
   return kBytes[static_cast<int>(scalar)];
 }
+
+// Whether it is a whole number or a truth value, and whether it has a sign.
+constexpr bool IsIntegral(Scalar scalar) { return scalar >= Scalar::kInt8; }
+constexpr bool IsSigned(Scalar scalar) { return scalar <= Scalar::kInt64; }
 
 // The precision in which numbers stored as `scalar` are computed.
 constexpr Scalar Arithmetic(Scalar scalar) {
@@ -132,7 +166,7 @@ struct Description {
   // One for each of `axes`, or one for all; empty for Basis::kFourier.
   std::vector<Basis> bases = {};
   // If not empty, a weight for each element of the input along `window_axis`.
-  std::vector<double> window = {};
+  Reals window = {};
   int window_axis = -1;
   Measure measure = Measure::kNone;
   // If not empty, the transform is multiplied by a packed spectrum of this
@@ -199,7 +233,7 @@ struct Problem {
   CallbackSources callback_sources = {};
   Scalar input_scalar = scalar;
   // The weights of the dimension that is windowed.
-  std::vector<double> window = {};
+  Reals window = {};
   Measure measure = Measure::kNone;
   // Whether it is a convolution.
   bool filters = false;

@@ -29,9 +29,13 @@ absl::StatusOr<graph::Graph> GraphOf(const plan::Local& local) {
                  graph, forward.stored_shapes.input,
                  {forward.input_scalar.value(), !real, forward.strides.input}));
   MORPHO_ASSIGN_OR_RETURN(
-      const int spectrum,
+      int spectrum,
       graph::AddInput(graph, forward.stored_shapes.output,
                       {filter.scalar, !filter.real, filter.strides}));
+  const graph::Type type = graph::TypeOf(forward.scalar);
+  MORPHO_ASSIGN_OR_RETURN(x, graph::Cast(graph, x, type, !real));
+  MORPHO_ASSIGN_OR_RETURN(spectrum,
+                          graph::Cast(graph, spectrum, type, !filter.real));
   const auto transformed = [&](const plan::Description& description,
                                bool backward) -> absl::StatusOr<int> {
     if (description.axes.empty()) return x;
@@ -41,7 +45,7 @@ absl::StatusOr<graph::Graph> GraphOf(const plan::Local& local) {
   MORPHO_ASSIGN_OR_RETURN(
       const int scaled,
       graph::Apply(graph, graph::Op::kMultiply,
-                   {spectrum, graph::AddConstant(graph, local.scale)}));
+                   {spectrum, graph::AddConstant(graph, local.scale, type)}));
   MORPHO_ASSIGN_OR_RETURN(
       x, graph::Apply(graph, graph::Op::kMultiply, {x, scaled}));
   MORPHO_ASSIGN_OR_RETURN(

@@ -37,12 +37,36 @@ Pair Lanes(Cell cell) { return std::bit_cast<Pair>(cell); }
 
 double Evaluate(codegen::Function function, double a, double b) {
   constexpr double (*kUnary[])(double) = {
-      std::sqrt, std::exp,  std::log,  std::sin,  std::cos,
-      std::sinh, std::cosh, std::tanh, std::fabs, std::rint};
-  if (function < codegen::Function::kPow)
-    return kUnary[static_cast<int>(function)](a);
-  return function == codegen::Function::kPow ? std::pow(a, b)
-                                             : std::atan2(a, b);
+      std::sqrt, std::exp,  std::log,  std::sin,  std::cos,  std::sinh,
+      std::cosh, std::tanh, std::fabs, std::rint, std::floor};
+  constexpr double (*kBinary[])(double, double) = {std::pow, std::atan2,
+                                                   std::fmod, std::copysign};
+  const auto number = static_cast<size_t>(function);
+  return number < std::size(kUnary) ? kUnary[number](a)
+                                    : kBinary[number - std::size(kUnary)](a, b);
+}
+
+// The result of `conversion` for `cell`, which is of the type `from`. A real
+// number that is out of range has none, and gives 0.
+Cell Converted(const Instruction& conversion, Type from, Cell cell) {
+  const bool has_sign = plan::IsIntegral(conversion.storage);
+  if (!codegen::IsReal(from)) {
+    if (has_sign && from == Type::kUint32) cell = static_cast<int32_t>(cell);
+    if (!codegen::IsReal(conversion.type)) return cell;
+    const long double exact =
+        has_sign ? static_cast<int64_t>(cell) : static_cast<long double>(cell);
+    return Bits(conversion.type == Type::kFloat ? static_cast<float>(exact)
+                                                : static_cast<double>(exact));
+  }
+  const double real = Real(cell);
+  if (conversion.type == Type::kDouble) return cell;
+  if (conversion.type == Type::kFloat) {
+    std::byte stored[sizeof(float)];
+    Encode(conversion.storage, real, stored);
+    return Bits(Decode(conversion.storage, stored));
+  }
+  if (!(real >= -0x1p63 && real < 0x1p64)) return 0;
+  return real < 0 ? static_cast<int64_t>(real) : static_cast<Cell>(real);
 }
 
 }  // namespace
@@ -131,11 +155,11 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       return pairs([&](int i, int lane) {
         return operation(Lanes(a[i])[lane], Lanes(b[i])[lane]);
       });
-    if (type != program_.real) return integers(operation);
+    if (!codegen::IsReal(type)) return integers(operation);
     return reals([&](int i) { return operation(Real(a[i]), Real(b[i])); });
   };
   const auto of_reals = [&] {
-    return program_.instructions[first].type == program_.real;
+    return codegen::IsReal(program_.instructions[first].type);
   };
   const auto compare = [&](auto holds) {
     if (!of_reals())
@@ -202,7 +226,7 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       return reals([&](int i) { return Real(a[i]); });
     case Op::kDivide:
     case Op::kRemainder:
-      if (type == program_.real)
+      if (codegen::IsReal(type))
         return reals([&](int i) { return Real(a[i]) / Real(b[i]); });
       if (std::count(b, b + threads, 0) > 0)
         return Fault("division by zero", value);
@@ -211,7 +235,13 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kXor:
       return integers(std::bit_xor());
     case Op::kShift:
-      return cells([&](int i) { return a[i] >> b[i]; });
+    case Op::kShiftLeft:
+      if (*std::max_element(b, b + threads) >=
+          (type == Type::kUint32 ? 32 : 64))
+        return Fault("a shift by the width or more", value);
+      return cells([&](int i) {
+        return instruction.op == Op::kShift ? a[i] >> b[i] : a[i] << b[i];
+      });
     case Op::kLess:
       return compare(std::less());
     case Op::kEqual:
@@ -223,10 +253,9 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kSelect:
       return cells([&](int i) { return a[i] != 0 ? b[i] : c[i]; });
     case Op::kConvert:
-      if (type == program_.real)
-        return reals([&](int i) { return static_cast<double>(a[i]); });
+      if (codegen::IsReal(type)) ++tally_.float_operations;
       return cells([&](int i) {
-        return of_reals() ? static_cast<Cell>(Real(a[i])) : a[i];
+        return Converted(instruction, program_.instructions[first].type, a[i]);
       });
     case Op::kVariable:
     case Op::kRead:
@@ -343,8 +372,10 @@ absl::Status Workgroup::Move(Value value, const Instruction& access) {
   const Region region = access.space == codegen::kLds
                             ? Region{lds_.data(), 0, lds_.size()}
                             : arguments_->RegionOf(access.space);
-  const bool integer = codegen::MovedType(program_, access) == Type::kUint32;
-  const int scalar_bytes = integer ? 4 : plan::Bytes(access.storage);
+  const bool integer = !codegen::IsReal(codegen::MovedType(program_, access));
+  const bool narrows = plan::IsIntegral(access.storage);
+  const int scalar_bytes =
+      integer && !narrows ? 4 : plan::Bytes(access.storage);
   const int bytes = access.width * scalar_bytes;
   Cell* numbers[codegen::kMostWidth] = {};
   for (Value part = 0, loaded = value;
@@ -382,7 +413,11 @@ absl::Status Workgroup::Move(Value value, const Instruction& access) {
       if (!writes) cell = 0;
       if (idle) continue;
       std::byte* address = (called ? passed : place) + part * scalar_bytes;
-      if (integer) {
+      if (integer && narrows && !writes && scalar_bytes < 4 &&
+          plan::IsSigned(access.storage)) {
+        cell = static_cast<uint32_t>(
+            static_cast<int32_t>(Decode(access.storage, address)));
+      } else if (integer) {
         std::memcpy(writes ? static_cast<void*>(address) : &cell,
                     writes ? static_cast<void*>(&cell) : address, scalar_bytes);
       } else if (writes) {

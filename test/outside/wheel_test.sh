@@ -33,7 +33,7 @@ CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 from_wheel/bin/python -W always -
 [[ $(grep -c 'found no GPU' warnings.txt) == 1 ]]
 
 export MORPHO_DEVICE=sim
-for name in scipy extras torch enable fuse fused_torch manual; do
+for name in scipy extras torch enable fuse meaning functions fused_torch manual; do
   ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
 done
 
@@ -45,5 +45,5 @@ test_in() {
   python=$CONDA_PREFIX/bin/python install_and_run "$1" "$work"/*.whl
   for name in "${@:3}"; do ARRAYS=$2 "$1/bin/python" "$root/api/python/tests/${name}_test.py"; done
 }
-test_in least-torch torch torch enable
-test_in jax jax jax
+test_in least-torch torch torch enable meaning
+test_in jax jax jax fuse

@@ -25,10 +25,29 @@
 
 namespace morpho {
 
-// How the real numbers of an array are stored. A graph computes in f64 if any
-// of its arrays has that, and otherwise in f32. An output of integers is
-// rounded, and saturates.
-enum class Storage { kF32, kF64, kF16, kBf16, kInt8, kInt16 };
+// How the real numbers of an array are stored, and the type of an expression.
+//
+// A graph's own precision is f64 if any of its arrays has that, and otherwise
+// f32. Its tables, scalars and indices have that type, and so have the inputs
+// of the first six kinds here; Expression::As() gives any other. Operands are
+// promoted to the type that holds both, and a number takes its partner's.
+// Integers wrap. Where they will not do, as in a quotient or a transform, the
+// graph's precision serves, as it does for truth values in arithmetic.
+enum class Storage {
+  kF32,
+  kF64,
+  kF16,
+  kBf16,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUint8,
+  kUint16,
+  kUint32,
+  kUint64,
+  kBool
+};
 
 // How an input or an output lies in memory.
 struct ArrayLayout {
@@ -39,9 +58,10 @@ struct ArrayLayout {
 };
 
 // What takes each element by itself, as NumPy's function of that name does.
-// Operands broadcast. kNorm is |x|^2, a comparison gives 1 or 0, and kWhere
+// Operands broadcast. kNorm is |x|^2, a comparison gives kBool, and kWhere
 // takes its second operand where its first is not 0. That one must be real, as
-// must those of kTanh and from kMinimum to kLessOrEqual.
+// must those from kMinimum to kLessOrEqual and from kFloorDivide on. Those from
+// kAnd to kShiftRight are integers or truth values.
 enum class Operation {
   kNegate,
   kConjugate,
@@ -66,7 +86,16 @@ enum class Operation {
   kLess,
   kLessOrEqual,
   kEqual,
-  kWhere
+  kWhere,
+  kAnd,
+  kOr,
+  kXor,
+  kShiftLeft,
+  kShiftRight,
+  kFloorDivide,
+  kRemainder,
+  kFloor,
+  kRound
 };
 
 // What lies beyond the ends of an axis: nothing that may be read, zeros, its
@@ -114,6 +143,10 @@ class Expression {
   std::vector<int64_t> shape() const;
   bool is_complex() const;
 
+  // As it would be after a store as `storage`, but that a real number loses its
+  // fraction to become an integer. f16 and bf16 are then held as f32.
+  Expression As(Storage storage) const;
+
   Expression Transformed(const Transform& transform) const;
 
   // With `filter` along `axes`, by default all, as a Convolution. The other
@@ -148,14 +181,15 @@ class Expression {
   friend class GraphPlan;
   struct State;
 
-  Expression(std::shared_ptr<State> state, const absl::StatusOr<int>& node);
+  Expression(std::shared_ptr<State> state, const absl::StatusOr<int>& step);
 
-  // What `add` returns for the graph of `operands` and their nodes.
-  template <typename Add>
-  static Expression From(const std::vector<Expression>& operands, Add add);
+  // The step `add`, which `needs` something of `operands`, in their graph.
+  template <typename Needs, typename Add>
+  static Expression From(const std::vector<Expression>& operands, Needs needs,
+                         Add add);
 
   std::shared_ptr<State> state_;
-  int node_ = 0;
+  int step_ = 0;
   std::complex<double> number_;
   absl::Status status_;
 };
@@ -186,9 +220,13 @@ class Graph {
   // 0, 1, ..., `count` - 1; and the signed frequencies 0, 1, ..., -2, -1.
   Expression Indices(int64_t count);
   Expression Frequencies(int64_t count);
+  // The same as integers, which are exact at any length.
+  Expression WholeIndices(int64_t count);
+  Expression WholeFrequencies(int64_t count);
 
   // Makes `result` the next array that each execution writes. Its error is the
-  // graph's too.
+  // graph's too. Real numbers that are stored as integers are rounded, and
+  // saturate.
   void Output(const Expression& result, const ArrayLayout& layout = {});
 
   // The first error of an output.
@@ -196,6 +234,10 @@ class Graph {
 
  private:
   friend class GraphPlan;
+
+  // The step `add`, which has no operands.
+  template <typename Add>
+  Expression Source(Add add);
 
   std::shared_ptr<Expression::State> state_;
 };
@@ -304,6 +346,24 @@ inline Expression operator<=(const Expression& x, const Expression& y) {
 }
 inline Expression operator>=(const Expression& x, const Expression& y) {
   return Expression::Of(Operation::kLessOrEqual, {y, x});
+}
+inline Expression operator&(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kAnd, {x, y});
+}
+inline Expression operator|(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kOr, {x, y});
+}
+inline Expression operator^(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kXor, {x, y});
+}
+inline Expression operator<<(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kShiftLeft, {x, y});
+}
+inline Expression operator>>(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kShiftRight, {x, y});
+}
+inline Expression operator%(const Expression& x, const Expression& y) {
+  return Expression::Of(Operation::kRemainder, {x, y});
 }
 inline Expression Equal(const Expression& x, const Expression& y) {
   return Expression::Of(Operation::kEqual, {x, y});

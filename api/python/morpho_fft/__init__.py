@@ -49,7 +49,6 @@ from morpho_fft._fourier import (
     rfft2,
     rfftn,
 )
-from morpho_fft._fuse import fuse
 from morpho_fft._operations import (
     angle,
     banded,
@@ -80,6 +79,7 @@ from morpho_fft._operations import (
 from morpho_fft._plans import Group, Plan
 from morpho_fft._signal import correlate, fftconvolve, next_fast_len
 from morpho_fft._stft import istft, stft
+from morpho_fft.fusion.fuse import fuse
 
 __all__ = [
     "Group",

@@ -1,6 +1,7 @@
 """The plans that are kept between calls, and given up when the device's memory is needed."""
 
 import functools
+import weakref
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -9,7 +10,12 @@ from morpho_fft._frameworks import known_frameworks
 
 CACHED_PLANS = 256
 
-_caches: list[Any] = []
+_caches: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def register(cache: Any) -> None:
+    """Has `cache.cache_clear()` called with the others, for as long as it lives."""
+    _caches.add(cache)
 
 
 def clear_plan_cache() -> None:
@@ -17,7 +23,7 @@ def clear_plan_cache() -> None:
 
     >>> clear_plan_cache()
     """
-    for cache in _caches:
+    for cache in list(_caches):
         cache.cache_clear()
     _native.release_captured()
 
@@ -41,6 +47,6 @@ def making_room[Function: Callable[..., Any]](function: Function) -> Function:
 
 def plan_cache[Function: Callable[..., Any]](function: Function) -> Function:
     """Keeps what `function` returned for the last kinds of call, until the caches are cleared."""
-    _caches.append(functools.lru_cache(CACHED_PLANS)(making_room(function)))
-    cached: Function = _caches[-1]
-    return cached
+    cached = functools.lru_cache(CACHED_PLANS)(making_room(function))
+    register(cached)
+    return cast(Function, cached)

@@ -170,7 +170,8 @@ def run(
     return result
 
 
-def _overlap(one: tuple[int, Layout], other: tuple[int, Layout]) -> bool:
+def overlap(one: tuple[int, Layout], other: tuple[int, Layout]) -> bool:
+    """Whether the spans of two arrays do."""
     (begin, end), (other_begin, other_end) = _native.span(one[1]), _native.span(other[1])
     return one[0] + begin < other[0] + other_end and other[0] + other_begin < one[0] + end
 
@@ -200,12 +201,12 @@ def _transform_into(
     _, _, dtype, conjugated, *device = target[1]
     if device != list(view[1][4:]):
         raise ValueError("out is not on the device of the input")
-    if dtype.startswith("int"):
+    if "int" in dtype or dtype == "bool":
         raise TypeError("out cannot hold integers")
     call = call.but(precision=dtype)
     in_place = target == view and call.family in ("complex", "dct", "dst") and not call.measure
     direct = device[0] and not conjugated and framework.adopt(out) is out
-    if direct and (in_place or not _overlap(view, target)):
+    if direct and (in_place or not overlap(view, target)):
         prepared = prepare(_native.transform, call, view[1], target[1], in_place)
         if prepared.effect == "runs":
             framework.written(run(prepared, framework, x, view, out=out))
@@ -245,9 +246,13 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
     if x is PROBE:
         return call
     if isinstance(x, Symbol):
-        if out is not None:
-            raise TypeError("within a fused function a transform takes no out")
-        return x.transformed(call)
+        return x.transformed(call, out)
+    if isinstance(out, Symbol):
+        return (
+            importlib.import_module("morpho_fft.fusion.elementwise")
+            .traced(x)
+            .transformed(call, out)
+        )
     framework = framework_of(x)
     if framework.intercepts(x):
         return operator_of("transform")(x, call, out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import importlib
 import sys
 from typing import TYPE_CHECKING, Any
@@ -21,14 +22,35 @@ READABLE = frozenset(
     ["float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"]
     + ["int8", "int16"]
 )
+_PLAIN = np.ndarray, np.memmap
 
 
 class Symbol(abc.ABC):
     """What stands for an array while a function is traced."""
 
+    trace: Any
+    shape: tuple[int, ...]
+    dtype_name: str
+    # Whether it widens nothing, and if it then has integers, what they lie between.
+    weak: bool
+    bounds: tuple[int, int] | None
+
+    @property
     @abc.abstractmethod
-    def transformed(self, call: Any) -> Any:
+    def node(self) -> int:
+        """That of its present values, in the trace's graph."""
+
+    def settled(self) -> Symbol:
+        """Itself; or, if it is weak, its values in a type of its framework."""
+        raise NotImplementedError
+
+    def transformed(self, call: Any, out: Any = None) -> Any:
         """What the transform with these arguments gives for it."""
+        raise NotImplementedError
+
+
+def _fusion(name: str) -> Any:
+    return importlib.import_module(f"morpho_fft.fusion.{name}")
 
 
 class Framework:
@@ -39,6 +61,13 @@ class Framework:
     has_streams = True
     # What it raises when a device is full.
     out_of_memory: type[Exception] = MemoryError
+    # What it raises for shapes that do not fit.
+    shape_error: type[Exception] = ValueError
+    # Whether NumPy's scalars keep their types beside its arrays, and whether it compares integers
+    # of any two types exactly.
+    takes_numpy_scalars = compares_exactly = True
+    # Whether `watching` sees what reads its arrays, and whether `version` sees what writes them.
+    shows_reads, shows_writes = False, True
 
     def intercepts(self, x: Array) -> bool:
         """Whether a call on `x` must be recorded or traced, and not just run."""
@@ -48,18 +77,21 @@ class Framework:
         """The same, or whether a compiler is tracing the caller."""
         return False
 
-    def adopt(self, x: Any, integers: str | None = None) -> Array:
-        """`x` as an array that kernels can read. Other integers become `integers`, or float64."""
+    def readable(self, x: Any) -> Array:
+        """`x` as an array of its own type whose memory kernels can read."""
         if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
             try:
                 x = np.from_dlpack(x)
             except (BufferError, RuntimeError) as error:
                 raise TypeError(f"Morpho cannot use a {type(x).__name__}: {error}") from None
         x = np.asarray(x)
-        if x.dtype.name not in READABLE:
-            return self.widen(x, integers)
-        whole = x.flags.aligned and not any(stride % x.itemsize for stride in x.strides)
+        whole = x.flags.aligned and not any(stride % (x.itemsize or 1) for stride in x.strides)
         return x if x.dtype.isnative and whole else x.astype(x.dtype.newbyteorder("="))
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        """The same in a type that transforms read. Other integers become `integers`, or float64."""
+        x = self.readable(x)
+        return x if x.dtype.name in READABLE else self.widen(x, integers)
 
     def widen(self, x: Array, integers: str | None) -> Array:
         """`x`, which kernels cannot read, as floating-point numbers."""
@@ -112,18 +144,63 @@ class Framework:
     def free_cached(self) -> None:
         """Gives the devices back what its allocator holds idle."""
 
+    def conventions(self, like: Array) -> tuple[Any, Any]:
+        """Its rules for types as they are now, and the class that stands for its arrays."""
+        return _fusion("types").NUMPY_TYPES, _fusion("traced").Traced
+
+    def mode(self) -> Any:
+        """All of its settings that a trace depends on."""
+        return None
+
+    def has(self, x: Any) -> bool:
+        """Whether `x` is one of its arrays, with memory."""
+        return type(framework_of(x)) is type(self) and (
+            self is not NUMPY or isinstance(x, np.ndarray)
+        )
+
+    def base_of(self, kind: type) -> type | None:
+        """Its own class of arrays if `kind` is a subclass whose results keep it; else None."""
+        return np.ndarray if issubclass(kind, np.ndarray) and kind not in _PLAIN else None
+
+    def as_kind(self, x: Array, kind: type) -> Array:
+        """A view of `x` in such a subclass, or in its base."""
+        return x.view(kind)
+
+    def has_gradients(self) -> bool:
+        """Whether operations are now recorded for them."""
+        return False
+
+    def copy(self, x: Array) -> Array:
+        """A new array with the values of `x`."""
+        return x.copy()
+
+    def version(self, x: Array) -> Any:
+        """What differs once `x` has been changed."""
+        return x.tobytes()
+
+    def watching(self, trace: Any) -> contextlib.AbstractContextManager[Any]:
+        """A context in which `trace` is told of operations on arrays from outside."""
+        return contextlib.nullcontext()
+
+    def unwatched(self) -> contextlib.AbstractContextManager[Any]:
+        """One within that, in which it is not."""
+        return contextlib.nullcontext()
+
 
 class _CuPy(Framework):
     """Its arrays are read directly, as its DLPack capsules garble negative strides."""
+
+    shows_writes = False
 
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
         self.kind = "hip" if self.cupy.cuda.runtime.is_hip else "cuda"
 
-    def adopt(self, x: Any, integers: str | None = None) -> Array:
-        if x.dtype.name not in READABLE:
-            return self.widen(x, integers)
+    def readable(self, x: Any) -> Array:
         return x.copy() if any(stride % x.itemsize for stride in x.strides) else x
+
+    def version(self, x: Array) -> Any:
+        return object()
 
     def view(self, x: Array) -> tuple[int, Layout]:
         address, layout = super().view(x)
@@ -149,15 +226,32 @@ class _CuPy(Framework):
 class _Jax(Framework):
     """JAX shows no stream, so a call waits for its input, and then for its result."""
 
-    mutable = False
-    has_streams = False
+    mutable = has_streams = compares_exactly = False
+    # Its arrays never change.
+    shows_reads = True
 
     def __init__(self) -> None:
         self.jax = sys.modules["jax"]
 
-    def adopt(self, x: Any, integers: str | None = None) -> Array:
+    def conventions(self, like: Array) -> tuple[Any, Any]:
+        return _fusion("types").jax_types(self.mode()), _fusion("traced").Traced
+
+    def mode(self) -> Any:
+        return bool(self.jax.config.jax_enable_x64)
+
+    def copy(self, x: Array) -> Array:
+        return x
+
+    def version(self, x: Array) -> Any:
+        return 0
+
+    def readable(self, x: Any) -> Array:
         if isinstance(x, self.jax.core.Tracer):
             raise TypeError("morpho_fft cannot be traced by jax.jit, grad or vmap")
+        return x
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        x = self.readable(x)
         if x.dtype.name not in READABLE or (x.dtype.kind == "i" and integers is None):
             return self.widen(x, self.jax.dtypes.canonicalize_dtype(integers or "float64").name)
         return x

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from morpho_fft import _native
 from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, run, transform
-from morpho_fft._frameworks import Array, framework_of
+from morpho_fft._frameworks import Array, Symbol, framework_of
 
 
 class Plan:
@@ -25,9 +25,16 @@ class Plan:
         home = getattr(inspect.getmodule(function), "__name__", "")
         if home not in ("morpho_fft._fourier", "morpho_fft._cosine") or "out" in keywords:
             raise TypeError("a Plan takes a transform of morpho_fft, and `out` only when called")
-        self._call: Transform = function(PROBE, *arguments, **keywords)
         framework = framework_of(like)
-        self._layout = framework.view(framework.adopt(like))[1]
+        self.__setstate__(
+            (function(PROBE, *arguments, **keywords), framework.layout(framework.adopt(like)))
+        )
+
+    def __getstate__(self) -> tuple[Transform, Any]:
+        return self._call, self._layout
+
+    def __setstate__(self, state: tuple[Transform, Any]) -> None:
+        self._call, self._layout = state
         self._prepared = prepare(_native.transform, self._call, self._layout, None, False)
 
     @property
@@ -47,7 +54,7 @@ class Plan:
     def __call__(self, x: Array, out: Array = None) -> Array:
         """Transforms `x`, which must have the plan's shape, strides, type and device."""
         framework = framework_of(x)
-        if framework.intercepts(x):
+        if isinstance(x, Symbol) or framework.intercepts(x):
             return transform(x, self._call, {}, out)
         x = framework.adopt(x)
         view = framework.view(x)
@@ -98,7 +105,7 @@ class Group:
     def __call__(self, x: Array) -> Array:
         """Transforms every member of `x`. No gradient is recorded, so `x` must not need one."""
         framework = framework_of(x)
-        if framework.intercepts(x):
+        if isinstance(x, Symbol) or framework.intercepts(x):
             raise TypeError("a Group cannot be differentiated or traced")
         x = framework.adopt(x)
         dtype = framework.dtype(x)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from morpho_fft import _native
 from morpho_fft._caches import CACHED_PLANS
 from morpho_fft._core import Integers, integers, operator_of, prepare, run
-from morpho_fft._frameworks import NUMPY, Array, Framework, framework_of
-from morpho_fft._traced import Traced, current_graph, traced
+from morpho_fft._frameworks import NUMPY, READABLE, Array, Framework, framework_of
+from morpho_fft.fusion.elementwise import apply, positions, traced
+from morpho_fft.fusion.traced import Traced
+from morpho_fft.fusion.types import with_parts
 
 
 class Filtering(NamedTuple):
@@ -47,9 +49,32 @@ def compute(framework: Framework, signal: Array, taps: Array, call: Filtering) -
     )
 
 
-def _convolve(in1: Any, in2: Any, call: Filtering) -> Array:
+def _traced(signal: Traced, taps: Traced, call: Filtering) -> Traced:
+    """The same within a fused function."""
+    trace = signal.trace
+    names = [
+        x.dtype_name if x.dtype_name in READABLE else "float64"
+        for x in (signal, taps)
+        if not x.weak
+    ]
+    dtype = common_type(names[0], names[-1]) if names else trace.precision
+    dtype = with_parts(dtype, signal.is_complex() or taps.is_complex())
+    if trace.framework is NUMPY and dtype == "float16":
+        dtype = "float32"
+    signal, taps = signal.inexact(dtype), taps.inexact(dtype)
+    if signal.ndim == taps.ndim == 0:
+        return apply("multiply", signal, taps.conj() if call.correlates else taps)
+    if signal.ndim == taps.ndim and 0 in (*signal.shape, *taps.shape):
+        empty: Traced = trace.make(trace.graph.cast(positions(0).node, dtype, False), dtype)
+        return empty
+    result: Traced = trace.make(trace.graph.convolution(signal.node, taps.node, call), dtype)
+    return result
+
+
+def convolve(in1: Any, in2: Any, call: Filtering) -> Array:
+    """Convolves two arrays of any framework, or within a fused function."""
     if isinstance(in1, Traced) or isinstance(in2, Traced):
-        return Traced(current_graph().convolution(traced(in1).node, traced(in2).node, call))
+        return _traced(traced(in1), traced(in2), call)
     framework = framework_of(in1)
     if type(framework_of(in2)) is not type(framework):
         raise TypeError(f"cannot convolve a {type(in1).__name__} with a {type(in2).__name__}")
@@ -70,7 +95,7 @@ def fftconvolve(in1: Array, in2: Array, mode: str = "full", axes: Integers = Non
     >>> fftconvolve([1, 2, 3], [1, 1], "causal").round(6)
     array([1., 3., 5.])
     """
-    return _convolve(in1, in2, Filtering(mode, False, integers("axes", axes)))
+    return convolve(in1, in2, Filtering(mode, False, integers("axes", axes)))
 
 
 def correlate(
@@ -83,7 +108,7 @@ def correlate(
     """
     if method not in ("auto", "fft", "direct"):
         raise ValueError(f"the method is {method!r}, but must be 'auto', 'fft' or 'direct'")
-    return _convolve(in1, in2, Filtering(mode, True, integers("axes", axes)))
+    return convolve(in1, in2, Filtering(mode, True, integers("axes", axes)))
 
 
 _fast_length = functools.lru_cache(CACHED_PLANS)(_native.fast_length)

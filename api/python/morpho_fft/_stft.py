@@ -7,9 +7,10 @@ import numpy as np
 
 from morpho_fft._fourier import fft, ifft, irfft, rfft
 from morpho_fft._frameworks import Array, framework_of
-from morpho_fft._fuse import fuse
 from morpho_fft._operations import frames, overlap_add, pad, where
-from morpho_fft._traced import Traced, current_graph, traced
+from morpho_fft.fusion.elementwise import positions, traced
+from morpho_fft.fusion.fuse import fuse
+from morpho_fft.fusion.traced import Traced
 
 
 # PyTorch's least sum of squared windows, and its names for NumPy's modes of padding.
@@ -21,7 +22,7 @@ def _window(window: Any, n_fft: int, win_length: int | None) -> Traced:
     length = n_fft if win_length is None else win_length
     if not 0 < length <= n_fft:
         raise ValueError(f"win_length is {length}, but must be from 1 to n_fft, which is {n_fft}")
-    weights = traced(np.ones(length) if window is None else window)
+    weights = _ones(length) if window is None else traced(window)
     if weights.shape != (length,):
         raise ValueError(f"the window has the shape {weights.shape}, but win_length is {length}")
     before = (n_fft - length) // 2
@@ -39,7 +40,8 @@ def _forward(
     norm: str | None,
     onesided: bool | None,
 ) -> Array:
-    x = frames(pad(x, *padding), n_fft, hop) * _window(window, n_fft, win_length)
+    x = frames(pad(x, *padding), n_fft, hop)
+    x = (x.inexact() if window is None else x) * _window(window, n_fft, win_length)
     return (rfft if onesided or (onesided is None and not x.is_complex()) else fft)(x, norm=norm)
 
 
@@ -89,7 +91,7 @@ def _inverse(
     length: int | None,
     return_complex: bool,
 ) -> Array:
-    spectra = spectra.swapaxes(-1, -2)
+    spectra = traced(spectra).swapaxes(-1, -2)
     count, bins = spectra.shape[-2:]
     halved = bins != n_fft if onesided is None else onesided
     if not spectra.is_complex() or bins != (n_fft // 2 + 1 if halved else n_fft):
@@ -100,7 +102,8 @@ def _inverse(
         raise ValueError("one-sided spectra have no complex inverse")
     weights = _window(window, n_fft, win_length)
     framed = (ifft if return_complex else irfft)(spectra, n_fft, norm=norm) * weights
-    signal, envelope = overlap_add(framed, hop), overlap_add(weights**2 * _ones(count), hop)
+    squares = weights.inexact(framed.dtype_name) ** 2
+    signal, envelope = overlap_add(framed, hop), overlap_add(squares * _ones(count)[:, None], hop)
     kept = slice(skipped, signal.shape[-1] - skipped if length is None else skipped + length)
     # A window that is traced has no values to check, but must not spoil other samples' gradients.
     covered = abs(envelope[kept]) >= _LEAST_ENVELOPE
@@ -109,8 +112,8 @@ def _inverse(
 
 
 def _ones(count: int) -> Array:
-    """A column of them, with no table."""
-    return Traced(current_graph().index(count))[:, None] ** 0
+    """With no table."""
+    return positions(count) ** 0
 
 
 @functools.lru_cache

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,13 +19,15 @@ if TYPE_CHECKING:
 if torch.__version__ < (2, 6):
     raise ImportError(f"morpho_fft needs PyTorch 2.6 or later, but this is {torch.__version__}")
 
-DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in [*READABLE, "uint8"]}
-NAMES = {DTYPES[name]: name for name in READABLE}
+_INTEGRAL = "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool"
+DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in [*READABLE, *_INTEGRAL]}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _GPU = "hip" if torch.version.hip else "cuda"
 _PLAIN = torch.Tensor, torch.nn.Parameter
 _has_storage = torch._C._has_storage
 # A build for the CPU alone has none.
 raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+_has_autocast = torch._C._is_any_autocast_enabled
 dispatch_modes = torch._C._len_torch_dispatch_stack
 is_tracing = torch._C._is_tracing
 is_transformed = torch._C._are_functorch_transforms_active
@@ -52,8 +56,19 @@ def layout_of(
     return shape, strides, name, conjugated, _GPU if ordinal >= 0 else "", ordinal
 
 
+def laid_out(x: torch.Tensor, strides: tuple[int, ...]) -> torch.Tensor:
+    """`x`, or its values with other `strides`."""
+    if x.stride() == strides:
+        return x
+    distinct = tuple(slice(None if stride else 1) for stride in strides)
+    return x.new_empty_strided(x[distinct].shape, strides).copy_(x[distinct]).expand(x.shape)
+
+
 class _Torch(Framework):
     out_of_memory = torch.cuda.OutOfMemoryError
+    shape_error = RuntimeError
+    takes_numpy_scalars = compares_exactly = False
+    shows_reads = True
 
     def __init__(self) -> None:
         self._read = WeakTensorKeyDictionary()
@@ -64,12 +79,16 @@ class _Torch(Framework):
     def intercepts(self, x: Array) -> bool:
         return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
 
-    def adopt(self, x: Any, integers: str | None = None) -> Array:
+    def readable(self, x: Any) -> Array:
         if x.layout is not torch.strided:
             raise TypeError(f"Morpho has no transform of a tensor that is {x.layout}")
-        if x.dtype not in NAMES:
-            return x.to(DTYPES["float32" if x.is_floating_point() else integers or "float64"])
         return x.resolve_neg() if x.is_neg() else x
+
+    def adopt(self, x: Any, integers: str | None = None) -> Array:
+        x = self.readable(x)
+        if NAMES.get(x.dtype) in READABLE:
+            return x
+        return x.to(DTYPES["float32" if x.is_floating_point() else integers or "float64"])
 
     def convert(self, x: Array, dtype: str) -> Array:
         return x.to(DTYPES[dtype])
@@ -106,6 +125,47 @@ class _Torch(Framework):
             self._read[x] = version, values
         result: np.ndarray = values
         return result
+
+    def conventions(self, like: Array) -> tuple[Any, Any]:
+        module = importlib.import_module("morpho_fft.fusion.tensor")
+        device = like.device.type
+        autocast = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
+        types = module.torch_types(
+            torch.get_default_dtype(), device if autocast else "cpu", autocast
+        )
+        return types, module.TracedTensor
+
+    def mode(self) -> Any:
+        return torch.is_grad_enabled(), torch.get_default_dtype(), _has_autocast()
+
+    def has(self, x: Any) -> bool:
+        return type(x) in _PLAIN and x.layout is torch.strided and _has_storage(x)
+
+    def base_of(self, kind: type) -> type | None:
+        return None if kind in _PLAIN else torch.Tensor
+
+    def as_kind(self, x: Array, kind: type) -> Array:
+        return x.as_subclass(kind)
+
+    def has_gradients(self) -> bool:
+        return bool(torch.is_grad_enabled())
+
+    def copy(self, x: Array) -> Array:
+        copy = laid_out((x.conj() if x.is_conj() else x).clone(), x.stride())
+        return copy.conj() if x.is_conj() else copy
+
+    def version(self, x: Array) -> Any:
+        return 0 if x.is_inference() else x._version
+
+    def watching(self, trace: Any) -> contextlib.AbstractContextManager[Any]:
+        watch: contextlib.AbstractContextManager[Any] = importlib.import_module(
+            "morpho_fft.fusion.tensor"
+        ).Watch(trace)
+        return watch
+
+    def unwatched(self) -> contextlib.AbstractContextManager[Any]:
+        context: contextlib.AbstractContextManager[Any] = torch._C.DisableTorchFunction()
+        return context
 
     def free_cached(self) -> None:
         if torch.cuda.is_initialized() and not torch.cuda.is_current_stream_capturing():

@@ -4,12 +4,14 @@ It is numpy by default; or torch, for CPU tensors; or torch-gpu, cupy or jax, wh
 """
 
 import contextlib
+import gc
 import os
 import unittest
 from unittest import mock
 
 import numpy as np
 from morpho_fft._frameworks import framework_of
+from morpho_fft.fusion import fuse as fusion
 
 KIND = os.environ.get("ARRAYS", "numpy")
 SAMPLES = int(os.environ.get("SAMPLES", "100"))
@@ -94,6 +96,12 @@ def guarded(like):
         np.testing.assert_array_equal(np.r_[whole[:GUARD_BYTES], whole[-GUARD_BYTES:]], GUARD)
 
 
+def counted_traces():
+    """A context whose `call_count` is the number of traces that were made in it."""
+    gc.collect()
+    return mock.patch.object(fusion, "Replay", side_effect=fusion.Replay)
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.random = np.random.default_rng(list(self.id().rpartition(".")[2].encode()))
@@ -102,7 +110,7 @@ class Case(unittest.TestCase):
         return choices[self.random.integers(len(choices))]
 
     def assert_same(self, result, expected):
-        self.assertIsInstance(result, type(place(np.zeros(1))))
+        self.assertIsInstance(result, (type(place(np.zeros(1))), np.generic))
         result = fetch(result)
         self.assertEqual((result.shape, result.dtype), (expected.shape, expected.dtype))
         bound = 30 * np.finfo(expected.dtype).eps * max(np.linalg.norm(expected.ravel()), 8)

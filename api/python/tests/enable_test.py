@@ -159,11 +159,15 @@ class Eager(Case):
     def test_results_on_a_gpu_would_lie_as_pytorch_predicts(self):
         for _ in range(4 * SAMPLES):
             name, last = self.pick(("_fft_c2c", True), ("_fft_r2c", True), ("_fft_c2r", 5))
-            x = self.tensor(torch.float32 if name == "_fft_r2c" else torch.cfloat, self.pick(2, 3, 5))
+            x = self.tensor(
+                torch.float32 if name == "_fft_r2c" else torch.cfloat, self.pick(2, 3, 5)
+            )
             dims = [int(dim) for dim in self.random.permutation(x.ndim)[: self.pick(1, 2, 3, 5)]]
             like = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
             expected = getattr(torch.ops.aten, name)(like, dims, 0, last)
-            strides = _strides.result_strides(name, (x.shape, expected.shape), x.stride(), dims, True)
+            strides = _strides.result_strides(
+                name, (x.shape, expected.shape), x.stride(), dims, True
+            )
             self.assertEqual(tuple(strides), expected.stride(), (name, x.shape, x.stride(), dims))
 
     def test_out_is_resized_and_may_be_the_input(self):

@@ -64,32 +64,17 @@ class Passes(arrays.Case):
 
 class Arguments(arrays.Case):
     def test_a_new_scalar_is_not_traced_again_but_a_new_int_is(self):
-        traces = []
-
         @m.fuse
         def scaled(pair, factor, *, power):
-            traces.append(power)
             return pair[0] ** power * factor, [pair[1] + 1]
 
         x = np.arange(4.0)
-        for factor, power in (0.5, 2), (-3.0, 2), (2.0, 3), (1 + 2j, 3):
-            first, (second,) = scaled((place(x), place(x)), factor, power=power)
-            self.assert_same(first, x**power * factor)
-            self.assert_same(second, x + 1)
-        self.assertEqual(traces, [2, 3, 3])
-
-    def test_storage(self):
-        x = np.array([-1e6, -2.5, 0.5, 1.5, 300.25, np.nan], np.float32)
-        short, shorter, half = m.fuse(
-            lambda x: (x.astype(np.int16), x.astype("int8"), (x / 1e3).astype(np.float16))
-        )(place(x))
-        np.testing.assert_array_equal(
-            fetch(short), np.int16([-32768, -2, 0, 2, 300, 0]), strict=True
-        )
-        np.testing.assert_array_equal(
-            fetch(shorter), np.int8([-128, -2, 0, 2, 127, 0]), strict=True
-        )
-        np.testing.assert_array_equal(fetch(half), (x / 1e3).astype(np.float16), strict=True)
+        with arrays.counted_traces() as traces:
+            for factor, power, count in (0.5, 2, 1), (-3.0, 2, 1), (2.0, 3, 2), (1 + 2j, 3, 3):
+                first, (second,) = scaled((place(x), place(x)), factor, power=power)
+                self.assert_same(first, x**power * factor)
+                self.assert_same(second, x + 1)
+                self.assertEqual(traces.call_count, count)
 
     def test_comparisons_masks_and_what_is_not_finite(self):
         def function(x, mask, where=m.where, minimum=m.minimum):
@@ -151,43 +136,53 @@ class Arguments(arrays.Case):
             for result, value in zip(m.fuse(function)(x, taps), expected, strict=True):
                 self.assert_same(result, value)
 
+    def test_convolutions_broadcast_and_refuse_as_outside(self):
+        x, taps = (place(noise(self.random, shape, "float64")) for shape in ([1, 20], [3, 6]))
+        fused = m.fuse(m.fftconvolve)
+        self.assert_same(fused(x, taps, "same", 1), fetch(m.fftconvolve(x, taps, "same", 1)))
+        self.assertEqual(tuple(fused(x[:, :0], taps).shape), (0,))
+        with self.assertRaisesRegex(ValueError, "valid"):
+            fused(place(np.ones((4, 9))), place(np.ones((6, 3))), "valid")
+
 
 class Refusals(arrays.Case):
     @unittest.skipUnless(arrays.KIND == "jax", "only JAX narrows the arrays that it is asked for")
-    def test_a_result_that_jax_cannot_hold(self):
+    def test_a_type_that_jax_narrows(self):
         self.addCleanup(arrays.jax.config.update, "jax_enable_x64", True)
         arrays.jax.config.update("jax_enable_x64", False)
-        with self.assertRaisesRegex(TypeError, "no array of float64"):
-            m.fuse(lambda x: x.astype("float64"))(place(np.ones(4, np.float32)))
+        ones = np.ones(4, np.float32)
+        self.assert_same(m.fuse(lambda x: x.astype("float64") + 0)(place(ones)), ones)
 
     def test_each_names_its_cause(self):
         def endless(x):
             while True:
                 x = m.sin(x)
 
-        leaked = []
-        m.fuse(lambda x: leaked.append(x) or x)(place(np.ones(2)))
+        leaked = m.fuse(lambda x: lambda: x)(place(np.ones(2)))
         for function, error, words in [
             (lambda x: x + x[:, 1:], ValueError, r"add: the shapes \(3, 4\) and \(3, 3\)"),
             (lambda x: x if x.sum() > 0 else -x, TypeError, "cannot branch"),
-            (np.asarray, TypeError, "cannot branch on .* or read"),
+            (np.asarray, TypeError, "cannot read the values"),
+            (lambda x: x[:, np.array([0, 2])], TypeError, r"index by array\(\[0, 2\]\).* slices"),
+            (lambda x: x.cumsum(0), AttributeError, "no 'cumsum'.* would serve"),
+            (lambda x: np.arctan(x), TypeError, "numpy.arctan; these would serve"),
+            (lambda x: m.pad(x, 2, 2, "mean"), ValueError, "'mean', but must be one of"),
             (lambda x: m.fft(x) < 1, TypeError, "less: an operand is complex"),
             (lambda x: m.rfft(x * 1j), TypeError, "must be real"),
-            (lambda x: m.fft(x).astype("float32"), TypeError, "output 0 is complex"),
             (lambda x: m.stack([x, x[1:]]), ValueError, "concatenate: the shapes"),
             (lambda x: m.pad(x, 4, 0, "reflect"), ValueError, "slice: .* too far"),
             (lambda x: m.frames(x, 5, 1), ValueError, "frames: an axis of 4"),
             (lambda x: m.banded(np.ones((2, 3)), x), ValueError, "banded: 6 numbers"),
             (lambda x: x.sum(2), IndexError, "axis 2"),
-            (lambda x: x[3], IndexError, "out of range"),
-            (lambda x: x + leaked[0], ValueError, "another call"),
-            (lambda x: x + "1", TypeError, "cannot use a str"),
+            (lambda x: x[3], IndexError, "out of bounds"),
+            (lambda x: x + leaked(), ValueError, "another call"),
+            (lambda x: x + "1", TypeError, "cannot use this str"),
             (endless, ValueError, "at most 4096 nodes"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(error, words):
                 m.fuse(function)(place(np.ones((3, 4))))
         with self.assertRaisesRegex(TypeError, "within a function under"):
-            m.exp(np.ones(3))
+            m.index(np.ones(3), 0)
 
 
 if __name__ == "__main__":

@@ -26,16 +26,20 @@ class Graphs(arrays.Case):
         if double:
             dtypes[0] = self.pick("float64", "complex128")
         hosts, inputs = zip(*(sample(self.random, *each) for each in zip(shapes, dtypes)))
+        precision = "float64" if double else "float32"
         graph = RandomGraph(self.random, [x / np.float64(8) for x in hosts], long)
-        fused = morpho_fft.fuse(lambda scale, *xs: graph(*(x * scale for x in xs)))
+
+        @morpho_fft.fuse
+        def fused(scale, *xs):
+            types = [f"complex{128 if double else 64}" if x.is_complex() else precision for x in xs]
+            return graph(*(x.astype(dtype) * scale for x, dtype in zip(xs, types)))
+
         largest = max(np.sqrt(np.mean(abs(value) ** 2)) for value in graph.values)
         with arrays.guarded(inputs[0]):
             results = fused(1 / 8, *inputs)
         for result, output in zip(results, graph.outputs, strict=True):
             result, expected = fetch(result), graph.values[output]
-            dtype = np.result_type(
-                "float64" if double else "float32", 1j if np.iscomplexobj(expected) else 1
-            )
+            dtype = np.result_type(precision, 1j if np.iscomplexobj(expected) else 1)
             self.assertEqual((result.shape, result.dtype), (expected.shape, dtype))
             error = np.sqrt(np.mean(abs(result - expected) ** 2))
             self.assertLessEqual(error, 100 * np.finfo(dtype).eps * max(1, largest))

@@ -183,6 +183,7 @@ class RandomGraph:
     def indices(self, operand, x):
         axis, name = self.below(x.ndim), self.pick("index", "frequency")
         table = self.random.standard_normal(x.shape[axis:]) * self.pick(1, 1j)
+        table = table.astype(np.complex64 if np.iscomplexobj(table) else np.float32)
         self.add(lambda m, x: x * getattr(m, name)(x, axis) / x.shape[axis] + table, operand)
 
     def some_axes(self, x):
@@ -241,9 +242,15 @@ class RandomGraph:
     def convolution(self, operand, x):
         axis, mode = self.below(x.ndim), self.pick("full", "same", "valid")
         taps = along(x, axis, self.random.standard_normal(self.pick(2, 3, 9)) / 3)
+        taps = taps.astype(np.float32)
         axes = self.pick([axis], sorted({axis, x.ndim - 1}))
         if x.shape[axis] > 1:
-            self.add(lambda m, x: m.fftconvolve(x, taps, mode, axes), operand)
+            self.add(
+                lambda m, x: m.fftconvolve(
+                    x, taps.astype(float) if m is NUMPY else taps, mode, axes
+                ),
+                operand,
+            )
 
     def slice(self, operand, x):
         def item(n):

@@ -12,8 +12,8 @@ tensor([1., 1., 1., 1., 1., 1., 1., 1.])
 
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
-from morpho_fft._fuse import fuse
 from morpho_fft._stft import istft, stft
+from morpho_fft.fusion.fuse import fuse
 from morpho_fft.torch._aten import enable
 from morpho_fft.torch._functions import (
     correlate,

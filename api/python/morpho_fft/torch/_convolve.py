@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from morpho_fft import _signal
+from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
 from morpho_fft._tensors import DTYPES, TORCH, has_memory
 from morpho_fft.torch._transform import from_the_end, pad
@@ -120,6 +121,8 @@ def _apply(signal: Tensor, taps: Tensor, *arguments: Any) -> Tensor:
 
 def convolve(signal: Tensor, taps: Tensor, call: Filtering) -> Tensor:
     """Convolves so that PyTorch can differentiate, batch or trace it."""
+    if isinstance(signal, Symbol) or isinstance(taps, Symbol):
+        return _signal.convolve(signal, taps, call)
     if signal.ndim != taps.ndim or signal.ndim == 0:
         raise ValueError(
             f"the tensors have {signal.ndim} and {taps.ndim} axes; they must have as many, and some"

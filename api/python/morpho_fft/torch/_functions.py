@@ -38,17 +38,16 @@ _PRECISIONS = {
 _is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 
 
-def _precision(x: Tensor) -> str:
-    if isinstance(x, Symbol):
-        return "float64"
-    if not isinstance(x, Tensor):
+def _precision(x: Any) -> str:
+    if not isinstance(x, (Tensor, Symbol)):
         raise TypeError(f"the input must be a Tensor, not {type(x).__name__}")
-    return _PRECISIONS.get(x.dtype) or _PRECISIONS[torch.get_default_dtype()]
+    dtype = x.dtype if isinstance(x, Tensor) else DTYPES[x.settled().dtype_name]
+    return _PRECISIONS.get(dtype) or _PRECISIONS[torch.get_default_dtype()]
 
 
 def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     out = None
-    if isinstance(x, Symbol):
+    if isinstance(x, Symbol) or (extras and isinstance(extras.get("out"), Symbol)):
         return _core.transform(x, call, extras)
     if extras:
         call, out = _core.with_extras(call, **extras), extras.get("out")
@@ -144,7 +143,7 @@ def _fourier(
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:
-    brain = isinstance(x, Tensor) and x.dtype == torch.bfloat16
+    brain = getattr(x, "dtype", None) is torch.bfloat16
     return _run(x, call.but(precision="bfloat16" if brain else _precision(x)), extras)
 
 

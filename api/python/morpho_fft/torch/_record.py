@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from morpho_fft._frameworks import Framework
-from morpho_fft._fuse import Compiled
-from morpho_fft._tensors import TORCH, is_watched
-
-if TYPE_CHECKING:
-    from morpho_fft._native import Layout
+from morpho_fft._tensors import DTYPES, TORCH, is_watched, laid_out
+from morpho_fft.fusion.compiled import Compiled
 
 
 class _Recorded(torch.autograd.Function):
@@ -21,34 +17,53 @@ class _Recorded(torch.autograd.Function):
     def forward(ctx: Any, compiled: Compiled, scalars: list[float], *tensors: Tensor) -> Any:
         ctx.compiled, ctx.scalars = compiled, scalars
         ctx.save_for_backward(*tensors)
-        return compiled.run(TORCH, tensors, scalars)
+        # Zeros for an output that is not used would meet its infinities.
+        ctx.set_materialize_grads(False)
+        results = compiled.run(TORCH, tensors, scalars)
+        constant = compiled.independent(ctx.needs_input_grad[2:])
+        if constant:
+            ctx.mark_non_differentiable(*[results[index] for index in constant])
+        return results
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        needed = ctx.needs_input_grad[2:]
-        # A hook that packs saved tensors may give them back with other strides.
-        saved = [_laid_out(*pair) for pair in zip(ctx.saved_tensors, ctx.compiled.layouts)]
-        given = [grad.resolve_conj().resolve_neg() for grad in grads]
-        wanted = tuple([index for index, need in enumerate(needed) if need])
-        adjoint = ctx.compiled.adjoint(tuple([TORCH.layout(grad) for grad in given]), wanted)
-        results = iter(record(adjoint, TORCH, saved + given, ctx.scalars))
-        return None, None, *[next(results) if need else None for need in needed]
+    def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
+        compiled = ctx.compiled
+        used = [index for index, grad in enumerate(grads) if grad is not None]
+        reaches = [
+            need and not outputs.isdisjoint(used)
+            for need, outputs in zip(ctx.needs_input_grad[2:], compiled.dependents)
+        ]
+        wanted = tuple([index for index, reached in enumerate(reaches) if reached])
+        if not wanted:
+            return (None,) * (2 + len(reaches))
+        saved = [_as_saved(*pair) for pair in zip(ctx.saved_tensors, compiled.layouts)]
+        given = [None if grad is None else grad.resolve_conj().resolve_neg() for grad in grads]
+        layouts = tuple([None if grad is None else TORCH.layout(grad) for grad in given])
+        tensors = saved + [grad for grad in given if grad is not None]
+        results = compiled.adjoint(layouts, wanted)(TORCH, tensors, ctx.scalars)
+        found: list[Tensor | None] = [None] * len(reaches)
+        for index, result in zip(wanted, results):
+            # The graph's input is what a conjugate view stores.
+            found[index] = result.conj() if compiled.layouts[index][3] else result
+        return None, None, *found
 
 
-def _laid_out(x: Tensor, layout: Layout) -> Tensor:
-    shape, strides, *_ = layout
-    if x.stride() == strides:
+def _as_saved(x: Tensor, layout: Any) -> Tensor:
+    """`x` as it lay. A hook that packs saved tensors may give them back with other strides."""
+    if TORCH.layout(x) == layout and not x.is_neg():
         return x
-    distinct = tuple(slice(None if stride else 1) for stride in strides)
-    return x.new_empty_strided(x[distinct].shape, strides).copy_(x[distinct]).expand(shape)
+    shape, strides, dtype, conjugated, _, ordinal = layout
+    if (x.shape, x.dtype, x.get_device()) != (shape, DTYPES[dtype], ordinal):
+        raise RuntimeError(
+            f"a tensor that a fused function saved for its gradient was {tuple(shape)} of {dtype}, "
+            f"but is now {tuple(x.shape)} of {x.dtype} on {x.device}"
+        )
+    stored = laid_out((x.conj() if conjugated else x).resolve_conj().resolve_neg(), strides)
+    return stored.conj() if conjugated else stored
 
 
-def record(
-    compiled: Compiled, framework: Framework, tensors: Sequence[Tensor], scalars: list[float]
-) -> Any:
+def record(compiled: Compiled, tensors: Sequence[Tensor], scalars: list[float]) -> Any:
     """As `compiled.run`, so that autograd can differentiate it."""
-    if any(is_watched(x) for x in tensors):
+    if any(map(is_watched, tensors)):
         raise TypeError("a fused function has reverse-mode gradients, but no vmap, jvp or tracing")
-    if not (torch.is_grad_enabled() and any(x.requires_grad for x in tensors)):
-        return compiled.run(framework, tensors, scalars)
     return _Recorded.apply(compiled, scalars, *tensors)
