@@ -133,7 +133,8 @@ Complex Subtract(Builder& builder, Complex a, Complex b) {
 }
 
 Complex Multiply(Builder& builder, Complex a, Complex b) {
-  return MultiplyAdd(builder, a, b, {builder.Real(0), builder.Real(0)});
+  // Only this zero leaves the sign of another as it is.
+  return MultiplyAdd(builder, a, b, {builder.Real(-0.0), builder.Real(-0.0)});
 }
 
 Complex Scale(Builder& builder, Complex a, Value factor) {

@@ -141,8 +141,12 @@ Value Builder::Add(Value a, Value b) {
   assert(TypeOf(a) == TypeOf(b));
   if (!Folds(a) && NumberOf(a) && NumberOf(b))
     return RealOf(TypeOf(a), NumberOf(a).value_or(0) + NumberOf(b).value_or(0));
-  if (Folds(a) && NumberOf(a) == 0) return b;
-  if (Folds(a) && NumberOf(b) == 0) return a;
+  const auto is_neutral = [&](Value value) {
+    const std::optional<double> number = NumberOf(value);
+    return number == 0 && (Folds(a) || std::signbit(number.value_or(0)));
+  };
+  if (is_neutral(a)) return b;
+  if (is_neutral(b)) return a;
   if (IsReal(a)) {
     if (const std::optional<Value> fused = Fuse(b, a)) return *fused;
     if (const std::optional<Value> fused = Fuse(a, b)) return *fused;

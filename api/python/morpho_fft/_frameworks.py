@@ -22,7 +22,6 @@ READABLE = frozenset(
     ["float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"]
     + ["int8", "int16"]
 )
-_PLAIN = np.ndarray, np.memmap
 
 
 class Symbol(abc.ABC):
@@ -56,6 +55,8 @@ def _fusion(name: str) -> Any:
 class Framework:
     """NumPy, and what the others do as it does."""
 
+    # Its classes of arrays whose results are of no subclass.
+    plain: tuple[type, ...] = np.ndarray, np.memmap
     # Whether its arrays may be written, and whether work on a stream needs no wait.
     mutable = True
     has_streams = True
@@ -159,8 +160,8 @@ class Framework:
         )
 
     def base_of(self, kind: type) -> type | None:
-        """Its own class of arrays if `kind` is a subclass whose results keep it; else None."""
-        return np.ndarray if issubclass(kind, np.ndarray) and kind not in _PLAIN else None
+        """Its own class of arrays, if `kind` is a subclass of that."""
+        return self.plain[0] if self.plain and issubclass(kind, self.plain[0]) else None
 
     def as_kind(self, x: Array, kind: type) -> Array:
         """A view of `x` in such a subclass, or in its base."""
@@ -194,6 +195,7 @@ class _CuPy(Framework):
 
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.plain = (self.cupy.ndarray,)
         self.kind = "hip" if self.cupy.cuda.runtime.is_hip else "cuda"
 
     def readable(self, x: Any) -> Array:
@@ -226,6 +228,7 @@ class _CuPy(Framework):
 class _Jax(Framework):
     """JAX shows no stream, so a call waits for its input, and then for its result."""
 
+    plain = ()
     mutable = has_streams = compares_exactly = False
     # Its arrays never change.
     shows_reads = True

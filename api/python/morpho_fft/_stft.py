@@ -12,7 +12,6 @@ from morpho_fft.fusion.elementwise import positions, traced
 from morpho_fft.fusion.fuse import fuse
 from morpho_fft.fusion.traced import Traced
 
-
 # PyTorch's least sum of squared windows, and its names for NumPy's modes of padding.
 _LEAST_ENVELOPE = 1e-11
 _MODES = {"circular": "wrap", "replicate": "edge"}
@@ -90,6 +89,7 @@ def _inverse(
     onesided: bool | None,
     length: int | None,
     return_complex: bool,
+    is_checked: bool,
 ) -> Array:
     spectra = traced(spectra).swapaxes(-1, -2)
     count, bins = spectra.shape[-2:]
@@ -105,9 +105,13 @@ def _inverse(
     squares = weights.inexact(framed.dtype_name) ** 2
     signal, envelope = overlap_add(framed, hop), overlap_add(squares * _ones(count)[:, None], hop)
     kept = slice(skipped, signal.shape[-1] - skipped if length is None else skipped + length)
-    # A window that is traced has no values to check, but must not spoil other samples' gradients.
-    covered = abs(envelope[kept]) >= _LEAST_ENVELOPE
-    signal = where(covered, signal[..., kept] / where(covered, envelope[kept], 1), np.nan)
+    signal, envelope = signal[..., kept], envelope[kept]
+    if is_checked:
+        signal = signal / envelope
+    else:
+        # A sample that is not covered must not spoil the others' gradients.
+        covered = abs(envelope) >= _LEAST_ENVELOPE
+        signal = where(covered, signal / where(covered, envelope, 1), np.nan)
     return signal if length is None else pad(signal, 0, length - signal.shape[-1])
 
 
@@ -133,8 +137,6 @@ def _least_envelope(weights: bytes, hop: int, count: int, first: int, stop: int)
 def _check_cover(
     window: Array, n_fft: int, hop: int, win_length: int | None, count: int, kept: tuple[int, int]
 ) -> None:
-    if isinstance(window, Traced):
-        return
     ones = window is None
     weights = np.ones(win_length or n_fft) if ones else framework_of(window).read(window)
     if weights is None:
@@ -166,10 +168,23 @@ def istft(
     """
     hop = n_fft // 4 if hop_length is None else hop_length
     skipped, norm = n_fft // 2 if center else 0, "ortho" if normalized else None
+    # A window that is traced has no values to check.
+    is_checked = not isinstance(window, Traced)
     signal = _inverse(
-        input, n_fft, hop, win_length, window, skipped, norm, onesided, length, return_complex
+        input,
+        n_fft,
+        hop,
+        win_length,
+        window,
+        skipped,
+        norm,
+        onesided,
+        length,
+        return_complex,
+        is_checked,
     )
     count = input.shape[-1]
     stop = min(skipped + signal.shape[-1], n_fft + hop * (count - 1))
-    _check_cover(window, n_fft, hop, win_length, count, (skipped, stop))
+    if is_checked:
+        _check_cover(window, n_fft, hop, win_length, count, (skipped, stop))
     return signal

@@ -27,6 +27,7 @@ _PLAIN = torch.Tensor, torch.nn.Parameter
 _has_storage = torch._C._has_storage
 # A build for the CPU alone has none.
 raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+_has_gradients, _default_dtype = torch.is_grad_enabled, torch.get_default_dtype
 _has_autocast = torch._C._is_any_autocast_enabled
 dispatch_modes = torch._C._len_torch_dispatch_stack
 is_tracing = torch._C._is_tracing
@@ -66,6 +67,7 @@ def laid_out(x: torch.Tensor, strides: tuple[int, ...]) -> torch.Tensor:
 
 class _Torch(Framework):
     out_of_memory = torch.cuda.OutOfMemoryError
+    plain = _PLAIN
     shape_error = RuntimeError
     takes_numpy_scalars = compares_exactly = False
     shows_reads = True
@@ -103,7 +105,8 @@ class _Torch(Framework):
         return layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
 
     def address(self, x: Array) -> int:
-        return int(x.data_ptr())
+        address: int = x.data_ptr()
+        return address
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return like.new_empty(size=shape, dtype=DTYPES[dtype])
@@ -130,19 +133,13 @@ class _Torch(Framework):
         module = importlib.import_module("morpho_fft.fusion.tensor")
         device = like.device.type
         autocast = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
-        types = module.torch_types(
-            torch.get_default_dtype(), device if autocast else "cpu", autocast
-        )
-        return types, module.TracedTensor
+        return module.torch_types(torch.get_default_dtype(), device, autocast), module.TracedTensor
 
     def mode(self) -> Any:
-        return torch.is_grad_enabled(), torch.get_default_dtype(), _has_autocast()
+        return _has_gradients(), _default_dtype(), _has_autocast()
 
     def has(self, x: Any) -> bool:
         return type(x) in _PLAIN and x.layout is torch.strided and _has_storage(x)
-
-    def base_of(self, kind: type) -> type | None:
-        return None if kind in _PLAIN else torch.Tensor
 
     def as_kind(self, x: Array, kind: type) -> Array:
         return x.as_subclass(kind)

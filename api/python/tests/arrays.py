@@ -27,7 +27,7 @@ if KIND.startswith("torch"):
         return torch.from_numpy(x.copy()).to(DEVICE)
 
     def fetch(x):
-        return x.detach().resolve_conj().cpu().numpy()
+        return x.detach().resolve_conj().resolve_neg().cpu().numpy()
 
     if KIND == "torch-gpu":
 

@@ -148,7 +148,7 @@ class Eager(Case):
         for _ in range(4 * SAMPLES):
             name, x, keywords = self.call()
             with self.subTest(name, x=(x.shape, x.stride(), x.dtype), **keywords):
-                function = lambda: getattr(torch.fft, name)(x, **keywords)  # noqa: B023, E731
+                function = lambda: getattr(torch.fft, name)(x, **keywords)  # noqa: B023
                 worked += self.compare(function)
                 refused += isinstance(outcome(function), type)
         self.assertGreater(worked, 2 * SAMPLES)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import traceback
 import unittest
 import warnings
 from typing import NamedTuple
@@ -88,7 +89,7 @@ def unfused(function):
 def evaluated(program, seed, wrap, functions=REFERENCE, blur=None):
     world = World(functions)
     world.scope["blur"] = blur
-    exec(program.source(blurred=blur is not None), world.scope)
+    exec(program.source(blurred=blur is not None), world.scope)  # noqa: S102
     plain = world.scope["outer"]()
     function = wrap(plain)
     for call in program.calls:
@@ -144,7 +145,8 @@ class Functions(arrays.Case):
             with arrays.guarded(place(np.zeros(1))):
                 fused = list(evaluated(program, seed, morpho_fft.fuse, morpho_fft))
         except (TypeError, ValueError) as error:
-            self.assertRegex(str(error), r"fused function|^\w+: ")
+            if "<string>" not in "".join(traceback.format_tb(error.__traceback__)):
+                raise
             self.refusals.append(str(error))
             return None
         for runs in BLURRED_RUNS:

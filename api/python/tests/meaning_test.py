@@ -143,6 +143,7 @@ class State(Case):
         for GAIN, offset in (1.0, 0), (3.0, 0), (3.0, 4):
             self.assert_gives(function(place(np.ones(1))), [GAIN + offset])
 
+    @unittest.skipIf(arrays.KIND == "cupy", "nothing shows what reads its arrays")
     def test_what_is_unchanged_is_not_traced_again(self):
         solver, x = Solver(), place(np.ones(4))
         with arrays.counted_traces() as traces:
@@ -160,6 +161,7 @@ class State(Case):
             self.assert_gives(drawn(x), [expected])
             self.assertLess(time.perf_counter(), fetch(timed(x))[0])
 
+    @unittest.skipIf(arrays.KIND == "cupy", "its arrays refuse an update by a traced one")
     def test_what_it_stores_is_stored_at_each_call(self):
         solver = Solver()
         for step in 1, 2, 3:

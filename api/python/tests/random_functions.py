@@ -154,7 +154,7 @@ class RandomFunction:
             scope = call | World(REFERENCE).set(call)
             scope |= {name: place(call[name]) for name in self.arguments}
             with warnings.catch_warnings(action="ignore"):
-                exec("\n".join(lines), scope)
+                exec("\n".join(lines), scope)  # noqa: S102
             scopes.append(scope)
         return scopes
 
@@ -251,6 +251,12 @@ class RandomFunction:
             and (abs(result[np.isfinite(result)]) > np.finfo(result.dtype).max / 256).any()
         ):
             return False
+        # NumPy's own complex power overflows on the way to a tiny result.
+        if "** -" in text and result.dtype.kind == "c" and (abs(operands[0]) > 1e15).any():
+            return False
+        # A GPU's PyTorch has no rule for integers that are divided by 0.
+        if arrays.KIND == "torch-gpu" and result.dtype.kind in "iu" and re.search("//|%", text):
+            return bool(np.all(fetch(xp.as_tensor(eval(text.split(" ", 2)[2], scope))) != 0))
         # Between operations f16 is held wider, so it does not overflow.
         if result.dtype == "float16" and np.isinf(result).any() and re.search("[-+*/(]", text):
             return False

@@ -22,7 +22,7 @@ class Compiled:
     def __init__(self, fused: _native.Fused, layouts: tuple[Layout, ...]) -> None:
         warn_if_simulated(fused)
         self.fused, self.outputs, self.work_bytes = fused, fused.outputs, fused.work_bytes
-        self.layouts = layouts
+        self.layouts, self._device = layouts, layouts[0][4:]
         self._adjoints: dict[Any, Compiled] = {}
         self._independent: dict[tuple[bool, ...], list[int]] = {}
 
@@ -46,7 +46,7 @@ class Compiled:
             adjoint = self._adjoints[gradients, wanted] = Compiled(fused, layouts)
         return adjoint
 
-    def __call__(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
+    def call(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """As `run`, but so that the framework can differentiate it if it needs to."""
         for x in arrays:
             if framework.intercepts(x):
@@ -56,18 +56,15 @@ class Compiled:
     @making_room
     def run(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, as a tuple."""
-        like = arrays[0]
-        *_, kind, ordinal = self.layouts[0]
-        results = tuple([framework.empty(like, *output) for output in self.outputs])
-        inputs, outputs = (
-            list(map(framework.address, arrays)),
-            list(map(framework.address, results)),
-        )
+        like, (kind, ordinal) = arrays[0], self._device
+        address, empty = framework.address, framework.empty
+        results = tuple([empty(like, shape, dtype) for shape, dtype in self.outputs])
+        inputs, outputs = [address(x) for x in arrays], [address(x) for x in results]
         if not kind:
             self.fused.run_on_host(inputs, outputs, scalars)
             return results
-        work = framework.empty(like, (self.work_bytes,), "uint8") if self.work_bytes else None
-        place = 0 if work is None else framework.address(work)
+        work = empty(like, (self.work_bytes,), "uint8") if self.work_bytes else None
+        place = 0 if work is None else address(work)
         self.fused.enqueue(inputs, outputs, scalars, place, framework.stream(ordinal))
         if not framework.has_streams:
             self.fused.wait()

@@ -49,9 +49,9 @@ def operand(value: Any) -> Any:
         return value
     if trace.owns(value):
         return trace.capture(value)
-    if framework_of(value) is NUMPY and (array := np.asarray(value)).dtype.kind in _WEAK:
-        if array.dtype.char not in "gG":
-            return array[()] if array.ndim == 0 else array
+    array = np.asarray(value if framework_of(value) is NUMPY else None)
+    if array.dtype.kind in _WEAK and array.dtype.char not in "gG":
+        return array[()] if array.ndim == 0 else array
     raise TypeError(
         f"a fused function of a {type(trace.arrays[0]).__name__} cannot use this "
         f"{type(value).__name__}; numbers and arrays of that kind or of NumPy would serve"
@@ -89,7 +89,7 @@ def node_of(x: Any, dtype: str, built_in: bool = False) -> int:
     if isinstance(x, Symbol):
         is_complex = "complex" in x.dtype_name
         target = dtype if is_integral(dtype) else with_parts(dtype, is_complex)
-        return trace.graph.cast(x.node, target, False)
+        return trace.graph.cast(x.node, target, is_integral(x.dtype_name) and not x.weak)
     if isinstance(x, np.ndarray):
         return trace.table(x, dtype)
     if dtype == "float16" and trace.framework.takes_numpy_scalars and not isinstance(x, complex):
@@ -227,12 +227,17 @@ def apply(name: str, *values: Any) -> Traced:
     dtype, weak, bounds = common_type(name, operands)
     inner = _type_of(operands[0])[0] if name == "angle" else dtype
     inner = inner if "complex" in inner else dtype
-    # A whole exponent is worth a kernel of its own.
-    nodes = [node_of(x, inner, name == "power" and type(x) is int) for x in operands]
+    # A whole exponent is worth a kernel of its own, and a half is a square root.
+    exponent = operands[-1] if name == "power" else None
+    is_root = (type(exponent) is Number or is_number(exponent)) and exponent == 0.5
+    if is_root or type(exponent) is int:
+        nodes = [node_of(operands[0], inner), node_of(0.5 if is_root else exponent, inner, True)]
+    else:
+        nodes = [node_of(x, inner) for x in operands]
     return _made(graph.apply(name, nodes), dtype, weak, bounds)
 
 
-def joined(parts: Sequence[Any], axis: int, stacks: bool) -> Traced:
+def joined(parts: Sequence[Any], axis: int = 0, *, stacks: bool) -> Traced:
     """`parts` one after another along `axis`, or along a new one there."""
     graph = current().graph
     operands = [traced(part) for part in parts]

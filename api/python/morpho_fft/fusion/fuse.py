@@ -58,12 +58,13 @@ class fuse:
         """What the function gives."""
         if TRACING.get() is not None:
             return self.__wrapped__(*arguments, **keywords)
-        key, call = _parts(arguments, keywords)
-        if call is None:
+        key, parts = _parts(arguments, keywords)
+        if parts is None:
             return self.__wrapped__(*arguments, **keywords)
         known = self._replays.get(key)
-        if known is not None and (result := known[0].again(call)) is not None:
+        if known is not None and (result := known[0].again(parts)) is not None:
             return result[0]
+        call = Call(*parts)
         replay = Replay(self.__wrapped__, call, self._history)
         first = replay.first(call)
         self._keep(key, replay, call.objects)
@@ -88,10 +89,10 @@ class fuse:
             replays.pop(oldest, None)
 
     def _graph(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        _, call = _parts(arguments, keywords)
-        if call is None:
+        _, parts = _parts(arguments, keywords)
+        if parts is None:
             raise TypeError("a graph needs a plain array among its function's arguments")
-        replay = Replay(self.__wrapped__, call, self._history)
+        replay = Replay(self.__wrapped__, Call(*parts), self._history)
         replay.state.restore()
         if replay.compiled is None:
             raise TypeError("the function computes nothing with its arrays")
@@ -126,13 +127,17 @@ gc.callbacks.append(_release_objects)
 class _Method(functools.partial[Any]):
     """A fused function, bound to its first argument."""
 
+    @property
+    def _bound(self) -> Any:
+        return self.func, *self.args
+
     def passes(self, /, *arguments: Any, **keywords: Any) -> int:
         """As `fuse.passes`."""
-        return int(getattr(self.func, "passes")(*self.args, *arguments, **keywords))
+        return fuse.passes(*self._bound, *arguments, **keywords)
 
     def describe(self, /, *arguments: Any, **keywords: Any) -> str:
         """As `fuse.describe`."""
-        return str(getattr(self.func, "describe")(*self.args, *arguments, **keywords))
+        return fuse.describe(*self._bound, *arguments, **keywords)
 
 
 def _changes_meaning(kind: type, base: type) -> bool:
@@ -146,30 +151,29 @@ def _changes_meaning(kind: type, base: type) -> bool:
     )
 
 
-def _parts(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Call | None]:
-    """The signature of a call, and its parts; None if there is nothing that a graph could take."""
+def _parts(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Any]:
+    """The signature of a call, and the fields of its Call; None if there is nothing that a graph could take."""
     given: list[Array] = []
     floats: list[Any] = []
     objects: list[Any] = []
-    signature = signature_of(
-        (arguments, keywords) if keywords else arguments, given, floats, objects
-    )
+    signature = signature_of(arguments, given, floats, objects)
+    named = signature_of([keywords], given, floats, objects) if keywords else None
     if not given:
         return None, None
     framework, subclass = framework_of(given[0]), None
-    arrays = []
+    arrays, key = [], [signature, named, framework.mode()]
     for x in given:
-        if type(framework_of(x)) is not type(framework):
-            raise TypeError(f"cannot fuse a {type(given[0]).__name__} with a {type(x).__name__}")
-        if (base := framework.base_of(type(x))) is not None:
-            if _changes_meaning(type(x), base) or subclass not in (None, type(x)):
-                return None, None
-            subclass, x = type(x), framework.as_kind(x, base)
-        arrays.append(framework.readable(x))
-    layouts = tuple(map(framework.layout, arrays))
-    # Which of the arrays are the same.
-    same = len(set(map(id, given))) < len(given) and tuple(
-        [list(map(id, given)).index(id(x)) for x in given]
-    )
-    key = signature, bool(keywords), layouts, same, framework.mode()
-    return key, Call(framework, arguments, keywords, given, arrays, floats, objects, subclass)
+        if type(x) not in framework.plain:
+            if type(framework_of(x)) is not type(framework):
+                raise TypeError(
+                    f"cannot fuse a {type(given[0]).__name__} with a {type(x).__name__}"
+                )
+            if (base := framework.base_of(type(x))) is not None:
+                if _changes_meaning(type(x), base) or subclass not in (None, type(x)):
+                    return None, None
+                subclass, x = type(x), framework.as_kind(x, base)
+        arrays.append(x := framework.readable(x))
+        key.append(framework.layout(x))
+    if len(given) > 1 and len(set(identities := list(map(id, given)))) < len(given):
+        key += map(identities.index, identities)
+    return tuple(key), (framework, arguments, keywords, given, arrays, floats, objects, subclass)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,33 +31,35 @@ def _role_of(kind: type) -> Any:
     return None if issubclass(kind, _VALUES) else OBJECT
 
 
-def signature_of(value: Any, arrays: list[Array], floats: list[Any], objects: list[Any]) -> Any:
-    """All that a trace depends on in `value`, but for what is added to the three lists."""
-    kind = type(value)
-    role = _roles.get(kind, kind)
-    if role is kind:
-        # A class that is made at run time must be free to go.
-        role = _role_of(kind)
-        if role is not OBJECT and not hasattr(kind, "_make"):
-            _roles[kind] = role
-    if role is ARRAY:
-        arrays.append(value)
-        return kind
-    if role is FLOAT:
-        floats.append(value)
-        return kind
-    if role is tuple:
-        return kind, *[signature_of(item, arrays, floats, objects) for item in value]
-    if role is dict:
-        return kind, *[
-            (key, signature_of(item, arrays, floats, objects)) for key, item in value.items()
-        ]
-    if role is None:
-        return kind, value
-    if kind is slice:
-        return kind, repr(value)
-    objects.append(value)
-    return id(value)
+def signature_of(
+    values: Iterable[Any], arrays: list[Array], floats: list[Any], objects: list[Any]
+) -> Any:
+    """All that a trace depends on in `values`, but for what is added to the three lists."""
+    parts: list[Any] = []
+    for value in values:
+        kind = type(value)
+        if (role := _roles.get(kind, ...)) is ...:
+            role = _role_of(kind)
+            # A class that is made at run time must be free to go.
+            if role is not OBJECT and not hasattr(kind, "_make"):
+                _roles[kind] = role
+        parts.append(kind if role is not OBJECT else None)
+        if role is ARRAY:
+            arrays.append(value)
+        elif role is FLOAT:
+            floats.append(value)
+        elif role is None:
+            parts.append(value)
+        elif role is tuple:
+            parts.append(signature_of(value, arrays, floats, objects))
+        elif role is dict:
+            parts += tuple(value), signature_of(value.values(), arrays, floats, objects)
+        elif kind is slice:
+            parts.append(repr(value))
+        else:
+            objects.append(value)
+            parts.append(id(value))
+    return tuple(parts)
 
 
 def with_stand_ins(
@@ -116,6 +118,18 @@ def replaced(value: Any, change: Callable[[Any], Any], seen: set[int] | None = N
         if is_stand_in(item := getattr(value, name, None)):
             object.__setattr__(value, name, change(item))
     return value
+
+
+def stand_ins_of(value: Any) -> list[Any]:
+    """Those that `value` holds."""
+    found = []
+
+    def note(x: Any) -> Any:
+        found.append(x)
+        return x
+
+    replaced(value, note)
+    return found
 
 
 def builder_of(

@@ -59,7 +59,7 @@ class Arithmetic:
         return values
 
 
-def _arithmetic(function: Callable[..., Any], reflected: bool = False) -> Any:
+def _arithmetic(function: Any, reflected: bool = False) -> Any:
     def method(self: Number, *others: Any) -> Any:
         if not all(type(other) is Number or is_number(other) for other in others):
             return NotImplemented
@@ -68,7 +68,7 @@ def _arithmetic(function: Callable[..., Any], reflected: bool = False) -> Any:
     return method
 
 
-def _pinning(function: Callable[..., Any]) -> Any:
+def _pinning(function: Any) -> Any:
     return lambda self, *others: function(self.pinned(), *others)
 
 
@@ -138,7 +138,7 @@ class Number:
 
         return function(*plain(arguments), **{k: plain(v) for k, v in (keywords or {}).items()})
 
-    __neg__, __pos__, __abs__ = map(_arithmetic, [operator.neg, operator.pos, abs])
+    __neg__, __pos__, __abs__ = map(_arithmetic, [operator.neg, operator.pos, operator.abs])
     __lt__, __le__, __eq__ = map(_arithmetic, [operator.lt, operator.le, operator.eq])
     __gt__, __ge__, __ne__ = map(_arithmetic, [operator.gt, operator.ge, operator.ne])
     __float__, __complex__, __int__, __hash__ = map(_pinning, [float, complex, int, hash])

@@ -30,12 +30,8 @@ class Call(NamedTuple):
     subclass: type | None
 
 
-class Outcome(NamedTuple):
-    """All that a result may be made of."""
-
-    results: tuple[Array, ...]
-    given: list[Array]
-    values: list[Any]
+# All that a result may be made of: the graph's results, the arrays as given, and the numbers.
+type Outcome = tuple[tuple[Array, ...], list[Array], list[Any]]
 
 
 class Replay:
@@ -118,27 +114,29 @@ class Replay:
         assert self._trace is not None
         if type(x) is Number:
             place = x.place
-            return lambda outcome: outcome.values[place]
+            return lambda outcome: outcome[2][place]
         if id(x) not in self._makers:
             indices = [index for index, each in enumerate(self._trace.arguments) if each is x]
             if indices:
-                self._makers[id(x)] = lambda outcome: outcome.given[indices[0]]
+                self._makers[id(x)] = lambda outcome: outcome[1][indices[0]]
             else:
                 number = self._output(traced(x))
                 self._makers[id(x)] = (
-                    (lambda outcome: outcome.results[number][()])
+                    (lambda outcome: outcome[0][number][()])
                     if x.is_scalar
-                    else (lambda outcome: outcome.results[number])
+                    else (lambda outcome: outcome[0][number])
                 )
         return self._makers[id(x)]
 
     def _note(self, value: Any) -> Any:
-        return nests.replaced(value, lambda x: (self._maker(x), x)[1])
+        for x in nests.stand_ins_of(value):
+            self._maker(x)
+        return value
 
     def first(self, call: Call) -> Any:
         """The result of the call that was traced. What that stored outside becomes real."""
         assert self._trace is not None
-        outcome = self._run(call, self._trace.arrays, self._arithmetic.values)
+        outcome = self._run(call.given, self._trace.arrays, self._arithmetic.values, call.subclass)
 
         def real(value: Any) -> Any:
             return nests.replaced(value, lambda x: self._maker(x)(outcome))
@@ -160,48 +158,51 @@ class Replay:
             [],
         )
 
-    def again(self, call: Call) -> tuple[Any] | None:
-        """The result of a later call of the same signature; None if it must be traced."""
-        if not self.state.holds() or (values := self._arithmetic.again(call.floats)) is None:
+    def again(self, call: tuple[Any, ...]) -> tuple[Any] | None:
+        """The result of a later Call of the same signature; None if it must be traced."""
+        framework, _, _, given, arrays, floats, _, subclass = call
+        if not self.state.holds():
             return None
-        arrays, framework = call.arrays, self._framework
+        values = self._arithmetic.again(floats) if floats else self._arithmetic.values
+        if values is None:
+            return None
         if self.captured:
             captured = list(map(framework.readable, self.captured))
             if list(map(framework.layout, captured)) != self.captured_layouts:
                 return None
             arrays = arrays + captured
         assert self._build is not None
-        return (self._build(self._run(call, arrays, values)),)
+        return (self._build(self._run(given, arrays, values, subclass)),)
 
-    def _run(self, call: Call, arrays: list[Array], values: list[Any]) -> Outcome:
-        framework = self._framework
+    def _run(
+        self, given: list[Array], arrays: list[Array], values: list[Any], subclass: type | None
+    ) -> Outcome:
+        framework, places = self._framework, self._arithmetic.scalars
         if self.updates:
-            arrays = self._before_updates(call, arrays)
-        scalars = [values[place] for place in self._arithmetic.scalars]
-        results = () if self.compiled is None else self.compiled(framework, arrays, scalars)
-        if call.subclass is not None:
-            results = tuple([framework.as_kind(x, call.subclass) for x in results])
+            arrays = self._before_updates(given, arrays)
+        scalars = [values[place] for place in places] if places else []
+        results = () if self.compiled is None else self.compiled.call(framework, arrays, scalars)
+        if subclass is not None:
+            results = tuple([framework.as_kind(x, subclass) for x in results])
         for index, number in self.updates:
-            call.given[index][...] = results[number]
-        return Outcome(results, call.given, values)
+            given[index][...] = results[number]
+        return results, given, values
 
-    def _before_updates(self, call: Call, arrays: list[Array]) -> list[Array]:
+    def _before_updates(self, given: list[Array], arrays: list[Array]) -> list[Array]:
         """`arrays`, with a copy of each that will be updated if a gradient needs it."""
         framework, arrays = self._framework, list(arrays)
         recorded = any(map(framework.intercepts, arrays))
         for index, _ in self.updates:
-            x = call.given[index]
+            x = given[index]
             others = [
-                y
-                for y in call.given
-                if y is not x and overlap(framework.view(x), framework.view(y))
+                y for y in given if y is not x and overlap(framework.view(x), framework.view(y))
             ]
             if others or self._aliases([x]):
                 raise ValueError(
                     "a fused function cannot update an argument that shares memory with another "
                     "array that it may read; pass one array, and take the views within the function"
                 )
-            for place, y in enumerate(call.given):
+            for place, y in enumerate(given):
                 if recorded and y is x:
                     arrays[place] = framework.copy(arrays[place])
         return arrays

@@ -19,7 +19,7 @@ import numpy as np
 
 from morpho_fft import _native
 from morpho_fft._frameworks import NUMPY, Array, framework_of
-from morpho_fft.fusion.nests import replaced
+from morpho_fft.fusion.nests import stand_ins_of
 
 # The kinds of guard, in the order of api/python/guards.cppm.
 _ITEM, _ATTRIBUTE, _ITEMS, _BYTES = range(4)
@@ -74,6 +74,10 @@ def _items_of(container: Any) -> tuple[Any, ...]:
     return tuple(container)
 
 
+def _read(kind: int, owner: Any, key: Any) -> Any:
+    return owner.get(key, ABSENT) if kind == _ITEM else getattr(owner, key, ABSENT)
+
+
 class State:
     """What can be reached from `roots`, as it is now."""
 
@@ -108,7 +112,7 @@ class State:
             if kind == _ITEMS:
                 change(owner)
                 continue
-            value = owner.get(key, ABSENT) if kind == _ITEM else getattr(owner, key, ABSENT)
+            value = _read(kind, owner, key)
             if (changed := change(value)) is not value:
                 owner.__setitem__(key, changed) if kind == _ITEM else setattr(owner, key, changed)
 
@@ -117,17 +121,8 @@ class State:
         for kind, owner, key, before in self.guards:
             if kind == _BYTES:
                 continue
-            found: list[Any] = []
-            now = (
-                owner
-                if kind == _ITEMS
-                else owner.get(key)
-                if kind == _ITEM
-                else getattr(owner, key, None)
-            )
-            if now is not before and not _native.guards_hold([(kind, owner, key, before)], ABSENT):
-                replaced(now, lambda x, found=found: (found.append(x), x)[1])
-            if not found:
+            now = owner if kind == _ITEMS else _read(kind, owner, key)
+            if _native.guards_hold([(kind, owner, key, before)], ABSENT) or not stand_ins_of(now):
                 continue
             if kind == _ITEMS:
                 owner.clear()

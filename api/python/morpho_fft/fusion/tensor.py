@@ -22,10 +22,10 @@ from morpho_fft.fusion.types import OPERATORS, Types, is_integral, with_parts
 _NAMES = {
     **{name: name for name in FUNCTIONS if name not in ("where", "conjugate", "angle")},
     **{function.__name__.rstrip("_"): name for name, function in OPERATORS.items()},
-    **{"abs": "absolute", "neg": "negative", "div": "divide", "true_divide": "divide"},
-    **{"lt": "less", "le": "less_equal", "eq": "equal", "ne": "not_equal", "gt": "greater"},
-    **{"ge": "greater_equal", "bitwise_not": "invert", "round": "rint"},
 }
+_NAMES |= {"abs": "absolute", "neg": "negative", "div": "divide", "true_divide": "divide"}
+_NAMES |= {"lt": "less", "le": "less_equal", "eq": "equal", "ne": "not_equal", "gt": "greater"}
+_NAMES |= {"ge": "greater_equal", "bitwise_not": "invert", "round": "rint"}
 del _NAMES["equal"]
 _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16": "bfloat16"}
 _CASTS |= {"cfloat": "complex64", "cdouble": "complex128", "bool": "bool", "byte": "uint8"}
@@ -38,7 +38,8 @@ class TorchTypes(Types):
     """PyTorch's rules, under a `default` type, and on a `device` whose autocast may be on."""
 
     def __init__(self, default: torch.dtype, device: str, autocast: torch.dtype | None) -> None:
-        self.default, self.device = self.name(default), device
+        self.default, self._is_gpu = self.name(default), device != "cpu"
+        self.device = device if autocast else "cpu"
 
     @property
     def module(self) -> Any:
@@ -64,7 +65,8 @@ class TorchTypes(Types):
             try:
                 return super().call(operation, operands)
             except RuntimeError as error:
-                if "not implemented for 'ComplexHalf'" not in str(error):
+                lacks = "not implemented for '" + ("" if self._is_gpu else "ComplexHalf")
+                if lacks not in str(error):
                     raise
                 # A GPU has those.
                 return super().call(
@@ -97,6 +99,10 @@ class Watch(TorchFunctionMode):
         return result
 
 
+def _joined(stacks: bool, tensors: Sequence[Any], dim: int = 0) -> Traced:
+    return joined(tensors, dim, stacks=stacks)
+
+
 def _never(old: int, new: int) -> int:
     raise TypeError("a fused function cannot update a detached tensor; clone it first")
 
@@ -120,9 +126,7 @@ class TracedTensor(Traced):
             arguments, keywords = tree_map(current().arguments[0].computed, (arguments, keywords))
             return function(*arguments, **keywords)
         if name in ("cat", "concat", "concatenate", "stack"):
-            return (lambda tensors, dim=0: joined(tensors, dim, name == "stack"))(
-                *arguments, **keywords
-            )
+            return _joined(name == "stack", *arguments, **keywords)
         if name == "where" and len(arguments) == 3:
             return apply("where", *arguments)
         if name.startswith("fft_") and "freq" not in name and "shift" not in name:
@@ -199,8 +203,10 @@ class TracedTensor(Traced):
 
     def detach(self) -> Self:
         """As PyTorch's."""
-        graph = self.trace.graph
-        return self.viewed(lambda node: graph.apply("detach", [node]), _never)
+        return self.viewed(self._detached, _never)
+
+    def _detached(self, node: int) -> int:
+        return self.trace.graph.apply("detach", [node])
 
     def conj(self) -> Self:
         """As PyTorch's, which is a view."""
@@ -247,7 +253,7 @@ class TracedTensor(Traced):
         for name, bound in ("maximum", min), ("minimum", max):
             if bound is not None:
                 inside = x >= bound if name == "maximum" else x <= bound
-                x = apply("where", inside, x, apply(name, TracedTensor.detach(x), bound))
+                x = apply("where", inside, x, apply(name, x.like(self._detached(x.node)), bound))
         return x
 
     clamp = clip
@@ -286,7 +292,7 @@ class TracedTensor(Traced):
         """As PyTorch's."""
         return self.T
 
-    def squeeze(self, dim: Axes = None) -> Self:  # type: ignore[override]
+    def squeeze(self, dim: Axes = None) -> Self:
         """As PyTorch's."""
         return super().squeeze([each for each in self.axes_of(dim) if self.shape[each] == 1])
 

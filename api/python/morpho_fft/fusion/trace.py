@@ -53,7 +53,8 @@ class Trace:
     def __init__(
         self, framework: Framework, arrays: list[Array], floats: list[Any], history: History
     ) -> None:
-        self.framework, self.types, self.kind = framework, *framework.conventions(arrays[0])
+        self.framework = framework
+        self.types, self.kind = framework.conventions(arrays[0])
         self.graph = _native.Graph()
         self.arithmetic = Arithmetic(floats)
         self.arrays: list[Array] = []
@@ -200,7 +201,7 @@ class Trace:
             arrays = [
                 self.framework.copy(y) if self.framework.intercepts(y) else y for y in self.arrays
             ]
-            return compiled(self.framework, arrays, self.scalars())[0]
+            return compiled.call(self.framework, arrays, self.scalars())[0]
 
     def owns(self, value: Any) -> bool:
         """Whether `value` is an array of its framework, other than NumPy."""

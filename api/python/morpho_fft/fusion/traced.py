@@ -85,7 +85,7 @@ class Traced(View):
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **keywords: Any) -> Any:
         (out,) = keywords.pop("out", [None])
-        if out is not None and not isinstance(out, Symbol):
+        if out is not None and not isinstance(out, Traced):
             return getattr(ufunc, method)(*map(self.computed, operands), out=out, **keywords)
         if method != "__call__" or keywords or not self.serves(ufunc.__name__):
             written = "" if method == "__call__" else f".{method}"
@@ -107,9 +107,7 @@ class Traced(View):
         if name in ("where", "angle") and not keywords:
             return FUNCTIONS[name](*arguments)
         if name in ("stack", "concatenate"):
-            return (lambda arrays, axis=0: joined(arrays, axis, name == "stack"))(
-                *arguments, **keywords
-            )
+            return joined(*arguments, **keywords, stacks=name == "stack")
         if name in ("real", "imag", "shape", "ndim", "size"):
             return getattr(traced(*arguments), name)
         if name in ("sum", "mean", "transpose", "swapaxes", "squeeze", "copy", "clip", "astype"):
@@ -127,6 +125,12 @@ class Traced(View):
     __gt__, __ge__, __ne__ = map(_method, ["greater", "greater_equal", "not_equal"])
     __neg__, __abs__, __invert__ = map(_method, ["negative", "absolute", "invert"])
     abs = __abs__
+    # The operators are added below.
+    __add__: Callable[[Any, Any], Traced]
+    __mul__: Callable[[Any, Any], Traced]
+    __rmul__: Callable[[Any, Any], Traced]
+    __truediv__: Callable[[Any, Any], Traced]
+    __pow__: Callable[[Any, Any], Traced]
 
     def __pos__(self) -> Self:
         return self.like(self.node)
@@ -164,12 +168,12 @@ class Traced(View):
     def __setitem__(self, key: Any, value: Any) -> None:
         if self.is_scalar or not self.trace.framework.mutable:
             raise TypeError(f"{self} stands for something that is immutable")
-        if isinstance(key, Symbol) and key.dtype_name == "bool":
-            if key.shape == self.shape[: key.ndim] and not traced(value).shape:
-                written = self.copy()
-                written.assign(value)
-                mask = key.arranged([*range(key.ndim), *[-1] * (self.ndim - key.ndim)])
-                return self.assign(apply("where", mask, written, self))
+        is_mask = isinstance(key, Traced) and key.dtype_name == "bool"
+        if is_mask and key.shape == self.shape[: key.ndim] and not traced(value).shape:
+            written = self.copy()
+            written.assign(value)
+            mask = key.arranged([*range(key.ndim), *[-1] * (self.ndim - key.ndim)])
+            return self.assign(apply("where", mask, written, self))
         return self.indexed(key).assign(value)
 
     def settled(self) -> Self:
@@ -186,7 +190,7 @@ class Traced(View):
 
     def chosen_type(self, dtype: str) -> str:
         """The type that `where`, on this condition, gives Python's numbers of `dtype`."""
-        return self.trace.types.name("int64" if dtype == "int32" else dtype)
+        return str(self.trace.types.name("int64" if dtype == "int32" else dtype))
 
     def inexact(self, precision: str | None = None) -> Self:
         """Its values in that precision, or else in the one that SciPy's transforms take."""
@@ -213,9 +217,9 @@ class Traced(View):
         x = self.inexact("float32" if precision == "bfloat16" else precision)
         node = trace.graph.transform(x.node, call)
         dtype = with_parts(precision or x.dtype_name, trace.graph.is_complex(node))
-        # With no axes to transform, SciPy keeps the type.
+        # With no axes to transform, SciPy gives the array itself.
         if node == x.node and out is None and self.dtype_name in READABLE and not self.weak:
-            node, dtype = self.node, self.dtype_name
+            return self[...] if self.is_scalar else self
         result = trace.make(node, dtype)
         result.is_scalar = False
         if out is None:

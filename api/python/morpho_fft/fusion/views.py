@@ -25,7 +25,8 @@ class View(Symbol):
     """It has a shape and a type, but no values yet."""
 
     def __init__(self, trace: Trace, node: int, dtype: str) -> None:
-        self.trace, self.dtype_name = trace, dtype
+        self.trace: Trace = trace
+        self.dtype_name = dtype
         self.shape = trace.graph.shape(node)
         self.weak, self.bounds = False, None
         # With no axes most of NumPy's results are scalars, which never change and have no views.

@@ -40,7 +40,7 @@ class _Recorded(torch.autograd.Function):
         given = [None if grad is None else grad.resolve_conj().resolve_neg() for grad in grads]
         layouts = tuple([None if grad is None else TORCH.layout(grad) for grad in given])
         tensors = saved + [grad for grad in given if grad is not None]
-        results = compiled.adjoint(layouts, wanted)(TORCH, tensors, ctx.scalars)
+        results = compiled.adjoint(layouts, wanted).call(TORCH, tensors, ctx.scalars)
         found: list[Tensor | None] = [None] * len(reaches)
         for index, result in zip(wanted, results):
             # The graph's input is what a conjugate view stores.

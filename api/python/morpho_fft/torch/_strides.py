@@ -39,7 +39,7 @@ def result_strides(
     source, shape = shapes
     every = range(len(shape))
     if not dims:
-        return torch.empty_like(torch.empty_strided(shape, strides, device="meta")).stride()
+        return tuple(torch.empty_like(torch.empty_strided(shape, strides, device="meta")).stride())
     if not (on_gpu or torch.backends.mkl.is_available()):
         return _after_call(shape, strides, every)
     most = _MOST_AXES if on_gpu else len(dims)
