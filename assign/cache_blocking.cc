@@ -142,7 +142,8 @@ std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
   const bool planes_last = problem.kind == plan::Kind::kComplexToReal;
   Sweep planes = {
       .pass_count = 0,
-      .slices = whole.slices * problem.dimensions[problem.rank - 1].length};
+      .slices = whole.slices * problem.dimensions[problem.rank - 1].length,
+      .dimension = problem.rank - 1};
   for (; planes.pass_count < whole.pass_count; ++planes.pass_count) {
     ScheduledPass& pass =
         schedule.passes[planes_last ? whole.pass_count - 1 - planes.pass_count

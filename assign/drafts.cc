@@ -37,6 +37,23 @@ int64_t ChunkFor(int64_t item_bytes, const plan::Problem& problem,
   return plan::DivideUp(batch, plan::DivideUp(batch, most));
 }
 
+// An expression needs the index along each dimension, which a kernel works out
+// only where it is given the stride.
+void ShowIndices(Schedule& schedule) {
+  const plan::Problem& problem = schedule.problem;
+  if (problem.expressions.load)
+    schedule.passes.front().route.layouts.input.given_strides.set();
+  if (problem.expressions.store)
+    schedule.passes.back().route.layouts.output.given_strides.set();
+  for (ScheduledPass& each : schedule.passes) {
+    plan::Pass& pass = each.route.pass;
+    if (!problem.expressions.product || !pass.spectrum_strides) continue;
+    pass.given_spectrum_strides.set();
+    absl::c_replace(*pass.spectrum_strides, int64_t{0},
+                    plan::SpectrumBytes(problem));
+  }
+}
+
 std::optional<Draft> MakeDraft(const plan::Problem& problem,
                                const plan::Candidate& candidate,
                                Allowed allowed, bool padded,
@@ -68,6 +85,7 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
     schedule.passes.front().route.callbacks.input = plan::Callback::kSource;
   if (!store.empty())
     schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
+  ShowIndices(schedule);
   const auto [first_bytes, second_bytes] = ItemBytes(schedule);
   SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
              schedule);

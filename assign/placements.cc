@@ -116,7 +116,8 @@ std::vector<Placement> PlacementsAfter(const plan::Problem& problem,
     packed.order = side == Side::kInput ? Order::kTime : Order::kFrequency;
     placements.push_back({Buffer::kFirstTemporary, packed});
     placements.push_back({Buffer::kSecondTemporary, packed});
-    if ((side == Side::kOutput || problem.input_is_scratch) &&
+    if ((side == Side::kOutput ? problem.output_is_scratch
+                               : problem.input_is_scratch) &&
         !plan::IsOpaque(problem, side) && Fits(problem, tree, side, pass)) {
       for (const Order order : {Order::kFrequency, Order::kTime}) {
         caller.layout.order = order;

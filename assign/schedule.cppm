@@ -55,6 +55,8 @@ struct Sweep {
   int64_t ring = 1;
   std::array<int64_t, 2> slot_bytes = {0, 0};
   bool takes_strips = false;
+  // The dimension that its planes or its strips divide.
+  int dimension = 0;
 
   // Whether its passes are one kernel.
   bool joint() const { return launching != plan::Launching::kSeparate; }

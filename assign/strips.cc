@@ -85,6 +85,7 @@ std::optional<Schedule> InStrips(const Schedule& plain, bool padded) {
          strips.slices <= std::min(kMostStrips, extents[axis] / kLeastWidth);
          ++strips.slices) {
       if (extents[axis] % strips.slices != 0) continue;
+      strips.dimension = axis;
       Schedule schedule = plain;
       if (!Narrow(std::span(schedule.passes)
                       .subspan(strips.first_pass, strips.pass_count),

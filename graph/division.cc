@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,28 +27,18 @@ constexpr int64_t kMostFields = 8;
 // A tile of columns has this many side by side.
 constexpr int64_t kColumns = 16;
 
-// The operand of `transform`; or the input that it is a cast of, if a plan can
-// do that as it reads.
-int AsRead(const Graph& graph, const Node& transform) {
-  const Node& cast = graph.OperandOf(transform);
-  if (cast.op == Op::kCast && cast.storage == cast.type) {
-    const Node& source = graph.OperandOf(cast);
-    if (source.op == Op::kInput && source.complex == cast.complex &&
-        source.type <= Type::kInt16 && source.type != Type::kDouble)
-      return cast.operands.front();
-  }
-  return transform.operands.front();
-}
+// A part takes several axes while they have at most this many bytes.
+constexpr int64_t kMostTileBytes = 40 << 10;
 
 class Divider {
  public:
-  Divider(const Graph& graph, int64_t tile_bytes, const plan::Target& target)
+  Divider(const Graph& graph, Division division, const plan::Target& target)
       : old_(graph),
-        tile_bytes_(tile_bytes),
+        division_(division),
         target_(target),
         renamed_(graph.nodes.size()) {}
 
-  Graph Run() && {
+  Schedule Run() && {
     new_ = {.inputs = old_.inputs,
             .outputs = old_.outputs,
             .scalars = old_.scalars};
@@ -55,38 +46,40 @@ class Divider {
       for (Argument& argument : *arguments)
         argument.node = Renamed(argument.node);
     }
-    return std::move(new_);
+    return {std::move(new_), std::move(uncut_)};
   }
 
  private:
   // Depth first, so that a result is used soon after it is made.
   int Renamed(int old) {
     if (const std::optional<int> known = renamed_[old]) return *known;
+    if (const std::optional<int> measured = Measured(old_[old]))
+      return renamed_[old].emplace(*measured);
     Node node = old_[old];
-    // Where only magnitudes are used, only they need room in LDS or memory.
-    if (node.op == Op::kNorm || node.op == Op::kAbsolute) {
-      const int operand = node.operands.front();
-      if (old_[operand].op == Op::kTransform && old_[operand].complex &&
-          UsesOf(operand) == 1) {
-        const plan::Measure measure = node.op == Op::kNorm
-                                          ? plan::Measure::kPower
-                                          : plan::Measure::kMagnitude;
-        node = old_[operand];
-        node.complex = false;
-        node.transform.measure = measure;
-      }
-    }
-    const bool bare =
-        node.op == Op::kTransform &&
-        old_[AsRead(old_, node)].op == Op::kInput &&
-        UsesOf(old) == std::ranges::count(old_.outputs, old, &Argument::node);
-    node.transform.plain = bare;
-    if (bare) node.operands = {AsRead(old_, node)};
     for (int& operand : node.operands) operand = Renamed(operand);
-    return renamed_[old].emplace(node.op == Op::kTransform && !bare
-                                     ? Divide(node)
-                                 : node.op == Op::kSlice ? Select(node)
-                                                         : Intern(new_, node));
+    if (node.op == Op::kSlice) return renamed_[old].emplace(Select(node));
+    if (node.op != Op::kTransform)
+      return renamed_[old].emplace(Intern(new_, node));
+    const bool bare =
+        new_[AsRead(new_, node)].op == Op::kInput &&
+        UsesOf(old) == std::ranges::count(old_.outputs, old, &Argument::node);
+    const std::optional<int> divided = bare ? std::nullopt : Divide(node);
+    return renamed_[old].emplace(
+        divided ? *divided : *uncut_.insert(Intern(new_, node)).first);
+  }
+
+  // Where only magnitudes are used, only they need room in LDS or memory.
+  std::optional<int> Measured(const Node& node) {
+    if (node.op != Op::kNorm && node.op != Op::kAbsolute) return std::nullopt;
+    Node whole = old_.OperandOf(node);
+    if (whole.op != Op::kTransform || !whole.complex ||
+        UsesOf(node.operands.front()) != 1)
+      return std::nullopt;
+    whole.operands = {Renamed(whole.operands.front())};
+    whole.complex = false;
+    whole.transform.measure = node.op == Op::kNorm ? plan::Measure::kPower
+                                                   : plan::Measure::kMagnitude;
+    return Divide(whole);
   }
 
   // By the outputs, and by the nodes that they need.
@@ -135,23 +128,24 @@ class Divider {
   }
 
   // A forward transform begins with the fastest axes, and a backward one ends
-  // with them.
-  int Divide(const Node& whole) {
+  // with them. Nothing if it is left whole.
+  std::optional<int> Divide(const Node& whole) {
+    if (division_ == Division::kWhole) return std::nullopt;
     const std::vector<TransformedAxis> axes = DimensionsOf(whole.transform);
     int operand = whole.operands.front();
     std::vector<std::span<const TransformedAxis>> parts;
     for (std::span<const TransformedAxis> rest = axes; !rest.empty();
          rest = rest.subspan(parts.back().size())) {
       size_t count = 1;
-      for (; count < rest.size() && whole.transform.kind != Kind::kRealToReal;
+      for (; count < rest.size() && division_ == Division::kTiles &&
+             whole.transform.kind != Kind::kRealToReal;
            ++count) {
         const Node larger = PartOf(whole, operand, rest.first(count + 1));
         double elements = (larger.transform.kind == Kind::kComplex ? 1 : 0.5) *
                           (HasColumns(larger) ? kColumns : 1);
         for (const TransformedAxis& each : larger.transform.axes)
           elements *= static_cast<double>(each.length);
-        if (elements * 2 * plan::Bytes(whole.type) >
-                static_cast<double>(tile_bytes_) ||
+        if (elements * 2 * plan::Bytes(whole.type) > kMostTileBytes ||
             !Fits(larger))
           break;
       }
@@ -165,31 +159,28 @@ class Divider {
         part.transform.scale = whole.transform.scale;
         part.transform.measure = whole.transform.measure;
       }
-      operand = &each == &parts.front() ? FieldByField(std::move(part))
-                                        : Add(std::move(part));
+      if (!Fits(part)) return std::nullopt;
+      operand = &each == &parts.front() ? FieldByField(part)
+                                        : Intern(new_, std::move(part));
     }
     return operand;
   }
 
-  int Add(Node part) {
-    part.transform.plain = !Fits(part);
-    if (part.transform.plain) part.operands = {AsRead(new_, part)};
-    return Intern(new_, std::move(part));
-  }
-
   // The transform of a stack is the stack of the transforms, each of which can
   // then meet the transforms before it, and computes only its own field.
-  int FieldByField(Node part) {
+  int FieldByField(const Node& part) {
     Node stack = new_.OperandOf(part);
     if (stack.op != Op::kConcatenate || part.Transforms(stack.axis) ||
-        std::ssize(stack.operands) > kMostFields || !Fits(part))
-      return Add(std::move(part));
+        std::ssize(stack.operands) > kMostFields)
+      return Intern(new_, part);
     stack.shape = part.shape;
     stack.complex = part.complex;
     for (int& field : stack.operands) {
-      part.operands = {field};
-      part.shape[stack.axis] = new_[field].shape[stack.axis];
-      field = Add(part);
+      Node own = part;
+      own.operands = {field};
+      own.shape[stack.axis] = new_[field].shape[stack.axis];
+      if (!Fits(own)) return Intern(new_, part);
+      field = Intern(new_, std::move(own));
     }
     return Intern(new_, std::move(stack));
   }
@@ -210,32 +201,34 @@ class Divider {
       const int field = whole.operands[slice.first];
       if (new_[field].complex == slice.complex) return field;
     }
-    if (whole.op != Op::kTransform || whole.transform.plain ||
+    if (whole.op != Op::kTransform || uncut_.contains(slice.operands.front()) ||
         whole.Transforms(slice.axis) || slice.shape[slice.axis] != 1 ||
         slice.boundary != Boundary::kNone ||
         whole.shape[slice.axis] > kMostFields)
       return Intern(new_, std::move(slice));
+    Node field = slice;
+    field.operands = whole.operands;
+    field.shape = new_.OperandOf(field).shape;
+    field.shape[slice.axis] = 1;
+    field.complex = new_.OperandOf(field).complex;
     whole.shape = slice.shape;
-    slice.operands = whole.operands;
-    slice.shape = new_.OperandOf(slice).shape;
-    slice.shape[slice.axis] = 1;
-    slice.complex = new_.OperandOf(slice).complex;
-    whole.operands = {Intern(new_, std::move(slice))};
-    return Add(std::move(whole));
+    whole.operands = {Intern(new_, std::move(field))};
+    return Intern(new_, Fits(whole) ? whole : slice);
   }
 
   const Graph& old_;
-  const int64_t tile_bytes_;
+  const Division division_;
   const plan::Target& target_;
   std::vector<std::optional<int>> renamed_;
   Graph new_;
+  std::set<int> uncut_;
 };
 
 }  // namespace
 
-Graph Divided(const Graph& graph, int64_t tile_bytes,
-              const plan::Target& target) {
-  return Divider(graph, tile_bytes, target).Run();
+Schedule Divided(const Graph& graph, Division division,
+                 const plan::Target& target) {
+  return Divider(graph, division, target).Run();
 }
 
 }  // namespace morpho::graph

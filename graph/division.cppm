@@ -1,20 +1,18 @@
 // Divides the transforms of a graph into parts that each fit a tile, in the
 // order in which most of them meet.
 
-module;
-
-#include <cstdint>
-
 export module morpho.graph.division;
 
-export import morpho.graph;
+export import morpho.graph.schedule;
 
 export namespace morpho::graph {
 
-// What the outputs of `graph` need, so divided. A part takes several axes while
-// they have at most `tile_bytes`. One that fits no tile is plain, and so is
-// a whole transform that has nothing to be fused with.
-Graph Divided(const Graph& graph, int64_t tile_bytes,
-              const plan::Target& target);
+// How transforms are divided. A whole one is left to the planner, as is any
+// with an axis that fits no tile, or with nothing to be fused with.
+enum class Division { kTiles, kAxes, kWhole };
+
+// The start of a schedule: what the outputs of `graph` need, so divided.
+Schedule Divided(const Graph& graph, Division division,
+                 const plan::Target& target);
 
 }  // namespace morpho::graph

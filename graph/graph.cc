@@ -41,6 +41,17 @@ int Intern(Graph& graph, Node node) {
   return static_cast<int>(number);
 }
 
+int AsRead(const Graph& graph, const Node& transform) {
+  const Node& cast = graph.OperandOf(transform);
+  if (cast.op == Op::kCast && cast.storage == cast.type) {
+    const Node& source = graph.OperandOf(cast);
+    if (source.op == Op::kInput && source.complex == cast.complex &&
+        source.type <= Type::kInt16 && source.type != Type::kDouble)
+      return cast.operands.front();
+  }
+  return transform.operands.front();
+}
+
 plan::Description DescriptionOf(const Graph& graph, const Node& node) {
   const std::vector<int64_t> zeros(node.rank());
   plan::Description description = {

@@ -170,8 +170,6 @@ struct Transform {
   // A halved axis is the last.
   std::vector<TransformedAxis> axes = {};
   plan::Measure measure = plan::Measure::kNone;
-  // Whether it runs as an ordinary plan, with nothing fused into it.
-  bool plain = false;
 
   bool operator==(const Transform&) const = default;
 };
@@ -241,6 +239,10 @@ std::string_view NameOf(plan::Scalar scalar);
 
 // The number of `node` in `graph`, which gains it unless it has an equal one.
 int Intern(Graph& graph, Node node);
+
+// The operand of `transform`; or the input that it is a cast of, if a plan can
+// do that as it reads.
+int AsRead(const Graph& graph, const Node& transform);
 
 // The transform `node` between packed arrays.
 plan::Description DescriptionOf(const Graph& graph, const Node& node);

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -18,19 +19,15 @@ module;
 
 module morpho.graph.partition;
 
-import morpho.assign;
 import morpho.graph.division;
 import morpho.graph.fusion;
+import morpho.graph.planned;
 import morpho.graph.special_values;
 import morpho.graph.sweeps;
 import morpho.graph.tasks;
 
 namespace morpho::graph {
 namespace {
-
-// A tile of several axes is tried up to this size. Several transforms may have
-// to share a workgroup's LDS, so one axis at a time is tried too.
-constexpr int64_t kMostTileBytes = 40 << 10;
 
 // An array stays in the cache only beside all else that a pass moves.
 constexpr int kArraysInCache = 4;
@@ -74,10 +71,19 @@ Touch TouchOf(const Graph& graph, const Task& task, const Read& read,
   return touch;
 }
 
+// `members` with the transforms first, in the order of their nodes.
+std::vector<const LooseTask*> TransformsFirst(
+    std::vector<const LooseTask*> members) {
+  std::ranges::stable_sort(members, {}, [](const LooseTask* member) {
+    return member->task.transforms() ? member->task.node : INT_MAX;
+  });
+  return members;
+}
+
 class Partitioner {
  public:
-  Partitioner(Graph divided, const plan::Target& target, bool hopes)
-      : target_(target), hopes_(hopes), schedule_{.graph = std::move(divided)} {
+  Partitioner(Schedule divided, const plan::Target& target, bool hopes)
+      : target_(target), hopes_(hopes), schedule_(std::move(divided)) {
     schedule_.exact = ExactNodes(schedule_.graph);
     tasks_ = TasksOf(schedule_);
     clusters_.resize(tasks_.size());
@@ -114,9 +120,11 @@ class Partitioner {
 
  private:
   const Graph& graph() const { return schedule_.graph; }
-  bool IsPlain(int task) const {
-    return tasks_[task].task.transforms() &&
-           graph()[tasks_[task].task.node].transform.plain;
+  bool IsPlanned(int cluster) const {
+    return absl::c_any_of(MembersOf(cluster), [&](const LooseTask* member) {
+      return member->task.transforms() &&
+             schedule_.uncut.contains(member->task.node);
+    });
   }
   bool IsMap(int task) const {
     return !tasks_[task].Sums(graph()) &&
@@ -137,19 +145,16 @@ class Partitioner {
     }
     return false;
   }
-  bool Reads(int task, int node) const {
-    return std::ranges::count(tasks_[task].reads, node, &Read::node) > 0;
-  }
   bool ShareAnArray(int one, int other) const {
     return absl::c_any_of(tasks_[one].reads, [&](const Read& read) {
-      return Reads(other, read.node);
+      return tasks_[other].Reads(read.node);
     });
   }
 
   std::vector<int> MakersFor(int reader) const {
     std::vector<int> makers;
     for (int task = std::ssize(tasks_) - 1; task >= 0; --task) {
-      if (Reads(reader, tasks_[task].makes)) makers.push_back(task);
+      if (tasks_[reader].Reads(tasks_[task].makes)) makers.push_back(task);
     }
     return makers;
   }
@@ -183,13 +188,14 @@ class Partitioner {
   }
 
   void TryToMerge(int one, int other) {
-    if (clusters_[one] == clusters_[other] || IsPlain(one) || IsPlain(other))
-      return;
+    if (clusters_[one] == clusters_[other]) return;
     const std::vector<int> apart = clusters_;
     absl::c_replace(clusters_, apart[other], apart[one]);
     std::vector<const LooseTask*> members = MembersOf(apart[one]);
     if (WaitsForItself(apart[one]) ||
-        !Fused(schedule_, members, target_, hopes_))
+        !(IsPlanned(apart[one])
+              ? CanBePlanned(schedule_, tasks_, TransformsFirst(members))
+              : Fused(schedule_, members, target_, hopes_).has_value()))
       clusters_ = apart;
   }
 
@@ -205,31 +211,19 @@ class Partitioner {
     for (const int earlier : Before(cluster))
       MORPHO_RETURN_IF_ERROR(Append(earlier));
     std::vector<const LooseTask*> members = MembersOf(cluster);
-    return IsPlain(cluster) ? AppendPlain(members.front()->task)
-                            : AppendFused(std::move(members));
+    return IsPlanned(cluster) ? AppendPlanned(TransformsFirst(members))
+                              : AppendFused(std::move(members));
   }
 
-  absl::Status AppendPlain(Task task) {
-    const Node& node = graph()[task.node];
-    const Place& input = schedule_.homes[node.operands.front()].value();
-    task.place = schedule_.homes[task.node].value();
-    plan::Description description = DescriptionOf(graph(), node);
-    description.strides = {input.layout.strides, task.place.layout.strides};
-    description.input_scalar = input.layout.scalar;
-    description.real_input =
-        !input.layout.complex &&
-        !plan::IsReal(description.kind, plan::Side::kInput);
-    MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
-                            plan::MakeProblem(description));
-    Pass pass = {.tasks = {task},
-                 .precision = node.type,
-                 .work = static_cast<int>(schedule_.buffers.size())};
-    MORPHO_ASSIGN_OR_RETURN(
-        pass.plain,
-        assign::Assign(problem, target_, assign::Strategy::kBalance));
-    schedule_.buffers.push_back({.end = pass.plain.value().work_bytes()});
-    pass.touches = {
-        {input.buffer}, {task.place.buffer, true}, {pass.work, true}};
+  absl::Status AppendPlanned(const std::vector<const LooseTask*>& members) {
+    Pass pass;
+    for (const LooseTask* member : members) pass.tasks.push_back(member->task);
+    AddTouches(pass, members);
+    plan::Target target = target_;
+    // With no cache there is no sweep, whose passes would share their
+    // parameters.
+    if (!hopes_) target.cache_bytes = 1;
+    MORPHO_RETURN_IF_ERROR(PlanPass(schedule_, pass, target));
     schedule_.passes.push_back(std::move(pass));
     return absl::OkStatus();
   }
@@ -247,6 +241,15 @@ class Partitioner {
               PlaceSum(pass, pass.tasks[index], members[index]->makes))
         later_sums.push_back(*std::move(rest));
     }
+    AddTouches(pass, members);
+    PutRepeatsTogether(pass);
+    schedule_.passes.push_back(std::move(pass));
+    for (const LooseTask& sum : later_sums)
+      MORPHO_RETURN_IF_ERROR(AppendFused({&sum}));
+    return absl::OkStatus();
+  }
+
+  void AddTouches(Pass& pass, std::span<const LooseTask* const> members) {
     for (int index = std::ssize(members) - 1; index >= 0; --index) {
       for (const Read& read : members[index]->reads) {
         if (const std::optional<Place>& home = schedule_.homes[read.node])
@@ -264,11 +267,6 @@ class Partitioner {
                                     ? task.place.layout.strides[axis]
                                     : 0);
     }
-    PutRepeatsTogether(pass);
-    schedule_.passes.push_back(std::move(pass));
-    for (const LooseTask& sum : later_sums)
-      MORPHO_RETURN_IF_ERROR(AppendFused({&sum}));
-    return absl::OkStatus();
   }
 
   // An array that does not stay in the cache and is broadcast along an axis
@@ -301,14 +299,23 @@ class Partitioner {
     const Task transform = pass.tasks[index];
     bool read = false;
     for (int task = 0; task < std::ssize(tasks_); ++task)
-      read |= Reads(task, transform.node) &&
+      read |= tasks_[task].Reads(transform.node) &&
               !absl::c_linear_search(members, &tasks_[task]);
     if (!read) return;
+    const Node& node = graph()[transform.node];
+    for (Task& store : pass.tasks) {
+      const Layout& layout = store.place.layout;
+      if (schedule_.uncut.contains(transform.node) && !store.transforms() &&
+          store.node == transform.node && layout.scalar == node.type &&
+          layout.complex == node.complex) {
+        schedule_.homes[transform.node] = store.place;
+        return;
+      }
+    }
     for (Task& task : pass.tasks) {
       for (int& each : task.reads) each += each > index ? 1 : 0;
       task.leader += task.leader > index ? 1 : 0;
     }
-    const Node& node = graph()[transform.node];
     pass.tasks.insert(pass.tasks.begin() + index + 1,
                       {.node = transform.node,
                        .place = schedule_.homes[transform.node].emplace(
@@ -403,17 +410,25 @@ class Partitioner {
 
 absl::StatusOr<Schedule> Partition(const Graph& graph,
                                    const plan::Target& target, bool hopes) {
-  const Graph tiled = Divided(graph, kMostTileBytes, target);
-  MORPHO_ASSIGN_OR_RETURN(Schedule best,
-                          Partitioner(tiled, target, hopes).Run());
-  if (CountPasses(best) == 1) return best;
-  Graph axis_by_axis = Divided(graph, 0, target);
-  if (axis_by_axis == tiled) return best;
-  MORPHO_ASSIGN_OR_RETURN(
-      Schedule other,
-      Partitioner(std::move(axis_by_axis), target, hopes).Run());
-  return CountPasses(other) < CountPasses(best) ? std::move(other)
-                                                : std::move(best);
+  std::optional<Schedule> best;
+  std::vector<std::pair<Graph, std::set<int>>> tried;
+  // Several transforms may have to share a workgroup's LDS, so one axis at a
+  // time can take fewer passes than tiles of several.
+  for (const Division division :
+       {Division::kTiles, Division::kAxes, Division::kWhole}) {
+    Schedule divided = Divided(graph, division, target);
+    if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
+      continue;
+    tried.emplace_back(divided.graph, divided.uncut);
+    MORPHO_ASSIGN_OR_RETURN(
+        Schedule other, Partitioner(std::move(divided), target, hopes).Run());
+    const int spared = best ? CountPasses(*best) - CountPasses(other) : 1;
+    if (spared > 0 || (spared == 0 && division == Division::kWhole &&
+                       other.work_bytes < best.value().work_bytes))
+      best = std::move(other);
+    if (CountPasses(best.value()) == 1) break;
+  }
+  return std::move(best).value();
 }
 
 }  // namespace morpho::graph

@@ -139,7 +139,7 @@ int64_t MapLines(const Pass& pass) {
 int CountPasses(const Schedule& schedule) {
   int count = 0;
   for (const Pass& pass : schedule.passes)
-    count += pass.plain ? std::ssize(pass.plain->passes) : 1;
+    count += pass.planned ? std::ssize(pass.planned->schedule.passes) : 1;
   return count;
 }
 
@@ -150,11 +150,11 @@ std::string ToString(const Schedule& schedule,
   std::vector<int> numbers;
   for (const Pass& pass : schedule.passes) {
     absl::StrAppend(&text, "pass ", numbers.emplace_back(++count));
-    if (pass.plain) {
-      const int others = std::ssize(pass.plain->passes) - 1;
+    if (pass.planned) {
+      const int others = std::ssize(pass.planned->schedule.passes) - 1;
       absl::StrAppend(&text,
                       others > 0 ? absl::StrCat(" to ", count += others) : "",
-                      ": a plan of its own\n");
+                      ": ", kernels[&pass - schedule.passes.data()], "\n");
     } else {
       absl::StrAppend(&text, ": ", pass.lines(),
                       !pass.transforms() ? " elements"

@@ -5,6 +5,7 @@ module;
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -109,7 +110,17 @@ struct Touch {
   int64_t run = 0;
 };
 
-// One trip through memory.
+// The planner's passes for a transform, or for two that make a round trip.
+struct Planned {
+  assign::Schedule schedule = {};
+  // The arrays of its problem, where a pass reads or writes them itself.
+  plan::PerSide<std::optional<Place>> arrays = {};
+  plan::DimensionAxes axes = {};
+  // Its work buffer.
+  int work = 0;
+};
+
+// One trip through memory, or those of one plan.
 struct Pass {
   std::vector<Task> tasks = {};
   // That of all its transforms; with none, kDouble if a task has 64 bits.
@@ -134,9 +145,8 @@ struct Pass {
   // and the slots of its rings.
   int slice_axes = 0;
   int64_t ring = 1;
-  // If set, its one task is an ordinary plan, with this work buffer.
-  std::optional<assign::Schedule> plain = {};
-  int work = 0;
+  // If set, its transforms come first, and none has lines.
+  std::optional<Planned> planned = {};
 
   // The product of the extents that are `summed`, or not.
   int64_t Count(bool summed) const;
@@ -170,6 +180,8 @@ struct Sweep : assign::Sweep {
 
 struct Schedule {
   Graph graph = {};
+  // The transforms that the planner cuts. Any other fits a tile.
+  std::set<int> uncut = {};
   // As ExactNodes() gives.
   std::vector<bool> exact = {};
   // The inputs, the outputs, and then the temporaries.
@@ -208,7 +220,7 @@ constexpr int64_t PaddedExtent(int64_t extent, int element_bytes) {
 inline constexpr int kMapThreads = 256;
 int64_t MapLines(const Pass& pass);
 
-// How many trips through memory it takes. A plain transform may take several.
+// How many trips through memory it takes.
 int CountPasses(const Schedule& schedule);
 
 // For people to read, with a few words on the kernel of each pass.

@@ -34,7 +34,7 @@ constexpr double kPipelineSaving = 0.15;
 constexpr double kSlowdownPower = 3;
 
 bool CanBeSliced(const Pass& pass) {
-  return !pass.plain && pass.transforms() && pass.axes.size() > 1 &&
+  return !pass.planned && pass.transforms() && pass.axes.size() > 1 &&
          absl::c_all_of(pass.tasks, [](const Task& task) {
            return task.kind <= Task::Kind::kStore;
          });

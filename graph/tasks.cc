@@ -129,17 +129,11 @@ class Finder {
  private:
   struct Uses {
     bool needed = false;
-    // Whether it must be in memory, and whether a task would compute an element
-    // of it several times.
-    bool stored = false;
+    // Whether a task would compute an element of it several times.
     bool repeated = false;
     // For each task, the chains of views through which it is reached.
     std::map<int, std::set<int>> views;
   };
-
-  static bool IsWhole(const Node& node) {
-    return node.op == Op::kSum || node.transform.plain;
-  }
 
   void AddTask(Task task, int makes) {
     const int root =
@@ -169,7 +163,7 @@ class Finder {
           place.layout.strides[node.axes[axis]] = strides[axis];
       }
       Deliver(node.operands.front(), std::move(place), makes);
-    } else if (makes < 0 && IsWhole(node) && !schedule_.homes[number] &&
+    } else if (makes < 0 && node.op == Op::kSum && !schedule_.homes[number] &&
                place.layout.scalar == node.type &&
                place.layout.complex == node.complex) {
       schedule_.homes[number] = std::move(place);
@@ -191,7 +185,7 @@ class Finder {
     const auto is_transform = [&](int operand) {
       return graph_[operand].op == Op::kTransform;
     };
-    return uses.stored || (!node.operands.empty() && views > kMostViews) ||
+    return (!node.operands.empty() && views > kMostViews) ||
            ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
             (uses.repeated || views > 1)) ||
            (node.op == Op::kConcatenate &&
@@ -202,13 +196,11 @@ class Finder {
     const Node& node = graph_[number];
     std::optional<Place>& home = schedule_.homes[number];
     if (node.op == Op::kInput) return;
-    if (IsWhole(node) && !home) home = AddTemporary(schedule_, node);
+    if (node.op == Op::kSum && !home) home = AddTemporary(schedule_, node);
     if (node.op == Op::kSum)
       return AddTask({.node = node.operands.front()}, number);
-    if (node.op == Op::kTransform) {
-      uses_[node.operands.front()].stored |= node.transform.plain;
+    if (node.op == Op::kTransform)
       return AddTask({Task::Kind::kTransform, number}, number);
-    }
     Uses& uses = uses_[number];
     if (MustBeStored(number)) {
       uses = {};
@@ -270,6 +262,23 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
     }
   }
   return loose;
+}
+
+bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
+  const Graph& graph = schedule.graph;
+  const Shape& shape = graph[transform].shape;
+  const Task store = task.transforms()
+                         ? Task{.node = graph[task.node].operands.front()}
+                         : task;
+  return graph[store.node].shape == shape &&
+         absl::c_all_of(ReadsOf(schedule, store), [&](const Read& read) {
+           for (int axis = 0;
+                read.node == transform && axis < std::ssize(shape); ++axis) {
+             if (shape[axis] > 1 && read.sources[axis] != Source{axis, true})
+               return false;
+           }
+           return true;
+         });
 }
 
 Place AddTemporary(Schedule& schedule, const Node& node) {

@@ -3,6 +3,7 @@
 
 module;
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -37,13 +38,16 @@ struct LooseTask {
   int makes = -1;
   std::vector<Read> reads = {};
 
+  bool Reads(int node) const {
+    return std::ranges::count(reads, node, &Read::node) > 0;
+  }
   bool Sums(const Graph& graph) const {
     return makes >= 0 && graph[makes].op == Op::kSum;
   }
 };
 
-// Gives `schedule`, which has its graph, the homes of all but its transforms
-// that are not plain. The task of a sum is a store of its operand, with no
+// Gives `schedule`, which has its graph, the homes of all but its transforms.
+// The task of a sum is a store of its operand, with no
 // place yet.
 std::vector<LooseTask> TasksOf(Schedule& schedule);
 
@@ -51,6 +55,10 @@ std::vector<LooseTask> TasksOf(Schedule& schedule);
 // element by element.
 std::optional<LooseTask> AsOverlap(const Schedule& schedule,
                                    const LooseTask& store);
+
+// Whether each element that `task` stores or transforms needs no element of
+// `transform` but the one with the same indices.
+bool TakesInStep(const Schedule& schedule, const Task& task, int transform);
 
 // A new temporary for `node`, in row-major order.
 Place AddTemporary(Schedule& schedule, const Node& node);

@@ -52,7 +52,7 @@ struct Hook {
 
 // What one pass is given in a launch.
 struct PassArguments {
-  // Which pass it is, and the first slice that it takes. Kernels get neither.
+  // Which pass it is, and the first slice that it takes.
   int pass = 0;
   int64_t slice = 0;
   // By codegen::Space.
@@ -127,6 +127,7 @@ class Device {
 
   // "hip", "cuda" or "sim".
   virtual std::string kind() const = 0;
+  bool is_simulated() const { return kind() == "sim"; }
   // The product's name.
   virtual std::string model() const = 0;
   // The versions of its driver and its compiler, for people to read.

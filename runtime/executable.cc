@@ -1,24 +1,19 @@
 module;
 
-#include <cstddef>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
-import morpho.runtime.log;
+import morpho.runtime.plan_kernels;
 
 namespace morpho::runtime {
 
@@ -44,7 +39,10 @@ absl::StatusOr<Loaded> Executable::LoadFor(Needs needs) const {
           "with a callback, this plan's kernels do not fit the device");
     schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
   }
-  return Load(device_, std::move(schedule), needs.unaligned);
+  MORPHO_ASSIGN_OR_RETURN(
+      Kernels kernels, KernelsOf(schedule, device_.target(),
+                                 !device_.is_simulated(), {needs.unaligned}));
+  return Load(device_, std::move(kernels));
 }
 
 absl::StatusOr<const Loaded*> Executable::VariantFor(Needs needs) const {
@@ -80,47 +78,9 @@ absl::Status Executable::Enqueue(Arguments arguments,
     MORPHO_ASSIGN_OR_RETURN(work, std::move(lent));
     arguments.work = work.get();
   }
-  std::vector<std::vector<Region>> with_spectrum;
-  if (schedule().problem.filters) {
-    with_spectrum = variant->tables.With(
-        {static_cast<std::byte*>(const_cast<void*>(arguments.spectrum)), 0,
-         plan::SpectrumBytes(schedule().problem)});
-  }
-  return ForEachLaunch(
-      variant->schedule, device_.target(),
-      with_spectrum.empty() ? variant->tables.regions : with_spectrum,
-      arguments, [&](const Launch& launch) {
-        if (only_kernel.value_or(launch.kernel) != launch.kernel)
-          return absl::OkStatus();
-        return Logs(Topic::kProfile)
-                   ? Profile(*variant, launch, arguments.stream)
-                   : variant->kernels->Enqueue(launch, arguments.stream);
-      });
-}
-
-absl::Status Executable::Profile(const Loaded& variant, const Launch& launch,
-                                 Stream stream) const {
-  MORPHO_ASSIGN_OR_RETURN(const double seconds, device_.Time(stream, [&] {
-    return variant.kernels->Enqueue(launch, stream);
-  }));
-  const plan::Counts& first =
-      variant.schedule.passes[launch.passes.front().pass].shape.counts;
-  const plan::Counts& last =
-      variant.schedule.passes[launch.passes.back().pass].shape.counts;
-  // A pipeline's launches are credited with equal shares.
-  const auto groups = [&](const plan::Counts& counts) {
-    return counts.joint()
-               ? counts.groups / (counts.launches *
-                                  static_cast<double>(launch.passes.size()))
-               : static_cast<double>(launch.groups);
-  };
-  const double bytes = first.transfers.input.useful_bytes * groups(first) +
-                       last.transfers.output.useful_bytes * groups(last);
-  Log(Topic::kProfile,
-      absl::StrFormat("kernel %d: %d groups, %.1f us, %.1f GB/s in and out",
-                      launch.kernel + 1, launch.groups, 1e6 * seconds,
-                      bytes / seconds / 1e9));
-  return absl::OkStatus();
+  PlanBuffers buffers;
+  return variant->Enqueue(
+      device_, ExecutionOf(schedule_.problem, arguments, buffers), only_kernel);
 }
 
 }  // namespace morpho::runtime

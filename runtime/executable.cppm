@@ -19,7 +19,7 @@ import morpho.base.forks;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.device;
-import morpho.runtime.launches;
+import morpho.runtime.plan_launches;
 import morpho.runtime.loading;
 import morpho.runtime.work_memory;
 
@@ -86,10 +86,6 @@ class Executable {
 
   absl::Status Enqueue(Arguments arguments,
                        std::optional<int> only_kernel) const;
-
-  // Runs `launch` to its end, and logs its time and bandwidth.
-  absl::Status Profile(const Loaded& variant, const Launch& launch,
-                       Stream stream) const;
 
   Device& device_;
   const assign::Schedule schedule_;

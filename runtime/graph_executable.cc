@@ -1,7 +1,6 @@
 module;
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -13,6 +12,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -21,9 +21,9 @@ module;
 module morpho.runtime.graph_executable;
 
 import morpho.base.parallel;
-import morpho.codegen;
 import morpho.runtime.argument_checks;
-import morpho.twiddle;
+import morpho.runtime.graph_kernels;
+import morpho.runtime.log;
 
 namespace morpho::runtime {
 namespace {
@@ -31,10 +31,8 @@ namespace {
 using Role = graph::Buffer::Role;
 
 std::string NameOf(const graph::Buffer& buffer) {
-  return buffer.role == Role::kTemporary
-             ? "the work buffer"
-             : absl::StrCat(buffer.role == Role::kInput ? "input " : "output ",
-                            buffer.number);
+  return absl::StrCat(buffer.role == Role::kInput ? "input " : "output ",
+                      buffer.number);
 }
 
 const graph::Layout& LayoutOf(const graph::Graph& graph,
@@ -75,59 +73,43 @@ absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
                           ScheduleFor(graph, device.target()));
   std::unique_ptr<GraphExecutable> executable(
       new GraphExecutable(device, std::move(schedule)));
-  for (const graph::Sweep& sweep : executable->schedule_.sweeps) {
-    const graph::Pass& pass = executable->schedule_.passes[sweep.first_pass];
-    std::unique_ptr<Executable>& plan = executable->plans_.emplace_back();
-    if (!pass.plain) continue;
-    MORPHO_ASSIGN_OR_RETURN(plan, Executable::Create(device, *pass.plain));
-  }
   MORPHO_RETURN_IF_ERROR(executable->KernelsFor(/*aligned=*/true).status());
+  if (Logs(Topic::kPlan)) Log(Topic::kPlan, executable->Describe());
   return executable;
 }
 
-absl::StatusOr<GraphExecutable::Kernel> GraphExecutable::Load(
+absl::StatusOr<GraphExecutable::Stage> GraphExecutable::Load(
     const graph::Sweep& sweep, bool aligned) const {
-  if (schedule_.passes[sweep.first_pass].plain) return Kernel();
-  MORPHO_ASSIGN_OR_RETURN(ChosenKernel chosen,
-                          ChooseKernel(schedule_, sweep, device_.target(),
-                                       aligned, device_.kind() != "sim"));
-  Kernel kernel = {std::move(chosen.passes), chosen.entry.threads()};
-  for (const codegen::Program& program : chosen.entry.passes) {
-    std::vector<int>& buffers = kernel.buffers.emplace_back();
-    for (const twiddle::Table& table : program.tables)
-      buffers.push_back(
-          twiddle::IsConstant(table) ? -1 : static_cast<int>(table.step));
-  }
-  std::vector<codegen::Entry> entries = {std::move(chosen.entry)};
-  MORPHO_ASSIGN_OR_RETURN(kernel.tables, UploadTables(device_, entries));
-  MORPHO_ASSIGN_OR_RETURN(kernel.module, device_.Load(std::move(entries)));
-  return kernel;
+  MORPHO_ASSIGN_OR_RETURN(SweepKernels kernels,
+                          KernelsOf(schedule_, sweep, device_.target(), aligned,
+                                    !device_.is_simulated()));
+  Stage stage = {.factors = kernels.factors, .words = std::move(kernels.words)};
+  MORPHO_ASSIGN_OR_RETURN(
+      stage.loaded,
+      runtime::Load(device_, std::move(static_cast<Kernels&>(kernels))));
+  return stage;
 }
 
-absl::StatusOr<std::span<const GraphExecutable::Kernel>>
+absl::StatusOr<std::span<const GraphExecutable::Stage>>
 GraphExecutable::KernelsFor(bool aligned) const {
   const std::scoped_lock lock(loading_);
-  std::vector<Kernel>& kernels = variants_[aligned];
-  if (kernels.size() == schedule_.sweeps.size()) return kernels;
-  std::vector<absl::StatusOr<Kernel>> loaded(schedule_.sweeps.size());
+  std::vector<Stage>& stages = variants_[aligned];
+  if (stages.size() == schedule_.sweeps.size()) return stages;
+  std::vector<absl::StatusOr<Stage>> loaded(schedule_.sweeps.size());
   ParallelFor(std::ssize(loaded), 1, [&](int64_t sweep) {
     loaded[sweep] = Load(schedule_.sweeps[sweep], aligned);
   });
-  for (const absl::StatusOr<Kernel>& kernel : loaded)
-    MORPHO_RETURN_IF_ERROR(kernel.status());
-  for (absl::StatusOr<Kernel>& kernel : loaded)
-    kernels.push_back(*std::move(kernel));
-  return kernels;
+  for (const absl::StatusOr<Stage>& stage : loaded)
+    MORPHO_RETURN_IF_ERROR(stage.status());
+  for (absl::StatusOr<Stage>& stage : loaded)
+    stages.push_back(*std::move(stage));
+  return stages;
 }
 
 Region GraphExecutable::RegionOf(int buffer,
                                  const GraphArguments& arguments) const {
   const auto& [role, number, begin, end, slot_bytes] =
       schedule_.buffers[buffer];
-  if (role == Role::kTemporary)
-    return {
-        end == 0 ? nullptr : static_cast<std::byte*>(arguments.work) + number,
-        begin, end};
   return {static_cast<std::byte*>(
               role == Role::kInput ? const_cast<void*>(arguments.inputs[number])
                                    : arguments.outputs[number]),
@@ -171,66 +153,14 @@ absl::Status GraphExecutable::Check(const GraphArguments& arguments) const {
   return absl::OkStatus();
 }
 
-Arguments GraphExecutable::ArgumentsOf(const graph::Pass& plain,
-                                       const GraphArguments& arguments) const {
-  const graph::Task& task = plain.tasks.front();
-  const graph::Node& node = schedule_.graph[task.node];
-  const auto pointer = [&](const graph::Place& place) {
-    return RegionOf(place.buffer, arguments).pointer +
-           place.offset * place.layout.element_bytes();
-  };
-  const Region work = RegionOf(plain.work, arguments);
-  return {.input = {pointer(schedule_.homes[node.operands.front()].value())},
-          .output = {pointer(task.place)},
-          .backward = node.transform.backward,
-          .scale = node.transform.scale,
-          .stream = arguments.stream,
-          .work = work.pointer,
-          .work_bytes = work.end,
-          .conjugates_output =
-              node.transform.backward &&
-              node.transform.axes.back().basis == plan::Basis::kNegacyclic};
-}
-
-absl::Status GraphExecutable::Enqueue(const graph::Sweep& sweep,
-                                      const Kernel& kernel,
-                                      const GraphArguments& arguments) const {
-  std::vector<std::vector<Region>> tables = kernel.tables.regions;
-  std::vector<std::vector<int64_t>> numbers(sweep.pass_count);
-  std::vector<PassArguments> passes;
-  std::vector<int64_t> groups;
-  for (int pass = 0; pass < sweep.pass_count; ++pass) {
-    for (size_t index = 0; index < tables[pass].size(); ++index) {
-      if (const int buffer = kernel.buffers[pass][index]; buffer >= 0)
-        tables[pass][index] = RegionOf(buffer, arguments);
-    }
-    numbers[pass] = kernel.passes[pass].numbers.values;
-    for (const auto& [scalar, place] : kernel.passes[pass].numbers.scalars)
-      numbers[pass][place] = std::bit_cast<int64_t>(arguments.scalars[scalar]);
-    passes.push_back({.tables = tables[pass], .numbers = numbers[pass]});
-    groups.push_back(kernel.passes[pass].groups / sweep.slices);
-  }
-  const auto enqueue = [&](const Launch& launch) {
-    return kernel.module->Enqueue(launch, arguments.stream);
-  };
-  if (!sweep.joint())
-    return ForEachPart(0, groups.front(), kernel.threads, device_.target(),
-                       passes.front(), enqueue);
-  passes.front().counters = RegionOf(sweep.counters, arguments);
-  return ForEachRun(0, sweep, groups, passes, enqueue);
-}
-
 std::string GraphExecutable::Describe() const {
   std::vector<std::string> words;
-  for (const Kernel& kernel : variants_[true]) {
-    if (kernel.passes.empty()) words.emplace_back();
-    for (const ChosenKernel::Pass& pass : kernel.passes)
-      words.push_back(pass.words);
-  }
+  for (const Stage& stage : variants_[true])
+    words.insert(words.end(), stage.words.begin(), stage.words.end());
   return graph::ToString(schedule_, words);
 }
 
-absl::StatusOr<std::span<const GraphExecutable::Kernel>>
+absl::StatusOr<std::span<const GraphExecutable::Stage>>
 GraphExecutable::KernelsFor(const GraphArguments& given) const {
   MORPHO_RETURN_IF_ERROR(Check(given));
   bool aligned = true;
@@ -244,27 +174,19 @@ GraphExecutable::KernelsFor(const GraphArguments& given) const {
 }
 
 absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
-  MORPHO_ASSIGN_OR_RETURN(const std::span<const Kernel> kernels,
+  MORPHO_ASSIGN_OR_RETURN(const std::span<const Stage> stages,
                           KernelsFor(given));
-  GraphArguments arguments = given;
   Memory work;
-  if (arguments.work == nullptr && schedule_.work_bytes > 0) {
-    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(arguments.stream));
-    arguments.work = work.get();
+  if (given.work == nullptr && schedule_.work_bytes > 0) {
+    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(given.stream));
   }
-  const auto plain_arguments = [&](size_t sweep) {
-    return ArgumentsOf(schedule_.passes[schedule_.sweeps[sweep].first_pass],
-                       arguments);
-  };
-  for (size_t sweep = 0; sweep < plans_.size(); ++sweep) {
-    if (plans_[sweep] != nullptr)
-      MORPHO_RETURN_IF_ERROR(plans_[sweep]->PrepareFor(plain_arguments(sweep)));
-  }
-  for (size_t sweep = 0; sweep < plans_.size(); ++sweep)
-    MORPHO_RETURN_IF_ERROR(
-        plans_[sweep] != nullptr
-            ? plans_[sweep]->Execute(plain_arguments(sweep))
-            : Enqueue(schedule_.sweeps[sweep], kernels[sweep], arguments));
+  absl::InlinedVector<const void*, 16> buffers(given.inputs.begin(),
+                                               given.inputs.end());
+  buffers.insert(buffers.end(), given.outputs.begin(), given.outputs.end());
+  buffers.push_back(work != nullptr ? work.get() : given.work);
+  for (const Stage& stage : stages)
+    MORPHO_RETURN_IF_ERROR(stage.loaded.Enqueue(
+        device_, {buffers, given.stream, stage.factors, given.scalars}));
   return absl::OkStatus();
 }
 

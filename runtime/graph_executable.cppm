@@ -17,10 +17,8 @@ export module morpho.runtime.graph_executable;
 export import morpho.graph.schedule;
 import morpho.base.forks;
 import morpho.runtime.device;
-import morpho.runtime.executable;
-import morpho.runtime.graph_kernels;
 import morpho.runtime.launches;
-import morpho.runtime.table_memory;
+import morpho.runtime.loading;
 import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {
@@ -47,7 +45,7 @@ class GraphExecutable {
   Device& device() const { return device_; }
   const graph::Schedule& schedule() const { return schedule_; }
 
-  // Checks `arguments`, and loads the fused kernels that they need.
+  // Checks `arguments`, and loads the kernels that they need.
   absl::Status PrepareFor(const GraphArguments& arguments) const {
     return KernelsFor(arguments).status();
   }
@@ -60,38 +58,29 @@ class GraphExecutable {
   std::string Describe() const;
 
  private:
-  struct Kernel {
-    std::vector<ChosenKernel::Pass> passes = {};
-    int threads = 1;
-    std::shared_ptr<const Module> module = {};
-    TableMemory tables = {};
-    // For each table of each pass, the buffer that it is; -1 for a constant
-    // one.
-    std::vector<std::vector<int>> buffers = {};
+  struct Stage {
+    Loaded loaded = {};
+    Factors factors = {};
+    std::vector<std::string> words = {};
   };
 
   GraphExecutable(Device& device, graph::Schedule schedule);
 
-  absl::StatusOr<Kernel> Load(const graph::Sweep& sweep, bool aligned) const;
+  absl::StatusOr<Stage> Load(const graph::Sweep& sweep, bool aligned) const;
   // One for each sweep. They are loaded on first use.
-  absl::StatusOr<std::span<const Kernel>> KernelsFor(bool aligned) const;
-  absl::StatusOr<std::span<const Kernel>> KernelsFor(
+  absl::StatusOr<std::span<const Stage>> KernelsFor(bool aligned) const;
+  absl::StatusOr<std::span<const Stage>> KernelsFor(
       const GraphArguments& given) const;
   absl::Status Check(const GraphArguments& arguments) const;
+  // Of an input or an output.
   Region RegionOf(int buffer, const GraphArguments& arguments) const;
-  Arguments ArgumentsOf(const graph::Pass& plain,
-                        const GraphArguments& arguments) const;
-  absl::Status Enqueue(const graph::Sweep& sweep, const Kernel& kernel,
-                       const GraphArguments& arguments) const;
 
   Device& device_;
   const graph::Schedule schedule_;
-  // For each sweep; null unless its pass is plain.
-  std::vector<std::unique_ptr<Executable>> plans_;
   mutable WorkMemory work_;
   int work_alignment_ = 1;
   mutable Mutex loading_;
-  mutable std::array<std::vector<Kernel>, 2> variants_;
+  mutable std::array<std::vector<Stage>, 2> variants_;
 };
 
 }  // namespace morpho::runtime

@@ -1,36 +1,41 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <functional>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.graph_kernels;
 
 import morpho.assign.kernels;
+import morpho.assign.recipe;
+import morpho.codegen.graph.planned;
 import morpho.graph.joint_shaping;
 import morpho.graph.partition;
-import morpho.runtime.gpu.compiler;
+import morpho.runtime.plan_kernels;
+import morpho.runtime.plan_launches;
+import morpho.runtime.unspilling;
+import morpho.twiddle;
 
 namespace morpho::runtime {
 namespace {
 
-constexpr int kMostCompiles = 8;
 // They have 4 KiB in all.
 constexpr size_t kMostParameters = 480;
-// Where scratch memory is cheap. A sine keeps about this much there, for huge
-// arguments.
-constexpr int kHarmlessScratchBytes = 48;
 
 std::string WordsFor(const codegen::GraphKernel& kernel,
                      const graph::Shaping& shaping) {
@@ -44,45 +49,153 @@ std::string WordsFor(const codegen::GraphKernel& kernel,
   return words;
 }
 
-ChosenKernel Generate(const graph::Schedule& schedule,
-                      const graph::Sweep& sweep,
-                      std::span<const graph::Shaping> shapings,
-                      const plan::Target& target, bool aligned) {
-  ChosenKernel chosen;
-  codegen::Entry& entry = chosen.entry;
+// Nothing if it is past the target's limits.
+std::optional<SweepKernels> Generate(const graph::Schedule& schedule,
+                                     const graph::Sweep& sweep,
+                                     std::span<const graph::Shaping> shapings,
+                                     const plan::Target& target, bool aligned) {
+  SweepKernels kernels;
+  kernels.launches.sweeps.emplace_back(static_cast<const assign::Sweep&>(sweep))
+      .first_pass = 0;
+  codegen::Entry& entry = kernels.entries.emplace_back();
+  int64_t groups = 0;
   for (const graph::Pass& pass : schedule.PassesOf(sweep)) {
-    const graph::Shaping& shaping = shapings[chosen.passes.size()];
+    const graph::Shaping& shaping = shapings[entry.passes.size()];
     codegen::GraphKernel kernel =
         codegen::Generate(schedule, pass, shaping, target, aligned);
-    chosen.passes.push_back(
-        {kernel.numbers, kernel.groups, WordsFor(kernel, shaping)});
+    const double bytes = pass.bytes / 2 / static_cast<double>(kernel.groups);
+    kernels.words.push_back(WordsFor(kernel, shaping));
+    kernels.launches.passes.push_back(
+        {.threads = shaping.threads,
+         .slice_lines = kernel.groups / sweep.slices,
+         .numbers = std::move(kernel.numbers),
+         .bytes = {bytes, bytes}});
+    groups += kernel.groups / sweep.slices;
     entry.passes.push_back(std::move(kernel.program));
   }
-  if (!sweep.joint()) return chosen;
-  entry.dispatcher = codegen::GenerateDispatcher(
-      sweep.launching,
-      std::vector<codegen::DispatchedPass>(
-          sweep.pass_count, {.groups = std::nullopt, .finds_slice = true}),
-      entry.passes);
-  entry.dispatcher->occupancy =
-      std::ranges::min_element(entry.passes, {}, &codegen::Program::occupancy)
-          ->occupancy;
-  return chosen;
+  if (sweep.joint()) {
+    entry.dispatcher = codegen::GenerateDispatcher(
+        sweep.launching,
+        std::vector<codegen::DispatchedPass>(
+            sweep.pass_count, {.groups = std::nullopt, .finds_slice = true}),
+        entry.passes);
+    entry.dispatcher->occupancy =
+        std::ranges::min_element(entry.passes, {}, &codegen::Program::occupancy)
+            ->occupancy;
+    kernels.launches.passes.front()
+        .bindings.emplace_back(BindingOf(schedule, sweep.counters))
+        .space = codegen::kCounters;
+    if (groups * sweep.rounds() > assign::MaxGroups(entry.threads(), target))
+      return std::nullopt;
+  }
+  if (entry.lds_bytes() > target.group_lds_bytes ||
+      (sweep.joint() && codegen::SignatureOf(entry).size() > kMostParameters))
+    return std::nullopt;
+  return kernels;
 }
 
-bool Fits(const ChosenKernel& kernel, const graph::Sweep& sweep,
-          const plan::Target& target) {
-  if (kernel.entry.lds_bytes() > target.group_lds_bytes) return false;
-  int64_t round_groups = 0;
-  for (const ChosenKernel::Pass& pass : kernel.passes)
-    round_groups += pass.groups / sweep.slices;
-  return !sweep.joint() ||
-         (codegen::SignatureOf(kernel.entry).size() <= kMostParameters &&
-          round_groups * sweep.rounds() <=
-              assign::MaxGroups(kernel.entry.threads(), target));
+absl::StatusOr<SweepKernels> FusedKernels(const graph::Schedule& schedule,
+                                          const graph::Sweep& sweep,
+                                          const plan::Target& target,
+                                          bool aligned, bool compiles) {
+  const std::vector<graph::JointShaping> shapings =
+      graph::JointShapingsOf(schedule, schedule.PassesOf(sweep), target);
+  // By rank, of those that fit.
+  std::vector<SweepKernels> made;
+  auto next = shapings.begin();
+  const auto reshape = [&](int, int rank) -> std::optional<codegen::Entry> {
+    for (; std::ssize(made) <= rank && next != shapings.end(); ++next) {
+      if (std::optional<SweepKernels> kernels =
+              Generate(schedule, sweep, next->passes, target, aligned))
+        made.push_back(*std::move(kernels));
+    }
+    if (std::ssize(made) <= rank) return std::nullopt;
+    return made[rank].entries.front();
+  };
+  if (!reshape(0, 0))
+    return absl::InternalError(
+        "a pass of the graph has no kernel that fits the LDS");
+  if (!compiles) return std::move(made.front());
+  MORPHO_RETURN_IF_ERROR(codegen::Verify(made.front().entries.front()));
+  MORPHO_ASSIGN_OR_RETURN(Unspilled found,
+                          Unspill(made.front().entries, reshape, target));
+  SweepKernels& kernels = made[found.ranks.front()];
+  kernels.entries = std::move(found.entries);
+  kernels.binary = std::move(found.binary);
+  return std::move(kernels);
+}
+
+absl::StatusOr<SweepKernels> PlannedKernels(const graph::Schedule& schedule,
+                                            const graph::Pass& pass,
+                                            const plan::Target& target,
+                                            bool aligned, bool compiles) {
+  const graph::Planned& planned = pass.planned.value();
+  assign::Schedule plan = planned.schedule;
+  std::vector<codegen::Numbers> numbers;
+  Variant variant = {!aligned, [&](const assign::Schedule& shaped, int index) {
+                       codegen::GraphKernel kernel = codegen::Generate(
+                           schedule, pass, shaped, index, target, aligned);
+                       numbers.resize(shaped.passes.size());
+                       numbers[index] = std::move(kernel.numbers);
+                       return std::move(kernel.program);
+                     }};
+  // By PlanBuffer.
+  std::array<Binding, kPlanBuffers> places;
+  places[kWorkBuffer] = BindingOf(schedule, planned.work);
+  for (const plan::Side side : plan::kSides) {
+    const std::optional<graph::Place>& place = planned.arrays[side];
+    if (!place) continue;
+    Binding& binding =
+        places[side == plan::Side::kInput ? kInputBuffer : kOutputBuffer];
+    binding = BindingOf(schedule, place->buffer);
+    binding.offset += place->offset * place->layout.element_bytes();
+    variant.unaligned |= !place->layout.complex && place->offset % 2 != 0;
+  }
+  SweepKernels kernels;
+  MORPHO_ASSIGN_OR_RETURN(static_cast<Kernels&>(kernels),
+                          KernelsOf(plan, target, compiles, variant));
+  for (const codegen::Entry& entry : kernels.entries) {
+    if (entry.dispatcher &&
+        codegen::SignatureOf(entry).size() > kMostParameters)
+      return absl::InternalError(
+          "a kernel of the graph has too many parameters");
+  }
+  for (size_t index = 0; index < plan.passes.size(); ++index) {
+    PassLaunches& launches = kernels.launches.passes[index];
+    launches.numbers = std::move(numbers[index]);
+    std::erase_if(launches.bindings, [&](const Binding& binding) {
+      return places[binding.buffer].buffer < 0;
+    });
+    for (Binding& binding : launches.bindings) {
+      binding.offset += places[binding.buffer].offset;
+      binding.buffer = places[binding.buffer].buffer;
+    }
+  }
+  const auto transform = [&](int task) {
+    return schedule.graph[pass.tasks[task].node].transform;
+  };
+  const graph::Transform last = transform(plan.problem.filters ? 1 : 0);
+  const bool negacyclic = last.axes.back().basis == plan::Basis::kNegacyclic;
+  const bool trigonometric = last.kind == plan::Kind::kRealToReal;
+  // Kernels only transform forward. Backward is the same between conjugations.
+  kernels.factors = {
+      transform(0).backward && !trigonometric ? -1.0 : 1.0, last.scale,
+      last.backward && (last.kind == plan::Kind::kComplex || negacyclic)
+          ? -last.scale
+          : last.scale};
+  kernels.words = {absl::StrJoin(assign::RecipeOf(plan), " ")};
+  return kernels;
 }
 
 }  // namespace
+
+Binding BindingOf(const graph::Schedule& schedule, int number) {
+  const graph::Buffer& buffer = schedule.buffers[number];
+  const int work =
+      std::ssize(schedule.graph.inputs) + std::ssize(schedule.graph.outputs);
+  return {std::min(number, work), number < work ? 0 : buffer.number,
+          buffer.begin, buffer.end};
+}
 
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
                                             const plan::Target& target) {
@@ -91,61 +204,35 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
   for (const graph::Sweep& sweep : schedule.sweeps) {
     const graph::Pass& pass = schedule.passes[sweep.first_pass];
     const bool sure =
-        pass.plain || (!sweep.joint() && graph::CanShape(schedule, pass, target,
-                                                         /*hopes=*/false));
-    if (!sure && !ChooseKernel(schedule, sweep, target, /*aligned=*/true,
-                               /*compiles=*/false)
+        pass.planned ? pass.planned->schedule.problem.expressions ==
+                               plan::Expressions() ||
+                           absl::c_none_of(pass.planned->schedule.sweeps,
+                                           std::mem_fn(&assign::Sweep::joint))
+                     : !sweep.joint() && graph::CanShape(schedule, pass, target,
+                                                         /*hopes=*/false);
+    if (!sure && !KernelsOf(schedule, sweep, target, /*aligned=*/true,
+                            /*compiles=*/false)
                       .ok())
       return graph::Partition(graph, target, /*hopes=*/false);
   }
   return schedule;
 }
 
-absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
-                                          const graph::Sweep& sweep,
-                                          const plan::Target& target,
-                                          bool aligned, bool compiles) {
-  std::optional<ChosenKernel> best;
-  int least_scratch = 0;
-  int compiled = 0;
-  for (const graph::JointShaping& joint :
-       graph::JointShapingsOf(schedule, schedule.PassesOf(sweep), target)) {
-    ChosenKernel kernel =
-        Generate(schedule, sweep, joint.passes, target, aligned);
-    if (!Fits(kernel, sweep, target)) continue;
-    codegen::Entry& entry = kernel.entry;
-    MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
-    if (!compiles) return kernel;
-    codegen::Program& program =
-        entry.dispatcher ? *entry.dispatcher : entry.passes.front();
-    // With fewer waves, a thread has more registers.
-    for (; program.occupancy > 0 && compiled++ < kMostCompiles;
-         program.occupancy = program.occupancy * 3 / 4) {
-      program.simd_waves =
-          plan::SimdWaves(program.threads, program.occupancy, target);
-      MORPHO_ASSIGN_OR_RETURN(
-          const std::shared_ptr<const Binary> binary,
-          CompileAndHold(codegen::Print({&entry, 1}), target.name));
-      kernel.binary = binary;
-      const auto [registers, scratch] =
-          ResourcesOf(*binary, 0, target.name).value_or(Resources());
-      if (scratch <= (target.shuns_scratch ? 0 : kHarmlessScratchBytes))
-        return kernel;
-      if (!best || scratch < least_scratch) {
-        best = kernel;
-        least_scratch = scratch;
-      }
-      // Only accumulation registers could then take what is spilled.
-      if (registers >= target.thread_registers &&
-          target.callee_accumulators == 0)
-        break;
-    }
-    if (compiled >= kMostCompiles) break;
-  }
-  if (!best)
-    return absl::InternalError(
-        "a pass of the graph has no kernel that fits the LDS");
-  return *std::move(best);
+absl::StatusOr<SweepKernels> KernelsOf(const graph::Schedule& schedule,
+                                       const graph::Sweep& sweep,
+                                       const plan::Target& target, bool aligned,
+                                       bool compiles) {
+  const graph::Pass& pass = schedule.passes[sweep.first_pass];
+  MORPHO_ASSIGN_OR_RETURN(
+      SweepKernels kernels,
+      pass.planned ? PlannedKernels(schedule, pass, target, aligned, compiles)
+                   : FusedKernels(schedule, sweep, target, aligned, compiles));
+  kernels.BindTables(
+      [&](const twiddle::Table& table) -> std::optional<Binding> {
+        if (twiddle::IsConstant(table)) return std::nullopt;
+        return BindingOf(schedule, static_cast<int>(table.step));
+      });
+  return kernels;
 }
 
 }  // namespace morpho::runtime

@@ -1,9 +1,7 @@
-// Which of its shapings each sweep of a graph runs.
+// The kernels that each sweep of a graph runs.
 
 module;
 
-#include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,8 +10,9 @@ module;
 export module morpho.runtime.graph_kernels;
 
 export import morpho.codegen;
-export import morpho.codegen.graph.pass;
 export import morpho.graph.schedule;
+export import morpho.runtime.loading;
+import morpho.runtime.launches;
 
 export namespace morpho::runtime {
 
@@ -21,25 +20,22 @@ export namespace morpho::runtime {
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
                                             const plan::Target& target);
 
-struct ChosenKernel {
-  struct Pass {
-    codegen::Numbers numbers;
-    int64_t groups = 1;
-    // Its shape, for people to read.
-    std::string words;
-  };
-
-  codegen::Entry entry;
-  std::vector<Pass> passes;
-  // While it is held, the kernel need not be compiled again.
-  std::shared_ptr<const void> binary = {};
+// Their buffers are the graph's inputs, its outputs and then the work buffer.
+struct SweepKernels : Kernels {
+  Factors factors = {};
+  // The shape of each pass, for people to read.
+  std::vector<std::string> words = {};
 };
 
-// The fastest kernel for `sweep` that is within the target's limits. If it
-// `compiles` them, it is the fastest of a few that does not spill.
-absl::StatusOr<ChosenKernel> ChooseKernel(const graph::Schedule& schedule,
-                                          const graph::Sweep& sweep,
-                                          const plan::Target& target,
-                                          bool aligned, bool compiles);
+// The fastest kernels for `sweep` that are within the target's limits. Only if
+// it `compiles` them are they kept from spilling. `aligned` is as for
+// codegen::Arrays.
+absl::StatusOr<SweepKernels> KernelsOf(const graph::Schedule& schedule,
+                                       const graph::Sweep& sweep,
+                                       const plan::Target& target, bool aligned,
+                                       bool compiles);
+
+// Where buffer `number` of `schedule` is among those.
+Binding BindingOf(const graph::Schedule& schedule, int number);
 
 }  // namespace morpho::runtime

@@ -15,8 +15,10 @@ module;
 
 module morpho.runtime.group_executable;
 
-import morpho.codegen;
+import morpho.assign;
 import morpho.runtime.argument_checks;
+import morpho.runtime.plan_kernels;
+import morpho.runtime.roster;
 
 namespace morpho::runtime {
 
@@ -36,10 +38,14 @@ GroupExecutable::KernelsFor(bool unaligned) const {
   std::vector<Kernel>& kernels = variants_[unaligned];
   while (kernels.size() < schedule_.kernels.size()) {
     const assign::SharedKernel& shared = schedule_.kernels[kernels.size()];
-    MORPHO_ASSIGN_OR_RETURN(Loaded loaded,
-                            Load(device_, shared.schedule, unaligned));
-    MORPHO_ASSIGN_OR_RETURN(Roster roster, MakeRoster(device_, schedule_.group,
-                                                      shared.members, loaded));
+    assign::Schedule schedule = shared.schedule;
+    MORPHO_ASSIGN_OR_RETURN(Kernels own,
+                            KernelsOf(schedule, device_.target(),
+                                      !device_.is_simulated(), {unaligned}));
+    MORPHO_ASSIGN_OR_RETURN(Loaded loaded, Load(device_, std::move(own)));
+    MORPHO_ASSIGN_OR_RETURN(Memory roster,
+                            AddRoster(device_, schedule_.group, shared.members,
+                                      schedule.passes.front().kernel, loaded));
     kernels.push_back({std::move(loaded), std::move(roster)});
   }
   return kernels;
@@ -80,28 +86,17 @@ absl::Status GroupExecutable::Execute(const Arguments& arguments) const {
   for (size_t index = 0; index < loners_.size(); ++index)
     MORPHO_RETURN_IF_ERROR(
         loners_[index]->Execute(ArgumentsOfLoner(index, arguments)));
-  const auto region = [&](const void* pointer,
-                          const plan::Footprint& footprint) {
-    const int bytes = plan::Bytes(group.scalar);
-    return Region{static_cast<std::byte*>(const_cast<void*>(pointer)),
-                  footprint.first * bytes, (footprint.last + 1) * bytes};
-  };
-  PassArguments given;
-  given.arrays[codegen::kInput] =
-      region(arguments.input[0], group.footprints.input);
-  given.arrays[codegen::kOutput] =
-      region(arguments.output[0], group.footprints.output);
-  given.reals = FactorsOf(group.members.front().problem,
-                          {.backward = arguments.backward,
-                           .conjugates_input = arguments.conjugates_input});
-  for (const auto& [loaded, roster] : kernels) {
-    given.tables = roster.tables;
-    MORPHO_RETURN_IF_ERROR(ForEachPart(
-        0, roster.groups, loaded.schedule.passes.front().kernel.threads,
-        device_.target(), given, [&](const Launch& launch) {
-          return loaded.kernels->Enqueue(launch, arguments.stream);
-        }));
-  }
+  PlanBuffers buffers;
+  const Execution execution =
+      ExecutionOf(group.members.front().problem,
+                  {.input = arguments.input,
+                   .output = arguments.output,
+                   .backward = arguments.backward,
+                   .stream = arguments.stream,
+                   .conjugates_input = arguments.conjugates_input},
+                  buffers);
+  for (const Kernel& kernel : kernels)
+    MORPHO_RETURN_IF_ERROR(kernel.loaded.Enqueue(device_, execution));
   return absl::OkStatus();
 }
 

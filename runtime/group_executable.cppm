@@ -18,9 +18,8 @@ import morpho.base.forks;
 import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.executable;
-import morpho.runtime.launches;
+import morpho.runtime.plan_launches;
 import morpho.runtime.loading;
-import morpho.runtime.roster;
 
 export namespace morpho::runtime {
 
@@ -49,7 +48,7 @@ class GroupExecutable {
  private:
   struct Kernel {
     Loaded loaded;
-    Roster roster;
+    Memory roster;
   };
 
   // Each variant is loaded on first use.

@@ -1,9 +1,12 @@
-// From a schedule and the arguments of one execution to its launches.
+// From the passes of a plan or a graph, and the buffers of one execution, to
+// its launches. Nothing is allocated for a plan's.
 
 module;
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,55 +16,71 @@ module;
 export module morpho.runtime.launches;
 
 import morpho.assign;
+import morpho.codegen;
 import morpho.plan;
 import morpho.runtime.device;
 
 export namespace morpho::runtime {
 
-// What may change from one execution of a plan to the next.
-struct Arguments {
-  // Element zero of each side; the second pointer is for a planar side.
-  std::array<const void*, 2> input = {};
-  std::array<void*, 2> output = {};
-  // Only a complex transform has a choice.
-  bool backward = false;
-  double scale = 1;
-  Stream stream = nullptr;
-  void* work = nullptr;
-  int64_t work_bytes = 0;
-  // Of the input and the output; their origins are not read.
-  plan::PerSide<Hook> hooks = {};
-  // What a convolution multiplies by.
-  const void* spectrum = nullptr;
-  // Whether a complex input stands for its conjugate, and whether a complex
-  // result is stored as its own.
-  bool conjugates_input = false;
-  bool conjugates_output = false;
+// The direction and the scale, as kernels are given them.
+using Factors = decltype(PassArguments::reals);
+
+// Where one of a kernel's pointers is, within a buffer of each execution.
+struct Binding {
+  int buffer = -1;
+  int64_t offset = 0;
+  // As in a Region.
+  int64_t begin = 0;
+  int64_t end = 0;
+  // It advances by this for each slice, or by this for each slot of a ring.
+  int64_t slice_bytes = 0;
+  int64_t slot_bytes = 0;
+  int space = 0;
 };
 
-// The real arguments of the kernels of `problem` in such an execution.
-decltype(PassArguments::reals) FactorsOf(const plan::Problem& problem,
-                                         const Arguments& arguments);
+// What is the same in every launch of a pass.
+struct PassLaunches {
+  int threads = 1;
+  // The lines of a workgroup, and of a slice.
+  int64_t tile_lines = 1;
+  int64_t slice_lines = 1;
+  std::vector<Binding> bindings = {};
+  plan::PerSide<int64_t> distances = {};
+  codegen::Numbers numbers = {};
+  // As in its Program.
+  std::optional<int> slice_number = {};
+  plan::PerSide<bool> has_callback = {};
+  // Null where a binding has the table's space.
+  std::vector<Region> tables = {};
+  // What a workgroup usefully reads and writes, for the profile.
+  plan::PerSide<double> bytes = {};
+};
 
-// Calls `visit` with the launches of `kernel`, a single pass that is `given`
-// all but its first workgroup. It takes several if `target` limits their size.
+// All the launches of some kernels, which are numbered in order.
+struct Launches {
+  std::vector<assign::Sweep> sweeps = {};
+  std::vector<PassLaunches> passes = {};
+};
+
+// What may change from one execution to the next.
+struct Execution {
+  std::span<const void* const> buffers = {};
+  Stream stream = nullptr;
+  Factors factors = {};
+  std::span<const double> scalars = {};
+  plan::PerSide<Hook> hooks = {};
+};
+
+using LaunchVisitor = absl::FunctionRef<absl::Status(const Launch&)>;
+
+// Calls `visit` with each launch in order, until one call fails.
+absl::Status ForEachLaunch(const Launches& launches, const plan::Target& target,
+                           const Execution& execution, LaunchVisitor visit);
+
+// The same for `kernel`, a single pass that is `given` all but its first
+// workgroup. It takes several launches if `target` limits their size.
 absl::Status ForEachPart(int kernel, int64_t groups, int threads,
                          const plan::Target& target, PassArguments given,
-                         absl::FunctionRef<absl::Status(const Launch&)> visit);
-
-// Calls `visit` with each launch in order, until one call fails. Kernels are
-// numbered as by assign::KernelsOf(). `tables` has those of each pass, or is
-// empty.
-absl::Status ForEachLaunch(
-    const assign::Schedule& schedule, const plan::Target& target,
-    std::span<const std::vector<Region>> tables, const Arguments& arguments,
-    absl::FunctionRef<absl::Status(const Launch&)> visit);
-
-// Calls `visit` with the launches of `kernel`, which runs the joint `sweep`.
-// Each of `passes` has so many `groups` in a slice.
-absl::Status ForEachRun(int kernel, const assign::Sweep& sweep,
-                        std::span<const int64_t> groups,
-                        std::span<PassArguments> passes,
-                        absl::FunctionRef<absl::Status(const Launch&)> visit);
+                         LaunchVisitor visit);
 
 }  // namespace morpho::runtime

@@ -17,6 +17,7 @@ module morpho.runtime.roster;
 
 import morpho.base.parallel;
 import morpho.codegen;
+import morpho.runtime.launches;
 import morpho.twiddle;
 
 namespace morpho::runtime {
@@ -26,10 +27,9 @@ namespace {
 // tables for each length.
 class Image {
  public:
-  Image(const plan::Group& group, const Loaded& loaded, int alignment)
-      : group_(group),
-        kernel_(loaded.schedule.passes.front().kernel),
-        alignment_(alignment) {
+  Image(const plan::Group& group, const plan::Kernel& kernel,
+        const Loaded& loaded, int alignment)
+      : group_(group), kernel_(kernel), alignment_(alignment) {
     for (const twiddle::Table& table : loaded.tables.missing) {
       if (table.multiple == 0 || absl::c_linear_search(tables_, table))
         continue;
@@ -131,22 +131,28 @@ class Image {
 
 }  // namespace
 
-absl::StatusOr<Roster> MakeRoster(Device& device, const plan::Group& group,
-                                  std::span<const int> members,
-                                  const Loaded& loaded) {
-  Image image(group, loaded, device.target().segment_bytes);
+absl::StatusOr<Memory> AddRoster(Device& device, const plan::Group& group,
+                                 std::span<const int> members,
+                                 const plan::Kernel& kernel, Loaded& loaded) {
+  Image image(group, kernel, loaded, device.target().segment_bytes);
   for (const int member : members) image.Add(group.members[member]);
-  Roster roster = {.groups = image.groups(),
-                   .tables = loaded.tables.regions.front()};
-  MORPHO_ASSIGN_OR_RETURN(roster.memory, device.Allocate(image.size()));
+  MORPHO_ASSIGN_OR_RETURN(Memory memory, device.Allocate(image.size()));
   MORPHO_RETURN_IF_ERROR(
-      device.Upload(roster.memory.get(), image.Bytes().data(), image.size()));
+      device.Upload(memory.get(), image.Bytes().data(), image.size()));
+  loaded.launches.sweeps = {{}};
+  PassLaunches& pass = loaded.launches.passes.front();
+  pass.slice_lines = image.groups() * pass.tile_lines;
   auto missing = loaded.tables.missing.begin();
-  for (Region& table : roster.tables) {
+  for (Region& table : pass.tables) {
     if (table.pointer == nullptr)
-      table = image.RegionOf(*missing++, roster.memory.get());
+      table = image.RegionOf(*missing++, memory.get());
   }
-  return roster;
+  for (Binding& binding : pass.bindings) {
+    const auto [first, last] = group.footprints[codegen::SideOf(binding.space)];
+    binding.begin = first * plan::Bytes(group.scalar);
+    binding.end = (last + 1) * plan::Bytes(group.scalar);
+  }
+  return memory;
 }
 
 }  // namespace morpho::runtime

@@ -3,9 +3,7 @@
 
 module;
 
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -18,16 +16,10 @@ import morpho.runtime.loading;
 
 export namespace morpho::runtime {
 
-struct Roster {
-  int64_t groups = 0;
-  Memory memory = {};
-  // All that the kernel is given.
-  std::vector<Region> tables = {};
-};
-
-// For `members` of `group`, whose kernel is `loaded`.
-absl::StatusOr<Roster> MakeRoster(Device& device, const plan::Group& group,
-                                  std::span<const int> members,
-                                  const Loaded& loaded);
+// Makes `loaded`, which is `kernel`, run `members` of `group`. It returns the
+// memory that this needs.
+absl::StatusOr<Memory> AddRoster(Device& device, const plan::Group& group,
+                                 std::span<const int> members,
+                                 const plan::Kernel& kernel, Loaded& loaded);
 
 }  // namespace morpho::runtime

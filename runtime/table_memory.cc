@@ -69,17 +69,6 @@ absl::StatusOr<std::shared_ptr<const Memory>> Upload(
 
 }  // namespace
 
-std::vector<std::vector<Region>> TableMemory::With(
-    const Region& spectrum) const {
-  std::vector<std::vector<Region>> filled = regions;
-  for (std::vector<Region>& tables : filled) {
-    std::ranges::replace_if(
-        tables, [](const Region& table) { return table.pointer == nullptr; },
-        spectrum);
-  }
-  return filled;
-}
-
 bool IsLong(const twiddle::Table& table) {
   return (table.content == twiddle::Content::kChirp ||
           table.content == twiddle::Content::kBluesteinFilter) &&

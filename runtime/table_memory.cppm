@@ -27,9 +27,6 @@ struct TableMemory {
 
   // The tables that are not constant, whose regions are null, in that order.
   std::vector<twiddle::Table> missing;
-
-  // `regions` with `spectrum` in the place that a convolution leaves for it.
-  std::vector<std::vector<Region>> With(const Region& spectrum) const;
 };
 
 // Whether `table` is quicker to make on a device than on the host.

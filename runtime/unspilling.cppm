@@ -4,28 +4,34 @@
 module;
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.unspilling;
 
-import morpho.assign;
+import morpho.codegen;
 import morpho.plan;
 
 export namespace morpho::runtime {
 
-// Makes of a schedule that is newly shaped the one that is to run.
-using Adapter = absl::FunctionRef<void(assign::Schedule&)>;
+// A kernel in its shape of this `rank`, from the fastest on; nothing if it has
+// none.
+using Reshaper =
+    absl::FunctionRef<std::optional<codegen::Entry>(int kernel, int rank)>;
 
-// Gives `schedule` kernels that use no scratch memory, if `target` shuns that.
-// A kernel that does is given fewer waves, then other shapes, then convolutions
-// for its large primes, and last other
-// passes that need no more work memory. With a callback, whose own needs are
-// not known, or if all of those spill, nothing changes. The kernels need not be
-// compiled again while the result is held.
-absl::StatusOr<std::shared_ptr<const void>> Unspill(
-    assign::Schedule& schedule, const plan::Target& target,
-    Adapter adapt = [](assign::Schedule&) {});
+struct Unspilled {
+  std::vector<codegen::Entry> entries;
+  std::vector<int> ranks;
+  // They need not be compiled again while it is held. Null if one still spills.
+  std::shared_ptr<const void> binary = {};
+};
+
+// Compiles `entries`, which are of rank 0. Each that spills is given fewer
+// waves and then other shapes; if all of those spill, the one that does least.
+absl::StatusOr<Unspilled> Unspill(std::vector<codegen::Entry> entries,
+                                  Reshaper reshape, const plan::Target& target);
 
 }  // namespace morpho::runtime

@@ -26,12 +26,10 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
                    const std::function<void(const std::string&)>& visit) {
   const graph::Schedule schedule = runtime::ScheduleFor(graph, target).value();
   for (const graph::Sweep& sweep : schedule.sweeps) {
-    ASSERT_FALSE(schedule.passes[sweep.first_pass].plain);
-    const runtime::ChosenKernel chosen =
-        runtime::ChooseKernel(schedule, sweep, target, /*aligned=*/true,
-                              compiles)
+    const runtime::SweepKernels chosen =
+        runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true, compiles)
             .value();
-    visit(codegen::Print({&chosen.entry, 1}));
+    visit(codegen::Print(chosen.entries));
   }
 }
 

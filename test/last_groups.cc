@@ -48,16 +48,20 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
   assign::Schedule separate = schedule;
   for (assign::Sweep& sweep : separate.sweeps)
     sweep.launching = plan::Launching::kSeparate;
-  const runtime::Arguments arguments = {
-      .input = {input}, .output = {output}, .work = input + 2 * part};
+  runtime::PlanBuffers buffers;
+  const runtime::Execution execution = runtime::ExecutionOf(
+      problem, {.input = {input}, .output = {output}, .work = input + 2 * part},
+      buffers);
+  const runtime::Launches launches = runtime::LaunchesOf(separate);
   MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
-      separate, target, {}, arguments, [&](const runtime::Launch& launch) {
+      launches, target, execution, [&](const runtime::Launch& launch) {
         lasts[launch.passes.front().pass] = launch.passes.front();
         groups[launch.passes.front().pass] = launch.groups;
         return absl::OkStatus();
       }));
   MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
-      schedule, target, {}, arguments, [&](const runtime::Launch& launch) {
+      runtime::LaunchesOf(schedule), target, execution,
+      [&](const runtime::Launch& launch) {
         return launch.groups * entries[launch.kernel].threads() <=
                        target.max_launch_threads
                    ? absl::OkStatus()

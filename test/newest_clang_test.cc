@@ -97,11 +97,11 @@ TEST(NewestClangTest, EachFamilyCompilesAGraph) {
     const graph::Schedule schedule =
         runtime::ScheduleFor(job(512), target).value();
     for (const graph::Sweep& sweep : schedule.sweeps) {
-      const runtime::ChosenKernel chosen =
-          runtime::ChooseKernel(schedule, sweep, target, /*aligned=*/true,
-                                /*compiles=*/false)
+      const runtime::SweepKernels chosen =
+          runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
+                             /*compiles=*/false)
               .value();
-      ExpectCompiles(codegen::Print({&chosen.entry, 1}), target.name);
+      ExpectCompiles(codegen::Print(chosen.entries), target.name);
     }
   }
 }

@@ -91,11 +91,11 @@ absl::StatusOr<std::string> RecordGraph(GraphJob job, int64_t batch,
   std::vector<std::string> words;
   for (const graph::Sweep& sweep : schedule.sweeps) {
     MORPHO_ASSIGN_OR_RETURN(
-        const runtime::ChosenKernel chosen,
-        runtime::ChooseKernel(schedule, sweep, target, /*aligned=*/true,
-                              /*compiles=*/false));
-    source += codegen::Print({&chosen.entry, 1});
-    for (const auto& pass : chosen.passes) words.push_back(pass.words);
+        const runtime::SweepKernels chosen,
+        runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
+                           /*compiles=*/false));
+    source += codegen::Print(chosen.entries);
+    words.insert(words.end(), chosen.words.begin(), chosen.words.end());
   }
   return absl::StrCat(Checksum(source), " ", graph::ToString(schedule, words));
 }

@@ -79,7 +79,7 @@ absl::StatusOr<Finding> Try(runtime::Device& device, int64_t length,
 }
 
 absl::StatusOr<Finding> TryPointers(runtime::Device& device, int64_t length) {
-  if (device.kind() == "sim")
+  if (device.is_simulated())
     return Try(device, length,
                {reinterpret_cast<void*>(LoadOnHost),
                 reinterpret_cast<void*>(StoreOnHost)});
@@ -122,7 +122,7 @@ absl::StatusOr<Finding> TryPointers(runtime::Device& device, int64_t length) {
 }  // namespace
 
 std::vector<Check> CallbackChecks(runtime::Device& device) {
-  const bool simulated = device.kind() == "sim";
+  const bool simulated = device.is_simulated();
   std::vector<Check> checks;
   for (const int64_t length : {16, 1 << 16}) {
     checks.push_back({absl::StrCat("callbacks as source: ", length),

@@ -272,7 +272,7 @@ class Catalogue {
              }});
       }
     }
-    if (quick_ || device_.kind() == "sim") return;
+    if (quick_ || device_.is_simulated()) return;
     constexpr int64_t kItemBytes = 8 << 16;
     const auto count = static_cast<int64_t>(
         std::bit_ceil<uint64_t>(2 * device_.target().cache_bytes / kItemBytes));

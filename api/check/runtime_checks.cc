@@ -166,7 +166,7 @@ absl::StatusOr<Finding> TryDevices(int count, int64_t length) {
 
 std::vector<Check> RuntimeChecks(Device& device, bool quick) {
   constexpr int kStreams = 8;
-  const bool simulated = device.kind() == "sim";
+  const bool simulated = device.is_simulated();
   const int64_t length = quick || simulated ? 48 : 96;
   const int rounds = simulated ? 2 : quick ? 20 : 625;
   std::vector<Check> checks = CallbackChecks(device);

@@ -79,7 +79,7 @@ std::vector<Check> Timings(runtime::Device& device, bool quick) {
     checks.push_back(
         {absl::StrCat("timing: f32 ", absl::StrJoin(shape, "x")),
          [problem, &device] { return Time(device, problem); },
-         device.kind() == "sim" ? "the simulator's times mean nothing" : ""});
+         device.is_simulated() ? "the simulator's times mean nothing" : ""});
   }
   return checks;
 }

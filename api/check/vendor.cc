@@ -246,7 +246,7 @@ std::string VendorName(const runtime::Device& device) {
 absl::StatusOr<runtime::Replay> PlanWithVendor(
     const Problem& problem, runtime::Device& device,
     const runtime::Arguments& arguments) {
-  if (device.kind() == "sim")
+  if (device.is_simulated())
     return absl::UnimplementedError("the simulator has no vendor");
   MORPHO_ASSIGN_OR_RETURN(const Batched batched, BatchedOf(problem));
   if (problem.input.planar || problem.output.planar || batched.axes.empty())

@@ -116,7 +116,7 @@ void BindOperation(nb::module_& native) {
       .def_prop_ro("simulated",
                    [](const Operation& operation) {
                      return operation.device != nullptr &&
-                            operation.device->kind() == "sim";
+                            operation.device->is_simulated();
                    })
       .def_ro("work_bytes", &Operation::work_bytes)
       .def("describe",

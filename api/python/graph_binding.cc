@@ -172,7 +172,7 @@ void BindFused(nb::module_& native) {
                    })
       .def_prop_ro("simulated",
                    [](const Fused& fused) {
-                     return fused.executable().device().kind() == "sim";
+                     return fused.executable().device().is_simulated();
                    })
       .def_prop_ro("work_bytes",
                    [](const Fused& fused) {

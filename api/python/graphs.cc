@@ -170,7 +170,7 @@ absl::Status Fused::Enqueue(const Addresses& addresses, void* work,
 
 absl::Status Fused::RunOnHost(Addresses addresses) const {
   runtime::Device& device = executable_->device();
-  if (device.kind() == "sim") return Enqueue(addresses, nullptr, nullptr);
+  if (device.is_simulated()) return Enqueue(addresses, nullptr, nullptr);
   std::vector<runtime::Memory> memory;
   for (size_t index = 0; index < graph_.inputs.size(); ++index) {
     const Array input = ArrayOf(graph_.inputs[index]);

@@ -55,7 +55,7 @@ absl::Status RunOnHost(const Operation& operation, Pointers pointers) {
     MORPHO_ASSIGN_OR_RETURN(work, device.Allocate(operation.work_bytes));
   }
   pointers.work = work.get();
-  if (device.kind() == "sim") return operation.enqueue(pointers);
+  if (device.is_simulated()) return operation.enqueue(pointers);
 
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory input,
                           Upload(device, operation.input, pointers.input));

@@ -24,11 +24,14 @@ void Enqueue(benchmark::State& state) {
   std::vector<std::byte> arrays(16 * state.range());
   const runtime::Arguments arguments = {.input = {arrays.data()},
                                         .output = {&arrays[8 * state.range()]}};
+  const runtime::Launches launches = runtime::LaunchesOf(schedule);
+  runtime::PlanBuffers buffers;
   while (state.KeepRunning()) {
     absl::Status status = runtime::CheckArguments(schedule, arguments);
     benchmark::DoNotOptimize(runtime::IsAlignedForPairs(schedule, arguments));
     status.Update(runtime::ForEachLaunch(
-        schedule, target, {}, arguments,
+        launches, target,
+        runtime::ExecutionOf(schedule.problem, arguments, buffers),
         [](const runtime::Launch&) { return absl::OkStatus(); }));
     if (!status.ok()) state.SkipWithError(status.ToString());
   }

@@ -247,7 +247,7 @@ using Operation = Seconds (*)(Contest&, int64_t);
 
 Seconds Time(Operation operation, plan::Scalar scalar, int64_t size) {
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  if (device->kind() == "sim")
+  if (device->is_simulated())
     return absl::UnimplementedError("the simulator has no vendor");
   MORPHO_ASSIGN_OR_RETURN(
       const plan::Problem arrays,

@@ -1,5 +1,6 @@
 module;
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,10 +21,24 @@ Program Generate(const plan::Kernel& kernel, const plan::Problem& problem,
                  const plan::Target& target) {
   Builder builder(kernel.precision);
   Indexer indexer(builder);
-  Tile tile(kernel, builder, indexer, problem.window);
-  std::vector<Round> last = GenerateSteps(
-      tile, [&](std::vector<Round>& first) { LoadRounds(tile, first); });
-  StoreRounds(tile, last);
+  return Generate(kernel, problem, target, builder, indexer, {});
+}
+
+Program Generate(const plan::Kernel& kernel, const plan::Problem& problem,
+                 const plan::Target& target, Builder& builder, Indexer& indexer,
+                 const Ports& ports) {
+  Tile tile(kernel, builder, indexer, problem.window, std::nullopt,
+            ports.product);
+  std::vector<Round> last = GenerateSteps(tile, [&](std::vector<Round>& first) {
+    ports.load ? SupplyRounds(tile, first, ports.load)
+               : LoadRounds(tile, first);
+  });
+  if (ports.store) {
+    std::vector<Port> results = YieldRounds(tile, last);
+    ports.store(results);
+  } else {
+    StoreRounds(tile, last);
+  }
 
   Program program = std::move(builder).Finish();
   if (kernel.packed) program = Paired(std::move(program));

@@ -192,7 +192,8 @@ void AddPorts(Tile& tile, Side side, const Round& round, const Element& element,
                      real ? Complex{part == 0 ? element.value.real
                                               : element.value.imaginary,
                                     zero}
-                          : element.value});
+                          : element.value,
+                     element.at.item});
   }
 }
 
@@ -303,6 +304,15 @@ void Finish(Tile& tile, Round& round) {
   }
 }
 
+// `value` with the direction and the scale of the execution.
+Complex Scaled(Tile& tile, Complex value) {
+  if (!tile.kernel().accesses.output.scaled) return value;
+  const Value real =
+      tile.builder().Multiply(value.real, tile.Scale(kRealScale));
+  return {real, tile.builder().Multiply(value.imaginary,
+                                        tile.Scale(kImaginaryScale))};
+}
+
 }  // namespace
 
 void LoadRounds(Tile& tile, std::vector<Round>& rounds) {
@@ -339,8 +349,10 @@ std::vector<Port> YieldRounds(Tile& tile, std::vector<Round>& rounds) {
   std::vector<Port> ports;
   for (Round& round : rounds) {
     Finish(tile, round);
-    for (const Element& element : round.elements)
+    for (Element& element : round.elements) {
+      element.value = Scaled(tile, element.value);
       AddPorts(tile, Side::kOutput, round, element, ports);
+    }
   }
   return ports;
 }
@@ -352,11 +364,7 @@ void StoreRounds(Tile& tile, std::vector<Round>& rounds) {
   for (Round& round : rounds) {
     Finish(tile, round);
     for (const Element& element : round.elements) {
-      auto [real, imaginary] = element.value;
-      if (access.scaled) {
-        real = builder.Multiply(real, tile.Scale(kRealScale));
-        imaginary = builder.Multiply(imaginary, tile.Scale(kImaginaryScale));
-      }
+      const auto [real, imaginary] = Scaled(tile, element.value);
       const auto [first, second] = Locate(tile, Side::kOutput, round, element);
       builder.Store(storage, first.address, first.exists,
                     Measure(builder, access.measure, {real, imaginary}),

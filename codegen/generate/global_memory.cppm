@@ -16,7 +16,7 @@ void LoadRounds(Tile& tile, std::vector<Round>& rounds);
 // Writes every element of `rounds` to the output.
 void StoreRounds(Tile& tile, std::vector<Round>& rounds);
 
-// The same two for an embedded kernel, which has ports in the place of memory.
+// The same two for a kernel that has ports in the place of memory.
 void SupplyRounds(Tile& tile, std::vector<Round>& rounds, Supplier supply);
 std::vector<Port> YieldRounds(Tile& tile, std::vector<Round>& rounds);
 

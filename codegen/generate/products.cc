@@ -49,6 +49,15 @@ void ApplyTo(Tile& tile, const plan::FilterProduct& product, Element& element) {
     offset.Add(tile, tile.kernel().digits[term.digit].dimension,
                element.at.digits[term.digit],
                term.weight * tile.kernel().element_bytes());
+  if (tile.product()) {
+    Port port = {.indices = offset.steps(),
+                 .exists = builder.And(exists, element.at.line_exists),
+                 .value = element.value,
+                 .item = element.at.item};
+    tile.product()({&port, 1});
+    element.value = port.value;
+    return;
+  }
   const Complex factor = tile.tables().ElementAt(
       {.content = twiddle::Content::kSpectrum, .count = 0}, offset.Sum(tile),
       exists);

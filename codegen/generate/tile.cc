@@ -37,11 +37,13 @@ Index Position::operator[](const plan::Form& form) const {
 }
 
 Tile::Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
-           std::span<const double> window, std::optional<Embedding> embedding)
+           std::span<const double> window, std::optional<Embedding> embedding,
+           Ports::Handler product)
     : kernel_(kernel),
       builder_(builder),
       indexer_(indexer),
       embedded_(embedding.has_value()),
+      product_(std::move(product)),
       shared_reading_(-embedding.value_or(Embedding()).family),
       tables_(builder_, indexer_, window,
               embedding.value_or(Embedding()).part * kMostSteps),

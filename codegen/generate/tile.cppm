@@ -4,6 +4,7 @@
 module;
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -53,9 +54,10 @@ struct Round {
   std::vector<Element> elements;
 };
 
-// An element that enters or leaves a kernel which is embedded in another.
+// An element that a kernel takes from an expression, or hands to one.
 struct Port {
-  // Within the tile, and along each transformed dimension.
+  // Within the tile, and along each dimension: of an embedded kernel only the
+  // transformed ones.
   Index line;
   std::vector<Index> indices;
   // As in a Round.
@@ -68,6 +70,18 @@ struct Port {
   // Whether it is one of two real numbers that make an element of the tile.
   bool paired = false;
   Complex value;
+  // As in a Position.
+  Index item = {};
+};
+
+// What has the place of a kernel's load, of its product with a spectrum and of
+// its store, unless it is null. The first two give the ports their values.
+struct Ports {
+  using Handler = std::function<void(std::span<Port>)>;
+
+  Handler load = nullptr;
+  Handler product = nullptr;
+  Handler store = nullptr;
 };
 
 // Which of the kernels within another one is.
@@ -88,7 +102,8 @@ class Tile {
   // numbers, and knows only the lines of its tile.
   Tile(const plan::Kernel& kernel, Builder& builder, Indexer& indexer,
        std::span<const double> window,
-       std::optional<Embedding> embedding = std::nullopt);
+       std::optional<Embedding> embedding = std::nullopt,
+       Ports::Handler product = nullptr);
 
   const plan::Kernel& kernel() const { return kernel_; }
   bool embedded() const { return embedded_; }
@@ -96,6 +111,7 @@ class Tile {
   Builder& builder() { return builder_; }
   Indexer& indexer() { return indexer_; }
   TableReader& tables() { return tables_; }
+  const Ports::Handler& product() const { return product_; }
 
   // Number `index` of those that the kernel is given.
   Index Given(int index);
@@ -151,6 +167,7 @@ class Tile {
   Builder& builder_;
   Indexer& indexer_;
   const bool embedded_;
+  const Ports::Handler product_;
   // The reading of the thread's number that several steps share.
   const int shared_reading_;
   TableReader tables_;

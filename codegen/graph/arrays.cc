@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -50,6 +51,20 @@ Index Arrays::Given(const Key& key, int64_t value) {
   if (value == 0) return 0;
   return indexer_.Given(Number(key, std::abs(value)), std::abs(value)) *
          (value < 0 ? -1 : 1);
+}
+
+Index Arrays::Take(Index& number, Key key, int64_t extent, bool last) {
+  if (extent == 1) return 0;
+  if (last) return indexer_.Bounded(number, extent - 1);
+  const auto [multiplier, shift] =
+      plan::ReciprocalOf(std::min(extent, plan::kMaxNarrowLines));
+  const auto next = [&](int64_t value) {
+    return Number({key[0], key[1]++}, value);
+  };
+  const auto [quotient, remainder] = indexer_.Divide(
+      number, {next(extent), next(multiplier), next(shift)}, extent);
+  number = quotient;
+  return remainder;
 }
 
 Value Arrays::Scalar(int number) {

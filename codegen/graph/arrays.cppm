@@ -8,6 +8,7 @@ module;
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 export module morpho.codegen.graph.arrays;
@@ -31,25 +32,25 @@ struct Coordinate {
 };
 using Coordinates = std::vector<Coordinate>;
 
-// The numbers that a kernel is given.
-struct Numbers {
-  std::vector<int64_t> values;
-  // The place there that has the bits of each of the graph's scalars that it
-  // uses.
-  std::map<int, int> scalars;
-};
+// A bound on an index below `count` that does not show in the code.
+constexpr int64_t BoundOn(int64_t count) {
+  return count <= plan::kMaxNarrowLines / 2 ? plan::kMaxNarrowLines
+                                            : int64_t{1} << 52;
+}
 
 class Arrays {
  public:
   // All must outlive it. If `aligned`, each pointer is aligned as two numbers
-  // are.
+  // are. The kernel is given the numbers `first` already.
   Arrays(const graph::Schedule& schedule, const graph::Pass& pass,
-         Builder& builder, Indexer& indexer, bool aligned)
+         Builder& builder, Indexer& indexer, bool aligned,
+         std::vector<int64_t> first = {})
       : schedule_(schedule),
         pass_(pass),
         builder_(builder),
         indexer_(indexer),
-        aligned_(aligned) {}
+        aligned_(aligned),
+        numbers_{std::move(first)} {}
 
   const Numbers& numbers() const { return numbers_; }
 
@@ -59,6 +60,10 @@ class Arrays {
   Value Number(const Key& key, int64_t value);
   // The same as an index.
   Index Given(const Key& key, int64_t value);
+
+  // Takes the index along an axis of `extent` off `number`, which ends with it
+  // if it is the `last`. The division's numbers have the keys from `key` on.
+  Index Take(Index& number, Key key, int64_t extent, bool last);
 
   Value Scalar(int number);
 

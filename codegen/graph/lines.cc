@@ -29,12 +29,6 @@ enum Role {
   kGroupsRole = -6
 };
 
-// A bound on an index below `count` that does not show in the code.
-int64_t BoundOn(int64_t count) {
-  return count <= plan::kMaxNarrowLines / 2 ? plan::kMaxNarrowLines
-                                            : int64_t{1} << 52;
-}
-
 }  // namespace
 
 Lines::Lines(const graph::Pass& pass, int64_t count, Builder& builder,
@@ -99,18 +93,7 @@ std::pair<Lines, Value> Lines::Ahead(int64_t groups) const {
 }
 
 Index Lines::Take(Index& number, int axis, int64_t extent, bool last) {
-  if (extent == 1) return 0;
-  if (last) return indexer_.Bounded(number, extent - 1);
-  const auto [multiplier, shift] =
-      plan::ReciprocalOf(std::min(extent, plan::kMaxNarrowLines));
-  const auto [quotient, remainder] =
-      indexer_.Divide(number,
-                      {arrays_.Number({kLinesKey, 3 * axis}, extent),
-                       arrays_.Number({kLinesKey, 3 * axis + 1}, multiplier),
-                       arrays_.Number({kLinesKey, 3 * axis + 2}, shift)},
-                      extent);
-  number = quotient;
-  return remainder;
+  return arrays_.Take(number, {kLinesKey, 3 * axis}, extent, last);
 }
 
 Index Lines::Confined(const Index& index, Value exists, int64_t count) {

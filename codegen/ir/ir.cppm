@@ -9,6 +9,7 @@ module;
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -123,8 +124,8 @@ enum class Op : uint8_t {
   kRead,
   kAssign,
   // In a dispatcher: runs workgroup a of pass `immediate`, with its input
-  // advanced by b distances and its output by c. Only the simulator needs d,
-  // the number of the slice.
+  // advanced by b distances and its output by c. d is the number of
+  // the slice.
   kCall,
 };
 
@@ -236,6 +237,9 @@ struct Program {
   Type real = Type::kFloat;
   // How many it is given.
   int numbers = 0;
+  // Which of those is the first slice of its launch, if one is. A dispatcher
+  // adds that of each call.
+  std::optional<int> slice_number = {};
   int threads = 1;
   int lds_bytes = 0;
   // The compiler should leave registers for this many workgroups on a unit,
@@ -249,6 +253,14 @@ struct Program {
   // of these names.
   int callee_registers = 0;
   int callee_accumulators = 0;
+};
+
+// The numbers that a program is given.
+struct Numbers {
+  std::vector<int64_t> values = {};
+  // The place there that has the bits of each of a graph's scalars that it
+  // uses.
+  std::map<int, int> scalars = {};
 };
 
 // One kernel.

@@ -56,10 +56,14 @@ std::string Declarations(const Entry& entry, const Signature& signature,
 // The statement with which the dispatcher `name` calls `pass`.
 std::string Call(const Entry& entry, std::string_view name, int pass,
                  std::string_view group,
-                 const plan::PerSide<std::string>& advances) {
+                 const plan::PerSide<std::string>& advances,
+                 std::string_view slice) {
   std::string text = absl::StrCat(name, Suffix(pass), "(", group);
   for (const Parameter& parameter : SignatureOf(entry.passes[pass], pass)) {
     absl::StrAppend(&text, ", ", NameOf(parameter), Suffix(pass));
+    if (parameter.role == Role::kNumber &&
+        parameter.index == entry.passes[pass].slice_number)
+      absl::StrAppend(&text, " + ", slice);
     if (parameter.role != Role::kSpace || parameter.index >= kLds) continue;
     const plan::Side side = SideOf(parameter.index);
     absl::StrAppend(&text, " + ", advances[side], " * ",

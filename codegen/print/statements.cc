@@ -415,7 +415,7 @@ class Printer {
         return "}";
       case Op::kCall:
         return print_call_(static_cast<int>(instruction.immediate), operand(0),
-                           {operand(1), operand(2)});
+                           {operand(1), operand(2)}, operand(3));
       // Run() prints these in other ways.
       case Op::kConstant:
       case Op::kNegate:

@@ -21,7 +21,8 @@ std::string_view TypeName(const Parameter& parameter, Type real);
 
 // Prints a kCall of `pass`, given the names of its operands.
 using CallPrinter = std::function<std::string(
-    int pass, std::string_view group, plan::PerSide<std::string> advances)>;
+    int pass, std::string_view group, plan::PerSide<std::string> advances,
+    std::string_view slice)>;
 
 // Appends statements that use those parameters, and the number `group`.
 void AppendStatements(const Program& program, std::string& text,

@@ -28,21 +28,27 @@ import morpho.plan.problem.overlap;
 namespace morpho::plan {
 namespace {
 
-void SortFastestFirst(std::vector<Dimension>& dimensions) {
+// A dimension, and the axes that it counts.
+struct Counter : Dimension {
+  std::vector<int> axes = {};
+};
+
+void SortFastestFirst(std::vector<Counter>& dimensions) {
   std::ranges::sort(dimensions, {}, [](const Dimension& dimension) {
     return std::abs(dimension.strides.output);
   });
 }
 
-std::vector<Dimension> MergeAdjacent(const std::vector<Dimension>& loops) {
-  std::vector<Dimension> merged;
-  for (const Dimension& loop : loops) {
-    Dimension* inner = merged.empty() ? nullptr : &merged.back();
+std::vector<Counter> MergeAdjacent(const std::vector<Counter>& loops) {
+  std::vector<Counter> merged;
+  for (const Counter& loop : loops) {
+    Counter* inner = merged.empty() ? nullptr : &merged.back();
     if (inner != nullptr &&
         inner->strides.input * inner->length == loop.strides.input &&
         inner->strides.output * inner->length == loop.strides.output &&
         inner->spectrum_stride * inner->length == loop.spectrum_stride) {
       inner->length *= loop.length;
+      inner->axes.push_back(loop.axes.front());
     } else {
       merged.push_back(loop);
     }
@@ -119,8 +125,7 @@ absl::Status CheckCombination(const Description& description) {
 
 // Whether the last of `loops` can be a batch. A kernel does not know a batch's
 // strides, so it could not coalesce along one that is the input's fastest.
-bool CanBeBatch(std::span<const Dimension> loops,
-                std::span<const Dimension> axes) {
+bool CanBeBatch(std::span<const Counter> loops, std::span<const Counter> axes) {
   const Dimension& last = loops.back();
   const auto is_faster_output = [&](const Dimension& other) {
     return std::abs(other.strides.output) < std::abs(last.strides.output);
@@ -136,22 +141,18 @@ bool CanBeBatch(std::span<const Dimension> loops,
          std::ranges::all_of(axes, is_faster_output);
 }
 
-// Adds `loops` after the transformed dimensions of `problem`, but for one that
-// can be its batch.
-void AddLoops(std::vector<Dimension> loops, Problem& problem) {
+// Adds `loops` after the transformed `dimensions`, and last the batch.
+void AddLoops(std::vector<Counter> loops, int64_t hop,
+              std::vector<Counter>& dimensions) {
   SortFastestFirst(loops);
   loops = MergeAdjacent(loops);
-  std::vector<Dimension>& dimensions = problem.dimensions;
-  if (problem.hop != 0) {
+  if (hop != 0) {
     const Dimension axis = dimensions.front();
-    dimensions.push_back({DivideUp(axis.ranges.output.count, problem.hop),
-                          {axis.strides.input * problem.hop,
-                           axis.strides.output * problem.hop}});
+    dimensions.push_back(
+        {{DivideUp(axis.ranges.output.count, hop),
+          {axis.strides.input * hop, axis.strides.output * hop}}});
   }
-  if (!loops.empty() && CanBeBatch(loops, dimensions)) {
-    problem.batch = loops.back();
-    loops.pop_back();
-  }
+  if (loops.empty() || !CanBeBatch(loops, dimensions)) loops.emplace_back();
   dimensions.insert(dimensions.end(), loops.begin(), loops.end());
 }
 
@@ -195,7 +196,8 @@ absl::StatusOr<std::vector<int>> TransformedAxes(
   return TransformedAxes(description.axes, std::ssize(description.shape));
 }
 
-absl::StatusOr<Problem> MakeProblem(const Description& description) {
+absl::StatusOr<Problem> MakeProblem(const Description& description,
+                                    DimensionAxes* counted) {
   MORPHO_RETURN_IF_ERROR(CheckShape(description.shape, "shape"));
   MORPHO_ASSIGN_OR_RETURN(const std::vector<int> transformed,
                           TransformedAxes(description));
@@ -232,8 +234,9 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
       .real_input = description.real_input};
   const std::vector<int64_t> spectrum_strides =
       PackedStrides(description.spectrum_shape);
-  std::vector<Dimension> axes;
-  std::vector<Dimension> loops;
+  std::vector<Counter> dimensions;
+  std::vector<Counter> axes;
+  std::vector<Counter> loops;
   for (int axis = 0; axis < std::ssize(description.shape); ++axis) {
     const auto named = absl::c_find(transformed, axis) - transformed.begin();
     const Dimension dimension = {
@@ -252,16 +255,21 @@ absl::StatusOr<Problem> MakeProblem(const Description& description) {
     const bool trigonometric = IsTrigonometric(dimension.basis);
     if (description.kind != Kind::kComplex && !trigonometric &&
         axis == halved) {
-      problem.dimensions.push_back(dimension);
+      dimensions.push_back({dimension, {axis}});
     } else if (dimension.length > 1 || trigonometric || dimension.windowed) {
       (std::ranges::count(transformed, axis) > 0 ? axes : loops)
-          .push_back(dimension);
+          .push_back({dimension, {axis}});
     }
   }
   SortFastestFirst(axes);
-  problem.dimensions.insert(problem.dimensions.end(), axes.begin(), axes.end());
-  problem.rank = std::ssize(problem.dimensions);
-  AddLoops(std::move(loops), problem);
+  dimensions.insert(dimensions.end(), axes.begin(), axes.end());
+  problem.rank = std::ssize(dimensions);
+  AddLoops(std::move(loops), problem.hop, dimensions);
+  problem.dimensions.assign(dimensions.begin(), dimensions.end() - 1);
+  problem.batch = static_cast<const Dimension&>(dimensions.back());
+  if (counted != nullptr)
+    std::ranges::transform(dimensions, std::back_inserter(*counted),
+                           &Counter::axes);
   MarkGivenStrides(problem);
   return problem;
 }

@@ -25,8 +25,13 @@ absl::StatusOr<std::vector<int>> TransformedAxes(std::span<const int> named,
 absl::StatusOr<std::vector<int>> TransformedAxes(
     const Description& description);
 
+// For each dimension of a problem and then for its batch, the axes of its
+// description that it counts, fastest first.
+using DimensionAxes = std::vector<std::vector<int>>;
+
 // Checks `description`; an error names the axis and the cause.
-absl::StatusOr<Problem> MakeProblem(const Description& description);
+absl::StatusOr<Problem> MakeProblem(const Description& description,
+                                    DimensionAxes* counted = nullptr);
 
 // Whether it asks for more than a Fourier transform of whole arrays of one
 // precision.

@@ -215,6 +215,16 @@ struct Dimension {
 // A set of a problem's dimensions, of which one may count blocks.
 using DimensionSet = std::bitset<kMaxRank + 1>;
 
+// Where a transform's kernels work out a graph's expressions: in the place of
+// the load, of the product with a spectrum, and of the store.
+struct Expressions {
+  bool load = false;
+  bool product = false;
+  bool store = false;
+
+  bool operator==(const Expressions&) const = default;
+};
+
 // A valid transform in canonical form: equal work gives equal problems.
 struct Problem {
   Kind kind = Kind::kComplex;
@@ -228,8 +238,10 @@ struct Problem {
   Dimension batch = {};
   PerSide<bool> planar = {};
   bool in_place = false;
-  // Whether the input's elements may hold intermediate results.
+  // Whether the elements of each array may hold intermediate results.
   bool input_is_scratch = false;
+  bool output_is_scratch = true;
+  Expressions expressions = {};
   CallbackSources callback_sources = {};
   Scalar input_scalar = scalar;
   // The weights of the dimension that is windowed.

@@ -84,12 +84,20 @@ class PlantedFaultTest : public testing::Test {
     const Memory work = device.Allocate(schedule.work_bytes()).value();
     if (fill_input) std::memset(input.get(), 0, bytes);
     const TableMemory tables = UploadTables(device, entries).value();
-    return ForEachLaunch(
-        schedule, plan::FindTarget("gfx942").value(), tables.regions,
-        {.input = {input.get()}, .output = {output.get()}, .work = work.get()},
-        [&](const Launch& launch) {
-          return Dispatch(entries[launch.kernel], launch, target);
-        });
+    Launches launches = LaunchesOf(schedule);
+    for (size_t pass = 0; pass < launches.passes.size(); ++pass)
+      launches.passes[pass].tables = tables.regions[pass];
+    PlanBuffers buffers;
+    return ForEachLaunch(launches, plan::FindTarget("gfx942").value(),
+                         ExecutionOf(schedule.problem,
+                                     {.input = {input.get()},
+                                      .output = {output.get()},
+                                      .work = work.get()},
+                                     buffers),
+                         [&](const Launch& launch) {
+                           return Dispatch(entries[launch.kernel], launch,
+                                           target);
+                         });
   }
 
   plan::Target target = plan::FindTarget("gfx942").value();

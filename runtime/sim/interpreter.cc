@@ -190,7 +190,9 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kNumber:
       if (immediate >= std::ssize(arguments_->numbers))
         return Fault("a number that is not given", value);
-      return all(arguments_->numbers[immediate]);
+      return all(immediate == program_.slice_number
+                     ? arguments_->slice
+                     : arguments_->numbers[immediate]);
     case Op::kAdd:
       return arithmetic(std::plus());
     case Op::kSubtract:

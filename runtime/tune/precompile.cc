@@ -27,7 +27,7 @@ import morpho.runtime.cache.disk_cache;
 import morpho.runtime.entries;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.long_tables;
-import morpho.runtime.unspilling;
+import morpho.runtime.plan_kernels;
 
 namespace morpho::runtime {
 namespace {

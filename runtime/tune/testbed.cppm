@@ -15,7 +15,7 @@ export module morpho.runtime.tune.testbed;
 
 import morpho.plan;
 import morpho.runtime.device;
-import morpho.runtime.launches;
+import morpho.runtime.plan_launches;
 
 export namespace morpho::runtime {
 

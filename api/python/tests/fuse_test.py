@@ -21,12 +21,12 @@ class Passes(arrays.Case):
         for shape, fewest in ([4096], 1), ([1000], 1), ([257], 1), ([32, 32], 1), ([512, 384], 3):
             self.assertEqual(passes(step, [6, *shape], shape, dtype="complex64"), fewest)
 
-    def test_a_plane_wave_potential_takes_a_pass_an_axis_each_way_but_one(self):
+    def test_a_plane_wave_potential_takes_three_passes(self):
         def apply(bands, potential):
             grid = m.ifftn(bands, potential.shape, centred_input=True) * potential.real
             return m.fftn(grid, axes=(1, 2, 3), keep=bands.shape[1:], centred_output=True)
 
-        self.assertEqual(passes(apply, [4, 65, 65, 65], [144] * 3, dtype="complex64"), 5)
+        self.assertEqual(passes(apply, [4, 65, 65, 65], [144] * 3, dtype="complex64"), 3)
         self.assertEqual(passes(apply, [4, 25, 25, 25], [48] * 3, dtype="complex64"), 3)
 
     def test_a_cross_spectrum_takes_one_pass(self):
