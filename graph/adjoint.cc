@@ -251,6 +251,8 @@ class Differentiator {
         return Checked(
             Arrange(graph_, Checked(Sum(graph_, g, summed, true)), back));
       }
+      case Op::kReshape:
+        return Checked(Reshape(graph_, g, shape));
       case Op::kFrames:
         return window(Checked(OverlapAdd(graph_, g, node.axis + 1, node.step)),
                       0);

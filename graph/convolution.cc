@@ -1,36 +1,22 @@
 module;
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 
 module morpho.graph.convolution;
 
+import morpho.assign;
+import morpho.assign.padded_lengths;
 import morpho.graph.elementwise;
 import morpho.graph.transforms;
 import morpho.graph.views;
 
 namespace morpho::graph {
 namespace {
-
-// Four padded lengths to an octave.
-constexpr int64_t kRungBound = 8;
-
-// The outputs of `mode` among those of the full convolution.
-plan::Range OutputsOf(Mode mode, bool correlates, int64_t n, int64_t m) {
-  const plan::Range ranges[] = {{0, n + m - 1},
-                                {(m - 1) / 2, n},
-                                {std::min(n, m) - 1, std::abs(n - m) + 1},
-                                {correlates ? m - 1 : 0, n}};
-  return ranges[static_cast<int>(std::min(mode, Mode::kCausal))];
-}
 
 // `description` of `x`, whose axes are left with `extents`.
 absl::StatusOr<int> Transformed(Graph& graph, int x,
@@ -46,68 +32,93 @@ absl::StatusOr<int> Transformed(Graph& graph, int x,
   return AddTransform(graph, x, description, backward, scale);
 }
 
-}  // namespace
+// Overlap-save: the blocks along `axis` of `x` that `description` takes,
+// counted by a new axis before that.
+absl::StatusOr<int> Blocks(Graph& graph, int x,
+                           const plan::Description& description, int axis) {
+  const int64_t length = description.shape[axis];
+  const int64_t blocks =
+      plan::DivideUp(description.stored_shapes.output[axis], description.hop);
+  MORPHO_ASSIGN_OR_RETURN(
+      x, Slice(graph, x, axis, -description.firsts.input[axis], 1,
+               (blocks - 1) * description.hop + length, Boundary::kZero));
+  return Frames(graph, x, axis, length, description.hop);
+}
 
-absl::StatusOr<int> AddConvolution(Graph& graph, int signal, int filter,
-                                   std::span<const int> axes, Mode mode,
-                                   bool correlates) {
-  const Shape own = graph[signal].shape;
-  const Shape taps = graph[filter].shape;
-  if (own.size() != taps.size() || graph[signal].elements() == 0 ||
-      graph[filter].elements() == 0)
-    return Invalid("convolution: the shapes (", absl::StrJoin(own, ", "),
-                   ") and (", absl::StrJoin(taps, ", "),
-                   ") must have as many axes, and some elements");
-  const bool real = !graph[signal].complex && !graph[filter].complex;
-  plan::Description description = {
-      .kind = real ? plan::Kind::kRealToComplex : plan::Kind::kComplex,
-      .shape = own,
-      .axes = {axes.begin(), axes.end()},
-      .bases = std::vector<plan::Basis>(axes.size())};
-  // Where what wraps round is dropped its sign does not matter, and this basis
-  // needs no untangling. The planner inverts it only by itself.
-  if (real && mode != Mode::kCircular && axes.size() == 1)
-    description.bases.back() = plan::Basis::kNegacyclic;
-  Shape firsts(own.size());
-  Shape counts = own;
-  double scale = description.bases.back() == plan::Basis::kNegacyclic ? 2 : 1;
-  for (const int axis : axes) {
-    const int64_t n = own[axis];
-    const int64_t m = taps[axis];
-    if (mode == Mode::kCircular && m > n)
-      return Invalid("convolution: a filter of ", m,
-                     " is longer than its period of ", n);
-    const auto [first, count] = OutputsOf(mode, correlates, n, m);
-    firsts[axis] = first;
-    counts[axis] = count;
-    description.shape[axis] =
-        mode == Mode::kCircular
-            ? n
-            : 2 * plan::RungAbove(
-                      plan::DivideUp(
-                          std::max({n + m - 1 - first, first + count, n, m}),
-                          2),
-                      kRungBound);
-    scale /= static_cast<double>(description.shape[axis]);
-    if (!correlates) continue;
-    MORPHO_ASSIGN_OR_RETURN(filter, Slice(graph, filter, axis, m - 1, -1, m));
+// The transform of `filter` that `transforms` has, times their scale.
+absl::StatusOr<int> SpectrumOf(Graph& graph, int filter, bool correlates,
+                               const plan::ConvolutionTransforms& transforms) {
+  for (const int axis :
+       correlates ? transforms.signal.axes : std::vector<int>()) {
+    const int64_t taps = graph[filter].shape[axis];
+    MORPHO_ASSIGN_OR_RETURN(filter,
+                            Slice(graph, filter, axis, taps - 1, -1, taps));
   }
   if (correlates) {
     MORPHO_ASSIGN_OR_RETURN(filter, Apply(graph, Op::kConjugate, {filter}));
   }
-  Shape spectrum = description.shape;
-  if (real)
-    spectrum[axes.back()] =
-        plan::SpectrumLength(spectrum[axes.back()], description.bases.back());
+  return Transformed(graph, filter, transforms.filter,
+                     transforms.signal.spectrum_shape,
+                     /*backward=*/false, transforms.scale);
+}
+
+}  // namespace
+
+absl::StatusOr<int> AddConvolution(Graph& graph, int signal, int filter,
+                                   plan::Convolution convolution,
+                                   const plan::Target& target) {
+  const bool real = !graph[signal].complex && !graph[filter].complex;
+  convolution.signal = {
+      .kind = real ? plan::Kind::kRealToReal : plan::Kind::kComplex,
+      .scalar = graph[signal].type,
+      .shape = graph[signal].shape,
+      .axes = convolution.signal.axes};
+  convolution.filter_shape = graph[filter].shape;
+  MORPHO_ASSIGN_OR_RETURN(convolution, plan::Complete(std::move(convolution)));
   MORPHO_ASSIGN_OR_RETURN(
-      signal, Transformed(graph, signal, description, spectrum, false, 1));
+      const plan::Padding padding,
+      assign::BestPadding(convolution, target, assign::Strategy::kBalance));
+  plan::ConvolutionTransforms transforms =
+      plan::TransformsOf(convolution, padding);
+  plan::Description& whole = transforms.signal;
+  const int last = whole.axes.back();
+  // The planner inverts a negacyclic axis only by itself.
+  if (whole.axes.size() > 1 && whole.bases.back() == plan::Basis::kNegacyclic) {
+    transforms.filter.bases.back() = whole.bases.back() = plan::Basis::kFourier;
+    ++whole.spectrum_shape[last];
+    transforms.scale /= 2;
+  }
   MORPHO_ASSIGN_OR_RETURN(
-      filter, Transformed(graph, filter, description, spectrum, false, scale));
-  MORPHO_ASSIGN_OR_RETURN(const int product,
+      filter, SpectrumOf(graph, filter, convolution.correlates, transforms));
+
+  plan::Description each = {.kind = transforms.filter.kind,
+                            .shape = whole.shape,
+                            .axes = whole.axes,
+                            .bases = whole.bases};
+  Shape spectrum = whole.spectrum_shape;
+  Shape firsts = whole.firsts.output;
+  Shape kept = whole.stored_shapes.output;
+  if (padding.hop != 0) {
+    MORPHO_ASSIGN_OR_RETURN(signal, Blocks(graph, signal, whole, last));
+    kept[last] = padding.hop;
+    for (Shape* shape : {&each.shape, &spectrum, &kept})
+      shape->insert(shape->begin() + last, 1);
+    firsts.insert(firsts.begin() + last, 0);
+    each.axes = {last + 1};
+    MORPHO_ASSIGN_OR_RETURN(filter, Reshape(graph, filter, spectrum));
+  }
+  MORPHO_ASSIGN_OR_RETURN(signal,
+                          Transformed(graph, signal, each, spectrum, false, 1));
+  MORPHO_ASSIGN_OR_RETURN(int result,
                           Apply(graph, Op::kMultiply, {signal, filter}));
-  if (real) description.kind = plan::Kind::kComplexToReal;
-  description.firsts.output = firsts;
-  return Transformed(graph, product, description, counts, true, 1);
+  if (real) each.kind = plan::Kind::kComplexToReal;
+  each.firsts.output = firsts;
+  MORPHO_ASSIGN_OR_RETURN(result,
+                          Transformed(graph, result, each, kept, true, 1));
+  if (padding.hop == 0) return result;
+  MORPHO_ASSIGN_OR_RETURN(result,
+                          OverlapAdd(graph, result, last + 1, padding.hop));
+  return Slice(graph, result, last, 0, 1, whole.stored_shapes.output[last]);
 }
 
 }  // namespace morpho::graph

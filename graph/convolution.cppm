@@ -2,8 +2,6 @@
 
 module;
 
-#include <span>
-
 #include "absl/status/statusor.h"
 
 export module morpho.graph.convolution;
@@ -12,14 +10,11 @@ export import morpho.graph;
 
 export namespace morpho::graph {
 
-// Which outputs a convolution has, in the order of morpho::ConvolutionMode.
-enum class Mode { kFull, kSame, kValid, kCausal, kCircular };
-
-// That of `signal` with `filter` along `axes`, which are valid and not empty.
-// The other axes broadcast. If it `correlates`, the filter is reversed and
-// conjugated.
+// That of `signal` with `filter`, as `convolution` states it but for their
+// shapes and types. It is padded, or taken in blocks, as a plan for `target`
+// is.
 absl::StatusOr<int> AddConvolution(Graph& graph, int signal, int filter,
-                                   std::span<const int> axes, Mode mode,
-                                   bool correlates);
+                                   plan::Convolution convolution,
+                                   const plan::Target& target);
 
 }  // namespace morpho::graph

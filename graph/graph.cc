@@ -22,8 +22,8 @@ std::string_view NameOf(Op op) {
       "less",        "less_equal",  "equal",      "where",       "bitwise_and",
       "bitwise_or",  "bitwise_xor", "left_shift", "right_shift", "floor_divide",
       "remainder",   "floor",       "rint",       "complex",     "detach",
-      "cast",        "slice",       "arrange",    "frames",      "overlap_add",
-      "concatenate", "banded",      "sum",        "transform"};
+      "cast",        "slice",       "arrange",    "reshape",     "frames",
+      "overlap_add", "concatenate", "banded",     "sum",         "transform"};
   static_assert(std::size(kNames) == static_cast<int>(Op::kTransform) + 1);
   return kNames[static_cast<int>(op)];
 }
@@ -39,6 +39,24 @@ int Intern(Graph& graph, Node node) {
   const auto number = absl::c_find(graph.nodes, node) - graph.nodes.begin();
   if (number == std::ssize(graph.nodes)) graph.nodes.push_back(std::move(node));
   return static_cast<int>(number);
+}
+
+std::vector<Regrouping> RegroupingsOf(const Shape& from, const Shape& to) {
+  std::vector<Regrouping> groups;
+  // The elements that each side has counted.
+  int64_t before = 1;
+  int64_t after = 1;
+  for (int source = std::ssize(from), result = std::ssize(to);
+       source + result > 0;) {
+    const bool takes_source = result == 0 || (source > 0 && before <= after);
+    const int axis = takes_source ? --source : --result;
+    const int64_t extent = (takes_source ? from : to)[axis];
+    if (extent == 1) continue;
+    if (before == after) groups.emplace_back();
+    (takes_source ? groups.back().from : groups.back().to).push_back(axis);
+    (takes_source ? before : after) *= extent;
+  }
+  return groups;
 }
 
 int AsRead(const Graph& graph, const Node& transform) {

@@ -126,6 +126,8 @@ enum class Op {
   // Axis a is axis Node::axes[a] of x, or if that is -1 a new one along which x
   // is repeated. The axes of x that are left out have one element.
   kArrange,
+  // The elements of x in row-major order, in another shape.
+  kReshape,
   // result[i, j] = x[step * i + j].
   kFrames,
   // Its adjoint: result[i] is the sum over f of x[f, first + i - step * f].
@@ -239,6 +241,17 @@ std::string_view NameOf(plan::Scalar scalar);
 
 // The number of `node` in `graph`, which gains it unless it has an equal one.
 int Intern(Graph& graph, Node node);
+
+// Axes of an array and of its reshaping that count the same elements, fastest
+// first. None has only one.
+struct Regrouping {
+  std::vector<int> from;
+  std::vector<int> to;
+};
+
+// The finest such, from the fastest axes on, for two shapes with as many
+// elements.
+std::vector<Regrouping> RegroupingsOf(const Shape& from, const Shape& to);
 
 // The operand of `transform`; or the input that it is a cast of, if a plan can
 // do that as it reads.

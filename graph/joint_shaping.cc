@@ -1,12 +1,9 @@
 module;
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <map>
-#include <set>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,26 +13,12 @@ module morpho.graph.joint_shaping;
 namespace morpho::graph {
 namespace {
 
-// Of `shapings` of `pass`, the fastest that has the threads of `widest` and
-// fits within its `registers` and `lds_bytes`; and its cycles there.
-std::pair<const Shaping*, double> FastestWithin(
-    std::span<const Shaping> shapings, const Pass& pass, int threads,
-    int registers, int64_t lds_bytes, const plan::Target& target) {
-  std::pair<const Shaping*, double> best = {
-      nullptr, std::numeric_limits<double>::infinity()};
-  const LineAxis& fastest = pass.axes.front();
-  for (const Shaping& shaping : shapings) {
-    if (shaping.threads != threads || shaping.registers > registers ||
-        shaping.lds_bytes > lds_bytes)
-      continue;
-    const int64_t lines = fastest.extent + fastest.spare;
-    const double cycles =
-        CyclesOf(shaping, registers, lds_bytes, target) *
-        static_cast<double>(plan::RoundUp(lines, shaping.lines)) /
-        static_cast<double>(lines);
-    if (cycles < best.second) best = {&shaping, cycles};
-  }
-  return best;
+// In a sweep no workgroup lies in two slices. This is how many lines `pass`
+// then has for each that it needs.
+double Padding(const Pass& pass, const Shaping& shaping) {
+  const int64_t lines = pass.axes.front().extent + pass.axes.front().spare;
+  return static_cast<double>(plan::RoundUp(lines, shaping.lines)) /
+         static_cast<double>(lines);
 }
 
 }  // namespace
@@ -51,36 +34,33 @@ std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
     for (Shaping& shaping : own.front()) all.push_back({{std::move(shaping)}});
     return all;
   }
-  // For each count of threads, the registers and the LDS that any pass wants.
-  std::map<int, std::pair<std::set<int>, std::set<int64_t>>> wants;
+  std::vector<std::vector<plan::Counts>> needs;
+  std::vector<double> least;
   double bytes = 0;
-  for (size_t index = 0; index < passes.size(); ++index) {
-    bytes += passes[index].bytes;
-    for (const Shaping& shaping : own[index]) {
-      wants[shaping.threads].first.insert(shaping.registers);
-      wants[shaping.threads].second.insert(shaping.lds_bytes);
-    }
+  for (const Pass& pass : passes) {
+    std::vector<Shaping>& shapings = own[needs.size()];
+    least.push_back(shapings.empty() ? 0 : shapings.front().cycles);
+    std::ranges::stable_sort(shapings, {}, [&](const Shaping& shaping) {
+      return shaping.cycles * Padding(pass, shaping);
+    });
+    std::ranges::transform(shapings, std::back_inserter(needs.emplace_back()),
+                           [](const Shaping& shaping) {
+                             return plan::Counts{
+                                 .threads = shaping.threads,
+                                 .registers = shaping.registers,
+                                 .lds_bytes = shaping.lds_bytes};
+                           });
+    bytes += pass.bytes;
   }
-  std::set<std::vector<const Shaping*>> seen;
-  for (const auto& [threads, rooms] : wants) {
-    for (const int registers : rooms.first) {
-      for (const int64_t lds_bytes : rooms.second) {
-        JointShaping joint = {.slowdown = 0};
-        std::vector<const Shaping*> chosen;
-        for (size_t index = 0; index < passes.size(); ++index) {
-          const auto [shaping, cycles] = FastestWithin(
-              own[index], passes[index], threads, registers, lds_bytes, target);
-          if (shaping == nullptr) break;
-          chosen.push_back(shaping);
-          joint.slowdown +=
-              cycles / own[index].front().cycles * passes[index].bytes / bytes;
-        }
-        // The least room that has these comes first.
-        if (chosen.size() < passes.size() || !seen.insert(chosen).second)
-          continue;
-        for (const Shaping* shaping : chosen) joint.passes.push_back(*shaping);
-        all.push_back(std::move(joint));
-      }
+  for (const auto& [shapes, most] : plan::JointChoices(needs, target)) {
+    JointShaping& joint = all.emplace_back(JointShaping{.slowdown = 0});
+    for (size_t index = 0; index < passes.size(); ++index) {
+      const Shaping& shaping =
+          joint.passes.emplace_back(own[index][shapes[index]]);
+      joint.slowdown +=
+          CyclesOf(shaping, most.registers, most.lds_bytes, target) *
+          Padding(passes[index], shaping) / least[index] * passes[index].bytes /
+          bytes;
     }
   }
   std::ranges::stable_sort(all, {}, &JointShaping::slowdown);

@@ -9,12 +9,14 @@ module;
 #include <optional>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 
 module morpho.graph.partition;
@@ -82,8 +84,12 @@ std::vector<const LooseTask*> TransformsFirst(
 
 class Partitioner {
  public:
-  Partitioner(Schedule divided, const plan::Target& target, bool hopes)
-      : target_(target), hopes_(hopes), schedule_(std::move(divided)) {
+  Partitioner(Schedule divided, const plan::Target& target,
+              const Limits& limits, bool hopes)
+      : target_(target),
+        limits_(limits),
+        hopes_(hopes),
+        schedule_(std::move(divided)) {
     schedule_.exact = ExactNodes(schedule_.graph);
     tasks_ = TasksOf(schedule_);
     clusters_.resize(tasks_.size());
@@ -223,7 +229,7 @@ class Partitioner {
     // With no cache there is no sweep, whose passes would share their
     // parameters.
     if (!hopes_) target.cache_bytes = 1;
-    MORPHO_RETURN_IF_ERROR(PlanPass(schedule_, pass, target));
+    MORPHO_RETURN_IF_ERROR(PlanPass(schedule_, pass, target, limits_));
     schedule_.passes.push_back(std::move(pass));
     return absl::OkStatus();
   }
@@ -398,6 +404,7 @@ class Partitioner {
   }
 
   const plan::Target& target_;
+  const Limits limits_;
   const bool hopes_;
   Schedule schedule_;
   std::vector<LooseTask> tasks_;
@@ -409,7 +416,15 @@ class Partitioner {
 }  // namespace
 
 absl::StatusOr<Schedule> Partition(const Graph& graph,
-                                   const plan::Target& target, bool hopes) {
+                                   const plan::Target& target,
+                                   const Limits& limits, bool hopes) {
+  const bool frugal = limits.strategy == assign::Strategy::kMinBuffer;
+  // The least is the best.
+  const auto rank = [&](const Schedule& schedule, Division division) {
+    const bool counts = frugal || schedule.work_bytes > limits.work_bytes;
+    return std::tuple(counts ? schedule.work_bytes : 0, CountPasses(schedule),
+                      division == Division::kWhole ? schedule.work_bytes : 0);
+  };
   std::optional<Schedule> best;
   std::vector<std::pair<Graph, std::set<int>>> tried;
   // Several transforms may have to share a workgroup's LDS, so one axis at a
@@ -420,14 +435,17 @@ absl::StatusOr<Schedule> Partition(const Graph& graph,
     if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
       continue;
     tried.emplace_back(divided.graph, divided.uncut);
-    MORPHO_ASSIGN_OR_RETURN(
-        Schedule other, Partitioner(std::move(divided), target, hopes).Run());
-    const int spared = best ? CountPasses(*best) - CountPasses(other) : 1;
-    if (spared > 0 || (spared == 0 && division == Division::kWhole &&
-                       other.work_bytes < best.value().work_bytes))
-      best = std::move(other);
+    absl::StatusOr<Schedule> other =
+        Partitioner(std::move(divided), target, limits, hopes).Run();
+    if (!best) MORPHO_RETURN_IF_ERROR(other.status());
+    if (other.ok() && (!best || rank(*other, division) < rank(*best, division)))
+      best = *std::move(other);
     if (CountPasses(best.value()) == 1) break;
   }
+  if (best.value().work_bytes > limits.work_bytes)
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "this graph needs ", best.value().work_bytes,
+        " bytes of work memory, but the limit is ", limits.work_bytes));
   return std::move(best).value();
 }
 

@@ -125,13 +125,14 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
 }
 
 absl::Status PlanPass(Schedule& schedule, Pass& pass,
-                      const plan::Target& target) {
+                      const plan::Target& target, const Limits& limits) {
   const Graph& graph = schedule.graph;
   const auto stores =
       absl::c_find_if_not(pass.tasks, std::mem_fn(&Task::transforms));
   const Node& first = graph[pass.tasks.front().node];
   const Node& last = graph[stores[-1].node];
   plan::Description description = DescriptionOf(graph, first, last);
+  description.work_limit = limits.work_bytes;
   Planned planned;
 
   const auto scratch =
@@ -168,9 +169,8 @@ absl::Status PlanPass(Schedule& schedule, Pass& pass,
                          .store = !planned.arrays.output ||
                                   stores + 1 != pass.tasks.end() ||
                                   stores->node != stores[-1].node};
-  MORPHO_ASSIGN_OR_RETURN(
-      planned.schedule,
-      assign::Assign(problem, target, assign::Strategy::kBalance));
+  MORPHO_ASSIGN_OR_RETURN(planned.schedule,
+                          assign::Assign(problem, target, limits.strategy));
   planned.work = std::ssize(schedule.buffers);
   schedule.buffers.push_back({.end = planned.schedule.work_bytes()});
   const plan::PerSide<bool>& cached =

@@ -24,6 +24,6 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
 // Gives `pass`, which has such tasks and their touches, its plan and its work
 // buffer.
 absl::Status PlanPass(Schedule& schedule, Pass& pass,
-                      const plan::Target& target);
+                      const plan::Target& target, const Limits& limits);
 
 }  // namespace morpho::graph

@@ -178,6 +178,12 @@ struct Sweep : assign::Sweep {
   int counters = 0;
 };
 
+// How work memory is traded for speed, as for a plan.
+struct Limits {
+  assign::Strategy strategy = assign::Strategy::kBalance;
+  int64_t work_bytes = plan::kNoWorkLimit;
+};
+
 struct Schedule {
   Graph graph = {};
   // The transforms that the planner cuts. Any other fits a tile.

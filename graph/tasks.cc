@@ -46,6 +46,13 @@ std::vector<Source> SourcesOf(const Node& node, const Node& operand,
       if (node.axes[axis] >= 0) arranged[node.axes[axis]] = sources[axis];
     }
     sources = std::move(arranged);
+  } else if (node.op == Op::kReshape) {
+    std::vector<Source> regrouped(operand.rank());
+    for (const auto& [from, to] : RegroupingsOf(operand.shape, node.shape)) {
+      regrouped[from.front()] = sources[to.front()];
+      regrouped[from.front()].exact &= from.size() == 1 && to.size() == 1;
+    }
+    sources = std::move(regrouped);
   } else {
     if (node.op == Op::kFrames) sources.erase(sources.begin() + node.axis);
     sources[node.axis].exact = false;
@@ -99,6 +106,27 @@ int OverlapOf(const Schedule& schedule, const Task& store) {
       pending.insert(graph[node].operands.begin(), graph[node].operands.end());
   }
   return -1;
+}
+
+// Where the operand of `node` must be written for that to be in `place`;
+// nothing unless `node` is a reshape, and strides can say so.
+std::optional<Place> BeforeReshape(const Graph& graph, const Node& node,
+                                   Place place) {
+  if (node.op != Op::kReshape) return std::nullopt;
+  const Shape& shape = graph.OperandOf(node).shape;
+  const std::vector<int64_t> after =
+      std::exchange(place.layout.strides, std::vector<int64_t>(shape.size()));
+  for (const auto& [from, to] : RegroupingsOf(shape, node.shape)) {
+    int64_t stride = after[to.front()];
+    for (const int axis : to) {
+      if (after[axis] != std::exchange(stride, stride * node.shape[axis]))
+        return std::nullopt;
+    }
+    stride = after[to.front()];
+    for (const int axis : from)
+      place.layout.strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  return place;
 }
 
 class Finder {
@@ -163,6 +191,9 @@ class Finder {
           place.layout.strides[node.axes[axis]] = strides[axis];
       }
       Deliver(node.operands.front(), std::move(place), makes);
+    } else if (std::optional<Place> before =
+                   BeforeReshape(graph_, node, place)) {
+      Deliver(node.operands.front(), *std::move(before), makes);
     } else if (makes < 0 && node.op == Op::kSum && !schedule_.homes[number] &&
                place.layout.scalar == node.type &&
                place.layout.complex == node.complex) {

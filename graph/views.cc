@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -108,6 +109,31 @@ absl::StatusOr<int> Arrange(Graph& graph, int x, std::vector<int> axes,
       !absl::c_linear_search(axes, -1))
     return x;
   node.axes = std::move(axes);
+  return Add(graph, std::move(node));
+}
+
+absl::StatusOr<int> Reshape(Graph& graph, int x, Shape shape) {
+  const std::string wanted = absl::StrJoin(shape, ", ");
+  const int64_t elements = graph[x].elements();
+  // In a double, a product that is too large cannot wrap round to the right
+  // one.
+  double known = 1;
+  for (const int64_t extent : shape)
+    known *= extent == -1 ? 1 : static_cast<double>(extent);
+  if (const auto free = absl::c_find(shape, -1);
+      free != shape.end() && known >= 1) {
+    *free = static_cast<int64_t>(static_cast<double>(elements) / known);
+    known *= static_cast<double>(*free);
+  }
+  if (known != static_cast<double>(elements) ||
+      absl::c_any_of(shape, [](int64_t extent) { return extent < 0; }))
+    return Invalid("reshape: an array of (",
+                   absl::StrJoin(graph[x].shape, ", "),
+                   ") cannot have the shape (", wanted, ")");
+  if (graph[x].op == Op::kReshape) x = graph[x].operands.front();
+  if (graph[x].shape == shape) return x;
+  Node node = Like(graph, Op::kReshape, x);
+  node.shape = std::move(shape);
   return Add(graph, std::move(node));
 }
 

@@ -28,6 +28,9 @@ absl::StatusOr<int> Slice(Graph& graph, int x, int axis, int64_t first,
 absl::StatusOr<int> Arrange(Graph& graph, int x, std::vector<int> axes,
                             const Shape& shape = {});
 
+// As NumPy's, where one extent may be -1.
+absl::StatusOr<int> Reshape(Graph& graph, int x, Shape shape);
+
 // `x`, repeated as NumPy would to have `shape`.
 absl::StatusOr<int> BroadcastTo(Graph& graph, int x, const Shape& shape);
 

@@ -5,13 +5,13 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -20,9 +20,9 @@ module;
 
 module morpho.runtime.graph_executable;
 
-import morpho.base.parallel;
 import morpho.runtime.argument_checks;
 import morpho.runtime.graph_kernels;
+import morpho.runtime.launches;
 import morpho.runtime.log;
 
 namespace morpho::runtime {
@@ -54,9 +54,7 @@ bool Overlap(const Region& one, const Region& other) {
 }  // namespace
 
 GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
-    : device_(device),
-      schedule_(std::move(schedule)),
-      work_(device, schedule_.work_bytes) {
+    : schedule_(std::move(schedule)), executor_(device, schedule_.work_bytes) {
   for (const std::optional<graph::Place>& home : schedule_.homes) {
     if (home)
       work_alignment_ =
@@ -68,42 +66,27 @@ GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
 }
 
 absl::StatusOr<std::unique_ptr<GraphExecutable>> GraphExecutable::Create(
-    Device& device, const graph::Graph& graph) {
+    Device& device, const graph::Graph& graph, const graph::Limits& limits) {
   MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
-                          ScheduleFor(graph, device.target()));
+                          ScheduleFor(graph, device.target(), limits));
   std::unique_ptr<GraphExecutable> executable(
       new GraphExecutable(device, std::move(schedule)));
-  MORPHO_RETURN_IF_ERROR(executable->KernelsFor(/*aligned=*/true).status());
+  MORPHO_RETURN_IF_ERROR(executable->ModulesFor(/*aligned=*/true).status());
   if (Logs(Topic::kPlan)) Log(Topic::kPlan, executable->Describe());
   return executable;
 }
 
-absl::StatusOr<GraphExecutable::Stage> GraphExecutable::Load(
-    const graph::Sweep& sweep, bool aligned) const {
-  MORPHO_ASSIGN_OR_RETURN(SweepKernels kernels,
-                          KernelsOf(schedule_, sweep, device_.target(), aligned,
-                                    !device_.is_simulated()));
-  Stage stage = {.factors = kernels.factors, .words = std::move(kernels.words)};
-  MORPHO_ASSIGN_OR_RETURN(
-      stage.loaded,
-      runtime::Load(device_, std::move(static_cast<Kernels&>(kernels))));
-  return stage;
-}
-
-absl::StatusOr<std::span<const GraphExecutable::Stage>>
-GraphExecutable::KernelsFor(bool aligned) const {
-  const std::scoped_lock lock(loading_);
-  std::vector<Stage>& stages = variants_[aligned];
-  if (stages.size() == schedule_.sweeps.size()) return stages;
-  std::vector<absl::StatusOr<Stage>> loaded(schedule_.sweeps.size());
-  ParallelFor(std::ssize(loaded), 1, [&](int64_t sweep) {
-    loaded[sweep] = Load(schedule_.sweeps[sweep], aligned);
-  });
-  for (const absl::StatusOr<Stage>& stage : loaded)
-    MORPHO_RETURN_IF_ERROR(stage.status());
-  for (absl::StatusOr<Stage>& stage : loaded)
-    stages.push_back(*std::move(stage));
-  return stages;
+absl::StatusOr<std::span<const Loaded>> GraphExecutable::ModulesFor(
+    bool aligned) const {
+  return executor_.ModulesFor(
+      {!aligned}, std::ssize(schedule_.sweeps),
+      [&](int sweep) -> absl::StatusOr<Loaded> {
+        MORPHO_ASSIGN_OR_RETURN(
+            Kernels kernels,
+            KernelsOf(schedule_, schedule_.sweeps[sweep], device().target(),
+                      aligned, !device().is_simulated()));
+        return Load(device(), std::move(kernels));
+      });
 }
 
 Region GraphExecutable::RegionOf(int buffer,
@@ -155,13 +138,32 @@ absl::Status GraphExecutable::Check(const GraphArguments& arguments) const {
 
 std::string GraphExecutable::Describe() const {
   std::vector<std::string> words;
-  for (const Stage& stage : variants_[true])
-    words.insert(words.end(), stage.words.begin(), stage.words.end());
+  const std::span<const Loaded> modules = ModulesFor(/*aligned=*/true).value();
+  for (const Loaded& loaded : modules)
+    words.insert(words.end(), loaded.words.begin(), loaded.words.end());
   return graph::ToString(schedule_, words);
 }
 
-absl::StatusOr<std::span<const GraphExecutable::Stage>>
-GraphExecutable::KernelsFor(const GraphArguments& given) const {
+absl::StatusOr<std::string> GraphExecutable::Explain() const {
+  std::string text = absl::StrCat("== passes\n", Describe());
+  std::vector<codegen::Entry> entries;
+  for (const graph::Sweep& sweep : schedule_.sweeps) {
+    MORPHO_ASSIGN_OR_RETURN(
+        Kernels kernels, KernelsOf(schedule_, sweep, device().target(),
+                                   /*aligned=*/true, !device().is_simulated()));
+    absl::c_move(kernels.entries, std::back_inserter(entries));
+  }
+  int passes = 0;
+  for (const codegen::Entry& entry : entries) {
+    for (const codegen::Program& program : entry.passes)
+      absl::StrAppend(&text, "\n== pass ", ++passes, ": IR\n",
+                      codegen::ToString(program));
+  }
+  return absl::StrCat(text, "\n== source\n", codegen::Print(entries));
+}
+
+absl::StatusOr<std::span<const Loaded>> GraphExecutable::ModulesFor(
+    const GraphArguments& given) const {
   MORPHO_RETURN_IF_ERROR(Check(given));
   bool aligned = true;
   for (int number = 0;
@@ -170,24 +172,18 @@ GraphExecutable::KernelsFor(const GraphArguments& given) const {
         RegionOf(number, given).pointer,
         2 * plan::Bytes(
                 LayoutOf(schedule_.graph, schedule_.buffers[number]).scalar));
-  return KernelsFor(aligned);
+  return ModulesFor(aligned);
 }
 
 absl::Status GraphExecutable::Execute(const GraphArguments& given) const {
-  MORPHO_ASSIGN_OR_RETURN(const std::span<const Stage> stages,
-                          KernelsFor(given));
-  Memory work;
-  if (given.work == nullptr && schedule_.work_bytes > 0) {
-    MORPHO_ASSIGN_OR_RETURN(work, work_.Borrow(given.stream));
-  }
+  MORPHO_ASSIGN_OR_RETURN(const auto modules, ModulesFor(given));
   absl::InlinedVector<const void*, 16> buffers(given.inputs.begin(),
                                                given.inputs.end());
   buffers.insert(buffers.end(), given.outputs.begin(), given.outputs.end());
-  buffers.push_back(work != nullptr ? work.get() : given.work);
-  for (const Stage& stage : stages)
-    MORPHO_RETURN_IF_ERROR(stage.loaded.Enqueue(
-        device_, {buffers, given.stream, stage.factors, given.scalars}));
-  return absl::OkStatus();
+  buffers.push_back(given.work);
+  return executor_.Enqueue(
+      modules,
+      {.buffers = buffers, .stream = given.stream, .scalars = given.scalars});
 }
 
 }  // namespace morpho::runtime

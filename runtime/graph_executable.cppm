@@ -2,12 +2,10 @@
 
 module;
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,11 +13,8 @@ module;
 export module morpho.runtime.graph_executable;
 
 export import morpho.graph.schedule;
-import morpho.base.forks;
 import morpho.runtime.device;
-import morpho.runtime.launches;
-import morpho.runtime.loading;
-import morpho.runtime.work_memory;
+import morpho.runtime.executor;
 
 export namespace morpho::runtime {
 
@@ -40,14 +35,15 @@ class GraphExecutable {
  public:
   // Plans `graph`, and compiles what most executions need.
   static absl::StatusOr<std::unique_ptr<GraphExecutable>> Create(
-      Device& device, const graph::Graph& graph);
+      Device& device, const graph::Graph& graph,
+      const graph::Limits& limits = {});
 
-  Device& device() const { return device_; }
+  Device& device() const { return executor_.device(); }
   const graph::Schedule& schedule() const { return schedule_; }
 
   // Checks `arguments`, and loads the kernels that they need.
   absl::Status PrepareFor(const GraphArguments& arguments) const {
-    return KernelsFor(arguments).status();
+    return ModulesFor(arguments).status();
   }
 
   // Checks what it is `given`, then enqueues every pass. Without a work buffer,
@@ -56,31 +52,23 @@ class GraphExecutable {
 
   // For people to read.
   std::string Describe() const;
+  // The same, and the IR and the source of each kernel.
+  absl::StatusOr<std::string> Explain() const;
 
  private:
-  struct Stage {
-    Loaded loaded = {};
-    Factors factors = {};
-    std::vector<std::string> words = {};
-  };
-
   GraphExecutable(Device& device, graph::Schedule schedule);
 
-  absl::StatusOr<Stage> Load(const graph::Sweep& sweep, bool aligned) const;
-  // One for each sweep. They are loaded on first use.
-  absl::StatusOr<std::span<const Stage>> KernelsFor(bool aligned) const;
-  absl::StatusOr<std::span<const Stage>> KernelsFor(
+  // One for each sweep.
+  absl::StatusOr<std::span<const Loaded>> ModulesFor(bool aligned) const;
+  absl::StatusOr<std::span<const Loaded>> ModulesFor(
       const GraphArguments& given) const;
   absl::Status Check(const GraphArguments& arguments) const;
   // Of an input or an output.
   Region RegionOf(int buffer, const GraphArguments& arguments) const;
 
-  Device& device_;
   const graph::Schedule schedule_;
-  mutable WorkMemory work_;
+  const Executor executor_;
   int work_alignment_ = 1;
-  mutable Mutex loading_;
-  mutable std::array<std::vector<Stage>, 2> variants_;
 };
 
 }  // namespace morpho::runtime

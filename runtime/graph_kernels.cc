@@ -50,11 +50,11 @@ std::string WordsFor(const codegen::GraphKernel& kernel,
 }
 
 // Nothing if it is past the target's limits.
-std::optional<SweepKernels> Generate(const graph::Schedule& schedule,
-                                     const graph::Sweep& sweep,
-                                     std::span<const graph::Shaping> shapings,
-                                     const plan::Target& target, bool aligned) {
-  SweepKernels kernels;
+std::optional<Kernels> Generate(const graph::Schedule& schedule,
+                                const graph::Sweep& sweep,
+                                std::span<const graph::Shaping> shapings,
+                                const plan::Target& target, bool aligned) {
+  Kernels kernels;
   kernels.launches.sweeps.emplace_back(static_cast<const assign::Sweep&>(sweep))
       .first_pass = 0;
   codegen::Entry& entry = kernels.entries.emplace_back();
@@ -94,18 +94,18 @@ std::optional<SweepKernels> Generate(const graph::Schedule& schedule,
   return kernels;
 }
 
-absl::StatusOr<SweepKernels> FusedKernels(const graph::Schedule& schedule,
-                                          const graph::Sweep& sweep,
-                                          const plan::Target& target,
-                                          bool aligned, bool compiles) {
+absl::StatusOr<Kernels> FusedKernels(const graph::Schedule& schedule,
+                                     const graph::Sweep& sweep,
+                                     const plan::Target& target, bool aligned,
+                                     bool compiles) {
   const std::vector<graph::JointShaping> shapings =
       graph::JointShapingsOf(schedule, schedule.PassesOf(sweep), target);
   // By rank, of those that fit.
-  std::vector<SweepKernels> made;
+  std::vector<Kernels> made;
   auto next = shapings.begin();
   const auto reshape = [&](int, int rank) -> std::optional<codegen::Entry> {
     for (; std::ssize(made) <= rank && next != shapings.end(); ++next) {
-      if (std::optional<SweepKernels> kernels =
+      if (std::optional<Kernels> kernels =
               Generate(schedule, sweep, next->passes, target, aligned))
         made.push_back(*std::move(kernels));
     }
@@ -119,16 +119,16 @@ absl::StatusOr<SweepKernels> FusedKernels(const graph::Schedule& schedule,
   MORPHO_RETURN_IF_ERROR(codegen::Verify(made.front().entries.front()));
   MORPHO_ASSIGN_OR_RETURN(Unspilled found,
                           Unspill(made.front().entries, reshape, target));
-  SweepKernels& kernels = made[found.ranks.front()];
+  Kernels& kernels = made[found.ranks.front()];
   kernels.entries = std::move(found.entries);
   kernels.binary = std::move(found.binary);
   return std::move(kernels);
 }
 
-absl::StatusOr<SweepKernels> PlannedKernels(const graph::Schedule& schedule,
-                                            const graph::Pass& pass,
-                                            const plan::Target& target,
-                                            bool aligned, bool compiles) {
+absl::StatusOr<Kernels> PlannedKernels(const graph::Schedule& schedule,
+                                       const graph::Pass& pass,
+                                       const plan::Target& target, bool aligned,
+                                       bool compiles) {
   const graph::Planned& planned = pass.planned.value();
   assign::Schedule plan = planned.schedule;
   std::vector<codegen::Numbers> numbers;
@@ -151,8 +151,7 @@ absl::StatusOr<SweepKernels> PlannedKernels(const graph::Schedule& schedule,
     binding.offset += place->offset * place->layout.element_bytes();
     variant.unaligned |= !place->layout.complex && place->offset % 2 != 0;
   }
-  SweepKernels kernels;
-  MORPHO_ASSIGN_OR_RETURN(static_cast<Kernels&>(kernels),
+  MORPHO_ASSIGN_OR_RETURN(Kernels kernels,
                           KernelsOf(plan, target, compiles, variant));
   for (const codegen::Entry& entry : kernels.entries) {
     if (entry.dispatcher &&
@@ -178,7 +177,7 @@ absl::StatusOr<SweepKernels> PlannedKernels(const graph::Schedule& schedule,
   const bool negacyclic = last.axes.back().basis == plan::Basis::kNegacyclic;
   const bool trigonometric = last.kind == plan::Kind::kRealToReal;
   // Kernels only transform forward. Backward is the same between conjugations.
-  kernels.factors = {
+  kernels.launches.factors = {
       transform(0).backward && !trigonometric ? -1.0 : 1.0, last.scale,
       last.backward && (last.kind == plan::Kind::kComplex || negacyclic)
           ? -last.scale
@@ -198,9 +197,11 @@ Binding BindingOf(const graph::Schedule& schedule, int number) {
 }
 
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
-                                            const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
-                          graph::Partition(graph, target, /*hopes=*/true));
+                                            const plan::Target& target,
+                                            const graph::Limits& limits) {
+  MORPHO_ASSIGN_OR_RETURN(
+      graph::Schedule schedule,
+      graph::Partition(graph, target, limits, /*hopes=*/true));
   for (const graph::Sweep& sweep : schedule.sweeps) {
     const graph::Pass& pass = schedule.passes[sweep.first_pass];
     const bool sure =
@@ -213,18 +214,18 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
     if (!sure && !KernelsOf(schedule, sweep, target, /*aligned=*/true,
                             /*compiles=*/false)
                       .ok())
-      return graph::Partition(graph, target, /*hopes=*/false);
+      return graph::Partition(graph, target, limits, /*hopes=*/false);
   }
   return schedule;
 }
 
-absl::StatusOr<SweepKernels> KernelsOf(const graph::Schedule& schedule,
-                                       const graph::Sweep& sweep,
-                                       const plan::Target& target, bool aligned,
-                                       bool compiles) {
+absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,
+                                  const graph::Sweep& sweep,
+                                  const plan::Target& target, bool aligned,
+                                  bool compiles) {
   const graph::Pass& pass = schedule.passes[sweep.first_pass];
   MORPHO_ASSIGN_OR_RETURN(
-      SweepKernels kernels,
+      Kernels kernels,
       pass.planned ? PlannedKernels(schedule, pass, target, aligned, compiles)
                    : FusedKernels(schedule, sweep, target, aligned, compiles));
   kernels.BindTables(

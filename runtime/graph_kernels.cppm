@@ -2,9 +2,6 @@
 
 module;
 
-#include <string>
-#include <vector>
-
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.graph_kernels;
@@ -18,22 +15,17 @@ export namespace morpho::runtime {
 
 // The schedule of `graph` with the fewest passes, all of which have a kernel.
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
-                                            const plan::Target& target);
-
-// Their buffers are the graph's inputs, its outputs and then the work buffer.
-struct SweepKernels : Kernels {
-  Factors factors = {};
-  // The shape of each pass, for people to read.
-  std::vector<std::string> words = {};
-};
+                                            const plan::Target& target,
+                                            const graph::Limits& limits = {});
 
 // The fastest kernels for `sweep` that are within the target's limits. Only if
 // it `compiles` them are they kept from spilling. `aligned` is as for
-// codegen::Arrays.
-absl::StatusOr<SweepKernels> KernelsOf(const graph::Schedule& schedule,
-                                       const graph::Sweep& sweep,
-                                       const plan::Target& target, bool aligned,
-                                       bool compiles);
+// codegen::Arrays. Their buffers are the inputs, the outputs and the work
+// buffer.
+absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,
+                                  const graph::Sweep& sweep,
+                                  const plan::Target& target, bool aligned,
+                                  bool compiles);
 
 // Where buffer `number` of `schedule` is among those.
 Binding BindingOf(const graph::Schedule& schedule, int number);

@@ -2,8 +2,8 @@ module;
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
@@ -25,35 +25,35 @@ namespace morpho::runtime {
 GroupExecutable::GroupExecutable(
     Device& device, assign::GroupSchedule schedule,
     std::vector<std::shared_ptr<const Executable>> loners)
-    : device_(device),
-      schedule_(std::move(schedule)),
-      loners_(std::move(loners)) {
+    : schedule_(std::move(schedule)),
+      loners_(std::move(loners)),
+      executor_(device, /*work_bytes=*/0) {
   for (const auto& loner : loners_)
     work_bytes_ = std::max(work_bytes_, loner->schedule().work_bytes());
 }
 
-absl::StatusOr<std::span<const GroupExecutable::Kernel>>
-GroupExecutable::KernelsFor(bool unaligned) const {
-  const std::scoped_lock lock(loading_);
-  std::vector<Kernel>& kernels = variants_[unaligned];
-  while (kernels.size() < schedule_.kernels.size()) {
-    const assign::SharedKernel& shared = schedule_.kernels[kernels.size()];
-    assign::Schedule schedule = shared.schedule;
-    MORPHO_ASSIGN_OR_RETURN(Kernels own,
-                            KernelsOf(schedule, device_.target(),
-                                      !device_.is_simulated(), {unaligned}));
-    MORPHO_ASSIGN_OR_RETURN(Loaded loaded, Load(device_, std::move(own)));
-    MORPHO_ASSIGN_OR_RETURN(Memory roster,
-                            AddRoster(device_, schedule_.group, shared.members,
-                                      schedule.passes.front().kernel, loaded));
-    kernels.push_back({std::move(loaded), std::move(roster)});
-  }
-  return kernels;
+absl::StatusOr<std::span<const Loaded>> GroupExecutable::ModulesFor(
+    bool unaligned) const {
+  return executor_.ModulesFor(
+      {unaligned}, std::ssize(schedule_.kernels),
+      [&](int index) -> absl::StatusOr<Loaded> {
+        assign::SharedKernel shared = schedule_.kernels[index];
+        MORPHO_ASSIGN_OR_RETURN(
+            Kernels kernels, KernelsOf(shared.schedule, device().target(),
+                                       !device().is_simulated(), {unaligned}));
+        MORPHO_ASSIGN_OR_RETURN(Loaded loaded,
+                                Load(device(), std::move(kernels)));
+        MORPHO_ASSIGN_OR_RETURN(
+            loaded.roster,
+            AddRoster(device(), schedule_.group, shared.members,
+                      shared.schedule.passes.front().kernel, loaded));
+        return loaded;
+      });
 }
 
 absl::Status GroupExecutable::Prepare() const {
   for (const auto& loner : loners_) MORPHO_RETURN_IF_ERROR(loner->Prepare());
-  return KernelsFor(/*unaligned=*/false).status();
+  return ModulesFor(/*unaligned=*/false).status();
 }
 
 Arguments GroupExecutable::ArgumentsOfLoner(size_t index,
@@ -80,8 +80,7 @@ absl::Status GroupExecutable::Execute(const Arguments& arguments) const {
       schedule_.kernels, [&](const assign::SharedKernel& kernel) {
         return IsAlignedForPairs(kernel.schedule, arguments);
       });
-  MORPHO_ASSIGN_OR_RETURN(const std::span<const Kernel> kernels,
-                          KernelsFor(!aligned));
+  MORPHO_ASSIGN_OR_RETURN(const auto modules, ModulesFor(!aligned));
 
   for (size_t index = 0; index < loners_.size(); ++index)
     MORPHO_RETURN_IF_ERROR(
@@ -95,9 +94,7 @@ absl::Status GroupExecutable::Execute(const Arguments& arguments) const {
                    .stream = arguments.stream,
                    .conjugates_input = arguments.conjugates_input},
                   buffers);
-  for (const Kernel& kernel : kernels)
-    MORPHO_RETURN_IF_ERROR(kernel.loaded.Enqueue(device_, execution));
-  return absl::OkStatus();
+  return executor_.Enqueue(modules, execution);
 }
 
 }  // namespace morpho::runtime

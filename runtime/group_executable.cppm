@@ -2,7 +2,6 @@
 
 module;
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,12 +13,11 @@ module;
 export module morpho.runtime.group_executable;
 
 import morpho.assign.families;
-import morpho.base.forks;
 import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.executable;
+import morpho.runtime.executor;
 import morpho.runtime.plan_launches;
-import morpho.runtime.loading;
 
 export namespace morpho::runtime {
 
@@ -31,7 +29,7 @@ class GroupExecutable {
   GroupExecutable(Device& device, assign::GroupSchedule schedule,
                   std::vector<std::shared_ptr<const Executable>> loners);
 
-  Device& device() const { return device_; }
+  Device& device() const { return executor_.device(); }
   const assign::GroupSchedule& schedule() const { return schedule_; }
   std::span<const std::shared_ptr<const Executable>> loners() const {
     return loners_;
@@ -46,21 +44,13 @@ class GroupExecutable {
   absl::Status Execute(const Arguments& arguments) const;
 
  private:
-  struct Kernel {
-    Loaded loaded;
-    Memory roster;
-  };
-
-  // Each variant is loaded on first use.
-  absl::StatusOr<std::span<const Kernel>> KernelsFor(bool unaligned) const;
+  absl::StatusOr<std::span<const Loaded>> ModulesFor(bool unaligned) const;
   Arguments ArgumentsOfLoner(size_t index, Arguments arguments) const;
 
-  Device& device_;
   const assign::GroupSchedule schedule_;
   const std::vector<std::shared_ptr<const Executable>> loners_;
   int64_t work_bytes_ = 0;
-  mutable Mutex loading_;
-  mutable std::array<std::vector<Kernel>, 2> variants_;
+  const Executor executor_;
 };
 
 }  // namespace morpho::runtime

@@ -50,7 +50,7 @@ PassArguments ArgumentsOf(const Launches& launches, const Sweep& sweep,
                    pass.slice_lines *
                        std::min(sweep.slab, sweep.slices - slice),
                    pass.distances.input, pass.distances.output},
-      .reals = execution.factors};
+      .reals = launches.factors.value_or(execution.factors)};
   for (const plan::Side side : plan::kSides) {
     if (pass.has_callback[side]) given.hooks[side] = execution.hooks[side];
   }

@@ -60,11 +60,14 @@ struct PassLaunches {
 struct Launches {
   std::vector<assign::Sweep> sweeps = {};
   std::vector<PassLaunches> passes = {};
+  // If set, they have the place of an execution's.
+  std::optional<Factors> factors = {};
 };
 
 // What may change from one execution to the next.
 struct Execution {
-  std::span<const void* const> buffers = {};
+  // The last is the work buffer.
+  std::span<const void*> buffers = {};
   Stream stream = nullptr;
   Factors factors = {};
   std::span<const double> scalars = {};

@@ -1,13 +1,13 @@
-// Kernels and their tables on a device, and the one way in which they run.
+// Kernels and their tables on a device.
 
 module;
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.loading;
@@ -26,6 +26,8 @@ struct Kernels {
   Launches launches = {};
   // While it is held, they need not be compiled again.
   std::shared_ptr<const void> binary = {};
+  // The shape of each of a graph's passes, for people to read.
+  std::vector<std::string> words = {};
 
   // Binds each table of each pass for which `find` has a binding.
   void BindTables(
@@ -36,11 +38,9 @@ struct Loaded {
   Launches launches = {};
   std::shared_ptr<const Module> module = {};
   TableMemory tables = {};
-
-  // Enqueues all launches, or those of `only_kernel`. If the profile is logged,
-  // it waits for each.
-  absl::Status Enqueue(Device& device, const Execution& execution,
-                       std::optional<int> only_kernel = std::nullopt) const;
+  std::vector<std::string> words = {};
+  // Of a kernel that serves a group.
+  Memory roster = {};
 };
 
 // Verifies, compiles and loads `kernels`.

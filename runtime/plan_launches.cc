@@ -72,7 +72,7 @@ Execution ExecutionOf(const plan::Problem& problem, const Arguments& arguments,
                       PlanBuffers& buffers) {
   const auto& [load, store] = arguments.hooks;
   buffers = {arguments.input[0],  arguments.input[1], arguments.output[0],
-             arguments.output[1], arguments.work,     arguments.spectrum};
+             arguments.output[1], arguments.spectrum, arguments.work};
   return {.buffers = buffers,
           .stream = arguments.stream,
           .factors = FactorsOf(problem, arguments),

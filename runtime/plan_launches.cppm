@@ -35,12 +35,12 @@ struct Arguments {
   bool conjugates_output = false;
 };
 
-// The two planes of each of a plan's arrays, its work buffer and its spectrum.
+// The two planes of each of a plan's arrays, its spectrum and its work buffer.
 enum PlanBuffer {
   kInputBuffer,
   kOutputBuffer = 2,
-  kWorkBuffer = 4,
-  kSpectrumBuffer,
+  kSpectrumBuffer = 4,
+  kWorkBuffer,
   kPlanBuffers
 };
 using PlanBuffers = std::array<const void*, kPlanBuffers>;

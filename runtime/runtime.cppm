@@ -15,6 +15,7 @@ export import morpho.runtime.device;
 export import morpho.runtime.devices;
 export import morpho.runtime.entries;
 export import morpho.runtime.executable;
+export import morpho.runtime.executor;
 export import morpho.runtime.group_executable;
 export import morpho.runtime.plan_launches;
 export import morpho.runtime.log;

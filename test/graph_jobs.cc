@@ -101,12 +101,13 @@ graph::Graph Synthesis(int64_t batch) {
 template <int length>
 graph::Graph ConvolutionGradients(int64_t batch) {
   Job job = {Scalar::kBFloat16};
-  const std::vector<int> axes = {2};
   const int signal = job.Input({8, batch, length}, false);
-  const int result = graph::AddConvolution(job.graph, signal,
-                                           job.Input({1, batch, length}, false),
-                                           axes, graph::Mode::kCausal, false)
-                         .value();
+  const int result =
+      graph::AddConvolution(
+          job.graph, signal, job.Input({1, batch, length}, false),
+          {.signal = {.axes = {2}}, .mode = plan::Mode::kCausal},
+          plan::FindTarget("gfx942").value())
+          .value();
   return graph::AdjointOf(job.Ending(result),
                           std::vector<std::optional<graph::Layout>>{
                               graph::Layout{job.scalar}},

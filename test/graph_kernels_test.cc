@@ -26,7 +26,7 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
                    const std::function<void(const std::string&)>& visit) {
   const graph::Schedule schedule = runtime::ScheduleFor(graph, target).value();
   for (const graph::Sweep& sweep : schedule.sweeps) {
-    const runtime::SweepKernels chosen =
+    const runtime::Kernels chosen =
         runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true, compiles)
             .value();
     visit(codegen::Print(chosen.entries));

@@ -97,7 +97,7 @@ TEST(NewestClangTest, EachFamilyCompilesAGraph) {
     const graph::Schedule schedule =
         runtime::ScheduleFor(job(512), target).value();
     for (const graph::Sweep& sweep : schedule.sweeps) {
-      const runtime::SweepKernels chosen =
+      const runtime::Kernels chosen =
           runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
                              /*compiles=*/false)
               .value();

@@ -91,7 +91,7 @@ absl::StatusOr<std::string> RecordGraph(GraphJob job, int64_t batch,
   std::vector<std::string> words;
   for (const graph::Sweep& sweep : schedule.sweeps) {
     MORPHO_ASSIGN_OR_RETURN(
-        const runtime::SweepKernels chosen,
+        const runtime::Kernels chosen,
         runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
                            /*compiles=*/false));
     source += codegen::Print(chosen.entries);

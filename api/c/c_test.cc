@@ -101,9 +101,16 @@ TEST_F(CTest, GivesTheNodesOfAGraphTypes) {
   const morpho_array_layout whole = {.size = sizeof(whole),
                                      .storage = MORPHO_STORAGE_INT32,
                                      .domain = MORPHO_REAL};
+  const int64_t square[] = {2, 2};
+  ASSERT_EQ(morpho_graph_reshape(graph, nodes[0], 2, square, nodes), MORPHO_OK);
   ASSERT_EQ(morpho_graph_output(graph, nodes[0], &whole), MORPHO_OK);
   morpho_graph_plan* fused = nullptr;
-  ASSERT_EQ(morpho_graph_plan_create(graph, &fused), MORPHO_OK);
+  const size_t none = 0;
+  EXPECT_EQ(morpho_graph_plan_create_within(graph, 99, &none, &fused),
+            MORPHO_INVALID_ARGUMENT);
+  ASSERT_EQ(
+      morpho_graph_plan_create_within(graph, MORPHO_MIN_BUFFER, &none, &fused),
+      MORPHO_OK);
   morpho_graph_destroy(graph);
   std::vector<int32_t> output(4);
   void* outputs[] = {output.data()};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -251,6 +252,16 @@ morpho_status morpho_graph_arrange(morpho_graph* graph, morpho_node x,
   });
 }
 
+morpho_status morpho_graph_reshape(morpho_graph* graph, morpho_node x,
+                                   size_t rank, const int64_t* shape,
+                                   morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    MORPHO_ASSIGN_OR_RETURN(const Expression operand, Find(*graph, x));
+    MORPHO_ASSIGN_OR_RETURN(const auto extents, ListOf(shape, rank, "shape"));
+    return operand.Reshaped(extents);
+  });
+}
+
 morpho_status morpho_graph_concatenate(morpho_graph* graph, size_t count,
                                        const morpho_node* parts, int axis,
                                        morpho_node* node) {
@@ -323,12 +334,22 @@ morpho_status morpho_graph_output(morpho_graph* graph, morpho_node x,
 
 morpho_status morpho_graph_plan_create(const morpho_graph* graph,
                                        morpho_graph_plan** plan) {
+  return morpho_graph_plan_create_within(graph, MORPHO_BALANCE, nullptr, plan);
+}
+
+morpho_status morpho_graph_plan_create_within(const morpho_graph* graph,
+                                              int strategy,
+                                              const size_t* work_limit,
+                                              morpho_graph_plan** plan) {
   return Call([&]() -> absl::Status {
     MORPHO_RETURN_IF_ERROR(NotNull(plan, "place for the plan"));
     *plan = nullptr;
     MORPHO_RETURN_IF_ERROR(NotNull(graph, "graph"));
-    MORPHO_ASSIGN_OR_RETURN(const morpho::GraphPlan created,
-                            morpho::GraphPlan::Create(graph->graph));
+    MORPHO_ASSIGN_OR_RETURN(
+        const morpho::GraphPlan created,
+        morpho::GraphPlan::Create(
+            graph->graph, static_cast<morpho::Strategy>(strategy),
+            work_limit != nullptr ? std::optional(*work_limit) : std::nullopt));
     *plan = new morpho_graph_plan{created};
     return absl::OkStatus();
   });

@@ -260,13 +260,13 @@ Expression Expression::Convolved(const Expression& filter, ConvolutionMode mode,
       [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
         MORPHO_RETURN_IF_ERROR(
             CheckRange("mode", mode, ConvolutionMode::kCircular));
-        MORPHO_ASSIGN_OR_RETURN(
-            const std::vector<int> checked,
-            plan::TransformedAxes(axes, graph[nodes[0]].rank()));
-        if (checked.empty()) return Invalid("convolution: there is no axis");
-        return graph::AddConvolution(graph, nodes[0], nodes[1], checked,
-                                     static_cast<graph::Mode>(mode),
-                                     correlates);
+        MORPHO_ASSIGN_OR_RETURN(const runtime::Device* device,
+                                runtime::DefaultDevice());
+        return graph::AddConvolution(graph, nodes[0], nodes[1],
+                                     {.signal = {.axes = axes},
+                                      .mode = static_cast<plan::Mode>(mode),
+                                      .correlates = correlates},
+                                     device->target());
       });
 }
 
@@ -292,6 +292,13 @@ Expression Expression::Arranged(const std::vector<int>& axes) const {
   return From({*this}, Needs::kAnything,
               [=](graph::Graph& graph, const Nodes& nodes) {
                 return graph::Arrange(graph, nodes[0], axes);
+              });
+}
+
+Expression Expression::Reshaped(const std::vector<int64_t>& shape) const {
+  return From({*this}, Needs::kAnything,
+              [=](graph::Graph& graph, const Nodes& nodes) {
+                return graph::Reshape(graph, nodes[0], shape);
               });
 }
 
@@ -446,14 +453,26 @@ struct GraphPlan::State {
 GraphPlan::GraphPlan(std::shared_ptr<const State> state)
     : state_(std::move(state)) {}
 
-absl::StatusOr<GraphPlan> GraphPlan::Create(const Graph& graph) try {
+absl::StatusOr<GraphPlan> GraphPlan::Create(const Graph& graph) {
+  return Create(graph, Strategy::kBalance);
+}
+
+absl::StatusOr<GraphPlan> GraphPlan::Create(
+    const Graph& graph, Strategy strategy,
+    std::optional<size_t> work_limit) try {
+  MORPHO_RETURN_IF_ERROR(
+      CheckRange("strategy", strategy, Strategy::kMaxFusion));
+  const graph::Limits limits = {
+      api::StrategyOf({.strategy = strategy}),
+      static_cast<int64_t>(
+          std::min<size_t>(work_limit.value_or(SIZE_MAX), plan::kNoWorkLimit))};
   MORPHO_RETURN_IF_ERROR(graph.status());
   if (graph.state_->recording.graph().outputs.empty())
     return Invalid("the graph has no output");
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(auto executable,
-                          runtime::GraphExecutable::Create(
-                              *device, graph.state_->recording.graph()));
+  MORPHO_ASSIGN_OR_RETURN(
+      auto executable, runtime::GraphExecutable::Create(
+                           *device, graph.state_->recording.graph(), limits));
   return GraphPlan(std::make_shared<State>(std::move(executable)));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");

@@ -178,6 +178,34 @@ TEST(Graph, WritesThePaddingOfItsTemporariesAsRowsAndAsColumns) {
   }
 }
 
+TEST(Graph, KeepsWithinALimitOnWorkMemory) {
+  Graph graph;
+  const Expression x = graph.Input({64, 1 << 16}, {.domain = Domain::kReal});
+  graph.Output(Abs(Rfft(x * 2)), {.domain = Domain::kReal});
+  const size_t usual = GraphPlan::Create(graph).value().work_bytes();
+  const size_t least =
+      GraphPlan::Create(graph, Strategy::kMinBuffer).value().work_bytes();
+  ASSERT_LT(least, usual / 4);
+  EXPECT_LE(GraphPlan::Create(graph, Strategy::kBalance, usual / 4)
+                .value()
+                .work_bytes(),
+            usual / 4);
+  EXPECT_THAT(
+      GraphPlan::Create(graph, Strategy::kBalance, 1000).status().message(),
+      HasSubstr("bytes of work memory, but the limit is 1000"));
+}
+
+TEST(Graph, Reshapes) {
+  Graph graph;
+  graph.Output(
+      graph.Indices(6).Reshaped({2, -1}).Arranged({1, 0}).Reshaped({6}),
+      kDoubles);
+  std::vector<double> result(6);
+  ASSERT_EQ(GraphPlan::Create(graph).value().Execute({}, {result.data()}),
+            absl::OkStatus());
+  EXPECT_THAT(result, ElementsAre(0, 3, 1, 4, 2, 5));
+}
+
 TEST(Graph, AnErrorNamesItsOperationAndReachesThePlan) {
   Graph graph;
   const Expression x = graph.Input({3, 4});

@@ -381,6 +381,9 @@ morpho_status morpho_graph_slice(morpho_graph* graph, morpho_node x, int axis,
 morpho_status morpho_graph_arrange(morpho_graph* graph, morpho_node x,
                                    size_t rank, const int* axes,
                                    morpho_node* node);
+morpho_status morpho_graph_reshape(morpho_graph* graph, morpho_node x,
+                                   size_t rank, const int64_t* shape,
+                                   morpho_node* node);
 morpho_status morpho_graph_concatenate(morpho_graph* graph, size_t count,
                                        const morpho_node* parts, int axis,
                                        morpho_node* node);
@@ -407,6 +410,11 @@ morpho_status morpho_graph_output(morpho_graph* graph, morpho_node x,
 /* A plan needs its graph no longer. */
 morpho_status morpho_graph_plan_create(const morpho_graph* graph,
                                        morpho_graph_plan** plan);
+/* The same with those two fields of a morpho_problem. */
+morpho_status morpho_graph_plan_create_within(const morpho_graph* graph,
+                                              int strategy,
+                                              const size_t* work_limit,
+                                              morpho_graph_plan** plan);
 void morpho_graph_plan_destroy(morpho_graph_plan* plan);
 morpho_status morpho_graph_plan_work_bytes(const morpho_graph_plan* plan,
                                            size_t* bytes);

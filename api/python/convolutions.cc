@@ -2,7 +2,6 @@ module;
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -56,13 +55,6 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
         "the two arrays must have one floating-point type");
   if (filtering.axes && filtering.axes->empty())
     return Invalid("axes cannot be empty");
-  // SciPy's correlate broadcasts no axis, though its fftconvolve does.
-  if (filtering.correlates && !filtering.axes && filtering.mode == "valid" &&
-      !absl::c_equal(signal.shape, filter.shape, std::less_equal()) &&
-      !absl::c_equal(signal.shape, filter.shape, std::greater_equal()))
-    return Invalid(
-        "for the mode 'valid', one array must be at least as long as the other "
-        "along every axis");
   ConvolutionProblem problem = {
       .shape = signal.shape,
       .filter_shape = filter.shape,
@@ -81,7 +73,8 @@ absl::StatusOr<ConvolutionProblem> ProblemOf(const Filtering& filtering,
 }  // namespace
 
 absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
-                                   const Filtering& filtering) {
+                                   const Filtering& filtering,
+                                   const Place& place) {
   const auto array_of = [&](int x) {
     return Array{graph[x].shape, plan::PackedStrides(graph[x].shape)};
   };
@@ -89,7 +82,6 @@ absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
       ConvolutionProblem problem,
       ProblemOf(filtering, array_of(signal), array_of(filter)));
   api::KeepMiddleFilters(problem);
-  MORPHO_RETURN_IF_ERROR(api::OutputShapeOf(problem).status());
   const int rank = graph[signal].rank();
   for (int axis = 0; axis < rank; ++axis) {
     const int64_t kept = problem.filter_shape[axis];
@@ -97,11 +89,12 @@ absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
         filter, graph::Slice(graph, filter, axis,
                              (graph[filter].shape[axis] - kept) / 2, 1, kept));
   }
-  if (problem.axes.empty())
-    problem.axes = plan::TransformedAxes({}, rank).value();
-  return graph::AddConvolution(graph, signal, filter, problem.axes,
-                               static_cast<graph::Mode>(problem.mode),
-                               filtering.correlates);
+  MORPHO_ASSIGN_OR_RETURN(const runtime::Device* device, DeviceFor(place));
+  return graph::AddConvolution(graph, signal, filter,
+                               {.signal = {.axes = problem.axes},
+                                .mode = static_cast<plan::Mode>(problem.mode),
+                                .correlates = problem.correlate},
+                               device->target());
 }
 
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,

@@ -35,6 +35,7 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
 
 // The same as nodes of `graph`.
 absl::StatusOr<int> AddConvolution(graph::Graph& graph, int signal, int filter,
-                                   const Filtering& filtering);
+                                   const Filtering& filtering,
+                                   const Place& place);
 
 }  // namespace morpho::python

@@ -91,9 +91,10 @@ void BindGraph(nb::module_& native) {
              return ValueOf(AddTransform(graph, x, TransformOf(call)));
            })
       .def("convolution",
-           [](Graph& graph, int signal, int filter, nb::handle call) {
-             return ValueOf(
-                 AddConvolution(graph, signal, filter, FilteringOf(call)));
+           [](Graph& graph, int signal, int filter, nb::handle call,
+              const Layout& like) {
+             return ValueOf(AddConvolution(graph, signal, filter,
+                                           FilteringOf(call), PlaceOf(like)));
            })
       .def("slice",
            [](Graph& graph, int x, int axis, int64_t first, int64_t step,
@@ -105,6 +106,10 @@ void BindGraph(nb::module_& native) {
       .def("arrange",
            [](Graph& graph, int x, const Axes& axes) {
              return ValueOf(graph::Arrange(graph, x, axes));
+           })
+      .def("reshape",
+           [](Graph& graph, int x, const Numbers& shape) {
+             return ValueOf(graph::Reshape(graph, x, shape));
            })
       .def("broadcast",
            [](Graph& graph, int x, const Numbers& shape) {
@@ -184,6 +189,10 @@ void BindFused(nb::module_& native) {
                    })
       .def("describe",
            [](const Fused& fused) { return fused.executable().Describe(); })
+      .def("explain",
+           [](const Fused& fused) {
+             return ValueOf(fused.executable().Explain());
+           })
       .def("dependents", &Fused::Dependents)
       .def("is_of", &Fused::IsOf)
       .def("adjoint",

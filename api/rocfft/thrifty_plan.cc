@@ -5,7 +5,6 @@ module;
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 
@@ -14,8 +13,8 @@ module morpho.rocfft.thrifty_plan;
 namespace morpho::rocfft {
 namespace {
 
-// How the failure begins after which nothing has been enqueued.
-constexpr std::string_view kNoWorkMemory = "no work memory";
+// The payload of the failure after which nothing has been enqueued.
+constexpr std::string_view kNoWorkMemory = "morpho/no-work-memory";
 
 }  // namespace
 
@@ -25,8 +24,7 @@ absl::Status ThriftyPlan::Execute(const void* input, void* output,
     return first_.Execute(input, output, execution);
   for (const Plan* plan = borrowing_;;) {
     absl::Status status = plan->Execute(input, output, execution);
-    if (!absl::IsResourceExhausted(status) ||
-        !absl::StartsWith(status.message(), kNoWorkMemory))
+    if (!absl::IsResourceExhausted(status) || !status.GetPayload(kNoWorkMemory))
       return status;
     const absl::StatusOr<const Plan*> leaner = LeanerThan(*plan);
     if (!leaner.ok()) return status;

@@ -5,7 +5,9 @@ module;
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -145,6 +147,8 @@ Complex Evaluator::Compute(int number, Point point) {
         if (node.axes[axis] >= 0) point.at[node.axes[axis]] = at[axis];
       }
       return ValueOf(node.operands.front(), point);
+    case Op::kReshape:
+      return OfReshape(number, std::move(point));
     case Op::kFrames:
       point.at.erase(point.at.begin() + node.axis);
       point.at[node.axis] = {
@@ -239,6 +243,30 @@ Complex Evaluator::OfSlice(int number, Point point) {
       indexer_.Select(Within(index + count, count),
                       wraps ? index + count : index * -1,
                       wraps ? index - count : count * 2 - 2 - index));
+  return ValueOf(node.operands.front(), point);
+}
+
+Complex Evaluator::OfReshape(int number, Point point) {
+  const Node& node = schedule_.graph[number];
+  const graph::Shape& shape = schedule_.graph.OperandOf(node).shape;
+  const Coordinates at = std::exchange(point.at, Coordinates(shape.size()));
+  for (const auto& [from, to] : graph::RegroupingsOf(shape, node.shape)) {
+    Coordinate whole;
+    for (const int axis : std::views::reverse(to))
+      whole = {whole.index * node.shape[axis] + at[axis].index,
+               whole.given || at[axis].given};
+    for (const int axis : std::span(from).first(from.size() - 1)) {
+      point.at[axis].given = whole.given;
+      // A point that does not exist may have any index.
+      if (indexer_.RangeOf(whole.index).least < 0)
+        whole.index = indexer_.Unknown(
+            indexer_.Compute(indexer_.Select(point.exists, whole.index, 0)),
+            BoundOn(node.elements()));
+      std::tie(whole.index, point.at[axis].index) =
+          indexer_.Divide(whole.index, shape[axis]);
+    }
+    point.at[from.back()] = whole;
+  }
   return ValueOf(node.operands.front(), point);
 }
 

@@ -73,6 +73,7 @@ class Evaluator {
   Complex ValueOf(int node, const Point& point);
   Complex Compute(int number, Point point);
   Complex OfSlice(int number, Point point);
+  Complex OfReshape(int number, Point point);
   Complex OfOverlapAdd(int number, const Point& point);
   Complex OfBanded(int number, const Point& point);
   // `operand` at `point` where `inside` holds, and elsewhere zero.

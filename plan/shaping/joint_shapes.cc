@@ -3,7 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <iterator>
 #include <set>
 #include <span>
 #include <string>
@@ -13,7 +13,6 @@ module;
 
 module morpho.plan.shaping.joint_shapes;
 
-import morpho.plan.cost;
 import morpho.plan.cost.counter;
 
 namespace morpho::plan {
@@ -23,34 +22,36 @@ namespace {
 // share.
 constexpr int kShapesOfAPass = 48;
 
-// The fastest shapes with `threads` that leave a unit room for `occupancy`
-// workgroups, each charged with what the greediest of them takes.
-std::optional<JointShape> JointShapeWithin(
-    const std::vector<std::vector<Shape>>& passes, int threads, int occupancy,
-    const Target& target) {
-  JointShape joint;
-  int registers = 0;
-  int64_t lds_bytes = 0;
-  for (const std::vector<Shape>& shapes : passes) {
-    const auto shape = std::ranges::find_if(shapes, [&](const Shape& each) {
-      return each.counts.threads == threads &&
-             Occupancy(each.counts, target) >= occupancy;
-    });
-    if (shape == shapes.end()) return std::nullopt;
-    joint.shapes.push_back(*shape);
-    registers = std::max(registers, shape->counts.registers);
-    lds_bytes = std::max(lds_bytes, shape->counts.lds_bytes);
-  }
-  for (Shape& shape : joint.shapes) {
-    shape.counts.registers = registers;
-    shape.counts.lds_bytes = lds_bytes;
-    shape.cycles = Cycles(shape.counts, target);
-    joint.cycles += shape.cycles;
-  }
-  return joint;
-}
-
 }  // namespace
+
+std::vector<JointChoice> JointChoices(
+    std::span<const std::vector<Counts>> passes, const Target& target) {
+  std::set<std::pair<int, int>> bounds;
+  for (const std::vector<Counts>& shapes : passes) {
+    for (const Counts& shape : shapes)
+      bounds.emplace(shape.threads, Occupancy(shape, target));
+  }
+  std::vector<JointChoice> choices;
+  for (const auto& [threads, occupancy] : bounds) {
+    JointChoice choice = {{}, {.threads = threads}};
+    for (const std::vector<Counts>& shapes : passes) {
+      const auto shape = std::ranges::find_if(shapes, [&](const Counts& each) {
+        return each.threads == threads && Occupancy(each, target) >= occupancy;
+      });
+      if (shape == shapes.end()) break;
+      choice.shapes.push_back(static_cast<int>(shape - shapes.begin()));
+      choice.needs.registers =
+          std::max(choice.needs.registers, shape->registers);
+      choice.needs.lds_bytes =
+          std::max(choice.needs.lds_bytes, shape->lds_bytes);
+    }
+    // One that leaves more room comes up under that bound.
+    if (choice.shapes.size() == passes.size() &&
+        Occupancy(choice.needs, target) == occupancy)
+      choices.push_back(std::move(choice));
+  }
+  return choices;
+}
 
 std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
                                         const Target& target, int count,
@@ -67,19 +68,23 @@ std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
     return joint_shapes;
   }
   std::vector<std::vector<Shape>> passes;
-  std::set<std::pair<int, int>> bounds;
+  std::vector<std::vector<Counts>> needs;
   for (const Route& route : routes) {
-    for (const Shape& shape : passes.emplace_back(BestShapes(
-             route, target, kShapesOfAPass, word_of(passes.size())))) {
-      bounds.emplace(shape.counts.threads, Occupancy(shape.counts, target));
-    }
+    passes.push_back(
+        BestShapes(route, target, kShapesOfAPass, word_of(passes.size())));
+    std::ranges::transform(passes.back(),
+                           std::back_inserter(needs.emplace_back()),
+                           &Shape::counts);
   }
-  for (const auto& [threads, occupancy] : bounds) {
-    std::optional<JointShape> joint =
-        JointShapeWithin(passes, threads, occupancy, target);
-    // A joint shape that leaves more room comes up under that bound.
-    if (joint && Occupancy(joint->shapes.front().counts, target) == occupancy) {
-      joint_shapes.push_back(*std::move(joint));
+  for (const JointChoice& choice : JointChoices(needs, target)) {
+    JointShape& joint = joint_shapes.emplace_back();
+    for (const int index : choice.shapes) {
+      Shape& shape =
+          joint.shapes.emplace_back(passes[joint.shapes.size()][index]);
+      shape.counts.registers = choice.needs.registers;
+      shape.counts.lds_bytes = choice.needs.lds_bytes;
+      shape.cycles = Cycles(shape.counts, target);
+      joint.cycles += shape.cycles;
     }
   }
   std::ranges::stable_sort(joint_shapes, {}, &JointShape::cycles);

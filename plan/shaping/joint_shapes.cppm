@@ -9,10 +9,24 @@ module;
 
 export module morpho.plan.shaping.joint_shapes;
 
+import morpho.plan.cost;
 import morpho.plan.kernel;
 import morpho.plan.shaping;
 
 export namespace morpho::plan {
+
+// One way to shape each pass of a kernel, and what the greediest of them takes.
+struct JointChoice {
+  std::vector<int> shapes;
+  Counts needs;
+};
+
+// The choices that are worth costing, given the threads, registers and LDS of
+// the shapes of each pass, fastest first. For each count of threads and of
+// workgroups on a unit, each pass has its fastest shape that leaves room for as
+// many.
+std::vector<JointChoice> JointChoices(
+    std::span<const std::vector<Counts>> passes, const Target& target);
 
 // A shape for each pass of a kernel, and their predicted cycles together.
 struct JointShape {

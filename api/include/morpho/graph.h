@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -164,6 +165,9 @@ class Expression {
   // With these of its axes, counted from 0, where -1 is a new one. Those that
   // are left out must have one element.
   Expression Arranged(const std::vector<int>& axes) const;
+
+  // Its elements in row-major order, in `shape`, of which one extent may be -1.
+  Expression Reshaped(const std::vector<int64_t>& shape) const;
   // Replaces `axis` with two: the whole frames that start `hop` apart, and
   // their elements.
   Expression Framed(int axis, int64_t length, int64_t hop) const;
@@ -248,6 +252,10 @@ class GraphPlan {
  public:
   // Plans `graph` for the device that Plan::Create() would.
   static absl::StatusOr<GraphPlan> Create(const Graph& graph);
+  // The same with the `strategy` and the `work_limit` of a Problem.
+  static absl::StatusOr<GraphPlan> Create(
+      const Graph& graph, Strategy strategy,
+      std::optional<size_t> work_limit = std::nullopt);
 
   GraphPlan(const GraphPlan&) = default;
   GraphPlan& operator=(const GraphPlan&) = default;

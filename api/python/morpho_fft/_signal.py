@@ -32,6 +32,22 @@ def common_type(one: str, other: str) -> str:
     return "float64" if double else "float32"
 
 
+def is_empty(signal: Array, taps: Array, call: Filtering) -> bool:
+    """Whether SciPy would give an array of no elements and one axis. It raises where SciPy would."""
+    pairs = list(zip(signal.shape, taps.shape))
+    if len(signal.shape) != len(taps.shape):
+        return False
+    if any(0 in pair for pair in pairs):
+        return True
+    # Its correlate broadcasts no axis, though its fftconvolve does.
+    crossed = any(one < other for one, other in pairs) and any(one > other for one, other in pairs)
+    if crossed and call.correlates and call.axes is None and call.mode == "valid":
+        raise ValueError(
+            "for the mode 'valid', one array must be at least as long as the other along every axis"
+        )
+    return False
+
+
 def compute(framework: Framework, signal: Array, taps: Array, call: Filtering) -> Array:
     """Convolves two arrays of `framework`, and neither records nor traces that."""
     signal, taps = framework.adopt(signal), framework.adopt(taps)
@@ -64,10 +80,12 @@ def _traced(signal: Traced, taps: Traced, call: Filtering) -> Traced:
     signal, taps = signal.inexact(dtype), taps.inexact(dtype)
     if signal.ndim == taps.ndim == 0:
         return apply("multiply", signal, taps.conj() if call.correlates else taps)
-    if signal.ndim == taps.ndim and 0 in (*signal.shape, *taps.shape):
+    if is_empty(signal, taps, call):
         empty: Traced = trace.make(trace.graph.cast(positions(0).node, dtype, False), dtype)
         return empty
-    result: Traced = trace.make(trace.graph.convolution(signal.node, taps.node, call), dtype)
+    result: Traced = trace.make(
+        trace.graph.convolution(signal.node, taps.node, call, trace.layouts[0]), dtype
+    )
     return result
 
 
@@ -81,7 +99,7 @@ def convolve(in1: Any, in2: Any, call: Filtering) -> Array:
     if framework.intercepts(in1) or framework.intercepts(in2):
         return operator_of("convolve")(in1, in2, call)
     in1, in2 = framework.adopt(in1), framework.adopt(in2)
-    if in1.ndim == in2.ndim and 0 in (*in1.shape, *in2.shape):
+    if is_empty(in1, in2, call):
         return framework.zeros(in1, (0,), common_type(framework.dtype(in1), framework.dtype(in2)))
     return compute(framework, in1, in2, call)
 

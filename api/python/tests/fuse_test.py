@@ -51,6 +51,26 @@ class Passes(arrays.Case):
 
         self.assertEqual(passes(both, [4, 1024], [4, 1024], [1024], dtype="complex64"), 2)
 
+    def test_a_short_filter_takes_a_long_signal_in_blocks(self):
+        # One pass is the filter's.
+        self.assertEqual(
+            passes(lambda x, h: m.fftconvolve(x, h, "same", 1), [2, 2**20], [1, 129]), 2
+        )
+        for dtype, mode in ("float64", "full"), ("complex128", "valid"), ("float64", "causal"):
+            x, h = (place(noise(self.random, [2, n], dtype)) for n in (20000, 33))
+            for function in m.fftconvolve, m.correlate:
+                fused = m.fuse(function)
+                self.assertIn("overlap and add", fused.describe(x, h, mode, axes=1))
+                self.assert_same(fused(x, h, mode, axes=1), fetch(function(x, h, mode, axes=1)))
+
+    def test_a_reshape_takes_no_pass(self):
+        self.assertEqual(passes(lambda x: m.rfft(x.reshape(3, -1, 64)).reshape(3, -1), [3, 640]), 1)
+
+    def test_explaining(self):
+        energy, x = m.fuse(lambda x: abs(m.fft(x))), place(np.ones((2, 64), "complex64"))
+        self.assertRegex(energy.explain(x), r"(?s)forward complex.*pass 1: IR.*== source")
+        self.assertIn("backward complex", energy.explain(x, backward=True))
+
     def test_views_of_views_do_not_blow_up(self):
         def blur(x):
             for _ in range(40):
@@ -171,6 +191,7 @@ class Refusals(arrays.Case):
             (lambda x: m.rfft(x * 1j), TypeError, "must be real"),
             (lambda x: m.stack([x, x[1:]]), ValueError, "concatenate: the shapes"),
             (lambda x: m.pad(x, 4, 0, "reflect"), ValueError, "slice: .* too far"),
+            (lambda x: x.reshape(5, -1), ValueError, r"\(3, 4\) cannot have the shape \(5, -1\)"),
             (lambda x: m.frames(x, 5, 1), ValueError, "frames: an axis of 4"),
             (lambda x: m.banded(np.ones((2, 3)), x), ValueError, "banded: 6 numbers"),
             (lambda x: x.sum(2), IndexError, "axis 2"),

@@ -1,5 +1,6 @@
 """Fused functions under autograd, the short-time transforms, and the benchmark's jobs."""
 
+import functools
 import pathlib
 import sys
 import unittest
@@ -47,6 +48,71 @@ class Gradients(Case):
         with torch.autograd.graph.saved_tensors_hooks(torch.clone, torch.clone):
             result = m.fuse(function)(x, y)
         torch.testing.assert_close(torch.autograd.grad(result, base), expected)
+
+
+class Forms(Case):
+    """A call gives the same, or is refused alike: eagerly, fused and differentiated."""
+
+    def check(self, function, *inputs):
+        def outcome(way, needs_gradients):
+            given = [x.clone().requires_grad_(needs_gradients) for x in inputs]
+            try:
+                result = way(*given)
+            except ValueError:
+                return None
+            if not needs_gradients:
+                return [result]
+            loss = (result * result.conj()).real.sum() + sum(0 * x.real.sum() for x in given)
+            return [result, *torch.autograd.grad(loss, given)]
+
+        fused = m.fuse(function)
+        eager, differentiated = outcome(function, False), outcome(function, True)
+        torch.testing.assert_close(outcome(fused, False), eager)
+        torch.testing.assert_close(differentiated and differentiated[:1], eager)
+        torch.testing.assert_close(outcome(fused, True), differentiated)
+        return eager is not None
+
+    def noise(self, shape, complex_numbers):
+        return torch.randn(
+            shape, dtype=torch.cdouble if complex_numbers else torch.double, device=DEVICE
+        )
+
+    def test_convolutions(self):
+        served = 0
+        for _ in range(3 * SAMPLES):
+            rank = self.pick(1, 2, 2, 3)
+            shapes = [[self.pick(1, 1, 3, 3, 4, 9, 20) for _ in range(rank)] for _ in range(2)]
+            shapes[self.pick(0, 1)][0] *= self.pick(0, *[1] * 15)
+            keywords = {"mode": self.pick("full", "same", "valid", "causal", "circular")}
+            keywords["axes"] = self.pick(None, -1, [0], [-1, 0][:rank])
+            function = functools.partial(self.pick(m.fftconvolve, m.correlate), **keywords)
+            with self.subTest(function, shapes=shapes):
+                served += self.check(
+                    function,
+                    *(self.noise(shape, self.pick(False, False, True)) for shape in shapes),
+                )
+        self.assertIn(served, range(SAMPLES, 3 * SAMPLES - SAMPLES // 5))
+
+    def test_transforms(self):
+        served = 0
+        for _ in range(3 * SAMPLES):
+            name = self.pick("fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn", "dctn", "idstn")
+            shape = [self.pick(1, 2, 5, 8) for _ in range(self.pick(0, 1, 2, 2, 3))]
+            axes = [int(axis) for axis in self.random.permutation(len(shape))[: self.pick(1, 2)]]
+            lengths = [self.pick(shape[axis], 3, 10) for axis in axes]
+            read = min(shape[axes[-1]], lengths[-1]) if axes else 1
+            options = {"s": lengths, "keep": [2] * len(axes), "window": np.arange(1.0, read + 1)}
+            options |= {
+                "norm": "ortho",
+                "measure": "power",
+                "centred_input": True,
+                "centred_output": True,
+            }
+            keywords = {key: value for key, value in options.items() if self.pick(0, 0, 1)}
+            function = functools.partial(getattr(m, name), axes=axes, **keywords)
+            with self.subTest(function, shape=shape):
+                served += self.check(function, self.noise(shape, name[:2] not in ("rf", "ih")))
+        self.assertGreater(served, SAMPLES)
 
 
 class ShortTime(Case):

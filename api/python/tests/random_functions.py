@@ -31,7 +31,14 @@ OUTSIDE = ["table", "solver.weights"]
 # F is the framework or Morpho. KEY, AXIS and TYPE are drawn to fit.
 COPIES = ["A", "A[KEY]", "A[KEY]", "A.real", "A.imag", "-A", "A.conj()", "A[None]", "COPY"]
 COPIES += ["A.swapaxes(AXIS, AXIS)", "F.stack([A, B], AXIS)", "F.concatenate([A, B], AXIS)"]
-COPIES += ["F.where(MASK, A, X)", "F.minimum(A, B)", "F.maximum(A, B)", "A * 4", "A.clip(-1, 2)"]
+COPIES += [
+    "F.where(MASK, A, X)",
+    "F.minimum(A, B)",
+    "F.maximum(A, B)",
+    "A * 4",
+    "A.clip(-1, 2)",
+    "A.flatten()",
+]
 COPIES += ["A.transpose(-2, -1)" if TORCH else "A.T"]
 JUMPS = ["CAST", "CAST", "CAST", "A < X", "A >= X", "A == X", "A != X", "A & X", "A | X", "A ^ X"]
 JUMPS += ["~A", "A << 3", "A >> 1", "A // X", "A % X", "xp.floor(A)", "xp.ceil(A)", "xp.isnan(A)"]
@@ -237,8 +244,6 @@ class RandomFunction:
         operands += [fetch(eval(name, scope)) for name in OUTSIDE if name in text]
         orders = re.search("mum|clip|[<>]", text)
         if orders and (any(x.dtype.kind == "c" for x in operands) or re.search(r"\dj|gain", text)):
-            return False
-        if TORCH and "fft" in text and not result.ndim:
             return False
         finite = all(np.isfinite(x).all() for x in operands)
         if any(x.dtype.kind == "c" and not np.isfinite(x).all() for x in operands):

@@ -138,7 +138,7 @@ class RandomGraph:
         self.values = [np.asarray(x, np.result_type(x, np.float64)) for x in inputs]
         kinds = [self.unary, self.binary, self.transform] * 3 + [self.round_trip, self.fields] * 2
         kinds += [self.slice, self.pad, self.arrange, self.join, self.framing, self.sum]
-        kinds += [self.indices, self.banded, self.convolution, self.synthesis]
+        kinds += [self.indices, self.banded, self.convolution, self.synthesis, self.reshape]
         while len(self.steps) < self.pick(2, 4, 6, 9):
             last = len(self.values) - 1
             operand = self.pick(last, last, last, self.below(last + 1))
@@ -241,7 +241,7 @@ class RandomGraph:
 
     def convolution(self, operand, x):
         axis, mode = self.below(x.ndim), self.pick("full", "same", "valid")
-        taps = along(x, axis, self.random.standard_normal(self.pick(2, 3, 9)) / 3)
+        taps = along(x, axis, self.random.standard_normal(self.pick(2, 3, 9, 9, 40)) / 3)
         taps = taps.astype(np.float32)
         axes = self.pick([axis], sorted({axis, x.ndim - 1}))
         if x.shape[axis] > 1:
@@ -271,6 +271,16 @@ class RandomGraph:
     def arrange(self, operand, x):
         order = [int(axis) for axis in self.random.permutation(x.ndim)]
         self.add(lambda m, x: x.transpose(order), operand)
+
+    def reshape(self, operand, x):
+        shape, rest = [], x.size
+        for _ in range(self.below(4)):
+            shape.append(self.pick(*(n for n in range(1, min(rest, 64) + 1) if rest % n == 0)))
+            rest //= shape[-1]
+        shape.insert(self.below(len(shape) + 1), self.pick(rest, -1))
+        axis = self.below(x.ndim)
+        shape = self.pick(shape, [*x.shape[:axis], -1], [-1, *x.shape[axis:]])
+        self.add(lambda m, x: x.reshape(shape), operand)
 
     def join(self, operand, x):
         name, axis = self.pick("stack", "concatenate"), self.below(x.ndim)

@@ -46,6 +46,18 @@ class Compiled:
             adjoint = self._adjoints[gradients, wanted] = Compiled(fused, layouts)
         return adjoint
 
+    def whole_adjoint(self) -> Compiled:
+        """That from packed gradients of all results that have one, to all inputs that have one."""
+        wanted = tuple([index for index, outputs in enumerate(self.dependents) if outputs])
+        if not wanted:
+            raise ValueError("no result of the function has a gradient")
+        constant = self.independent((True,) * len(self.layouts))
+        gradients: list[Layout | None] = [
+            None if index in constant else (shape, (), dtype, False, *self._device)
+            for index, (shape, dtype) in enumerate(self.outputs)
+        ]
+        return self.adjoint(tuple(gradients), wanted)
+
     def call(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """As `run`, but so that the framework can differentiate it if it needs to."""
         for x in arrays:

@@ -96,15 +96,20 @@ class fuse:
         replay.state.restore()
         if replay.compiled is None:
             raise TypeError("the function computes nothing with its arrays")
-        return replay.compiled.fused
+        return replay.compiled
 
     def passes(self, /, *arguments: Any, **keywords: Any) -> int:
         """How many passes over memory such a call takes. The function is traced, and not run."""
-        return int(self._graph(arguments, keywords).passes)
+        return int(self._graph(arguments, keywords).fused.passes)
 
     def describe(self, /, *arguments: Any, **keywords: Any) -> str:
         """What each of those passes does, for people to read."""
-        return str(self._graph(arguments, keywords).describe())
+        return str(self._graph(arguments, keywords).fused.describe())
+
+    def explain(self, /, *arguments: Any, backward: bool = False, **keywords: Any) -> str:
+        """The same with the IR and the source of its kernels, or of those of all its gradients."""
+        compiled = self._graph(arguments, keywords)
+        return str((compiled.whole_adjoint() if backward else compiled).fused.explain())
 
 
 _WITH_OBJECTS: weakref.WeakSet[fuse] = weakref.WeakSet()
@@ -127,17 +132,10 @@ gc.callbacks.append(_release_objects)
 class _Method(functools.partial[Any]):
     """A fused function, bound to its first argument."""
 
-    @property
-    def _bound(self) -> Any:
-        return self.func, *self.args
-
-    def passes(self, /, *arguments: Any, **keywords: Any) -> int:
-        """As `fuse.passes`."""
-        return fuse.passes(*self._bound, *arguments, **keywords)
-
-    def describe(self, /, *arguments: Any, **keywords: Any) -> str:
-        """As `fuse.describe`."""
-        return fuse.describe(*self._bound, *arguments, **keywords)
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("passes", "describe", "explain"):
+            raise AttributeError(name)
+        return functools.partial(getattr(self.func, name), *self.args)
 
 
 def _changes_meaning(kind: type, base: type) -> bool:

@@ -180,26 +180,22 @@ class TracedTensor(Traced):
         return self.copy()
 
     def contiguous(self) -> Self:
-        """As PyTorch's, which is a copy or not as the tensor lies; so it cannot be updated."""
+        """As PyTorch's."""
+        return self.perhaps_viewed("contiguous", int)
 
-        def refuse(old: int, new: int) -> int:
-            raise TypeError(
-                "a fused function cannot update what contiguous gives; clone would serve"
-            )
+    def view(self, *shape: Any) -> Self:
+        """As PyTorch's for a shape."""
+        graph, before = self.trace.graph, self.shape
+        after = self.reshape(*shape).shape
+        return self.viewed(
+            lambda node: graph.reshape(node, after), lambda _, new: graph.reshape(new, before)
+        )
 
-        return self.viewed(self._frozen("contiguous"), refuse)
-
-    def _frozen(self, name: str) -> Any:
-        node = self.node
-
-        def read(now: int) -> int:
-            if now != node:
-                raise TypeError(
-                    f"a fused function cannot tell whether {name} sees an update; clone would serve"
-                )
-            return now
-
-        return read
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Self:  # type: ignore[override]
+        """As PyTorch's."""
+        shape = self.shape or (1,)
+        start, end = (range(len(shape))[dim] for dim in (start_dim, end_dim))
+        return self.reshape(*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :])
 
     def detach(self) -> Self:
         """As PyTorch's."""
@@ -217,7 +213,7 @@ class TracedTensor(Traced):
 
     def resolve_conj(self) -> Self:
         """As PyTorch's."""
-        return self.viewed(self._frozen("resolve_conj"), _never)
+        return self.perhaps_viewed("resolve_conj", int)
 
     def angle(self) -> Traced:
         """As PyTorch's, to which a real -0 is not negative."""

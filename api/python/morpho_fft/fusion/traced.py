@@ -110,7 +110,18 @@ class Traced(View):
             return joined(*arguments, **keywords, stacks=name == "stack")
         if name in ("real", "imag", "shape", "ndim", "size"):
             return getattr(traced(*arguments), name)
-        if name in ("sum", "mean", "transpose", "swapaxes", "squeeze", "copy", "clip", "astype"):
+        if name in (
+            "sum",
+            "mean",
+            "transpose",
+            "swapaxes",
+            "squeeze",
+            "reshape",
+            "ravel",
+            "copy",
+            "clip",
+            "astype",
+        ):
             return getattr(traced(arguments[0]), name)(*arguments[1:], **keywords)
         raise TypeError(
             f"a fused function cannot use {function.__module__}.{name}; operators and "
@@ -384,6 +395,23 @@ class Traced(View):
         one, other = (normalize_axis_index(axis, self.ndim) for axis in (one, other))
         axes[one], axes[other] = other, one
         return self.arranged(axes)
+
+    def reshape(self, *shape: Any) -> Self:
+        """As NumPy's."""
+        extents = shape[0] if len(shape) == 1 and not hasattr(shape[0], "__index__") else shape
+        whole = self.perhaps_viewed(
+            "reshape", lambda node: self.trace.graph.reshape(node, list(extents))
+        )
+        whole.is_scalar = False
+        return whole
+
+    def ravel(self) -> Self:
+        """As NumPy's."""
+        return self.reshape(-1)
+
+    def flatten(self) -> Self:
+        """As NumPy's."""
+        return self.ravel().copy()
 
     def squeeze(self, axis: Axes = None) -> Self:
         """As NumPy's."""

@@ -74,6 +74,17 @@ class View(Symbol):
             view._base, view._seen, view._read, view._write = self, self.node, read, write
         return view
 
+    def perhaps_viewed(self, name: str, read: Callable[[int], int]) -> Self:
+        """What `name` gives, which is a view or a copy as the array lies. Where that matters it raises."""
+        node = self.node
+
+        def refuse(*_: int) -> int:
+            raise TypeError(
+                f"a fused function cannot tell whether {name} shares an update; a copy would serve"
+            )
+
+        return self.viewed(lambda now: read(now) if now == node else refuse(), refuse)
+
     def assign(self, value: Any) -> None:
         """As `self[...] = value`."""
         graph, x = self.trace.graph, operand(value)

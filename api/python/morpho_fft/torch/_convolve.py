@@ -123,16 +123,21 @@ def convolve(signal: Tensor, taps: Tensor, call: Filtering) -> Tensor:
     """Convolves so that PyTorch can differentiate, batch or trace it."""
     if isinstance(signal, Symbol) or isinstance(taps, Symbol):
         return _signal.convolve(signal, taps, call)
-    if signal.ndim != taps.ndim or signal.ndim == 0:
+    if signal.ndim != taps.ndim:
         raise ValueError(
-            f"the tensors have {signal.ndim} and {taps.ndim} axes; they must have as many, and some"
+            f"the arrays have {signal.ndim} and {taps.ndim} axes; they must have as many"
         )
     dtype = torch.promote_types(signal.dtype, taps.dtype)
     if not dtype.is_floating_point and not dtype.is_complex:
         dtype = DTYPES["float64"]
+    signal, taps = signal.to(dtype), taps.to(dtype)
+    if _signal.is_empty(signal, taps, call):
+        return (signal.sum() * taps.sum()).expand(0)
+    if signal.ndim == 0:
+        return signal * (taps.conj() if call.correlates else taps)
     dims = from_the_end(range(signal.ndim) if call.axes is None else call.axes, signal.ndim)
     for dim in range(-signal.ndim, 0):
         # As in SciPy, "same" has the signal's shape even where that meets many filters.
         if call.mode == "same" and dim not in dims and signal.shape[dim] == 1 < taps.shape[dim]:
             taps = taps.narrow(dim, (taps.shape[dim] - 1) // 2, 1)
-    return _apply(signal.to(dtype), taps.to(dtype), call.mode, call.correlates, dims)
+    return _apply(signal, taps, call.mode, call.correlates, dims)

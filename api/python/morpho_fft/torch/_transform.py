@@ -221,6 +221,10 @@ def _windowed(x: Tensor, call: Transform, dim: int, length: int, dtype: torch.dt
 
 def transform(x: Tensor, call: Transform, out: Tensor | None) -> Tensor:
     """Transforms `x` so that PyTorch can differentiate, batch or trace it."""
+    if call.axes == () or not (x.ndim or call.axes):
+        # It is `x` itself, or is refused.
+        x = _core.compute(TORCH, x, call)
+        return x if out is None else _core.assign(TORCH, out, x)
     lengths, dims, keep = _extents(x, call)
     precision = call.precision or _PRECISIONS.get(x.dtype, "float64")
     if call.window is not None:
@@ -240,7 +244,8 @@ def transform(x: Tensor, call: Transform, out: Tensor | None) -> Tensor:
         call.centred_output,
     )
     if call.measure is not None:
-        if call.measure not in ("magnitude", "power") or not result.is_complex():
+        is_real = call.family in ("dct", "dst") or not result.is_complex()
+        if call.measure not in ("magnitude", "power") or is_real:
             raise ValueError("the measure of a complex result is 'magnitude' or 'power'")
         result = result.abs() if call.measure == "magnitude" else (result * result.conj()).real
     return result if out is None else _core.assign(TORCH, out, result)
