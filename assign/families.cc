@@ -23,8 +23,8 @@ namespace {
 constexpr int kRememberedFamilies = 256;
 // A kernel of its own saves a member about half of its time, which from this
 // size on is several launches. The share keeps the compiles few.
-constexpr double kLeastLonerBytes = 32 << 20;
-constexpr double kLeastLonerShare = 0.125;
+constexpr double kLeastUnsharedBytes = 32 << 20;
+constexpr double kLeastUnsharedShare = 0.125;
 // The time of a padded element, in the bytes that memory moves in it.
 constexpr double kBytesPerPaddedByte = 1.5;
 // A workgroup reads its member's number, then its record, and then its data,
@@ -88,9 +88,9 @@ bool DeservesItsOwn(const plan::Group& group,
   const auto numbers = static_cast<double>(
       plan::NumberCount(member.problem, plan::Side::kOutput));
   return group.members.size() > 1 &&
-         numbers * plan::Bytes(group.scalar) >= kLeastLonerBytes &&
+         numbers * plan::Bytes(group.scalar) >= kLeastUnsharedBytes &&
          numbers >=
-             kLeastLonerShare * static_cast<double>(group.numbers.output);
+             kLeastUnsharedShare * static_cast<double>(group.numbers.output);
 }
 
 // Hands the members of each family to the next longer one, where padding them
@@ -141,7 +141,7 @@ GroupSchedule AssignGroup(plan::Group group, const plan::Target& target) {
         known = families.insert(known, {family, {*std::move(schedule), {}}});
     }
     if (alone || known == families.end()) {
-      result.loners.push_back(index);
+      result.unshared.push_back(index);
     } else {
       known->second.members.push_back(index);
       lines += member.count;

@@ -23,7 +23,7 @@ struct GroupSchedule {
   std::vector<SharedKernel> kernels = {};
   // The members that are planned by themselves: those too long for a tile, and
   // the few that are a large part of a large group.
-  std::vector<int> loners = {};
+  std::vector<int> unshared = {};
 };
 
 GroupSchedule AssignGroup(plan::Group group, const plan::Target& target);

@@ -107,12 +107,12 @@ int64_t FastLength(int64_t least, plan::Kind kind, const plan::Target& target) {
   constexpr size_t kNearest = 4;
   constexpr int64_t kBatchElements = 1 << 26;
   std::vector<int64_t> lengths =
-      plan::SmoothNumbers(least, plan::RungAbove(least, 2));
+      plan::SmoothNumbers(least, plan::CeilingWithOddPartBelow(least, 2));
   lengths.resize(std::min(lengths.size(), kNearest));
   for (const int64_t bound : {32, 8, 2})
-    lengths.push_back(plan::RungAbove(least, bound));
+    lengths.push_back(plan::CeilingWithOddPartBelow(least, bound));
   const int64_t batch =
-      plan::DivideUp(kBatchElements, plan::RungAbove(least, 2));
+      plan::DivideUp(kBatchElements, plan::CeilingWithOddPartBelow(least, 2));
   const int64_t best = std::ranges::min(
       std::set(lengths.begin(), lengths.end()), {}, [&](int64_t length) {
         return CyclesOf(

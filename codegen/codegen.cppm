@@ -4,7 +4,7 @@
 export module morpho.codegen;
 
 export import morpho.codegen.generate.generator;
-export import morpho.codegen.generate.record;
+export import morpho.codegen.ir.record;
 export import morpho.codegen.generate.table_kernels;
 export import morpho.codegen.generate.dispatcher;
 export import morpho.codegen.ir.listing;

@@ -66,7 +66,7 @@ std::vector<int64_t> SmoothNumbers(int64_t least, int64_t most) {
   return numbers;
 }
 
-int64_t RungAbove(int64_t value, int64_t bound) {
+int64_t CeilingWithOddPartBelow(int64_t value, int64_t bound) {
   int64_t least = INT64_MAX;
   for (const int64_t base : SmoothNumbers(1, bound - 1))
     least = std::min<int64_t>(
@@ -74,7 +74,7 @@ int64_t RungAbove(int64_t value, int64_t bound) {
   return least;
 }
 
-int64_t RungBelow(int64_t value, int64_t bound) {
+int64_t FloorWithOddPartBelow(int64_t value, int64_t bound) {
   int64_t most = 1;
   for (const int64_t base : SmoothNumbers(1, bound - 1))
     most =

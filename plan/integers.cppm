@@ -50,8 +50,8 @@ std::vector<int64_t> SmoothNumbers(int64_t least, int64_t most);
 // The least number from `value` on, and the greatest up to it, that is a power
 // of two times a smooth odd number below `bound`. For a bound of 8 there are
 // four to an octave.
-int64_t RungAbove(int64_t value, int64_t bound);
-int64_t RungBelow(int64_t value, int64_t bound);
+int64_t CeilingWithOddPartBelow(int64_t value, int64_t bound);
+int64_t FloorWithOddPartBelow(int64_t value, int64_t bound);
 
 // For each n below 2^31, n / divisor = (2n * `multiplier` >> 32) >> `shift`.
 //

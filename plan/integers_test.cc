@@ -43,11 +43,11 @@ TEST(IntegersTest, APrimitiveRootReachesEveryResidue) {
   }
 }
 
-TEST(IntegersTest, RungsLieFourToAnOctave) {
-  EXPECT_EQ(RungAbove(2049, 8), 2560);
-  EXPECT_EQ(RungAbove(2560, 8), 2560);
-  EXPECT_EQ(RungBelow(2047, 8), 1792);
-  EXPECT_EQ(RungBelow(2047, 2), 1024);
+TEST(IntegersTest, SmallOddPartsLieFourToAnOctave) {
+  EXPECT_EQ(CeilingWithOddPartBelow(2049, 8), 2560);
+  EXPECT_EQ(CeilingWithOddPartBelow(2560, 8), 2560);
+  EXPECT_EQ(FloorWithOddPartBelow(2047, 8), 1792);
+  EXPECT_EQ(FloorWithOddPartBelow(2047, 2), 1024);
 }
 
 TEST(IntegersTest, AReciprocalDividesExactly) {

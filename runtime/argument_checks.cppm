@@ -10,7 +10,7 @@ export module morpho.runtime.argument_checks;
 
 import morpho.assign;
 import morpho.plan;
-import morpho.runtime.plan_launches;
+import morpho.runtime.kernels.plan_launches;
 
 export namespace morpho::runtime {
 

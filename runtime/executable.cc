@@ -12,7 +12,7 @@ module;
 module morpho.runtime.executable;
 
 import morpho.runtime.argument_checks;
-import morpho.runtime.plan_kernels;
+import morpho.runtime.kernels.plan_kernels;
 
 namespace morpho::runtime {
 

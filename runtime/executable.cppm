@@ -16,7 +16,7 @@ import morpho.assign;
 import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.executor;
-import morpho.runtime.plan_launches;
+import morpho.runtime.kernels.plan_launches;
 
 export namespace morpho::runtime {
 

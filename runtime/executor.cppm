@@ -17,10 +17,10 @@ module;
 
 export module morpho.runtime.executor;
 
-export import morpho.runtime.loading;
+export import morpho.runtime.kernels.loading;
 import morpho.base.forks;
 import morpho.runtime.device;
-import morpho.runtime.launches;
+import morpho.runtime.kernels.launches;
 import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {

@@ -21,8 +21,8 @@ module;
 module morpho.runtime.graph_executable;
 
 import morpho.runtime.argument_checks;
-import morpho.runtime.graph_kernels;
-import morpho.runtime.launches;
+import morpho.runtime.kernels.graph_kernels;
+import morpho.runtime.kernels.launches;
 import morpho.runtime.log;
 
 namespace morpho::runtime {
@@ -55,10 +55,10 @@ bool Overlap(const Region& one, const Region& other) {
 
 GraphExecutable::GraphExecutable(Device& device, graph::Schedule schedule)
     : schedule_(std::move(schedule)), executor_(device, schedule_.work_bytes) {
-  for (const std::optional<graph::Place>& home : schedule_.homes) {
-    if (home)
+  for (const std::optional<graph::Place>& place : schedule_.places) {
+    if (place)
       work_alignment_ =
-          std::max(work_alignment_, 2 * plan::Bytes(home->layout.scalar));
+          std::max(work_alignment_, 2 * plan::Bytes(place->layout.scalar));
   }
   for (const graph::Pass& pass : schedule_.passes)
     work_alignment_ =

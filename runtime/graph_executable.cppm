@@ -12,7 +12,7 @@ module;
 
 export module morpho.runtime.graph_executable;
 
-export import morpho.graph.schedule;
+export import morpho.graph.planning.schedule;
 import morpho.runtime.device;
 import morpho.runtime.executor;
 

@@ -17,19 +17,19 @@ module morpho.runtime.group_executable;
 
 import morpho.assign;
 import morpho.runtime.argument_checks;
-import morpho.runtime.plan_kernels;
-import morpho.runtime.roster;
+import morpho.runtime.kernels.plan_kernels;
+import morpho.runtime.kernels.roster;
 
 namespace morpho::runtime {
 
 GroupExecutable::GroupExecutable(
     Device& device, assign::GroupSchedule schedule,
-    std::vector<std::shared_ptr<const Executable>> loners)
+    std::vector<std::shared_ptr<const Executable>> own_plans)
     : schedule_(std::move(schedule)),
-      loners_(std::move(loners)),
+      own_plans_(std::move(own_plans)),
       executor_(device, /*work_bytes=*/0) {
-  for (const auto& loner : loners_)
-    work_bytes_ = std::max(work_bytes_, loner->schedule().work_bytes());
+  for (const auto& own_plan : own_plans_)
+    work_bytes_ = std::max(work_bytes_, own_plan->schedule().work_bytes());
 }
 
 absl::StatusOr<std::span<const Loaded>> GroupExecutable::ModulesFor(
@@ -52,14 +52,15 @@ absl::StatusOr<std::span<const Loaded>> GroupExecutable::ModulesFor(
 }
 
 absl::Status GroupExecutable::Prepare() const {
-  for (const auto& loner : loners_) MORPHO_RETURN_IF_ERROR(loner->Prepare());
+  for (const auto& own_plan : own_plans_)
+    MORPHO_RETURN_IF_ERROR(own_plan->Prepare());
   return ModulesFor(/*unaligned=*/false).status();
 }
 
-Arguments GroupExecutable::ArgumentsOfLoner(size_t index,
-                                            Arguments arguments) const {
+Arguments GroupExecutable::ArgumentsOfOwnPlan(size_t index,
+                                              Arguments arguments) const {
   const plan::PlacedMember& member =
-      schedule_.group.members[schedule_.loners[index]];
+      schedule_.group.members[schedule_.unshared[index]];
   const int bytes = plan::Bytes(schedule_.group.scalar);
   arguments.input[0] = static_cast<const std::byte*>(arguments.input[0]) +
                        member.offsets.input * bytes;
@@ -73,18 +74,18 @@ absl::Status GroupExecutable::Execute(const Arguments& arguments) const {
   const plan::Group& group = schedule_.group;
   if (group.members.empty()) return absl::OkStatus();
   MORPHO_RETURN_IF_ERROR(CheckArguments(group, work_bytes_, arguments));
-  for (size_t index = 0; index < loners_.size(); ++index)
+  for (size_t index = 0; index < own_plans_.size(); ++index)
     MORPHO_RETURN_IF_ERROR(
-        loners_[index]->PrepareFor(ArgumentsOfLoner(index, arguments)));
+        own_plans_[index]->PrepareFor(ArgumentsOfOwnPlan(index, arguments)));
   const bool aligned = absl::c_all_of(
       schedule_.kernels, [&](const assign::SharedKernel& kernel) {
         return IsAlignedForPairs(kernel.schedule, arguments);
       });
   MORPHO_ASSIGN_OR_RETURN(const auto modules, ModulesFor(!aligned));
 
-  for (size_t index = 0; index < loners_.size(); ++index)
+  for (size_t index = 0; index < own_plans_.size(); ++index)
     MORPHO_RETURN_IF_ERROR(
-        loners_[index]->Execute(ArgumentsOfLoner(index, arguments)));
+        own_plans_[index]->Execute(ArgumentsOfOwnPlan(index, arguments)));
   PlanBuffers buffers;
   const Execution execution =
       ExecutionOf(group.members.front().problem,

@@ -17,22 +17,22 @@ import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.executable;
 import morpho.runtime.executor;
-import morpho.runtime.plan_launches;
+import morpho.runtime.kernels.plan_launches;
 
 export namespace morpho::runtime {
 
 // Any number of threads may run one at once, as with an Executable.
 class GroupExecutable {
  public:
-  // `loners` has the executable of each of those of `schedule`. Nothing is
+  // `own_plans` has the executable of each unshared member. Nothing is
   // compiled until it is needed.
   GroupExecutable(Device& device, assign::GroupSchedule schedule,
-                  std::vector<std::shared_ptr<const Executable>> loners);
+                  std::vector<std::shared_ptr<const Executable>> own_plans);
 
   Device& device() const { return executor_.device(); }
   const assign::GroupSchedule& schedule() const { return schedule_; }
-  std::span<const std::shared_ptr<const Executable>> loners() const {
-    return loners_;
+  std::span<const std::shared_ptr<const Executable>> own_plans() const {
+    return own_plans_;
   }
   int64_t work_bytes() const { return work_bytes_; }
 
@@ -45,10 +45,10 @@ class GroupExecutable {
 
  private:
   absl::StatusOr<std::span<const Loaded>> ModulesFor(bool unaligned) const;
-  Arguments ArgumentsOfLoner(size_t index, Arguments arguments) const;
+  Arguments ArgumentsOfOwnPlan(size_t index, Arguments arguments) const;
 
   const assign::GroupSchedule schedule_;
-  const std::vector<std::shared_ptr<const Executable>> loners_;
+  const std::vector<std::shared_ptr<const Executable>> own_plans_;
   int64_t work_bytes_ = 0;
   const Executor executor_;
 };

@@ -12,7 +12,7 @@
 
 import morpho.codegen;
 import morpho.runtime.gpu.compiler;
-import morpho.runtime.graph_kernels;
+import morpho.runtime.kernels.graph_kernels;
 import morpho.test.graph_jobs;
 
 namespace morpho::test {
@@ -89,9 +89,10 @@ TEST(GraphKernels, TransformInPlaceWithinASweep) {
           .value();
   ASSERT_EQ(schedule.sweeps.size(), 1);
   const graph::Pass& middle = schedule.passes.at(1);
-  EXPECT_EQ(std::ranges::count(middle.touches, middle.tasks.back().place.buffer,
-                               &graph::Touch::buffer),
-            2);
+  EXPECT_EQ(
+      std::ranges::count(middle.accesses, middle.tasks.back().place.buffer,
+                         &graph::Access::buffer),
+      2);
 }
 
 }  // namespace

@@ -248,7 +248,7 @@ TEST_F(GroupTest, HundredsOfRingsTakeAFewLaunches) {
   const assign::GroupSchedule schedule = assign::AssignGroup(
       api::GroupOf(rings).value(), plan::FindTarget("gfx942").value());
   EXPECT_LE(schedule.kernels.size(), 8);
-  EXPECT_THAT(schedule.loners, testing::IsEmpty());
+  EXPECT_THAT(schedule.unshared, testing::IsEmpty());
 }
 
 TEST_F(GroupTest, LongAndLargeMembersGetTheirOwnKernels) {

@@ -33,7 +33,7 @@ import morpho.codegen;
 import morpho.codegen.header.choice;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.table_memory;
+import morpho.runtime.kernels.table_memory;
 import morpho.test.dice;
 import morpho.test.trial;
 

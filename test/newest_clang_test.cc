@@ -19,7 +19,7 @@ import morpho.bench.support.random_cases;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.graph_kernels;
+import morpho.runtime.kernels.graph_kernels;
 import morpho.test.graph_jobs;
 
 namespace morpho::test {

@@ -25,7 +25,7 @@ import morpho.api.text.cases;
 import morpho.api.translation;
 import morpho.bench.support.random_cases;
 import morpho.runtime;
-import morpho.runtime.graph_kernels;
+import morpho.runtime.kernels.graph_kernels;
 import morpho.test.graph_jobs;
 import morpho.test.random_groups;
 

@@ -45,16 +45,16 @@ absl::StatusOr<Parts> GroupParts(const GroupProblem& problem,
   MORPHO_ASSIGN_OR_RETURN(plan::Group group, api::GroupOf(problem));
   const assign::GroupSchedule schedule =
       assign::AssignGroup(std::move(group), target);
-  std::vector<assign::Schedule> loners;
-  for (const int index : schedule.loners) {
+  std::vector<assign::Schedule> own_plans;
+  for (const int index : schedule.unshared) {
     MORPHO_ASSIGN_OR_RETURN(
         const api::Request request,
         api::RequestOf(Problem(), schedule.group.members[index].problem,
                        target));
-    MORPHO_ASSIGN_OR_RETURN(loners.emplace_back(),
+    MORPHO_ASSIGN_OR_RETURN(own_plans.emplace_back(),
                             api::ScheduleFor(request, target));
   }
-  return api::PartsOf(schedule, std::move(loners));
+  return api::PartsOf(schedule, std::move(own_plans));
 }
 
 }  // namespace

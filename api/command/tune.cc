@@ -49,12 +49,13 @@ struct Entrant {
 };
 
 // Of a group, only members with kernels of their own have a choice.
-absl::Status AddLoners(const GroupProblem& problem, const plan::Target& target,
-                       std::vector<Entrant>& entrants) {
+absl::Status AddUnshared(const GroupProblem& problem,
+                         const plan::Target& target,
+                         std::vector<Entrant>& entrants) {
   MORPHO_ASSIGN_OR_RETURN(plan::Group group, api::GroupOf(problem));
   const assign::GroupSchedule schedule =
       assign::AssignGroup(std::move(group), target);
-  for (const int index : schedule.loners) {
+  for (const int index : schedule.unshared) {
     const plan::PlacedMember& member = schedule.group.members[index];
     entrants.push_back({api::CaseWords({.shape = {member.count, member.length},
                                         .axes = {1},
@@ -73,7 +74,7 @@ absl::Status AddEntrants(const api::Case& one, Strategy strategy,
   if (!one.load_callback.empty() || !one.store_callback.empty())
     return Invalid(
         "a callback cannot be timed without the data that it is given");
-  if (one.members) return AddLoners(*one.members, target, entrants);
+  if (one.members) return AddUnshared(*one.members, target, entrants);
   Entrant& entrant = entrants.emplace_back(one.name);
   if (!one.convolution) {
     MORPHO_ASSIGN_OR_RETURN(entrant.problem, api::Canonical(one.problem));

@@ -181,7 +181,8 @@ TEST(Graph, WritesThePaddingOfItsTemporariesAsRowsAndAsColumns) {
 TEST(Graph, KeepsWithinALimitOnWorkMemory) {
   Graph graph;
   const Expression x = graph.Input({64, 1 << 16}, {.domain = Domain::kReal});
-  graph.Output(Abs(Rfft(x * 2)), {.domain = Domain::kReal});
+  graph.Output(Abs((x * 2).Transformed({.axes = {1}, .domain = Domain::kReal})),
+               {.domain = Domain::kReal});
   const size_t usual = GraphPlan::Create(graph).value().work_bytes();
   const size_t least =
       GraphPlan::Create(graph, Strategy::kMinBuffer).value().work_bytes();

@@ -105,17 +105,17 @@ absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
     runtime::Device& device, plan::Group group) {
   assign::GroupSchedule schedule =
       assign::AssignGroup(std::move(group), device.target());
-  std::vector<Shared> loners;
-  for (const int index : schedule.loners) {
+  std::vector<Shared> own_plans;
+  for (const int index : schedule.unshared) {
     MORPHO_ASSIGN_OR_RETURN(
         const Request request,
         RequestOf(Problem(), schedule.group.members[index].problem,
                   device.target()));
-    MORPHO_ASSIGN_OR_RETURN(loners.emplace_back(),
+    MORPHO_ASSIGN_OR_RETURN(own_plans.emplace_back(),
                             ExecutableFor(device, request));
   }
   auto executable = std::make_unique<runtime::GroupExecutable>(
-      device, std::move(schedule), std::move(loners));
+      device, std::move(schedule), std::move(own_plans));
   if (runtime::Logs(runtime::Topic::kPlan))
     runtime::Log(runtime::Topic::kPlan, Describe(*executable));
   return executable;
@@ -139,10 +139,10 @@ std::string Describe(const runtime::Executable* executable) {
 }
 
 std::string Describe(const runtime::GroupExecutable& executable) {
-  std::vector<assign::Schedule> loners;
-  for (const Shared& loner : executable.loners())
-    loners.push_back(loner->schedule());
-  return ToText(PartsOf(executable.schedule(), std::move(loners)),
+  std::vector<assign::Schedule> own_plans;
+  for (const Shared& own_plan : executable.own_plans())
+    own_plans.push_back(own_plan->schedule());
+  return ToText(PartsOf(executable.schedule(), std::move(own_plans)),
                 executable.device().target());
 }
 

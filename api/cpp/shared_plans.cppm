@@ -37,7 +37,7 @@ struct SharedConvolution {
 absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
     runtime::Device& device, const ConvolutionRequest& request);
 
-// A group shares only the executables of its loners.
+// A group shares only the executables of its unshared members.
 absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
     runtime::Device& device, plan::Group group);
 

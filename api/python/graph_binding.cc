@@ -25,7 +25,7 @@ import morpho.api.python.convolutions;
 import morpho.api.python.graphs;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
-import morpho.graph.schedule;
+import morpho.graph.planning.schedule;
 import morpho.graph.views;
 import morpho.runtime;
 

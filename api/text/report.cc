@@ -75,14 +75,14 @@ Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
 }
 
 std::vector<Part> PartsOf(const assign::GroupSchedule& group,
-                          std::vector<assign::Schedule> loners) {
+                          std::vector<assign::Schedule> own_plans) {
   const std::vector<plan::PlacedMember>& members = group.group.members;
   std::vector<Part> parts;
-  parts.reserve(loners.size() + group.kernels.size());
-  for (size_t index = 0; index < loners.size(); ++index)
+  parts.reserve(own_plans.size() + group.kernels.size());
+  for (size_t index = 0; index < own_plans.size(); ++index)
     parts.push_back(
-        {absl::StrCat("member ", members[group.loners[index]].number),
-         std::move(loners[index])});
+        {absl::StrCat("member ", members[group.unshared[index]].number),
+         std::move(own_plans[index])});
   for (const auto& [schedule, served] : group.kernels) {
     const auto length = [&](int member) { return members[member].length; };
     const auto [least, most] = std::ranges::minmax(served, {}, length);

@@ -69,9 +69,9 @@ struct Part {
   std::vector<int64_t> counts = {};
 };
 
-// The parts of `group`, given the schedules of its loners.
+// The parts of `group`, given the schedules of its unshared members.
 std::vector<Part> PartsOf(const assign::GroupSchedule& group,
-                          std::vector<assign::Schedule> loners);
+                          std::vector<assign::Schedule> own_plans);
 
 Report ReportOf(const Part& part, const plan::Target& target);
 

@@ -128,7 +128,7 @@ void Weigh(Tile& tile, const plan::EdgeAxis& axis,
 // Whether the step is a butterfly and then its twiddle, whose roots take in one
 // more factor for less than its elements do. Plans are left as their model
 // counts them.
-bool CanOwe(const Tile& tile) {
+bool CanDefer(const Tile& tile) {
   const std::vector<plan::Stage>& stages = tile.step().stages;
   const auto* twiddle =
       stages.size() == 2 ? plan::As<plan::Twiddle>(stages.back()) : nullptr;
@@ -137,15 +137,16 @@ bool CanOwe(const Tile& tile) {
          tile.step().held == plan::Digits{twiddle->digit};
 }
 
-void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, bool owes,
+void Twist(Tile& tile, const plan::EdgeAxis& axis, int factor, bool defers,
            Element& element) {
   Builder& builder = tile.builder();
   const plan::Twist& twist = axis.edge.twist;
   const auto [root, constant] = tile.tables().Turn(
       twist.modulus, twist.step, element.at[axis.index], twist.phase, factor);
-  if (owes) element.owed = root;
-  element.value = Multiply(builder, element.value,
-                           owes ? constant : Multiply(builder, root, constant));
+  if (defers) element.deferred = root;
+  element.value =
+      Multiply(builder, element.value,
+               defers ? constant : Multiply(builder, root, constant));
 }
 
 }  // namespace
@@ -165,12 +166,12 @@ void Prologue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   WeighEnds(tile, edge, positions, element.value);
   if (edge.alternates) Alternate(tile, positions, element.value);
   Twist(tile, axis, /*factor=*/1,
-        edge.twist.step != 0 && !element.owed && CanOwe(tile), element);
+        edge.twist.step != 0 && !element.deferred && CanDefer(tile), element);
 }
 
 void Epilogue(Tile& tile, const plan::EdgeAxis& axis, Element& element) {
   const plan::Edge& edge = axis.edge;
-  Twist(tile, axis, edge.doubles ? 2 : 1, /*owes=*/false, element);
+  Twist(tile, axis, edge.doubles ? 2 : 1, /*defers=*/false, element);
   if (edge.doubles) element.value = Conjugate(tile.builder(), element.value);
   const std::array<EdgePosition, 2> positions =
       PositionsOf(tile, plan::Side::kOutput, axis, element.at);

@@ -90,7 +90,7 @@ void ApplyTo(Tile& tile, const plan::Twiddle& twiddle, Element& element) {
       absl::c_linear_search(tile.step().held, twiddle.digit)
           ? tile.tables().RootPower(twiddle.modulus, tile.SizeOf(twiddle.digit),
                                     rest, digit.constant(), element.exists,
-                                    std::exchange(element.owed, {}))
+                                    std::exchange(element.deferred, {}))
           : tile.tables().Root(twiddle.modulus, 1,
                                tile.indexer().Multiply(digit, rest),
                                twiddle.modulus, element.exists);

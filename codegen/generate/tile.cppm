@@ -14,7 +14,7 @@ module;
 export module morpho.codegen.generate.tile;
 
 import morpho.codegen.generate.butterfly;
-import morpho.codegen.generate.record;
+import morpho.codegen.ir.record;
 import morpho.codegen.generate.tables;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
@@ -42,7 +42,7 @@ struct Element {
   Value exists = kNoValue;
   Complex value;
   // A factor of its whole round, which is left for the step's twiddle to apply.
-  std::optional<Complex> owed = {};
+  std::optional<Complex> deferred = {};
 };
 
 // One thread's share of a step. Elements count the held digits, the first
@@ -87,9 +87,9 @@ struct Ports {
 // Which of the kernels within another one is.
 struct Embedding {
   int part = 0;
-  // Parts that hand on elements in registers have one family. It keeps them
+  // Parts that hand on elements in registers have one component. It keeps them
   // from holding addresses for the others.
-  int family = 0;
+  int component = 0;
 };
 
 // Gives the ports that enter a kernel their values.

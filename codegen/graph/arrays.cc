@@ -108,8 +108,8 @@ Address Arrays::AddressOf(const graph::Place& place, const Coordinates& at,
   spaces_.insert(space);
   Address address = indexer_.AddressOf(space, offset);
   address.streaming =
-      absl::c_any_of(pass_.touches, [&](const graph::Touch& touch) {
-        return touch.buffer == place.buffer && touch.streams;
+      absl::c_any_of(pass_.accesses, [&](const graph::Access& access) {
+        return access.buffer == place.buffer && access.streams;
       });
   return address;
 }

@@ -17,7 +17,7 @@ import morpho.codegen.generate.butterfly;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
-import morpho.graph.schedule;
+import morpho.graph.planning.schedule;
 
 export namespace morpho::codegen {
 

@@ -88,12 +88,12 @@ Complex Evaluator::ValueOf(int node, const Point& point) {
     if (known->second.exists == point.exists && known->second.at == point.at)
       return known->second.value;
   }
-  const std::optional<graph::Place>& home = schedule_.homes[node];
+  const std::optional<graph::Place>& place = schedule_.places[node];
   const Complex value =
       held_.contains(node) ? (loading_ ? Zero(node) : read_held_(node, point))
-      : home ? arrays_.Load(*home, schedule_.graph[node].shape, point.at,
-                            point.exists, point.paired)
-             : Compute(node, point);
+      : place ? arrays_.Load(*place, schedule_.graph[node].shape, point.at,
+                             point.exists, point.paired)
+              : Compute(node, point);
   known_.insert({node, {point.at, point.exists, value}});
   return value;
 }

@@ -20,7 +20,7 @@ import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
 import morpho.codegen.graph.arrays;
-import morpho.graph.schedule;
+import morpho.graph.planning.schedule;
 
 export namespace morpho::codegen {
 
@@ -40,7 +40,7 @@ struct Point {
 using HeldReader = std::function<Complex(int node, const Point& point)>;
 
 // Asks that `take` be called with the value of `node` at each of `points` in
-// turn. It is computed if the task `defines` it, though it has a home.
+// turn. It is computed if the task `defines` it, though it is in memory.
 struct Request {
   int node = 0;
   bool defines = false;

@@ -13,7 +13,7 @@ import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
 import morpho.codegen.graph.arrays;
-import morpho.graph.schedule;
+import morpho.graph.planning.schedule;
 
 export namespace morpho::codegen {
 

@@ -10,25 +10,27 @@ module morpho.codegen.graph.lookahead;
 namespace morpho::codegen {
 namespace {
 
-using graph::Touch;
+using graph::Access;
 
 // More workgroups on a unit keep memory busy by themselves.
 constexpr int kMostOccupancy = 2;
 
-int64_t RunBytes(const Touch& touch) {
-  return touch.run * touch.place.layout.element_bytes();
+int64_t RunBytes(const Access& access) {
+  return access.run * access.place.layout.element_bytes();
 }
 
 // The reads of long runs that no two lines share, once each.
-std::vector<Touch> RunsOf(const graph::Pass& pass, const plan::Target& target) {
-  std::vector<Touch> runs;
-  for (const Touch& touch : pass.touches) {
-    if (RunBytes(touch) >= target.segment_bytes &&
-        !absl::c_linear_search(touch.strides, 0) &&
-        absl::c_none_of(runs, [&](const Touch& other) {
-          return other.buffer == touch.buffer && other.strides == touch.strides;
+std::vector<Access> RunsOf(const graph::Pass& pass,
+                           const plan::Target& target) {
+  std::vector<Access> runs;
+  for (const Access& access : pass.accesses) {
+    if (RunBytes(access) >= target.segment_bytes &&
+        !absl::c_linear_search(access.strides, 0) &&
+        absl::c_none_of(runs, [&](const Access& other) {
+          return other.buffer == access.buffer &&
+                 other.strides == access.strides;
         }))
-      runs.push_back(touch);
+      runs.push_back(access);
   }
   return runs;
 }
@@ -52,21 +54,21 @@ void LookAhead(Workgroup& group, const plan::Target& target) {
   if (target.lookahead_bytes == 0 || group.pass.slice_axes > 0 ||
       occupancy > kMostOccupancy || !ComesFromMemory(group, target))
     return;
-  const std::vector<Touch> runs = RunsOf(group.pass, target);
+  const std::vector<Access> runs = RunsOf(group.pass, target);
   int64_t bytes = 0;
-  for (const Touch& touch : runs)
-    bytes += RunBytes(touch) * group.shaping.lines;
+  for (const Access& access : runs)
+    bytes += RunBytes(access) * group.shaping.lines;
   // It must stay in the cache for up to a workgroup's whole life.
   if (bytes == 0 || 2 * bytes * occupancy * target.units > target.cache_bytes)
     return;
   auto [ahead, exists] =
       group.lines.Ahead(plan::DivideUp(target.lookahead_bytes, bytes));
-  for (const Touch& touch : runs) {
-    graph::Place place = touch.place;
-    place.layout.strides = touch.strides;
+  for (const Access& access : runs) {
+    graph::Place place = access.place;
+    place.layout.strides = access.strides;
     place.layout.strides.push_back(1);
-    for (const Port& port :
-         group.Deal({plan::DivideUp(RunBytes(touch), target.segment_bytes)})) {
+    for (const Port& port : group.Distribute(
+             {plan::DivideUp(RunBytes(access), target.segment_bytes)})) {
       Lines::Line line = ahead.Find(port.line);
       line.at.push_back(
           {port.indices.front() *

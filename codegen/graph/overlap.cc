@@ -38,9 +38,9 @@ Address RingAddress(Workgroup& group, const Index& line, const Index& element,
 }  // namespace
 void ClearRing(Workgroup& group) {
   const int index = group.Overlapper();
-  for (const Port& port :
-       group.Deal({(group.pass.reach.value() + 1) *
-                   group.schedule.graph[group.pass.tasks[index].overlap].step}))
+  for (const Port& port : group.Distribute(
+           {(group.pass.reach.value() + 1) *
+            group.schedule.graph[group.pass.tasks[index].overlap].step}))
     group.StoreLds(index,
                    RingAddress(group, port.line, port.indices.front(), 0),
                    port.exists, group.Zero(index));
@@ -77,7 +77,7 @@ void OverlapAndAdd(Workgroup& group, int index) {
   group.builder.Barrier();
 
   points.clear();
-  group.results[index].ports = group.Deal({overlap.step});
+  group.results[index].ports = group.Distribute({overlap.step});
   for (Port& port : group.results[index].ports) {
     port.value = group.LoadLds(index, cell(port), port.exists);
     group.StoreLds(index, cell(port), port.exists, group.Zero(index));

@@ -12,7 +12,7 @@ import morpho.codegen.graph.tasks;
 import morpho.codegen.graph.workgroup;
 import morpho.codegen.ir.pairing;
 import morpho.codegen.ir.prefetching;
-import morpho.graph.joint_shaping;
+import morpho.graph.planning.joint_shaping;
 
 namespace morpho::codegen {
 
@@ -34,12 +34,13 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
   for (const plan::Kernel& each : kernels)
     exchange_bytes = std::max(exchange_bytes, each.lds.bytes);
   GraphKernel kernel;
-  for (Findings assumed;;) {
+  for (Requirements assumed;;) {
     Workgroup group(schedule, pass, shaping, exchange_bytes, aligned, assumed);
     kernel = {WriteTasks(group, kernels, target), group.arrays.numbers(),
               plan::DivideUp(pass.lines(), shaping.lines) *
                   std::ssize(pass.Strands())};
-    if (std::exchange(assumed, group.findings()) == group.findings()) break;
+    if (std::exchange(assumed, group.requirements()) == group.requirements())
+      break;
   }
   Program& program = kernel.program;
   if (plan::Packs(pass.precision, target) && pass.transforms())

@@ -8,12 +8,12 @@ export module morpho.codegen.graph.pass;
 
 import morpho.codegen.ir;
 export import morpho.codegen.graph.arrays;
-import morpho.graph.shaping;
+import morpho.graph.planning.shaping;
 
 export namespace morpho::codegen {
 
 struct GraphKernel {
-  // Its LDS may be more than the target has, unless the shaping is sure.
+  // Its LDS may be more than the target has, unless the shaping always fits.
   Program program;
   Numbers numbers;
   int64_t groups = 1;

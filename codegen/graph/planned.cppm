@@ -6,7 +6,7 @@
 export module morpho.codegen.graph.planned;
 
 export import morpho.codegen.graph.pass;
-import morpho.graph.schedule;
+import morpho.graph.planning.schedule;
 
 export namespace morpho::codegen {
 

@@ -64,7 +64,7 @@ class Drainer {
       group_.results[index_].accumulator = group_.TakeAccumulators(index_);
       take = &Drainer::AddToTotal;
     } else if (task_.kind == Task::Kind::kAccumulate) {
-      // In the order of graph::Room.
+      // In the order of graph::SumStorage.
       constexpr decltype(take) kTakers[] = {
           &Drainer::AddInRegisters, &Drainer::AddInLds, &Drainer::AddInMemory};
       take = kTakers[static_cast<int>(group_.shaping.sums)];
@@ -78,7 +78,7 @@ class Drainer {
     if (axis == axes_.end()) return;
     graph::Shape shape = graph::LocalShape(group_.schedule.graph, task_);
     shape[axis - axes_.begin()] = task_.place.padding;
-    for (Port& port : group_.Deal(shape)) {
+    for (Port& port : group_.Distribute(shape)) {
       Index& index = port.indices[axis - axes_.begin()];
       index = index + task_.place.row;
       const Lines::Line line = group_.lines.Find(port.line);
@@ -195,7 +195,7 @@ void StoreSumsFromLds(Workgroup& group, int index) {
   const std::vector<int> axes = graph::LocalAxes(group.schedule.graph, task);
   group.builder.Barrier();
   for (const Port& port :
-       group.Deal(graph::LocalShape(group.schedule.graph, task))) {
+       group.Distribute(graph::LocalShape(group.schedule.graph, task))) {
     const Lines::Line line = group.lines.Find(port.line);
     group.arrays.Store(
         task.place, group.PointOf(task, port, axes, line.chunk).at,

@@ -21,7 +21,7 @@ import morpho.codegen.graph.lookahead;
 import morpho.codegen.graph.overlap;
 import morpho.codegen.graph.stores;
 import morpho.codegen.ir.prefetching;
-import morpho.graph.routes;
+import morpho.graph.planning.routes;
 
 namespace morpho::codegen {
 namespace {
@@ -43,8 +43,8 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
     axes.push_back(each.axis);
   std::vector<Port>& results = group.results[index].ports;
   results = Embed(
-      kernel, {index, group.pass.FamilyOf(index)}, group.builder, group.indexer,
-      [&](std::span<Port> ports) {
+      kernel, {index, group.pass.ComponentOf(index)}, group.builder,
+      group.indexer, [&](std::span<Port> ports) {
         std::vector<Point> points;
         points.reserve(ports.size());
         for (const Port& port : ports)
@@ -89,7 +89,7 @@ bool DrainTogether(const Workgroup& group, int one, int other) {
   const Task& first = group.pass.tasks[one];
   const Task& second = group.pass.tasks[other];
   return !second.transforms() && second.kind != Task::Kind::kOverlap &&
-         first.leader == second.leader &&
+         first.producer == second.producer &&
          graph::LocalShape(group.schedule.graph, first) ==
              graph::LocalShape(group.schedule.graph, second);
 }
@@ -107,7 +107,7 @@ class TaskWriter {
       if (pass_.tasks[index].kind == Task::Kind::kTotal)
         StoreTotal(group_, index);
       if (pass_.tasks[index].kind == Task::Kind::kAccumulate &&
-          group_.shaping.sums == graph::Room::kLds)
+          group_.shaping.sums == graph::SumStorage::kLds)
         StoreSumsFromLds(group_, index);
     }
     Program program =

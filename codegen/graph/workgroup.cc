@@ -19,7 +19,7 @@ using graph::Task;
 
 Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
                      const graph::Shaping& shaping, int64_t exchange_bytes,
-                     bool aligned, const Findings& assumed)
+                     bool aligned, const Requirements& assumed)
     : schedule(schedule),
       pass(pass),
       shaping(shaping),
@@ -61,7 +61,7 @@ void Workgroup::LayOutLds() {
     if (task.kind == Task::Kind::kOverlap)
       reserve(index, graph::RingBytes(schedule, pass, task, shaping.lines));
     if (task.kind == Task::Kind::kAccumulate
-            ? shaping.sums == graph::Room::kLds
+            ? shaping.sums == graph::SumStorage::kLds
             : assumed_.in_lds.contains(index) && !pass.Overlays(index))
       reserve(index, bytes(index));
   }
@@ -146,7 +146,7 @@ Point Workgroup::PointOf(const Task& task, const Port& port,
   return point;
 }
 
-std::vector<Port> Workgroup::Deal(const graph::Shape& shape) {
+std::vector<Port> Workgroup::Distribute(const graph::Shape& shape) {
   const int64_t line = plan::Product(shape);
   const int64_t count = line * shaping.lines;
   // With whole lines in each round, a thread has the same place in all of
@@ -177,8 +177,9 @@ std::vector<Port> Workgroup::Deal(const graph::Shape& shape) {
 }
 
 std::vector<Port> Workgroup::PortsOf(const Task& task) {
-  return task.leader >= 0 ? results[task.leader].ports
-                          : Deal(graph::LocalShape(schedule.graph, task));
+  return task.producer >= 0
+             ? results[task.producer].ports
+             : Distribute(graph::LocalShape(schedule.graph, task));
 }
 
 int Workgroup::Overlapper() const {

@@ -20,17 +20,17 @@ export import morpho.codegen.graph.lines;
 export import morpho.codegen.ir;
 export import morpho.codegen.ir.builder;
 export import morpho.codegen.ir.index;
-export import morpho.graph.shaping;
+export import morpho.graph.planning.shaping;
 
 export namespace morpho::codegen {
 // What only generating a kernel tells. It is generated again until nothing is
 // new.
-struct Findings {
+struct Requirements {
   // The tasks whose results are read by other threads than hold them.
   std::set<int> in_lds;
   std::vector<Type> accumulators = {};
 
-  bool operator==(const Findings&) const = default;
+  bool operator==(const Requirements&) const = default;
 };
 
 // A task is known by its `index` in the pass.
@@ -39,10 +39,10 @@ class Workgroup {
   // The first three must outlive it. An exchange takes `exchange_bytes` of LDS.
   Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
             const graph::Shaping& shaping, int64_t exchange_bytes, bool aligned,
-            const Findings& assumed);
+            const Requirements& assumed);
 
   // What it has `assumed`, and what it has found since.
-  const Findings& findings() const { return found_; }
+  const Requirements& requirements() const { return found_; }
 
   const graph::Node& NodeOf(int index) const {
     return schedule.graph[pass.tasks[index].node];
@@ -69,9 +69,9 @@ class Workgroup {
   // Its kernel may have `exchanged` there.
   void Share(int index, bool exchanged);
 
-  // The elements of a tile whose lines have `shape`, dealt to the threads in
-  // the order of memory.
-  std::vector<Port> Deal(const graph::Shape& shape);
+  // The elements of a tile whose lines have `shape`, distributed to the threads
+  // in the order of memory.
+  std::vector<Port> Distribute(const graph::Shape& shape);
   // Those that a thread takes of `task`, which does not transform.
   std::vector<Port> PortsOf(const graph::Task& task);
 
@@ -109,8 +109,8 @@ class Workgroup {
   void LayOutLds();
   Complex ReadHeld(int node, const Point& point);
 
-  const Findings assumed_;
-  Findings found_;
+  const Requirements assumed_;
+  Requirements found_;
   std::vector<Value> accumulators_;
 };
 

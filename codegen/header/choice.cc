@@ -19,7 +19,7 @@ module;
 
 module morpho.codegen.header.choice;
 
-import morpho.graph.routes;
+import morpho.graph.planning.routes;
 import morpho.plan.tree.factoring;
 
 namespace morpho::codegen {

@@ -12,6 +12,7 @@ module;
 module morpho.codegen.ir.widening;
 
 import morpho.plan.problem;
+import morpho.twiddle;
 
 namespace morpho::codegen {
 namespace {
@@ -60,7 +61,10 @@ std::vector<Value> Partners(const Program& program) {
   for (Value value = 0; value < std::ssize(code); ++value) {
     const Instruction& access = code[value];
     const bool moves = access.op == Op::kLoad || access.op == Op::kStore;
-    if ((!moves && access.op != Op::kBarrier) || access.space >= kFirstTable)
+    if ((!moves && access.op != Op::kBarrier) ||
+        (access.space >= kFirstTable &&
+         program.tables[access.space - kFirstTable].content <
+             twiddle::Content::kArray))
       continue;
     if (std::exchange(last, access.op) != access.op) halves.clear();
     const int bytes = 2 * BytesOf(access);

@@ -238,7 +238,8 @@ std::vector<int64_t> PaddedLengths(const Convolution& convolution, int axis) {
   for (const int64_t bound : kOddBounds) {
     if (bound > kSingleAxisBound && convolution.signal.axes.size() == 1)
       continue;
-    const int64_t length = unit * RungAbove(DivideUp(least, unit), bound);
+    const int64_t length =
+        unit * CeilingWithOddPartBelow(DivideUp(least, unit), bound);
     if (!absl::c_linear_search(lengths, length)) lengths.push_back(length);
   }
   return lengths;
@@ -278,7 +279,8 @@ std::vector<Padding> BlockPaddings(const Convolution& convolution) {
   if (!TakesBlocks(convolution)) return {};
   const int axis = signal.axes.front();
   const int64_t overlap =
-      RoundUp(RungAbove(convolution.filter_shape[axis] - 1, kSingleAxisBound),
+      RoundUp(CeilingWithOddPartBelow(convolution.filter_shape[axis] - 1,
+                                      kSingleAxisBound),
               kBlockAlignment);
   Padding padding = {.lengths = signal.shape};
   std::vector<Padding> paddings;
@@ -300,7 +302,7 @@ Convolution StandInFor(Convolution convolution) {
     const int64_t bound = IsConvolved(convolution, axis) ? kSingleAxisBound : 2;
     for (int64_t* length :
          {&signal.shape[axis], &convolution.filter_shape[axis]})
-      *length = RungBelow(*length, bound);
+      *length = FloorWithOddPartBelow(*length, bound);
     if (convolution.mode != Mode::kCircular || !IsConvolved(convolution, axis))
       convolution.period[axis] = signal.shape[axis];
   }

@@ -76,9 +76,9 @@ SizeClass RoundExtents(Problem& problem, const Target& target) {
   if (filler != nullptr) {
     const auto fitting = static_cast<int64_t>(
         size.bytes / BytesOf(problem) * static_cast<double>(filler->length));
-    filler->length =
-        std::max(filler->length,
-                 filler == &problem.batch ? fitting : RungBelow(fitting, 2));
+    filler->length = std::max(
+        filler->length,
+        filler == &problem.batch ? fitting : FloorWithOddPartBelow(fitting, 2));
   }
   return size;
 }

@@ -50,14 +50,14 @@ Family FamilyOf(const Group& group, const PlacedMember& member) {
   return {
       IsOdd(group, member),
       {LayOf(group, member, Side::kInput), LayOf(group, member, Side::kOutput)},
-      RungAbove(least, least > kLeastWithFive    ? 6
-                       : least > kLeastWithThree ? 4
-                                                 : 2)};
+      CeilingWithOddPartBelow(least, least > kLeastWithFive    ? 6
+                                     : least > kLeastWithThree ? 4
+                                                               : 2)};
 }
 
 Problem StandInFor(const Group& group, const Family& family) {
   const int64_t padded = family.padded_length;
-  const int64_t count = RungBelow(kStandInElements / padded, 2);
+  const int64_t count = FloorWithOddPartBelow(kStandInElements / padded, 2);
   const bool real = group.kind != Kind::kComplex;
   // One less is odd, and leaves a quarter of `padded` pairs to untangle, which
   // divide evenly among the threads.

@@ -19,7 +19,7 @@ import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.sim.dispatch;
 import morpho.runtime.sim.interpreter;
-import morpho.runtime.table_memory;
+import morpho.runtime.kernels.table_memory;
 
 namespace morpho::runtime {
 namespace {

@@ -24,10 +24,10 @@ module;
 module morpho.runtime.tune.precompile;
 
 import morpho.runtime.cache.disk_cache;
-import morpho.runtime.entries;
+import morpho.runtime.kernels.entries;
 import morpho.runtime.gpu.compiler;
-import morpho.runtime.long_tables;
-import morpho.runtime.plan_kernels;
+import morpho.runtime.kernels.long_tables;
+import morpho.runtime.kernels.plan_kernels;
 
 namespace morpho::runtime {
 namespace {

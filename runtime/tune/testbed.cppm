@@ -15,7 +15,7 @@ export module morpho.runtime.tune.testbed;
 
 import morpho.plan;
 import morpho.runtime.device;
-import morpho.runtime.plan_launches;
+import morpho.runtime.kernels.plan_launches;
 
 export namespace morpho::runtime {
 

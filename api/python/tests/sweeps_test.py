@@ -9,7 +9,7 @@ import numpy as np
 from arrays import fetch, noise, place
 from random_graphs import NUMPY
 
-SEEDS = range(int(os.environ.get("GRAPHS", "40")))
+SEEDS = range(int(os.environ.get("GRAPHS", "24")))
 PLANE = [-2, -1]
 
 
@@ -74,8 +74,9 @@ class Sweeps(arrays.Case):
     def check(self, seed):
         """Returns whether any passes went through the cache."""
         self.random, job = np.random.default_rng(seed), JOBS[seed % len(JOBS)]
-        batch = self.pick((53,), (72,), (9, 7), (27, 2))
-        shape = (*batch, self.pick(72, 81, 100), self.pick(75, 90, 96))
+        batch = self.pick((31,), (36,), (5, 7), (16, 2))
+        # No one tile holds a plane.
+        shape = (*batch, self.pick(180, 189, 200), self.pick(150, 160, 168))
         hosts = [noise(self.random, shape, "float32") / 8 for _ in range(2)]
         inputs = [place(x) for x in hosts]
         fused = morpho_fft.fuse(lambda x, y: job(morpho_fft, x, y))

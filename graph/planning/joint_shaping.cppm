@@ -1,0 +1,32 @@
+// Shapes the passes of a sweep. They are one kernel, so all have as many
+// threads, registers and bytes of LDS.
+
+module;
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+export module morpho.graph.planning.joint_shaping;
+
+export import morpho.graph.planning.shaping;
+
+export namespace morpho::graph {
+
+struct JointShaping {
+  std::vector<Shaping> passes;
+  // Their time over that of each one's best shaping, if both went through
+  // memory.
+  double slowdown = 1;
+};
+
+// The ways to shape `passes`, fastest first. For one pass they are all its
+// shapings.
+std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
+                                          std::span<const Pass> passes,
+                                          const plan::Target& target);
+
+// `pass` with spare lines, so that no workgroup of `lines` lies in two slices.
+Pass WithWholeSlices(Pass pass, int64_t lines);
+
+}  // namespace morpho::graph

@@ -1,0 +1,30 @@
+// Transforms that the planner cuts, places and sweeps as it does a plan's.
+// Their lines are digits of long axes, so they meet no other transform but
+// their own inverse: the two are then the passes of a convolution, whose middle
+// one is shared. What is computed before, between and after joins those passes.
+
+module;
+
+#include <span>
+
+#include "absl/status/status.h"
+
+export module morpho.graph.planning.planned;
+
+export import morpho.graph.planning.tasks;
+
+export namespace morpho::graph {
+
+// Whether `members`, in the order of their nodes, can be the passes of one
+// plan: one transform or a round trip, and stores of what follows. `tasks` has
+// all.
+bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
+                  std::span<const LooseTask* const> members,
+                  const plan::Target& target);
+
+// Gives `pass`, which has such tasks and their accesses, its plan and its work
+// buffer.
+absl::Status PlanPass(Schedule& schedule, Pass& pass,
+                      const plan::Target& target, const Limits& limits);
+
+}  // namespace morpho::graph

@@ -1,0 +1,177 @@
+// Each step from a graph to its schedule, by itself.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+import morpho.graph.arguments;
+import morpho.graph.elementwise;
+import morpho.graph.planning.assembly;
+import morpho.graph.planning.division;
+import morpho.graph.planning.joint_shaping;
+import morpho.graph.planning.lowering;
+import morpho.graph.planning.temporaries;
+import morpho.graph.transforms;
+import morpho.graph.views;
+
+namespace morpho::graph {
+namespace {
+
+using ::testing::ElementsAre;
+
+class PlanningTest : public testing::Test {
+ protected:
+  int Input(Shape shape) {
+    return AddInput(graph, std::move(shape), {.complex = true}).value();
+  }
+  int Times(int x, int y) {
+    return Apply(graph, Op::kMultiply, {x, y}).value();
+  }
+  int Fft(int x, std::vector<int> axes, bool backward = false) {
+    const Shape shape = graph[x].shape;
+    return AddTransform(graph, x,
+                        {.shape = shape,
+                         .axes = std::move(axes),
+                         .stored_shapes = {shape, shape}},
+                        backward, 1)
+        .value();
+  }
+  void Output(int x) {
+    ASSERT_TRUE(AddOutput(graph, x, {.complex = true}).ok());
+  }
+  // ifft(fft(x) * h) along all axes but the first.
+  int Filtered(const Shape& shape) {
+    const std::vector<int> axes =
+        shape.size() == 2 ? std::vector{1} : std::vector{1, 2};
+    const int x = Input(shape);
+    return Fft(Times(Fft(x, axes), Input({shape.begin() + 1, shape.end()})),
+               axes, true);
+  }
+
+  // The axes of each transform after `division`.
+  std::vector<std::vector<int>> PartsOf(Division division) const {
+    std::vector<std::vector<int>> parts;
+    Schedule schedule = Divided(graph, division, target);
+    for (const LooseTask& loose : TasksOf(schedule)) {
+      if (!loose.task.transforms()) continue;
+      std::vector<int>& axes = *parts.emplace(parts.begin());
+      for (const TransformedAxis& each :
+           schedule.graph[loose.task.node].transform.axes)
+        axes.push_back(each.axis);
+    }
+    return parts;
+  }
+
+  std::vector<size_t> ClusterSizes(Division division) const {
+    Schedule schedule = Divided(graph, division, target);
+    std::vector<LooseTask> tasks = TasksOf(schedule);
+    std::vector<size_t> sizes;
+    for (const Cluster& cluster :
+         ClustersOf(schedule, tasks, target, /*speculates=*/true))
+      sizes.push_back(cluster.members.size());
+    return sizes;
+  }
+
+  Schedule Lowered() const {
+    return Lower(graph, target, {}, /*speculates=*/true).value();
+  }
+
+  Graph graph;
+  plan::Target target = plan::FindTarget("gfx942").value();
+};
+
+using Axes = std::vector<int>;
+
+TEST_F(PlanningTest, DivisionBeginsAnInverseWhereTheForwardTransformEnds) {
+  Output(Filtered({8, 32, 64}));
+  EXPECT_THAT(PartsOf(Division::kAxes),
+              ElementsAre(Axes{2}, Axes{1}, Axes{1}, Axes{2}));
+  EXPECT_THAT(PartsOf(Division::kTiles), ElementsAre(Axes{1, 2}, Axes{1, 2}));
+}
+
+TEST_F(PlanningTest, DivisionLeavesALongAxisToThePlanner) {
+  Output(Filtered({8, 4, 1 << 16}));
+  EXPECT_EQ(Divided(graph, Division::kAxes, target).uncut.size(), 2);
+}
+
+TEST_F(PlanningTest, ATaskKnowsWhichAxesItReadsInStep) {
+  const int spectrum = Fft(Input({4, 8}), {1});
+  Output(Times(spectrum, Slice(graph, spectrum, 1, 7, -1, 8).value()));
+  Schedule schedule = Divided(graph, Division::kAxes, target);
+  const LooseTask store = TasksOf(schedule).front();
+  std::set<std::vector<Source>> sources;
+  for (const Read& read : store.reads) sources.insert(read.sources);
+  EXPECT_THAT(sources,
+              ElementsAre(ElementsAre(Source{0, true}, Source{1, false}),
+                          ElementsAre(Source{0, true}, Source{1, true})));
+  EXPECT_FALSE(TakesInStep(schedule, store.task, store.reads.front().node));
+}
+
+TEST_F(PlanningTest, ClustersJoinTheTransformsThatHaveTheSameLines) {
+  Output(Filtered({8, 512, 512}));
+  EXPECT_THAT(ClusterSizes(Division::kAxes), ElementsAre(1, 2, 2));
+  EXPECT_THAT(ClusterSizes(Division::kWhole), ElementsAre(3));
+}
+
+TEST_F(PlanningTest, ASpectrumThatIsReadTwiceMakesNoRoundTrip) {
+  const int spectrum = Fft(Input({4, 1 << 16}), {1});
+  Output(Fft(Times(spectrum, spectrum), {1}, true));
+  Output(spectrum);
+  EXPECT_THAT(ClusterSizes(Division::kWhole), ElementsAre(2, 2));
+}
+
+TEST_F(PlanningTest, APlannedPassUsesItsOutputAsScratch) {
+  Output(Filtered({1024, 1 << 16}));
+  const Schedule schedule = Lowered();
+  EXPECT_EQ(CountPasses(schedule), 3);
+  EXPECT_EQ(schedule.work_bytes, 0);
+  EXPECT_EQ(
+      schedule.passes.front().planned.value().schedule.problem.expressions,
+      plan::Expressions{.product = true});
+}
+
+TEST_F(PlanningTest, AssemblyAddsAPassForPartialSums) {
+  Output(Sum(graph, Fft(Input({4096, 256}), {1}), {0}, false).value());
+  const Schedule schedule = Lowered();
+  ASSERT_GT(schedule.passes.size(), 1);
+  EXPECT_EQ(schedule.passes[0].tasks.back().kind, Task::Kind::kAccumulate);
+  EXPECT_FALSE(schedule.passes[1].transforms());
+}
+
+TEST_F(PlanningTest, ThePassesOfASweepShareTheirThreadsAndARing) {
+  target = plan::FindTarget("sm_90").value();
+  const int x = Input({512, 256, 256});
+  const int y = Input({512, 256, 256});
+  Output(Fft(Times(Fft(x, {1, 2}), Fft(y, {1, 2})), {1, 2}, true));
+  const Schedule schedule = Lowered();
+  ASSERT_EQ(schedule.sweeps.size(), 1);
+  EXPECT_LT(schedule.work_bytes, target.cache_bytes);
+  const std::vector<JointShaping> shapings =
+      JointShapingsOf(schedule, schedule.passes, target);
+  ASSERT_FALSE(shapings.empty());
+  for (const JointShaping& joint : shapings)
+    EXPECT_EQ(std::ranges::count(joint.passes, joint.passes[0].threads,
+                                 &Shaping::threads),
+              3);
+}
+
+TEST(TemporariesTest, OneTakesThePlaceOfAnotherThatIsDoneWith) {
+  Schedule schedule = {.buffers = {{.end = 1000}, {.end = 300}, {.end = 700}}};
+  for (int pass = 0; pass < 2; ++pass) {
+    schedule.passes.push_back({.accesses = {{pass}, {pass + 1, true}}});
+    schedule.sweeps.push_back({{.first_pass = pass}});
+  }
+  PlaceTemporaries(schedule);
+  EXPECT_EQ(schedule.buffers[1].number, 1024);
+  EXPECT_EQ(schedule.buffers[2].number, 0);
+  EXPECT_EQ(schedule.work_bytes, 1324);
+}
+
+}  // namespace
+}  // namespace morpho::graph

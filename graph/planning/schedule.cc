@@ -1,0 +1,182 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+module morpho.graph.planning.schedule;
+
+namespace morpho::graph {
+namespace {
+
+constexpr int kMapRounds = 4;
+constexpr int kTotalRounds = 32;
+
+std::string NameOf(const Buffer& buffer) {
+  constexpr const char* kNames[] = {"input ", "output ", "the work buffer at "};
+  return absl::StrCat(kNames[static_cast<int>(buffer.role)], buffer.number);
+}
+
+std::string ToString(const Schedule& schedule, const Task& task) {
+  const Node& node = schedule.graph[task.node];
+  const std::string shape =
+      absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
+  if (!task.transforms()) {
+    constexpr const char* kVerbs[] = {"", "store ", "sum ", "total ",
+                                      "overlap and add "};
+    return absl::StrCat(kVerbs[static_cast<int>(task.kind)],
+                        graph::NameOf(node.op), " ", shape, " -> ",
+                        NameOf(schedule.buffers[task.place.buffer]));
+  }
+  constexpr const char* kKinds[] = {"complex", "real", "real", "trigonometric"};
+  std::string text =
+      absl::StrCat(node.transform.backward ? "backward " : "forward ",
+                   kKinds[static_cast<int>(node.transform.kind)], " transform");
+  for (const TransformedAxis& each : node.transform.axes)
+    absl::StrAppend(&text, ", ", each.length, " along axis ", each.axis);
+  return absl::StrCat(text, ", to ", shape);
+}
+
+}  // namespace
+
+int64_t Pass::Count(bool summed) const {
+  int64_t count = 1;
+  for (const LineAxis& axis : axes)
+    count *= axis.summed == summed ? axis.extent + axis.spare : 1;
+  return count;
+}
+
+int64_t Pass::slices() const {
+  int64_t count = 1;
+  for (const LineAxis& axis : std::span(axes).last(slice_axes))
+    count *= axis.extent;
+  return count;
+}
+
+void Pass::Reorder(std::span<const int> order) {
+  const auto reorder = [&](auto& items) {
+    const auto before = items;
+    for (size_t index = 0; index < order.size(); ++index)
+      items[index] = before[order[index]];
+  };
+  reorder(axes);
+  for (Task& task : tasks) reorder(task.lines);
+  for (Access& access : accesses) reorder(access.strides);
+}
+
+int Pass::LastReader(int task) const {
+  int reader = std::ssize(tasks) - 1;
+  while (reader > task && !absl::c_linear_search(tasks[reader].reads, task))
+    --reader;
+  return reader;
+}
+
+bool Pass::Overlays(int task) const {
+  const auto next =
+      std::find_if(tasks.begin() + task + 1, tasks.end(),
+                   [](const Task& each) { return each.transforms(); });
+  return LastReader(task) <= next - tasks.begin();
+}
+
+int Pass::ComponentOf(int task) const {
+  std::vector<int> components(tasks.size());
+  absl::c_iota(components, 0);
+  for (size_t reader = 0; reader < components.size(); ++reader) {
+    for (const int read : tasks[reader].reads) {
+      const auto [first, other] =
+          std::minmax({components[read], components[reader]});
+      absl::c_replace(components, other, first);
+    }
+  }
+  return components[task];
+}
+
+std::vector<std::vector<int>> Pass::Strands() const {
+  const bool apart = transforms() && slice_axes == 0 &&
+                     absl::c_all_of(tasks, [](const Task& task) {
+                       return task.kind <= Task::Kind::kStore;
+                     });
+  std::vector<std::vector<int>> strands(tasks.size());
+  for (int task = 0; task < std::ssize(tasks); ++task)
+    strands[apart ? ComponentOf(task) : 0].push_back(task);
+  std::erase(strands, std::vector<int>());
+  return strands;
+}
+
+std::vector<int> LocalAxes(const Graph& graph, const Task& task) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < graph[task.node].rank(); ++axis) {
+    if (graph[task.node].shape[axis] > 1 &&
+        !absl::c_linear_search(task.lines, axis))
+      axes.push_back(axis);
+  }
+  return axes;
+}
+
+Shape LocalShape(const Graph& graph, const Task& task) {
+  Shape shape;
+  for (const int axis : LocalAxes(graph, task))
+    shape.push_back(graph[task.node].shape[axis]);
+  return shape;
+}
+
+int64_t MapLines(const Pass& pass) {
+  const int64_t usual = kMapThreads * kMapRounds;
+  if (pass.turns() > 1) return kMapThreads;
+  return pass.tasks.front().kind == Task::Kind::kTotal && pass.lines() > usual
+             ? kMapThreads * kTotalRounds
+             : usual;
+}
+
+int CountPasses(const Schedule& schedule) {
+  int count = 0;
+  for (const Pass& pass : schedule.passes)
+    count += pass.planned ? std::ssize(pass.planned->schedule.passes) : 1;
+  return count;
+}
+
+std::string ToString(const Schedule& schedule,
+                     std::span<const std::string> kernels) {
+  std::string text;
+  int count = 0;
+  std::vector<int> numbers;
+  for (const Pass& pass : schedule.passes) {
+    absl::StrAppend(&text, "pass ", numbers.emplace_back(++count));
+    if (pass.planned) {
+      const int others = std::ssize(pass.planned->schedule.passes) - 1;
+      absl::StrAppend(&text,
+                      others > 0 ? absl::StrCat(" to ", count += others) : "",
+                      ": ", kernels[&pass - schedule.passes.data()], "\n");
+    } else {
+      absl::StrAppend(&text, ": ", pass.lines(),
+                      !pass.transforms() ? " elements"
+                      : pass.columns     ? " columns"
+                                         : " rows",
+                      pass.turns() > 1
+                          ? absl::StrCat(", ", pass.turns(), " turns each")
+                          : "",
+                      "; ", kernels[&pass - schedule.passes.data()], "\n");
+    }
+    for (const Task& task : pass.tasks)
+      absl::StrAppend(&text, "  ", ToString(schedule, task), "\n");
+  }
+  for (const Sweep& sweep : schedule.sweeps) {
+    if (!sweep.joint()) continue;
+    absl::StrAppend(
+        &text, "the ", sweep.pass_count, " passes from pass ",
+        numbers[sweep.first_pass], " on go through the cache, as a ",
+        sweep.launching == plan::Launching::kRelay ? "relay" : "pipeline",
+        " of ", sweep.slices, " slices with a lag of ", sweep.lag, "\n");
+  }
+  return absl::StrCat(text, "work buffer: ", schedule.work_bytes, " bytes\n");
+}
+
+}  // namespace morpho::graph

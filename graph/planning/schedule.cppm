@@ -1,0 +1,237 @@
+// A graph cut into passes, with a place in memory for all that lies between
+// them.
+
+module;
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+export module morpho.graph.planning.schedule;
+
+export import morpho.graph;
+export import morpho.assign.schedule;
+
+export namespace morpho::graph {
+
+// One of the caller's arrays, or a part of the work buffer.
+struct Buffer {
+  enum class Role { kInput, kOutput, kTemporary };
+
+  Role role = Role::kTemporary;
+  // Of the input or the output; of a temporary, its first byte.
+  int64_t number = 0;
+  // The bytes that it lies in, from its element zero on.
+  int64_t begin = 0;
+  int64_t end = 0;
+  // If not 0, it is a ring of slots of this size, each for one slice of a
+  // sweep.
+  int64_t slot_bytes = 0;
+
+  int64_t bytes() const { return end - begin; }
+};
+
+// An array within a buffer.
+struct Place {
+  int buffer = 0;
+  // In elements.
+  int64_t offset = 0;
+  Layout layout = {};
+  // For a temporary: the elements of each row, and those of its last sector
+  // that hold nothing.
+  int64_t row = 0;
+  int64_t padding = 0;
+};
+
+// One part of a pass's work on a tile.
+struct Task {
+  enum class Kind {
+    // Transforms the operand of `node`. The result stays in the workgroup.
+    kTransform,
+    // These write to `place`: the elements of `node`; their sums over the
+    // pass's
+    // summed axes, for each chunk; the sum of all that the workgroup has.
+    kStore,
+    kAccumulate,
+    kTotal,
+    // Adds the elements of `node` to the frames before them, and writes those
+    // of
+    // `result` that no later frame reaches.
+    kOverlap,
+  };
+
+  Kind kind = Kind::kStore;
+  int node = 0;
+  Place place = {};
+  // Whether `place` is the place of `node`, which so must be computed, not
+  // read.
+  bool defines = false;
+  // The axis of `node` for each of the pass's. Its others are local to a tile.
+  std::vector<int> lines = {};
+  // The earlier tasks whose results it reads.
+  std::vector<int> reads = {};
+  // One of those with as many elements along each local axis. A thread then
+  // takes the elements that it holds of that one. -1 for none.
+  int producer = -1;
+  // Whether it reads no other elements of its producer.
+  bool follows = false;
+  // For kOverlap: the overlap-add of `node`, and what is made of that element
+  // by element. `defines` is then said of the last.
+  int overlap = 0;
+  int result = 0;
+
+  bool transforms() const { return kind == Kind::kTransform; }
+};
+
+// An axis that counts the lines of a pass, as its tasks have it in common.
+struct LineAxis {
+  int64_t extent = 1;
+  // Whether a workgroup loops over it instead.
+  bool summed = false;
+  // Lines after its last that do nothing, so that tiles begin with a sector.
+  int64_t spare = 0;
+};
+
+// One way in which a pass reads or writes a buffer.
+struct Access {
+  int buffer = 0;
+  bool writes = false;
+  // For each of the pass's axes, the stride of the array's axis that always has
+  // the same index; 0 if none has.
+  std::vector<int64_t> strides = {};
+  // Whether what it moves should leave the cache first.
+  bool streams = false;
+  // For a read: the array; whether a transform takes it; and if each line reads
+  // about a run of neighbours, how many.
+  Place place = {};
+  bool transforms = false;
+  int64_t run = 0;
+};
+
+// The planner's passes for a transform, or for two that make a round trip.
+struct Planned {
+  assign::Schedule schedule = {};
+  // The arrays of its problem, where a pass reads or writes them itself.
+  plan::PerSide<std::optional<Place>> arrays = {};
+  plan::DimensionAxes axes = {};
+  // Its work buffer.
+  int work = 0;
+};
+
+// One trip through memory, or those of one plan.
+struct Pass {
+  std::vector<Task> tasks = {};
+  // That of all its transforms; with none, kDouble if a task has 64 bits.
+  plan::Scalar precision = plan::Scalar::kSingle;
+  // Fastest first.
+  std::vector<LineAxis> axes = {};
+  // The terms of its sums are distributed to this many lines, which are counted
+  // in the place of the first summed axis.
+  int64_t chunks = 1;
+  // If set, the one summed axis counts frames, each of which reaches into this
+  // many after it. A chunk is then a run of frames, and begins as many early.
+  std::optional<int64_t> reach = {};
+  // Whether neighbours in memory are mostly on neighbouring lines.
+  bool columns = false;
+  // About what it reads and writes.
+  double bytes = 0;
+  // Whether it takes its lines from the last to the first. Every second pass
+  // does, and so begins with what the one before left in the cache.
+  bool descends = false;
+  std::vector<Access> accesses = {};
+  // In a sweep of several passes: how many of the last axes count its slices,
+  // and the slots of its rings.
+  int slice_axes = 0;
+  int64_t ring = 1;
+  // If set, its transforms come first, and none has lines.
+  std::optional<Planned> planned = {};
+
+  // The product of the extents that are `summed`, or not.
+  int64_t Count(bool summed) const;
+  int64_t lines() const { return Count(false) * chunks; }
+  int64_t turns() const {
+    return plan::DivideUp(Count(true) + reach.value_or(0), chunks) +
+           reach.value_or(0);
+  }
+  bool transforms() const { return tasks.front().transforms(); }
+  int64_t slices() const;
+  // Makes axis `order[i]` its axis i.
+  void Reorder(std::span<const int> order);
+  // The last task that reads `task`; itself if none does.
+  int LastReader(int task) const;
+  // Whether the result of `task` is done with before another transform needs
+  // the LDS.
+  bool Overlays(int task) const;
+  // The first of the tasks that hand elements to one another with `task`.
+  int ComponentOf(int task) const;
+  // The tasks of each kind of workgroup. Components that only transform and
+  // store each have their own, which leaves them more registers; but not in a
+  // sweep, where each workgroup costs more to begin.
+  std::vector<std::vector<int>> Strands() const;
+};
+
+// Successive passes that are one kernel, or one pass by itself.
+struct Sweep : assign::Sweep {
+  // The buffer of a relay.
+  int counters = 0;
+};
+
+// How work memory is traded for speed, as for a plan.
+struct Limits {
+  assign::Strategy strategy = assign::Strategy::kBalance;
+  int64_t work_bytes = plan::kNoWorkLimit;
+};
+
+struct Schedule {
+  Graph graph = {};
+  // The transforms that the planner cuts. Any other fits a tile.
+  std::set<int> uncut = {};
+  // As ExactNodes() gives.
+  std::vector<bool> exact = {};
+  // The inputs, the outputs, and then the temporaries.
+  std::vector<Buffer> buffers = {};
+  // Where each node is read from, by the passes that do not compute it.
+  std::vector<std::optional<Place>> places = {};
+  std::vector<Pass> passes = {};
+  std::vector<Sweep> sweeps = {};
+  int64_t work_bytes = 0;
+
+  std::span<const Pass> PassesOf(const Sweep& sweep) const {
+    return std::span(passes).subspan(sweep.first_pass, sweep.pass_count);
+  }
+};
+
+// The axes of the node of `task` that are local and have several elements, and
+// their extents.
+std::vector<int> LocalAxes(const Graph& graph, const Task& task);
+Shape LocalShape(const Graph& graph, const Task& task);
+
+// The least that a memory writes without reading it first.
+inline constexpr int kSectorBytes = 32;
+
+// What the rows of a temporary are padded to, and so the columns of a pass:
+// whole sectors unless they are short, and whole pairs of them if they are
+// long.
+constexpr int64_t PaddedExtent(int64_t extent, int element_bytes) {
+  const int64_t sector = kSectorBytes / element_bytes;
+  return extent < 4 * sector
+             ? extent
+             : plan::RoundUp(extent,
+                             extent < 64 * sector ? sector : 2 * sector);
+}
+
+// The lines of a workgroup, in a pass that transforms nothing.
+inline constexpr int kMapThreads = 256;
+int64_t MapLines(const Pass& pass);
+
+// How many trips through memory it takes.
+int CountPasses(const Schedule& schedule);
+
+// For people to read, with a few words on the kernel of each pass.
+std::string ToString(const Schedule& schedule,
+                     std::span<const std::string> kernels);
+
+}  // namespace morpho::graph

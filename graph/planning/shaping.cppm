@@ -1,0 +1,70 @@
+// Chooses the lines and the threads that the transforms of a pass share, and
+// the radices of each.
+
+module;
+
+#include <cstdint>
+#include <vector>
+
+export module morpho.graph.planning.shaping;
+
+export import morpho.graph.planning.schedule;
+
+export namespace morpho::graph {
+
+// Where sums wait for their next terms, the best first.
+enum class SumStorage { kRegisters, kLds, kMemory };
+
+// The kernel of a pass.
+struct Shaping {
+  int64_t lines = 1;
+  int threads = 1;
+  SumStorage sums = SumStorage::kRegisters;
+  // For each task that transforms.
+  std::vector<plan::Route> routes = {};
+  std::vector<plan::Shape> shapes = {};
+  // What each does within the pass, and what its time is multiplied by.
+  std::vector<plan::Counts> counts = {};
+  std::vector<double> detours = {};
+  // For a thread.
+  int registers = 0;
+  int64_t lds_bytes = 0;
+  // Whether it fits even if no result stays in registers that could.
+  bool always_fits = true;
+  // What its exchanges may grow by, at no cost to that or to its occupancy.
+  int64_t spare_lds_bytes = 0;
+  double cycles = 0;
+};
+
+// The bytes that the result of `task` takes in LDS, and the elements from one
+// of its lines to the next there.
+int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
+                  int64_t lines);
+int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines);
+
+// The LDS for the running sums of a task that overlaps and adds.
+int64_t RingBytes(const Schedule& schedule, const Pass& pass, const Task& task,
+                  int64_t lines);
+
+// Whether `pass` has a shaping that is sure to fit, or any if it `speculates`.
+bool CanShape(const Schedule& schedule, const Pass& pass,
+              const plan::Target& target, bool speculates);
+
+// How many of its workgroups share a unit, if each has `lds_bytes`; at least 1.
+int OccupancyOf(const Shaping& shaping, int64_t lds_bytes,
+                const plan::Target& target);
+
+// The time of `shaping` in a kernel that has so many `registers` and
+// `lds_bytes`.
+double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
+                const plan::Target& target);
+
+// All its shapings, fastest first.
+std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
+                                const plan::Target& target);
+
+// One for each task that transforms.
+std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,
+                                    const plan::Target& target);
+
+}  // namespace morpho::graph

@@ -1,0 +1,330 @@
+module;
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+module morpho.graph.planning.tasks;
+
+namespace morpho::graph {
+namespace {
+
+// A task computes a node for at most this many different elements. Beyond that,
+// views of views would make its code grow exponentially.
+constexpr int kMostViews = 8;
+
+Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
+                  const Argument& argument) {
+  const Node& node = schedule.graph[argument.node];
+  const int bytes = argument.layout.element_bytes();
+  Buffer buffer = {role, number, 0, node.elements() > 0 ? bytes : 0};
+  for (int axis = 0; axis < node.rank() && node.elements() > 0; ++axis) {
+    const int64_t reach =
+        argument.layout.strides[axis] * (node.shape[axis] - 1) * bytes;
+    (reach < 0 ? buffer.begin : buffer.end) += reach;
+  }
+  schedule.buffers.push_back(buffer);
+  return {static_cast<int>(schedule.buffers.size()) - 1, 0, argument.layout};
+}
+
+// Those of `operand`, one of `node`, whose own are `sources`.
+std::vector<Source> SourcesOf(const Node& node, const Node& operand,
+                              std::vector<Source> sources) {
+  if (IsElementwise(node.op)) {
+    sources.erase(sources.begin(), sources.end() - operand.rank());
+  } else if (node.op == Op::kArrange) {
+    std::vector<Source> arranged(operand.rank());
+    for (int axis = 0; axis < node.rank(); ++axis) {
+      if (node.axes[axis] >= 0) arranged[node.axes[axis]] = sources[axis];
+    }
+    sources = std::move(arranged);
+  } else if (node.op == Op::kReshape) {
+    std::vector<Source> regrouped(operand.rank());
+    for (const auto& [from, to] : RegroupingsOf(operand.shape, node.shape)) {
+      regrouped[from.front()] = sources[to.front()];
+      regrouped[from.front()].exact &= from.size() == 1 && to.size() == 1;
+    }
+    sources = std::move(regrouped);
+  } else {
+    if (node.op == Op::kFrames) sources.erase(sources.begin() + node.axis);
+    sources[node.axis].exact = false;
+    if (node.op == Op::kOverlapAdd)
+      sources.insert(sources.begin() + node.axis, Source());
+  }
+  for (int axis = 0; axis < operand.rank(); ++axis) {
+    if (operand.shape[axis] == 1) sources[axis] = {};
+  }
+  return sources;
+}
+
+// The walk ends at the node `stop`, as if that were stored.
+std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
+                          int stop = -1) {
+  const Graph& graph = schedule.graph;
+  const Node& own = graph[task.node];
+  Read first = {task.transforms() ? own.operands.front() : task.node};
+  for (int axis = 0; axis < own.rank(); ++axis)
+    first.sources.push_back({axis, true});
+  for (const TransformedAxis& each : own.transform.axes)
+    first.sources[each.axis].exact = !task.transforms();
+  std::vector<Read> reads;
+  for (std::set<Read> pending = {first}; !pending.empty();) {
+    const Read read =
+        std::move(pending.extract(std::prev(pending.end())).value());
+    const Node& node = graph[read.node];
+    if (read.node == stop ||
+        ((node.op == Op::kTransform || schedule.places[read.node]) &&
+         (!task.defines || read.node != task.node))) {
+      reads.push_back(read);
+      continue;
+    }
+    for (const int operand : node.operands)
+      pending.insert({operand, SourcesOf(node, graph[operand], read.sources)});
+  }
+  return reads;
+}
+
+// An overlap-add that `store` computes for each of its own elements; -1 for
+// none.
+int OverlapOf(const Schedule& schedule, const Task& store) {
+  const Graph& graph = schedule.graph;
+  for (std::set<int> pending = {store.node}; !pending.empty();) {
+    const int node = pending.extract(std::prev(pending.end())).value();
+    if (graph[node].shape != graph[store.node].shape ||
+        (schedule.places[node] && (!store.defines || node != store.node)))
+      continue;
+    if (graph[node].op == Op::kOverlapAdd) return node;
+    if (IsElementwise(graph[node].op))
+      pending.insert(graph[node].operands.begin(), graph[node].operands.end());
+  }
+  return -1;
+}
+
+// Where the operand of `node` must be written for that to be in `place`;
+// nothing unless `node` is a reshape, and strides can say so.
+std::optional<Place> BeforeReshape(const Graph& graph, const Node& node,
+                                   Place place) {
+  if (node.op != Op::kReshape) return std::nullopt;
+  const Shape& shape = graph.OperandOf(node).shape;
+  const std::vector<int64_t> after =
+      std::exchange(place.layout.strides, std::vector<int64_t>(shape.size()));
+  for (const auto& [from, to] : RegroupingsOf(shape, node.shape)) {
+    int64_t stride = after[to.front()];
+    for (const int axis : to) {
+      if (after[axis] != std::exchange(stride, stride * node.shape[axis]))
+        return std::nullopt;
+    }
+    stride = after[to.front()];
+    for (const int axis : from)
+      place.layout.strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  return place;
+}
+
+class Finder {
+ public:
+  explicit Finder(Schedule& schedule)
+      : schedule_(schedule),
+        graph_(schedule.graph),
+        uses_(graph_.nodes.size()) {}
+
+  std::vector<LooseTask> Run() && {
+    schedule_.places.resize(graph_.nodes.size());
+    for (int number = 0; number < std::ssize(graph_.inputs); ++number)
+      schedule_.places[graph_.inputs[number].node] = AddArgument(
+          schedule_, Buffer::Role::kInput, number, graph_.inputs[number]);
+    for (int number = 0; number < std::ssize(graph_.outputs); ++number)
+      Deliver(graph_.outputs[number].node,
+              AddArgument(schedule_, Buffer::Role::kOutput, number,
+                          graph_.outputs[number]),
+              -1);
+    for (int node = std::ssize(graph_.nodes) - 1; node >= 0; --node) {
+      if (uses_[node].needed) Visit(node);
+    }
+    for (LooseTask& loose : tasks_)
+      loose.reads = ReadsOf(schedule_, loose.task);
+    return std::move(tasks_);
+  }
+
+ private:
+  struct Uses {
+    bool needed = false;
+    // Whether a task would compute an element of it several times.
+    bool repeated = false;
+    // For each task, the chains of views through which it is reached.
+    std::map<int, std::set<int>> views;
+  };
+
+  void AddTask(Task task, int makes) {
+    const int root =
+        task.transforms() ? graph_[task.node].operands.front() : task.node;
+    uses_[root].needed = true;
+    uses_[root].views[std::ssize(tasks_)].insert(0);
+    tasks_.push_back({std::move(task), makes});
+  }
+
+  // Has `number` written to `place`, as a part of the node `makes`.
+  void Deliver(int number, Place place, int makes) {
+    const Node& node = graph_[number];
+    if (node.elements() == 0) return;
+    if (node.op == Op::kConcatenate) {
+      for (const int part : node.operands) {
+        Deliver(part, place, makes);
+        place.offset +=
+            graph_[part].shape[node.axis] * place.layout.strides[node.axis];
+      }
+    } else if (node.op == Op::kArrange &&
+               node.elements() == graph_.OperandOf(node).elements()) {
+      const std::vector<int64_t> strides =
+          std::exchange(place.layout.strides,
+                        std::vector<int64_t>(graph_.OperandOf(node).rank()));
+      for (int axis = 0; axis < node.rank(); ++axis) {
+        if (node.axes[axis] >= 0)
+          place.layout.strides[node.axes[axis]] = strides[axis];
+      }
+      Deliver(node.operands.front(), std::move(place), makes);
+    } else if (std::optional<Place> before =
+                   BeforeReshape(graph_, node, place)) {
+      Deliver(node.operands.front(), *std::move(before), makes);
+    } else if (makes < 0 && node.op == Op::kSum && !schedule_.places[number] &&
+               place.layout.scalar == node.type &&
+               place.layout.complex == node.complex) {
+      schedule_.places[number] = std::move(place);
+      uses_[number].needed = true;
+    } else {
+      AddTask({.node = number,
+               .place = std::move(place),
+               .defines = number == makes},
+              makes);
+    }
+  }
+
+  bool MustBeStored(int number) const {
+    const Node& node = graph_[number];
+    const Uses& uses = uses_[number];
+    size_t views = 0;
+    for (const auto& [task, chains] : uses.views)
+      views = std::max(views, chains.size());
+    const auto is_transform = [&](int operand) {
+      return graph_[operand].op == Op::kTransform;
+    };
+    return (!node.operands.empty() && views > kMostViews) ||
+           ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
+            (uses.repeated || views > 1)) ||
+           (node.op == Op::kConcatenate &&
+            absl::c_all_of(node.operands, is_transform));
+  }
+
+  void Visit(int number) {
+    const Node& node = graph_[number];
+    std::optional<Place>& place = schedule_.places[number];
+    if (node.op == Op::kInput) return;
+    if (node.op == Op::kSum && !place) place = AddTemporary(schedule_, node);
+    if (node.op == Op::kSum)
+      return AddTask({.node = node.operands.front()}, number);
+    if (node.op == Op::kTransform)
+      return AddTask({Task::Kind::kTransform, number}, number);
+    Uses& uses = uses_[number];
+    if (MustBeStored(number)) {
+      uses = {};
+      place = AddTemporary(schedule_, node);
+      Deliver(number, *place, number);
+    }
+    if (uses.views.empty()) return;
+    const bool overlaps = node.op == Op::kFrames || node.op == Op::kBanded ||
+                          node.op == Op::kOverlapAdd;
+    for (const int operand : node.operands) {
+      Uses& below = uses_[operand];
+      below.needed = true;
+      below.repeated |= uses.repeated || overlaps ||
+                        ((IsElementwise(node.op) || node.op == Op::kArrange) &&
+                         graph_[operand].elements() < node.elements());
+      for (const auto& [task, chains] : uses.views) {
+        for (const int chain : chains)
+          below.views[task].insert(IsElementwise(node.op) ? chain : ++chains_);
+      }
+    }
+  }
+
+  Schedule& schedule_;
+  const Graph& graph_;
+  std::vector<Uses> uses_;
+  std::vector<LooseTask> tasks_;
+  int chains_ = 0;
+};
+
+}  // namespace
+
+std::vector<LooseTask> TasksOf(Schedule& schedule) {
+  return Finder(schedule).Run();
+}
+
+std::optional<LooseTask> AsOverlap(const Schedule& schedule,
+                                   const LooseTask& store) {
+  const Graph& graph = schedule.graph;
+  if (store.task.transforms() || store.Sums(graph)) return std::nullopt;
+  const int overlap = OverlapOf(schedule, store.task);
+  if (overlap < 0 || graph[overlap].shape[graph[overlap].axis] == 1)
+    return std::nullopt;
+  LooseTask loose = store;
+  Task& task = loose.task;
+  task.kind = Task::Kind::kOverlap;
+  task.overlap = overlap;
+  task.result = std::exchange(task.node, graph[overlap].operands.front());
+  loose.reads = ReadsOf(schedule, {.node = task.node});
+  for (const Read& read : ReadsOf(schedule, store.task, overlap)) {
+    // What else the result needs lies on no line of the frames.
+    if (read.node != overlap)
+      loose.reads.push_back(
+          {read.node, std::vector<Source>(read.sources.size())});
+    for (int axis = 0; read.node == overlap && axis < graph[overlap].rank();
+         ++axis) {
+      if (graph[overlap].shape[axis] > 1 &&
+          read.sources[axis] != Source{axis, true})
+        return std::nullopt;
+    }
+  }
+  return loose;
+}
+
+bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
+  const Graph& graph = schedule.graph;
+  const Shape& shape = graph[transform].shape;
+  const Task store = task.transforms()
+                         ? Task{.node = graph[task.node].operands.front()}
+                         : task;
+  return graph[store.node].shape == shape &&
+         absl::c_all_of(ReadsOf(schedule, store), [&](const Read& read) {
+           for (int axis = 0;
+                read.node == transform && axis < std::ssize(shape); ++axis) {
+             if (shape[axis] > 1 && read.sources[axis] != Source{axis, true})
+               return false;
+           }
+           return true;
+         });
+}
+
+Place AddTemporary(Schedule& schedule, const Node& node) {
+  Shape shape = node.shape;
+  Place place = {
+      static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
+  const int bytes = place.layout.element_bytes();
+  if (!shape.empty() && shape.back() < plan::Product(shape)) {
+    place.row = shape.back();
+    shape.back() = PaddedExtent(place.row, bytes);
+    place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);
+  }
+  place.layout.strides = plan::PackedStrides(shape);
+  schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
+  return place;
+}
+
+}  // namespace morpho::graph

@@ -1,0 +1,66 @@
+// The tasks of a divided graph, and what each reads, before they are gathered
+// into passes.
+
+module;
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+export module morpho.graph.planning.tasks;
+
+export import morpho.graph.planning.schedule;
+
+export namespace morpho::graph {
+
+// What moves an axis of an array that a task reads.
+struct Source {
+  // An axis of the task; -1 if none does.
+  int axis = -1;
+  // Whether the two have the same extent, and always the same index.
+  bool exact = false;
+
+  auto operator<=>(const Source&) const = default;
+};
+
+// One way in which a task reads an input, a transform, or what another stores.
+struct Read {
+  int node = 0;
+  // One for each axis of `node`.
+  std::vector<Source> sources = {};
+
+  auto operator<=>(const Read&) const = default;
+};
+
+struct LooseTask {
+  Task task = {};
+  // The node that it helps to make, which others wait for; -1 for an output.
+  int makes = -1;
+  std::vector<Read> reads = {};
+
+  bool Reads(int node) const {
+    return std::ranges::count(reads, node, &Read::node) > 0;
+  }
+  bool Sums(const Graph& graph) const {
+    return makes >= 0 && graph[makes].op == Op::kSum;
+  }
+};
+
+// Gives `schedule`, which has its graph, the places of all but its transforms.
+// The task of a sum is a store of its operand, with no
+// place yet.
+std::vector<LooseTask> TasksOf(Schedule& schedule);
+
+// `store` as a task of the kind kOverlap, if its node is made of an overlap-add
+// element by element.
+std::optional<LooseTask> AsOverlap(const Schedule& schedule,
+                                   const LooseTask& store);
+
+// Whether each element that `task` stores or transforms needs no element of
+// `transform` but the one with the same indices.
+bool TakesInStep(const Schedule& schedule, const Task& task, int transform);
+
+// A new temporary for `node`, in row-major order.
+Place AddTemporary(Schedule& schedule, const Node& node);
+
+}  // namespace morpho::graph

@@ -1,0 +1,48 @@
+module;
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <set>
+#include <vector>
+
+module morpho.graph.planning.temporaries;
+
+namespace morpho::graph {
+
+void PlaceTemporaries(Schedule& schedule) {
+  std::vector<std::vector<int>> used;
+  std::vector<int> last_use(schedule.buffers.size());
+  for (const Sweep& sweep : schedule.sweeps) {
+    std::vector<int>& own = used.emplace_back();
+    for (const Pass& pass : schedule.PassesOf(sweep)) {
+      for (const Access& access : pass.accesses) own.push_back(access.buffer);
+    }
+    if (sweep.joint()) own.push_back(sweep.counters);
+    for (const int buffer : own) last_use[buffer] = std::ssize(used) - 1;
+  }
+  std::map<int64_t, int> alive;
+  std::set<int> placed;
+  for (int sweep = 0; sweep < std::ssize(used); ++sweep) {
+    std::erase_if(alive, [&](const auto& entry) {
+      return last_use[entry.second] < sweep;
+    });
+    for (const int number : used[sweep]) {
+      Buffer& buffer = schedule.buffers[number];
+      if (buffer.role != Buffer::Role::kTemporary || buffer.end == 0 ||
+          !placed.insert(number).second)
+        continue;
+      for (const auto& [start, other] : alive) {
+        if (buffer.number + buffer.end <= start) break;
+        buffer.number = plan::RoundUp(start + schedule.buffers[other].end,
+                                      assign::kTemporaryAlignment);
+      }
+      alive[buffer.number] = number;
+      schedule.work_bytes =
+          std::max(schedule.work_bytes, buffer.number + buffer.end);
+    }
+  }
+}
+
+}  // namespace morpho::graph

@@ -1,0 +1,78 @@
+module;
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/status_macros.h"
+
+module morpho.runtime.kernels.long_tables;
+
+import morpho.codegen;
+import morpho.runtime.kernels.entries;
+import morpho.runtime.kernels.launches;
+import morpho.runtime.kernels.table_memory;
+
+namespace morpho::runtime {
+namespace {
+
+// It polls, because ROCm 6.0 refuses every wait while any stream is captured.
+absl::Status Finish(Device& device, Stream stream) {
+  MORPHO_ASSIGN_OR_RETURN(const Handle event, device.CreateEvent());
+  MORPHO_RETURN_IF_ERROR(device.Record(event.get(), stream));
+  for (bool done = false; !done; std::this_thread::yield()) {
+    MORPHO_ASSIGN_OR_RETURN(done, device.IsDone(event.get()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status MakeLongTable(Device& device, const twiddle::Table& table,
+                           std::byte* place) {
+  const auto [entries, steps, scratch_bytes] =
+      codegen::GenerateTableKernels(table);
+  Memory scratch;
+  if (scratch_bytes > 0) {
+    MORPHO_ASSIGN_OR_RETURN(scratch, device.Allocate(scratch_bytes));
+  }
+  for (const codegen::Entry& entry : entries)
+    MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
+  MORPHO_ASSIGN_OR_RETURN(const TableMemory roots,
+                          UploadTables(device, entries));
+  MORPHO_ASSIGN_OR_RETURN(const auto kernels, device.Load(entries));
+  MORPHO_ASSIGN_OR_RETURN(const Handle stream, device.CreateStream());
+  for (const codegen::TableStep& step : steps) {
+    PassArguments given = {.tables = roots.regions[step.program],
+                           .numbers = step.numbers};
+    given.arrays[codegen::kInput] = {scratch.get(), 0, scratch_bytes};
+    given.arrays[codegen::kOutput] =
+        &step == &steps.back() ? Region{place, 0, twiddle::Bytes(table)}
+                               : given.arrays[codegen::kInput];
+    const int threads = entries[step.program].threads();
+    MORPHO_RETURN_IF_ERROR(
+        ForEachPart(step.program, plan::DivideUp(step.threads, threads),
+                    threads, device.target(), given, [&](const Launch& launch) {
+                      return kernels->Enqueue(launch, stream.get());
+                    }));
+  }
+  return Finish(device, stream.get());
+}
+
+std::vector<std::string> TableSourcesOf(const assign::Schedule& schedule,
+                                        const plan::Target& target) {
+  std::vector<std::string> sources;
+  for (const codegen::Entry& entry : GenerateEntries(schedule, target)) {
+    for (const codegen::Program& pass : entry.passes) {
+      for (const twiddle::Table& table : pass.tables) {
+        if (IsLong(table))
+          sources.push_back(
+              codegen::Print(codegen::GenerateTableKernels(table).entries));
+      }
+    }
+  }
+  return sources;
+}
+
+}  // namespace morpho::runtime
