@@ -28,17 +28,6 @@ namespace {
 // The passes and the sweep.
 constexpr int kWordsBeforeShapes = 2;
 
-void AppendLengths(std::string* out, const ScheduledPass& pass) {
-  const std::vector<plan::Piece>& pieces = pass.route.pass.pieces;
-  out->append(
-      pieces.empty()
-          ? "1"
-          : absl::StrJoin(pieces, "x",
-                          [](std::string* text, const plan::Piece& piece) {
-                            absl::StrAppend(text, piece.length());
-                          }));
-}
-
 std::string SweepWord(const Schedule& schedule) {
   if (std::ranges::any_of(schedule.sweeps, &Sweep::takes_strips))
     return "by-strips";
@@ -54,7 +43,10 @@ std::string SweepWord(const Schedule& schedule) {
 }
 
 std::vector<std::string> FirstWords(const Schedule& schedule) {
-  return {absl::StrJoin(schedule.passes, "/", AppendLengths),
+  return {absl::StrJoin(schedule.passes, "/",
+                        [](std::string* out, const ScheduledPass& pass) {
+                          out->append(LengthsWord(pass));
+                        }),
           SweepWord(schedule)};
 }
 
@@ -103,6 +95,15 @@ std::optional<Schedule> Search(std::span<const std::string> recipe,
 }
 
 }  // namespace
+
+std::string LengthsWord(const ScheduledPass& pass) {
+  const std::vector<plan::Piece>& pieces = pass.route.pass.pieces;
+  if (pieces.empty()) return "1";
+  return absl::StrJoin(pieces, "x",
+                       [](std::string* text, const plan::Piece& piece) {
+                         absl::StrAppend(text, piece.length());
+                       });
+}
 
 std::vector<std::string> RecipeOf(const Schedule& schedule) {
   std::vector<std::string> words = FirstWords(schedule);

@@ -19,6 +19,9 @@ export namespace morpho::assign {
 // in "256/256 by-items 16|16,lines=16,threads=256 16|16,lines=8,threads=128".
 std::vector<std::string> RecipeOf(const Schedule& schedule);
 
+// The part of its first word for `pass`, as in "128x4".
+std::string LengthsWord(const ScheduledPass& pass);
+
 // The schedule that `recipe` names, if there is one. The cost model has no say,
 // so that a later one cannot lose what was stored.
 std::optional<Schedule> Follow(std::span<const std::string> recipe,

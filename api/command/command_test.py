@@ -346,7 +346,7 @@ class OtherVerbsTest(CommandTest):
         ]
         self.assertRegex(
             self.succeeds(*flags, "--source"),
-            r"(?s)pass 1: input.*work buffer: \d+.*morpho_kernel0",
+            r"(?s)pass 1: input.*work buffer: \d+.*morpho_c2c_float32_256\w*_kernel0",
         )
         report = json.loads(self.succeeds(*flags, "--json"))
         self.assertGreaterEqual(report["work_bytes"], 0)

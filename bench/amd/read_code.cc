@@ -42,13 +42,16 @@ absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
   double points = 1;
   for (const int64_t length : one.problem.shape)
     points *= static_cast<double>(length);
+  const std::vector<codegen::Entry> entries =
+      runtime::GenerateEntries(schedule, target);
   int index = 0;
   for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
     MORPHO_ASSIGN_OR_RETURN(const runtime::Resources resources,
                             runtime::ResourcesOf(binary, index, target.name));
     MORPHO_ASSIGN_OR_RETURN(
         const std::vector<std::string> lines,
-        Disassemble(binary.code, codegen::KernelName(index++), target.name));
+        Disassemble(binary.code, codegen::KernelName(entries[index], index),
+                    target.name));
     const auto count = [&](std::string_view prefix) {
       return static_cast<double>(
           absl::c_count_if(lines, [&](const std::string& line) {
@@ -62,7 +65,7 @@ absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
                         points;
     const int waves = plan::SimdWaves(kernel.threads, kernel.occupancy, target);
     const plan::Kernel& first_choice =
-        assign::KernelsOf(planned)[index - 1].in(planned).front().kernel;
+        assign::KernelsOf(planned)[index++].in(planned).front().kernel;
     absl::PrintF(
         "| %s | %d of %d | %s | %.0f | %d | %d | %d | %d | %s |\n", one.name,
         passes.pass_count, schedule.passes.size(),

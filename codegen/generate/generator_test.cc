@@ -50,8 +50,8 @@ TEST(PrinterTest, PrintsEachEntryAndNeedsNoHeader) {
       {{pass, pass},
        GenerateDispatcher(plan::Launching::kRelay,
                           std::vector<DispatchedPass>(2), {&pass, 1})}});
-  EXPECT_THAT(source, HasSubstr("void " + KernelName(0) + "("));
-  EXPECT_THAT(source, HasSubstr("void " + KernelName(1) + "("));
+  EXPECT_THAT(source, HasSubstr("void morpho_kernel0("));
+  EXPECT_THAT(source, HasSubstr("void morpho_kernel1("));
   EXPECT_THAT(source, HasSubstr("char* counters"));
   EXPECT_THAT(source, Not(HasSubstr("#include")));
 }

@@ -11,6 +11,7 @@ module;
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 export module morpho.codegen.ir;
@@ -268,6 +269,8 @@ struct Entry {
   std::vector<Program> passes;
   // What a workgroup runs if there are several. Its LDS lies after theirs.
   std::optional<Program> dispatcher = {};
+  // What it does, in the characters of an identifier, for a profiler to show.
+  std::string title = {};
 
   const Program& main() const {
     return dispatcher ? *dispatcher : passes.front();

@@ -157,13 +157,16 @@ std::string Print(std::span<const Entry> entries) {
     const Entry& entry = entries[index];
     for (const Program& pass : entry.passes)
       AppendCallbacks(pass, text, ending);
-    AppendKernel(entry, KernelName(index), text);
+    AppendKernel(entry, KernelName(entry, index), text);
   }
   return text + ending;
 }
 
-std::string KernelName(int index) {
-  return absl::StrCat("morpho_kernel", index);
+std::string KernelName(const Entry& entry, int index) {
+  return absl::StrCat("morpho", entry.title.empty() ? "" : "_", entry.title,
+                      KernelSuffix(index));
 }
+
+std::string KernelSuffix(int index) { return absl::StrCat("_kernel", index); }
 
 }  // namespace morpho::codegen

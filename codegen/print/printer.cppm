@@ -16,6 +16,9 @@ export namespace morpho::codegen {
 std::string Print(std::span<const Entry> entries);
 
 // The symbol of the kernel for entry `index`.
-std::string KernelName(int index);
+std::string KernelName(const Entry& entry, int index);
+
+// How that name ends.
+std::string KernelSuffix(int index);
 
 }  // namespace morpho::codegen

@@ -308,7 +308,7 @@ absl::StatusOr<Resources> ResourcesOf(const Binary& binary, int index,
   const bool amd = IsAmd(architecture);
   std::string_view log = binary.log;
   log.remove_prefix(
-      std::min(log.size(), log.find(codegen::KernelName(index) + "'")));
+      std::min(log.size(), log.find(codegen::KernelSuffix(index) + "'")));
   Resources resources;
   MORPHO_ASSIGN_OR_RETURN(resources.registers,
                           amd ? KernelNote(binary.code, index, ".vgpr_count")

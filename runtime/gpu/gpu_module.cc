@@ -62,7 +62,7 @@ class GpuModule final : public Module {
       return driver.load_module(&handle_, code.data());
     }));
     for (const codegen::Entry& entry : entries) {
-      const std::string name = codegen::KernelName(std::ssize(kernels_));
+      const std::string name = codegen::KernelName(entry, std::ssize(kernels_));
       void* function = nullptr;
       MORPHO_RETURN_IF_ERROR(caller_.Run("prepare a kernel", [&] {
         const int result =

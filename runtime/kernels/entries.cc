@@ -4,15 +4,37 @@ module;
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+
 module morpho.runtime.kernels.entries;
 
+import morpho.assign.recipe;
+import morpho.graph;
+
 namespace morpho::runtime {
+namespace {
+
+// As in "r2c_float32_128x4_64", for two passes.
+std::string TitleOf(const assign::Schedule& schedule,
+                    const assign::KernelPasses& kernel) {
+  constexpr const char* kKinds[] = {"c2c", "r2c", "c2r", "r2r"};
+  const plan::Problem& problem = schedule.problem;
+  std::string title = absl::StrCat(
+      problem.filters ? "convolve" : kKinds[static_cast<int>(problem.kind)],
+      "_", graph::NameOf(problem.scalar));
+  for (const assign::ScheduledPass& pass : kernel.in(schedule))
+    absl::StrAppend(&title, "_", assign::LengthsWord(pass));
+  return title;
+}
+
+}  // namespace
 
 codegen::Entry GenerateEntry(const assign::Schedule& schedule,
                              const assign::KernelPasses& kernel,
                              const plan::Target& target,
                              const PassGenerator& generate) {
   codegen::Entry entry;
+  entry.title = TitleOf(schedule, kernel);
   std::vector<codegen::DispatchedPass> dispatched;
   for (const assign::ScheduledPass& pass : kernel.in(schedule)) {
     entry.passes.push_back(

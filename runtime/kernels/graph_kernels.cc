@@ -49,6 +49,34 @@ std::string WordsFor(const codegen::GraphKernel& kernel,
   return words;
 }
 
+// Its first few tasks, as in "fft1024_ifft1024_store".
+std::string TitleOf(const graph::Schedule& schedule,
+                    const graph::Sweep& sweep) {
+  constexpr size_t kMostWords = 8;
+  // In the orders of plan::Kind and of Task::Kind.
+  constexpr const char* kTransforms[] = {"fft", "rfft", "rfft", "r2r"};
+  constexpr const char* kOthers[] = {"", "store", "sum", "sum", "overlap_add"};
+  std::vector<std::string> words;
+  for (const graph::Pass& pass : schedule.PassesOf(sweep)) {
+    for (const graph::Task& task : pass.tasks) {
+      const graph::Transform& transform = schedule.graph[task.node].transform;
+      words.push_back(
+          !task.transforms()
+              ? kOthers[static_cast<int>(task.kind)]
+              : absl::StrCat(
+                    transform.backward ? "i" : "",
+                    kTransforms[static_cast<int>(transform.kind)],
+                    absl::StrJoin(transform.axes, "x",
+                                  [](std::string* out, const auto& each) {
+                                    absl::StrAppend(out, each.length);
+                                  })));
+    }
+  }
+  words.erase(std::ranges::unique(words).begin(), words.end());
+  words.resize(std::min(words.size(), kMostWords));
+  return absl::StrJoin(words, "_");
+}
+
 // Nothing if it is past the target's limits.
 std::optional<Kernels> Generate(const graph::Schedule& schedule,
                                 const graph::Sweep& sweep,
@@ -58,6 +86,7 @@ std::optional<Kernels> Generate(const graph::Schedule& schedule,
   kernels.launches.sweeps.emplace_back(static_cast<const assign::Sweep&>(sweep))
       .first_pass = 0;
   codegen::Entry& entry = kernels.entries.emplace_back();
+  entry.title = TitleOf(schedule, sweep);
   int64_t groups = 0;
   for (const graph::Pass& pass : schedule.PassesOf(sweep)) {
     const graph::Shaping& shaping = shapings[entry.passes.size()];
