@@ -10,7 +10,7 @@ import numpy as np
 from arrays import KIND
 
 ROOT = pathlib.Path(__file__).parents[3]
-PAGES = "python", "cookbook", "graphs", "jobs"
+PAGES = "python", "cookbook", "graphs", "jobs", "architecture"
 
 
 class Manual(unittest.TestCase):

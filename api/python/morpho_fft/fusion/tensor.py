@@ -191,7 +191,7 @@ class TracedTensor(Traced):
             lambda node: graph.reshape(node, after), lambda _, new: graph.reshape(new, before)
         )
 
-    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Self:  # type: ignore[override]
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Self:
         """As PyTorch's."""
         shape = self.shape or (1,)
         start, end = (range(len(shape))[dim] for dim in (start_dim, end_dim))
