@@ -70,7 +70,8 @@ absl::StatusOr<int> Add(Graph& graph, Node node) {
   MORPHO_RETURN_IF_ERROR(
       CheckRoom(std::ssize(graph.nodes), "nodes", kMaxNodes));
   const auto is_stage = [](const Node& each) {
-    return each.op >= Op::kBanded || each.op == Op::kTable;
+    return each.op == Op::kTransform || each.op == Op::kSum ||
+           each.op == Op::kBanded || each.op == Op::kTable;
   };
   if (is_stage(node))
     MORPHO_RETURN_IF_ERROR(CheckRoom(absl::c_count_if(graph.nodes, is_stage),

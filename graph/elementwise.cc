@@ -42,27 +42,83 @@ absl::StatusOr<Shape> Broadcast(const Graph& graph, Op op,
   return shape;
 }
 
-size_t ArityOf(Op op) {
-  if (op == Op::kWhere) return 3;
-  return (op >= Op::kAdd && op <= Op::kRemainder) || op == Op::kComplex ? 2 : 1;
+struct Signature {
+  size_t arity = 1;
+  // What it takes.
+  bool integers = true;
+  bool reals = true;
+  bool complex = true;
+  enum class Gives { kAsOperands, kReal, kTruth, kComplex };
+  Gives gives = Gives::kAsOperands;
+};
+
+// `op` is elementwise.
+Signature SignatureOf(Op op) {
+  using enum Op;
+  using Gives = Signature::Gives;
+  switch (op) {
+    case kReal:
+    case kImaginary:
+    case kAbsolute:
+      return {.gives = Gives::kReal};
+    case kNorm:
+    case kAngle:
+      return {.integers = false, .gives = Gives::kReal};
+    case kSquareRoot:
+    case kExp:
+    case kLog:
+    case kSine:
+    case kCosine:
+    case kTanh:
+      return {.integers = false};
+    case kFloor:
+    case kRound:
+      return {.complex = false};
+    case kAdd:
+    case kSubtract:
+    case kMultiply:
+    case kPower:
+      return {.arity = 2};
+    case kDivide:
+      return {.arity = 2, .integers = false};
+    case kMinimum:
+    case kMaximum:
+    case kFloorDivide:
+    case kRemainder:
+      return {.arity = 2, .complex = false};
+    case kLess:
+    case kLessOrEqual:
+      return {.arity = 2, .complex = false, .gives = Gives::kTruth};
+    case kEqual:
+      return {.arity = 2, .gives = Gives::kTruth};
+    case kAnd:
+    case kOr:
+    case kXor:
+    case kShiftLeft:
+    case kShiftRight:
+      return {.arity = 2, .reals = false, .complex = false};
+    case kComplex:
+      return {.arity = 2,
+              .integers = false,
+              .complex = false,
+              .gives = Gives::kComplex};
+    case kWhere:
+      return {.arity = 3};
+    default:
+      return {};
+  }
 }
 
 // What `op` cannot take of `x`; empty if it takes it.
 std::string_view FaultOf(Op op, const Node& x) {
-  using enum Op;
-  const bool bitwise = op >= kAnd && op <= kShiftRight;
-  if (!plan::IsIntegral(x.type)) {
-    const bool orders = (op >= kMinimum && op <= kLessOrEqual) ||
-                        (op >= kFloorDivide && op <= kComplex);
-    return bitwise               ? "is no integer"
-           : x.complex && orders ? "is complex, and so has no order; its abs "
-                                   "or real part would serve"
-                                 : "";
-  }
-  return x.complex || (op >= kNorm && op <= kTanh) || op == kDivide ||
-                 op == kComplex
-             ? "has integers; cast it to f32 or f64"
-             : "";
+  const Signature takes = SignatureOf(op);
+  if (plan::IsIntegral(x.type))
+    return takes.integers && !x.complex ? ""
+                                        : "has integers; cast it to f32 or f64";
+  if (!takes.reals) return "is no integer";
+  return takes.complex || !x.complex ? ""
+                                     : "is complex, and so has no order; its "
+                                       "abs or real part would serve";
 }
 
 absl::Status CheckTypes(const Graph& graph, Op op,
@@ -104,8 +160,10 @@ bool IsWidening(Type from, Type to) {
 }  // namespace
 
 absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands) {
-  if (operands.size() != ArityOf(op))
-    return Invalid(NameOf(op), " takes ", ArityOf(op), " operands, not ",
+  using Gives = Signature::Gives;
+  const Signature signature = SignatureOf(op);
+  if (operands.size() != signature.arity)
+    return Invalid(NameOf(op), " takes ", signature.arity, " operands, not ",
                    operands.size());
   MORPHO_ASSIGN_OR_RETURN(Shape shape, Broadcast(graph, op, operands));
   MORPHO_RETURN_IF_ERROR(CheckTypes(graph, op, operands));
@@ -114,17 +172,18 @@ absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands) {
   const Node& first = graph[operands.front()];
   const Node& last = graph[operands.back()];
   if ((!complex && (op == Op::kConjugate || op == Op::kReal)) ||
-      (plan::IsIntegral(last.type) && op >= Op::kFloor))
+      (plan::IsIntegral(last.type) &&
+       (op == Op::kFloor || op == Op::kRound || op == Op::kDetach)))
     return operands[0];
   if (op == Op::kPower && first.op == Op::kAbsolute && !complex &&
       last.op == Op::kConstant && last.rank() == 0 &&
       last.constant.value == 2.0)
     return Apply(graph, Op::kNorm, first.operands);
-  const bool compares = op >= Op::kLess && op <= Op::kEqual;
-  const bool real = (op >= Op::kReal && op <= Op::kAngle) || compares;
-  return Add(graph, {op, std::move(operands), std::move(shape),
-                     op == Op::kComplex || (complex && !real),
-                     compares ? Type::kBool : last.type});
+  return Add(graph,
+             {op, std::move(operands), std::move(shape),
+              signature.gives == Gives::kComplex ||
+                  (complex && signature.gives == Gives::kAsOperands),
+              signature.gives == Gives::kTruth ? Type::kBool : last.type});
 }
 
 absl::StatusOr<int> Cast(Graph& graph, int x, plan::Scalar scalar,
@@ -135,8 +194,8 @@ absl::StatusOr<int> Cast(Graph& graph, int x, plan::Scalar scalar,
   if (node.op == Op::kCast && node.storage == node.type &&
       IsWidening(graph.OperandOf(node).type, node.type) &&
       node.complex >= graph.OperandOf(node).complex &&
-      !(plan::IsIntegral(type) && !plan::IsIntegral(node.type) &&
-        !IsWidening(graph.OperandOf(node).type, type)))
+      (!plan::IsIntegral(type) || plan::IsIntegral(node.type) ||
+       IsWidening(graph.OperandOf(node).type, type)))
     return Cast(graph, node.operands.front(), scalar, complex);
   if (node.op == Op::kInput && type == node.type && node.complex == complex &&
       graph.inputs[node.number].layout.scalar == scalar)

@@ -114,6 +114,7 @@ std::vector<Case> Cases() {
       api::ParseCases(bench::RandomCases(kPlans, /*seed=*/1),
                       api::CaseForm::kArray)
           .value();
+  cases.reserve(plans.size());
   for (const api::Case& one : plans)
     cases.push_back({absl::StrCat("plan ", cases.size()),
                      std::bind_front(RecordPlan, one.problem)});

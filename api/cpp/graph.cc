@@ -28,6 +28,7 @@ import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
 import morpho.runtime.graph_executable;
+import morpho.api.cpp.shared_plans;
 
 namespace morpho {
 namespace {
@@ -402,7 +403,7 @@ Expression Graph::Indices(int64_t count) {
 
 // They are rounded once, however long the axis is.
 Expression Graph::Frequencies(int64_t count) {
-  const Expression whole = WholeFrequencies(count);
+  Expression whole = WholeFrequencies(count);
   if (!whole.status().ok()) return whole;
   return {state_,
           state_->recording.Add({{whole.step_}}, Needs::kReals,
@@ -447,7 +448,7 @@ void Graph::Output(const Expression& result, const ArrayLayout& layout) {
 absl::Status Graph::status() const { return state_->status; }
 
 struct GraphPlan::State {
-  std::unique_ptr<const runtime::GraphExecutable> executable;
+  std::shared_ptr<const runtime::GraphExecutable> executable;
 };
 
 GraphPlan::GraphPlan(std::shared_ptr<const State> state)
@@ -471,8 +472,8 @@ absl::StatusOr<GraphPlan> GraphPlan::Create(
     return Invalid("the graph has no output");
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   MORPHO_ASSIGN_OR_RETURN(
-      auto executable, runtime::GraphExecutable::Create(
-                           *device, graph.state_->recording.graph(), limits));
+      auto executable,
+      api::ExecutableFor(*device, graph.state_->recording.graph(), limits));
   return GraphPlan(std::make_shared<State>(std::move(executable)));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");

@@ -5,6 +5,7 @@ module;
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -48,6 +49,17 @@ struct ConvolutionHash {
   }
 };
 
+using GraphKey = std::tuple<runtime::Device*, graph::Graph, graph::Limits>;
+
+struct GraphHash {
+  size_t operator()(const GraphKey& key) const {
+    size_t hash = 0;
+    for (const graph::Node& node : std::get<graph::Graph>(key).nodes)
+      hash = absl::HashOf(hash, node.op, node.shape);
+    return hash;
+  }
+};
+
 auto& Executables() {
   static absl::NoDestructor<
       runtime::SharedCache<Key, runtime::Executable, KeyHash>>
@@ -80,6 +92,17 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
                                      const Request& request) {
   return Executables().Get({&device, request},
                            [&] { return Make(device, request); });
+}
+
+absl::StatusOr<std::shared_ptr<const runtime::GraphExecutable>> ExecutableFor(
+    runtime::Device& device, const graph::Graph& graph,
+    const graph::Limits& limits) {
+  static absl::NoDestructor<
+      runtime::SharedCache<GraphKey, runtime::GraphExecutable, GraphHash>>
+      alive;
+  return alive->Get({&device, graph, limits}, [&] {
+    return runtime::GraphExecutable::Create(device, graph, limits);
+  });
 }
 
 absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(

@@ -14,8 +14,10 @@ module;
 export module morpho.api.cpp.shared_plans;
 
 import morpho.api.cpp.planning;
+import morpho.graph.planning.schedule;
 import morpho.plan;
 import morpho.runtime;
+import morpho.runtime.graph_executable;
 
 export namespace morpho::api {
 
@@ -26,6 +28,11 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
 // The same for a request that is checked already.
 absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const Request& request);
+
+// The same for a graph.
+absl::StatusOr<std::shared_ptr<const runtime::GraphExecutable>> ExecutableFor(
+    runtime::Device& device, const graph::Graph& graph,
+    const graph::Limits& limits = {});
 
 // What all equal convolutions on a device share.
 struct SharedConvolution {

@@ -38,8 +38,9 @@ char* Describe(void* plan) noexcept try {
 
 void CountOwners(void* plan, int more) {
   auto* const transform = static_cast<Transform*>(plan);
-  if (transform != nullptr && (transform->owners += more) == 0)
-    delete transform;
+  if (transform == nullptr) return;
+  const auto owners = transform->owners += more;
+  if (owners == 0) delete transform;
 }
 
 void Print(void* plan, FILE* file) {

@@ -18,6 +18,7 @@ module;
 
 module morpho.api.python.graphs;
 
+import morpho.api.cpp.shared_plans;
 import morpho.api.python.captured;
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
@@ -115,7 +116,7 @@ absl::StatusOr<std::shared_ptr<Fused>> Fused::Create(graph::Graph graph,
   auto fused = std::make_shared<Fused>();
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
   MORPHO_ASSIGN_OR_RETURN(fused->executable_,
-                          runtime::GraphExecutable::Create(*device, graph));
+                          api::ExecutableFor(*device, graph));
   fused->graph_ = std::move(graph);
   fused->place_ = place;
   return fused;

@@ -69,7 +69,7 @@ class Fused : public std::enable_shared_from_this<Fused> {
 
   graph::Graph graph_;
   Place place_;
-  std::unique_ptr<const runtime::GraphExecutable> executable_;
+  std::shared_ptr<const runtime::GraphExecutable> executable_;
 };
 
 }  // namespace morpho::python

@@ -3,6 +3,8 @@
 
 module;
 
+#include <bit>
+#include <cstdint>
 #include <cstring>
 
 #include "nanobind/nanobind.h"
@@ -19,12 +21,9 @@ enum class Guard { kItem, kAttribute, kItems, kBytes };
 inline bool IsSame(nb::handle now, nb::handle then) {
   if (now.is(then)) return true;
   if (!now.type().is(then.type())) return false;
-  if (PyFloat_CheckExact(now.ptr())) {
-    const double both[] = {PyFloat_AsDouble(now.ptr()),
-                           PyFloat_AsDouble(then.ptr())};
-    return std::memcmp(&both[0], &both[1], sizeof(double)) ==
-           0;  // NOLINT(bugprone-suspicious-memory-comparison)
-  }
+  if (PyFloat_CheckExact(now.ptr()))
+    return std::bit_cast<int64_t>(PyFloat_AsDouble(now.ptr())) ==
+           std::bit_cast<int64_t>(PyFloat_AsDouble(then.ptr()));
   return (PyLong_CheckExact(now.ptr()) || PyUnicode_CheckExact(now.ptr())) &&
          now.equal(then);
 }

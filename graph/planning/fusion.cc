@@ -303,9 +303,7 @@ class Fuser {
     if (frames == task->lines.end() ||
         LocalAxes(graph_, *task) != std::vector{overlap.axis + 1} ||
         overlap.step > length ||
-        absl::c_count_if(pass_.tasks, [](const Task& each) {
-          return each.kind > Task::Kind::kStore;
-        }) > 1)
+        std::ranges::count_if(pass_.tasks, &Task::sums) > 1)
       return false;
     pass_.axes[frames - task->lines.begin()].summed = true;
     pass_.reach = (length - 1) / overlap.step;

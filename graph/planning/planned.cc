@@ -119,12 +119,12 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
   const bool returns = members.size() > 1 && members[1]->task.transforms();
   const int last = returns ? members[1]->task.node : first;
   if (returns &&
-      !(schedule.uncut.contains(first) && schedule.uncut.contains(last) &&
-        IsRoundTrip(graph, graph[first], graph[last]) &&
-        TakesInStep(schedule, members[1]->task, first) &&
-        absl::c_count_if(tasks, [&](const LooseTask& task) {
-          return task.Reads(first);
-        }) == 1))
+      (!schedule.uncut.contains(first) || !schedule.uncut.contains(last) ||
+       !IsRoundTrip(graph, graph[first], graph[last]) ||
+       !TakesInStep(schedule, members[1]->task, first) ||
+       absl::c_count_if(tasks, [&](const LooseTask& task) {
+         return task.Reads(first);
+       }) != 1))
     return false;
   if (returns && members.size() == 2 &&
       EndsInBluestein(graph, graph[first], target))

@@ -101,9 +101,7 @@ int Pass::ComponentOf(int task) const {
 
 std::vector<std::vector<int>> Pass::Strands() const {
   const bool apart = transforms() && slice_axes == 0 &&
-                     absl::c_all_of(tasks, [](const Task& task) {
-                       return task.kind <= Task::Kind::kStore;
-                     });
+                     std::ranges::none_of(tasks, &Task::sums);
   std::vector<std::vector<int>> strands(tasks.size());
   for (int task = 0; task < std::ssize(tasks); ++task)
     strands[apart ? ComponentOf(task) : 0].push_back(task);

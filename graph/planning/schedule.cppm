@@ -52,14 +52,13 @@ struct Task {
     // Transforms the operand of `node`. The result stays in the workgroup.
     kTransform,
     // These write to `place`: the elements of `node`; their sums over the
-    // pass's
-    // summed axes, for each chunk; the sum of all that the workgroup has.
+    // pass's summed axes, for each chunk; the sum of all that the workgroup
+    // has.
     kStore,
     kAccumulate,
     kTotal,
     // Adds the elements of `node` to the frames before them, and writes those
-    // of
-    // `result` that no later frame reaches.
+    // of `result` that no later frame reaches.
     kOverlap,
   };
 
@@ -84,6 +83,7 @@ struct Task {
   int result = 0;
 
   bool transforms() const { return kind == Kind::kTransform; }
+  bool sums() const { return !transforms() && kind != Kind::kStore; }
 };
 
 // An axis that counts the lines of a pass, as its tasks have it in common.
@@ -183,6 +183,8 @@ struct Sweep : assign::Sweep {
 struct Limits {
   assign::Strategy strategy = assign::Strategy::kBalance;
   int64_t work_bytes = plan::kNoWorkLimit;
+
+  bool operator==(const Limits&) const = default;
 };
 
 struct Schedule {

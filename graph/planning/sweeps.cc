@@ -35,9 +35,7 @@ constexpr double kSlowdownPower = 3;
 
 bool CanBeSliced(const Pass& pass) {
   return !pass.planned && pass.transforms() && pass.axes.size() > 1 &&
-         absl::c_all_of(pass.tasks, [](const Task& task) {
-           return task.kind <= Task::Kind::kStore;
-         });
+         std::ranges::none_of(pass.tasks, &Task::sums);
 }
 
 // An axis that counts slices.

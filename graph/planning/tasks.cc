@@ -303,8 +303,8 @@ bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
                          : task;
   return graph[store.node].shape == shape &&
          absl::c_all_of(ReadsOf(schedule, store), [&](const Read& read) {
-           for (int axis = 0;
-                read.node == transform && axis < std::ssize(shape); ++axis) {
+           if (read.node != transform) return true;
+           for (int axis = 0; axis < std::ssize(shape); ++axis) {
              if (shape[axis] > 1 && read.sources[axis] != Source{axis, true})
                return false;
            }

@@ -60,7 +60,7 @@ class SharedCache {
       std::erase_if(slots_, [](const auto& entry) {
         return entry.second.use_count() == 1 && entry.second->value.expired();
       });
-      sweep_at_ = 2 * slots_.size() + 16;
+      sweep_at_ = 2 * slots_.size();
     }
     std::shared_ptr<Slot>& slot = slots_[key];
     if (slot == nullptr) slot = std::make_shared<Slot>();
@@ -69,8 +69,9 @@ class SharedCache {
 
   mutable Mutex mutex_;
   std::unordered_map<Key, std::shared_ptr<Slot>, Hash> slots_;
-  // Dead slots are removed once there are this many in all.
-  size_t sweep_at_ = 16;
+  // Dead slots are removed once there are this many in all, as a key may be
+  // large.
+  size_t sweep_at_ = 0;
 };
 
 }  // namespace morpho::runtime

@@ -65,7 +65,7 @@ Cell Converted(const Instruction& conversion, Type from, Cell cell) {
     Encode(conversion.storage, real, stored);
     return Bits(Decode(conversion.storage, stored));
   }
-  if (!(real >= -0x1p63 && real < 0x1p64)) return 0;
+  if (std::isnan(real) || real < -0x1p63 || real >= 0x1p64) return 0;
   return real < 0 ? static_cast<int64_t>(real) : static_cast<Cell>(real);
 }
 
