@@ -301,15 +301,15 @@ bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
   const Task store = task.transforms()
                          ? Task{.node = graph[task.node].operands.front()}
                          : task;
-  return graph[store.node].shape == shape &&
-         absl::c_all_of(ReadsOf(schedule, store), [&](const Read& read) {
-           if (read.node != transform) return true;
-           for (int axis = 0; axis < std::ssize(shape); ++axis) {
-             if (shape[axis] > 1 && read.sources[axis] != Source{axis, true})
-               return false;
-           }
-           return true;
-         });
+  if (graph[store.node].shape != shape) return false;
+  for (const Read& read : ReadsOf(schedule, store)) {
+    if (read.node != transform) continue;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (shape[axis] > 1 && read.sources[axis] != Source{axis, true})
+        return false;
+    }
+  }
+  return true;
 }
 
 Place AddTemporary(Schedule& schedule, const Node& node) {
