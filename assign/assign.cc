@@ -43,12 +43,12 @@ std::vector<Draft> Shortlist(std::vector<Draft> drafts,
   double rough_cycles = 0;
   for (Draft& draft : drafts) {
     if (shaped.empty()) {
-      rough_cycles = draft.schedule.cycles;
+      rough_cycles = draft.plan.cycles;
     } else if (draft.memory_cost > shaped.front().memory_cost ||
-               draft.schedule.cycles > slack * rough_cycles) {
+               draft.plan.cycles > slack * rough_cycles) {
       break;
     }
-    if (std::optional<Shaping> shaping = ShapingOf(draft.schedule, target))
+    if (std::optional<Shaping> shaping = ShapingOf(draft.plan, target))
       shaped.emplace_back(std::move(draft)).shaping = *std::move(shaping);
   }
   return shaped;
@@ -89,7 +89,7 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   std::vector<Draft> best = FastestDrafts(problem, target, strategy, slack);
   if (strategy != Strategy::kBalance ||
       problem.work_limit != plan::kNoWorkLimit || best.empty() ||
-      best.front().schedule.work_bytes() <= kModestWorkBytes)
+      best.front().plan.work_bytes() <= kModestWorkBytes)
     return best;
   plan::Problem limited = problem;
   limited.work_limit = kModestWorkBytes;
@@ -100,7 +100,7 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   return modest;
 }
 
-// Why nothing was found for `problem`, unless the leanest schedule serves.
+// Why nothing was found for `problem`, unless the leanest plan serves.
 absl::StatusOr<Draft> LastResort(const plan::Problem& problem,
                                  const plan::Target& target) {
   plan::Problem unlimited = problem;
@@ -113,9 +113,9 @@ absl::StatusOr<Draft> LastResort(const plan::Problem& problem,
         target.name));
   }
   Draft& draft = leanest.front();
-  if (draft.schedule.work_bytes() > problem.work_limit) {
+  if (draft.plan.work_bytes() > problem.work_limit) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "this transform needs at least ", draft.schedule.work_bytes(),
+        "this transform needs at least ", draft.plan.work_bytes(),
         " bytes of work memory, but the limit is ", problem.work_limit));
   }
   return std::move(draft);
@@ -139,32 +139,32 @@ std::optional<Draft> DraftOfClass(const plan::Problem& problem,
   std::optional<Draft> draft = DraftLike(**model, problem, target, strategy);
   // A limit of the caller's own is in place of the modest one.
   const bool limited = problem.work_limit != plan::kNoWorkLimit;
-  if (!draft || draft->schedule.work_bytes() > problem.work_limit ||
-      (limited && draft->schedule.problem.work_limit != plan::kNoWorkLimit))
+  if (!draft || draft->plan.work_bytes() > problem.work_limit ||
+      (limited && draft->plan.problem.work_limit != plan::kNoWorkLimit))
     return std::nullopt;
   // Its own extents may divide into strips where the class's do not.
   if (!limited && strategy == Strategy::kBalance &&
-      draft->schedule.work_bytes() > kModestWorkBytes &&
+      draft->plan.work_bytes() > kModestWorkBytes &&
       stand_in.dimensions != problem.dimensions)
     return std::nullopt;
   return draft;
 }
 
-Schedule Finished(Draft draft, const plan::Problem& problem,
-                  const plan::Target& target) {
-  draft.schedule.problem = problem;
-  return Shaped(std::move(draft.schedule), std::move(draft.shaping), target);
+Plan Finished(Draft draft, const plan::Problem& problem,
+              const plan::Target& target) {
+  draft.plan.problem = problem;
+  return Shaped(std::move(draft.plan), std::move(draft.shaping), target);
 }
 
 }  // namespace
 
-std::vector<Schedule> Schedules(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy,
-                                double slack) {
-  std::vector<Schedule> schedules;
+std::vector<Plan> Plans(const plan::Problem& problem,
+                        const plan::Target& target, Strategy strategy,
+                        double slack) {
+  std::vector<Plan> plans;
   for (Draft& draft : BestDrafts(problem, target, strategy, slack))
-    schedules.push_back(Finished(std::move(draft), problem, target));
-  return schedules;
+    plans.push_back(Finished(std::move(draft), problem, target));
+  return plans;
 }
 
 double CyclesOf(const plan::Problem& problem, const plan::Target& target,
@@ -174,24 +174,24 @@ double CyclesOf(const plan::Problem& problem, const plan::Target& target,
   return best.empty() ? INFINITY : best.front().shaping.cycles;
 }
 
-std::vector<Schedule> Placed(const plan::Problem& problem,
-                             const plan::Target& target, Strategy strategy,
-                             std::span<const int64_t> wanted) {
+std::vector<Plan> Placed(const plan::Problem& problem,
+                         const plan::Target& target, Strategy strategy,
+                         std::span<const int64_t> wanted) {
   const plan::Candidates candidates =
       plan::CandidatesFor(problem, target, wanted);
-  std::vector<Schedule> schedules;
+  std::vector<Plan> plans;
   for (const int64_t limit :
        {problem.work_limit, std::min(problem.work_limit, kModestWorkBytes)}) {
     plan::Problem limited = problem;
     limited.work_limit = limit;
     for (Draft& draft : Drafts(limited, candidates, target, strategy))
-      schedules.emplace_back(std::move(draft.schedule)).problem = problem;
+      plans.emplace_back(std::move(draft.plan)).problem = problem;
   }
-  return schedules;
+  return plans;
 }
 
-absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy) {
+absl::StatusOr<Plan> Assign(const plan::Problem& problem,
+                            const plan::Target& target, Strategy strategy) {
   if (std::optional<Draft> draft = DraftOfClass(problem, target, strategy))
     return Finished(*std::move(draft), problem, target);
   std::vector<Draft> best = BestDrafts(problem, target, strategy, kRoughSlack);

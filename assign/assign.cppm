@@ -12,32 +12,32 @@ module;
 export module morpho.assign;
 
 export import morpho.assign.kernels;
-export import morpho.assign.schedule;
+export import morpho.assign.plan;
 import morpho.plan;
 
 export namespace morpho::assign {
 
-// The best schedule of the size class of `problem` on `target`, so that all of
+// The best plan of the size class of `problem` on `target`, so that all of
 // a class share their kernels. Where that is past its limit on work memory, or
 // does not suit it, `problem` is planned by itself.
-absl::StatusOr<Schedule> Assign(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy);
+absl::StatusOr<Plan> Assign(const plan::Problem& problem,
+                            const plan::Target& target, Strategy strategy);
 
-// Schedules for different trees and sweeps, the best first. Those predicted to
+// Plans for different trees and sweeps, the best first. Those predicted to
 // take over `slack` times as long as the best are left out.
-std::vector<Schedule> Schedules(const plan::Problem& problem,
-                                const plan::Target& target, Strategy strategy,
-                                double slack);
+std::vector<Plan> Plans(const plan::Problem& problem,
+                        const plan::Target& target, Strategy strategy,
+                        double slack);
 
-// The cycles of the best schedule, without making its kernels; infinite if
+// The cycles of the best plan, without making its kernels; infinite if
 // there is none.
 double CyclesOf(const plan::Problem& problem, const plan::Target& target,
                 Strategy strategy);
 
-// The schedules, not yet shaped, of plan::CandidatesFor() those `wanted`
+// The plans, not yet shaped, of plan::CandidatesFor() those `wanted`
 // passes.
-std::vector<Schedule> Placed(const plan::Problem& problem,
-                             const plan::Target& target, Strategy strategy,
-                             std::span<const int64_t> wanted);
+std::vector<Plan> Placed(const plan::Problem& problem,
+                         const plan::Target& target, Strategy strategy,
+                         std::span<const int64_t> wanted);
 
 }  // namespace morpho::assign

@@ -20,9 +20,9 @@ namespace {
 
 using plan::Kind;
 
-Schedule Assigned(const plan::Description& description,
-                  Strategy strategy = Strategy::kBalance,
-                  std::string_view target = "gfx942") {
+Plan Assigned(const plan::Description& description,
+              Strategy strategy = Strategy::kBalance,
+              std::string_view target = "gfx942") {
   return Assign(plan::MakeProblem(description).value(),
                 plan::FindTarget(target).value(), strategy)
       .value();
@@ -74,10 +74,9 @@ TEST(AssignTest, MinBufferNeedsNoWorkForPackedSmoothLengths) {
 TEST(AssignTest, StrategiesTradeMemoryForLaunches) {
   const plan::Description description = {
       .shape = {64, 1 << 24}, .axes = {1}, .in_place = true};
-  const Schedule least = Assigned(description, Strategy::kMinBuffer, "gfx908");
-  const Schedule balanced = Assigned(description, Strategy::kBalance, "gfx908");
-  const Schedule fastest =
-      Assigned(description, Strategy::kMaxFusion, "gfx908");
+  const Plan least = Assigned(description, Strategy::kMinBuffer, "gfx908");
+  const Plan balanced = Assigned(description, Strategy::kBalance, "gfx908");
+  const Plan fastest = Assigned(description, Strategy::kMaxFusion, "gfx908");
   EXPECT_EQ(least.work_bytes(), 8 << 24);
   EXPECT_LT(least.work_bytes(), balanced.work_bytes());
   EXPECT_LT(balanced.work_bytes(), fastest.work_bytes());
@@ -88,9 +87,9 @@ TEST(AssignTest, StrategiesTradeMemoryForLaunches) {
 TEST(AssignTest, TheInputIsScratchOnlyByConsent) {
   plan::Description description = {.kind = Kind::kComplexToReal,
                                    .shape = {1024, 1024}};
-  const Schedule careful = Assigned(description, Strategy::kMinBuffer);
+  const Plan careful = Assigned(description, Strategy::kMinBuffer);
   EXPECT_GT(careful.work_bytes(), 0);
-  for (const ScheduledPass& pass : careful.passes)
+  for (const PlannedPass& pass : careful.passes)
     EXPECT_NE(pass.buffers.output, Buffer::kInput);
   description.may_destroy_input = true;
   EXPECT_EQ(Assigned(description, Strategy::kMinBuffer).work_bytes(), 0);
@@ -98,12 +97,12 @@ TEST(AssignTest, TheInputIsScratchOnlyByConsent) {
 
 TEST(AssignTest, AnArrayBehindASourceCallbackHoldsNoIntermediate) {
   for (const bool in_place : {false, true}) {
-    const Schedule schedule = Assigned({.shape = {512, 512, 512},
-                                        .in_place = in_place,
-                                        .callback_sources = {"", ";"}},
-                                       Strategy::kMinBuffer);
-    ASSERT_GT(schedule.passes.size(), 1);
-    for (const ScheduledPass& pass : schedule.passes) {
+    const Plan plan = Assigned({.shape = {512, 512, 512},
+                                .in_place = in_place,
+                                .callback_sources = {"", ";"}},
+                               Strategy::kMinBuffer);
+    ASSERT_GT(plan.passes.size(), 1);
+    for (const PlannedPass& pass : plan.passes) {
       EXPECT_EQ(IsTemporary(pass.buffers.output), !pass.route.scaled.output);
     }
   }
@@ -113,9 +112,9 @@ TEST(WorkLimitTest, ALargeVolumeInPlaceIsModestByDefault) {
   for (const char* target : {"gfx90a", "gfx942", "gfx1100", "sm_90"}) {
     const plan::Description description = {.shape = {2048, 2048, 2048},
                                            .in_place = true};
-    const Schedule schedule = Assigned(description, Strategy::kBalance, target);
-    EXPECT_LE(schedule.work_bytes(), 512 << 20) << target;
-    EXPECT_LE(schedule.cycles,
+    const Plan plan = Assigned(description, Strategy::kBalance, target);
+    EXPECT_LE(plan.work_bytes(), 512 << 20) << target;
+    EXPECT_LE(plan.cycles,
               1.25 * Assigned(description, Strategy::kMaxFusion, target).cycles)
         << target;
   }
@@ -131,12 +130,11 @@ TEST(WorkLimitTest, TallColumnsInPlaceNeedNoSecondCopy) {
        .in_place = true}};
   for (const char* target : {"gfx90a", "gfx942", "gfx1100"}) {
     for (const plan::Description& description : descriptions) {
-      const Schedule schedule =
-          Assigned(description, Strategy::kBalance, target);
-      EXPECT_LE(schedule.work_bytes(), 512 << 20)
+      const Plan plan = Assigned(description, Strategy::kBalance, target);
+      EXPECT_LE(plan.work_bytes(), 512 << 20)
           << target << " " << description.shape[0];
       EXPECT_LE(
-          schedule.cycles,
+          plan.cycles,
           1.1 * Assigned(description, Strategy::kMaxFusion, target).cycles);
     }
   }
@@ -157,48 +155,48 @@ TEST(WorkLimitTest, APlanIsWithinItOrTheErrorSaysWhatIsNeeded) {
     const int64_t least =
         Assigned(description, Strategy::kMinBuffer, target.name).work_bytes();
     description.work_limit = int64_t{1} << random() % 30;
-    const absl::StatusOr<Schedule> schedule = Assign(
+    const absl::StatusOr<Plan> plan = Assign(
         plan::MakeProblem(description).value(), target, Strategy::kBalance);
-    if (schedule.ok()) {
-      EXPECT_LE(schedule->work_bytes(), description.work_limit) << trial;
+    if (plan.ok()) {
+      EXPECT_LE(plan->work_bytes(), description.work_limit) << trial;
       continue;
     }
     ++refused;
     EXPECT_GT(least, description.work_limit) << trial;
-    MORPHO_EXPECT_ERROR(schedule, absl::StrCat("at least ", least, " bytes"));
+    MORPHO_EXPECT_ERROR(plan, absl::StrCat("at least ", least, " bytes"));
   }
   EXPECT_GT(refused, 0);
 }
 
 TEST(SweepsTest, AmdTakesSlabsThatFitItsCacheAndNoWorkgroupWaits) {
-  const Schedule schedule =
+  const Plan plan =
       Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true});
-  ASSERT_EQ(schedule.sweeps.size(), 1);
-  EXPECT_EQ(schedule.sweeps[0].launching, plan::Launching::kPipeline);
-  EXPECT_EQ(schedule.counter_bytes, 0);
-  EXPECT_LE(schedule.work_bytes(), plan::FindTarget("gfx942")->cache_bytes);
+  ASSERT_EQ(plan.sweeps.size(), 1);
+  EXPECT_EQ(plan.sweeps[0].launching, plan::Launching::kPipeline);
+  EXPECT_EQ(plan.counter_bytes, 0);
+  EXPECT_LE(plan.work_bytes(), plan::FindTarget("gfx942")->cache_bytes);
 }
 
 TEST(SweepsTest, ARelayIsOneKernelWithASmallRing) {
-  const Schedule schedule =
+  const Plan plan =
       Assigned({.shape = {4096, 65536}, .axes = {1}, .in_place = true},
                Strategy::kBalance, "sm_90");
-  ASSERT_EQ(KernelsOf(schedule).size(), 1);
-  EXPECT_GT(schedule.sweeps[0].ring, schedule.sweeps[0].lag);
-  EXPECT_LE(schedule.work_bytes(), 20 << 20);
+  ASSERT_EQ(KernelsOf(plan).size(), 1);
+  EXPECT_GT(plan.sweeps[0].ring, plan.sweeps[0].lag);
+  EXPECT_LE(plan.work_bytes(), 20 << 20);
 }
 
 TEST(SweepsTest, AVolumeLargerThanTheCacheGoesByPlanes) {
-  const Schedule schedule = Assigned({.shape = {1024, 1024, 1024}});
-  ASSERT_EQ(schedule.sweeps.size(), 2);
-  EXPECT_EQ(schedule.sweeps[0].slices, 1024);
+  const Plan plan = Assigned({.shape = {1024, 1024, 1024}});
+  ASSERT_EQ(plan.sweeps.size(), 2);
+  EXPECT_EQ(plan.sweeps[0].slices, 1024);
 }
 
 TEST(AssignTest, ColumnsToRowsUseMuchOfEachCacheLine) {
   const plan::Target target = plan::FindTarget("gfx942").value();
   for (const int64_t length : {256, 1000, 1 << 20}) {
     const int64_t count = (int64_t{1} << 26) / length;
-    for (const ScheduledPass& pass :
+    for (const PlannedPass& pass :
          Assigned({.shape = {length, count},
                    .axes = {0},
                    .strides = {{count, 1}, {1, length}}})
@@ -213,17 +211,16 @@ TEST(AssignTest, ColumnsToRowsUseMuchOfEachCacheLine) {
   }
 }
 
-TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {
+TEST(RecipeTest, LeadsBackToItsPlanAndToNoOther) {
   const plan::Target target = plan::FindTarget("sm_90").value();
   const plan::Problem problem =
       plan::MakeProblem({.shape = {512, 65536}, .axes = {1}}).value();
-  const std::vector<Schedule> schedules =
-      Schedules(problem, target, Strategy::kBalance, 2);
-  ASSERT_GT(schedules.size(), 1);
-  for (const Schedule& schedule : schedules) {
-    std::vector<std::string> recipe = RecipeOf(Reshaped(schedule, target, 3));
-    const Schedule followed =
-        Follow(recipe, problem, target, Strategy::kBalance).value_or(schedule);
+  const std::vector<Plan> plans = Plans(problem, target, Strategy::kBalance, 2);
+  ASSERT_GT(plans.size(), 1);
+  for (const Plan& plan : plans) {
+    std::vector<std::string> recipe = RecipeOf(Reshaped(plan, target, 3));
+    const Plan followed =
+        Follow(recipe, problem, target, Strategy::kBalance).value_or(plan);
     EXPECT_EQ(RecipeOf(followed), recipe);
     recipe.back() += "0";
     EXPECT_FALSE(
@@ -231,8 +228,8 @@ TEST(RecipeTest, LeadsBackToItsScheduleAndToNoOther) {
   }
 }
 
-// The usual schedule has the shapes of its size class, and may win a tuning.
-TEST(RecipeTest, OfTheUsualScheduleIsFollowed) {
+// The usual plan has the shapes of its size class, and may win a tuning.
+TEST(RecipeTest, OfTheUsualPlanIsFollowed) {
   constexpr const char* kTargets[] = {"gfx942", "gfx1100", "sm_90"};
   constexpr Kind kKinds[] = {Kind::kComplex, Kind::kRealToComplex,
                              Kind::kComplexToReal};
@@ -254,7 +251,7 @@ TEST(RecipeTest, OfTheUsualScheduleIsFollowed) {
     const plan::Problem problem = plan::MakeProblem(description).value();
     const std::vector<std::string> recipe =
         RecipeOf(Assign(problem, target, Strategy::kBalance).value());
-    const std::optional<Schedule> followed =
+    const std::optional<Plan> followed =
         Follow(recipe, problem, target, Strategy::kBalance);
     EXPECT_TRUE(followed && RecipeOf(*followed) == recipe)
         << testing::PrintToString(description.shape) << " on " << target.name
@@ -268,7 +265,7 @@ TEST(RecipeTest, MayHaveMoreLinesThanTheProblem) {
   const plan::Target target = plan::FindTarget("gfx942").value();
   const std::vector<std::string> recipe = {"16", "whole",
                                            "16,lines=128,threads=128"};
-  const std::optional<Schedule> followed =
+  const std::optional<Plan> followed =
       Follow(recipe, problem, target, Strategy::kBalance);
   EXPECT_TRUE(followed && RecipeOf(*followed) == recipe);
 }

@@ -35,66 +35,55 @@ double ShareOf(int64_t bytes, const plan::Target& target) {
   return static_cast<double>(bytes) / static_cast<double>(target.cache_bytes);
 }
 
-std::span<ScheduledPass> PassesOf(const Sweep& sweep, Schedule& schedule) {
-  return std::span(schedule.passes).subspan(sweep.first_pass, sweep.pass_count);
+std::span<PlannedPass> PassesOf(const Sweep& sweep, Plan& plan) {
+  return std::span(plan.passes).subspan(sweep.first_pass, sweep.pass_count);
 }
 
 // The largest result that a pass of `sweep` makes of one slice.
-int64_t SliceBytes(const Sweep& sweep, Schedule& schedule) {
+int64_t SliceBytes(const Sweep& sweep, Plan& plan) {
   int64_t numbers = 1;
-  for (const ScheduledPass& pass : PassesOf(sweep, schedule)) {
+  for (const PlannedPass& pass : PassesOf(sweep, plan)) {
     const plan::Pass& result = pass.route.pass;
     numbers = std::max(
         numbers, plan::Product(result.extents) * (result.real_result ? 1 : 2));
   }
-  return numbers / (sweep.slices / schedule.problem.batch.length) *
-         plan::Bytes(plan::Arithmetic(schedule.problem.scalar));
+  return numbers / (sweep.slices / plan.problem.batch.length) *
+         plan::Bytes(plan::Arithmetic(plan.problem.scalar));
 }
 
-void SizeRing(Schedule& schedule) {
-  Sweep& sweep = schedule.sweeps.front();
-  const std::array<int64_t, 2> item_bytes = ItemBytes(schedule);
+void SizeRing(Plan& plan) {
+  Sweep& sweep = plan.sweeps.front();
+  const std::array<int64_t, 2> item_bytes = ItemBytes(plan);
   for (const int which : {0, 1}) {
     sweep.slot_bytes[which] =
         plan::RoundUp(item_bytes[which] * sweep.slab, kTemporaryAlignment);
-    schedule.temporary_bytes[which] = sweep.slot_bytes[which] * sweep.ring;
+    plan.temporary_bytes[which] = sweep.slot_bytes[which] * sweep.ring;
   }
 }
 
 // Gives sweep `index` slabs that fit the cache; false if there are none.
 bool FitCache(int index, plan::Launching launching, const plan::Target& target,
-              Schedule& schedule) {
-  Sweep& sweep = schedule.sweeps[index];
+              Plan& plan) {
+  Sweep& sweep = plan.sweeps[index];
   sweep.launching = launching;
-  const int64_t slice_bytes = SliceBytes(sweep, schedule);
+  const int64_t slice_bytes = SliceBytes(sweep, plan);
   if (!SpaceOut(slice_bytes, target, sweep)) return false;
-  schedule.counter_bytes = CounterBytes(sweep);
-  const std::span<ScheduledPass> passes = PassesOf(sweep, schedule);
-  for (ScheduledPass& pass : passes) {
+  plan.counter_bytes = CounterBytes(sweep);
+  const std::span<PlannedPass> passes = PassesOf(sweep, plan);
+  for (PlannedPass& pass : passes) {
     pass.route.batch = sweep.slab;
-    pass.route.launching = launching;
-    if (sweep.joint()) {
-      pass.route.batches = sweep.slices;
-      pass.route.launches = static_cast<double>(plan::DivideUp(
-                                sweep.rounds(), sweep.rounds_of_launch())) /
-                            sweep.pass_count;
-    }
-    pass.route.cached.input = &pass != &passes.front();
-    pass.route.cached.output = &pass != &passes.back();
-    pass.route.cache_share =
-        ShareOf(slice_bytes * (launching == plan::Launching::kPipeline
-                                   ? (sweep.pass_count - 1) * sweep.lag
-                                   : sweep.slab * sweep.ring),
-                target);
+    if (sweep.joint()) pass.route.batches = sweep.slices;
+    pass.route.caching = CachingOf(
+        sweep, static_cast<int>(&pass - passes.data()), slice_bytes, target);
   }
-  schedule.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
-                             static_cast<double>(schedule.passes.size());
+  plan.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
+                         static_cast<double>(plan.passes.size());
   return true;
 }
 
 // Makes the slowest axis, of which `pass` must be independent, part of its
 // batch. False if the planes of successive batch items are not evenly spaced.
-bool TakeByPlanes(const plan::Problem& problem, ScheduledPass& pass) {
+bool TakeByPlanes(const plan::Problem& problem, PlannedPass& pass) {
   const int axis = problem.rank - 1;
   const int64_t length = problem.dimensions[axis].length;
   plan::Route& route = pass.route;
@@ -114,9 +103,9 @@ bool TakeByPlanes(const plan::Problem& problem, ScheduledPass& pass) {
 // The distance at which the passes of `sweep` address each temporary; nothing
 // if two differ, as their planes would then overwrite each other.
 std::optional<std::array<int64_t, 2>> PlaneBytes(const Sweep& sweep,
-                                                 Schedule& schedule) {
+                                                 Plan& plan) {
   std::array<int64_t, 2> bytes = {0, 0};
-  for (const ScheduledPass& pass : PassesOf(sweep, schedule)) {
+  for (const PlannedPass& pass : PassesOf(sweep, plan)) {
     for (const plan::Side side : plan::kSides) {
       const Buffer buffer = pass.buffers[side];
       const int64_t distance = pass.route.layouts[side].distance_bytes();
@@ -131,10 +120,10 @@ std::optional<std::array<int64_t, 2>> PlaneBytes(const Sweep& sweep,
 
 // The passes that leave the slowest axis alone go plane by plane. They come
 // first, or last on the way back to reals.
-std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
-                                 const plan::Target& target) {
-  const plan::Problem& problem = schedule.problem;
-  const Sweep whole = schedule.sweeps.front();
+std::optional<Plan> ByPlanes(Plan plan, plan::Launching launching,
+                             const plan::Target& target) {
+  const plan::Problem& problem = plan.problem;
+  const Sweep whole = plan.sweeps.front();
   if (problem.rank < 2 || problem.rank != std::ssize(problem.dimensions) ||
       whole.slab != whole.slices) {
     return std::nullopt;
@@ -145,10 +134,10 @@ std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
       .slices = whole.slices * problem.dimensions[problem.rank - 1].length,
       .dimension = problem.rank - 1};
   for (; planes.pass_count < whole.pass_count; ++planes.pass_count) {
-    ScheduledPass& pass =
-        schedule.passes[planes_last ? whole.pass_count - 1 - planes.pass_count
-                                    : planes.pass_count];
-    ScheduledPass sliced = pass;
+    PlannedPass& pass =
+        plan.passes[planes_last ? whole.pass_count - 1 - planes.pass_count
+                                : planes.pass_count];
+    PlannedPass sliced = pass;
     if (!TakeByPlanes(problem, sliced)) break;
     pass = std::move(sliced);
   }
@@ -157,20 +146,20 @@ std::optional<Schedule> ByPlanes(Schedule schedule, plan::Launching launching,
   rest.pass_count -= planes.pass_count;
   (planes_last ? planes : rest).first_pass =
       (planes_last ? rest : planes).pass_count;
-  schedule.sweeps = {rest};
+  plan.sweeps = {rest};
   const int index = planes_last ? 1 : 0;
-  schedule.sweeps.insert(schedule.sweeps.begin() + index, planes);
+  plan.sweeps.insert(plan.sweeps.begin() + index, planes);
 
-  const auto plane_bytes = PlaneBytes(planes, schedule);
-  if (!plane_bytes || !FitCache(index, launching, target, schedule)) {
+  const auto plane_bytes = PlaneBytes(planes, plan);
+  if (!plane_bytes || !FitCache(index, launching, target, plan)) {
     return std::nullopt;
   }
   // The other sweep needs every plane, so no slot is used twice.
-  Sweep& sweep = schedule.sweeps[index];
+  Sweep& sweep = plan.sweeps[index];
   sweep.ring = plan::DivideUp(sweep.slices, sweep.slab);
   sweep.slot_bytes = {(*plane_bytes)[0] * sweep.slab,
                       (*plane_bytes)[1] * sweep.slab};
-  return schedule;
+  return plan;
 }
 
 }  // namespace
@@ -214,15 +203,28 @@ bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep) {
   return true;
 }
 
+plan::Caching CachingOf(const Sweep& sweep, int index, int64_t slice_bytes,
+                        const plan::Target& target) {
+  const int64_t waiting = sweep.launching == plan::Launching::kPipeline
+                              ? (sweep.pass_count - 1) * sweep.lag
+                              : sweep.slab * sweep.ring;
+  const auto launches = static_cast<double>(
+      plan::DivideUp(sweep.rounds(), sweep.rounds_of_launch()));
+  return {sweep.launching,
+          sweep.joint() ? launches / sweep.pass_count : 1,
+          {index > 0, index + 1 < sweep.pass_count},
+          ShareOf(slice_bytes * waiting, target)};
+}
+
 int64_t CounterBytes(const Sweep& sweep) {
   if (sweep.launching != plan::Launching::kRelay) return 0;
   return plan::RoundUp((sweep.slices + 1) * int64_t{sizeof(uint32_t)},
                        kTemporaryAlignment);
 }
 
-std::array<int64_t, 2> ItemBytes(const Schedule& schedule) {
+std::array<int64_t, 2> ItemBytes(const Plan& plan) {
   std::array<int64_t, 2> bytes = {0, 0};
-  for (const ScheduledPass& pass : schedule.passes) {
+  for (const PlannedPass& pass : plan.passes) {
     if (!IsTemporary(pass.buffers.output)) continue;
     int64_t& most = bytes[pass.buffers.output == Buffer::kSecondTemporary];
     most = std::max(most, pass.route.layouts.output.distance_bytes());
@@ -230,41 +232,40 @@ std::array<int64_t, 2> ItemBytes(const Schedule& schedule) {
   return bytes;
 }
 
-void SweepBatch(int64_t slab, const plan::Target& target, Schedule& schedule) {
-  schedule.sweeps = {{.pass_count = static_cast<int>(schedule.passes.size()),
-                      .slices = schedule.problem.batch.length,
-                      .slab = slab}};
-  SizeRing(schedule);
-  const Sweep& sweep = schedule.sweeps.front();
-  const bool cached = SliceBytes(sweep, schedule) <=
+void SweepBatch(int64_t slab, const plan::Target& target, Plan& plan) {
+  plan.sweeps = {{.pass_count = static_cast<int>(plan.passes.size()),
+                  .slices = plan.problem.batch.length,
+                  .slab = slab}};
+  SizeRing(plan);
+  const Sweep& sweep = plan.sweeps.front();
+  const bool cached = SliceBytes(sweep, plan) <=
                       target.cache_bytes / kSlabsInCache / sweep.slices;
-  for (ScheduledPass& pass : schedule.passes) {
+  for (PlannedPass& pass : plan.passes) {
     pass.route.batch = slab;
-    pass.route.cached.input = pass.route.cached.output = cached;
+    pass.route.caching.cached.input = pass.route.caching.cached.output = cached;
   }
 }
 
-std::vector<Schedule> CacheBlocked(const Schedule& plain,
-                                   plan::Launching launching,
-                                   const plan::Target& target) {
-  std::vector<Schedule> schedules;
+std::vector<Plan> CacheBlocked(const Plan& plain, plan::Launching launching,
+                               const plan::Target& target) {
+  std::vector<Plan> plans;
   if (plain.passes.size() < 2 ||
       std::ranges::any_of(plain.sweeps, &Sweep::takes_strips) ||
-      plain.passes.front().route.cached.input) {
-    return schedules;
+      plain.passes.front().route.caching.cached.input) {
+    return plans;
   }
-  Schedule by_items = plain;
+  Plan by_items = plain;
   if (FitCache(0, launching, target, by_items)) {
     Sweep& sweep = by_items.sweeps.front();
     // With no temporary, no slice waits for a slot.
     if (sweep.joint() && plain.work_bytes() == 0) sweep.ring = sweep.slices;
     SizeRing(by_items);
-    schedules.push_back(std::move(by_items));
+    plans.push_back(std::move(by_items));
   }
-  if (std::optional<Schedule> by_planes = ByPlanes(plain, launching, target)) {
-    schedules.push_back(*std::move(by_planes));
+  if (std::optional<Plan> by_planes = ByPlanes(plain, launching, target)) {
+    plans.push_back(*std::move(by_planes));
   }
-  return schedules;
+  return plans;
 }
 
 }  // namespace morpho::assign

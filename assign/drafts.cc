@@ -39,13 +39,13 @@ int64_t ChunkFor(int64_t item_bytes, const plan::Problem& problem,
 
 // An expression needs the index along each dimension, which a kernel works out
 // only where it is given the stride.
-void ShowIndices(Schedule& schedule) {
-  const plan::Problem& problem = schedule.problem;
+void ShowIndices(Plan& plan) {
+  const plan::Problem& problem = plan.problem;
   if (problem.expressions.load)
-    schedule.passes.front().route.layouts.input.given_strides.set();
+    plan.passes.front().route.layouts.input.given_strides.set();
   if (problem.expressions.store)
-    schedule.passes.back().route.layouts.output.given_strides.set();
-  for (ScheduledPass& each : schedule.passes) {
+    plan.passes.back().route.layouts.output.given_strides.set();
+  for (PlannedPass& each : plan.passes) {
     plan::Pass& pass = each.route.pass;
     if (!problem.expressions.product || !pass.spectrum_strides) continue;
     pass.given_spectrum_strides.set();
@@ -62,15 +62,15 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
       FindRouting(problem, candidate.root, allowed, padded, target);
   if (!found) return std::nullopt;
   const Routing& routing = *found;
-  Schedule schedule = {.problem = problem,
-                       .tree = candidate.root,
-                       .cycles = candidate.cycles * routing.traffic};
+  Plan plan = {.problem = problem,
+               .tree = candidate.root,
+               .cycles = candidate.cycles * routing.traffic};
   const std::vector<plan::Pass>& passes = routing.passes;
   const bool conjugates = !plan::IsReal(problem.kind, plan::Side::kInput);
   for (size_t index = 0; index < passes.size(); ++index) {
     const Placement& from = routing.placements[index];
     const Placement& to = routing.placements[index + 1];
-    schedule.passes.push_back(
+    plan.passes.push_back(
         {.route = {.pass = passes[index],
                    .layouts = {from.layout, to.layout},
                    .scaled = {conjugates && index == 0,
@@ -79,23 +79,23 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
                    .block_dimension = problem.rank},
          .buffers = {from.buffer, to.buffer}});
   }
-  schedule.passes.back().route.measure = problem.measure;
+  plan.passes.back().route.measure = problem.measure;
   const auto& [load, store] = problem.callback_sources;
   if (!load.empty())
-    schedule.passes.front().route.callbacks.input = plan::Callback::kSource;
+    plan.passes.front().route.callbacks.input = plan::Callback::kSource;
   if (!store.empty())
-    schedule.passes.back().route.callbacks.output = plan::Callback::kSource;
-  ShowIndices(schedule);
-  const auto [first_bytes, second_bytes] = ItemBytes(schedule);
+    plan.passes.back().route.callbacks.output = plan::Callback::kSource;
+  ShowIndices(plan);
+  const auto [first_bytes, second_bytes] = ItemBytes(plan);
   SweepBatch(ChunkFor(first_bytes + second_bytes, problem, strategy), target,
-             schedule);
-  if (schedule.work_bytes() > problem.work_limit)
-    schedule = InStrips(schedule, padded).value_or(schedule);
-  const bool both = schedule.temporary_bytes[1] > 0;
+             plan);
+  if (plan.work_bytes() > problem.work_limit)
+    plan = InStrips(plan, padded).value_or(plan);
+  const bool both = plan.temporary_bytes[1] > 0;
   const int64_t memory_cost = strategy == Strategy::kMinBuffer
-                                  ? schedule.work_bytes()
+                                  ? plan.work_bytes()
                                   : strategy == Strategy::kBalance && both;
-  return Draft{std::move(schedule), memory_cost, padded};
+  return Draft{std::move(plan), memory_cost, padded};
 }
 
 // The draft that `strategy` likes best. Under a limit, leaner ones follow it.
@@ -117,7 +117,7 @@ std::vector<Draft> PlainDrafts(const plan::Problem& problem,
   for (; drafts.empty() && temporaries <= 2; ++temporaries)
     add(temporaries, /*padded=*/!frugal);
   if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
-  while (!drafts.empty() && drafts.back().schedule.work_bytes() > 0 &&
+  while (!drafts.empty() && drafts.back().plan.work_bytes() > 0 &&
          --temporaries >= 0)
     add(temporaries, /*padded=*/false);
   return drafts;
@@ -125,35 +125,34 @@ std::vector<Draft> PlainDrafts(const plan::Problem& problem,
 
 // The ways to take `plain` through the cache. Where a relay fits it is the
 // fastest, but its counters are work memory.
-std::vector<Schedule> Swept(const Schedule& plain, const plan::Target& target,
-                            Strategy strategy) {
+std::vector<Plan> Swept(const Plan& plain, const plan::Target& target,
+                        Strategy strategy) {
   using enum plan::Launching;
-  std::vector<Schedule> swept =
+  std::vector<Plan> swept =
       CacheBlocked(plain, target.relays ? kRelay : kSeparate, target);
   if (!target.relays || swept.empty() || swept.front().sweeps.size() > 1 ||
       strategy == Strategy::kMinBuffer ||
       plain.problem.work_limit != plan::kNoWorkLimit) {
-    const std::vector<Schedule> pipelines =
-        CacheBlocked(plain, kPipeline, target);
+    const std::vector<Plan> pipelines = CacheBlocked(plain, kPipeline, target);
     swept.insert(swept.end(), pipelines.begin(), pipelines.end());
   }
   return swept;
 }
 
 // Takes `plain` through the cache as `model` goes; nothing if it does not fit.
-std::optional<Schedule> SweptLike(const Schedule& model, Schedule plain,
-                                  const plan::Target& target) {
+std::optional<Plan> SweptLike(const Plan& model, Plan plain,
+                              const plan::Target& target) {
   const auto blocked = absl::c_find_if(
       model.passes,
-      [](const ScheduledPass& pass) { return pass.route.cache_share > 0; });
+      [](const PlannedPass& pass) { return pass.route.caching.share > 0; });
   for (size_t index = 0; index < plain.passes.size(); ++index) {
     const plan::Route& route = model.passes[index].route;
-    plain.passes[index].route.cached =
-        route.cache_share > 0 ? plan::PerSide<bool>() : route.cached;
+    plain.passes[index].route.caching.cached =
+        route.caching.share > 0 ? plan::PerSide<bool>() : route.caching.cached;
   }
   if (blocked == model.passes.end()) return plain;
-  for (Schedule& swept :
-       CacheBlocked(plain, blocked->route.launching, target)) {
+  for (Plan& swept :
+       CacheBlocked(plain, blocked->route.caching.launching, target)) {
     if (std::ranges::equal(swept.sweeps, model.sweeps, {}, &Sweep::pass_count,
                            &Sweep::pass_count))
       return std::move(swept);
@@ -169,7 +168,7 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
   std::vector<Draft> drafts;
   for (const plan::Candidate& candidate : candidates) {
     for (Draft& draft : PlainDrafts(problem, candidate, target, strategy)) {
-      for (Schedule& swept : Swept(draft.schedule, target, strategy)) {
+      for (Plan& swept : Swept(draft.plan, target, strategy)) {
         const int64_t memory_cost = strategy == Strategy::kMinBuffer
                                         ? swept.work_bytes()
                                         : draft.memory_cost;
@@ -179,31 +178,31 @@ std::vector<Draft> Drafts(const plan::Problem& problem,
     }
   }
   std::erase_if(drafts, [&](const Draft& draft) {
-    return draft.schedule.work_bytes() > problem.work_limit;
+    return draft.plan.work_bytes() > problem.work_limit;
   });
   std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
-    return std::pair(draft.memory_cost, draft.schedule.cycles);
+    return std::pair(draft.memory_cost, draft.plan.cycles);
   });
   return drafts;
 }
 
 std::optional<Draft> DraftLike(const Draft& model, plan::Problem problem,
                                const plan::Target& target, Strategy strategy) {
-  problem.work_limit = model.schedule.problem.work_limit;
+  problem.work_limit = model.plan.problem.work_limit;
   const auto allowed = [&](size_t index, const Placement& to) {
-    const ScheduledPass& pass = model.schedule.passes[index];
+    const PlannedPass& pass = model.plan.passes[index];
     return to.buffer == pass.buffers.output &&
            to.layout.order == pass.route.layouts.output.order;
   };
-  std::optional<Draft> draft = MakeDraft(
-      problem, {model.schedule.tree}, allowed, model.padded, target, strategy);
+  std::optional<Draft> draft = MakeDraft(problem, {model.plan.tree}, allowed,
+                                         model.padded, target, strategy);
   if (!draft) return std::nullopt;
-  std::optional<Schedule> swept =
-      SweptLike(model.schedule, std::move(draft->schedule), target);
+  std::optional<Plan> swept =
+      SweptLike(model.plan, std::move(draft->plan), target);
   if (!swept || swept->work_bytes() > problem.work_limit) return std::nullopt;
   std::optional<Shaping> shaping = ShapingLike(model.shaping, *swept, target);
   if (!shaping) return std::nullopt;
-  draft->schedule = *std::move(swept);
+  draft->plan = *std::move(swept);
   draft->shaping = *std::move(shaping);
   return draft;
 }

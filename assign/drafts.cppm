@@ -9,15 +9,15 @@ module;
 export module morpho.assign.drafts;
 
 import morpho.assign.kernels;
-import morpho.assign.schedule;
+import morpho.assign.plan;
 import morpho.plan;
 
 export namespace morpho::assign {
 
-// A tree in its buffers. The problem of its schedule has the limit on work
+// A tree in its buffers. The problem of its plan has the limit on work
 // memory that it was made within.
 struct Draft {
-  Schedule schedule;
+  Plan plan;
   // What the strategy minimises before it looks at the time.
   int64_t memory_cost = 0;
   // As in PlacementsAfter().

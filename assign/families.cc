@@ -39,7 +39,7 @@ constexpr double kCodeSlack = 2.5;
 using Families = std::vector<std::pair<plan::Family, SharedKernel>>;
 
 // Nothing if no shape is sure to fit.
-std::optional<plan::JointShape> ShapeOf(const Schedule& placed,
+std::optional<plan::JointShape> ShapeOf(const Plan& placed,
                                         plan::Target target) {
   target.weights.latency *= kDependentLoads;
   std::vector<plan::JointShape> shapes = JointShapesFor(
@@ -60,22 +60,21 @@ std::optional<plan::JointShape> ShapeOf(const Schedule& placed,
   });
 }
 
-std::optional<Schedule> ScheduleOf(const plan::Group& group,
-                                   const plan::Family& family,
-                                   const plan::Target& target) {
+std::optional<Plan> PlanOf(const plan::Group& group, const plan::Family& family,
+                           const plan::Target& target) {
   if (family.padded_length >
       plan::TileCapacity(plan::Arithmetic(group.scalar), target))
     return std::nullopt;
   using Key = std::tuple<plan::Problem, plan::Target>;
-  static absl::NoDestructor<Recent<Key, std::optional<Schedule>>> known(
+  static absl::NoDestructor<Recent<Key, std::optional<Plan>>> known(
       kRememberedFamilies);
   const plan::Problem problem = plan::StandInFor(group, family);
-  return *known->Get({problem, target}, [&]() -> std::optional<Schedule> {
-    const Schedule placed =
+  return *known->Get({problem, target}, [&]() -> std::optional<Plan> {
+    const Plan placed =
         Drafts(problem, {{plan::AnyLengthTree(problem, family)}}, target,
                Strategy::kBalance)
             .front()
-            .schedule;
+            .plan;
     std::optional<plan::JointShape> shape = ShapeOf(placed, target);
     if (!shape) return std::nullopt;
     const double cycles = shape->cycles;
@@ -124,8 +123,8 @@ void MergeSmall(const plan::Group& group, const plan::Target& target,
 
 }  // namespace
 
-GroupSchedule AssignGroup(plan::Group group, const plan::Target& target) {
-  GroupSchedule result = {std::move(group)};
+GroupPlan AssignGroup(plan::Group group, const plan::Target& target) {
+  GroupPlan result = {std::move(group)};
   Families families;
   int64_t lines = 0;
   for (int index = 0; index < std::ssize(result.group.members); ++index) {
@@ -136,9 +135,8 @@ GroupSchedule AssignGroup(plan::Group group, const plan::Target& target) {
     const bool alone = DeservesItsOwn(result.group, member) ||
                        lines + member.count > plan::kMaxNarrowLines;
     if (!alone && known == families.end()) {
-      if (std::optional<Schedule> schedule =
-              ScheduleOf(result.group, family, target))
-        known = families.insert(known, {family, {*std::move(schedule), {}}});
+      if (std::optional<Plan> plan = PlanOf(result.group, family, target))
+        known = families.insert(known, {family, {*std::move(plan), {}}});
     }
     if (alone || known == families.end()) {
       result.unshared.push_back(index);

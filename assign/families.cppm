@@ -6,7 +6,7 @@ module;
 
 export module morpho.assign.families;
 
-import morpho.assign.schedule;
+import morpho.assign.plan;
 import morpho.plan;
 
 export namespace morpho::assign {
@@ -14,11 +14,11 @@ export namespace morpho::assign {
 // One such kernel, and the indices of the members that it serves.
 struct SharedKernel {
   // It has one pass, and its problem only stands in for the members.
-  Schedule schedule;
+  Plan plan;
   std::vector<int> members;
 };
 
-struct GroupSchedule {
+struct GroupPlan {
   plan::Group group;
   std::vector<SharedKernel> kernels = {};
   // The members that are planned by themselves: those too long for a tile, and
@@ -26,6 +26,6 @@ struct GroupSchedule {
   std::vector<int> unshared = {};
 };
 
-GroupSchedule AssignGroup(plan::Group group, const plan::Target& target);
+GroupPlan AssignGroup(plan::Group group, const plan::Target& target);
 
 }  // namespace morpho::assign

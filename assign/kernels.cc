@@ -14,11 +14,10 @@ module morpho.assign.kernels;
 namespace morpho::assign {
 namespace {
 
-std::vector<plan::Route> RoutesOf(const Schedule& schedule,
+std::vector<plan::Route> RoutesOf(const Plan& plan,
                                   const KernelPasses& kernel) {
   std::vector<plan::Route> routes;
-  for (const ScheduledPass& pass : kernel.in(schedule))
-    routes.push_back(pass.route);
+  for (const PlannedPass& pass : kernel.in(plan)) routes.push_back(pass.route);
   return routes;
 }
 
@@ -36,9 +35,9 @@ bool FitsLaunch(const plan::JointShape& joint, const Sweep& sweep,
 
 }  // namespace
 
-std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
+std::vector<KernelPasses> KernelsOf(const Plan& plan) {
   std::vector<KernelPasses> kernels;
-  for (const Sweep& sweep : schedule.sweeps) {
+  for (const Sweep& sweep : plan.sweeps) {
     const int count = sweep.joint() ? sweep.pass_count : 1;
     for (int done = 0; done < sweep.pass_count; done += count) {
       kernels.push_back({sweep, sweep.first_pass + done, count});
@@ -47,9 +46,9 @@ std::vector<KernelPasses> KernelsOf(const Schedule& schedule) {
   return kernels;
 }
 
-int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel) {
+int64_t GroupCount(const Plan& plan, const KernelPasses& kernel) {
   int64_t groups = 0;
-  for (const ScheduledPass& pass : kernel.in(schedule))
+  for (const PlannedPass& pass : kernel.in(plan))
     groups += plan::GroupCount(pass.kernel, kernel.sweep.slab);
   return groups * kernel.sweep.rounds_of_launch();
 }
@@ -60,10 +59,10 @@ int64_t MaxGroups(int threads, const plan::Target& target) {
 }
 
 std::vector<plan::JointShape> JointShapesFor(
-    const Schedule& schedule, const KernelPasses& kernel,
-    const plan::Target& target, int count, std::span<const std::string> words) {
+    const Plan& plan, const KernelPasses& kernel, const plan::Target& target,
+    int count, std::span<const std::string> words) {
   std::vector<plan::JointShape> joint_shapes = plan::BestJointShapes(
-      RoutesOf(schedule, kernel), target, count,
+      RoutesOf(plan, kernel), target, count,
       words.empty() ? words
                     : words.subspan(kernel.first_pass, kernel.pass_count));
   std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
@@ -72,13 +71,12 @@ std::vector<plan::JointShape> JointShapesFor(
   return joint_shapes;
 }
 
-std::optional<Shaping> ShapingOf(const Schedule& schedule,
-                                 const plan::Target& target, int rank,
-                                 std::span<const std::string> words) {
+std::optional<Shaping> ShapingOf(const Plan& plan, const plan::Target& target,
+                                 int rank, std::span<const std::string> words) {
   Shaping shaping;
-  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+  for (const KernelPasses& kernel : KernelsOf(plan)) {
     std::vector<plan::JointShape> best =
-        JointShapesFor(schedule, kernel, target, rank + 1, words);
+        JointShapesFor(plan, kernel, target, rank + 1, words);
     if (best.empty()) return std::nullopt;
     shaping.cycles += kernel.sweep.repeats() * best.back().cycles;
     shaping.may_spill |=
@@ -88,15 +86,15 @@ std::optional<Shaping> ShapingOf(const Schedule& schedule,
   return shaping;
 }
 
-std::optional<Shaping> ShapingLike(Shaping model, const Schedule& schedule,
+std::optional<Shaping> ShapingLike(Shaping model, const Plan& plan,
                                    const plan::Target& target) {
   model.cycles = 0;
   auto joint = model.kernels.begin();
-  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+  for (const KernelPasses& kernel : KernelsOf(plan)) {
     joint->cycles = 0;
     for (int index = 0; index < kernel.pass_count; ++index) {
       std::optional<plan::Shape> shape = plan::ShapeLike(
-          joint->shapes[index], kernel.in(schedule)[index].route, target);
+          joint->shapes[index], kernel.in(plan)[index].route, target);
       if (!shape) return std::nullopt;
       joint->cycles += shape->cycles;
       joint->shapes[index] = *std::move(shape);
@@ -107,26 +105,24 @@ std::optional<Shaping> ShapingLike(Shaping model, const Schedule& schedule,
   return model;
 }
 
-Schedule Shaped(Schedule schedule, Shaping shaping,
-                const plan::Target& target) {
-  assert(shaping.kernels.size() == KernelsOf(schedule).size());
+Plan Shaped(Plan plan, Shaping shaping, const plan::Target& target) {
+  assert(shaping.kernels.size() == KernelsOf(plan).size());
   auto joint = shaping.kernels.begin();
-  for (const KernelPasses& kernel : KernelsOf(schedule)) {
+  for (const KernelPasses& kernel : KernelsOf(plan)) {
     std::vector<plan::Kernel> kernels =
-        plan::MakeKernels(RoutesOf(schedule, kernel), *joint, target);
+        plan::MakeKernels(RoutesOf(plan, kernel), *joint, target);
     for (int index = 0; index < kernel.pass_count; ++index) {
-      kernel.in(schedule)[index].shape = std::move(joint->shapes[index]);
-      kernel.in(schedule)[index].kernel = std::move(kernels[index]);
+      kernel.in(plan)[index].shape = std::move(joint->shapes[index]);
+      kernel.in(plan)[index].kernel = std::move(kernels[index]);
     }
     ++joint;
   }
-  schedule.cycles = shaping.cycles;
-  return schedule;
+  plan.cycles = shaping.cycles;
+  return plan;
 }
 
-Schedule Reshaped(const Schedule& schedule, const plan::Target& target,
-                  int rank) {
-  return Shaped(schedule, ShapingOf(schedule, target, rank).value(), target);
+Plan Reshaped(const Plan& plan, const plan::Target& target, int rank) {
+  return Shaped(plan, ShapingOf(plan, target, rank).value(), target);
 }
 
 }  // namespace morpho::assign

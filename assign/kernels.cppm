@@ -1,4 +1,4 @@
-// The kernels of a schedule: one for each pass, but one for all passes of a
+// The kernels of a plan: one for each pass, but one for all passes of a
 // pipeline or a relay.
 
 module;
@@ -11,7 +11,7 @@ module;
 
 export module morpho.assign.kernels;
 
-import morpho.assign.schedule;
+import morpho.assign.plan;
 import morpho.plan;
 
 export namespace morpho::assign {
@@ -22,29 +22,28 @@ struct KernelPasses {
   int first_pass = 0;
   int pass_count = 1;
 
-  // Those passes, of a schedule that may be const.
-  auto in(auto& schedule) const {
-    return std::span(schedule.passes).subspan(first_pass, pass_count);
+  // Those passes, of a plan that may be const.
+  auto in(auto& plan) const {
+    return std::span(plan.passes).subspan(first_pass, pass_count);
   }
 };
 
 // In the order of their first launches.
-std::vector<KernelPasses> KernelsOf(const Schedule& schedule);
+std::vector<KernelPasses> KernelsOf(const Plan& plan);
 
 // The workgroups of `kernel` for one slab, or for one launch of a joint one.
-int64_t GroupCount(const Schedule& schedule, const KernelPasses& kernel);
+int64_t GroupCount(const Plan& plan, const KernelPasses& kernel);
 
 // The most workgroups of `threads` that one launch may have.
 int64_t MaxGroups(int threads, const plan::Target& target);
 
 // At most `count` ways to shape the passes of `kernel`, fastest first. `words`,
-// unless it is empty, has the plan::ShapeWord() of each pass of the schedule.
+// unless it is empty, has the plan::ShapeWord() of each pass of the plan.
 std::vector<plan::JointShape> JointShapesFor(
-    const Schedule& schedule, const KernelPasses& kernel,
-    const plan::Target& target, int count,
-    std::span<const std::string> words = {});
+    const Plan& plan, const KernelPasses& kernel, const plan::Target& target,
+    int count, std::span<const std::string> words = {});
 
-// A joint shape for each kernel of a schedule, and its cycles with them.
+// A joint shape for each kernel of a plan, and its cycles with them.
 struct Shaping {
   std::vector<plan::JointShape> kernels;
   bool may_spill = false;
@@ -53,20 +52,19 @@ struct Shaping {
 
 // For each kernel the joint shape of this `rank`, from 0, or its last if it has
 // fewer; nothing if one has none.
-std::optional<Shaping> ShapingOf(const Schedule& schedule,
-                                 const plan::Target& target, int rank = 0,
+std::optional<Shaping> ShapingOf(const Plan& plan, const plan::Target& target,
+                                 int rank = 0,
                                  std::span<const std::string> words = {});
 
-// `model`, the shaping of a schedule like `schedule`, with the counts of that;
+// `model`, the shaping of a plan like `plan`, with the counts of that;
 // nothing if it does not suit it.
-std::optional<Shaping> ShapingLike(Shaping model, const Schedule& schedule,
+std::optional<Shaping> ShapingLike(Shaping model, const Plan& plan,
                                    const plan::Target& target);
 
-// `schedule` with the shapes and the kernels of `shaping`.
-Schedule Shaped(Schedule schedule, Shaping shaping, const plan::Target& target);
+// `plan` with the shapes and the kernels of `shaping`.
+Plan Shaped(Plan plan, Shaping shaping, const plan::Target& target);
 
-// Both of those, for a schedule that has been shaped for `target` before.
-Schedule Reshaped(const Schedule& schedule, const plan::Target& target,
-                  int rank);
+// Both of those, for a plan that has been shaped for `target` before.
+Plan Reshaped(const Plan& plan, const plan::Target& target, int rank);
 
 }  // namespace morpho::assign

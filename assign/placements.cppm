@@ -6,7 +6,7 @@ module;
 
 export module morpho.assign.placements;
 
-import morpho.assign.schedule;
+import morpho.assign.plan;
 import morpho.plan;
 
 export namespace morpho::assign {

@@ -28,26 +28,26 @@ namespace {
 // The passes and the sweep.
 constexpr int kWordsBeforeShapes = 2;
 
-std::string SweepWord(const Schedule& schedule) {
-  if (std::ranges::any_of(schedule.sweeps, &Sweep::takes_strips))
+std::string SweepWord(const Plan& plan) {
+  if (std::ranges::any_of(plan.sweeps, &Sweep::takes_strips))
     return "by-strips";
-  const plan::PerSide<bool>& cached = schedule.passes.front().route.cached;
-  const bool by_planes = schedule.sweeps.size() > 1;
+  const plan::PerSide<bool>& cached = plan.passes.front().route.caching.cached;
+  const bool by_planes = plan.sweeps.size() > 1;
   if (!by_planes && (cached.input || !cached.output)) return "whole";
   return absl::StrCat(
-      std::ranges::count(schedule.sweeps, plan::Launching::kPipeline,
+      std::ranges::count(plan.sweeps, plan::Launching::kPipeline,
                          &Sweep::launching) > 0
           ? "pipelined-"
           : "by-",
       by_planes ? "planes" : "items");
 }
 
-std::vector<std::string> FirstWords(const Schedule& schedule) {
-  return {absl::StrJoin(schedule.passes, "/",
-                        [](std::string* out, const ScheduledPass& pass) {
+std::vector<std::string> FirstWords(const Plan& plan) {
+  return {absl::StrJoin(plan.passes, "/",
+                        [](std::string* out, const PlannedPass& pass) {
                           out->append(LengthsWord(pass));
                         }),
-          SweepWord(schedule)};
+          SweepWord(plan)};
 }
 
 // Lines from version 0.1 take the slowest loop of the output as the batch, even
@@ -66,9 +66,9 @@ std::optional<plan::Problem> WithLastLoopAsBatch(plan::Problem problem) {
   return slowest ? std::optional(problem) : std::nullopt;
 }
 
-std::optional<Schedule> Search(std::span<const std::string> recipe,
-                               const plan::Problem& problem,
-                               plan::Target target, Strategy strategy) {
+std::optional<Plan> Search(std::span<const std::string> recipe,
+                           const plan::Problem& problem, plan::Target target,
+                           Strategy strategy) {
   if (recipe.empty()) return std::nullopt;
   std::vector<int64_t> wanted;
   for (const std::string_view pass : absl::StrSplit(recipe.front(), '/')) {
@@ -82,13 +82,13 @@ std::optional<Schedule> Search(std::span<const std::string> recipe,
   }
   // What was timed needs no margin.
   target.register_margin = 1;
-  for (Schedule& schedule : Placed(problem, target, strategy, wanted)) {
-    if (recipe.size() != kWordsBeforeShapes + schedule.passes.size() ||
-        !absl::c_equal(recipe.first(kWordsBeforeShapes), FirstWords(schedule)))
+  for (Plan& plan : Placed(problem, target, strategy, wanted)) {
+    if (recipe.size() != kWordsBeforeShapes + plan.passes.size() ||
+        !absl::c_equal(recipe.first(kWordsBeforeShapes), FirstWords(plan)))
       continue;
     if (std::optional<Shaping> shaping = ShapingOf(
-            schedule, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))
-      return Shaped(std::move(schedule), *std::move(shaping), target);
+            plan, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))
+      return Shaped(std::move(plan), *std::move(shaping), target);
   }
   const std::optional<plan::Problem> batched = WithLastLoopAsBatch(problem);
   return batched ? Search(recipe, *batched, target, strategy) : std::nullopt;
@@ -96,7 +96,7 @@ std::optional<Schedule> Search(std::span<const std::string> recipe,
 
 }  // namespace
 
-std::string LengthsWord(const ScheduledPass& pass) {
+std::string LengthsWord(const PlannedPass& pass) {
   const std::vector<plan::Piece>& pieces = pass.route.pass.pieces;
   if (pieces.empty()) return "1";
   return absl::StrJoin(pieces, "x",
@@ -105,21 +105,21 @@ std::string LengthsWord(const ScheduledPass& pass) {
                        });
 }
 
-std::vector<std::string> RecipeOf(const Schedule& schedule) {
-  std::vector<std::string> words = FirstWords(schedule);
-  for (const ScheduledPass& pass : schedule.passes) {
+std::vector<std::string> RecipeOf(const Plan& plan) {
+  std::vector<std::string> words = FirstWords(plan);
+  for (const PlannedPass& pass : plan.passes) {
     words.push_back(plan::ShapeWord(pass.kernel));
   }
   return words;
 }
 
-std::optional<Schedule> Follow(std::span<const std::string> recipe,
-                               const plan::Problem& problem,
-                               const plan::Target& target, Strategy strategy) {
-  if (std::optional<Schedule> found = Search(recipe, problem, target, strategy))
+std::optional<Plan> Follow(std::span<const std::string> recipe,
+                           const plan::Problem& problem,
+                           const plan::Target& target, Strategy strategy) {
+  if (std::optional<Plan> found = Search(recipe, problem, target, strategy))
     return found;
-  // The usual schedule is its size class's, which a search may not come to.
-  absl::StatusOr<Schedule> usual = Assign(problem, target, strategy);
+  // The usual plan is its size class's, which a search may not come to.
+  absl::StatusOr<Plan> usual = Assign(problem, target, strategy);
   if (!usual.ok() ||
       !absl::c_equal(recipe, RecipeOf(*usual), absl::EqualsIgnoreCase))
     return std::nullopt;

@@ -1,4 +1,4 @@
-// The choices behind a schedule, in words that can be stored. A recipe only
+// The choices behind a plan, in words that can be stored. A recipe only
 // narrows the planner's own search, so no text can make a plan wrong.
 
 module;
@@ -17,15 +17,15 @@ export namespace morpho::assign {
 
 // The lengths of each pass, how they sweep the data, and the shape of each, as
 // in "256/256 by-items 16|16,lines=16,threads=256 16|16,lines=8,threads=128".
-std::vector<std::string> RecipeOf(const Schedule& schedule);
+std::vector<std::string> RecipeOf(const Plan& plan);
 
 // The part of its first word for `pass`, as in "128x4".
-std::string LengthsWord(const ScheduledPass& pass);
+std::string LengthsWord(const PlannedPass& pass);
 
-// The schedule that `recipe` names, if there is one. The cost model has no say,
+// The plan that `recipe` names, if there is one. The cost model has no say,
 // so that a later one cannot lose what was stored.
-std::optional<Schedule> Follow(std::span<const std::string> recipe,
-                               const plan::Problem& problem,
-                               const plan::Target& target, Strategy strategy);
+std::optional<Plan> Follow(std::span<const std::string> recipe,
+                           const plan::Problem& problem,
+                           const plan::Target& target, Strategy strategy);
 
 }  // namespace morpho::assign

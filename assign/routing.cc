@@ -9,7 +9,7 @@ module;
 
 module morpho.assign.routing;
 
-import morpho.assign.schedule;
+import morpho.assign.plan;
 
 namespace morpho::assign {
 namespace {

@@ -22,8 +22,8 @@ constexpr int64_t kMostStrips = 256;
 
 // Makes `passes` take `width` elements along `axis` as their batch item. False
 // if they depend on that axis, or if strips would overwrite each other.
-bool Narrow(std::span<ScheduledPass> passes, int axis, int64_t width,
-            bool padded, bool in_place) {
+bool Narrow(std::span<PlannedPass> passes, int axis, int64_t width, bool padded,
+            bool in_place) {
   const int64_t extent = passes.front().route.pass.extents[axis];
   if (in_place && passes.front().route.layouts.input.strides[axis] !=
                       passes.back().route.layouts.output.strides[axis])
@@ -66,7 +66,7 @@ std::vector<Sweep> Around(const Sweep& strips, int pass_count) {
 
 }  // namespace
 
-std::optional<Schedule> InStrips(const Schedule& plain, bool padded) {
+std::optional<Plan> InStrips(const Plan& plain, bool padded) {
   const plan::Problem& problem = plain.problem;
   if (problem.batch.length > 1 || plan::IsFused(problem) || problem.filters ||
       problem.work_limit <= 0)
@@ -86,19 +86,19 @@ std::optional<Schedule> InStrips(const Schedule& plain, bool padded) {
          ++strips.slices) {
       if (extents[axis] % strips.slices != 0) continue;
       strips.dimension = axis;
-      Schedule schedule = plain;
-      if (!Narrow(std::span(schedule.passes)
+      Plan plan = plain;
+      if (!Narrow(std::span(plan.passes)
                       .subspan(strips.first_pass, strips.pass_count),
                   axis, extents[axis] / strips.slices, padded,
                   problem.in_place))
         break;
-      std::ranges::transform(ItemBytes(schedule), strips.slot_bytes.begin(),
+      std::ranges::transform(ItemBytes(plan), strips.slot_bytes.begin(),
                              [](int64_t bytes) {
                                return plan::RoundUp(bytes, kTemporaryAlignment);
                              });
-      schedule.temporary_bytes = strips.slot_bytes;
-      schedule.sweeps = Around(strips, pass_count);
-      if (schedule.work_bytes() <= problem.work_limit) return schedule;
+      plan.temporary_bytes = strips.slot_bytes;
+      plan.sweeps = Around(strips, pass_count);
+      if (plan.work_bytes() <= problem.work_limit) return plan;
     }
   }
   return std::nullopt;

@@ -8,12 +8,12 @@ module;
 
 export module morpho.assign.strips;
 
-import morpho.assign.schedule;
+import morpho.assign.plan;
 
 export namespace morpho::assign {
 
 // `plain`, a single sweep of one item, in the widest equal strips that keep it
 // within its problem's limit; nothing if there are none.
-std::optional<Schedule> InStrips(const Schedule& plain, bool padded);
+std::optional<Plan> InStrips(const Plan& plain, bool padded);
 
 }  // namespace morpho::assign

@@ -14,6 +14,7 @@ export import morpho.plan.problem;
 export import morpho.plan.problem.canonical;
 export import morpho.plan.problem.convolution;
 export import morpho.plan.problem.cover;
+export import morpho.plan.problem.norms;
 export import morpho.plan.problem.size_class;
 export import morpho.plan.problem.group;
 export import morpho.plan.schemes.any_length;

@@ -1,16 +1,19 @@
 module;
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
-#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.argument_checks;
+
+import morpho.plan;
 
 namespace morpho::runtime {
 namespace {
@@ -31,98 +34,59 @@ struct Span {
   // If so, only a callback touches it, and only its origin is known.
   bool opaque = false;
 };
-using Spans = absl::InlinedVector<Span, 5>;
+using Spans = absl::InlinedVector<Span, 8>;
 
-bool HoldsIntermediates(const assign::Schedule& schedule,
-                        assign::Buffer buffer) {
-  return std::ranges::any_of(std::span(schedule.passes).subspan(1),
-                             [&](const assign::ScheduledPass& pass) {
-                               return pass.buffers.input == buffer;
-                             });
+bool IsAligned(const void* pointer, int bytes) {
+  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
 }
 
-absl::Status AddArray(const assign::Schedule& schedule, Side side,
-                      const Arguments& arguments, Spans& spans) {
-  const plan::Problem& problem = schedule.problem;
-  const bool input = side == Side::kInput;
-  const void* const real = input ? arguments.input[0] : arguments.output[0];
-  const void* const imaginary =
-      input ? arguments.input[1] : arguments.output[1];
-  const bool planar = problem.planar[side];
-  const std::string_view names[] = {
-      input ? "input" : "output",
-      input ? "imaginary input" : "imaginary output"};
-  if (!planar && imaginary != nullptr) {
-    return Invalid("an ", names[1], " is given, but the ", names[0],
-                   " is not planar");
+// Null past the last.
+const void* PointerOf(const Arguments& arguments, Side side, size_t number) {
+  if (side == Side::kInput)
+    return number < arguments.input.size() ? arguments.input[number] : nullptr;
+  return number < arguments.output.size() ? arguments.output[number] : nullptr;
+}
+
+absl::Status AddArray(const graph::Buffer& buffer, const void* pointer,
+                      bool has_function, Spans& spans, Needs& needs) {
+  if (has_function && !buffer.refusal.empty())
+    return Invalid(buffer.name,
+                   " cannot take a callback function: ", buffer.refusal);
+  if (buffer.bytes() == 0) return absl::OkStatus();
+  if (pointer == nullptr) return Invalid(buffer.name, " is null");
+  const auto start = reinterpret_cast<intptr_t>(pointer);
+  const bool written = buffer.role == graph::Buffer::Role::kOutput;
+  if ((buffer.has_source || has_function) && !buffer.intermediate) {
+    // Source may do as it likes with a pointer that stands for no array.
+    if (has_function)
+      spans.push_back(
+          {buffer.name, start, start, start + 1, true, written, false, true});
+    return absl::OkStatus();
   }
-  const bool has_source = !problem.callback_sources[side].empty();
-  const bool has_pointer = arguments.hooks[side].function != nullptr;
-  if (has_pointer && (planar || has_source)) {
-    return Invalid("the ", names[0], " cannot take a callback function: it ",
-                   planar ? "is planar" : "has one in source form");
-  }
-  if (has_pointer &&
-      (problem.filters || problem.kind == plan::Kind::kRealToReal ||
-       plan::ScalarOf(problem, side) != problem.scalar)) {
-    return Invalid("the ", names[0],
-                   " cannot take a callback function: convolutions, cosine and "
-                   "sine transforms and integers have none");
-  }
-  const bool intermediate = HoldsIntermediates(
-      schedule, input ? assign::Buffer::kInput : assign::Buffer::kOutput);
-  const int64_t numbers = plan::NumberCount(problem, side) / (planar ? 2 : 1);
-  const int bytes = plan::Bytes(plan::ScalarOf(problem, side));
-  const auto [first, last] = plan::FootprintOf(problem, side);
-  for (int plane = 0; plane < (planar ? 2 : 1); ++plane) {
-    const void* pointer = plane == 0 ? real : imaginary;
-    if (pointer == nullptr) return Invalid("the ", names[plane], " is null");
-    const auto origin = reinterpret_cast<intptr_t>(pointer);
-    if ((has_source || has_pointer) && !intermediate) {
-      // Source may do as it likes with a pointer that stands for no array.
-      if (has_pointer)
-        spans.push_back({names[plane], origin, origin, origin + 1, true, !input,
-                         false, true});
-      continue;
-    }
-    if (!IsAligned(pointer, bytes)) {
-      return Invalid("the ", names[plane], " is not aligned to ", bytes,
-                     " bytes");
-    }
-    spans.push_back({names[plane], origin, origin + first * bytes,
-                     origin + (last + 1) * bytes, last - first + 1 == numbers,
-                     !input, intermediate});
-  }
+  if (!IsAligned(pointer, buffer.alignment))
+    return Invalid(buffer.name, " is not aligned to ", buffer.alignment,
+                   " bytes");
+  needs.unaligned |= buffer.paired && !IsAligned(pointer, 2 * buffer.alignment);
+  spans.push_back({buffer.name,
+                   start + std::clamp<int64_t>(0, buffer.begin, buffer.end - 1),
+                   start + buffer.begin, start + buffer.end, buffer.dense,
+                   written, buffer.intermediate});
   return absl::OkStatus();
 }
 
-absl::Status AddWork(int64_t needed, plan::Scalar scalar,
+absl::Status AddWork(const graph::Schedule& schedule,
                      const Arguments& arguments, Spans& spans) {
+  const int64_t needed = schedule.work_bytes;
   if (needed == 0 || arguments.work == nullptr) return absl::OkStatus();
-  if (arguments.work_bytes < needed) {
+  if (arguments.work_bytes < needed)
     return Invalid("the work buffer has ", arguments.work_bytes,
                    " bytes, but the plan needs ", needed);
-  }
-  const int alignment = 2 * plan::Bytes(plan::Arithmetic(scalar));
-  if (!IsAligned(arguments.work, alignment)) {
-    return Invalid("the work buffer is not aligned to ", alignment, " bytes");
-  }
+  if (!IsAligned(arguments.work, schedule.work_alignment))
+    return Invalid("the work buffer is not aligned to ",
+                   schedule.work_alignment, " bytes");
   const auto origin = reinterpret_cast<intptr_t>(arguments.work);
   spans.push_back(
-      {"work buffer", origin, origin, origin + needed, true, true, true});
-  return absl::OkStatus();
-}
-
-absl::Status AddSpectrum(const plan::Problem& problem,
-                         const Arguments& arguments, Spans& spans) {
-  if (!problem.filters) return absl::OkStatus();
-  if (arguments.spectrum == nullptr) return Invalid("the spectrum is null");
-  const int alignment = 2 * plan::Bytes(plan::Arithmetic(problem.scalar));
-  if (!IsAligned(arguments.spectrum, alignment))
-    return Invalid("the spectrum is not aligned to ", alignment, " bytes");
-  const auto origin = reinterpret_cast<intptr_t>(arguments.spectrum);
-  spans.push_back({"spectrum", origin, origin,
-                   origin + plan::SpectrumBytes(problem), true, false});
+      {"the work buffer", origin, origin, origin + needed, true, true, true});
   return absl::OkStatus();
 }
 
@@ -148,7 +112,7 @@ absl::Status CheckApart(const Spans& spans, bool in_place) {
   for (auto later = spans.begin(); later != spans.end(); ++later) {
     for (auto earlier = spans.begin(); earlier != later; ++earlier) {
       if (Conflict(*earlier, *later)) {
-        return Invalid("the ", later->name, " overlaps the ", earlier->name,
+        return Invalid(later->name, " overlaps ", earlier->name,
                        in_place ? "" : ", and the plan is not in place");
       }
     }
@@ -158,72 +122,37 @@ absl::Status CheckApart(const Spans& spans, bool in_place) {
 
 }  // namespace
 
-bool IsAligned(const void* pointer, int bytes) {
-  return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
-}
-
-absl::Status CheckArguments(const assign::Schedule& schedule,
-                            const Arguments& arguments) {
-  const plan::Problem& problem = schedule.problem;
+absl::StatusOr<Needs> CheckArguments(const graph::Schedule& schedule,
+                                     const Arguments& arguments) {
+  Needs needs = {.functions = {arguments.hooks.input.function != nullptr,
+                               arguments.hooks.output.function != nullptr}};
   Spans spans;
-  MORPHO_RETURN_IF_ERROR(AddArray(schedule, Side::kInput, arguments, spans));
-  if (problem.in_place) {
-    if (!absl::c_equal(arguments.input, arguments.output)) {
-      return Invalid("the plan is in place, but the output is not the input");
+  plan::PerSide<size_t> counts;
+  for (const graph::Buffer& buffer : schedule.buffers) {
+    if (buffer.role == graph::Buffer::Role::kTemporary) break;
+    const Side side = buffer.role == graph::Buffer::Role::kInput
+                          ? Side::kInput
+                          : Side::kOutput;
+    const size_t number = counts[side]++;
+    const void* const pointer = PointerOf(arguments, side, number);
+    if (schedule.in_place && side == Side::kOutput) {
+      if (pointer != PointerOf(arguments, Side::kInput, number))
+        return Invalid("the plan is in place, but the output is not the input");
+      const std::string_view input = schedule.buffers[number].name;
+      spans.erase(std::ranges::remove(spans, input, &Span::name).begin(),
+                  spans.end());
     }
-    spans.clear();
+    MORPHO_RETURN_IF_ERROR(AddArray(
+        buffer, pointer, number == 0 && needs.functions[side], spans, needs));
   }
-  MORPHO_RETURN_IF_ERROR(AddSpectrum(problem, arguments, spans));
-  MORPHO_RETURN_IF_ERROR(AddArray(schedule, Side::kOutput, arguments, spans));
-  MORPHO_RETURN_IF_ERROR(
-      AddWork(schedule.work_bytes(), problem.scalar, arguments, spans));
-  return CheckApart(spans, problem.in_place);
-}
-
-absl::Status CheckArguments(const plan::Group& group, int64_t work_bytes,
-                            const Arguments& arguments) {
-  if (arguments.input[1] != nullptr || arguments.output[1] != nullptr ||
-      arguments.hooks.input.function != nullptr ||
-      arguments.hooks.output.function != nullptr)
-    return Invalid("a group has no planar arrays and no callbacks");
-  if (group.in_place && arguments.input[0] != arguments.output[0])
-    return Invalid("the group is in place, but the output is not the input");
-  const int bytes = plan::Bytes(group.scalar);
-  Spans spans;
   for (const Side side : plan::kSides) {
-    const bool input = side == Side::kInput;
-    const void* const pointer =
-        input ? arguments.input[0] : arguments.output[0];
-    if (pointer == nullptr)
-      return Invalid("the ", plan::NameOf(side), " is null");
-    if (!IsAligned(pointer, bytes))
-      return Invalid("the ", plan::NameOf(side), " is not aligned to ", bytes,
-                     " bytes");
-    const auto [first, last] = group.footprints[side];
-    const auto start = reinterpret_cast<intptr_t>(pointer);
-    if (group.in_place) spans.clear();
-    spans.push_back({plan::NameOf(side), start + first * bytes,
-                     start + first * bytes, start + (last + 1) * bytes,
-                     last - first + 1 == group.numbers[side], !input});
+    if (PointerOf(arguments, side, counts[side]) != nullptr)
+      return Invalid("an imaginary ", plan::NameOf(side), " is given, but the ",
+                     plan::NameOf(side), " is not planar");
   }
-  MORPHO_RETURN_IF_ERROR(AddWork(work_bytes, group.scalar, arguments, spans));
-  return CheckApart(spans, group.in_place);
-}
-
-bool IsAlignedForPairs(const assign::Schedule& schedule,
-                       const Arguments& arguments) {
-  const auto suits = [&](const plan::Access& access, assign::Buffer buffer) {
-    return !access.paired || access.callback != plan::Callback::kNone ||
-           assign::IsTemporary(buffer) ||
-           IsAligned(buffer == assign::Buffer::kInput ? arguments.input[0]
-                                                      : arguments.output[0],
-                     2 * plan::Bytes(access.encoding.scalar));
-  };
-  return absl::c_all_of(
-      schedule.passes, [&](const assign::ScheduledPass& pass) {
-        return suits(pass.kernel.accesses.input, pass.buffers.input) &&
-               suits(pass.kernel.accesses.output, pass.buffers.output);
-      });
+  MORPHO_RETURN_IF_ERROR(AddWork(schedule, arguments, spans));
+  MORPHO_RETURN_IF_ERROR(CheckApart(spans, schedule.in_place));
+  return needs;
 }
 
 }  // namespace morpho::runtime

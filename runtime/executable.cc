@@ -1,68 +1,162 @@
 module;
 
+#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.executable;
 
+import morpho.base.parallel;
+import morpho.codegen;
+import morpho.graph.planning.plans;
+import morpho.plan;
 import morpho.runtime.argument_checks;
-import morpho.runtime.kernels.plan_kernels;
+import morpho.runtime.kernels.roster;
+import morpho.runtime.kernels.sweep_kernels;
+import morpho.runtime.log;
 
 namespace morpho::runtime {
+namespace {
+
+// What `launch` reads at its start and writes at its end. A pipeline's launches
+// are credited with equal shares.
+double BytesOf(const Launches& launches, const Launch& launch) {
+  const auto& integers = launch.passes.front().integers;
+  const auto bytes = [&](const PassArguments& given, plan::Side side) {
+    const PassLaunches& pass = launches.passes[given.pass];
+    if (launch.passes.size() == 1)
+      return pass.bytes[side] * static_cast<double>(launch.groups);
+    const int64_t rounds =
+        integers[codegen::kSlices] +
+        (std::ssize(launch.passes) - 1) * integers[codegen::kLag];
+    return pass.bytes[side] *
+           static_cast<double>(
+               plan::DivideUp(pass.slice_lines, pass.tile_lines) *
+               integers[codegen::kSlices]) /
+           static_cast<double>(
+               plan::DivideUp(rounds, launch.groups / launch.numbers.back()));
+  };
+  return bytes(launch.passes.front(), plan::Side::kInput) +
+         bytes(launch.passes.back(), plan::Side::kOutput);
+}
+
+absl::Status Profile(Device& device, const Loaded& loaded, const Launch& launch,
+                     Stream stream, int first_kernel) {
+  MORPHO_ASSIGN_OR_RETURN(const double seconds, device.Time(stream, [&] {
+    return loaded.module->Enqueue(launch, stream);
+  }));
+  Log(Topic::kProfile,
+      absl::StrFormat("kernel %d: %d groups, %.1f us, %.1f GB/s in and out",
+                      first_kernel + launch.kernel + 1, launch.groups,
+                      1e6 * seconds,
+                      BytesOf(loaded.launches, launch) / seconds / 1e9));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
-    Device& device, assign::Schedule schedule) {
-  auto executable = std::make_unique<Executable>(device, std::move(schedule));
+    Device& device, assign::Plan plan) {
+  auto executable =
+      std::make_unique<Executable>(device, graph::ScheduleOf(std::move(plan)));
   MORPHO_RETURN_IF_ERROR(executable->Prepare());
   return executable;
 }
 
-absl::StatusOr<Loaded> Executable::LoadFor(Needs needs) const {
-  assign::Schedule schedule = schedule_;
-  if (needs.load_function)
-    schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
-  if (needs.store_function)
-    schedule.passes.back().route.callbacks.output = plan::Callback::kPointer;
-  if (needs.load_function || needs.store_function) {
-    const plan::Target target = plan::ForCalls(device().target());
-    std::optional<assign::Shaping> shaping =
-        assign::ShapingOf(schedule, target);
-    if (!shaping)
-      return absl::ResourceExhaustedError(
-          "with a callback, this plan's kernels do not fit the device");
-    schedule = assign::Shaped(std::move(schedule), *std::move(shaping), target);
+absl::StatusOr<Loaded> Executable::LoadSweep(const graph::Sweep& sweep,
+                                             Needs needs) const {
+  MORPHO_ASSIGN_OR_RETURN(Kernels kernels,
+                          KernelsOf(schedule_, sweep, device_.target(),
+                                    !device_.is_simulated(), needs));
+  const std::optional<assign::Plan> plan = std::move(kernels.plan);
+  MORPHO_ASSIGN_OR_RETURN(Loaded loaded, Load(device_, std::move(kernels)));
+  if (const auto& planned = schedule_.passes[sweep.first_pass].planned;
+      planned && planned->group != nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(
+        loaded.roster, AddRoster(device_, *planned->group, planned->members,
+                                 plan.value().passes.front().kernel, loaded));
   }
-  MORPHO_ASSIGN_OR_RETURN(
-      Kernels kernels, KernelsOf(schedule, device().target(),
-                                 !device().is_simulated(), {needs.unaligned}));
-  return Load(device(), std::move(kernels));
+  return loaded;
 }
 
-absl::StatusOr<std::span<const Loaded>> Executable::ModulesFor(
-    Needs needs) const {
-  return executor_.ModulesFor(needs, 1, [&](int) { return LoadFor(needs); });
+absl::StatusOr<Executable::Modules> Executable::ModulesFor(Needs needs) const {
+  const int variant =
+      needs.unaligned + 2 * needs.functions.input + 4 * needs.functions.output;
+  if (loaded_[variant]) return variants_[variant];
+  const std::scoped_lock lock(loading_);
+  if (loaded_[variant]) return variants_[variant];
+  std::vector<absl::StatusOr<Loaded>> modules(schedule_.sweeps.size());
+  ParallelFor(std::ssize(modules), 1, [&](int64_t index) {
+    modules[index] = LoadSweep(schedule_.sweeps[index], needs);
+  });
+  for (const absl::StatusOr<Loaded>& each : modules)
+    MORPHO_RETURN_IF_ERROR(each.status());
+  for (absl::StatusOr<Loaded>& each : modules)
+    variants_[variant].push_back(*std::move(each));
+  loaded_[variant] = true;
+  return variants_[variant];
 }
 
-absl::StatusOr<std::span<const Loaded>> Executable::ModulesFor(
+absl::StatusOr<Executable::Modules> Executable::ModulesFor(
     const Arguments& arguments) const {
-  MORPHO_RETURN_IF_ERROR(CheckArguments(schedule(), arguments));
-  return ModulesFor(Needs{!IsAlignedForPairs(schedule(), arguments),
-                          arguments.hooks.input.function != nullptr,
-                          arguments.hooks.output.function != nullptr});
+  MORPHO_ASSIGN_OR_RETURN(const Needs needs,
+                          CheckArguments(schedule_, arguments));
+  return ModulesFor(needs);
 }
 
-absl::Status Executable::Enqueue(const Arguments& arguments,
+absl::Status Executable::Enqueue(Modules modules, const Arguments& arguments,
                                  std::optional<int> only_kernel) const {
-  MORPHO_ASSIGN_OR_RETURN(const auto modules, ModulesFor(arguments));
-  PlanBuffers buffers;
-  return executor_.Enqueue(
-      modules, ExecutionOf(schedule_.problem, arguments, buffers), only_kernel);
+  int kernels = 0;
+  for (const Loaded& loaded : modules) {
+    const int first = kernels;
+    MORPHO_RETURN_IF_ERROR(ForEachLaunch(
+        loaded.launches, device_.target(), arguments,
+        [&](const Launch& launch) {
+          kernels = first + launch.kernel + 1;
+          if (only_kernel && *only_kernel != kernels - 1)
+            return absl::OkStatus();
+          return Logs(Topic::kProfile)
+                     ? Profile(device_, loaded, launch, arguments.stream, first)
+                     : loaded.module->Enqueue(launch, arguments.stream);
+        }));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Executable::Execute(const Arguments& arguments,
+                                 std::optional<int> only_kernel) const {
+  MORPHO_ASSIGN_OR_RETURN(const Modules modules, ModulesFor(arguments));
+  if (arguments.work != nullptr || work_bytes() == 0)
+    return Enqueue(modules, arguments, only_kernel);
+  const absl::StatusOr<Memory> work = work_.Borrow(arguments.stream);
+  if (absl::IsResourceExhausted(work.status())) {
+    absl::Status status = absl::ResourceExhaustedError(
+        absl::StrCat("no work memory: ", work.status().message()));
+    status.SetPayload(kNoWorkMemory, {});
+    return status;
+  }
+  MORPHO_RETURN_IF_ERROR(work.status());
+  Arguments with_work = arguments;
+  with_work.work = work->get();
+  return Enqueue(modules, with_work, only_kernel);
+}
+
+std::vector<std::string> Executable::Words() const {
+  std::vector<std::string> words;
+  for (const Loaded& loaded : variants_.front())
+    words.insert(words.end(), loaded.words.begin(), loaded.words.end());
+  return words;
 }
 
 }  // namespace morpho::runtime

@@ -1,24 +1,35 @@
-// A plan's schedule made ready to run on one device.
+// A schedule made ready to run on one device: that of a plan, a convolution, a
+// group or a graph.
 
 module;
 
+#include <array>
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.executable;
 
-import morpho.assign;
-import morpho.plan;
+export import morpho.graph.planning.schedule;
+export import morpho.runtime.kernels.launches;
+import morpho.base.forks;
 import morpho.runtime.device;
-import morpho.runtime.executor;
-import morpho.runtime.kernels.plan_launches;
+import morpho.runtime.kernels.loading;
+import morpho.runtime.work_memory;
 
 export namespace morpho::runtime {
+
+// A status has a payload of this name if there was no work memory to borrow.
+inline constexpr std::string_view kNoWorkMemory = "morpho/no-work-memory";
 
 // Compiled kernels and their tables. Any number of threads may run one at once,
 // each with a work buffer of its own.
@@ -26,16 +37,23 @@ class Executable {
  public:
   // `schedule` must have been made for the target of `device`. Nothing is
   // compiled until it is needed.
-  Executable(Device& device, assign::Schedule schedule)
-      : schedule_(std::move(schedule)),
-        executor_(device, schedule_.work_bytes()) {}
+  Executable(Device& device, graph::Schedule schedule)
+      : device_(device),
+        schedule_(std::move(schedule)),
+        work_(device, schedule_.work_bytes) {}
 
-  // The same, and Prepare().
-  static absl::StatusOr<std::unique_ptr<Executable>> Create(
-      Device& device, assign::Schedule schedule);
+  // That of `plan` alone, and Prepare().
+  static absl::StatusOr<std::unique_ptr<Executable>> Create(Device& device,
+                                                            assign::Plan plan);
 
-  Device& device() const { return executor_.device(); }
-  const assign::Schedule& schedule() const { return schedule_; }
+  Device& device() const { return device_; }
+  const graph::Schedule& schedule() const { return schedule_; }
+  int64_t work_bytes() const { return schedule_.work_bytes; }
+
+  // That of its first pass, which must be planned.
+  const assign::Plan& plan() const {
+    return schedule_.passes.front().planned.value().plan;
+  }
 
   // Loads the kernels and tables that most executions need, if it has not yet.
   absl::Status Prepare() const { return ModulesFor(Needs()).status(); }
@@ -45,27 +63,33 @@ class Executable {
     return ModulesFor(arguments).status();
   }
 
-  // Checks `arguments`, then enqueues the transform. Without a work buffer, one
-  // is borrowed. If the profile is logged, it waits for each launch.
-  absl::Status Execute(const Arguments& arguments) const {
-    return Enqueue(arguments, std::nullopt);
-  }
+  // Checks `arguments`, then enqueues all launches, or those of `only_kernel`
+  // so that it can be timed. Without a work buffer, one is borrowed. If the
+  // profile is logged, it waits for each launch.
+  absl::Status Execute(const Arguments& arguments,
+                       std::optional<int> only_kernel = std::nullopt) const;
 
-  // The same for only the launches of one kernel, so that it can be timed.
-  absl::Status ExecuteKernel(const Arguments& arguments, int kernel) const {
-    return Enqueue(arguments, kernel);
-  }
+  // A few words on the kernel of each pass. It must have been prepared.
+  std::vector<std::string> Words() const;
 
  private:
-  absl::StatusOr<Loaded> LoadFor(Needs needs) const;
-  absl::StatusOr<std::span<const Loaded>> ModulesFor(Needs needs) const;
-  absl::StatusOr<std::span<const Loaded>> ModulesFor(
-      const Arguments& arguments) const;
-  absl::Status Enqueue(const Arguments& arguments,
+  // One for each sweep. On first use they are loaded side by side.
+  using Modules = std::span<const Loaded>;
+  absl::StatusOr<Modules> ModulesFor(Needs needs) const;
+  absl::StatusOr<Modules> ModulesFor(const Arguments& arguments) const;
+  absl::StatusOr<Loaded> LoadSweep(const graph::Sweep& sweep,
+                                   Needs needs) const;
+  absl::Status Enqueue(Modules modules, const Arguments& arguments,
                        std::optional<int> only_kernel) const;
 
-  const assign::Schedule schedule_;
-  const Executor executor_;
+  static constexpr int kVariants = 8;
+
+  Device& device_;
+  const graph::Schedule schedule_;
+  mutable WorkMemory work_;
+  mutable Mutex loading_;
+  mutable std::array<std::vector<Loaded>, kVariants> variants_;
+  mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};
 };
 
 }  // namespace morpho::runtime

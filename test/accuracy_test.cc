@@ -129,12 +129,12 @@ TEST(AccuracyTest, PairsChangeNoBit) {
   for (const int64_t length : {60, 127, 1234, 4096}) {
     std::vector<std::vector<Number>> results;
     for (const bool packed : {false, true}) {
-      const auto pack = [=](assign::Schedule& schedule, const plan::Target&) {
-        schedule.passes.front().kernel.packed = packed;
+      const auto pack = [=](assign::Plan& plan, const plan::Target&) {
+        plan.passes.front().kernel.packed = packed;
       };
       results.push_back(
           test::Run({.description = {.shape = {3, length}, .axes = {1}},
-                     .edit_schedule = pack})
+                     .edit_plan = pack})
               .value()
               .actual);
     }

@@ -42,22 +42,22 @@ constexpr const char* kTargets[] = {"gfx908",  "gfx90a",  "gfx942",
                                     "gfx1030", "gfx1100", "gfx1201"};
 
 // No kernel may spill, nor take more registers than its planned waves leave it.
-void ExpectNoScratch(const std::vector<assign::Schedule>& schedules,
+void ExpectNoScratch(const std::vector<assign::Plan>& plans,
                      const plan::Target& target) {
   setenv("MORPHO_CACHE_DIR", testing::TempDir().c_str(), /*replace=*/1);
-  ABSL_ASSERT_OK(runtime::Precompile(schedules, target, [](int64_t) {}));
-  for (assign::Schedule schedule : schedules) {
-    const auto held = runtime::Unspill(schedule, target).value();
+  ABSL_ASSERT_OK(runtime::Precompile(plans, target, [](int64_t) {}));
+  for (assign::Plan plan : plans) {
+    const auto held = runtime::Unspill(plan, target).value();
     SCOPED_TRACE(absl::StrCat(target.name, " ",
-                              absl::StrJoin(assign::RecipeOf(schedule), " ")));
+                              absl::StrJoin(assign::RecipeOf(plan), " ")));
     const runtime::Binary binary =
-        runtime::CompileOnce(runtime::SourceOf(schedule, target), target.name)
+        runtime::CompileOnce(runtime::SourceOf(plan, target), target.name)
             .value();
     int index = 0;
-    for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
+    for (const assign::KernelPasses& passes : assign::KernelsOf(plan)) {
       const runtime::Resources resources =
           runtime::ResourcesOf(binary, index++, target.name).value();
-      const plan::Kernel& kernel = passes.in(schedule).front().kernel;
+      const plan::Kernel& kernel = passes.in(plan).front().kernel;
       EXPECT_GT(resources.registers, 0);
       EXPECT_EQ(resources.scratch_bytes, 0);
       EXPECT_LE(resources.registers * target.wave_size * target.simds *
@@ -75,13 +75,12 @@ TEST(AmdTargetsTest, TheBenchmarksKernelsNeedNoScratch) {
   int turn = 0;
   for (const char* name : kTargets) {
     const plan::Target target = plan::FindTarget(name).value();
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (int index = turn++ % share; index < std::ssize(cases);
          index += share) {
-      schedules.push_back(
-          api::ScheduleFor(cases[index].problem, target).value());
+      plans.push_back(api::PlanFor(cases[index].problem, target).value());
     }
-    ExpectNoScratch(schedules, target);
+    ExpectNoScratch(plans, target);
   }
 }
 
@@ -93,12 +92,11 @@ TEST(AmdTargetsTest, SeededPlansNeedNoScratch) {
           .value();
   for (int turn = 0; turn < std::ssize(kTargets); ++turn) {
     const plan::Target target = plan::FindTarget(kTargets[turn]).value();
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (size_t index = turn; index < cases.size();
          index += std::size(kTargets))
-      schedules.push_back(
-          api::ScheduleFor(cases[index].problem, target).value());
-    ExpectNoScratch(schedules, target);
+      plans.push_back(api::PlanFor(cases[index].problem, target).value());
+    ExpectNoScratch(plans, target);
   }
 }
 
@@ -106,34 +104,32 @@ TEST(AmdTargetsTest, TheKernelsOfGroupsNeedNoScratch) {
   const int count = std::getenv("MORPHO_SAMPLE") != nullptr ? 600 : 18;
   for (int turn = 0; turn < std::ssize(kTargets); ++turn) {
     const plan::Target target = plan::FindTarget(kTargets[turn]).value();
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (int seed = turn; seed < count; seed += std::ssize(kTargets)) {
       for (auto& kernel :
            assign::AssignGroup(api::GroupOf(RandomGroup(seed)).value(), target)
                .kernels)
-        schedules.push_back(std::move(kernel.schedule));
+        plans.push_back(std::move(kernel.plan));
     }
-    ExpectNoScratch(schedules, target);
+    ExpectNoScratch(plans, target);
   }
 }
 
 TEST(AmdTargetsTest, AKernelThatSpillsIsReplaced) {
   const plan::Target target = plan::FindTarget("gfx942").value();
-  assign::Schedule schedule =
-      api::ScheduleFor(
-          Problem{
-              .shape = {9999, 1024}, .axes = {1}, .precision = Precision::kF64},
-          target)
-          .value();
+  assign::Plan plan = api::PlanFor(Problem{.shape = {9999, 1024},
+                                           .axes = {1},
+                                           .precision = Precision::kF64},
+                                   target)
+                          .value();
   // As if the model had thought that half of the registers will do.
-  plan::Kernel& kernel = schedule.passes.front().kernel;
+  plan::Kernel& kernel = plan.passes.front().kernel;
   kernel.occupancy = target.unit_threads / kernel.threads;
   const runtime::Binary binary =
-      runtime::Compile(runtime::SourceOf(schedule, target), target.name)
-          .value();
+      runtime::Compile(runtime::SourceOf(plan, target), target.name).value();
   ASSERT_GT(runtime::ResourcesOf(binary, 0, target.name).value().scratch_bytes,
             0);
-  ExpectNoScratch({schedule}, target);
+  ExpectNoScratch({plan}, target);
 }
 
 TEST(AmdTargetsTest, APassThatSpillsInEveryShapeIsReplaced) {
@@ -154,10 +150,10 @@ TEST(AmdTargetsTest, APassThatSpillsInEveryShapeIsReplaced) {
 
 TEST(AmdTargetsTest, AButterflyThatSpillsBecomesAConvolution) {
   const plan::Target target = plan::FindTarget("gfx1201").value();
-  ExpectNoScratch({api::ScheduleFor(Problem{.shape = {6727, 2494},
-                                            .axes = {1},
-                                            .precision = Precision::kF64},
-                                    target)
+  ExpectNoScratch({api::PlanFor(Problem{.shape = {6727, 2494},
+                                        .axes = {1},
+                                        .precision = Precision::kF64},
+                                target)
                        .value()},
                   target);
 }
@@ -177,13 +173,12 @@ TEST(AmdTargetsTest, ShortFloatsPlanesAndRelaysCompile) {
          .precision = Precision::kBf16,
          .domain = Domain::kReal},
         {.shape = {9999, 65536}, .axes = {1}, .precision = Precision::kF16}};
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (const Problem& problem : problems)
-      schedules.push_back(api::ScheduleFor(problem, target).value());
-    EXPECT_EQ(schedules.back().sweeps.front().launching,
-              plan::Launching::kRelay)
+      plans.push_back(api::PlanFor(problem, target).value());
+    EXPECT_EQ(plans.back().sweeps.front().launching, plan::Launching::kRelay)
         << name;
-    ExpectNoScratch(schedules, target);
+    ExpectNoScratch(plans, target);
   }
 }
 
@@ -229,21 +224,21 @@ TEST(AmdTargetsTest, FusedOperationsNeedNoScratch) {
   for (const char* name : {"gfx942", "gfx1100"}) {
     const plan::Target target = plan::FindTarget(name).value();
     const auto strategy = assign::Strategy::kBalance;
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (const Problem& problem : transforms)
-      schedules.push_back(api::ScheduleFor(problem, target).value());
+      plans.push_back(api::PlanFor(problem, target).value());
     for (const ConvolutionProblem& problem : convolutions) {
       const plan::Convolution convolution = api::ConvolutionOf(problem).value();
       const plan::Padding padding =
           assign::BestPadding(convolution, target, strategy).value();
-      schedules.push_back(
+      plans.push_back(
           assign::Assign(
               plan::MakeProblem(plan::TransformsOf(convolution, padding).signal)
                   .value(),
               target, strategy)
               .value());
     }
-    ExpectNoScratch(schedules, target);
+    ExpectNoScratch(plans, target);
   }
 }
 
@@ -267,11 +262,11 @@ TEST(AmdTargetsTest, EveryChipCompilesASpreadOfPlans) {
     // newest_clang_test has those that hipRTC is too old for.
     if (absl::IsUnimplemented(runtime::CompilerName(target.name).status()))
       continue;
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (int index = turn++ % share; index < std::ssize(problems);
          index += share)
-      schedules.push_back(api::ScheduleFor(problems[index], target).value());
-    ExpectNoScratch(schedules, target);
+      plans.push_back(api::PlanFor(problems[index], target).value());
+    ExpectNoScratch(plans, target);
   }
 }
 
@@ -284,16 +279,16 @@ TEST(AmdTargetsTest, AKernelThatCallsAPointerHasTheCalleesRegisters) {
                                         {"gfx1102", 192}}) {
     const plan::Target target = plan::FindTarget(name).value();
     for (const int64_t length : {4, 8192}) {
-      assign::Schedule schedule =
-          api::ScheduleFor(Problem{.shape = {999, length}, .axes = {1}}, target)
+      assign::Plan plan =
+          api::PlanFor(Problem{.shape = {999, length}, .axes = {1}}, target)
               .value();
-      schedule.passes.front().route.callbacks.input = plan::Callback::kPointer;
-      schedule = assign::Reshaped(schedule, plan::ForCalls(target), 0);
+      plan.passes.front().route.callbacks.input = plan::Callback::kPointer;
+      plan = assign::Reshaped(plan, plan::ForCalls(target), 0);
       const runtime::Binary binary =
-          runtime::Compile(runtime::SourceOf(schedule, target), name).value();
+          runtime::Compile(runtime::SourceOf(plan, target), name).value();
       const int given = runtime::ResourcesOf(binary, 0, name).value().registers;
       EXPECT_GE(given, registers) << name;
-      EXPECT_LE(given * schedule.passes.front().kernel.threads,
+      EXPECT_LE(given * plan.passes.front().kernel.threads,
                 target.unit_registers)
           << name;
       EXPECT_EQ(binary.log, "");
@@ -314,7 +309,7 @@ TEST(AmdTargetsTest, LdsAccessesAreNearlyFreeOfConflicts) {
     std::vector<double> ratios;
     for (const api::Case& one : cases) {
       const Profile profile =
-          RunLastGroups(api::ScheduleFor(one.problem, target).value(), target)
+          RunLastGroups(api::PlanFor(one.problem, target).value(), target)
               .value()
               .profile;
       if (profile.ideal_lds_cycles == 0) continue;

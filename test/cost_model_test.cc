@@ -50,18 +50,15 @@ struct Sample {
 
 std::vector<Sample> SamplesOf(Trial trial) {
   std::vector<Sample> samples;
-  // A convolution runs two schedules.
+  // A convolution runs two plans.
   size_t first = 0;
-  trial.edit_schedule = [&, edit = trial.edit_schedule](
-                            assign::Schedule& schedule,
-                            const plan::Target& target) {
-    if (edit) edit(schedule, target);
+  trial.edit_plan = [&, edit = trial.edit_plan](assign::Plan& plan,
+                                                const plan::Target& target) {
+    if (edit) edit(plan, target);
     first = samples.size();
-    for (const codegen::Entry& entry :
-         runtime::GenerateEntries(schedule, target)) {
+    for (const codegen::Entry& entry : runtime::GenerateEntries(plan, target)) {
       for (size_t count = entry.passes.size(); count > 0; --count) {
-        const assign::ScheduledPass& pass =
-            schedule.passes[samples.size() - first];
+        const assign::PlannedPass& pass = plan.passes[samples.size() - first];
         samples.push_back({plan::ShapeWord(pass.kernel) + " for " + target.name,
                            pass.kernel, pass.shape.counts, entry.lds_bytes()});
       }

@@ -12,7 +12,7 @@
 
 import morpho.codegen;
 import morpho.runtime.gpu.compiler;
-import morpho.runtime.kernels.graph_kernels;
+import morpho.runtime.kernels.sweep_kernels;
 import morpho.test.graph_jobs;
 
 namespace morpho::test {
@@ -27,8 +27,7 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
   const graph::Schedule schedule = runtime::ScheduleFor(graph, target).value();
   for (const graph::Sweep& sweep : schedule.sweeps) {
     const runtime::Kernels chosen =
-        runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true, compiles)
-            .value();
+        runtime::KernelsOf(schedule, sweep, target, compiles).value();
     visit(codegen::Print(chosen.entries));
   }
 }

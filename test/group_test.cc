@@ -180,15 +180,15 @@ TEST_F(GroupTest, RandomGroupsMatchFftw) {
   const char* text = std::getenv("MORPHO_TRIALS");
   const int count = text != nullptr ? std::stoi(text) : 450;
   if (Gpu() != nullptr) {
-    std::vector<assign::Schedule> schedules;
+    std::vector<assign::Plan> plans;
     for (int seed = 0; seed < count; ++seed) {
       for (auto& kernel :
            assign::AssignGroup(api::GroupOf(RandomGroup(seed)).value(),
                                Gpu()->target())
                .kernels)
-        schedules.push_back(std::move(kernel.schedule));
+        plans.push_back(std::move(kernel.plan));
     }
-    runtime::CompileAhead(schedules, *Gpu());
+    runtime::CompileAhead(plans, *Gpu());
   }
   std::vector<double> errors(count);
   const std::vector<std::string_view> targets = {"gfx942", "gfx1100", "sm_90"};
@@ -230,11 +230,11 @@ TEST_F(GroupTest, SixteenKernelsServeEveryLengthOfATile) {
   const plan::Target target = plan::FindTarget("gfx942").value();
   std::set<int64_t> padded_lengths;
   for (int64_t length = 1; length <= 4096; ++length) {
-    const assign::GroupSchedule one = assign::AssignGroup(
+    const assign::GroupPlan one = assign::AssignGroup(
         api::GroupOf({.members = {{length, 1 << 16}}}).value(), target);
     ASSERT_EQ(one.kernels.size(), 1) << length;
     padded_lengths.insert(one.kernels.front()
-                              .schedule.passes.front()
+                              .plan.passes.front()
                               .route.pass.pieces.front()
                               .padded_length);
   }
@@ -245,10 +245,10 @@ TEST_F(GroupTest, HundredsOfRingsTakeAFewLaunches) {
   GroupProblem rings = {.domain = Domain::kReal};
   for (int64_t length = 20; length <= 1296; length += 4)
     rings.members.push_back({length, 274});
-  const assign::GroupSchedule schedule = assign::AssignGroup(
+  const assign::GroupPlan plan = assign::AssignGroup(
       api::GroupOf(rings).value(), plan::FindTarget("gfx942").value());
-  EXPECT_LE(schedule.kernels.size(), 8);
-  EXPECT_THAT(schedule.unshared, testing::IsEmpty());
+  EXPECT_LE(plan.kernels.size(), 8);
+  EXPECT_THAT(plan.unshared, testing::IsEmpty());
 }
 
 TEST_F(GroupTest, LongAndLargeMembersGetTheirOwnKernels) {
@@ -305,7 +305,7 @@ TEST_F(GroupTest, BadMembersAndArgumentsAreNamed) {
                       "the output overlaps the input");
   MORPHO_EXPECT_ERROR(
       group.Execute(numbers, numbers + 20, {.output_imaginary = numbers}),
-      "no planar arrays");
+      "is not planar");
 }
 
 }  // namespace

@@ -22,15 +22,15 @@ import morpho.twiddle;
 
 namespace morpho::test {
 
-absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
+absl::StatusOr<Reach> RunLastGroups(const assign::Plan& plan,
                                     const plan::Target& target) {
-  const plan::Problem& problem = schedule.problem;
+  const plan::Problem& problem = plan.problem;
   const int64_t part = plan::RoundUp(
       std::max({(plan::FootprintOf(problem, plan::Side::kInput).last + 1) *
                     plan::Bytes(problem.scalar),
                 (plan::FootprintOf(problem, plan::Side::kOutput).last + 1) *
                     plan::Bytes(problem.scalar),
-                schedule.work_bytes()}),
+                plan.work_bytes()}),
       1 << 20);
   // The input, the output, the work buffer, and zeros for every table.
   void* const memory = mmap(nullptr, 4 * part, PROT_READ | PROT_WRITE,
@@ -41,26 +41,24 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
   std::byte* const output = problem.in_place ? input : input + part;
 
   const std::vector<codegen::Entry> entries =
-      runtime::GenerateEntries(schedule, target);
+      runtime::GenerateEntries(plan, target);
   // The last workgroup of each pass, and what it is given.
-  std::vector<runtime::PassArguments> lasts(schedule.passes.size());
+  std::vector<runtime::PassArguments> lasts(plan.passes.size());
   std::vector<int64_t> groups(lasts.size());
-  assign::Schedule separate = schedule;
+  assign::Plan separate = plan;
   for (assign::Sweep& sweep : separate.sweeps)
     sweep.launching = plan::Launching::kSeparate;
-  runtime::PlanBuffers buffers;
-  const runtime::Execution execution = runtime::ExecutionOf(
-      problem, {.input = {input}, .output = {output}, .work = input + 2 * part},
-      buffers);
+  const runtime::Arguments arguments = {
+      .input = {input}, .output = {output}, .work = input + 2 * part};
   const runtime::Launches launches = runtime::LaunchesOf(separate);
   MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
-      launches, target, execution, [&](const runtime::Launch& launch) {
+      launches, target, arguments, [&](const runtime::Launch& launch) {
         lasts[launch.passes.front().pass] = launch.passes.front();
         groups[launch.passes.front().pass] = launch.groups;
         return absl::OkStatus();
       }));
   MORPHO_RETURN_IF_ERROR(runtime::ForEachLaunch(
-      runtime::LaunchesOf(schedule), target, execution,
+      runtime::LaunchesOf(plan), target, arguments,
       [&](const runtime::Launch& launch) {
         return launch.groups * entries[launch.kernel].threads() <=
                        target.max_launch_threads
@@ -86,7 +84,7 @@ absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
   };
   for (size_t pass = 0; pass < lasts.size(); ++pass) {
     const codegen::Program program =
-        codegen::Generate(schedule.passes[pass].kernel, problem, target);
+        codegen::Generate(plan.passes[pass].kernel, problem, target);
     std::vector<std::vector<std::byte>> contents(program.tables.size());
     std::vector<runtime::Region> tables;
     for (const twiddle::Table& table : program.tables) {

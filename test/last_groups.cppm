@@ -23,9 +23,9 @@ struct Reach {
   Profile profile;
 };
 
-// An error if any launch of `schedule` is past the limits of `target`, or if
+// An error if any launch of `plan` is past the limits of `target`, or if
 // the last workgroup of a pass breaks a rule of the simulator.
-absl::StatusOr<Reach> RunLastGroups(const assign::Schedule& schedule,
+absl::StatusOr<Reach> RunLastGroups(const assign::Plan& plan,
                                     const plan::Target& target);
 
 }  // namespace morpho::test

@@ -100,16 +100,14 @@ TEST_F(LinkedCallbacksTest, BitcodeIsInlinedAndNeedsNoScratchMemory) {
                            .batch = 1024,
                            .input = {.callback = {"load", both}},
                            .output = {.callback = {"store", both}}});
-    const assign::Schedule schedule =
-        assign::Assign(api::Canonical(problem).value(), target,
-                       assign::Strategy::kBalance)
-            .value();
+    const assign::Plan plan = assign::Assign(api::Canonical(problem).value(),
+                                             target, assign::Strategy::kBalance)
+                                  .value();
     const auto binary =
-        runtime::Compile(runtime::SourceOf(schedule, target), target.name);
+        runtime::Compile(runtime::SourceOf(plan, target), target.name);
     ABSL_ASSERT_OK(binary);
     EXPECT_THAT(binary->code, testing::Not(testing::HasSubstr("store")));
-    for (int index = 0; index < std::ssize(assign::KernelsOf(schedule));
-         ++index)
+    for (int index = 0; index < std::ssize(assign::KernelsOf(plan)); ++index)
       EXPECT_EQ(runtime::ResourcesOf(*binary, index, target.name)
                     .value()
                     .scratch_bytes,

@@ -19,7 +19,7 @@ import morpho.bench.support.random_cases;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.kernels.graph_kernels;
+import morpho.runtime.kernels.sweep_kernels;
 import morpho.test.graph_jobs;
 
 namespace morpho::test {
@@ -62,7 +62,7 @@ std::vector<api::Case> SeededCases(int count) {
 }
 
 std::string PlanSource(const Problem& problem, const plan::Target& target) {
-  return runtime::SourceOf(api::ScheduleFor(problem, target).value(), target);
+  return runtime::SourceOf(api::PlanFor(problem, target).value(), target);
 }
 
 TEST(NewestClangTest, EveryChipCompilesAPlan) {
@@ -98,8 +98,7 @@ TEST(NewestClangTest, EachFamilyCompilesAGraph) {
         runtime::ScheduleFor(job(512), target).value();
     for (const graph::Sweep& sweep : schedule.sweeps) {
       const runtime::Kernels chosen =
-          runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
-                             /*compiles=*/false)
+          runtime::KernelsOf(schedule, sweep, target, /*compiles=*/false)
               .value();
       ExpectCompiles(codegen::Print(chosen.entries), target.name);
     }

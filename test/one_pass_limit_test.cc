@@ -33,11 +33,11 @@ void CheckAroundTheLimit(const plan::Target& target, bool real,
        {limit / 8, limit / 2, limit / 4 * 3, limit, limit / 4 * 5, 2 * limit}) {
     Trial& trial = trials.emplace_back(make(length));
     trial.target = target;
-    const assign::Schedule schedule =
+    const assign::Plan plan =
         assign::Assign(plan::MakeProblem(trial.description).value(), target,
                        trial.strategy)
             .value();
-    one_pass.insert(schedule.passes.size() == 1);
+    one_pass.insert(plan.passes.size() == 1);
   }
   EXPECT_EQ(one_pass.size(), 2);
   ABSL_EXPECT_OK(Check(trials));

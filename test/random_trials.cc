@@ -39,7 +39,7 @@ class Maker : Dice {
     MakeShape(description);
     MakeLayouts(description);
     if (OneIn(3)) trial.scale = OneIn(2) ? -0.37 : 3;
-    if (OneIn(2)) trial.edit_schedule = OtherSchedule(Bits(), trial.strategy);
+    if (OneIn(2)) trial.edit_plan = OtherPlan(Bits(), trial.strategy);
     return trial;
   }
 
@@ -121,22 +121,22 @@ class Maker : Dice {
     }
   }
 
-  // Every schedule must be right, not only the one that the cost model likes.
-  static decltype(Trial::edit_schedule) OtherSchedule(
-      uint64_t seed, assign::Strategy strategy) {
-    return [=](assign::Schedule& schedule, const plan::Target& target) {
+  // Every plan must be right, not only the one that the cost model likes.
+  static decltype(Trial::edit_plan) OtherPlan(uint64_t seed,
+                                              assign::Strategy strategy) {
+    return [=](assign::Plan& plan, const plan::Target& target) {
       std::mt19937_64 random(seed);
-      const std::vector<assign::Schedule> others =
-          assign::Schedules(schedule.problem, target, strategy, /*slack=*/2);
-      schedule = others[random() % others.size()];
+      const std::vector<assign::Plan> others =
+          assign::Plans(plan.problem, target, strategy, /*slack=*/2);
+      plan = others[random() % others.size()];
       assign::Shaping shaping;
-      for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule)) {
+      for (const assign::KernelPasses& kernel : assign::KernelsOf(plan)) {
         const std::vector<plan::JointShape> shapes =
-            assign::JointShapesFor(schedule, kernel, target, 200);
+            assign::JointShapesFor(plan, kernel, target, 200);
         shaping.kernels.push_back(shapes[random() % shapes.size()]);
       }
-      schedule = assign::Shaped(schedule, shaping, target);
-      for (assign::ScheduledPass& pass : schedule.passes) {
+      plan = assign::Shaped(plan, shaping, target);
+      for (assign::PlannedPass& pass : plan.passes) {
         pass.kernel.wide = random() % 4 == 0;
       }
     };

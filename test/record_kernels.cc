@@ -25,7 +25,7 @@ import morpho.api.text.cases;
 import morpho.api.translation;
 import morpho.bench.support.random_cases;
 import morpho.runtime;
-import morpho.runtime.kernels.graph_kernels;
+import morpho.runtime.kernels.sweep_kernels;
 import morpho.test.graph_jobs;
 import morpho.test.random_groups;
 
@@ -49,18 +49,17 @@ std::string Checksum(std::string_view source) {
       absl::Hex(std::hash<std::string_view>()(source), absl::kZeroPad16));
 }
 
-std::string RecordOf(const assign::Schedule& schedule,
-                     const plan::Target& target) {
-  return absl::StrCat(Checksum(runtime::SourceOf(schedule, target)), " ",
-                      absl::StrJoin(assign::RecipeOf(schedule), " "),
-                      " work=", schedule.work_bytes(), " ");
+std::string RecordOf(const assign::Plan& plan, const plan::Target& target) {
+  return absl::StrCat(Checksum(runtime::SourceOf(plan, target)), " ",
+                      absl::StrJoin(assign::RecipeOf(plan), " "),
+                      " work=", plan.work_bytes(), " ");
 }
 
 absl::StatusOr<std::string> RecordPlan(const Problem& problem,
                                        const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
-                          api::ScheduleFor(problem, target));
-  return RecordOf(schedule, target);
+  MORPHO_ASSIGN_OR_RETURN(const assign::Plan plan,
+                          api::PlanFor(problem, target));
+  return RecordOf(plan, target);
 }
 
 absl::StatusOr<std::string> RecordConvolution(const ConvolutionProblem& problem,
@@ -69,9 +68,9 @@ absl::StatusOr<std::string> RecordConvolution(const ConvolutionProblem& problem,
                           api::RequestOf(problem, target));
   MORPHO_ASSIGN_OR_RETURN(const api::ConvolutionParts parts,
                           api::PartsOf(request, target));
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
-                          api::ScheduleFor(parts.signal, target));
-  return RecordOf(schedule, target);
+  MORPHO_ASSIGN_OR_RETURN(const assign::Plan plan,
+                          api::PlanFor(parts.signal, target));
+  return RecordOf(plan, target);
 }
 
 absl::StatusOr<std::string> RecordGroup(int seed, const plan::Target& target) {
@@ -79,7 +78,7 @@ absl::StatusOr<std::string> RecordGroup(int seed, const plan::Target& target) {
                           api::GroupOf(RandomGroup(seed)));
   std::string record;
   for (const auto& kernel : assign::AssignGroup(group, target).kernels)
-    record += RecordOf(kernel.schedule, target);
+    record += RecordOf(kernel.plan, target);
   return record;
 }
 
@@ -92,8 +91,7 @@ absl::StatusOr<std::string> RecordGraph(GraphJob job, int64_t batch,
   for (const graph::Sweep& sweep : schedule.sweeps) {
     MORPHO_ASSIGN_OR_RETURN(
         const runtime::Kernels chosen,
-        runtime::KernelsOf(schedule, sweep, target, /*aligned=*/true,
-                           /*compiles=*/false));
+        runtime::KernelsOf(schedule, sweep, target, /*compiles=*/false));
     source += codegen::Print(chosen.entries);
     words.insert(words.end(), chosen.words.begin(), chosen.words.end());
   }

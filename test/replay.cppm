@@ -1,5 +1,5 @@
-// Proves a schedule sound from the accesses that its kernels really make. It
-// knows nothing of how the schedule was found.
+// Proves a plan sound from the accesses that its kernels really make. It
+// knows nothing of how the plan was found.
 
 module;
 

@@ -23,7 +23,7 @@ constexpr int kExtents = 200;
 class SizeClassTest : public testing::TestWithParam<const char*> {
  protected:
   std::string SourceOf(const api::Request& request) const {
-    return runtime::SourceOf(api::ScheduleFor(request, target).value(), target);
+    return runtime::SourceOf(api::PlanFor(request, target).value(), target);
   }
 
   std::string SourceOf(const Problem& problem) const {

@@ -26,22 +26,21 @@ plan::Target SmallTarget() {
   return target;
 }
 
-// Takes the best schedule through the cache that has `sweeps` sweeps, one of
+// Takes the best plan through the cache that has `sweeps` sweeps, one of
 // them launched as `launching`.
 auto Swept(size_t sweeps, Launching launching) {
-  return [=](assign::Schedule& schedule, const plan::Target& target) {
-    const std::vector<assign::Schedule> all = assign::Schedules(
-        schedule.problem, target, assign::Strategy::kBalance, 9);
-    const auto found =
-        std::ranges::find_if(all, [&](const assign::Schedule& each) {
-          return each.sweeps.size() == sweeps &&
-                 assign::RecipeOf(each)[1] != "whole" &&
-                 std::ranges::max(each.sweeps, {}, &assign::Sweep::launching)
-                         .launching == launching;
-        });
+  return [=](assign::Plan& plan, const plan::Target& target) {
+    const std::vector<assign::Plan> all =
+        assign::Plans(plan.problem, target, assign::Strategy::kBalance, 9);
+    const auto found = std::ranges::find_if(all, [&](const assign::Plan& each) {
+      return each.sweeps.size() == sweeps &&
+             assign::RecipeOf(each)[1] != "whole" &&
+             std::ranges::max(each.sweeps, {}, &assign::Sweep::launching)
+                     .launching == launching;
+    });
     ASSERT_TRUE(found != all.end())
-        << testing::PrintToString(assign::RecipeOf(schedule));
-    schedule = *found;
+        << testing::PrintToString(assign::RecipeOf(plan));
+    plan = *found;
   };
 }
 
@@ -58,7 +57,7 @@ void Expect(const std::vector<int64_t>& shape, const std::vector<int>& axes,
                                        .axes = axes,
                                        .in_place = in_place},
                        .target = SmallTarget(),
-                       .edit_schedule = Swept(sweeps, launching)};
+                       .edit_plan = Swept(sweeps, launching)};
         trial.target.relays = launching == Launching::kRelay;
         trials.push_back(trial);
       }
@@ -74,16 +73,15 @@ TEST(ThroughTheCacheTest, PlanesOfAVolume) {
 }
 
 TEST(StripsTest, TallColumnsKeepWithinALimit) {
-  const auto in_strips = [](assign::Schedule& schedule,
-                            const plan::Target& target) {
-    for (assign::Schedule& each : assign::Schedules(
-             schedule.problem, target, assign::Strategy::kBalance, 9)) {
+  const auto in_strips = [](assign::Plan& plan, const plan::Target& target) {
+    for (assign::Plan& each :
+         assign::Plans(plan.problem, target, assign::Strategy::kBalance, 9)) {
       if (assign::RecipeOf(each)[1] != "by-strips") continue;
-      EXPECT_LE(each.work_bytes(), schedule.problem.work_limit);
-      schedule = std::move(each);
+      EXPECT_LE(each.work_bytes(), plan.problem.work_limit);
+      plan = std::move(each);
       return;
     }
-    ADD_FAILURE() << testing::PrintToString(assign::RecipeOf(schedule));
+    ADD_FAILURE() << testing::PrintToString(assign::RecipeOf(plan));
   };
   std::vector<Trial> trials;
   for (plan::Description description : std::vector<plan::Description>{
@@ -97,20 +95,20 @@ TEST(StripsTest, TallColumnsKeepWithinALimit) {
                              (description.kind == Kind::kComplex ? 6 : 3);
     trials.push_back({.description = description,
                       .target = SmallTarget(),
-                      .edit_schedule = in_strips});
+                      .edit_plan = in_strips});
   }
   ABSL_EXPECT_OK(Check(trials));
 }
 
 // The checker that replays every trial must itself be able to fail.
-TEST(ReplayTest, FindsAnUnsoundSchedule) {
+TEST(ReplayTest, FindsAnUnsoundPlan) {
   if (Gpu() != nullptr) GTEST_SKIP() << "only the simulator replays";
   const auto rerouted = [](bool in_place, assign::Buffer between) {
     return test::Run(
         {.description = {.shape = {1 << 16}, .in_place = in_place},
-         .edit_schedule = [=](assign::Schedule& schedule, const plan::Target&) {
-           schedule.passes[0].buffers.output =
-               schedule.passes[1].buffers.input = between;
+         .edit_plan = [=](assign::Plan& plan, const plan::Target&) {
+           plan.passes[0].buffers.output = plan.passes[1].buffers.input =
+               between;
          }});
   };
   MORPHO_EXPECT_ERROR(rerouted(false, assign::Buffer::kInput),
@@ -125,10 +123,10 @@ TEST(ReplayTest, FindsAPipelineWhoseRingIsTooShort) {
       test::Run(
           {.description = {.shape = {23, 6000}, .axes = {1}, .in_place = true},
            .target = SmallTarget(),
-           .edit_schedule =
-               [](assign::Schedule& schedule, const plan::Target& target) {
-                 Swept(1, Launching::kPipeline)(schedule, target);
-                 --schedule.sweeps.front().ring;
+           .edit_plan =
+               [](assign::Plan& plan, const plan::Target& target) {
+                 Swept(1, Launching::kPipeline)(plan, target);
+                 --plan.sweeps.front().ring;
                }}),
       "not the result of the pass before");
 }

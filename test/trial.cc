@@ -98,7 +98,7 @@ std::vector<Number> RandomInput(const plan::Description& description) {
   return values;
 }
 
-absl::StatusOr<assign::Schedule> ScheduleOf(const Trial& trial) {
+absl::StatusOr<assign::Plan> PlanOf(const Trial& trial) {
   plan::Target target = trial.target;
   if (Gpu() != nullptr) {
     target = Gpu()->target();
@@ -113,10 +113,10 @@ absl::StatusOr<assign::Schedule> ScheduleOf(const Trial& trial) {
   }
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           plan::MakeProblem(trial.description));
-  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
+  MORPHO_ASSIGN_OR_RETURN(assign::Plan plan,
                           assign::Assign(problem, target, trial.strategy));
-  if (trial.edit_schedule) trial.edit_schedule(schedule, target);
-  return schedule;
+  if (trial.edit_plan) trial.edit_plan(plan, target);
+  return plan;
 }
 
 // The trial that makes the spectrum of a convolution.
@@ -125,26 +125,25 @@ Trial FilterTrial(const Trial& trial) {
           .strategy = trial.strategy,
           .misaligned = trial.misaligned,
           .target = trial.target,
-          .edit_schedule = trial.edit_schedule,
+          .edit_plan = trial.edit_plan,
           .observer = trial.observer};
 }
 
 // Only saves time: what fails here fails again in its trial.
 void CompileAhead(const std::vector<Trial>& trials) {
-  std::vector<assign::Schedule> schedules;
+  std::vector<assign::Plan> plans;
   for (const Trial& trial : trials) {
-    absl::StatusOr<assign::Schedule> schedule = ScheduleOf(trial);
+    absl::StatusOr<assign::Plan> plan = PlanOf(trial);
     // Both directions of a transform have the same kernels.
-    const bool known = schedule.ok() && !trial.edit_schedule &&
-                       trial.backward &&
-                       std::ranges::count(schedules, schedule->problem,
-                                          &assign::Schedule::problem) > 0;
-    if (schedule.ok() && !known) schedules.push_back(*std::move(schedule));
+    const bool known =
+        plan.ok() && !trial.edit_plan && trial.backward &&
+        std::ranges::count(plans, plan->problem, &assign::Plan::problem) > 0;
+    if (plan.ok() && !known) plans.push_back(*std::move(plan));
     if (!trial.filtering) continue;
-    schedule = ScheduleOf(FilterTrial(trial));
-    if (schedule.ok()) schedules.push_back(*std::move(schedule));
+    plan = PlanOf(FilterTrial(trial));
+    if (plan.ok()) plans.push_back(*std::move(plan));
   }
-  runtime::CompileAhead(schedules, *Gpu());
+  runtime::CompileAhead(plans, *Gpu());
 }
 
 // What the two halves of a convolution are given besides their arrays.
@@ -172,12 +171,11 @@ absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
   return memory;
 }
 
-absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
+absl::Status Execute(runtime::Device& device, assign::Plan plan,
                      const Trial& trial, const Extras& extras, Arena& arena,
                      Replay& replay) {
-  MORPHO_ASSIGN_OR_RETURN(
-      const auto executable,
-      runtime::Executable::Create(device, std::move(schedule)));
+  MORPHO_ASSIGN_OR_RETURN(const auto executable,
+                          runtime::Executable::Create(device, std::move(plan)));
   std::vector<std::byte> bytes = arena.bytes();
   MORPHO_ASSIGN_OR_RETURN(const runtime::Memory memory,
                           device.Allocate(std::ssize(bytes)));
@@ -193,11 +191,12 @@ absl::Status Execute(runtime::Device& device, assign::Schedule schedule,
     MORPHO_ASSIGN_OR_RETURN(
         spectrum, Upload(device, plan::Arithmetic(trial.description.scalar),
                          extras.spectrum));
-    arguments.spectrum = spectrum.get();
+    arguments.input.resize(3);
+    arguments.input[trial.description.planar.input ? 2 : 1] = spectrum.get();
   }
   if (Gpu() == nullptr)
     replay.Begin(memory.get(), arena.rights(),
-                 executable->schedule().sweeps.size() == 1);
+                 executable->plan().sweeps.size() == 1);
   MORPHO_RETURN_IF_ERROR(executable->Execute(arguments));
   MORPHO_RETURN_IF_ERROR(replay.status());
   MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
@@ -220,19 +219,18 @@ absl::StatusOr<Arrays> RunOnce(const Trial& trial, const Extras& extras) {
         if (trial.observer) trial.observer(access);
       });
   runtime::Device& device = Gpu() != nullptr ? *Gpu() : *simulator;
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule, ScheduleOf(trial));
+  MORPHO_ASSIGN_OR_RETURN(const assign::Plan plan, PlanOf(trial));
 
-  Arena arena(trial.description, schedule.work_bytes(), trial.misaligned);
+  Arena arena(trial.description, plan.work_bytes(), trial.misaligned);
   std::vector<Number> input = RandomInput(trial.description);
   if (trial.edit_input) trial.edit_input(input);
   arena.WriteInput(input);
   // Reading it back takes in rounding, and elements that share an address.
   Arrays arrays = {arena.Read(plan::Side::kInput)};
   const absl::Status status =
-      Execute(device, schedule, trial, extras, arena, replay);
+      Execute(device, plan, trial, extras, arena, replay);
   if (!status.ok())
-    return runtime::InFile(absl::StrJoin(assign::RecipeOf(schedule), " "),
-                           status);
+    return runtime::InFile(absl::StrJoin(assign::RecipeOf(plan), " "), status);
   arrays.output = arena.Read(plan::Side::kOutput);
   return arrays;
 }

@@ -27,10 +27,9 @@ struct Trial {
   // What is simulated. If MORPHO_DEVICE names a GPU, the trial runs there, with
   // no more LDS and cache than this has.
   plan::Target target = *plan::FindTarget("gfx942");
-  // If set, these change the random input and the chosen schedule.
+  // If set, these change the random input and the chosen plan.
   std::function<void(std::vector<Number>&)> edit_input = {};
-  std::function<void(assign::Schedule&, const plan::Target&)> edit_schedule =
-      {};
+  std::function<void(assign::Plan&, const plan::Target&)> edit_plan = {};
   // If set, is shown what the simulator does.
   runtime::Observer observer = {};
   // If set, `description` is that of its signal, and the filter's runs first.
@@ -59,7 +58,7 @@ struct Outcome {
 runtime::Device* Gpu();
 
 // An error if the trial cannot be planned or run, if it touches what is not its
-// own, or, in the simulator, if its schedule is unsound.
+// own, or, in the simulator, if its plan is unsound.
 absl::StatusOr<Outcome> Run(const Trial& trial);
 
 // The relative L2 error that is allowed for `description`.

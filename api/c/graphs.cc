@@ -387,6 +387,13 @@ morpho_status morpho_graph_plan_describe(const morpho_graph_plan* plan,
   });
 }
 
+morpho_status morpho_graph_plan_precompile(const morpho_graph_plan* plan) {
+  return Call([&] {
+    MORPHO_RETURN_IF_ERROR(NotNull(plan, "plan"));
+    return plan->plan.Precompile();
+  });
+}
+
 morpho_status morpho_graph_plan_execute(
     const morpho_graph_plan* plan, size_t input_count,
     const void* const* inputs, size_t output_count, void* const* outputs,

@@ -99,14 +99,15 @@ absl::StatusOr<Finding> TrySweep(runtime::Device& device,
   small.group_lds_bytes = 4 << 10;
   small.cache_bytes = 1 << 20;
   small.relays = launching == plan::Launching::kRelay;
-  for (assign::Schedule& schedule :
-       assign::Schedules(api::Canonical(problem).value(), small,
-                         assign::Strategy::kBalance, kAnyCost)) {
-    if (schedule.sweeps.size() != sweeps ||
-        !schedule.passes.front().route.cached.output ||
-        schedule.sweeps.front().launching != launching)
+  for (assign::Plan& plan :
+       assign::Plans(api::Canonical(problem).value(), small,
+                     assign::Strategy::kBalance, kAnyCost)) {
+    if (plan.sweeps.size() != sweeps ||
+        !plan.passes.front().route.caching.cached.output ||
+        plan.sweeps.front().launching != launching)
       continue;
-    const runtime::Executable executable(device, std::move(schedule));
+    const runtime::Executable executable(device,
+                                         graph::ScheduleOf(std::move(plan)));
     MORPHO_ASSIGN_OR_RETURN(
         const Trial trial,
         Trial::Create(device, ArraysOf(problem), problem.in_place));

@@ -19,7 +19,7 @@ module morpho.command.cache_verbs;
 
 import morpho.api.text.cases;
 import morpho.api.text.report;
-import morpho.command.job_parts;
+import morpho.command.job_schedule;
 import morpho.command.progress_bar;
 import morpho.runtime;
 import morpho.runtime.cache.cache_format;
@@ -85,17 +85,17 @@ absl::Status PrecompileCases(const std::string& cases, Strategy strategy,
   MORPHO_ASSIGN_OR_RETURN(const runtime::DiskCache cache, TheCache());
   MORPHO_ASSIGN_OR_RETURN(std::vector<api::Case> all, api::ReadCases(cases));
   MORPHO_RETURN_IF_ERROR(cache.CheckWritable());
-  std::vector<assign::Schedule> schedules;
+  std::vector<assign::Plan> plans;
   for (api::Case& one : all) {
     one.problem.strategy = strategy;
-    absl::StatusOr<std::vector<api::Part>> parts = PartsOf(one, target);
-    if (!parts.ok()) return runtime::InFile(one.name, parts.status());
-    for (api::Part& part : *parts)
-      schedules.push_back(std::move(part.schedule));
+    absl::StatusOr<graph::Schedule> schedule = ScheduleOf(one, target);
+    if (!schedule.ok()) return runtime::InFile(one.name, schedule.status());
+    for (graph::Pass& pass : schedule->passes)
+      plans.push_back(std::move(pass.planned.value().plan));
   }
-  ProgressBar bar("compiling", std::ssize(schedules));
+  ProgressBar bar("compiling", std::ssize(plans));
   MORPHO_RETURN_IF_ERROR(runtime::Precompile(
-      schedules, target, [&](int64_t done) { bar.Show(done); }));
+      plans, target, [&](int64_t done) { bar.Show(done); }));
   List(cache, /*each=*/false);
   return absl::OkStatus();
 }

@@ -461,7 +461,7 @@ class OtherVerbsTest(CommandTest):
         self.assertEqual(len(lines), len(jobs))
         for job, line in zip(jobs, lines):
             result = self.morpho("plan", *job.split(), "--json", MORPHO_TUNING_FILE="tuning.txt")
-            kernel = json.loads(result.stdout)["kernels"][0]
+            kernel = json.loads(result.stdout)["kernels"][-1]
             self.assertEqual(result.stderr, "")
             self.assertIn(f"lines={kernel['passes'][0]['lines']},threads={kernel['threads']}", line)
 

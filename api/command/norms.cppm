@@ -1,4 +1,5 @@
-// NumPy's and SciPy's three ways to normalise a transform.
+// The norm of a file's transform.
+
 module;
 
 #include <string>
@@ -13,8 +14,7 @@ import morpho.plan;
 
 export namespace morpho::command {
 
-// The scale of `problem` under `norm`: "backward" or "forward" for the
-// direction that is divided by the length, or "ortho" for both, by its root.
+// The scale of `problem` under `norm`, as for plan::ScaleOf().
 absl::StatusOr<double> ScaleOf(const Problem& problem, std::string_view norm);
 
 // Weights the ends of the axes of `numbers`, the array on `side` of `problem`,

@@ -30,7 +30,7 @@ import morpho.api.text.cases;
 import morpho.api.text.explanation;
 import morpho.api.text.report;
 import morpho.command.array_verbs;
-import morpho.command.job_parts;
+import morpho.command.job_schedule;
 import morpho.plan.bricks;
 import morpho.runtime;
 
@@ -68,26 +68,28 @@ struct Printed {
   std::string explanation = {};
 };
 
-absl::StatusOr<Printed> PrintedOf(api::Part part, const plan::Target& target) {
-  assign::Schedule& schedule = part.schedule;
+absl::StatusOr<Printed> PrintedOf(graph::Planned part,
+                                  const plan::Target& target) {
+  assign::Plan& plan = part.plan;
   if (absl::GetFlag(FLAGS_compile)) {
-    MORPHO_RETURN_IF_ERROR(runtime::Unspill(schedule, target).status());
+    MORPHO_RETURN_IF_ERROR(runtime::Unspill(plan, target).status());
   }
   Printed printed = {api::ReportOf(part, target)};
   if (absl::GetFlag(FLAGS_compile))
-    MORPHO_RETURN_IF_ERROR(api::AddResources(schedule, target, printed.report));
+    MORPHO_RETURN_IF_ERROR(api::AddResources(plan, target, printed.report));
   if (absl::GetFlag(FLAGS_source))
-    printed.source = runtime::SourceOf(schedule, target);
+    printed.source = runtime::SourceOf(plan, target);
   if (absl::GetFlag(FLAGS_explain)) {
-    MORPHO_ASSIGN_OR_RETURN(printed.explanation,
-                            api::Explain(schedule, target));
+    MORPHO_ASSIGN_OR_RETURN(
+        printed.explanation,
+        api::Explain(graph::ScheduleOf(plan), target, /*compiles=*/false));
   }
   return printed;
 }
 
 absl::Status PrintJob(const api::Job& job, const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Part> parts,
-                          PartsOf(job, target));
+  MORPHO_ASSIGN_OR_RETURN(const graph::Schedule schedule,
+                          ScheduleOf(job, target));
   std::string text;
   Json json = {{"target", target.name},
                {"tree", ""},
@@ -96,7 +98,8 @@ absl::Status PrintJob(const api::Job& job, const plan::Target& target) {
   const auto append = [&](const char* key, const std::string& more) {
     if (!more.empty()) json[key] = json.value(key, "") + more;
   };
-  for (const api::Part& part : parts) {
+  for (const graph::Pass& pass : schedule.passes) {
+    const graph::Planned& part = pass.planned.value();
     MORPHO_ASSIGN_OR_RETURN(const Printed printed, PrintedOf(part, target));
     const auto& [report, source, explanation] = printed;
     // An explanation ends with the source.

@@ -53,10 +53,9 @@ absl::Status AddUnshared(const GroupProblem& problem,
                          const plan::Target& target,
                          std::vector<Entrant>& entrants) {
   MORPHO_ASSIGN_OR_RETURN(plan::Group group, api::GroupOf(problem));
-  const assign::GroupSchedule schedule =
-      assign::AssignGroup(std::move(group), target);
-  for (const int index : schedule.unshared) {
-    const plan::PlacedMember& member = schedule.group.members[index];
+  const assign::GroupPlan plan = assign::AssignGroup(std::move(group), target);
+  for (const int index : plan.unshared) {
+    const plan::PlacedMember& member = plan.group.members[index];
     entrants.push_back({api::CaseWords({.shape = {member.count, member.length},
                                         .axes = {1},
                                         .precision = problem.precision,
@@ -111,12 +110,12 @@ absl::Status Tune(const std::string& cases, const std::string& output,
   // A path that cannot be written fails before the long part.
   runtime::GrowingFile file(output);
   MORPHO_RETURN_IF_ERROR(file.Append(text));
-  std::vector<assign::Schedule> contenders;
+  std::vector<assign::Plan> contenders;
   std::vector<size_t> starts = {0};
   for (const Entrant& one : all) {
-    for (assign::Schedule& schedule : runtime::Contenders(
+    for (assign::Plan& plan : runtime::Contenders(
              one.problem, target, api::StrategyOf({.strategy = chosen}))) {
-      contenders.push_back(std::move(schedule));
+      contenders.push_back(std::move(plan));
     }
     starts.push_back(contenders.size());
   }
@@ -138,11 +137,10 @@ absl::Status Tune(const std::string& cases, const std::string& output,
     const std::string times =
         absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * winner->seconds,
                         1e6 * winner->usual_seconds);
-    MORPHO_RETURN_IF_ERROR(file.Append(
-        absl::StrCat(target.name, " ", all[index].name, " = ", strategy, " ",
-                     all[index].prefix,
-                     absl::StrJoin(assign::RecipeOf(winner->schedule), " "),
-                     "  # ", times)));
+    MORPHO_RETURN_IF_ERROR(file.Append(absl::StrCat(
+        target.name, " ", all[index].name, " = ", strategy, " ",
+        all[index].prefix, absl::StrJoin(assign::RecipeOf(winner->plan), " "),
+        "  # ", times)));
     absl::StrAppend(&summary, all[index].name, ": ", times);
   }
   bar.Show(std::ssize(all));

@@ -22,26 +22,12 @@ import morpho.plan;
 import morpho.runtime;
 
 namespace morpho {
-namespace {
-
-using Shared = std::shared_ptr<const runtime::Executable>;
-
-absl::Status Run(std::string_view name, const runtime::Executable& executable,
-                 const runtime::Arguments& arguments) try {
-  const absl::Status status = executable.Execute(arguments);
-  api::TraceExecution(name, &executable, arguments, status);
-  return status;
-} catch (const std::bad_alloc&) {
-  return absl::ResourceExhaustedError("the host has too little memory");
-}
-
-}  // namespace
 
 struct Convolution::State {
   std::shared_ptr<const api::SharedConvolution> planned;
   // Those of `planned`; each is null if its batch is empty.
-  Shared signal;
-  Shared filter;
+  std::shared_ptr<const runtime::Executable> signal;
+  std::shared_ptr<const runtime::Executable> filter;
   size_t spectrum_bytes;
   std::vector<int64_t> output_shape;
   double scale;
@@ -80,7 +66,7 @@ absl::StatusOr<Convolution> Convolution::Create(
   }
   return Convolution(std::make_shared<State>(
       planned, has_output ? signal : nullptr, has_filter ? filter : nullptr,
-      has_filter ? plan::SpectrumBytes(signal->schedule().problem) : 0,
+      has_filter ? plan::SpectrumBytes(signal->plan().problem) : 0,
       std::move(output_shape), scale,
       transforms.filter_offset * plan::Bytes(convolution.signal.scalar),
       problem.correlate));
@@ -95,8 +81,8 @@ std::vector<int64_t> Convolution::output_shape() const {
 size_t Convolution::spectrum_bytes() const { return state_->spectrum_bytes; }
 
 size_t Convolution::work_bytes() const {
-  const auto bytes = [](const Shared& each) {
-    return each != nullptr ? each->schedule().work_bytes() : 0;
+  const auto bytes = [](const auto& each) {
+    return each != nullptr ? each->work_bytes() : 0;
   };
   return std::max(bytes(state_->signal), bytes(state_->filter));
 }
@@ -110,7 +96,7 @@ absl::Status Convolution::PrepareFilter(const void* filter, void* spectrum,
   runtime::Arguments arguments = api::ArgumentsOf(
       filter, state_->filter_offset_bytes, spectrum, 0, execution);
   arguments.conjugates_input = state_->correlates;
-  return Run("Convolution::PrepareFilter", *state_->filter, arguments);
+  return api::Execute("Convolution::PrepareFilter", *state_->filter, arguments);
 }
 
 absl::Status Convolution::Execute(const void* input, const void* spectrum,
@@ -120,8 +106,8 @@ absl::Status Convolution::Execute(const void* input, const void* spectrum,
   runtime::Arguments arguments =
       api::ArgumentsOf(input, 0, output, 0, execution);
   arguments.scale = state_->scale;
-  arguments.spectrum = spectrum;
-  return Run("Convolution::Execute", *state_->signal, arguments);
+  arguments.input.insert(arguments.input.begin() + 1, spectrum);
+  return api::Execute("Convolution::Execute", *state_->signal, arguments);
 }
 
 std::string Convolution::Describe() const {

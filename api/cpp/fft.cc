@@ -70,7 +70,7 @@ absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
   MORPHO_RETURN_IF_ERROR(executable.status());
   // A case file has no words for the fused operations.
   if (runtime::Logs(runtime::Topic::kBench) &&
-      !plan::IsFused((*executable)->schedule().problem))
+      !plan::IsFused((*executable)->plan().problem))
     runtime::Log(runtime::Topic::kBench, api::BenchCommand(problem));
   return Plan(std::shared_ptr<State>(new State{
       *std::move(executable), problem.direction == Direction::kInverse,
@@ -83,25 +83,18 @@ absl::StatusOr<Plan> Plan::Create(const Problem& problem) try {
 }
 
 size_t Plan::work_bytes() const {
-  return state_->executable != nullptr
-             ? state_->executable->schedule().work_bytes()
-             : 0;
+  return state_->executable != nullptr ? state_->executable->work_bytes() : 0;
 }
 
 absl::Status Plan::Execute(const void* input, void* output,
-                           const Execution& execution) const try {
+                           const Execution& execution) const {
   if (state_->executable == nullptr) return absl::OkStatus();
   runtime::Arguments arguments =
       api::ArgumentsOf(input, state_->input_offset_bytes, output,
                        state_->output_offset_bytes, execution);
   arguments.backward = state_->backward;
   arguments.scale = state_->scale;
-  absl::Status status = state_->executable->Execute(arguments);
-  api::TraceExecution("Plan::Execute", state_->executable.get(), arguments,
-                      status);
-  return status;
-} catch (const std::bad_alloc&) {
-  return absl::ResourceExhaustedError("the host has too little memory");
+  return api::Execute("Plan::Execute", *state_->executable, arguments);
 }
 
 std::string Plan::Describe() const {

@@ -27,7 +27,6 @@ import morpho.graph.elementwise;
 import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
-import morpho.runtime.graph_executable;
 import morpho.api.cpp.shared_plans;
 
 namespace morpho {
@@ -448,7 +447,7 @@ void Graph::Output(const Expression& result, const ArrayLayout& layout) {
 absl::Status Graph::status() const { return state_->status; }
 
 struct GraphPlan::State {
-  std::shared_ptr<const runtime::GraphExecutable> executable;
+  std::shared_ptr<const runtime::Executable> executable;
 };
 
 GraphPlan::GraphPlan(std::shared_ptr<const State> state)
@@ -463,24 +462,24 @@ absl::StatusOr<GraphPlan> GraphPlan::Create(
     std::optional<size_t> work_limit) try {
   MORPHO_RETURN_IF_ERROR(
       CheckRange("strategy", strategy, Strategy::kMaxFusion));
-  const graph::Limits limits = {
-      api::StrategyOf({.strategy = strategy}),
-      static_cast<int64_t>(
-          std::min<size_t>(work_limit.value_or(SIZE_MAX), plan::kNoWorkLimit))};
   MORPHO_RETURN_IF_ERROR(graph.status());
   if (graph.state_->recording.graph().outputs.empty())
     return Invalid("the graph has no output");
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
   MORPHO_ASSIGN_OR_RETURN(
       auto executable,
-      api::ExecutableFor(*device, graph.state_->recording.graph(), limits));
+      api::ExecutableFor(
+          *device, graph.state_->recording.graph(),
+          api::StrategyOf({.strategy = strategy}),
+          static_cast<int64_t>(std::min<size_t>(work_limit.value_or(SIZE_MAX),
+                                                plan::kNoWorkLimit))));
   return GraphPlan(std::make_shared<State>(std::move(executable)));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");
 }
 
 size_t GraphPlan::work_bytes() const {
-  return state_->executable->schedule().work_bytes;
+  return state_->executable->work_bytes();
 }
 
 int GraphPlan::passes() const {
@@ -491,16 +490,30 @@ absl::Status GraphPlan::Execute(const std::vector<const void*>& inputs,
                                 const std::vector<void*>& outputs,
                                 const std::vector<double>& scalars,
                                 const Execution& execution) const try {
-  return state_->executable->Execute({inputs, outputs, scalars,
-                                      execution.stream, execution.work,
-                                      static_cast<int64_t>(std::min<size_t>(
-                                          execution.work_bytes, INT64_MAX))});
+  const graph::Graph& graph = state_->executable->schedule().graph;
+  if (inputs.size() != graph.inputs.size() ||
+      outputs.size() != graph.outputs.size() ||
+      std::ssize(scalars) != graph.scalars)
+    return Invalid("the graph has ", graph.inputs.size(), " inputs, ",
+                   graph.outputs.size(), " outputs and ", graph.scalars,
+                   " scalars, but is given ", inputs.size(), ", ",
+                   outputs.size(), " and ", scalars.size());
+  runtime::Arguments arguments =
+      api::ArgumentsOf(nullptr, 0, nullptr, 0, execution);
+  arguments.input.assign(inputs.begin(), inputs.end());
+  arguments.output.assign(outputs.begin(), outputs.end());
+  arguments.scalars = scalars;
+  return api::Execute("GraphPlan::Execute", *state_->executable, arguments);
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory");
 }
 
 std::string GraphPlan::Describe() const {
-  return state_->executable->Describe();
+  return api::Describe(state_->executable.get());
+}
+
+absl::Status GraphPlan::Precompile() const {
+  return api::Precompile(*state_->executable);
 }
 
 }  // namespace morpho

@@ -255,7 +255,10 @@ TEST(Graph, RefusesBadArgumentsBeforeItWrites) {
               HasSubstr("has 1 bytes"));
   EXPECT_THAT(message(plan.Execute({input}, {input + 2}, {},
                                    {.work = input, .work_bytes = 8})),
-              HasSubstr("overlaps the work buffer"));
+              HasSubstr("the work buffer overlaps input 0"));
+  EXPECT_THAT(
+      message(plan.Execute({input}, {input + 2}, {}, {.load = {input}})),
+      HasSubstr("input 0 cannot take a callback function"));
   EXPECT_THAT(data, ElementsAre(1, 3, 0, 0));
   ASSERT_EQ(plan.Execute({input}, {input + 2}), absl::OkStatus());
   EXPECT_THAT(data, ElementsAre(1, 3, 0.25, 0.75));

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
 import morpho.plan;
@@ -20,7 +21,7 @@ namespace morpho {
 
 struct Group::State {
   // Null if no member has anything to do.
-  std::unique_ptr<const runtime::GroupExecutable> executable;
+  std::shared_ptr<const runtime::Executable> executable;
   bool backward = false;
 };
 
@@ -30,8 +31,10 @@ absl::StatusOr<Group> Group::Create(const GroupProblem& problem) try {
   MORPHO_ASSIGN_OR_RETURN(plan::Group checked, api::GroupOf(problem));
   if (checked.members.empty()) return Group(std::make_shared<State>());
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(auto executable,
-                          api::ExecutableFor(*device, std::move(checked)));
+  MORPHO_ASSIGN_OR_RETURN(
+      auto executable,
+      api::ExecutableOf(
+          *device, api::ScheduleFor(std::move(checked), device->target())));
   if (!problem.compile_on_first_use)
     MORPHO_RETURN_IF_ERROR(executable->Prepare());
   return Group(std::make_shared<State>(
@@ -45,21 +48,16 @@ size_t Group::work_bytes() const {
 }
 
 absl::Status Group::Execute(const void* input, void* output,
-                            const Execution& execution) const try {
+                            const Execution& execution) const {
   if (state_->executable == nullptr) return absl::OkStatus();
   runtime::Arguments arguments =
       api::ArgumentsOf(input, 0, output, 0, execution);
   arguments.backward = state_->backward;
-  absl::Status status = state_->executable->Execute(arguments);
-  api::TraceExecution("Group::Execute", state_->executable.get(), arguments,
-                      status);
-  return status;
-} catch (const std::bad_alloc&) {
-  return absl::ResourceExhaustedError("the host has too little memory");
+  return api::Execute("Group::Execute", *state_->executable, arguments);
 }
 
 std::string Group::Describe() const {
-  return state_->executable != nullptr ? api::Describe(*state_->executable)
+  return state_->executable != nullptr ? api::Describe(state_->executable.get())
                                        : "an empty group: nothing to do\n";
 }
 

@@ -2,6 +2,7 @@ module;
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,24 @@ bool Serves(const Tuning& tuning, const plan::Convolution& convolution) {
                  .value_or(plan::Problem()) == tuning.request.problem;
 }
 
+// `request` with the recipe of its last line among `tunings`, if it has one.
+Request LookUp(Request request, std::span<const Tuning> tunings,
+               const plan::Target& target) {
+  // A line says nothing of these.
+  plan::Problem bare = request.problem;
+  bare.work_limit = plan::kNoWorkLimit;
+  bare.window.clear();
+  bare.expressions = {};
+  for (const Tuning& tuning : tunings) {
+    if (tuning.request.problem != bare || tuning.target != target.name ||
+        tuning.request.strategy != request.strategy)
+      continue;
+    request.recipe = tuning.request.recipe;
+    request.origin = tuning.request.origin;
+  }
+  return request;
+}
+
 }  // namespace
 
 absl::StatusOr<Request> RequestOf(const Problem& problem,
@@ -39,20 +58,8 @@ absl::StatusOr<Request> RequestOf(const Problem& problem,
                                   plan::Problem canonical,
                                   const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const auto tunings, TuningsFor(problem));
-  Request request = {std::move(canonical), StrategyOf(problem), {}};
-  // A line says nothing of these two.
-  const int64_t limit =
-      std::exchange(request.problem.work_limit, plan::kNoWorkLimit);
-  std::vector<double> window = std::exchange(request.problem.window, {});
-  for (const Tuning& tuning : *tunings) {
-    if (tuning.request.problem == request.problem &&
-        tuning.target == target.name &&
-        tuning.request.strategy == request.strategy)
-      request = tuning.request;
-  }
-  request.problem.work_limit = limit;
-  request.problem.window = std::move(window);
-  return request;
+  return LookUp({std::move(canonical), StrategyOf(problem), {}}, *tunings,
+                target);
 }
 
 absl::StatusOr<ConvolutionRequest> RequestOf(const ConvolutionProblem& problem,
@@ -89,16 +96,18 @@ absl::StatusOr<ConvolutionParts> PartsOf(const ConvolutionRequest& request,
   return parts;
 }
 
-absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
-                                             const plan::Target& target) {
+absl::StatusOr<assign::Plan> PlanFor(const Request& request,
+                                     const plan::Target& target) {
   const auto& [problem, strategy, recipe, origin] = request;
   if (!recipe.empty()) {
-    if (std::optional<assign::Schedule> tuned =
+    if (std::optional<assign::Plan> tuned =
             assign::Follow(recipe, problem, target, strategy)) {
       return *std::move(tuned);
     }
-    // A line that needs more memory than this problem has is not at fault.
-    if (problem.work_limit == plan::kNoWorkLimit)
+    // A line that needs more memory than this problem has, or that leaves its
+    // expressions no room, is not at fault.
+    if (problem.work_limit == plan::kNoWorkLimit &&
+        problem.expressions == plan::Expressions())
       PassOver(
           request,
           absl::StrCat("'", absl::StrJoin(recipe, " "),
@@ -107,10 +116,46 @@ absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
   return assign::Assign(problem, target, strategy);
 }
 
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target) {
+absl::StatusOr<assign::Plan> PlanFor(const Problem& problem,
+                                     const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const Request request, RequestOf(problem, target));
-  return ScheduleFor(request, target);
+  return PlanFor(request, target);
+}
+
+absl::StatusOr<graph::Schedule> ScheduleFor(const ConvolutionProblem& problem,
+                                            const plan::Target& target,
+                                            bool conjugates_signal,
+                                            bool conjugates_filter) {
+  MORPHO_ASSIGN_OR_RETURN(const ConvolutionRequest request,
+                          RequestOf(problem, target));
+  MORPHO_ASSIGN_OR_RETURN(const ConvolutionParts parts,
+                          PartsOf(request, target));
+  MORPHO_ASSIGN_OR_RETURN(assign::Plan signal, PlanFor(parts.signal, target));
+  MORPHO_ASSIGN_OR_RETURN(assign::Plan filter, PlanFor(parts.filter, target));
+  return graph::ScheduleOf(
+      std::move(signal), std::move(filter),
+      {parts.transforms.filter_offset, problem.scale * parts.transforms.scale,
+       conjugates_signal, conjugates_filter != problem.correlate});
+}
+
+absl::StatusOr<graph::Schedule> ScheduleFor(plan::Group group,
+                                            const plan::Target& target) {
+  assign::GroupPlan planned = assign::AssignGroup(std::move(group), target);
+  std::vector<assign::Plan> own_plans;
+  for (const int index : planned.unshared) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const Request request,
+        RequestOf(Problem(), planned.group.members[index].problem, target));
+    MORPHO_ASSIGN_OR_RETURN(own_plans.emplace_back(), PlanFor(request, target));
+  }
+  return graph::ScheduleOf(std::move(planned), std::move(own_plans));
+}
+
+absl::StatusOr<assign::Plan> PlanWithinGraph(const plan::Problem& problem,
+                                             const plan::Target& target,
+                                             assign::Strategy strategy) {
+  MORPHO_ASSIGN_OR_RETURN(const auto tunings, TuningsFor({}));
+  return PlanFor(LookUp({problem, strategy, {}}, *tunings, target), target);
 }
 
 }  // namespace morpho::api

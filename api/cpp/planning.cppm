@@ -1,4 +1,5 @@
-// The entry to all planning: from a caller's problem to its schedule.
+// The entry to all planning: from a caller's problem to its plan or its
+// schedule.
 
 module;
 
@@ -27,7 +28,7 @@ absl::StatusOr<Request> RequestOf(const Problem& problem,
                                   plan::Problem canonical,
                                   const plan::Target& target);
 
-// All that the schedules of a convolution depend on, besides their target.
+// All that the plans of a convolution depend on, besides their target.
 struct ConvolutionRequest {
   plan::Convolution convolution;
   assign::Strategy strategy = assign::Strategy::kBalance;
@@ -53,11 +54,28 @@ struct ConvolutionParts {
 absl::StatusOr<ConvolutionParts> PartsOf(const ConvolutionRequest& request,
                                          const plan::Target& target);
 
-// Schedules for `target` with no device: as the recipe says if it can be
+// Plans for `target` with no device: as the recipe says if it can be
 // followed, or else as the cost model does.
-absl::StatusOr<assign::Schedule> ScheduleFor(const Request& request,
-                                             const plan::Target& target);
-absl::StatusOr<assign::Schedule> ScheduleFor(const Problem& problem,
-                                             const plan::Target& target);
+absl::StatusOr<assign::Plan> PlanFor(const Request& request,
+                                     const plan::Target& target);
+absl::StatusOr<assign::Plan> PlanFor(const Problem& problem,
+                                     const plan::Target& target);
+
+// The same for all of a convolution, from the two arrays to the result. Either
+// may stand for its conjugate.
+absl::StatusOr<graph::Schedule> ScheduleFor(const ConvolutionProblem& problem,
+                                            const plan::Target& target,
+                                            bool conjugates_signal = false,
+                                            bool conjugates_filter = false);
+
+// The same for a group.
+absl::StatusOr<graph::Schedule> ScheduleFor(plan::Group group,
+                                            const plan::Target& target);
+
+// Plans a transform of a graph as its line of the tuning file says, if it has
+// one, whatever is computed before and after it.
+absl::StatusOr<assign::Plan> PlanWithinGraph(const plan::Problem& problem,
+                                             const plan::Target& target,
+                                             assign::Strategy strategy);
 
 }  // namespace morpho::api

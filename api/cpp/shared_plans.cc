@@ -1,8 +1,11 @@
 module;
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
+#include <new>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -49,7 +52,9 @@ struct ConvolutionHash {
   }
 };
 
-using GraphKey = std::tuple<runtime::Device*, graph::Graph, graph::Limits>;
+using GraphKey =
+    std::tuple<runtime::Device*, graph::Graph, assign::Strategy, int64_t,
+               std::shared_ptr<const std::vector<Tuning>>>;
 
 struct GraphHash {
   size_t operator()(const GraphKey& key) const {
@@ -67,14 +72,8 @@ auto& Executables() {
   return *cache;
 }
 
-absl::StatusOr<Shared> Make(runtime::Device& device, const Request& request) {
-  MORPHO_ASSIGN_OR_RETURN(assign::Schedule schedule,
-                          ScheduleFor(request, device.target()));
-  if (runtime::Logs(runtime::Topic::kPlan)) {
-    runtime::Log(runtime::Topic::kPlan,
-                 ToText(ReportOf(schedule, device.target())));
-  }
-  return std::make_shared<runtime::Executable>(device, std::move(schedule));
+bool HasGraph(const runtime::Executable& executable) {
+  return !executable.schedule().graph.nodes.empty();
 }
 
 }  // namespace
@@ -90,19 +89,40 @@ absl::StatusOr<Shared> ExecutableFor(const Problem& problem) {
 
 absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
                                      const Request& request) {
-  return Executables().Get({&device, request},
-                           [&] { return Make(device, request); });
+  return Executables().Get({&device, request}, [&]() -> absl::StatusOr<Shared> {
+    MORPHO_ASSIGN_OR_RETURN(assign::Plan plan,
+                            PlanFor(request, device.target()));
+    return ExecutableOf(device, graph::ScheduleOf(std::move(plan)));
+  });
 }
 
-absl::StatusOr<std::shared_ptr<const runtime::GraphExecutable>> ExecutableFor(
-    runtime::Device& device, const graph::Graph& graph,
-    const graph::Limits& limits) {
+absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
+                                     const graph::Graph& graph,
+                                     assign::Strategy strategy,
+                                     int64_t work_limit) {
   static absl::NoDestructor<
-      runtime::SharedCache<GraphKey, runtime::GraphExecutable, GraphHash>>
+      runtime::SharedCache<GraphKey, runtime::Executable, GraphHash>>
       alive;
-  return alive->Get({&device, graph, limits}, [&] {
-    return runtime::GraphExecutable::Create(device, graph, limits);
-  });
+  MORPHO_ASSIGN_OR_RETURN(const auto tunings, TuningsFor({}));
+  return alive->Get({&device, graph, strategy, work_limit,
+                     tunings->empty() ? nullptr : tunings},
+                    [&] {
+                      return ExecutableOf(
+                          device, runtime::ScheduleFor(
+                                      graph, device.target(),
+                                      {strategy, work_limit, PlanWithinGraph}));
+                    });
+}
+
+absl::StatusOr<Shared> ExecutableOf(runtime::Device& device,
+                                    absl::StatusOr<graph::Schedule> schedule) {
+  MORPHO_RETURN_IF_ERROR(schedule.status());
+  const auto executable =
+      std::make_shared<const runtime::Executable>(device, *std::move(schedule));
+  if (HasGraph(*executable)) MORPHO_RETURN_IF_ERROR(executable->Prepare());
+  if (runtime::Logs(runtime::Topic::kPlan))
+    runtime::Log(runtime::Topic::kPlan, Describe(executable.get()));
+  return executable;
 }
 
 absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
@@ -124,49 +144,39 @@ absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
       });
 }
 
-absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
-    runtime::Device& device, plan::Group group) {
-  assign::GroupSchedule schedule =
-      assign::AssignGroup(std::move(group), device.target());
-  std::vector<Shared> own_plans;
-  for (const int index : schedule.unshared) {
-    MORPHO_ASSIGN_OR_RETURN(
-        const Request request,
-        RequestOf(Problem(), schedule.group.members[index].problem,
-                  device.target()));
-    MORPHO_ASSIGN_OR_RETURN(own_plans.emplace_back(),
-                            ExecutableFor(device, request));
-  }
-  auto executable = std::make_unique<runtime::GroupExecutable>(
-      device, std::move(schedule), std::move(own_plans));
-  if (runtime::Logs(runtime::Topic::kPlan))
-    runtime::Log(runtime::Topic::kPlan, Describe(*executable));
-  return executable;
+absl::Status Precompile(const runtime::Executable& executable) {
+  const std::optional<runtime::DiskCache> cache =
+      runtime::DiskCache::FromEnvironment();
+  if (!cache)
+    return absl::FailedPreconditionError(
+        "the kernel cache is off; set MORPHO_CACHE_DIR to a directory");
+  MORPHO_RETURN_IF_ERROR(cache->CheckWritable());
+  return runtime::Precompile(executable.schedule(),
+                             executable.device().target());
 }
 
-void TraceExecution(std::string_view name, const void* executable,
-                    const runtime::Arguments& arguments,
-                    const absl::Status& status) {
-  if (!runtime::Logs(runtime::Topic::kTrace)) return;
-  runtime::Log(
-      runtime::Topic::kTrace,
-      absl::StrFormat("%s(%p, input %p, output %p, stream %p, work %p): %s",
-                      name, executable, arguments.input[0], arguments.output[0],
-                      arguments.stream, arguments.work, status.ToString()));
+absl::Status Execute(std::string_view name,
+                     const runtime::Executable& executable,
+                     const runtime::Arguments& arguments) try {
+  absl::Status status = executable.Execute(arguments);
+  if (runtime::Logs(runtime::Topic::kTrace))
+    runtime::Log(
+        runtime::Topic::kTrace,
+        absl::StrFormat("%s(%p, input %p, output %p, stream %p, work %p): %s",
+                        name, &executable,
+                        arguments.input.empty() ? nullptr : arguments.input[0],
+                        arguments.output[0], arguments.stream, arguments.work,
+                        status.ToString()));
+  return status;
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the host has too little memory");
 }
 
 std::string Describe(const runtime::Executable* executable) {
   if (executable == nullptr) return "an empty batch: nothing to do\n";
-  return ToText(
-      ReportOf(executable->schedule(), executable->device().target()));
-}
-
-std::string Describe(const runtime::GroupExecutable& executable) {
-  std::vector<assign::Schedule> own_plans;
-  for (const Shared& own_plan : executable.own_plans())
-    own_plans.push_back(own_plan->schedule());
-  return ToText(PartsOf(executable.schedule(), std::move(own_plans)),
-                executable.device().target());
+  return HasGraph(*executable)
+             ? graph::ToString(executable->schedule(), executable->Words())
+             : ToText(executable->schedule(), executable->device().target());
 }
 
 size_t CountExecutables() { return Executables().size(); }

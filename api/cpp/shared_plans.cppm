@@ -14,10 +14,9 @@ module;
 export module morpho.api.cpp.shared_plans;
 
 import morpho.api.cpp.planning;
-import morpho.graph.planning.schedule;
+import morpho.graph;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.graph_executable;
 
 export namespace morpho::api {
 
@@ -29,10 +28,15 @@ absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
 absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const Request& request);
 
-// The same for a graph.
-absl::StatusOr<std::shared_ptr<const runtime::GraphExecutable>> ExecutableFor(
+// The same for a graph, which is also prepared.
+absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableFor(
     runtime::Device& device, const graph::Graph& graph,
-    const graph::Limits& limits = {});
+    assign::Strategy strategy = assign::Strategy::kBalance,
+    int64_t work_limit = plan::kNoWorkLimit);
+
+// One that is not shared. It logs `schedule`.
+absl::StatusOr<std::shared_ptr<const runtime::Executable>> ExecutableOf(
+    runtime::Device& device, absl::StatusOr<graph::Schedule> schedule);
 
 // What all equal convolutions on a device share.
 struct SharedConvolution {
@@ -44,20 +48,17 @@ struct SharedConvolution {
 absl::StatusOr<std::shared_ptr<const SharedConvolution>> ConvolutionFor(
     runtime::Device& device, const ConvolutionRequest& request);
 
-// A group shares only the executables of its unshared members.
-absl::StatusOr<std::unique_ptr<runtime::GroupExecutable>> ExecutableFor(
-    runtime::Device& device, plan::Group group);
+// Compiles the kernels of `executable` into the kernel cache, even if its
+// device is simulated.
+absl::Status Precompile(const runtime::Executable& executable);
 
-// Logs the call `name`, if calls are traced.
-void TraceExecution(std::string_view name, const void* executable,
-                    const runtime::Arguments& arguments,
-                    const absl::Status& status);
+// Executes it, and logs the call `name` if calls are traced.
+absl::Status Execute(std::string_view name,
+                     const runtime::Executable& executable,
+                     const runtime::Arguments& arguments);
 
 // For people to read. Null stands for an empty batch.
 std::string Describe(const runtime::Executable* executable);
-
-// The same for a group.
-std::string Describe(const runtime::GroupExecutable& executable);
 
 // How many executables are alive.
 size_t CountExecutables();

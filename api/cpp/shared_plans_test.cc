@@ -1,21 +1,21 @@
+#include <cstdint>
 #include <memory>
 
 #include "gtest/gtest.h"
 
 import morpho.api.cpp.shared_plans;
+import morpho.graph;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
-import morpho.graph.planning.schedule;
 import morpho.plan;
 import morpho.runtime;
-import morpho.runtime.graph_executable;
 
 namespace morpho::api {
 namespace {
 
 // That of x times a table which ends in `last`.
-std::shared_ptr<const runtime::GraphExecutable> Weighted(
-    double last, const graph::Limits& limits = {}) {
+std::shared_ptr<const runtime::Executable> Weighted(
+    double last, int64_t work_limit = plan::kNoWorkLimit) {
   graph::Graph graph;
   const int x = graph::AddInput(graph, {2}, {}).value();
   const int table =
@@ -24,7 +24,8 @@ std::shared_ptr<const runtime::GraphExecutable> Weighted(
   const int product =
       graph::Apply(graph, graph::Op::kMultiply, {x, table}).value();
   EXPECT_TRUE(graph::AddOutput(graph, product, {}).ok());
-  return ExecutableFor(*runtime::DefaultDevice().value(), graph, limits)
+  return ExecutableFor(*runtime::DefaultDevice().value(), graph,
+                       assign::Strategy::kBalance, work_limit)
       .value();
 }
 
@@ -32,8 +33,8 @@ TEST(SharedPlansTest, EqualGraphsShareOneExecutableWhileItIsHeld) {
   auto held = Weighted(0.0);
   EXPECT_EQ(Weighted(0.0), held);
   EXPECT_NE(Weighted(-0.0), held);
-  EXPECT_NE(Weighted(0.0, {.work_bytes = 0}), held);
-  const std::weak_ptr<const runtime::GraphExecutable> watched = held;
+  EXPECT_NE(Weighted(0.0, /*work_limit=*/0), held);
+  const std::weak_ptr<const runtime::Executable> watched = held;
   held.reset();
   EXPECT_TRUE(watched.expired());
 }

@@ -428,6 +428,7 @@ morpho_status morpho_graph_plan_execute(
     const morpho_execution* execution);
 morpho_status morpho_graph_plan_describe(const morpho_graph_plan* plan,
                                          char** text);
+morpho_status morpho_graph_plan_precompile(const morpho_graph_plan* plan);
 
 /* Devices: morpho/devices.h */
 

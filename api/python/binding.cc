@@ -29,6 +29,7 @@ import morpho.api.python.graph_binding;
 import morpho.api.python.groups;
 import morpho.api.python.guards;
 import morpho.api.python.operation;
+import morpho.api.python.operation_binding;
 import morpho.api.python.transforms;
 import morpho.plan;
 import morpho.runtime;
@@ -97,53 +98,6 @@ int64_t FastLength(int64_t least, bool real) {
   }));
 }
 
-void BindOperation(nb::module_& native) {
-  nb::class_<Operation>(native, "Operation")
-      .def_prop_ro("shape",
-                   [](const Operation& operation) {
-                     return TupleOf(operation.output.shape);
-                   })
-      .def_prop_ro("dtype",
-                   [](const Operation& operation) {
-                     return ValueOf(NameOf(operation.output.type));
-                   })
-      .def_prop_ro("effect",
-                   [](const Operation& operation) {
-                     constexpr const char* kEffects[] = {"runs", "zeros",
-                                                         "identity"};
-                     return kEffects[static_cast<int>(operation.effect)];
-                   })
-      .def_prop_ro("simulated",
-                   [](const Operation& operation) {
-                     return operation.device != nullptr &&
-                            operation.device->is_simulated();
-                   })
-      .def_ro("work_bytes", &Operation::work_bytes)
-      .def("describe",
-           [](const Operation& operation) { return operation.describe(); })
-      .def("enqueue",
-           [](const Operation& operation, uintptr_t input, uintptr_t filter,
-              uintptr_t output, uintptr_t work, uintptr_t stream) {
-             Raise(WithoutGil([&] {
-               return Enqueue(operation, {PointerOf(input), PointerOf(filter),
-                                          PointerOf(output), PointerOf(work),
-                                          PointerOf(stream)});
-             }));
-           })
-      .def("wait",
-           [](const Operation& operation) {
-             Raise(WithoutGil(
-                 [&] { return operation.device->Synchronize(nullptr); }));
-           })
-      .def("run_on_host", [](const Operation& operation, uintptr_t input,
-                             uintptr_t filter, uintptr_t output) {
-        Raise(WithoutGil([&] {
-          return RunOnHost(operation, {PointerOf(input), PointerOf(filter),
-                                       PointerOf(output)});
-        }));
-      });
-}
-
 }  // namespace
 }  // namespace morpho::python
 
@@ -154,7 +108,7 @@ NB_MODULE(_native, native) {
   // Cached plans live as long as the interpreter.
   nanobind::set_leak_warnings(false);
   python::BindOperation(native);
-  python::BindGraphs(native);
+  python::BindGraph(native);
   native.def("version", morpho::Version);
   native.def("prefer_hip", morpho::runtime::PreferHip);
   native.def("release_captured",

@@ -103,54 +103,18 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Filtering& filtering,
                                                    const Place& place) {
   MORPHO_ASSIGN_OR_RETURN(ConvolutionProblem problem,
                           ProblemOf(filtering, signal, filter));
-  const int64_t first_tap =
-      api::KeepMiddleFilters(problem) * filter.type.bytes();
   auto operation = std::make_shared<Operation>();
-  operation->input = signal;
-  operation->filter = filter;
+  operation->inputs = {signal, filter};
+  operation->skipped = api::KeepMiddleFilters(problem) * filter.type.bytes();
   MORPHO_ASSIGN_OR_RETURN(std::vector<int64_t> shape,
                           api::OutputShapeOf(problem));
-  MORPHO_ASSIGN_OR_RETURN(operation->output,
+  MORPHO_ASSIGN_OR_RETURN(operation->outputs.emplace_back(),
                           Packed(std::move(shape), signal.type));
-  if (operation->output.empty()) return operation;
-
-  MORPHO_ASSIGN_OR_RETURN(operation->device, DeviceFor(place));
-  MORPHO_ASSIGN_OR_RETURN(const api::ConvolutionRequest request,
-                          api::RequestOf(problem, operation->device->target()));
-  MORPHO_ASSIGN_OR_RETURN(const auto shared,
-                          api::ConvolutionFor(*operation->device, request));
-  MORPHO_RETURN_IF_ERROR(shared->signal->Prepare());
-  MORPHO_RETURN_IF_ERROR(shared->filter->Prepare());
-  const int64_t spectrum_bytes =
-      plan::RoundUp(plan::SpectrumBytes(shared->signal->schedule().problem),
-                    assign::kTemporaryAlignment);
-  const int64_t work_bytes = std::max(shared->signal->schedule().work_bytes(),
-                                      shared->filter->schedule().work_bytes());
-  operation->effect = Operation::Effect::kRuns;
-  operation->work_bytes = spectrum_bytes + work_bytes;
-  operation->describe = [shared] {
-    return api::Describe(shared->signal.get());
-  };
-  const int64_t filter_offset = first_tap + shared->transforms.filter_offset *
-                                                plan::Bytes(filter.type.scalar);
-  operation->enqueue = [=, signal_conjugated = signal.conjugated,
-                        filter_conjugated =
-                            filter.conjugated !=
-                            filtering.correlates](const Pointers& pointers) {
-    runtime::Arguments arguments = {.input = {pointers.filter + filter_offset},
-                                    .output = {pointers.work},
-                                    .stream = pointers.stream,
-                                    .work = pointers.work + spectrum_bytes,
-                                    .work_bytes = work_bytes,
-                                    .conjugates_input = filter_conjugated};
-    MORPHO_RETURN_IF_ERROR(shared->filter->Execute(arguments));
-    arguments.input = {pointers.input};
-    arguments.output = {pointers.output};
-    arguments.scale = shared->transforms.scale;
-    arguments.spectrum = pointers.work;
-    arguments.conjugates_input = signal_conjugated;
-    return shared->signal->Execute(arguments);
-  };
+  if (operation->outputs.front().empty()) return operation;
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableOf(
+      *device, api::ScheduleFor(problem, device->target(), signal.conjugated,
+                                filter.conjugated))));
   return operation;
 }
 

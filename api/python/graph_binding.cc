@@ -23,18 +23,16 @@ import morpho.api.python.arrays;
 import morpho.api.python.conversions;
 import morpho.api.python.convolutions;
 import morpho.api.python.graphs;
+import morpho.api.python.operation;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
-import morpho.graph.planning.schedule;
 import morpho.graph.views;
-import morpho.runtime;
 
 namespace morpho::python {
-namespace {
+
 using Reals =
     nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-// Its methods add nodes, and return their numbers.
 void BindGraph(nb::module_& native) {
   using graph::Graph;
   using Axes = std::vector<int>;
@@ -148,92 +146,8 @@ void BindGraph(nb::module_& native) {
            })
       .def("compile", [](const Graph& graph, const Layout& like) {
         return ValueOf(
-            WithoutGil([&] { return Fused::Create(graph, PlaceOf(like)); }));
+            WithoutGil([&] { return Prepare(graph, PlaceOf(like)); }));
       });
-}
-
-using Words = std::vector<uintptr_t>;
-
-Addresses AddressesOf(const Words& inputs, const Words& outputs,
-                      const std::vector<double>& scalars) {
-  Addresses addresses = {.scalars = scalars};
-  for (const uintptr_t input : inputs)
-    addresses.inputs.push_back(PointerOf(input));
-  for (const uintptr_t output : outputs)
-    addresses.outputs.push_back(PointerOf(output));
-  return addresses;
-}
-
-void BindFused(nb::module_& native) {
-  using Scalars = std::vector<double>;
-  nb::class_<Fused>(native, "Fused")
-      .def_prop_ro("outputs",
-                   [](const Fused& fused) {
-                     nb::list outputs;
-                     for (const Array& array : fused.outputs())
-                       outputs.append(nb::make_tuple(
-                           TupleOf(array.shape), ValueOf(NameOf(array.type))));
-                     return outputs;
-                   })
-      .def_prop_ro("simulated",
-                   [](const Fused& fused) {
-                     return fused.executable().device().is_simulated();
-                   })
-      .def_prop_ro("work_bytes",
-                   [](const Fused& fused) {
-                     return fused.executable().schedule().work_bytes;
-                   })
-      .def_prop_ro("passes",
-                   [](const Fused& fused) {
-                     return graph::CountPasses(fused.executable().schedule());
-                   })
-      .def("describe",
-           [](const Fused& fused) { return fused.executable().Describe(); })
-      .def("explain",
-           [](const Fused& fused) {
-             return ValueOf(fused.executable().Explain());
-           })
-      .def("dependents", &Fused::Dependents)
-      .def("is_of", &Fused::IsOf)
-      .def("adjoint",
-           [](const Fused& fused,
-              const std::vector<std::optional<Layout>>& gradients,
-              const std::vector<int>& wanted) {
-             std::vector<std::optional<Array>> arrays;
-             arrays.reserve(gradients.size());
-             for (const std::optional<Layout>& layout : gradients)
-               arrays.push_back(layout ? std::optional(ArrayOf(*layout))
-                                       : std::nullopt);
-             return ValueOf(
-                 WithoutGil([&] { return fused.Adjoint(arrays, wanted); }));
-           })
-      .def("enqueue",
-           [](const Fused& fused, const Words& inputs, const Words& outputs,
-              const Scalars& scalars, uintptr_t work, uintptr_t stream) {
-             Raise(WithoutGil([&] {
-               return fused.Enqueue(AddressesOf(inputs, outputs, scalars),
-                                    PointerOf(work), PointerOf(stream));
-             }));
-           })
-      .def("wait",
-           [](const Fused& fused) {
-             Raise(WithoutGil([&] {
-               return fused.executable().device().Synchronize(nullptr);
-             }));
-           })
-      .def("run_on_host", [](const Fused& fused, const Words& inputs,
-                             const Words& outputs, const Scalars& scalars) {
-        Raise(WithoutGil([&] {
-          return fused.RunOnHost(AddressesOf(inputs, outputs, scalars));
-        }));
-      });
-}
-
-}  // namespace
-
-void BindGraphs(nb::module_& native) {
-  BindFused(native);
-  BindGraph(native);
 }
 
 }  // namespace morpho::python

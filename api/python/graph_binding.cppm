@@ -1,4 +1,4 @@
-// The classes Graph and Fused of morpho_fft._native.
+// The class Graph of morpho_fft._native.
 
 module;
 
@@ -8,7 +8,7 @@ export module morpho.api.python.graph_binding;
 
 export namespace morpho::python {
 
-// Adds both to `native`.
-void BindGraphs(nanobind::module_& native);
+// Adds it to `native`. Its methods add nodes and return their numbers.
+void BindGraph(nanobind::module_& native);
 
 }  // namespace morpho::python

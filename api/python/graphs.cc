@@ -19,12 +19,12 @@ module;
 module morpho.api.python.graphs;
 
 import morpho.api.cpp.shared_plans;
-import morpho.api.python.captured;
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
 import morpho.graph.transforms;
 import morpho.graph.views;
+import morpho.runtime;
 
 namespace morpho::python {
 namespace {
@@ -111,90 +111,42 @@ absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
   return Invalid("there is no operation '", name, "'");
 }
 
-absl::StatusOr<std::shared_ptr<Fused>> Fused::Create(graph::Graph graph,
-                                                     const Place& place) {
-  auto fused = std::make_shared<Fused>();
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
+                                                   const Place& place) {
+  auto operation = std::make_shared<Operation>();
+  for (const auto& [arguments, arrays] :
+       {std::pair(&graph.inputs, &operation->inputs),
+        std::pair(&graph.outputs, &operation->outputs)}) {
+    for (const auto& [node, layout] : *arguments)
+      arrays->push_back(
+          {graph[node].shape, layout.strides, {layout.scalar, layout.complex}});
+  }
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
-  MORPHO_ASSIGN_OR_RETURN(fused->executable_,
-                          api::ExecutableFor(*device, graph));
-  fused->graph_ = std::move(graph);
-  fused->place_ = place;
-  return fused;
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(*device, graph)));
+  operation->graph = std::move(graph);
+  operation->place = place;
+  return operation;
 }
 
-absl::StatusOr<std::shared_ptr<Fused>> Fused::Adjoint(
-    std::span<const std::optional<Array>> gradients,
-    std::span<const int> wanted) const {
+absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
+    const Operation& operation, std::span<const std::optional<Array>> gradients,
+    std::span<const int> wanted) {
   std::vector<std::optional<graph::Layout>> layouts;
   for (const std::optional<Array>& gradient : gradients)
     layouts.push_back(gradient ? std::optional(LayoutOf(*gradient))
                                : std::nullopt);
   MORPHO_ASSIGN_OR_RETURN(graph::Graph adjoint,
-                          graph::AdjointOf(graph_, layouts, wanted));
-  return Create(std::move(adjoint), place_);
+                          graph::AdjointOf(operation.graph, layouts, wanted));
+  return Prepare(std::move(adjoint), operation.place);
 }
 
-std::vector<int> Fused::Dependents(int input) const {
-  const std::vector<bool> depends = graph::Dependents(graph_, {&input, 1});
+std::vector<int> Dependents(const graph::Graph& graph, int input) {
+  const std::vector<bool> depends = graph::Dependents(graph, {&input, 1});
   std::vector<int> outputs;
-  for (int output = 0; output < std::ssize(graph_.outputs); ++output) {
-    if (depends[graph_.outputs[output].node]) outputs.push_back(output);
+  for (int output = 0; output < std::ssize(graph.outputs); ++output) {
+    if (depends[graph.outputs[output].node]) outputs.push_back(output);
   }
   return outputs;
-}
-
-Array Fused::ArrayOf(const graph::Argument& argument) const {
-  return {graph_[argument.node].shape,
-          argument.layout.strides,
-          {argument.layout.scalar, argument.layout.complex}};
-}
-
-std::vector<Array> Fused::outputs() const {
-  std::vector<Array> arrays;
-  arrays.reserve(graph_.outputs.size());
-  for (const graph::Argument& output : graph_.outputs)
-    arrays.push_back(ArrayOf(output));
-  return arrays;
-}
-
-absl::Status Fused::Enqueue(const Addresses& addresses, void* work,
-                            runtime::Stream stream) const {
-  MORPHO_RETURN_IF_ERROR(
-      KeepIfCaptured(executable_->device(), stream, shared_from_this()));
-  const std::vector<const void*> inputs(addresses.inputs.begin(),
-                                        addresses.inputs.end());
-  const std::vector<void*> outputs(addresses.outputs.begin(),
-                                   addresses.outputs.end());
-  return executable_->Execute({inputs, outputs, addresses.scalars, stream, work,
-                               executable_->schedule().work_bytes});
-}
-
-absl::Status Fused::RunOnHost(Addresses addresses) const {
-  runtime::Device& device = executable_->device();
-  if (device.is_simulated()) return Enqueue(addresses, nullptr, nullptr);
-  std::vector<runtime::Memory> memory;
-  for (size_t index = 0; index < graph_.inputs.size(); ++index) {
-    const Array input = ArrayOf(graph_.inputs[index]);
-    if (input.empty()) continue;
-    MORPHO_ASSIGN_OR_RETURN(memory.emplace_back(),
-                            Upload(device, input, addresses.inputs[index]));
-  }
-  const std::vector<Array> arrays = outputs();
-  const std::vector<std::byte*> results = addresses.outputs;
-  for (size_t index = 0; index < arrays.size(); ++index) {
-    if (arrays[index].empty()) continue;
-    MORPHO_ASSIGN_OR_RETURN(memory.emplace_back(),
-                            device.Allocate(SpanOf(arrays[index]).end));
-    addresses.outputs[index] = memory.back().get();
-  }
-  MORPHO_RETURN_IF_ERROR(Enqueue(addresses, nullptr, nullptr));
-  MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
-  for (size_t index = 0; index < arrays.size(); ++index) {
-    if (!arrays[index].empty())
-      MORPHO_RETURN_IF_ERROR(device.Download(
-          results[index], addresses.outputs[index], SpanOf(arrays[index]).end));
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace morpho::python

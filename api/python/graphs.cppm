@@ -1,16 +1,13 @@
-// What tracing a function needs beyond the nodes of a graph, and the running of
-// what it traces.
+// What tracing a function needs beyond the nodes of a graph.
 
 module;
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.api.python.graphs;
@@ -20,7 +17,6 @@ import morpho.api.python.operation;
 import morpho.api.python.transforms;
 import morpho.graph;
 import morpho.runtime.device;
-import morpho.runtime.graph_executable;
 
 export namespace morpho::python {
 
@@ -32,44 +28,16 @@ absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands);
 
-// The addresses of element zero of each array, and the scalars.
-struct Addresses {
-  std::vector<std::byte*> inputs;
-  std::vector<std::byte*> outputs;
-  std::vector<double> scalars;
-};
+// Plans and compiles a graph, whose outputs are packed.
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
+                                                   const Place& place);
 
-// A graph with packed outputs, compiled. Any number of threads may run it.
-class Fused : public std::enable_shared_from_this<Fused> {
- public:
-  static absl::StatusOr<std::shared_ptr<Fused>> Create(graph::Graph graph,
-                                                       const Place& place);
+// That of graph::AdjointOf() the graph of `operation`.
+absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
+    const Operation& operation, std::span<const std::optional<Array>> gradients,
+    std::span<const int> wanted);
 
-  // As graph::AdjointOf().
-  absl::StatusOr<std::shared_ptr<Fused>> Adjoint(
-      std::span<const std::optional<Array>> gradients,
-      std::span<const int> wanted) const;
-
-  // The outputs from which a gradient passes to `input`.
-  std::vector<int> Dependents(int input) const;
-
-  // Whether it was made of `graph`.
-  bool IsOf(const graph::Graph& graph) const { return graph_ == graph; }
-
-  const runtime::GraphExecutable& executable() const { return *executable_; }
-  std::vector<Array> outputs() const;
-
-  // As for an Operation.
-  absl::Status Enqueue(const Addresses& addresses, void* work,
-                       runtime::Stream stream) const;
-  absl::Status RunOnHost(Addresses addresses) const;
-
- private:
-  Array ArrayOf(const graph::Argument& argument) const;
-
-  graph::Graph graph_;
-  Place place_;
-  std::shared_ptr<const runtime::GraphExecutable> executable_;
-};
+// The outputs of `graph` from which a gradient passes to `input`.
+std::vector<int> Dependents(const graph::Graph& graph, int input);
 
 }  // namespace morpho::python

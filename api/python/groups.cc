@@ -13,6 +13,7 @@ module;
 
 module morpho.api.python.groups;
 
+import morpho.api.cpp.planning;
 import morpho.api.cpp.shared_plans;
 import morpho.api.python.transforms;
 import morpho.plan;
@@ -46,8 +47,9 @@ absl::StatusOr<std::pair<plan::GroupDescription, int64_t>> DescriptionOf(
     plan::Member& member =
         group.members.emplace_back(length, rows ? input.shape.front() : count);
     if (length == 0 || count == 0) continue;
-    MORPHO_ASSIGN_OR_RETURN(member.scale, ScaleOf(members.norm, members.inverse,
-                                                  static_cast<double>(length)));
+    MORPHO_ASSIGN_OR_RETURN(member.scale,
+                            plan::ScaleOf(members.norm, members.inverse,
+                                          static_cast<double>(length)));
     for (const Side side : plan::kSides) {
       const int64_t extent = members.real && !plan::IsReal(group.kind, side)
                                  ? length / 2 + 1
@@ -86,33 +88,19 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Members& members,
   MORPHO_ASSIGN_OR_RETURN(const auto stated, DescriptionOf(members, input));
   MORPHO_ASSIGN_OR_RETURN(plan::Group group, plan::MakeGroup(stated.first));
   auto operation = std::make_shared<Operation>();
-  operation->input = input;
+  operation->inputs = {input};
+  operation->fixed = {.backward = members.inverse,
+                      .conjugates_input = input.conjugated};
   std::vector<int64_t> shape = input.shape;
   shape.back() = stated.second;
   MORPHO_ASSIGN_OR_RETURN(
-      operation->output,
+      operation->outputs.emplace_back(),
       Packed(std::move(shape), {scalar, !members.real || !members.inverse}));
-  if (operation->output.empty()) return operation;
+  if (operation->outputs.front().empty()) return operation;
 
-  MORPHO_ASSIGN_OR_RETURN(operation->device, DeviceFor(place));
-  MORPHO_ASSIGN_OR_RETURN(
-      const std::shared_ptr<const runtime::GroupExecutable> executable,
-      api::ExecutableFor(*operation->device, std::move(group)));
-  MORPHO_RETURN_IF_ERROR(executable->Prepare());
-  operation->effect = Operation::Effect::kRuns;
-  operation->work_bytes = executable->work_bytes();
-  operation->describe = [executable] { return api::Describe(*executable); };
-  operation->enqueue = [executable, backward = members.inverse,
-                        conjugated =
-                            input.conjugated](const Pointers& pointers) {
-    return executable->Execute({.input = {pointers.input},
-                                .output = {pointers.output},
-                                .backward = backward,
-                                .stream = pointers.stream,
-                                .work = pointers.work,
-                                .work_bytes = executable->work_bytes(),
-                                .conjugates_input = conjugated});
-  };
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableOf(
+      *device, api::ScheduleFor(std::move(group), device->target()))));
   return operation;
 }
 

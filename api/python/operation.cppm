@@ -1,14 +1,11 @@
-// Something planned, from one or two arrays to another, on the device or the
-// host.
+// Something planned, from some arrays to others, on the device or the host.
 
 module;
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -31,39 +28,34 @@ struct Place {
 // GPU the simulator.
 absl::StatusOr<runtime::Device*> DeviceFor(const Place& place);
 
-// The addresses of element zero of each array.
-struct Pointers {
-  std::byte* input = nullptr;
-  std::byte* filter = nullptr;
-  std::byte* output = nullptr;
-  std::byte* work = nullptr;
-  runtime::Stream stream = nullptr;
-};
-
 // It never changes, so any number of threads may run it.
 struct Operation : std::enable_shared_from_this<Operation> {
-  // What it does: run `enqueue`, or else leave one of these to the caller.
+  // What it does: run `executable`, or else leave one of these to the caller.
   enum class Effect { kRuns, kZeros, kIdentity };
 
-  Array input = {};
-  // Nothing unless it is a convolution.
-  std::optional<Array> filter = {};
-  Array output = {};
+  std::vector<Array> inputs = {};
+  std::vector<Array> outputs = {};
   Effect effect = Effect::kZeros;
-  runtime::Device* device = nullptr;
-  int64_t work_bytes = 0;
-  std::function<absl::Status(const Pointers&)> enqueue = {};
-  std::function<std::string()> describe = [] { return "nothing to compute\n"; };
+  std::shared_ptr<const runtime::Executable> executable = {};
+  // The direction, the scale and the conjugations of each execution.
+  runtime::Arguments fixed = {};
+  // The bytes of the last input that come before the executable's.
+  int64_t skipped = 0;
+  // What it was made of, if of a graph.
+  graph::Graph graph = {};
+  Place place = {};
+
+  // Makes it run `made`, which is compiled.
+  absl::Status Take(
+      absl::StatusOr<std::shared_ptr<const runtime::Executable>> made);
 };
 
-// Copies `array` to the device, and makes `pointer` point there.
-absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
-                                       const Array& array, std::byte*& pointer);
+// Enqueues `operation` on arrays of its device. `arguments` are its fixed ones,
+// with the addresses and the scalars of this call.
+absl::Status Enqueue(const Operation& operation, runtime::Arguments& arguments);
 
-// Enqueues `operation` on arrays of its device.
-absl::Status Enqueue(const Operation& operation, const Pointers& pointers);
-
-// Runs it on arrays of the host, whose output is packed, and waits.
-absl::Status RunOnHost(const Operation& operation, Pointers pointers);
+// The same on arrays of the host, whose outputs are packed. It waits.
+absl::Status RunOnHost(const Operation& operation,
+                       runtime::Arguments& arguments);
 
 }  // namespace morpho::python

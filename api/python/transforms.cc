@@ -1,7 +1,6 @@
 module;
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <numeric>
@@ -123,9 +122,8 @@ int64_t Centre(const Transform& transform, const Array& input,
   return skipped;
 }
 
-// Gives `description` its cosines or sines. Returns what the two directions
-// together multiply by.
-double AddBases(const Transform& transform, plan::Description& description) {
+// Gives `description` its cosines or sines.
+void AddBases(const Transform& transform, plan::Description& description) {
   const bool cosine = transform.family == "dct";
   const int type =
       transform.inverse && (transform.type == 2 || transform.type == 3)
@@ -134,22 +132,9 @@ double AddBases(const Transform& transform, plan::Description& description) {
   description.bases = {static_cast<plan::Basis>(
       static_cast<int>(cosine ? plan::Basis::kDct1 : plan::Basis::kDst1) +
       type - 1)};
-  const auto ends = [&](bool weighted, double power) {
-    const double weight =
-        weighted ? std::pow(2.0, power * transform.weighting) : 1;
-    return plan::EndWeights{cosine ? weight : 1,
-                            !cosine || type == 1 ? weight : 1};
-  };
-  const bool both = cosine && type == 1;
   description.end_weights.assign(
       description.axes.size(),
-      {ends(both || type == 3, 0.5), ends(both || type == 2, -0.5)});
-  double period = 1;
-  for (const int axis : description.axes)
-    period *= 2 * static_cast<double>(description.shape[axis] + (type != 1 ? 0
-                                                                 : cosine ? -1
-                                                                          : 1));
-  return period;
+      plan::OrthogonalWeights(description.bases.front(), transform.weighting));
 }
 
 // A real inverse counts each element of a half spectrum twice, but for its
@@ -226,25 +211,20 @@ absl::StatusOr<Statement> StatementOf(const Transform& transform,
   description.window = transform.window.value_or(std::vector<double>());
   description.window_axis = description.axes.back();
 
+  if (kind == Kind::kRealToReal) AddBases(transform, description);
   double period = 1;
   for (const int axis : description.axes)
-    period *= static_cast<double>(description.shape[axis]);
-  if (kind == Kind::kRealToReal) period = AddBases(transform, description);
-  MORPHO_ASSIGN_OR_RETURN(statement.scale,
-                          ScaleOf(transform.norm, transform.inverse, period));
+    period *=
+        plan::PeriodOf(description.bases.empty() ? plan::Basis::kFourier
+                                                 : description.bases.front(),
+                       description.shape[axis]);
+  MORPHO_ASSIGN_OR_RETURN(
+      statement.scale,
+      plan::ScaleOf(transform.norm, transform.inverse, period));
   if (transform.weighting == 2 && kind != Kind::kComplex &&
       kind != Kind::kRealToReal)
     statement.scale *= WeighHalfSpectrum(description);
   return statement;
-}
-
-absl::StatusOr<double> ScaleOf(std::string_view norm, bool inverse,
-                               double length) {
-  if (norm == "ortho") return 1 / std::sqrt(length);
-  if (norm != "backward" && norm != "forward")
-    return Invalid("the norm is '", norm,
-                   "', but must be 'backward', 'ortho' or 'forward'");
-  return (norm == "backward") == inverse ? 1 / length : 1;
 }
 
 absl::StatusOr<plan::Scalar> ResultScalar(
@@ -267,7 +247,8 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(
   MORPHO_ASSIGN_OR_RETURN(Statement statement, StatementOf(transform, input));
   plan::Description& description = statement.description;
   auto operation = std::make_shared<Operation>();
-  operation->input = operation->output = input;
+  operation->inputs = operation->outputs = {input};
+  Array& result = operation->outputs.front();
   if (description.axes.empty()) {
     operation->effect = Operation::Effect::kIdentity;
     return operation;
@@ -277,53 +258,31 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(
   const bool complex =
       parts || (!plan::IsReal(description.kind, Side::kOutput) &&
                 description.measure == plan::Measure::kNone);
-  MORPHO_ASSIGN_OR_RETURN(
-      operation->output,
-      Packed(description.stored_shapes.output, {description.scalar, complex}));
+  MORPHO_ASSIGN_OR_RETURN(result, Packed(description.stored_shapes.output,
+                                         {description.scalar, complex}));
   if (output) {
-    MORPHO_RETURN_IF_ERROR(CheckOutput(*output, operation->output));
-    operation->output = *output;
+    MORPHO_RETURN_IF_ERROR(CheckOutput(*output, result));
+    result = *output;
   }
-  if (input.empty() || operation->output.empty()) return operation;
+  if (input.empty() || result.empty()) return operation;
 
-  description.strides.output = operation->output.strides;
+  description.strides.output = result.strides;
   description.in_place = in_place;
   if (parts) AddParts(description);
   MORPHO_ASSIGN_OR_RETURN(plan::Problem problem,
                           plan::MakeProblem(description));
-  MORPHO_ASSIGN_OR_RETURN(operation->device, DeviceFor(place));
+  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
   MORPHO_ASSIGN_OR_RETURN(
       const api::Request request,
-      api::RequestOf({}, std::move(problem), operation->device->target()));
-  MORPHO_ASSIGN_OR_RETURN(const auto executable,
-                          api::ExecutableFor(*operation->device, request));
-  MORPHO_RETURN_IF_ERROR(executable->Prepare());
-  operation->effect = Operation::Effect::kRuns;
-  operation->work_bytes = executable->schedule().work_bytes();
-  operation->describe = [executable] {
-    return api::Describe(executable.get());
-  };
-  const runtime::Arguments fixed = {
+      api::RequestOf({}, std::move(problem), device->target()));
+  const bool hermitian = transform.family == "hermitian";
+  operation->fixed = {
       .backward = transform.inverse,
       .scale = statement.scale,
-      .work_bytes = operation->work_bytes,
-      .conjugates_input =
-          input.conjugated !=
-          (transform.family == "hermitian" && !transform.inverse),
-      .conjugates_output =
-          transform.family == "hermitian" && transform.inverse};
-  operation->enqueue = [executable, fixed,
-                        skipped = statement.skipped * input.type.bytes()](
-                           const Pointers& pointers) {
-    runtime::Arguments arguments = fixed;
-    arguments.input[0] = pointers.input + skipped;
-    arguments.output[0] = pointers.output;
-    arguments.stream = pointers.stream;
-    arguments.work = pointers.work;
-    absl::Status status = executable->Execute(arguments);
-    api::TraceExecution("morpho_fft", executable.get(), arguments, status);
-    return status;
-  };
+      .conjugates_input = input.conjugated != (hermitian && !transform.inverse),
+      .conjugates_output = hermitian && transform.inverse};
+  operation->skipped = statement.skipped * input.type.bytes();
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(*device, request)));
   return operation;
 }
 

@@ -63,11 +63,6 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(
     const Transform& transform, const Array& input,
     const std::optional<Array>& output, bool in_place, const Place& place);
 
-// What SciPy's `norm` multiplies by, if the two directions together multiply by
-// `length`.
-absl::StatusOr<double> ScaleOf(std::string_view norm, bool inverse,
-                               double length);
-
 // How the real numbers of a result of `input` are stored, unless `precision`
 // names that.
 absl::StatusOr<plan::Scalar> ResultScalar(

@@ -121,7 +121,7 @@ class TuningTest : public testing::Test {
   // The recipe that the problem gets from a file of `lines`.
   std::vector<std::string> RecipeWith(const std::string& lines) {
     ABSL_EXPECT_OK(runtime::ReplaceFile(path, {kTuningHeader, lines}));
-    return assign::RecipeOf(ScheduleFor(problem, target).value());
+    return assign::RecipeOf(PlanFor(problem, target).value());
   }
 
   const std::string path = testing::TempDir() + "tuning.txt";
@@ -138,6 +138,18 @@ TEST_F(TuningTest, TheLastLineForAProblemReplacesThePlannersChoice) {
       "16|16,lines=12,threads=192\n";
   EXPECT_EQ(RecipeWith(line).back(), "16|16,lines=8,threads=128");
   EXPECT_EQ(RecipeWith(line + later).back(), "16|16,lines=12,threads=192");
+}
+
+TEST_F(TuningTest, ALineServesItsTransformWithinAGraph) {
+  RecipeWith(line);
+  setenv("MORPHO_TUNING_FILE", path.c_str(), /*replace=*/1);
+  plan::Problem weighted = RequestOf(problem, target).value().problem;
+  weighted.expressions.load = true;
+  const absl::StatusOr<assign::Plan> plan =
+      PlanWithinGraph(weighted, target, assign::Strategy::kBalance);
+  unsetenv("MORPHO_TUNING_FILE");
+  EXPECT_EQ(assign::RecipeOf(plan.value()).back(), "16|16,lines=8,threads=128");
+  EXPECT_TRUE(plan->problem.expressions.load);
 }
 
 TEST_F(TuningTest, OtherProblemsAndImpossibleRecipesAreLeftToThePlanner) {
@@ -163,7 +175,7 @@ TEST_F(TuningTest, ALineGivesWayToALimitOnWorkMemory) {
       "16|16,lines=32,threads=512 16|16,lines=32,threads=512";
   EXPECT_EQ(RecipeWith(whole).back(), "16|16,lines=32,threads=512");
   problem.work_limit = 1 << 20;
-  EXPECT_LE(ScheduleFor(problem, target).value().work_bytes(), 1 << 20);
+  EXPECT_LE(PlanFor(problem, target).value().work_bytes(), 1 << 20);
 }
 
 TEST_F(TuningTest, ALineAppliesAsPeopleTypeIt) {
@@ -198,7 +210,7 @@ TEST_F(TuningTest, TheVariableServesWhereTheProblemNamesNoFile) {
   setenv("MORPHO_TUNING_FILE", "absent.txt", /*replace=*/1);
   EXPECT_EQ(RecipeWith(line).back(), "16|16,lines=8,threads=128");
   problem.tuning_file = "";
-  MORPHO_EXPECT_ERROR(ScheduleFor(problem, target), "absent.txt: No such file");
+  MORPHO_EXPECT_ERROR(PlanFor(problem, target), "absent.txt: No such file");
   unsetenv("MORPHO_TUNING_FILE");
 }
 
@@ -231,8 +243,7 @@ TEST_F(TuningTest, ALineKeepsAConvolutionsPaddingIfThatSuitsIt) {
       PartsOf(RequestOf(convolution, target).value(), target).value();
   unsetenv("MORPHO_TUNING_FILE");
   EXPECT_THAT(parts.padding.lengths, ElementsAre(50, 256));
-  EXPECT_EQ(ScheduleFor(parts.signal, target).value().passes[0].kernel.lines(),
-            12);
+  EXPECT_EQ(PlanFor(parts.signal, target).value().passes[0].kernel.lines(), 12);
   for (const char* padding :
        {"50x198", "49x256", "256", "50x128,hop=30", "50x256,hop=-1"})
     MORPHO_EXPECT_ERROR(ParseTunings(std::string(kTuningHeader) + start +

@@ -16,29 +16,39 @@ import morpho.codegen;
 
 namespace morpho::api {
 
-absl::StatusOr<std::string> Explain(const assign::Schedule& schedule,
-                                    const plan::Target& target) {
+absl::StatusOr<std::string> Explain(const graph::Schedule& schedule,
+                                    const plan::Target& target, bool compiles) {
   std::string text;
   const auto add = [&](std::string_view heading, std::string_view body) {
     absl::StrAppend(&text, "== ", heading, "\n", body, "\n");
   };
-  add("problem", plan::ToString(schedule.problem));
-  add("tree", plan::ToString(schedule.tree));
-  const std::vector<codegen::Entry> entries =
-      runtime::GenerateEntries(schedule, target);
+  std::vector<codegen::Entry> entries;
   int passes = 0;
-  for (const codegen::Entry& entry : entries) {
-    MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
-    for (const codegen::Program& program : entry.passes) {
-      const assign::ScheduledPass& pass = schedule.passes[passes++];
-      MORPHO_RETURN_IF_ERROR(plan::Verify(pass.kernel, target));
-      add(absl::StrCat("pass ", passes, ": route"), plan::ToString(pass.route));
-      add(absl::StrCat("pass ", passes, ": kernel"),
-          plan::ToString(pass.kernel));
-      add(absl::StrCat("pass ", passes, ": IR"), codegen::ToString(program));
+  for (const graph::Sweep& sweep : schedule.sweeps) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const runtime::Kernels kernels,
+        runtime::KernelsOf(schedule, sweep, target, compiles));
+    if (kernels.plan) {
+      add("problem", plan::ToString(kernels.plan->problem));
+      add("tree", plan::ToString(kernels.plan->tree));
     }
-    if (const std::optional<codegen::Program>& dispatcher = entry.dispatcher)
-      add("the dispatcher of those passes: IR", codegen::ToString(*dispatcher));
+    size_t index = 0;
+    for (const codegen::Entry& entry : kernels.entries) {
+      MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
+      for (const codegen::Program& program : entry.passes) {
+        const std::string pass = absl::StrCat("pass ", ++passes);
+        if (kernels.plan)
+          add(pass + ": route",
+              plan::ToString(kernels.plan->passes[index].route));
+        for (const plan::Kernel& kernel : kernels.transforms[index++])
+          add(pass + ": kernel", plan::ToString(kernel));
+        add(pass + ": IR", codegen::ToString(program));
+      }
+      if (entry.dispatcher)
+        add("the dispatcher of those passes: IR",
+            codegen::ToString(*entry.dispatcher));
+      entries.push_back(entry);
+    }
   }
   add("source", codegen::Print(entries));
   return text;

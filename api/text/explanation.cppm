@@ -1,4 +1,4 @@
-// One plan at every level, for `morpho plan --explain`.
+// A schedule at every level, for `morpho plan --explain` and for graphs.
 
 module;
 
@@ -14,9 +14,10 @@ import morpho.runtime;
 
 export namespace morpho::api {
 
-// The problem and its tree; for each pass its route, its kernel and its IR; the
-// IR of each dispatcher; and the source. An error if a level does not verify.
-absl::StatusOr<std::string> Explain(const assign::Schedule& schedule,
-                                    const plan::Target& target);
+// For each pass its kernels and its IR, and if it is planned, its problem, its
+// tree and its route; the IR of each dispatcher; and the source. An error if a
+// level does not verify. `compiles` is as for runtime::KernelsOf().
+absl::StatusOr<std::string> Explain(const graph::Schedule& schedule,
+                                    const plan::Target& target, bool compiles);
 
 }  // namespace morpho::api

@@ -30,22 +30,22 @@ std::string Name(assign::Buffer buffer) {
   return kNames[static_cast<int>(buffer)];
 }
 
-PassReport ReportOf(const assign::ScheduledPass& pass,
+PassReport ReportOf(const assign::PlannedPass& pass,
                     const plan::Target& target) {
   return {.source = Name(pass.buffers.input),
           .destination = Name(pass.buffers.output),
           .steps = plan::StepsToString(pass.kernel),
           .lines = pass.kernel.lines(),
           .split_exchange = pass.kernel.split_exchange,
-          .cached_output = pass.route.cached.output,
+          .cached_output = pass.route.caching.cached.output,
           .useful_bytes = plan::UsefulShare(pass.kernel, target)};
 }
 
-KernelReport ReportOf(const assign::Schedule& schedule,
+KernelReport ReportOf(const assign::Plan& plan,
                       const assign::KernelPasses& kernel,
                       const codegen::Entry& entry, const plan::Target& target) {
   const assign::Sweep& sweep = kernel.sweep;
-  const int64_t groups = assign::GroupCount(schedule, kernel);
+  const int64_t groups = assign::GroupCount(plan, kernel);
   const int64_t most = assign::MaxGroups(entry.threads(), target);
   KernelReport report = {
       .threads = entry.threads(),
@@ -55,75 +55,56 @@ KernelReport ReportOf(const assign::Schedule& schedule,
                       : plan::DivideUp(groups, most) *
                             plan::DivideUp(sweep.slices, sweep.slab),
       .lds_bytes = entry.lds_bytes()};
-  for (const assign::ScheduledPass& pass : kernel.in(schedule))
+  for (const assign::PlannedPass& pass : kernel.in(plan))
     report.passes.push_back(ReportOf(pass, target));
   return report;
 }
 
 }  // namespace
 
-Report ReportOf(const assign::Schedule& schedule, const plan::Target& target) {
-  const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(schedule);
+Report ReportOf(const assign::Plan& plan, const plan::Target& target) {
+  const std::vector<assign::KernelPasses> kernels = assign::KernelsOf(plan);
   const std::vector<codegen::Entry> entries =
-      runtime::GenerateEntries(schedule, target);
+      runtime::GenerateEntries(plan, target);
   Report report = {
-      target.name, plan::ToString(schedule.tree), schedule.work_bytes(), {}};
+      target.name, plan::ToString(plan.tree), plan.work_bytes(), {}};
   for (size_t index = 0; index < entries.size(); ++index)
     report.kernels.push_back(
-        ReportOf(schedule, kernels[index], entries[index], target));
+        ReportOf(plan, kernels[index], entries[index], target));
   return report;
 }
 
-std::vector<Part> PartsOf(const assign::GroupSchedule& group,
-                          std::vector<assign::Schedule> own_plans) {
-  const std::vector<plan::PlacedMember>& members = group.group.members;
-  std::vector<Part> parts;
-  parts.reserve(own_plans.size() + group.kernels.size());
-  for (size_t index = 0; index < own_plans.size(); ++index)
-    parts.push_back(
-        {absl::StrCat("member ", members[group.unshared[index]].number),
-         std::move(own_plans[index])});
-  for (const auto& [schedule, served] : group.kernels) {
-    const auto length = [&](int member) { return members[member].length; };
-    const auto [least, most] = std::ranges::minmax(served, {}, length);
-    Part& part = parts.emplace_back(
-        absl::StrCat(served.size(), served.size() == 1 ? " member" : " members",
-                     " of lengths ", length(least), " to ", length(most)),
-        schedule);
-    for (const int member : served)
-      part.counts.push_back(members[member].count);
-  }
-  return parts;
-}
-
-Report ReportOf(const Part& part, const plan::Target& target) {
-  Report report = ReportOf(part.schedule, target);
-  if (part.counts.empty()) return report;
+Report ReportOf(const graph::Planned& planned, const plan::Target& target) {
+  Report report = ReportOf(planned.plan, target);
+  if (planned.group == nullptr) return report;
   KernelReport& kernel = report.kernels.front();
   int64_t groups = 0;
-  for (const int64_t count : part.counts)
-    groups += plan::DivideUp(count, kernel.passes.front().lines);
+  for (const int member : planned.members)
+    groups += plan::DivideUp(planned.group->members[member].count,
+                             kernel.passes.front().lines);
   const int64_t most = assign::MaxGroups(kernel.threads, target);
   kernel.groups = std::min(groups, most);
   kernel.launches = plan::DivideUp(groups, most);
   return report;
 }
 
-std::string HeadingOf(const Part& part) {
-  return part.title.empty() ? "" : absl::StrCat("-- ", part.title, "\n");
+std::string HeadingOf(const graph::Planned& planned) {
+  return planned.title.empty() ? "" : absl::StrCat("-- ", planned.title, "\n");
 }
 
-std::string ToText(std::span<const Part> parts, const plan::Target& target) {
+std::string ToText(const graph::Schedule& schedule,
+                   const plan::Target& target) {
   std::string text;
-  for (const Part& part : parts)
-    absl::StrAppend(&text, HeadingOf(part), ToText(ReportOf(part, target)));
+  for (const graph::Pass& pass : schedule.passes)
+    absl::StrAppend(&text, HeadingOf(pass.planned.value()),
+                    ToText(ReportOf(pass.planned.value(), target)));
   return text;
 }
 
-absl::Status AddResources(const assign::Schedule& schedule,
-                          const plan::Target& target, Report& report) {
+absl::Status AddResources(const assign::Plan& plan, const plan::Target& target,
+                          Report& report) {
   const std::vector<codegen::Entry> entries =
-      runtime::GenerateEntries(schedule, target);
+      runtime::GenerateEntries(plan, target);
   for (size_t index = 0; index < entries.size(); ++index) {
     const std::string source = codegen::Print({&entries[index], 1});
     const absl::Time start = absl::Now();

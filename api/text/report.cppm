@@ -1,4 +1,4 @@
-// What a schedule will do. It needs no GPU.
+// What a plan will do. It needs no GPU.
 
 module;
 
@@ -50,35 +50,22 @@ struct Report {
   std::vector<KernelReport> kernels;
 };
 
-Report ReportOf(const assign::Schedule& schedule, const plan::Target& target);
+Report ReportOf(const assign::Plan& plan, const plan::Target& target);
 
-// Compiles each kernel of `schedule`, and adds what it needs to its `report`.
-absl::Status AddResources(const assign::Schedule& schedule,
-                          const plan::Target& target, Report& report);
+// Compiles each kernel of `plan`, and adds what it needs to its `report`.
+absl::Status AddResources(const assign::Plan& plan, const plan::Target& target,
+                          Report& report);
 
 // For people to read.
 std::string ToText(const Report& report);
 
-// One of the schedules that a plan, a convolution or a group runs.
-struct Part {
-  // What it is for; empty if it is the only one.
-  std::string title;
-  assign::Schedule schedule;
-  // If not empty, its kernel takes any length, and these are the counts of its
-  // members.
-  std::vector<int64_t> counts = {};
-};
-
-// The parts of `group`, given the schedules of its unshared members.
-std::vector<Part> PartsOf(const assign::GroupSchedule& group,
-                          std::vector<assign::Schedule> own_plans);
-
-Report ReportOf(const Part& part, const plan::Target& target);
+// That of a pass of a schedule.
+Report ReportOf(const graph::Planned& planned, const plan::Target& target);
 
 // A line with its title, if it has one.
-std::string HeadingOf(const Part& part);
+std::string HeadingOf(const graph::Planned& planned);
 
-// Each heading, and its report.
-std::string ToText(std::span<const Part> parts, const plan::Target& target);
+// The heading and the report of each pass of `schedule`, which has no graph.
+std::string ToText(const graph::Schedule& schedule, const plan::Target& target);
 
 }  // namespace morpho::api

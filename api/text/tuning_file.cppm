@@ -27,7 +27,7 @@ inline constexpr std::string_view kTuningHeader =
     "# TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY PASSES SWEEP "
     "SHAPES\n";
 
-// All that a schedule depends on, besides its target.
+// All that a plan depends on, besides its target.
 struct Request {
   plan::Problem problem;
   assign::Strategy strategy = assign::Strategy::kBalance;

@@ -32,20 +32,20 @@ ABSL_FLAG(bool, listing, false, "Print every instruction too.");
 namespace morpho::bench {
 namespace {
 
-absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
+absl::Status PrintCase(const api::Case& one, const assign::Plan& planned,
                        const plan::Target& target) {
-  assign::Schedule schedule = planned;
-  MORPHO_ASSIGN_OR_RETURN(const auto held, runtime::Unspill(schedule, target));
+  assign::Plan plan = planned;
+  MORPHO_ASSIGN_OR_RETURN(const auto held, runtime::Unspill(plan, target));
   MORPHO_ASSIGN_OR_RETURN(
       const runtime::Binary binary,
-      runtime::CompileOnce(runtime::SourceOf(schedule, target), target.name));
+      runtime::CompileOnce(runtime::SourceOf(plan, target), target.name));
   double points = 1;
   for (const int64_t length : one.problem.shape)
     points *= static_cast<double>(length);
   const std::vector<codegen::Entry> entries =
-      runtime::GenerateEntries(schedule, target);
+      runtime::GenerateEntries(plan, target);
   int index = 0;
-  for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
+  for (const assign::KernelPasses& passes : assign::KernelsOf(plan)) {
     MORPHO_ASSIGN_OR_RETURN(const runtime::Resources resources,
                             runtime::ResourcesOf(binary, index, target.name));
     MORPHO_ASSIGN_OR_RETURN(
@@ -58,17 +58,16 @@ absl::Status PrintCase(const api::Case& one, const assign::Schedule& planned,
             return absl::StartsWith(line, prefix);
           }));
     };
-    const plan::Kernel& kernel = passes.in(schedule).front().kernel;
+    const plan::Kernel& kernel = passes.in(plan).front().kernel;
     // Each instruction is counted for every thread, as if no wave skipped any.
     const double runs = kernel.threads * passes.sweep.repeats() *
-                        passes.in(schedule).front().shape.counts.groups /
-                        points;
+                        passes.in(plan).front().shape.counts.groups / points;
     const int waves = plan::SimdWaves(kernel.threads, kernel.occupancy, target);
     const plan::Kernel& first_choice =
         assign::KernelsOf(planned)[index++].in(planned).front().kernel;
     absl::PrintF(
         "| %s | %d of %d | %s | %.0f | %d | %d | %d | %d | %s |\n", one.name,
-        passes.pass_count, schedule.passes.size(),
+        passes.pass_count, plan.passes.size(),
         passes.pass_count == 1 ? absl::StrFormat("%.1f", runs * count("v_"))
                                : "",
         count("s_cbranch"), resources.registers,
@@ -87,19 +86,18 @@ absl::Status Run() {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases, CasesOfFlags());
   MORPHO_ASSIGN_OR_RETURN(const plan::Target target,
                           runtime::NamedTarget(absl::GetFlag(FLAGS_target)));
-  std::vector<assign::Schedule> schedules;
+  std::vector<assign::Plan> plans;
   for (const api::Case& one : cases) {
-    MORPHO_ASSIGN_OR_RETURN(schedules.emplace_back(),
-                            api::ScheduleFor(one.problem, target));
+    MORPHO_ASSIGN_OR_RETURN(plans.emplace_back(),
+                            api::PlanFor(one.problem, target));
   }
-  MORPHO_RETURN_IF_ERROR(
-      runtime::Precompile(schedules, target, [](int64_t) {}));
+  MORPHO_RETURN_IF_ERROR(runtime::Precompile(plans, target, [](int64_t) {}));
   std::cout << "| Case | Passes in the kernel | Vector instructions a point | "
                "Branches | Registers | Allowed | Waves a SIMD | Scratch bytes "
                "| After a spill |\n"
                "|---|---|--:|--:|--:|--:|--:|--:|---|\n";
   for (size_t index = 0; index < cases.size(); ++index)
-    MORPHO_RETURN_IF_ERROR(PrintCase(cases[index], schedules[index], target));
+    MORPHO_RETURN_IF_ERROR(PrintCase(cases[index], plans[index], target));
   return absl::OkStatus();
 }
 

@@ -31,10 +31,10 @@ import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
 
-ABSL_FLAG(int, schedules, 3, "How many of a case's best schedules to time.");
+ABSL_FLAG(int, plans, 3, "How many of a case's best plans to time.");
 ABSL_FLAG(std::vector<std::string>, ranks,
           std::vector<std::string>({"1", "3", "9", "27"}),
-          "The ranks, from 0, of further shapes in which the best schedule is "
+          "The ranks, from 0, of further shapes in which the best plan is "
           "timed.");
 
 namespace morpho::bench {
@@ -42,21 +42,20 @@ namespace {
 
 using Json = nlohmann::json;
 
-absl::StatusOr<std::vector<assign::Schedule>> SamplesOf(
+absl::StatusOr<std::vector<assign::Plan>> SamplesOf(
     const api::Case& one, const plan::Target& target) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           api::Canonical(one.problem));
-  std::vector<assign::Schedule> samples = assign::Schedules(
+  std::vector<assign::Plan> samples = assign::Plans(
       problem, target, assign::Strategy::kBalance, runtime::kTuningSlack);
-  samples.resize(
-      std::min<size_t>(samples.size(), absl::GetFlag(FLAGS_schedules)));
+  samples.resize(std::min<size_t>(samples.size(), absl::GetFlag(FLAGS_plans)));
   for (const std::string& word : absl::GetFlag(FLAGS_ranks)) {
     int rank = 0;
     if (!absl::SimpleAtoi(word, &rank) || rank < 1 || samples.empty()) {
       return absl::InvalidArgumentError(
           "--ranks takes positive numbers, and cases that plan");
     }
-    assign::Schedule sample = assign::Reshaped(samples.front(), target, rank);
+    assign::Plan sample = assign::Reshaped(samples.front(), target, rank);
     if (assign::RecipeOf(sample) != assign::RecipeOf(samples.back()))
       samples.push_back(std::move(sample));
   }
@@ -70,18 +69,17 @@ struct Loaded {
 };
 
 absl::StatusOr<Loaded> Prepare(runtime::Device& device,
-                               const assign::Schedule& schedule) {
+                               const assign::Plan& plan) {
   const plan::Target& target = device.target();
-  Loaded loaded = {.json = {{"recipe", assign::RecipeOf(schedule)}}};
+  Loaded loaded = {.json = {{"recipe", assign::RecipeOf(plan)}}};
   MORPHO_ASSIGN_OR_RETURN(loaded.executable,
-                          runtime::Executable::Create(device, schedule));
+                          runtime::Executable::Create(device, plan));
   MORPHO_ASSIGN_OR_RETURN(
       const runtime::Binary binary,
       runtime::CompileOnce(
-          codegen::Print(runtime::GenerateEntries(schedule, target)),
-          target.name));
+          codegen::Print(runtime::GenerateEntries(plan, target)), target.name));
   Json& kernels = loaded.json["kernels"];
-  for (const assign::KernelPasses& passes : assign::KernelsOf(schedule)) {
+  for (const assign::KernelPasses& passes : assign::KernelsOf(plan)) {
     MORPHO_ASSIGN_OR_RETURN(
         const runtime::Resources resources,
         runtime::ResourcesOf(binary, static_cast<int>(kernels.size()),
@@ -92,7 +90,7 @@ absl::StatusOr<Loaded> Prepare(runtime::Device& device,
                    {"repeats", passes.sweep.repeats()}};
     for (int pass = 0; pass < passes.pass_count; ++pass) {
       kernel["passes"].push_back(Json::parse(
-          ToJson(schedule.passes[passes.first_pass + pass].shape.counts)));
+          ToJson(plan.passes[passes.first_pass + pass].shape.counts)));
     }
     kernels.push_back(std::move(kernel));
   }
@@ -100,7 +98,7 @@ absl::StatusOr<Loaded> Prepare(runtime::Device& device,
 }
 
 absl::Status Calibrate(const api::Case& one,
-                       std::span<const assign::Schedule> samples,
+                       std::span<const assign::Plan> samples,
                        runtime::Device& device) {
   std::vector<absl::StatusOr<Loaded>> all(samples.size());
   ParallelFor(std::ssize(samples), [&](int64_t index) {
@@ -123,10 +121,10 @@ absl::Status Calibrate(const api::Case& one,
 absl::Status Run() {
   MORPHO_ASSIGN_OR_RETURN(const std::vector<api::Case> cases, CasesOfFlags());
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  std::vector<assign::Schedule> samples;
+  std::vector<assign::Plan> samples;
   std::vector<size_t> starts = {0};
   for (const api::Case& one : cases) {
-    MORPHO_ASSIGN_OR_RETURN(const std::vector<assign::Schedule> more,
+    MORPHO_ASSIGN_OR_RETURN(const std::vector<assign::Plan> more,
                             SamplesOf(one, device->target()));
     samples.insert(samples.end(), more.begin(), more.end());
     starts.push_back(samples.size());

@@ -28,11 +28,11 @@ TEST(ProjectionTest, PassesTheTransformAndFailsOneWrongNumber) {
           .value();
   std::vector<std::byte> host;
   for (const api::Case& one : cases) {
-    const assign::Schedule schedule =
-        api::ScheduleFor(one.problem, device.target()).value();
+    const assign::Plan plan =
+        api::PlanFor(one.problem, device.target()).value();
     const runtime::Testbed bed =
-        runtime::TestbedFor(device, {&schedule, 1}).value();
-    ABSL_ASSERT_OK(runtime::Executable::Create(device, schedule)
+        runtime::TestbedFor(device, {&plan, 1}).value();
+    ABSL_ASSERT_OK(runtime::Executable::Create(device, plan)
                        .value()
                        ->Execute(bed.arguments()));
     ABSL_EXPECT_OK(CheckProjection(one.problem, device, bed, host)) << one.name;

@@ -95,7 +95,7 @@ BENCHMARK_CAPTURE(Bricks, slabs_as_peers, {0, 1, 2}, 0, true)->Apply(Once);
 BENCHMARK_CAPTURE(Bricks, transposed_as_peers, {0, 1, 2}, 1, true)->Apply(Once);
 BENCHMARK_CAPTURE(Bricks, by_batch, {1, 2}, 0, false)->Apply(Once);
 
-// One rank's itinerary and the schedules of its local plans. It needs no GPU,
+// One rank's itinerary and the plans of its local plans. It needs no GPU,
 // and its count of memory is the whole process's.
 void PlanningAtScale(benchmark::State& state) {
   constexpr int kRanks = 4096;

@@ -61,9 +61,9 @@ absl::StatusOr<double> Creation(const Problem& problem,
 absl::StatusOr<double> Compilation(const Problem& problem) {
   MORPHO_ASSIGN_OR_RETURN(const plan::Target target,
                           plan::FindTarget(absl::GetFlag(FLAGS_target)));
-  MORPHO_ASSIGN_OR_RETURN(const assign::Schedule schedule,
-                          api::ScheduleFor(problem, target));
-  const std::string source = runtime::SourceOf(schedule, target);
+  MORPHO_ASSIGN_OR_RETURN(const assign::Plan planned,
+                          api::PlanFor(problem, target));
+  const std::string source = runtime::SourceOf(planned, target);
   const absl::Time start = absl::Now();
   MORPHO_RETURN_IF_ERROR(runtime::Compile(source, target.name).status());
   return absl::ToDoubleSeconds(absl::Now() - start);

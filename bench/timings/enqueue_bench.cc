@@ -17,21 +17,19 @@ namespace {
 
 void Enqueue(benchmark::State& state) {
   const plan::Target target = plan::FindTarget("gfx942").value();
-  const assign::Schedule schedule =
+  const assign::Plan plan =
       assign::Assign(plan::MakeProblem({.shape = {state.range()}}).value(),
                      target, assign::Strategy::kMinBuffer)
           .value();
   std::vector<std::byte> arrays(16 * state.range());
   const runtime::Arguments arguments = {.input = {arrays.data()},
                                         .output = {&arrays[8 * state.range()]}};
-  const runtime::Launches launches = runtime::LaunchesOf(schedule);
-  runtime::PlanBuffers buffers;
+  const runtime::Launches launches = runtime::LaunchesOf(plan);
+  const graph::Schedule schedule = graph::ScheduleOf(plan);
   while (state.KeepRunning()) {
-    absl::Status status = runtime::CheckArguments(schedule, arguments);
-    benchmark::DoNotOptimize(runtime::IsAlignedForPairs(schedule, arguments));
+    absl::Status status = runtime::CheckArguments(schedule, arguments).status();
     status.Update(runtime::ForEachLaunch(
-        launches, target,
-        runtime::ExecutionOf(schedule.problem, arguments, buffers),
+        launches, target, arguments,
         [](const runtime::Launch&) { return absl::OkStatus(); }));
     if (!status.ok()) state.SkipWithError(status.ToString());
   }

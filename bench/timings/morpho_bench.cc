@@ -168,13 +168,13 @@ absl::Status Report(const std::vector<Result>& results,
 // A case that does not plan is left to fail when it is measured.
 void CompileAhead(const std::vector<api::Case>& cases,
                   const runtime::Device& device) {
-  std::vector<assign::Schedule> schedules;
+  std::vector<assign::Plan> plans;
   for (const api::Case& one : cases) {
-    absl::StatusOr<assign::Schedule> schedule =
-        api::ScheduleFor(one.problem, device.target());
-    if (schedule.ok()) schedules.push_back(*std::move(schedule));
+    absl::StatusOr<assign::Plan> plan =
+        api::PlanFor(one.problem, device.target());
+    if (plan.ok()) plans.push_back(*std::move(plan));
   }
-  runtime::CompileAhead(schedules, device);
+  runtime::CompileAhead(plans, device);
 }
 
 // The lines that scripts read from rocfft-bench.

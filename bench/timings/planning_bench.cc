@@ -32,10 +32,8 @@ int main(int count, char** arguments) {
         one.name,
         [&](benchmark::State& state) {
           while (state.KeepRunning()) {
-            const auto schedule =
-                morpho::api::ScheduleFor(one.problem, *target);
-            if (!schedule.ok())
-              state.SkipWithError(schedule.status().ToString());
+            const auto plan = morpho::api::PlanFor(one.problem, *target);
+            if (!plan.ok()) state.SkipWithError(plan.status().ToString());
           }
         })
         ->Unit(benchmark::kMillisecond)

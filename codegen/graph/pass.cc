@@ -23,7 +23,8 @@ GraphKernel Generate(const graph::Schedule& schedule, graph::Pass pass,
   const auto occupancy = [&](int64_t lds_bytes) {
     return graph::OccupancyOf(shaping, lds_bytes, target);
   };
-  pass = graph::WithWholeSlices(std::move(pass), shaping.lines);
+  if (pass.slice_axes > 0)
+    pass = graph::WithWholeSlices(std::move(pass), shaping.lines);
   // Runs of frames are as long as they can be while every unit has its fill.
   if (pass.reach)
     pass.chunks =

@@ -34,7 +34,7 @@ constexpr int64_t kItemsKey = -7;
 class Writer {
  public:
   Writer(const graph::Schedule& schedule, const graph::Pass& pass,
-         const assign::Schedule& plan, int index, bool aligned)
+         const assign::Plan& plan, int index, bool aligned)
       : graph_(schedule.graph),
         pass_(pass),
         plan_(plan),
@@ -169,8 +169,8 @@ class Writer {
 
   const graph::Graph& graph_;
   const graph::Pass& pass_;
-  const assign::Schedule& plan_;
-  const assign::ScheduledPass& own_;
+  const assign::Plan& plan_;
+  const assign::PlannedPass& own_;
   const assign::Sweep& sweep_;
   Builder builder_;
   Indexer indexer_;
@@ -187,7 +187,7 @@ class Writer {
 }  // namespace
 
 GraphKernel Generate(const graph::Schedule& schedule, const graph::Pass& pass,
-                     const assign::Schedule& plan, int index,
+                     const assign::Plan& plan, int index,
                      const plan::Target& target, bool aligned) {
   return Writer(schedule, pass, plan, index, aligned).Run(target);
 }

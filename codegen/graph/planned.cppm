@@ -13,7 +13,7 @@ export namespace morpho::codegen {
 // Pass `index` of `plan`, which is that of `pass` or can stand in for it.
 // `aligned` is as for Arrays.
 GraphKernel Generate(const graph::Schedule& schedule, const graph::Pass& pass,
-                     const assign::Schedule& plan, int index,
+                     const assign::Plan& plan, int index,
                      const plan::Target& target, bool aligned);
 
 }  // namespace morpho::codegen

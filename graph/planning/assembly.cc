@@ -66,11 +66,12 @@ Access AccessOf(const Graph& graph, const Task& task, const Read& read,
 class Assembler {
  public:
   Assembler(Schedule& schedule, std::span<const LooseTask> tasks,
-            const plan::Target& target, const Limits& limits, bool speculates)
+            const plan::Target& target, const Settings& settings,
+            bool speculates)
       : schedule_(schedule),
         tasks_(tasks),
         target_(target),
-        limits_(limits),
+        settings_(settings),
         speculates_(speculates) {}
 
   absl::Status AppendPlanned(const std::vector<const LooseTask*>& members) {
@@ -81,7 +82,7 @@ class Assembler {
     // With no cache there is no sweep, whose passes would share their
     // parameters.
     if (!speculates_) target.cache_bytes = 1;
-    MORPHO_RETURN_IF_ERROR(PlanPass(schedule_, pass, target, limits_));
+    MORPHO_RETURN_IF_ERROR(PlanPass(schedule_, pass, target, settings_));
     schedule_.passes.push_back(std::move(pass));
     return absl::OkStatus();
   }
@@ -226,7 +227,7 @@ class Assembler {
   Schedule& schedule_;
   const std::span<const LooseTask> tasks_;
   const plan::Target& target_;
-  const Limits limits_;
+  const Settings settings_;
   const bool speculates_;
 };
 
@@ -235,9 +236,9 @@ class Assembler {
 absl::Status AssemblePasses(Schedule& schedule,
                             std::span<const LooseTask> tasks,
                             std::span<const Cluster> clusters,
-                            const plan::Target& target, const Limits& limits,
-                            bool speculates) {
-  Assembler assembler(schedule, tasks, target, limits, speculates);
+                            const plan::Target& target,
+                            const Settings& settings, bool speculates) {
+  Assembler assembler(schedule, tasks, target, settings, speculates);
   for (const auto& [members, planned] : clusters)
     MORPHO_RETURN_IF_ERROR(planned ? assembler.AppendPlanned(members)
                                    : assembler.AppendFused(members));

@@ -18,7 +18,7 @@ export namespace morpho::graph {
 absl::Status AssemblePasses(Schedule& schedule,
                             std::span<const LooseTask> tasks,
                             std::span<const Cluster> clusters,
-                            const plan::Target& target, const Limits& limits,
-                            bool speculates);
+                            const plan::Target& target,
+                            const Settings& settings, bool speculates);
 
 }  // namespace morpho::graph

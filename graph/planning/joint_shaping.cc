@@ -4,6 +4,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -38,29 +39,22 @@ std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
   std::vector<double> least;
   double bytes = 0;
   for (const Pass& pass : passes) {
-    std::vector<Shaping>& shapings = own[needs.size()];
+    const std::vector<Shaping>& shapings = own[needs.size()];
     least.push_back(shapings.empty() ? 0 : shapings.front().cycles);
-    std::ranges::stable_sort(shapings, {}, [&](const Shaping& shaping) {
-      return shaping.cycles * Padding(pass, shaping);
-    });
     std::ranges::transform(shapings, std::back_inserter(needs.emplace_back()),
-                           [](const Shaping& shaping) {
-                             return plan::Counts{
-                                 .threads = shaping.threads,
-                                 .registers = shaping.registers,
-                                 .lds_bytes = shaping.lds_bytes};
-                           });
+                           &Shaping::needs);
     bytes += pass.bytes;
   }
-  for (const auto& [shapes, most] : plan::JointChoices(needs, target)) {
-    JointShaping& joint = all.emplace_back(JointShaping{.slowdown = 0});
-    for (size_t index = 0; index < passes.size(); ++index) {
-      const Shaping& shaping =
-          joint.passes.emplace_back(own[index][shapes[index]]);
-      joint.slowdown +=
-          CyclesOf(shaping, most.registers, most.lds_bytes, target) *
-          Padding(passes[index], shaping) / least[index] * passes[index].bytes /
-          bytes;
+  const auto cycles = [&](int pass, int shape, const plan::Counts& most) {
+    return CyclesOf(own[pass][shape], std::nullopt, most, {}, target) *
+           Padding(passes[pass], own[pass][shape]);
+  };
+  for (const auto& [shapes, most] : plan::JointChoices(needs, cycles, target)) {
+    JointShaping& joint = all.emplace_back(JointShaping{{}, most, 0});
+    for (int index = 0; index < std::ssize(passes); ++index) {
+      joint.passes.push_back(own[index][shapes[index]]);
+      joint.slowdown += cycles(index, shapes[index], most) / least[index] *
+                        passes[index].bytes / bytes;
     }
   }
   std::ranges::stable_sort(all, {}, &JointShaping::slowdown);
@@ -68,7 +62,6 @@ std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
 }
 
 Pass WithWholeSlices(Pass pass, int64_t lines) {
-  if (pass.slice_axes == 0) return pass;
   LineAxis& fastest = pass.axes.front();
   fastest.spare =
       plan::RoundUp(fastest.extent + fastest.spare, lines) - fastest.extent;

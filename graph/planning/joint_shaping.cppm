@@ -15,6 +15,8 @@ export namespace morpho::graph {
 
 struct JointShaping {
   std::vector<Shaping> passes;
+  // The threads, registers and LDS of their kernel.
+  plan::Counts needs = {};
   // Their time over that of each one's best shaping, if both went through
   // memory.
   double slowdown = 1;

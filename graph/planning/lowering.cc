@@ -25,13 +25,13 @@ namespace {
 
 // The steps after division.
 absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
-                                const Limits& limits, bool speculates) {
+                                const Settings& settings, bool speculates) {
   schedule.exact = ExactNodes(schedule.graph);
   std::vector<LooseTask> tasks = TasksOf(schedule);
   const std::vector<Cluster> clusters =
       ClustersOf(schedule, tasks, target, speculates);
   MORPHO_RETURN_IF_ERROR(
-      AssemblePasses(schedule, tasks, clusters, target, limits, speculates));
+      AssemblePasses(schedule, tasks, clusters, target, settings, speculates));
   FindSweeps(schedule, target, speculates);
   PlaceTemporaries(schedule);
   return schedule;
@@ -40,11 +40,11 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
 }  // namespace
 
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
-                               const Limits& limits, bool speculates) {
-  const bool frugal = limits.strategy == assign::Strategy::kMinBuffer;
+                               const Settings& settings, bool speculates) {
+  const bool frugal = settings.strategy == assign::Strategy::kMinBuffer;
   // The least is the best.
   const auto rank = [&](const Schedule& schedule, Division division) {
-    const bool counts = frugal || schedule.work_bytes > limits.work_bytes;
+    const bool counts = frugal || schedule.work_bytes > settings.work_bytes;
     return std::tuple(counts ? schedule.work_bytes : 0, CountPasses(schedule),
                       division == Division::kWhole ? schedule.work_bytes : 0);
   };
@@ -59,16 +59,16 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
       continue;
     tried.emplace_back(divided.graph, divided.uncut);
     absl::StatusOr<Schedule> other =
-        Finish(std::move(divided), target, limits, speculates);
+        Finish(std::move(divided), target, settings, speculates);
     if (!best) MORPHO_RETURN_IF_ERROR(other.status());
     if (other.ok() && (!best || rank(*other, division) < rank(*best, division)))
       best = *std::move(other);
     if (CountPasses(best.value()) == 1) break;
   }
-  if (best.value().work_bytes > limits.work_bytes)
+  if (best.value().work_bytes > settings.work_bytes)
     return absl::ResourceExhaustedError(absl::StrCat(
         "this graph needs ", best.value().work_bytes,
-        " bytes of work memory, but the limit is ", limits.work_bytes));
+        " bytes of work memory, but the limit is ", settings.work_bytes));
   return std::move(best).value();
 }
 

@@ -11,11 +11,11 @@ export import morpho.graph.planning.schedule;
 
 export namespace morpho::graph {
 
-// Every graph has a schedule, unless none is within `limits` or the planner has
-// none for a transform. If it `speculates`, a pass may fit the LDS only where
-// its results stay in registers, and several may be one kernel. It takes
+// Every graph has a schedule, unless none is within `settings` or the planner
+// has none for a transform. If it `speculates`, a pass may fit the LDS only
+// where its results stay in registers, and several may be one kernel. It takes
 // generating them to tell whether they can.
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
-                               const Limits& limits, bool speculates);
+                               const Settings& settings, bool speculates);
 
 }  // namespace morpho::graph

@@ -19,6 +19,7 @@ module;
 module morpho.graph.planning.planned;
 
 import morpho.assign;
+import morpho.graph.planning.plans;
 
 namespace morpho::graph {
 namespace {
@@ -109,6 +110,19 @@ std::vector<int64_t> StridesRead(const Schedule& schedule, const Pass& pass,
   return strides;
 }
 
+Origin OriginOf(const Place& place) {
+  return {place.buffer, place.offset * place.layout.element_bytes()};
+}
+
+// For the transforms from `first` to `last`.
+Factors FactorsOf(const Transform& first, const Transform& last) {
+  const bool conjugates =
+      last.backward && (last.kind == Kind::kComplex ||
+                        last.axes.back().basis == plan::Basis::kNegacyclic);
+  return {first.backward && last.kind != Kind::kRealToReal ? -1.0 : 1.0,
+          last.scale, conjugates ? -last.scale : last.scale};
+}
+
 }  // namespace
 
 bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
@@ -142,22 +156,24 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
 }
 
 absl::Status PlanPass(Schedule& schedule, Pass& pass,
-                      const plan::Target& target, const Limits& limits) {
+                      const plan::Target& target, const Settings& settings) {
   const Graph& graph = schedule.graph;
   const auto stores =
       absl::c_find_if_not(pass.tasks, std::mem_fn(&Task::transforms));
   const Node& first = graph[pass.tasks.front().node];
   const Node& last = graph[stores[-1].node];
   plan::Description description = DescriptionOf(graph, first, last);
-  description.work_limit = limits.work_bytes;
-  Planned planned;
+  description.work_limit = settings.work_bytes;
+  Planned planned = {.factors = FactorsOf(first.transform, last.transform)};
+  std::optional<Origin>& input = planned.arrays[kPlanInput];
+  std::optional<Origin>& output = planned.arrays[kPlanOutput];
 
   const auto scratch =
       std::find_if(stores, pass.tasks.end(), [&](const Task& store) {
         return store.place.layout.scalar == last.type &&
                store.place.layout.complex == last.complex;
       });
-  if (scratch != pass.tasks.end()) planned.arrays.output = scratch->place;
+  if (scratch != pass.tasks.end()) output = OriginOf(scratch->place);
   description.strides.output =
       scratch != pass.tasks.end()
           ? scratch->place.layout.strides
@@ -170,9 +186,9 @@ absl::Status PlanPass(Schedule& schedule, Pass& pass,
     direct.input_scalar = place->layout.scalar;
     direct.real_input =
         !place->layout.complex && !plan::IsReal(direct.kind, Side::kInput);
-    if (plan::MakeProblem(direct).ok()) planned.arrays.input = place;
+    if (plan::MakeProblem(direct).ok()) input = OriginOf(*place);
   }
-  if (planned.arrays.input) {
+  if (input) {
     description = direct;
   } else {
     description.strides.input =
@@ -181,25 +197,20 @@ absl::Status PlanPass(Schedule& schedule, Pass& pass,
 
   MORPHO_ASSIGN_OR_RETURN(plan::Problem problem,
                           plan::MakeProblem(description, &planned.axes));
-  problem.output_is_scratch = planned.arrays.output.has_value();
-  problem.expressions = {.load = !planned.arrays.input,
+  problem.output_is_scratch = output.has_value();
+  problem.expressions = {.load = !input,
                          .product = &first != &last,
-                         .store = !planned.arrays.output ||
-                                  stores + 1 != pass.tasks.end() ||
+                         .store = !output || stores + 1 != pass.tasks.end() ||
                                   stores->node != stores[-1].node};
-  MORPHO_ASSIGN_OR_RETURN(planned.schedule,
-                          assign::Assign(problem, target, limits.strategy));
-  planned.work = std::ssize(schedule.buffers);
-  schedule.buffers.push_back({.end = planned.schedule.work_bytes()});
+  MORPHO_ASSIGN_OR_RETURN(planned.plan,
+                          settings.planner(problem, target, settings.strategy));
   const plan::PerSide<bool>& cached =
-      planned.schedule.passes.front().route.cached;
+      planned.plan.passes.front().route.caching.cached;
   for (Access& access : pass.accesses)
     access.streams =
         cached.input != cached.output &&
         schedule.buffers[access.buffer].bytes() > target.cache_bytes;
-  pass.accesses.push_back({planned.work, true});
-  pass.precision = last.type;
-  pass.planned = std::move(planned);
+  Adopt(std::move(planned), schedule, pass);
   return absl::OkStatus();
 }
 

@@ -25,6 +25,6 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
 // Gives `pass`, which has such tasks and their accesses, its plan and its work
 // buffer.
 absl::Status PlanPass(Schedule& schedule, Pass& pass,
-                      const plan::Target& target, const Limits& limits);
+                      const plan::Target& target, const Settings& settings);
 
 }  // namespace morpho::graph

@@ -131,9 +131,8 @@ TEST_F(PlanningTest, APlannedPassUsesItsOutputAsScratch) {
   const Schedule schedule = Lowered();
   EXPECT_EQ(CountPasses(schedule), 3);
   EXPECT_EQ(schedule.work_bytes, 0);
-  EXPECT_EQ(
-      schedule.passes.front().planned.value().schedule.problem.expressions,
-      plan::Expressions{.product = true});
+  EXPECT_EQ(schedule.passes.front().planned.value().plan.problem.expressions,
+            plan::Expressions{.product = true});
 }
 
 TEST_F(PlanningTest, AssemblyAddsAPassForPartialSums) {

@@ -21,8 +21,9 @@ constexpr int kMapRounds = 4;
 constexpr int kTotalRounds = 32;
 
 std::string NameOf(const Buffer& buffer) {
-  constexpr const char* kNames[] = {"input ", "output ", "the work buffer at "};
-  return absl::StrCat(kNames[static_cast<int>(buffer.role)], buffer.number);
+  return buffer.role == Buffer::Role::kTemporary
+             ? absl::StrCat("the work buffer at ", buffer.number)
+             : buffer.name;
 }
 
 std::string ToString(const Schedule& schedule, const Task& task) {
@@ -137,7 +138,7 @@ int64_t MapLines(const Pass& pass) {
 int CountPasses(const Schedule& schedule) {
   int count = 0;
   for (const Pass& pass : schedule.passes)
-    count += pass.planned ? std::ssize(pass.planned->schedule.passes) : 1;
+    count += pass.planned ? std::ssize(pass.planned->plan.passes) : 1;
   return count;
 }
 
@@ -149,7 +150,7 @@ std::string ToString(const Schedule& schedule,
   for (const Pass& pass : schedule.passes) {
     absl::StrAppend(&text, "pass ", numbers.emplace_back(++count));
     if (pass.planned) {
-      const int others = std::ssize(pass.planned->schedule.passes) - 1;
+      const int others = std::ssize(pass.planned->plan.passes) - 1;
       absl::StrAppend(&text,
                       others > 0 ? absl::StrCat(" to ", count += others) : "",
                       ": ", kernels[&pass - schedule.passes.data()], "\n");

@@ -1,19 +1,26 @@
-// A graph cut into passes, with a place in memory for all that lies between
-// them.
+// All that one execution does: passes, and a place in memory for what lies
+// between them. A graph is cut into such passes. A plan is a schedule of one
+// planned pass, a convolution of two, and a group of one for each kernel.
 
 module;
 
+#include <array>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "absl/status/statusor.h"
 
 export module morpho.graph.planning.schedule;
 
 export import morpho.graph;
-export import morpho.assign.schedule;
+export import morpho.assign;
 
 export namespace morpho::graph {
 
@@ -30,6 +37,20 @@ struct Buffer {
   // If not 0, it is a ring of slots of this size, each for one slice of a
   // sweep.
   int64_t slot_bytes = 0;
+
+  // The rest is what a caller's pointer is checked against.
+  std::string name = {};
+  int alignment = 1;
+  // Whether the usual kernels need twice that.
+  bool paired = false;
+  // Whether nothing else may lie in its gaps.
+  bool dense = true;
+  // Whether results wait in it between two passes.
+  bool intermediate = false;
+  // Whether it has a callback in source form, and why it takes none as a
+  // function; empty if it does.
+  bool has_source = false;
+  std::string_view refusal = "only a plan has callbacks";
 
   int64_t bytes() const { return end - begin; }
 };
@@ -111,14 +132,37 @@ struct Access {
   int64_t run = 0;
 };
 
+// The two planes of each of a plan's arrays, its spectrum and its work buffer.
+enum PlanArray {
+  kPlanInput,
+  kPlanOutput = 2,
+  kPlanSpectrum = 4,
+  kPlanWork,
+  kPlanArrays
+};
+
+// The byte of a buffer at which an array has its element zero.
+struct Origin {
+  int buffer = 0;
+  int64_t offset = 0;
+};
+
+// Kernels only transform forward; backward is the same between conjugations.
+// These multiply the imaginary parts of the input, and the two of the result.
+using Factors = std::array<double, 3>;
+
 // The planner's passes for a transform, or for two that make a round trip.
 struct Planned {
-  assign::Schedule schedule = {};
-  // The arrays of its problem, where a pass reads or writes them itself.
-  plan::PerSide<std::optional<Place>> arrays = {};
+  assign::Plan plan = {};
+  // By PlanArray, those that a pass reads or writes itself.
+  std::array<std::optional<Origin>, kPlanArrays> arrays = {};
+  Factors factors = {1, 1, 1};
   plan::DimensionAxes axes = {};
-  // Its work buffer.
-  int work = 0;
+  // What it is for, if its schedule has others and no graph.
+  std::string title = {};
+  // If set, its one kernel takes any length, and serves these members.
+  std::shared_ptr<const plan::Group> group = {};
+  std::vector<int> members = {};
 };
 
 // One trip through memory, or those of one plan.
@@ -146,7 +190,8 @@ struct Pass {
   // and the slots of its rings.
   int slice_axes = 0;
   int64_t ring = 1;
-  // If set, its transforms come first, and none has lines.
+  // If set, its transforms come first, and none has lines. With no graph, it
+  // has no tasks.
   std::optional<Planned> planned = {};
 
   // The product of the extents that are `summed`, or not.
@@ -179,12 +224,15 @@ struct Sweep : assign::Sweep {
   int counters = 0;
 };
 
-// How work memory is traded for speed, as for a plan.
-struct Limits {
+// How a graph is planned.
+struct Settings {
+  // How work memory is traded for speed, and the most that there may be.
   assign::Strategy strategy = assign::Strategy::kBalance;
   int64_t work_bytes = plan::kNoWorkLimit;
-
-  bool operator==(const Limits&) const = default;
+  // Plans each transform that is left whole.
+  std::function<absl::StatusOr<assign::Plan>(
+      const plan::Problem&, const plan::Target&, assign::Strategy)>
+      planner = assign::Assign;
 };
 
 struct Schedule {
@@ -200,6 +248,9 @@ struct Schedule {
   std::vector<Pass> passes = {};
   std::vector<Sweep> sweeps = {};
   int64_t work_bytes = 0;
+  int work_alignment = 1;
+  // Whether each output is the input of its number.
+  bool in_place = false;
 
   std::span<const Pass> PassesOf(const Sweep& sweep) const {
     return std::span(passes).subspan(sweep.first_pass, sweep.pass_count);

@@ -323,7 +323,7 @@ class Shaper {
       counts.groups = model.shape.counts.groups;
     }
     shaping.cycles =
-        CyclesOf(shaping, shaping.registers, shaping.lds_bytes, target_);
+        CyclesOf(shaping, std::nullopt, shaping.needs(), {}, target_);
     if (std::isinf(shaping.cycles)) return std::nullopt;
     return shaping;
   }
@@ -379,13 +379,20 @@ int OccupancyOf(const Shaping& shaping, int64_t lds_bytes,
                                      target));
 }
 
-double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
+double CyclesOf(const Shaping& shaping, std::optional<int64_t> lines,
+                const plan::Counts& needs, const plan::Caching& caching,
                 const plan::Target& target) {
   double cycles = 0;
   for (size_t index = 0; index < shaping.counts.size(); ++index) {
     plan::Counts counts = shaping.counts[index];
-    counts.registers = registers;
-    counts.lds_bytes = lds_bytes;
+    counts.registers = needs.registers;
+    counts.lds_bytes = needs.lds_bytes;
+    counts.caching = caching;
+    if (lines) {
+      counts.groups =
+          static_cast<double>(plan::DivideUp(*lines, shaping.lines));
+      counts.caching.launches /= static_cast<double>(shaping.counts.size());
+    }
     cycles += plan::Cycles(counts, target) * shaping.detours[index];
   }
   return cycles;

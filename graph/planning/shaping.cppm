@@ -4,6 +4,7 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 export module morpho.graph.planning.shaping;
@@ -34,6 +35,10 @@ struct Shaping {
   // What its exchanges may grow by, at no cost to that or to its occupancy.
   int64_t spare_lds_bytes = 0;
   double cycles = 0;
+
+  plan::Counts needs() const {
+    return {.threads = threads, .registers = registers, .lds_bytes = lds_bytes};
+  }
 };
 
 // The bytes that the result of `task` takes in LDS, and the elements from one
@@ -54,9 +59,10 @@ bool CanShape(const Schedule& schedule, const Pass& pass,
 int OccupancyOf(const Shaping& shaping, int64_t lds_bytes,
                 const plan::Target& target);
 
-// The time of `shaping` in a kernel that has so many `registers` and
-// `lds_bytes`.
-double CyclesOf(const Shaping& shaping, int registers, int64_t lds_bytes,
+// The time of `shaping` for so many `lines`, by default those of its stand-in,
+// in a kernel that has the registers and the LDS of `needs`.
+double CyclesOf(const Shaping& shaping, std::optional<int64_t> lines,
+                const plan::Counts& needs, const plan::Caching& caching,
                 const plan::Target& target);
 
 // All its shapings, fastest first.

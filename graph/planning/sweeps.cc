@@ -1,7 +1,6 @@
 module;
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -19,6 +18,7 @@ module morpho.graph.planning.sweeps;
 
 import morpho.assign.cache_blocking;
 import morpho.graph.planning.joint_shaping;
+import morpho.graph.planning.shaping;
 
 namespace morpho::graph {
 namespace {
@@ -26,12 +26,8 @@ namespace {
 // All of them share a kernel's parameters.
 constexpr int kMostPasses = 4;
 constexpr int kMostRegisters = 128;
-// The share of a byte's time that is saved by keeping it in the cache. A
-// pipeline's slabs are larger than a relay's, so fewer of their bytes stay.
-constexpr double kRelaySaving = 0.25;
-constexpr double kPipelineSaving = 0.15;
-// Timings show about thrice the slowdown that the model gives a joint kernel.
-constexpr double kSlowdownPower = 3;
+// The model leaves out what a joint kernel spends on finding its slices.
+constexpr double kLeastGain = 1.02;
 
 bool CanBeSliced(const Pass& pass) {
   return !pass.planned && pass.transforms() && pass.axes.size() > 1 &&
@@ -98,9 +94,10 @@ class Joiner {
       }
     }
     const int64_t largest = FindHandedOn();
+    const int64_t slice_bytes = largest / sweep_.slices;
     // Up to half the cache stays there anyway, beside its input.
     if (axes_.empty() || largest < target_.cache_bytes / 2 ||
-        !assign::SpaceOut(largest / sweep_.slices, target_, sweep_) || !Pays())
+        !assign::SpaceOut(slice_bytes, target_, sweep_) || !Pays(slice_bytes))
       return std::nullopt;
     for (size_t index = 0; index < passes_.size(); ++index) Slice(index);
     std::erase_if(handed_on_, [&](int buffer) { return !CanBeRing(buffer); });
@@ -131,28 +128,27 @@ class Joiner {
     return largest;
   }
 
-  bool Pays() const {
+  // As for a plan, the cost model decides.
+  bool Pays(int64_t slice_bytes) const {
     const std::vector<JointShaping> shapings =
         JointShapingsOf(schedule_, passes_, target_);
     if (shapings.empty()) return false;
+    const std::vector<Shaping>& joint = shapings.front().passes;
+    const plan::Counts& needs = shapings.front().needs;
     // Such a pass would leave the others too few waves to keep memory busy.
-    for (const Shaping& shaping : shapings.front().passes) {
-      if (shaping.registers > kMostRegisters) return false;
+    if (needs.registers > kMostRegisters) return false;
+    double apart = 0;
+    double together = 0;
+    for (int index = 0; index < sweep_.pass_count; ++index) {
+      const Pass& pass = passes_[index];
+      const Shaping alone = ShapingsOf(schedule_, pass, target_).front();
+      apart += CyclesOf(alone, pass.lines(), alone.needs(), {}, target_);
+      together += CyclesOf(
+          joint[index], WithWholeSlices(pass, joint[index].lines).lines(),
+          needs, assign::CachingOf(sweep_, index, slice_bytes, target_),
+          target_);
     }
-    double bytes = 0;
-    for (const Pass& pass : passes_) bytes += pass.bytes;
-    double cached = 0;
-    for (const int buffer : handed_on_)
-      cached += 2 * static_cast<double>(schedule_.buffers[buffer].bytes());
-    const double launch_bytes =
-        target_.weights.launch * target_.memory_bytes_per_cycle * target_.units;
-    const double saving = target_.relays ? kRelaySaving : kPipelineSaving;
-    const auto launches = static_cast<double>(
-        plan::DivideUp(sweep_.rounds(), sweep_.rounds_of_launch()));
-    return std::pow(shapings.front().slowdown, kSlowdownPower) *
-                   (bytes - saving * cached) +
-               launches * launch_bytes <
-           bytes + sweep_.pass_count * launch_bytes;
+    return kLeastGain * together < apart;
   }
 
   // Makes the axes of the slices the last of pass `index`.

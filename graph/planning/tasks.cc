@@ -11,6 +11,7 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 
 module morpho.graph.planning.tasks;
 
@@ -25,7 +26,14 @@ Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
                   const Argument& argument) {
   const Node& node = schedule.graph[argument.node];
   const int bytes = argument.layout.element_bytes();
-  Buffer buffer = {role, number, 0, node.elements() > 0 ? bytes : 0};
+  Buffer buffer = {
+      .role = role,
+      .number = number,
+      .end = node.elements() > 0 ? bytes : 0,
+      .name = absl::StrCat(role == Buffer::Role::kInput ? "input " : "output ",
+                           number),
+      .alignment = plan::Bytes(argument.layout.scalar),
+      .paired = true};
   for (int axis = 0; axis < node.rank() && node.elements() > 0; ++axis) {
     const int64_t reach =
         argument.layout.strides[axis] * (node.shape[axis] - 1) * bytes;

@@ -22,6 +22,15 @@ void PlaceTemporaries(Schedule& schedule) {
     if (sweep.joint()) own.push_back(sweep.counters);
     for (const int buffer : own) last_use[buffer] = std::ssize(used) - 1;
   }
+  const auto hold = [&](plan::Scalar scalar) {
+    schedule.work_alignment =
+        std::max(schedule.work_alignment, 2 * plan::Bytes(scalar));
+  };
+  for (const Pass& pass : schedule.passes) hold(pass.precision);
+  for (const std::optional<Place>& place : schedule.places) {
+    if (place) hold(place->layout.scalar);
+  }
+
   std::map<int64_t, int> alive;
   std::set<int> placed;
   for (int sweep = 0; sweep < std::ssize(used); ++sweep) {

@@ -57,8 +57,8 @@ double MemoryCycles(const Counts& counts, const Target& target) {
   const double miss =
       weights.miss +
       (counts.relayed() ? weights.relay_miss : weights.slab_miss) *
-          counts.cache_share * counts.cache_share;
-  const bool leaves_temporary = counts.cache_share > 0 && !counts.overwrites;
+          counts.caching.share * counts.caching.share;
+  const bool leaves_temporary = counts.caching.share > 0 && !counts.overwrites;
   const Transfer& load = counts.transfers.input;
   const Transfer& store = counts.transfers.output;
   const double read = weights.useful * load.useful_bytes +
@@ -69,10 +69,10 @@ double MemoryCycles(const Counts& counts, const Target& target) {
   const double written =
       weights.useful * store.useful_bytes + weights.page * store.pages +
       (counts.overwrites ? weights.warm_gap : weights.cold_gap) * gaps;
-  return (read * (load.cached
+  return (read * (counts.caching.cached.input
                       ? miss + (leaves_temporary ? weights.write_back : 0)
                       : 1) +
-          written * (store.cached ? miss : 1)) /
+          written * (counts.caching.cached.output ? miss : 1)) /
          target.memory_bytes_per_cycle;
 }
 
@@ -175,7 +175,7 @@ double Cycles(const Counts& counts, const Target& target) {
       SoftMaximum({memory, cache, arithmetic, local, life / occupancy}) *
       (1 + weights.register_drag * static_cast<double>(counts.pressure.data) +
        weights.few_waves / SimdWaves(counts.threads, occupancy, target));
-  return (weights.launch + life) * counts.launches +
+  return (weights.launch + life) * counts.caching.launches +
          each * counts.groups / target.units;
 }
 

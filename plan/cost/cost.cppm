@@ -22,8 +22,6 @@ struct Transfer {
   double pages = 0;
   // Segments, but counted anew for every instruction of every wave.
   double requests = 0;
-  // Whether it stays in the last-level cache.
-  bool cached = false;
 };
 
 // The registers that a thread is known to need in its fullest step.
@@ -50,10 +48,8 @@ struct Counts {
   Scalar precision = Scalar::kSingle;
   double groups = 1;
   // As in the Route.
-  Launching launching = Launching::kSeparate;
-  double launches = 1;
+  Caching caching = {};
   bool overwrites = false;
-  double cache_share = 0;
   bool looks_ahead = false;
   int threads = 1;
   // For a thread.
@@ -70,9 +66,9 @@ struct Counts {
   // Of the busiest thread.
   Instructions serial;
 
-  bool relayed() const { return launching == Launching::kRelay; }
+  bool relayed() const { return caching.launching == Launching::kRelay; }
   // Whether it shares its kernel with other passes.
-  bool joint() const { return launching != Launching::kSeparate; }
+  bool joint() const { return caching.launching != Launching::kSeparate; }
 };
 
 // The barriers within one exchange. One in halves writes, reads, writes and

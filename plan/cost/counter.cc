@@ -38,8 +38,7 @@ Transfer TransferOn(Side side, const Route& route, const Kernel& kernel,
           tile.Granules(target.cache_line_bytes),
           tile.Granules(target.segment_bytes),
           tile.Granules(target.page_bytes),
-          instructions * wave.Granules(target.segment_bytes),
-          route.cached[side]};
+          instructions * wave.Granules(target.segment_bytes)};
 }
 
 }  // namespace
@@ -61,13 +60,12 @@ void Counter::SetLines(int64_t lines) {
       .precision = kernel_.precision,
       .groups = static_cast<double>(GroupCount(kernel_, route_.batch) *
                                     route_.batches),
-      .launching = route_.launching,
-      .launches = route_.launches,
+      .caching = route_.caching,
       .overwrites = route_.overwrites,
-      .cache_share = route_.cache_share,
       .looks_ahead = LookaheadOf(kernel_, route_, target_).groups > 0,
-      .lds_bytes = SideBytes(kernel_) +
-                   (route_.launching == Launching::kRelay ? kRelayLdsBytes : 0),
+      .lds_bytes =
+          SideBytes(kernel_) +
+          (route_.caching.launching == Launching::kRelay ? kRelayLdsBytes : 0),
       .transfers = {TransferOn(Side::kInput, route_, kernel_, target_),
                     TransferOn(Side::kOutput, route_, kernel_, target_)}};
   for (const Step& step : kernel_.steps) {

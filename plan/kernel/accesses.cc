@@ -123,7 +123,8 @@ void FinishAccess(const Route& route, const Layout& layout, Side side,
   access.encoding = layout.encoding;
   access.scaled = route.scaled[side];
   access.streaming =
-      route.cached.input != route.cached.output && !route.cached[side];
+      route.caching.cached.input != route.caching.cached.output &&
+      !route.caching.cached[side];
   access.callback = route.callbacks[side];
   if (!input) access.measure = route.measure;
 

@@ -64,8 +64,8 @@ std::vector<Lookahead::Run> RunsOf(const Kernel& kernel) {
 
 Lookahead LookaheadOf(const Kernel& kernel, const Route& route,
                       const Target& target) {
-  if (target.lookahead_bytes == 0 || route.cached.input ||
-      route.launching != Launching::kSeparate || !IsBox(kernel))
+  if (target.lookahead_bytes == 0 || route.caching.cached.input ||
+      route.caching.launching != Launching::kSeparate || !IsBox(kernel))
     return {};
   std::vector<Lookahead::Run> runs = RunsOf(kernel);
   if (runs.empty()) return {};

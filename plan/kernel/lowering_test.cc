@@ -173,7 +173,7 @@ TEST(AccessesTest, TheSideThatLeavesTheCacheStreams) {
   Route route = Row({.split = {8}});
   EXPECT_THAT(ToString(Lowered(route, Butterflies({8}))),
               Not(HasSubstr("streaming")));
-  route.cached.output = true;
+  route.caching.cached.output = true;
   const Kernel kernel = Lowered(route, Butterflies({8}));
   EXPECT_TRUE(kernel.accesses.input.streaming);
   EXPECT_FALSE(kernel.accesses.output.streaming);

@@ -1,10 +1,11 @@
 module;
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <set>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,20 +26,27 @@ constexpr int kShapesOfAPass = 48;
 }  // namespace
 
 std::vector<JointChoice> JointChoices(
-    std::span<const std::vector<Counts>> passes, const Target& target) {
-  std::set<std::pair<int, int>> bounds;
+    std::span<const std::vector<Counts>> passes, JointCycles cycles,
+    const Target& target) {
+  std::map<std::pair<int, int>, const Counts*> bounds;
   for (const std::vector<Counts>& shapes : passes) {
     for (const Counts& shape : shapes)
-      bounds.emplace(shape.threads, Occupancy(shape, target));
+      bounds.emplace(std::pair(shape.threads, Occupancy(shape, target)),
+                     &shape);
   }
   std::vector<JointChoice> choices;
-  for (const auto& [threads, occupancy] : bounds) {
+  for (const auto& [bound, needs] : bounds) {
+    const auto [threads, occupancy] = bound;
     JointChoice choice = {{}, {.threads = threads}};
     for (const std::vector<Counts>& shapes : passes) {
-      const auto shape = std::ranges::find_if(shapes, [&](const Counts& each) {
-        return each.threads == threads && Occupancy(each, target) >= occupancy;
-      });
-      if (shape == shapes.end()) break;
+      const auto time = [&](const Counts& each) {
+        return each.threads == threads && Occupancy(each, target) >= occupancy
+                   ? cycles(static_cast<int>(&shapes - passes.data()),
+                            static_cast<int>(&each - shapes.data()), *needs)
+                   : INFINITY;
+      };
+      const auto shape = std::ranges::min_element(shapes, {}, time);
+      if (shape == shapes.end() || std::isinf(time(*shape))) break;
       choice.shapes.push_back(static_cast<int>(shape - shapes.begin()));
       choice.needs.registers =
           std::max(choice.needs.registers, shape->registers);
@@ -76,7 +84,10 @@ std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
                            std::back_inserter(needs.emplace_back()),
                            &Shape::counts);
   }
-  for (const JointChoice& choice : JointChoices(needs, target)) {
+  const auto alone = [&](int pass, int shape, const Counts&) {
+    return passes[pass][shape].cycles;
+  };
+  for (const JointChoice& choice : JointChoices(needs, alone, target)) {
     JointShape& joint = joint_shapes.emplace_back();
     for (const int index : choice.shapes) {
       Shape& shape =

@@ -7,6 +7,8 @@ module;
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+
 export module morpho.plan.shaping.joint_shapes;
 
 import morpho.plan.cost;
@@ -21,12 +23,16 @@ struct JointChoice {
   Counts needs;
 };
 
+// The cycles of a shape of a pass, in a kernel that takes as much as `needs`.
+using JointCycles =
+    absl::FunctionRef<double(int pass, int shape, const Counts& needs)>;
+
 // The choices that are worth costing, given the threads, registers and LDS of
-// the shapes of each pass, fastest first. For each count of threads and of
-// workgroups on a unit, each pass has its fastest shape that leaves room for as
-// many.
+// the shapes of each pass. For each count of threads and of workgroups on a
+// unit, each pass has its fastest shape that leaves room for as many.
 std::vector<JointChoice> JointChoices(
-    std::span<const std::vector<Counts>> passes, const Target& target);
+    std::span<const std::vector<Counts>> passes, JointCycles cycles,
+    const Target& target);
 
 // A shape for each pass of a kernel, and their predicted cycles together.
 struct JointShape {

@@ -77,7 +77,7 @@ TEST(ShapingTest, ATileLargerThanLdsIsExchangedInHalves) {
 TEST(JointShapesTest, ThePassesOfARelayShareThreadsAndLds) {
   std::vector<Route> routes = {Lines(243, 1000), Lines(1000, 243)};
   for (Route& route : routes) {
-    route.launching = Launching::kRelay;
+    route.caching.launching = Launching::kRelay;
     route.batches = 100;
   }
   const std::vector<JointShape> joint_shapes =

@@ -104,7 +104,7 @@ std::string ToString(const Route& route) {
         Word(layout.encoding.format, {"interleaved ", "planar ", "real "}),
         ToString(layout.encoding.scalar),
         Word(layout.order, {" in time order", " in frequency order"}),
-        When(route.cached[side], ", in the cache"), "\n");
+        When(route.caching.cached[side], ", in the cache"), "\n");
   }
   const auto add = [&](std::string_view role, const IndexDigit& digit) {
     absl::StrAppend(

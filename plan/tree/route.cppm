@@ -61,6 +61,18 @@ enum class Launching {
   kRelay,
 };
 
+// How a pass is launched, and what of its data is in the last-level cache.
+struct Caching {
+  Launching launching = Launching::kSeparate;
+  // Those that it is charged with.
+  double launches = 1;
+  PerSide<bool> cached = {};
+  // The share of that cache which the data between passes then takes.
+  double share = 0;
+
+  bool operator==(const Caching&) const = default;
+};
+
 // A pass between two layouts: all that a kernel is made from.
 struct Route {
   Pass pass;
@@ -72,15 +84,9 @@ struct Route {
   bool overwrites = false;
   // The batch items of one launch.
   int64_t batch = 1;
-  // Unless it is separate, the pass takes so many such batches, and is charged
-  // with so many launches.
-  Launching launching = Launching::kSeparate;
+  // Unless it is separate, the pass takes so many such batches.
   int64_t batches = 1;
-  double launches = 1;
-  // Whether each side is expected to be in the last-level cache.
-  PerSide<bool> cached = {};
-  // The share of that cache which the data between passes then takes.
-  double cache_share = 0;
+  Caching caching = {};
   PerSide<Callback> callbacks = {};
   Measure measure = Measure::kNone;
   // The dimension that counts blocks, if an edge has a hop.

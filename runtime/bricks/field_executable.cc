@@ -100,22 +100,20 @@ absl::Status FieldExecutable::PlanLocal(int task, Planner plan,
   const size_t hash =
       absl::HashOf(local.from.device, description.shape,
                    description.strides.input, description.strides.output);
-  LocalExecutable& executable = resources_[task].executable;
+  auto& executable = resources_[task].executable;
   for (auto [model, end] = models.equal_range(hash); model != end; ++model) {
     const auto& other = std::get<plan::Local>(*tasks_[model->second].move);
-    if (other.from.device == local.from.device &&
-        LocalExecutable::AreAlike(local, other)) {
+    if (other.from.device == local.from.device && AreAlike(local, other)) {
       executable = resources_[model->second].executable;
       return absl::OkStatus();
     }
   }
   models.emplace(hash, task);
   Part& part = parts_.at(local.from.device);
-  MORPHO_ASSIGN_OR_RETURN(executable,
-                          LocalExecutable::Create(*part.device, local, plan));
+  MORPHO_ASSIGN_OR_RETURN(executable, ExecutableOf(*part.device, local, plan));
   part.starts.back() =
       std::max(part.starts.back(),
-               part.starts[plan::kWorkStores] + executable.work_bytes());
+               part.starts[plan::kWorkStores] + executable->work_bytes());
   return absl::OkStatus();
 }
 
@@ -180,7 +178,7 @@ absl::Status FieldExecutable::Check(FieldArguments& arguments,
         ProvideWork(ordinal, arguments.devices[ordinal], borrowed));
   for (size_t task = 0; task < tasks_.size(); ++task) {
     if (const auto* local = std::get_if<plan::Local>(tasks_[task].move))
-      MORPHO_RETURN_IF_ERROR(resources_[task].executable.PrepareFor(
+      MORPHO_RETURN_IF_ERROR(resources_[task].executable->PrepareFor(
           ArgumentsOf(*local, arguments)));
   }
   return absl::OkStatus();
@@ -204,16 +202,19 @@ Arguments FieldExecutable::ArgumentsOf(const plan::Local& local,
   const DeviceArguments& given = arguments.devices.at(local.from.device);
   const auto& starts = parts_.at(local.from.device).starts;
   const std::byte* const from = AddressOf(local.from, arguments);
-  return {.input = {from, local.description.planar.input ? from : nullptr},
-          .output = {AddressOf(local.to, arguments)},
-          .backward = arguments.backward != local.returns && !local.copies,
-          .scale = local.scale,
-          .stream = given.stream,
-          .work = given.work + starts[plan::kWorkStores],
-          .work_bytes = starts.back() - starts[plan::kWorkStores],
-          .spectrum = local.spectrum != nullptr
-                          ? AddressOf(local.spectrum->place, arguments)
-                          : nullptr};
+  Arguments own = {.input = {from},
+                   .output = {AddressOf(local.to, arguments)},
+                   .stream = given.stream,
+                   .work = given.work + starts[plan::kWorkStores],
+                   .work_bytes = starts.back() - starts[plan::kWorkStores]};
+  if (local.spectrum != nullptr) {
+    own.input.push_back(AddressOf(local.spectrum->place, arguments));
+    return own;
+  }
+  if (local.description.planar.input) own.input.push_back(from);
+  own.backward = arguments.backward != local.returns && !local.copies;
+  own.scale = local.scale;
+  return own;
 }
 
 Stream FieldExecutable::StreamOf(plan::StreamKey key,
@@ -232,7 +233,7 @@ absl::Status FieldExecutable::Enqueue(int task,
         device.Await(resources_[earlier].done.get(), stream));
   if (const auto* local = std::get_if<plan::Local>(move)) {
     MORPHO_RETURN_IF_ERROR(
-        resources_[task].executable.Execute(ArgumentsOf(*local, arguments)));
+        resources_[task].executable->Execute(ArgumentsOf(*local, arguments)));
   } else if (const auto* copy = std::get_if<plan::PeerCopy>(move)) {
     MORPHO_RETURN_IF_ERROR(device.Copy(AddressOf(copy->to, arguments),
                                        AddressOf(copy->from, arguments),

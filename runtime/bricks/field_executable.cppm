@@ -50,7 +50,6 @@ struct FieldArguments {
 class FieldExecutable {
  public:
   using Opener = absl::FunctionRef<absl::StatusOr<Device*>(int ordinal)>;
-  using Planner = LocalExecutable::Planner;
 
   // `transport` may be null if there is one process.
   static absl::StatusOr<std::unique_ptr<FieldExecutable>> Create(
@@ -79,7 +78,7 @@ class FieldExecutable {
 
   // What a task has beside it, if it needs it.
   struct TaskResources {
-    LocalExecutable executable;
+    std::shared_ptr<const Executable> executable;
     Handle done;
   };
 

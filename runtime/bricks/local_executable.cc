@@ -1,7 +1,5 @@
 module;
 
-#include <array>
-#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -14,6 +12,7 @@ module morpho.runtime.bricks.local_executable;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
 import morpho.graph.transforms;
+import morpho.runtime.kernels.sweep_kernels;
 
 namespace morpho::runtime {
 namespace {
@@ -55,58 +54,29 @@ absl::StatusOr<graph::Graph> GraphOf(const plan::Local& local) {
   return graph;
 }
 
-template <typename Run>
-absl::Status WithGraphArguments(const Arguments& given, Run run) {
-  const std::array inputs = {given.input[0], given.spectrum};
-  return run(GraphArguments{.inputs = inputs,
-                            .outputs = {given.output.data(), 1},
-                            .stream = given.stream,
-                            .work = given.work,
-                            .work_bytes = given.work_bytes});
-}
-
 }  // namespace
 
-absl::StatusOr<LocalExecutable> LocalExecutable::Create(
+absl::StatusOr<std::shared_ptr<const Executable>> ExecutableOf(
     Device& device, const plan::Local& local, Planner plan) {
-  LocalExecutable made;
-  if (local.spectrum != nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(const graph::Graph graph, GraphOf(local));
-    MORPHO_ASSIGN_OR_RETURN(made.graph_,
-                            GraphExecutable::Create(device, graph));
-  } else {
+  if (local.spectrum == nullptr) {
     MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                             plan::MakeProblem(local.description));
-    MORPHO_ASSIGN_OR_RETURN(made.plan_, plan(device, problem));
+    return plan(device, problem);
   }
-  return made;
+  MORPHO_ASSIGN_OR_RETURN(const graph::Graph graph, GraphOf(local));
+  MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
+                          ScheduleFor(graph, device.target()));
+  const auto executable =
+      std::make_shared<const Executable>(device, std::move(schedule));
+  MORPHO_RETURN_IF_ERROR(executable->Prepare());
+  return executable;
 }
 
-bool LocalExecutable::AreAlike(const plan::Local& one,
-                               const plan::Local& other) {
+bool AreAlike(const plan::Local& one, const plan::Local& other) {
   if (one.description != other.description) return false;
   if (one.spectrum == nullptr || other.spectrum == nullptr)
     return one.spectrum == other.spectrum;
   return one.spectrum->strides == other.spectrum->strides;
-}
-
-int64_t LocalExecutable::work_bytes() const {
-  return plan_ != nullptr ? plan_->schedule().work_bytes()
-                          : graph_->schedule().work_bytes;
-}
-
-absl::Status LocalExecutable::PrepareFor(const Arguments& arguments) const {
-  if (plan_ != nullptr) return plan_->PrepareFor(arguments);
-  return WithGraphArguments(arguments, [&](const GraphArguments& given) {
-    return graph_->PrepareFor(given);
-  });
-}
-
-absl::Status LocalExecutable::Execute(const Arguments& arguments) const {
-  if (plan_ != nullptr) return plan_->Execute(arguments);
-  return WithGraphArguments(arguments, [&](const GraphArguments& given) {
-    return graph_->Execute(given);
-  });
 }
 
 }  // namespace morpho::runtime

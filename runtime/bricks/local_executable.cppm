@@ -4,11 +4,9 @@
 module;
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.bricks.local_executable;
@@ -16,33 +14,19 @@ export module morpho.runtime.bricks.local_executable;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
-import morpho.runtime.graph_executable;
 
 export namespace morpho::runtime {
 
-// Copies are cheap, and share everything.
-class LocalExecutable {
- public:
-  using Planner =
-      absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Executable>>(
-          Device&, const plan::Problem&)>;
+using Planner =
+    absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Executable>>(
+        Device&, const plan::Problem&)>;
 
-  static absl::StatusOr<LocalExecutable> Create(Device& device,
-                                                const plan::Local& local,
-                                                Planner plan);
+// Its inputs are the planes of a plan's, or the signal and the spectrum. A
+// graph has its direction and its scale built in.
+absl::StatusOr<std::shared_ptr<const Executable>> ExecutableOf(
+    Device& device, const plan::Local& local, Planner plan);
 
-  // Whether the two can have one executable, if they are on one device.
-  static bool AreAlike(const plan::Local& one, const plan::Local& other);
-
-  int64_t work_bytes() const;
-
-  // As those of Executable.
-  absl::Status PrepareFor(const Arguments& arguments) const;
-  absl::Status Execute(const Arguments& arguments) const;
-
- private:
-  std::shared_ptr<const Executable> plan_;
-  std::shared_ptr<const GraphExecutable> graph_;
-};
+// Whether the two can have one executable, if they are on one device.
+bool AreAlike(const plan::Local& one, const plan::Local& other);
 
 }  // namespace morpho::runtime

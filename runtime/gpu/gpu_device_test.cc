@@ -74,7 +74,7 @@ TEST_F(HipDeviceTest, UsesItsOwnDeviceAndLeavesTheCallers) {
 TEST_F(HipDeviceTest, ANewBatchSharesTheModuleAndTheTables) {
   const auto create = [&](int64_t batch) {
     return Executable::Create(*device,
-                              ScheduleOf({.shape = {batch, 4096}, .axes = {1}}))
+                              PlanOf({.shape = {batch, 4096}, .axes = {1}}))
         .value();
   };
   const auto first = create(50000);
@@ -156,9 +156,10 @@ TEST_F(HipDeviceTest, EachFailingCallGivesAStatusAndLeaksNothing) {
 }
 
 TEST_F(HipDeviceTest, AnExecutionWithAWorkBufferOnlyLaunches) {
-  const Executable executable(*device, ScheduleOf({.shape = {1 << 16}}));
+  const Executable executable(*device,
+                              graph::ScheduleOf(PlanOf({.shape = {1 << 16}})));
   ABSL_ASSERT_OK(executable.Prepare());
-  const int64_t work_bytes = executable.schedule().work_bytes();
+  const int64_t work_bytes = executable.work_bytes();
   const Memory data = device->Allocate(8 << 16).value();
   const Memory work = device->Allocate(work_bytes).value();
   record.blocking_calls = 0;
@@ -192,14 +193,13 @@ TEST_F(HipDeviceTest, HostMemoryIsToldFromTheDevicesUnderRocm60) {
 TEST_F(HipDeviceTest, AResetEndsOldPlansAndLeavesNewOnesWorking) {
   const plan::Description description = {.shape = {1 << 16}};
   for (int turn = 0; turn < 3; ++turn) {
-    auto old = Executable::Create(*device, ScheduleOf(description)).value();
+    auto old = Executable::Create(*device, PlanOf(description)).value();
     Memory data = device->Allocate(8 << 16).value();
     const Arguments arguments = {.input = {data.get()}, .output = {data.get()}};
     ABSL_ASSERT_OK(old->Execute(arguments));
     Reopen();
     // These take the addresses of the old plan's tables and data.
-    const auto fresh =
-        Executable::Create(*device, ScheduleOf(description)).value();
+    const auto fresh = Executable::Create(*device, PlanOf(description)).value();
     const Memory new_data = device->Allocate(8 << 16).value();
     record.launches.clear();
     MORPHO_EXPECT_ERROR(old->Execute(arguments), "the device was reset");
@@ -217,7 +217,7 @@ TEST_F(HipDeviceTest, ACachedKernelThatDoesNotLoadIsCompiledAgain) {
   const std::string good = ExportKernels();
   const std::vector<CacheEntry> entries = OpenArchive(good).value();
   const std::string source =
-      SourceOf(ScheduleOf({.shape = {14}}), device->target());
+      SourceOf(PlanOf({.shape = {14}}), device->target());
   ABSL_ASSERT_OK(ImportKernels(MakeArchive([&](CacheVisitor visit) {
     for (const auto& [key, value] : entries) {
       if (key.ends_with(source)) visit(key, std::string(value.size(), '\0'));
@@ -244,11 +244,12 @@ TEST_F(HipDeviceTest, AChipThatCannotMakeRoomForACalleeRefusesPointers) {
   record.card = {.architecture = "gfx1250", .wave_size = 32};
   Reopen();
   const Memory data = device->Allocate(64).value();
-  MORPHO_EXPECT_ERROR(Executable(*device, ScheduleOf({.shape = {8}}))
-                          .Execute({.input = {data.get()},
-                                    .output = {data.get()},
-                                    .hooks = {{.function = this}}}),
-                      "give the callback as source");
+  MORPHO_EXPECT_ERROR(
+      Executable(*device, graph::ScheduleOf(PlanOf({.shape = {8}})))
+          .Execute({.input = {data.get()},
+                    .output = {data.get()},
+                    .hooks = {{.function = this}}}),
+      "give the callback as source");
 }
 
 TEST_F(HipDeviceTest, ACacheThatTakesNothingCostsOnlyACompile) {
@@ -274,8 +275,8 @@ TEST(HipExitTest, PlansInStaticObjectsExitCleanly) {
     static std::unique_ptr<Executable> early;
     Device& device = *OpenDevice("hip").value();
     static const auto late =
-        Executable::Create(device, ScheduleOf({.shape = {256}})).value();
-    early = Executable::Create(device, ScheduleOf({.shape = {100}})).value();
+        Executable::Create(device, PlanOf({.shape = {256}})).value();
+    early = Executable::Create(device, PlanOf({.shape = {100}})).value();
     std::exit(0);
   };
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");

@@ -18,7 +18,7 @@ import morpho.runtime;
 export namespace morpho::runtime {
 
 // In place, for the stand-in's current device.
-inline assign::Schedule ScheduleOf(plan::Description description) {
+inline assign::Plan PlanOf(plan::Description description) {
   description.in_place = true;
   return assign::Assign(plan::MakeProblem(description).value(),
                         OpenDevice("hip").value()->target(),
@@ -54,13 +54,13 @@ class StandInTest : public testing::Test {
   // Plans and runs `description` in place, with no work buffer of its own.
   absl::Status Transform(const plan::Description& description,
                          Arguments arguments = {}) {
-    MORPHO_ASSIGN_OR_RETURN(
-        const auto executable,
-        Executable::Create(*device, ScheduleOf(description)));
+    MORPHO_ASSIGN_OR_RETURN(const auto executable,
+                            Executable::Create(*device, PlanOf(description)));
     MORPHO_ASSIGN_OR_RETURN(
         const Memory data,
         device->Allocate(16 * plan::Product(description.shape)));
-    arguments.input[0] = arguments.output[0] = data.get();
+    arguments.input = {data.get()};
+    arguments.output = {data.get()};
     return executable->Execute(arguments);
   }
 

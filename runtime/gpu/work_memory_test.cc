@@ -46,8 +46,7 @@ class WorkMemoryTest : public StandInTest {
   }
 
   std::unique_ptr<Executable> NewPlan() {
-    return Executable::Create(*device, ScheduleOf({.shape = {1 << 16}}))
-        .value();
+    return Executable::Create(*device, PlanOf({.shape = {1 << 16}})).value();
   }
 
   static uintptr_t Borrowed(WorkMemory& work, Stream stream) {
@@ -91,8 +90,7 @@ TEST_F(WorkMemoryTest, BusyStreamsNeverRaceAndShareABoundedNumberOfBlocks) {
   for (int turn = 0; turn < 3; ++turn) {
     for (const Client& client : clients) ABSL_ASSERT_OK(client.Run(*plan));
   }
-  EXPECT_EQ(record.live_bytes - before,
-            kMaxWorkBlocks * plan->schedule().work_bytes());
+  EXPECT_EQ(record.live_bytes - before, kMaxWorkBlocks * plan->work_bytes());
 }
 
 TEST_F(WorkMemoryTest, TheStandInSeesARace) {

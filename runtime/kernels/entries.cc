@@ -15,32 +15,31 @@ namespace morpho::runtime {
 namespace {
 
 // As in "r2c_float32_128x4_64", for two passes.
-std::string TitleOf(const assign::Schedule& schedule,
+std::string TitleOf(const assign::Plan& plan,
                     const assign::KernelPasses& kernel) {
   constexpr const char* kKinds[] = {"c2c", "r2c", "c2r", "r2r"};
-  const plan::Problem& problem = schedule.problem;
+  const plan::Problem& problem = plan.problem;
   std::string title = absl::StrCat(
       problem.filters ? "convolve" : kKinds[static_cast<int>(problem.kind)],
       "_", graph::NameOf(problem.scalar));
-  for (const assign::ScheduledPass& pass : kernel.in(schedule))
+  for (const assign::PlannedPass& pass : kernel.in(plan))
     absl::StrAppend(&title, "_", assign::LengthsWord(pass));
   return title;
 }
 
 }  // namespace
 
-codegen::Entry GenerateEntry(const assign::Schedule& schedule,
+codegen::Entry GenerateEntry(const assign::Plan& plan,
                              const assign::KernelPasses& kernel,
                              const plan::Target& target,
                              const PassGenerator& generate) {
   codegen::Entry entry;
-  entry.title = TitleOf(schedule, kernel);
+  entry.title = TitleOf(plan, kernel);
   std::vector<codegen::DispatchedPass> dispatched;
-  for (const assign::ScheduledPass& pass : kernel.in(schedule)) {
+  for (const assign::PlannedPass& pass : kernel.in(plan)) {
     entry.passes.push_back(
-        generate ? generate(schedule,
-                            static_cast<int>(&pass - schedule.passes.data()))
-                 : codegen::Generate(pass.kernel, schedule.problem, target));
+        generate ? generate(plan, static_cast<int>(&pass - plan.passes.data()))
+                 : codegen::Generate(pass.kernel, plan.problem, target));
     dispatched.push_back({pass.kernel.has_given_loop()
                               ? std::nullopt
                               : std::optional(plan::GroupCount(pass.kernel, 1)),
@@ -53,18 +52,17 @@ codegen::Entry GenerateEntry(const assign::Schedule& schedule,
   return entry;
 }
 
-std::vector<codegen::Entry> GenerateEntries(const assign::Schedule& schedule,
+std::vector<codegen::Entry> GenerateEntries(const assign::Plan& plan,
                                             const plan::Target& target,
                                             const PassGenerator& generate) {
   std::vector<codegen::Entry> entries;
-  for (const assign::KernelPasses& kernel : assign::KernelsOf(schedule))
-    entries.push_back(GenerateEntry(schedule, kernel, target, generate));
+  for (const assign::KernelPasses& kernel : assign::KernelsOf(plan))
+    entries.push_back(GenerateEntry(plan, kernel, target, generate));
   return entries;
 }
 
-std::string SourceOf(const assign::Schedule& schedule,
-                     const plan::Target& target) {
-  return codegen::Print(GenerateEntries(schedule, target));
+std::string SourceOf(const assign::Plan& plan, const plan::Target& target) {
+  return codegen::Print(GenerateEntries(plan, target));
 }
 
 }  // namespace morpho::runtime

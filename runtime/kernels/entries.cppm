@@ -1,4 +1,4 @@
-// From a schedule to the IR and the source of its kernels.
+// From a plan to the IR and the source of its kernels.
 
 module;
 
@@ -14,23 +14,21 @@ import morpho.plan;
 
 export namespace morpho::runtime {
 
-// Makes the IR of a schedule's pass of that number.
-using PassGenerator =
-    std::function<codegen::Program(const assign::Schedule&, int)>;
+// Makes the IR of a plan's pass of that number.
+using PassGenerator = std::function<codegen::Program(const assign::Plan&, int)>;
 
-// The IR of `kernel`, one of `schedule`. By default its passes are a plan's.
-codegen::Entry GenerateEntry(const assign::Schedule& schedule,
+// The IR of `kernel`, one of `plan`. By default its passes are a plan's.
+codegen::Entry GenerateEntry(const assign::Plan& plan,
                              const assign::KernelPasses& kernel,
                              const plan::Target& target,
                              const PassGenerator& generate = nullptr);
 
 // That of each kernel.
 std::vector<codegen::Entry> GenerateEntries(
-    const assign::Schedule& schedule, const plan::Target& target,
+    const assign::Plan& plan, const plan::Target& target,
     const PassGenerator& generate = nullptr);
 
 // All of them as one translation unit.
-std::string SourceOf(const assign::Schedule& schedule,
-                     const plan::Target& target);
+std::string SourceOf(const assign::Plan& plan, const plan::Target& target);
 
 }  // namespace morpho::runtime

@@ -13,6 +13,8 @@ module;
 
 module morpho.runtime.kernels.launches;
 
+import morpho.graph.planning.schedule;
+
 namespace morpho::runtime {
 namespace {
 
@@ -25,9 +27,13 @@ struct Changed {
 };
 
 Region RegionOf(const Binding& binding, const Sweep& sweep, int64_t slice,
-                const Execution& execution) {
+                const Arguments& arguments) {
+  using enum graph::Buffer::Role;
   auto* const buffer = static_cast<std::byte*>(
-      const_cast<void*>(execution.buffers[binding.buffer]));
+      binding.role == kInput
+          ? const_cast<void*>(arguments.input[binding.number])
+      : binding.role == kOutput ? arguments.output[binding.number]
+                                : arguments.work);
   if (buffer == nullptr) return {};
   return Region{buffer + binding.offset, binding.begin, binding.end}.Advanced(
       slice * binding.slice_bytes +
@@ -36,9 +42,19 @@ Region RegionOf(const Binding& binding, const Sweep& sweep, int64_t slice,
            : slice / sweep.slab % sweep.ring * binding.slot_bytes));
 }
 
+graph::Factors FactorsOf(const Launches& launches, const Arguments& arguments) {
+  const bool backward = launches.has_direction && arguments.backward;
+  const auto [before, real, imaginary] = launches.factors;
+  return {
+      backward != arguments.conjugates_input ? -before : before,
+      arguments.scale * real,
+      arguments.scale *
+          (backward != arguments.conjugates_output ? -imaginary : imaginary)};
+}
+
 // For the slab that begins at `slice`. It may refer to `changed`.
 PassArguments ArgumentsOf(const Launches& launches, const Sweep& sweep,
-                          int index, int64_t slice, const Execution& execution,
+                          int index, int64_t slice, const Arguments& arguments,
                           Changed& changed) {
   const PassLaunches& pass = launches.passes[index];
   PassArguments given = {
@@ -50,12 +66,14 @@ PassArguments ArgumentsOf(const Launches& launches, const Sweep& sweep,
                    pass.slice_lines *
                        std::min(sweep.slab, sweep.slices - slice),
                    pass.distances.input, pass.distances.output},
-      .reals = launches.factors.value_or(execution.factors)};
+      .reals = FactorsOf(launches, arguments)};
   for (const plan::Side side : plan::kSides) {
-    if (pass.has_callback[side]) given.hooks[side] = execution.hooks[side];
+    if (!pass.has_callback[side]) continue;
+    given.hooks[side].emplace(arguments.hooks[side]).origin =
+        side == plan::Side::kInput ? arguments.input[0] : arguments.output[0];
   }
   for (const Binding& binding : pass.bindings) {
-    const Region region = RegionOf(binding, sweep, slice, execution);
+    const Region region = RegionOf(binding, sweep, slice, arguments);
     if (binding.space < codegen::kFirstTable) {
       (binding.space == codegen::kCounters ? given.counters
                                            : given.arrays[binding.space]) =
@@ -70,14 +88,14 @@ PassArguments ArgumentsOf(const Launches& launches, const Sweep& sweep,
   if (pass.numbers.scalars.empty() && !pass.slice_number) return given;
   changed.numbers.assign(given.numbers.begin(), given.numbers.end());
   for (const auto& [scalar, place] : pass.numbers.scalars)
-    changed.numbers[place] = std::bit_cast<int64_t>(execution.scalars[scalar]);
+    changed.numbers[place] = std::bit_cast<int64_t>(arguments.scalars[scalar]);
   if (pass.slice_number) changed.numbers[*pass.slice_number] = slice;
   given.numbers = changed.numbers;
   return given;
 }
 
 absl::Status Jointly(const Launches& launches, const Sweep& sweep, int kernel,
-                     const Execution& execution, LaunchVisitor visit) {
+                     const Arguments& arguments, LaunchVisitor visit) {
   constexpr int kUsualPasses = 5;
   absl::InlinedVector<Changed, kUsualPasses> changed(sweep.pass_count);
   absl::InlinedVector<PassArguments, kUsualPasses> passes;
@@ -85,7 +103,7 @@ absl::Status Jointly(const Launches& launches, const Sweep& sweep, int kernel,
   for (int index = 0; index < sweep.pass_count; ++index) {
     const PassLaunches& pass = launches.passes[sweep.first_pass + index];
     passes.push_back(ArgumentsOf(launches, sweep, sweep.first_pass + index, 0,
-                                 execution, changed[index]));
+                                 arguments, changed[index]));
     ends.push_back((index == 0 ? 0 : ends.back()) +
                    plan::DivideUp(pass.slice_lines, pass.tile_lines));
   }
@@ -105,6 +123,14 @@ absl::Status Jointly(const Launches& launches, const Sweep& sweep, int kernel,
 
 }  // namespace
 
+Binding BindingOf(const graph::Schedule& schedule, graph::Origin origin) {
+  const graph::Buffer& buffer = schedule.buffers[origin.buffer];
+  const bool temporary = buffer.role == graph::Buffer::Role::kTemporary;
+  return {buffer.role, temporary ? 0 : static_cast<int>(buffer.number),
+          origin.offset + (temporary ? buffer.number : 0),
+          buffer.begin - origin.offset, buffer.end - origin.offset};
+}
+
 absl::Status ForEachPart(int kernel, int64_t groups, int threads,
                          const plan::Target& target, PassArguments given,
                          LaunchVisitor visit) {
@@ -118,13 +144,13 @@ absl::Status ForEachPart(int kernel, int64_t groups, int threads,
 }
 
 absl::Status ForEachLaunch(const Launches& launches, const plan::Target& target,
-                           const Execution& execution, LaunchVisitor visit) {
+                           const Arguments& arguments, LaunchVisitor visit) {
   int kernel = 0;
   Changed changed;
   for (const Sweep& sweep : launches.sweeps) {
     if (sweep.joint()) {
       MORPHO_RETURN_IF_ERROR(
-          Jointly(launches, sweep, kernel++, execution, visit));
+          Jointly(launches, sweep, kernel++, arguments, visit));
       continue;
     }
     for (int64_t slice = 0; slice < sweep.slices; slice += sweep.slab) {
@@ -132,7 +158,7 @@ absl::Status ForEachLaunch(const Launches& launches, const plan::Target& target,
         const PassLaunches& pass = launches.passes[sweep.first_pass + index];
         const PassArguments given =
             ArgumentsOf(launches, sweep, sweep.first_pass + index, slice,
-                        execution, changed);
+                        arguments, changed);
         MORPHO_RETURN_IF_ERROR(
             ForEachPart(kernel + index,
                         plan::DivideUp(given.integers[codegen::kLineCount],

@@ -1,5 +1,5 @@
-// From the passes of a plan or a graph, and the buffers of one execution, to
-// its launches. Nothing is allocated for a plan's.
+// From passes, and the arguments of one execution, to its launches. Nothing is
+// allocated for a plan's.
 
 module;
 
@@ -10,6 +10,7 @@ module;
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
@@ -17,17 +18,37 @@ export module morpho.runtime.kernels.launches;
 
 import morpho.assign;
 import morpho.codegen;
+import morpho.graph.planning.schedule;
 import morpho.plan;
 import morpho.runtime.device;
 
 export namespace morpho::runtime {
 
-// The direction and the scale, as kernels are given them.
-using Factors = decltype(PassArguments::reals);
+// What may change from one execution to the next.
+struct Arguments {
+  // Element zero of each of a schedule's arrays. Null ones may follow.
+  absl::InlinedVector<const void*, 4> input = {};
+  absl::InlinedVector<void*, 4> output = {};
+  // These are for schedules with no graph. Only a complex transform has a
+  // choice of direction.
+  bool backward = false;
+  double scale = 1;
+  Stream stream = nullptr;
+  void* work = nullptr;
+  int64_t work_bytes = 0;
+  // Of the first input and the first output; their origins are not read.
+  plan::PerSide<Hook> hooks = {};
+  // Whether a complex input stands for its conjugate, and whether a complex
+  // result is stored as its own.
+  bool conjugates_input = false;
+  bool conjugates_output = false;
+  std::span<const double> scalars = {};
+};
 
-// Where one of a kernel's pointers is, within a buffer of each execution.
+// Where one of a kernel's pointers is, within an array or the work buffer.
 struct Binding {
-  int buffer = -1;
+  graph::Buffer::Role role = graph::Buffer::Role::kTemporary;
+  int number = 0;
   int64_t offset = 0;
   // As in a Region.
   int64_t begin = 0;
@@ -37,6 +58,9 @@ struct Binding {
   int64_t slot_bytes = 0;
   int space = 0;
 };
+
+// That of all of the buffer of `origin`, from there.
+Binding BindingOf(const graph::Schedule& schedule, graph::Origin origin);
 
 // What is the same in every launch of a pass.
 struct PassLaunches {
@@ -60,25 +84,16 @@ struct PassLaunches {
 struct Launches {
   std::vector<assign::Sweep> sweeps = {};
   std::vector<PassLaunches> passes = {};
-  // If set, they have the place of an execution's.
-  std::optional<Factors> factors = {};
-};
-
-// What may change from one execution to the next.
-struct Execution {
-  // The last is the work buffer.
-  std::span<const void*> buffers = {};
-  Stream stream = nullptr;
-  Factors factors = {};
-  std::span<const double> scalars = {};
-  plan::PerSide<Hook> hooks = {};
+  // For the forward direction and a scale of 1.
+  graph::Factors factors = {1, 1, 1};
+  bool has_direction = false;
 };
 
 using LaunchVisitor = absl::FunctionRef<absl::Status(const Launch&)>;
 
 // Calls `visit` with each launch in order, until one call fails.
 absl::Status ForEachLaunch(const Launches& launches, const plan::Target& target,
-                           const Execution& execution, LaunchVisitor visit);
+                           const Arguments& arguments, LaunchVisitor visit);
 
 // The same for `kernel`, a single pass that is `given` all but its first
 // workgroup. It takes several launches if `target` limits their size.

@@ -12,13 +12,22 @@ module;
 
 export module morpho.runtime.kernels.loading;
 
+import morpho.assign;
 import morpho.codegen;
+import morpho.plan;
 import morpho.runtime.device;
 import morpho.runtime.kernels.launches;
 import morpho.runtime.kernels.table_memory;
 import morpho.twiddle;
 
 export namespace morpho::runtime {
+
+// What an execution can need other kernels for: arrays that are aligned only as
+// their real numbers are, and a callback function on either side.
+struct Needs {
+  bool unaligned = false;
+  plan::PerSide<bool> functions = {};
+};
 
 // Kernels, and how they are launched but for their constant tables.
 struct Kernels {
@@ -28,6 +37,10 @@ struct Kernels {
   std::shared_ptr<const void> binary = {};
   // The shape of each of a graph's passes, for people to read.
   std::vector<std::string> words = {};
+  // What they were made from: their plan, if any, and the transforms of each
+  // pass.
+  std::optional<assign::Plan> plan = {};
+  std::vector<std::vector<plan::Kernel>> transforms = {};
 
   // Binds each table of each pass for which `find` has a binding.
   void BindTables(

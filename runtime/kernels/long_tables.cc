@@ -10,7 +10,7 @@ module;
 module morpho.runtime.kernels.long_tables;
 
 import morpho.codegen;
-import morpho.runtime.kernels.entries;
+import morpho.plan;
 import morpho.runtime.kernels.launches;
 import morpho.runtime.kernels.table_memory;
 
@@ -60,10 +60,10 @@ absl::Status MakeLongTable(Device& device, const twiddle::Table& table,
   return Finish(device, stream.get());
 }
 
-std::vector<std::string> TableSourcesOf(const assign::Schedule& schedule,
-                                        const plan::Target& target) {
+std::vector<std::string> TableSourcesOf(
+    std::span<const codegen::Entry> entries) {
   std::vector<std::string> sources;
-  for (const codegen::Entry& entry : GenerateEntries(schedule, target)) {
+  for (const codegen::Entry& entry : entries) {
     for (const codegen::Program& pass : entry.passes) {
       for (const twiddle::Table& table : pass.tables) {
         if (IsLong(table))

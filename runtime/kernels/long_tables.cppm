@@ -4,6 +4,7 @@
 module;
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,7 @@ module;
 
 export module morpho.runtime.kernels.long_tables;
 
-import morpho.assign;
-import morpho.plan;
+import morpho.codegen;
 import morpho.runtime.device;
 import morpho.twiddle;
 
@@ -23,8 +23,8 @@ export namespace morpho::runtime {
 absl::Status MakeLongTable(Device& device, const twiddle::Table& table,
                            std::byte* place);
 
-// What that compiles for the tables of `schedule`.
-std::vector<std::string> TableSourcesOf(const assign::Schedule& schedule,
-                                        const plan::Target& target);
+// What that compiles for the tables of `entries`.
+std::vector<std::string> TableSourcesOf(
+    std::span<const codegen::Entry> entries);
 
 }  // namespace morpho::runtime

@@ -147,11 +147,6 @@ absl::StatusOr<Memory> AddRoster(Device& device, const plan::Group& group,
     if (table.pointer == nullptr)
       table = image.RegionOf(*missing++, memory.get());
   }
-  for (Binding& binding : pass.bindings) {
-    const auto [first, last] = group.footprints[codegen::SideOf(binding.space)];
-    binding.begin = first * plan::Bytes(group.scalar);
-    binding.end = (last + 1) * plan::Bytes(group.scalar);
-  }
   return memory;
 }
 

@@ -34,10 +34,10 @@ constexpr Instruction kNothing = {.op = Op::kConstant,
 class PlantedFaultTest : public testing::Test {
  protected:
   void Plan(const plan::Description& description) {
-    schedule = assign::Assign(plan::MakeProblem(description).value(), target,
-                              assign::Strategy::kBalance)
-                   .value();
-    entries = GenerateEntries(schedule, target);
+    plan = assign::Assign(plan::MakeProblem(description).value(), target,
+                          assign::Strategy::kBalance)
+               .value();
+    entries = GenerateEntries(plan, target);
   }
 
   void PlanSweep(plan::Launching launching) {
@@ -46,15 +46,14 @@ class PlantedFaultTest : public testing::Test {
     target.group_lds_bytes = 8 << 10;
     target.units = 1;
     Plan({.shape = {16, 8192}, .axes = {1}, .in_place = true});
-    const std::vector<assign::Schedule> all = assign::Schedules(
-        schedule.problem, target, assign::Strategy::kBalance, /*slack=*/9);
-    const auto found =
-        std::ranges::find(all, launching, [](const assign::Schedule& each) {
-          return each.sweeps.front().launching;
-        });
+    const std::vector<assign::Plan> all = assign::Plans(
+        plan.problem, target, assign::Strategy::kBalance, /*slack=*/9);
+    const auto found = std::ranges::find(
+        all, launching,
+        [](const assign::Plan& each) { return each.sweeps.front().launching; });
     ASSERT_TRUE(found != all.end());
-    schedule = *found;
-    entries = GenerateEntries(schedule, target);
+    plan = *found;
+    entries = GenerateEntries(plan, target);
   }
 
   void PlanRelay() { PlanSweep(plan::Launching::kRelay); }
@@ -78,30 +77,25 @@ class PlantedFaultTest : public testing::Test {
   absl::Status Run(bool fill_input = true) {
     Device& device = *OpenDevice("sim").value();
     const int64_t bytes =
-        4 * (plan::FootprintOf(schedule.problem, plan::Side::kInput).last + 1);
+        4 * (plan::FootprintOf(plan.problem, plan::Side::kInput).last + 1);
     const Memory input = device.Allocate(bytes).value();
     const Memory output = device.Allocate(bytes).value();
-    const Memory work = device.Allocate(schedule.work_bytes()).value();
+    const Memory work = device.Allocate(plan.work_bytes()).value();
     if (fill_input) std::memset(input.get(), 0, bytes);
     const TableMemory tables = UploadTables(device, entries).value();
-    Launches launches = LaunchesOf(schedule);
+    Launches launches = LaunchesOf(plan);
     for (size_t pass = 0; pass < launches.passes.size(); ++pass)
       launches.passes[pass].tables = tables.regions[pass];
-    PlanBuffers buffers;
-    return ForEachLaunch(launches, plan::FindTarget("gfx942").value(),
-                         ExecutionOf(schedule.problem,
-                                     {.input = {input.get()},
-                                      .output = {output.get()},
-                                      .work = work.get()},
-                                     buffers),
-                         [&](const Launch& launch) {
-                           return Dispatch(entries[launch.kernel], launch,
-                                           target);
-                         });
+    return ForEachLaunch(
+        launches, plan::FindTarget("gfx942").value(),
+        {.input = {input.get()}, .output = {output.get()}, .work = work.get()},
+        [&](const Launch& launch) {
+          return Dispatch(entries[launch.kernel], launch, target);
+        });
   }
 
   plan::Target target = plan::FindTarget("gfx942").value();
-  assign::Schedule schedule;
+  assign::Plan plan;
   std::vector<codegen::Entry> entries;
 };
 
@@ -142,8 +136,8 @@ TEST_F(PlantedFaultTest, AWideAccessThatEndsPastTheArray) {
   Plan({.shape = {4, 4096}, .axes = {1}});
   for (int rank = 1; rank < 32 && !Find(Op::kStore, codegen::kOutput).widened;
        ++rank)
-    entries = GenerateEntries(
-        schedule = assign::Reshaped(schedule, target, rank), target);
+    entries =
+        GenerateEntries(plan = assign::Reshaped(plan, target, rank), target);
   Instruction& store = Find(Op::kStore, codegen::kOutput);
   ASSERT_TRUE(store.widened);
   for (Instruction& each : main().instructions) {
@@ -183,7 +177,7 @@ TEST_F(PlantedFaultTest, ALaunchPastTheLimits) {
 
 TEST_F(PlantedFaultTest, ARingTooShortForItsLag) {
   PlanRelay();
-  schedule.sweeps.front().ring = schedule.sweeps.front().lag;
+  plan.sweeps.front().ring = plan.sweeps.front().lag;
   MORPHO_EXPECT_ERROR(Run(), "deadlock");
 }
 

@@ -23,47 +23,55 @@ module;
 
 module morpho.runtime.tune.precompile;
 
+import morpho.codegen;
+import morpho.graph.planning.plans;
 import morpho.runtime.cache.disk_cache;
 import morpho.runtime.kernels.entries;
 import morpho.runtime.gpu.compiler;
 import morpho.runtime.kernels.long_tables;
-import morpho.runtime.kernels.plan_kernels;
+import morpho.runtime.kernels.sweep_kernels;
 
 namespace morpho::runtime {
 namespace {
 
 enum class State : uint8_t { kWaiting, kTaken, kDone };
 
-absl::Status CompileSchedule(assign::Schedule schedule,
-                             const plan::Target& target) {
-  MORPHO_ASSIGN_OR_RETURN(const auto held, Unspill(schedule, target));
-  for (const std::string& source : TableSourcesOf(schedule, target))
-    MORPHO_RETURN_IF_ERROR(CompileOnce(source, target.name).status());
-  return CompileOnce(SourceOf(schedule, target), target.name).status();
-}
-
 }  // namespace
 
-absl::Status Precompile(std::span<const assign::Schedule> schedules,
+absl::Status Precompile(const graph::Schedule& schedule,
+                        const plan::Target& target) {
+  for (const graph::Sweep& sweep : schedule.sweeps) {
+    MORPHO_ASSIGN_OR_RETURN(
+        const Kernels kernels,
+        KernelsOf(schedule, sweep, target, /*compiles=*/true));
+    std::vector<std::string> sources = TableSourcesOf(kernels.entries);
+    sources.push_back(codegen::Print(kernels.entries));
+    for (const std::string& source : sources)
+      MORPHO_RETURN_IF_ERROR(CompileOnce(source, target.name).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Precompile(std::span<const assign::Plan> plans,
                         const plan::Target& target,
                         absl::FunctionRef<void(int64_t)> progress) {
-  if (schedules.empty()) return absl::OkStatus();
-  void* const shared = mmap(nullptr, schedules.size(), PROT_READ | PROT_WRITE,
+  if (plans.empty()) return absl::OkStatus();
+  void* const shared = mmap(nullptr, plans.size(), PROT_READ | PROT_WRITE,
                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return absl::ErrnoToStatus(errno, "mmap");
-  const absl::Cleanup unmap = [&] { munmap(shared, schedules.size()); };
+  const absl::Cleanup unmap = [&] { munmap(shared, plans.size()); };
   const std::span states(static_cast<std::atomic<State>*>(shared),
-                         schedules.size());
+                         plans.size());
 
   std::vector<pid_t> children(
-      std::min<size_t>(std::thread::hardware_concurrency(), schedules.size()));
+      std::min<size_t>(std::thread::hardware_concurrency(), plans.size()));
   for (pid_t& child : children) {
     child = fork();
     if (child != 0) continue;
-    for (size_t index = 0; index < schedules.size(); ++index) {
+    for (size_t index = 0; index < plans.size(); ++index) {
       State expected = State::kWaiting;
       if (states[index].compare_exchange_strong(expected, State::kTaken) &&
-          CompileSchedule(schedules[index], target).ok()) {
+          Precompile(graph::ScheduleOf(plans[index]), target).ok()) {
         states[index] = State::kDone;
       }
     }
@@ -78,19 +86,19 @@ absl::Status Precompile(std::span<const assign::Schedule> schedules,
         states, [](State state) { return state == State::kDone; }));
   }
   // What failed in a child fails here too, and then says why.
-  for (size_t index = 0; index < schedules.size(); ++index) {
+  for (size_t index = 0; index < plans.size(); ++index) {
     if (states[index] != State::kDone) {
-      MORPHO_RETURN_IF_ERROR(CompileSchedule(schedules[index], target));
+      MORPHO_RETURN_IF_ERROR(
+          Precompile(graph::ScheduleOf(plans[index]), target));
     }
   }
   return absl::OkStatus();
 }
 
-void CompileAhead(std::span<const assign::Schedule> schedules,
-                  const Device& device,
+void CompileAhead(std::span<const assign::Plan> plans, const Device& device,
                   absl::FunctionRef<void(int64_t)> progress) {
   if (device.kind() != "sim" && DiskCache::FromEnvironment())
-    Precompile(schedules, device.target(), progress).IgnoreError();
+    Precompile(plans, device.target(), progress).IgnoreError();
 }
 
 }  // namespace morpho::runtime

@@ -75,7 +75,9 @@ absl::StatusOr<Testbed> Testbed::Create(Device& device,
                             device.Allocate(plan::SpectrumBytes(problem)));
     MORPHO_RETURN_IF_ERROR(
         bed.Fill(bed.spectrum_.get(), plan::SpectrumBytes(problem)));
-    bed.arguments_.spectrum = bed.spectrum_.get();
+    auto& inputs = bed.arguments_.input;
+    inputs.insert(inputs.begin() + (problem.planar.input ? 2 : 1),
+                  bed.spectrum_.get());
   }
   MORPHO_RETURN_IF_ERROR(bed.Refill());
   return bed;

@@ -17,25 +17,25 @@ import morpho.runtime.tune.testbed;
 
 export namespace morpho::runtime {
 
-// Schedules predicted to take over this many times the best are not tried.
+// Plans predicted to take over this many times the best are not tried.
 inline constexpr double kTuningSlack = 1.5;
 
-// The planner's best few schedules, each in its best few shapes. The first is
+// The planner's best few plans, each in its best few shapes. The first is
 // the one that it would choose.
-std::vector<assign::Schedule> Contenders(const plan::Problem& problem,
-                                         const plan::Target& target,
-                                         assign::Strategy strategy);
+std::vector<assign::Plan> Contenders(const plan::Problem& problem,
+                                     const plan::Target& target,
+                                     assign::Strategy strategy);
 
-// Arrays on which any of `schedules`, which are for one problem, can run.
+// Arrays on which any of `plans`, which are for one problem, can run.
 absl::StatusOr<Testbed> TestbedFor(Device& device,
-                                   std::span<const assign::Schedule> schedules);
+                                   std::span<const assign::Plan> plans);
 
 // The seconds that each kernel of `executable` takes, over all of its launches.
 absl::StatusOr<std::vector<double>> KernelSeconds(const Executable& executable,
                                                   Testbed& bed);
 
 struct Winner {
-  assign::Schedule schedule;
+  assign::Plan plan;
   double seconds = 0;
   // Those of the planner's own choice.
   double usual_seconds = 0;
@@ -43,6 +43,6 @@ struct Winner {
 
 // The fastest mixture of the shapes of `contenders`, from Contenders().
 absl::StatusOr<Winner> Race(Device& device,
-                            std::span<const assign::Schedule> contenders);
+                            std::span<const assign::Plan> contenders);
 
 }  // namespace morpho::runtime

@@ -32,12 +32,10 @@ void ExpectEveryLineIsFollowed(std::string_view name, int lines) {
   EXPECT_EQ(tunings.size(), lines);
   for (const api::Tuning& tuning : tunings) {
     const api::Request& request = tuning.request;
-    const assign::Schedule schedule =
-        api::ScheduleFor(request, plan::FindTarget(tuning.target).value())
-            .value();
-    EXPECT_EQ(
-        absl::AsciiStrToLower(absl::StrJoin(assign::RecipeOf(schedule), " ")),
-        absl::StrJoin(request.recipe, " "))
+    const assign::Plan plan =
+        api::PlanFor(request, plan::FindTarget(tuning.target).value()).value();
+    EXPECT_EQ(absl::AsciiStrToLower(absl::StrJoin(assign::RecipeOf(plan), " ")),
+              absl::StrJoin(request.recipe, " "))
         << request.origin;
   }
 }

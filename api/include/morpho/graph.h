@@ -276,6 +276,10 @@ class GraphPlan {
   // What each pass does, for people to read.
   std::string Describe() const;
 
+  // Compiles its kernels into the kernel cache. With MORPHO_DEVICE=sim:gfx942,
+  // say, that needs hipRTC but no GPU.
+  absl::Status Precompile() const;
+
  private:
   struct State;
 

@@ -59,16 +59,6 @@ class Transform(NamedTuple):
         return Transform(*[fields.get(name, getattr(self, name)) for name in Transform._fields])
 
 
-class Prepared(NamedTuple):
-    """An operation, with what each call needs of it close at hand."""
-
-    operation: _native.Operation
-    effect: str
-    shape: tuple[int, ...]
-    dtype: str
-    work_bytes: int
-
-
 # In place of an array, it makes a transform return its arguments.
 PROBE = object()
 
@@ -122,52 +112,46 @@ def _warn_of_the_simulator() -> None:
     )
 
 
-def warn_if_simulated(planned: _native.Operation | _native.Fused) -> None:
-    """Warns, once, unless it runs on a GPU or the simulator was asked for."""
-    if planned.simulated and not os.environ.get("MORPHO_DEVICE"):
-        _warn_of_the_simulator()
+class Prepared:
+    """An operation, with what each call needs of it close at hand."""
+
+    def __init__(self, operation: _native.Operation, like: Layout) -> None:
+        if operation.simulated and not os.environ.get("MORPHO_DEVICE"):
+            _warn_of_the_simulator()
+        self.operation, self.effect, self.device = operation, operation.effect, like[4:]
+        self.outputs, self.work_bytes = operation.outputs, operation.work_bytes
+
+    @making_room
+    def run(
+        self,
+        framework: Framework,
+        like: Array,
+        inputs: list[int],
+        scalars: Sequence[float] = (),
+        results: list[Array] | None = None,
+    ) -> list[Array]:
+        """Runs on the addresses `inputs`, of which `like` has the first, and into any `results`."""
+        if self.effect != "runs":
+            return [like if self.effect == "identity" else framework.zeros(like, *self.outputs[0])]
+        address, empty, (kind, ordinal) = framework.address, framework.empty, self.device
+        results = results or [empty(like, shape, dtype) for shape, dtype in self.outputs]
+        outputs = [address(x) for x in results]
+        if not kind:
+            self.operation.run_on_host(inputs, outputs, scalars)
+            return results
+        # The framework gives the work memory to no other stream until this one is past it.
+        work = empty(like, (self.work_bytes,), "uint8") if self.work_bytes else None
+        place = 0 if work is None else address(work)
+        self.operation.enqueue(inputs, outputs, scalars, place, framework.stream(ordinal))
+        if not framework.has_streams:
+            self.operation.wait()
+        return results
 
 
 @plan_cache
-def prepare(planner: Any, *arguments: Any) -> Prepared:
-    """What `planner`, a function of _native, makes of `arguments`."""
-    operation = planner(*arguments)
-    warn_if_simulated(operation)
-    return Prepared(
-        operation, operation.effect, operation.shape, operation.dtype, operation.work_bytes
-    )
-
-
-@making_room
-def run(
-    prepared: Prepared,
-    framework: Framework,
-    x: Array,
-    view: tuple[int, Layout],
-    filter_address: int = 0,
-    out: Array = None,
-) -> Array:
-    """Runs on `x`, which `view` is of. The result is `out`, if it was planned for one."""
-    operation, effect, shape, dtype, work_bytes = prepared
-    if effect != "runs":
-        return x if effect == "identity" else framework.zeros(x, shape, dtype)
-    address, (_, _, _, _, kind, ordinal) = view
-    result = framework.empty(x, shape, dtype) if out is None else out
-    if not kind:
-        operation.run_on_host(address, filter_address, framework.address(result))
-        return result
-    # The framework gives the work memory to no other stream until this one is past it.
-    work = framework.empty(x, (work_bytes,), "uint8") if work_bytes else None
-    operation.enqueue(
-        address,
-        filter_address,
-        framework.address(result),
-        0 if work is None else framework.address(work),
-        framework.stream(ordinal),
-    )
-    if not framework.has_streams:
-        operation.wait()
-    return result
+def prepare(planner: Any, call: Any, layout: Layout, *others: Any) -> Prepared:
+    """What `planner`, a function of _native, makes of the same arguments."""
+    return Prepared(planner(call, layout, *others), layout)
 
 
 def overlap(one: tuple[int, Layout], other: tuple[int, Layout]) -> bool:
@@ -209,10 +193,11 @@ def _transform_into(
     if direct and (in_place or not overlap(view, target)):
         prepared = prepare(_native.transform, call, view[1], target[1], in_place)
         if prepared.effect == "runs":
-            framework.written(run(prepared, framework, x, view, out=out))
+            prepared.run(framework, x, [view[0]], results=[out])
+            framework.written(out)
             return out
     prepared = prepare(_native.transform, call, view[1], None, False)
-    return assign(framework, out, run(prepared, framework, x, view))
+    return assign(framework, out, prepared.run(framework, x, [view[0]])[0])
 
 
 def compute(framework: Framework, x: Array, call: Transform, out: Array = None) -> Array:
@@ -223,7 +208,7 @@ def compute(framework: Framework, x: Array, call: Transform, out: Array = None) 
         return compute(framework, x.resolve_conj(), call, out)
     if out is not None:
         return _transform_into(framework, x, view, call, out)
-    return run(prepare(_native.transform, call, view[1], None, False), framework, x, view)
+    return prepare(_native.transform, call, view[1], None, False).run(framework, x, [view[0]])[0]
 
 
 @functools.cache

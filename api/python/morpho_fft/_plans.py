@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from morpho_fft import _native
-from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, run, transform
+from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, transform
 from morpho_fft._frameworks import Array, Symbol, framework_of
 
 
@@ -40,7 +40,7 @@ class Plan:
     @property
     def shape(self) -> tuple[int, ...]:
         """That of the result."""
-        return self._prepared.shape
+        return self._prepared.outputs[0][0]
 
     @property
     def work_bytes(self) -> int:
@@ -62,7 +62,7 @@ class Plan:
             raise ValueError(f"the plan is for an array of {self._layout}, not of {view[1]}")
         if out is not None or view[1][3]:
             return transform(x, self._call, {}, out)
-        return run(self._prepared, framework, x, view)
+        return self._prepared.run(framework, x, [view[0]])[0]
 
 
 class _Members(NamedTuple):
@@ -114,5 +114,5 @@ class Group:
             reals = self._members.real and not self._members.inverse
             names = ("float64", "float32") if reals else ("complex128", "complex64")
             x = framework.convert(x, names[single])
-        view = framework.view(x)
-        return run(prepare(_native.group, self._members, view[1]), framework, x, view)
+        address, layout = framework.view(x)
+        return prepare(_native.group, self._members, layout).run(framework, x, [address])[0]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from morpho_fft import _native
 from morpho_fft._caches import CACHED_PLANS
-from morpho_fft._core import Integers, integers, operator_of, prepare, run
+from morpho_fft._core import Integers, integers, operator_of, prepare
 from morpho_fft._frameworks import NUMPY, READABLE, Array, Framework, framework_of
 from morpho_fft.fusion.elementwise import apply, positions, traced
 from morpho_fft.fusion.traced import Traced
@@ -57,12 +57,10 @@ def compute(framework: Framework, signal: Array, taps: Array, call: Filtering) -
     signal, taps = framework.convert(signal, dtype), framework.convert(taps, dtype)
     if signal.ndim == taps.ndim == 0:
         return signal * (taps.conj() if call.correlates else taps)
-    view, (address, layout) = framework.view(signal), framework.view(taps)
-    if view[1][4:] != layout[4:]:
+    addresses, layouts = zip(framework.view(signal), framework.view(taps))
+    if layouts[0][4:] != layouts[1][4:]:
         raise ValueError("the two arrays are not on one device")
-    return run(
-        prepare(_native.convolution, call, view[1], layout), framework, signal, view, address
-    )
+    return prepare(_native.convolution, call, *layouts).run(framework, signal, list(addresses))[0]
 
 
 def _traced(signal: Traced, taps: Traced, call: Filtering) -> Traced:

@@ -68,7 +68,7 @@ class Passes(arrays.Case):
 
     def test_explaining(self):
         energy, x = m.fuse(lambda x: abs(m.fft(x))), place(np.ones((2, 64), "complex64"))
-        self.assertRegex(energy.explain(x), r"(?s)forward complex.*pass 1: IR.*== source")
+        self.assertRegex(energy.explain(x), r"(?s)forward complex.*digits: .*pass 1: IR.*== source")
         self.assertIn("backward complex", energy.explain(x, backward=True))
 
     def test_views_of_views_do_not_blow_up(self):

@@ -73,6 +73,19 @@ class Hip(unittest.TestCase):
         self.assertEqual(run.returncode, 0, run.stderr)
         return run.stdout
 
+    def test_a_graph_is_precompiled_with_no_gpu(self):
+        script = """
+            import os, pathlib
+            os.environ.update(MORPHO_DEVICE="{}", MORPHO_CACHE_DIR="{}")
+            x = np.ones((8, 256), "complex64")
+            getattr(m.fuse(lambda x: abs(m.fft(x * x))), "{}")(x)
+            print(sorted(pathlib.Path(os.environ["MORPHO_CACHE_DIR"]).rglob("*")))
+            """
+        cache = self.root / "cache"
+        ahead = self.run_script(script.format("sim:gfx942", cache, "precompile"))
+        self.assertNotEqual(ahead.strip(), "[]")
+        self.assertEqual(self.run_script(script.format("hip", cache, "passes")), ahead)
+
     def test_a_call_before_pytorch_is_imported_takes_its_hip(self):
         library = self.install("torch", "libamdhip64.so", STARTS_HIP.format("libamdhip64.so"))
         script = "m.fft(np.ones(8)); import torch; print(torch.is_available, *loaded())"
@@ -132,7 +145,7 @@ class Hip(unittest.TestCase):
             for length in 256, 1000:
                 plan, graph = plan_on_device(length), handle()
                 library.hipStreamBeginCapture(stream, 0)
-                plan.enqueue(data.value, 0, data.value + 8 * length, 0, stream.value)
+                plan.enqueue_one(data.value, data.value + 8 * length, 0, stream.value)
                 library.hipStreamEndCapture(stream, ctypes.byref(graph))
                 # The second graph stands for an update, which HIP does not count as a holder.
                 if not instance:

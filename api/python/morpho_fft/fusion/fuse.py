@@ -100,16 +100,21 @@ class fuse:
 
     def passes(self, /, *arguments: Any, **keywords: Any) -> int:
         """How many passes over memory such a call takes. The function is traced, and not run."""
-        return int(self._graph(arguments, keywords).fused.passes)
+        return int(self._graph(arguments, keywords).operation.passes)
 
     def describe(self, /, *arguments: Any, **keywords: Any) -> str:
         """What each of those passes does, for people to read."""
-        return str(self._graph(arguments, keywords).fused.describe())
+        return str(self._graph(arguments, keywords).operation.describe())
 
     def explain(self, /, *arguments: Any, backward: bool = False, **keywords: Any) -> str:
         """The same with the IR and the source of its kernels, or of those of all its gradients."""
         compiled = self._graph(arguments, keywords)
-        return str((compiled.whole_adjoint() if backward else compiled).fused.explain())
+        return str((compiled.whole_adjoint() if backward else compiled).operation.explain())
+
+    def precompile(self, /, *arguments: Any, backward: bool = False, **keywords: Any) -> None:
+        """Compiles the same kernels into the kernel cache, for a simulated chip too."""
+        compiled = self._graph(arguments, keywords)
+        (compiled.whole_adjoint() if backward else compiled).operation.precompile()
 
 
 _WITH_OBJECTS: weakref.WeakSet[fuse] = weakref.WeakSet()
@@ -133,7 +138,7 @@ class _Method(functools.partial[Any]):
     """A fused function, bound to its first argument."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("passes", "describe", "explain"):
+        if name not in ("passes", "describe", "explain", "precompile"):
             raise AttributeError(name)
         return functools.partial(getattr(self.func, name), *self.args)
 

@@ -182,7 +182,7 @@ class Trace:
             graph.output(node, dtype)
         layouts = tuple(self.layouts)
         for known in list(self._history.compiled):
-            if known.layouts == layouts and known.fused.is_of(graph):
+            if known.layouts == layouts and known.operation.is_of(graph):
                 return known
         compiled = Compiled(making_room(graph.compile)(layouts[0]), layouts)
         self._history.compiled.appendleft(compiled)

@@ -81,7 +81,7 @@ def _plan(
         # That is the quicker.
         torch.empty_like if source == target else allocate,
         prepared,
-        prepared.operation.enqueue if enqueues else None,
+        prepared.operation.enqueue_one if enqueues else None,
         prepared.work_bytes,
     )
 
@@ -97,9 +97,9 @@ def _kernel(name: str) -> Callable[..., Tensor]:
         if enqueue is not None:
             work = x.new_empty(work_bytes, dtype=torch.uint8) if work_bytes else None
             place = 0 if work is None else work.data_ptr()
-            enqueue(x.data_ptr(), 0, result.data_ptr(), place, raw_stream(ordinal))
+            enqueue(x.data_ptr(), result.data_ptr(), place, raw_stream(ordinal))
         elif prepared.effect == "runs":
-            _core.run(prepared, TORCH, x, TORCH.view(x), out=result)
+            prepared.run(TORCH, x, [x.data_ptr()], results=[result])
         elif prepared.effect == "identity":
             result.copy_(x)
         else:

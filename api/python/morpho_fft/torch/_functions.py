@@ -87,16 +87,15 @@ def _shortcut(*key: Any) -> Any:
         return None
     call = _call(family, inverse, s, dim, norm, _PRECISIONS[dtype], shape)
     layout = layout_of(shape, strides, dtype, conjugated, ordinal)
-    operation, effect, size, name, work_bytes = prepare(
-        _native.transform, call, layout, None, False
-    )
-    if work_bytes or effect != "runs":
+    prepared = prepare(_native.transform, call, layout, None, False)
+    (size, name), enqueue = prepared.outputs[0], prepared.operation.enqueue_one
+    if prepared.work_bytes or prepared.effect != "runs":
         return None
     packed = torch.empty(size, dtype=DTYPES[name], device="meta")
     if (packed.shape, packed.stride(), packed.dtype) == (shape, strides, dtype) and not conjugated:
-        return making_room(torch.empty_like), operation.enqueue
+        return making_room(torch.empty_like), enqueue
     allocate = functools.partial(Tensor.new_empty, size=size, dtype=packed.dtype)
-    return making_room(allocate), operation.enqueue
+    return making_room(allocate), enqueue
 
 
 def _fourier(
@@ -137,7 +136,7 @@ def _fourier(
         if shortcut is not None:
             allocate, enqueue = shortcut
             result: Tensor = allocate(x)
-            enqueue(address, 0, result.data_ptr(), 0, raw_stream(ordinal))
+            enqueue(address, result.data_ptr(), 0, raw_stream(ordinal))
             return result
     return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
 

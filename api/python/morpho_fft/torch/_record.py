@@ -19,7 +19,7 @@ class _Recorded(torch.autograd.Function):
         ctx.save_for_backward(*tensors)
         # Zeros for an output that is not used would meet its infinities.
         ctx.set_materialize_grads(False)
-        results = compiled.run(TORCH, tensors, scalars)
+        results = tuple(compiled.run(TORCH, tensors[0], [x.data_ptr() for x in tensors], scalars))
         constant = compiled.independent(ctx.needs_input_grad[2:])
         if constant:
             ctx.mark_non_differentiable(*[results[index] for index in constant])
@@ -63,7 +63,7 @@ def _as_saved(x: Tensor, layout: Any) -> Tensor:
 
 
 def record(compiled: Compiled, tensors: Sequence[Tensor], scalars: list[float]) -> Any:
-    """As `compiled.run`, so that autograd can differentiate it."""
+    """As `compiled.call`, so that autograd can differentiate it."""
     if any(map(is_watched, tensors)):
         raise TypeError("a fused function has reverse-mode gradients, but no vmap, jvp or tracing")
     return _Recorded.apply(compiled, scalars, *tensors)

@@ -19,15 +19,13 @@ module;
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 
-module morpho.runtime.kernels.graph_kernels;
+module morpho.runtime.kernels.sweep_kernels;
 
 import morpho.assign.kernels;
-import morpho.assign.recipe;
-import morpho.codegen.graph.planned;
+import morpho.codegen.graph.pass;
 import morpho.graph.planning.joint_shaping;
 import morpho.graph.planning.lowering;
 import morpho.runtime.kernels.plan_kernels;
-import morpho.runtime.kernels.plan_launches;
 import morpho.runtime.kernels.unspilling;
 import morpho.twiddle;
 
@@ -36,6 +34,11 @@ namespace {
 
 // They have 4 KiB in all.
 constexpr size_t kMostParameters = 480;
+
+bool HasTooManyParameters(const codegen::Entry& entry) {
+  return entry.dispatcher &&
+         codegen::SignatureOf(entry).size() > kMostParameters;
+}
 
 std::string WordsFor(const codegen::GraphKernel& kernel,
                      const graph::Shaping& shaping) {
@@ -94,6 +97,7 @@ std::optional<Kernels> Generate(const graph::Schedule& schedule,
         codegen::Generate(schedule, pass, shaping, target, aligned);
     const double bytes = pass.bytes / 2 / static_cast<double>(kernel.groups);
     kernels.words.push_back(WordsFor(kernel, shaping));
+    kernels.transforms.push_back(graph::KernelsOf(shaping, target));
     kernels.launches.passes.push_back(
         {.threads = shaping.threads,
          .slice_lines = kernel.groups / sweep.slices,
@@ -112,13 +116,12 @@ std::optional<Kernels> Generate(const graph::Schedule& schedule,
         std::ranges::min_element(entry.passes, {}, &codegen::Program::occupancy)
             ->occupancy;
     kernels.launches.passes.front()
-        .bindings.emplace_back(BindingOf(schedule, sweep.counters))
+        .bindings.emplace_back(BindingOf(schedule, {sweep.counters}))
         .space = codegen::kCounters;
     if (groups * sweep.rounds() > assign::MaxGroups(entry.threads(), target))
       return std::nullopt;
   }
-  if (entry.lds_bytes() > target.group_lds_bytes ||
-      (sweep.joint() && codegen::SignatureOf(entry).size() > kMostParameters))
+  if (entry.lds_bytes() > target.group_lds_bytes || HasTooManyParameters(entry))
     return std::nullopt;
   return kernels;
 }
@@ -144,8 +147,8 @@ absl::StatusOr<Kernels> FusedKernels(const graph::Schedule& schedule,
   if (!reshape(0, 0))
     return absl::InternalError(
         "a pass of the graph has no kernel that fits the LDS");
-  for (const graph::Shaping& shaping : next[-1].passes) {
-    for (const plan::Kernel& kernel : graph::KernelsOf(shaping, target))
+  for (const std::vector<plan::Kernel>& pass : made.front().transforms) {
+    for (const plan::Kernel& kernel : pass)
       MORPHO_RETURN_IF_ERROR(plan::Verify(kernel, target));
   }
   if (!compiles) return std::move(made.front());
@@ -158,113 +161,46 @@ absl::StatusOr<Kernels> FusedKernels(const graph::Schedule& schedule,
   return std::move(kernels);
 }
 
-absl::StatusOr<Kernels> PlannedKernels(const graph::Schedule& schedule,
-                                       const graph::Pass& pass,
-                                       const plan::Target& target, bool aligned,
-                                       bool compiles) {
-  const graph::Planned& planned = pass.planned.value();
-  assign::Schedule plan = planned.schedule;
-  std::vector<codegen::Numbers> numbers;
-  Variant variant = {!aligned, [&](const assign::Schedule& shaped, int index) {
-                       codegen::GraphKernel kernel = codegen::Generate(
-                           schedule, pass, shaped, index, target, aligned);
-                       numbers.resize(shaped.passes.size());
-                       numbers[index] = std::move(kernel.numbers);
-                       return std::move(kernel.program);
-                     }};
-  // By PlanBuffer.
-  std::array<Binding, kPlanBuffers> places;
-  places[kWorkBuffer] = BindingOf(schedule, planned.work);
-  for (const plan::Side side : plan::kSides) {
-    const std::optional<graph::Place>& place = planned.arrays[side];
-    if (!place) continue;
-    Binding& binding =
-        places[side == plan::Side::kInput ? kInputBuffer : kOutputBuffer];
-    binding = BindingOf(schedule, place->buffer);
-    binding.offset += place->offset * place->layout.element_bytes();
-    variant.unaligned |= !place->layout.complex && place->offset % 2 != 0;
-  }
-  MORPHO_ASSIGN_OR_RETURN(Kernels kernels,
-                          KernelsOf(plan, target, compiles, variant));
-  for (const codegen::Entry& entry : kernels.entries) {
-    if (entry.dispatcher &&
-        codegen::SignatureOf(entry).size() > kMostParameters)
-      return absl::InternalError(
-          "a kernel of the graph has too many parameters");
-  }
-  for (size_t index = 0; index < plan.passes.size(); ++index) {
-    PassLaunches& launches = kernels.launches.passes[index];
-    launches.numbers = std::move(numbers[index]);
-    std::erase_if(launches.bindings, [&](const Binding& binding) {
-      return places[binding.buffer].buffer < 0;
-    });
-    for (Binding& binding : launches.bindings) {
-      binding.offset += places[binding.buffer].offset;
-      binding.buffer = places[binding.buffer].buffer;
-    }
-  }
-  const auto transform = [&](int task) {
-    return schedule.graph[pass.tasks[task].node].transform;
-  };
-  const graph::Transform last = transform(plan.problem.filters ? 1 : 0);
-  const bool negacyclic = last.axes.back().basis == plan::Basis::kNegacyclic;
-  const bool trigonometric = last.kind == plan::Kind::kRealToReal;
-  // Kernels only transform forward. Backward is the same between conjugations.
-  kernels.launches.factors = {
-      transform(0).backward && !trigonometric ? -1.0 : 1.0, last.scale,
-      last.backward && (last.kind == plan::Kind::kComplex || negacyclic)
-          ? -last.scale
-          : last.scale};
-  kernels.words = {absl::StrJoin(assign::RecipeOf(plan), " ")};
-  return kernels;
-}
-
 }  // namespace
-
-Binding BindingOf(const graph::Schedule& schedule, int number) {
-  const graph::Buffer& buffer = schedule.buffers[number];
-  const int work =
-      std::ssize(schedule.graph.inputs) + std::ssize(schedule.graph.outputs);
-  return {std::min(number, work), number < work ? 0 : buffer.number,
-          buffer.begin, buffer.end};
-}
 
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
                                             const plan::Target& target,
-                                            const graph::Limits& limits) {
+                                            const graph::Settings& settings) {
   MORPHO_ASSIGN_OR_RETURN(
       graph::Schedule schedule,
-      graph::Lower(graph, target, limits, /*speculates=*/true));
+      graph::Lower(graph, target, settings, /*speculates=*/true));
   for (const graph::Sweep& sweep : schedule.sweeps) {
     const graph::Pass& pass = schedule.passes[sweep.first_pass];
     const bool fits =
-        pass.planned ? pass.planned->schedule.problem.expressions ==
-                               plan::Expressions() ||
-                           absl::c_none_of(pass.planned->schedule.sweeps,
-                                           std::mem_fn(&assign::Sweep::joint))
-                     : !sweep.joint() && graph::CanShape(schedule, pass, target,
-                                                         /*speculates=*/false);
-    if (!fits && !KernelsOf(schedule, sweep, target, /*aligned=*/true,
-                            /*compiles=*/false)
-                      .ok())
-      return graph::Lower(graph, target, limits, /*speculates=*/false);
+        pass.planned
+            ? pass.planned->plan.problem.expressions == plan::Expressions() ||
+                  absl::c_none_of(pass.planned->plan.sweeps,
+                                  std::mem_fn(&assign::Sweep::joint))
+            : !sweep.joint() && graph::CanShape(schedule, pass, target,
+                                                /*speculates=*/false);
+    if (!fits && !KernelsOf(schedule, sweep, target, /*compiles=*/false).ok())
+      return graph::Lower(graph, target, settings, /*speculates=*/false);
   }
   return schedule;
 }
 
 absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,
                                   const graph::Sweep& sweep,
-                                  const plan::Target& target, bool aligned,
-                                  bool compiles) {
+                                  const plan::Target& target, bool compiles,
+                                  Needs needs) {
   const graph::Pass& pass = schedule.passes[sweep.first_pass];
   MORPHO_ASSIGN_OR_RETURN(
       Kernels kernels,
-      pass.planned ? PlannedKernels(schedule, pass, target, aligned, compiles)
-                   : FusedKernels(schedule, sweep, target, aligned, compiles));
+      pass.planned
+          ? PlannedKernels(schedule, pass, target, needs, compiles)
+          : FusedKernels(schedule, sweep, target, !needs.unaligned, compiles));
+  if (pass.tasks.empty()) return kernels;
+  if (absl::c_any_of(kernels.entries, HasTooManyParameters))
+    return absl::InternalError("a kernel of the graph has too many parameters");
   kernels.BindTables(
       [&](const twiddle::Table& table) -> std::optional<Binding> {
         if (twiddle::IsConstant(table)) return std::nullopt;
-        return BindingOf(schedule, static_cast<int>(table.step));
+        return BindingOf(schedule, {static_cast<int>(table.step)});
       });
   return kernels;
 }

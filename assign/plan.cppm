@@ -6,7 +6,7 @@ module;
 #include <cstdint>
 #include <vector>
 
-export module morpho.assign.schedule;
+export module morpho.assign.plan;
 
 import morpho.plan;
 
@@ -31,7 +31,7 @@ enum class Buffer { kInput, kOutput, kFirstTemporary, kSecondTemporary };
 // Temporaries start at multiples of this within the work buffer.
 inline constexpr int64_t kTemporaryAlignment = 256;
 
-struct ScheduledPass {
+struct PlannedPass {
   plan::Route route;
   plan::PerSide<Buffer> buffers;
   plan::Shape shape;
@@ -78,10 +78,10 @@ struct Sweep {
 
 // The sweeps run in order. The work buffer holds the two temporaries, and then
 // a relay's counters.
-struct Schedule {
+struct Plan {
   plan::Problem problem;
   plan::Node tree;
-  std::vector<ScheduledPass> passes;
+  std::vector<PlannedPass> passes;
   std::vector<Sweep> sweeps;
   std::array<int64_t, 2> temporary_bytes = {0, 0};
   int64_t counter_bytes = 0;

@@ -1,16 +1,14 @@
-// The schedules that a job of the command would run.
+// The schedule that a job of the command would run.
 
 module;
 
-#include <vector>
-
 #include "absl/status/statusor.h"
 
-export module morpho.command.job_parts;
+export module morpho.command.job_schedule;
 
 import morpho.api.text.array_problems;
-import morpho.api.text.report;
 import morpho.plan;
+import morpho.runtime;
 
 export namespace morpho::command {
 
@@ -18,7 +16,7 @@ export namespace morpho::command {
 absl::StatusOr<api::Job> WithCallbacks(api::Job job);
 
 // As the library would plan it for `target`, the tuning file included.
-absl::StatusOr<std::vector<api::Part>> PartsOf(const api::Job& job,
-                                               const plan::Target& target);
+absl::StatusOr<graph::Schedule> ScheduleOf(const api::Job& job,
+                                           const plan::Target& target);
 
 }  // namespace morpho::command
