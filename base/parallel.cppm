@@ -11,6 +11,7 @@ module;
 
 export module morpho.base.parallel;
 
+import morpho.base.cancellation;
 import morpho.base.forks;
 
 export namespace morpho {
@@ -21,8 +22,10 @@ template <typename Body>
 void ParallelFor(int64_t count, Body body) {
   std::atomic<int64_t> next = 0;
   const ForkGuard employer;
+  const std::atomic<bool>* const cancelled = Cancellable::Flag();
   const auto work = [&] {
     const ForkGuard helper(&employer);
+    const Cancellable cancellable(cancelled);
     for (int64_t index = next++; index < count; index = next++) body(index);
   };
   // Unlike std::thread, this goes on when the process may start no more

@@ -6,6 +6,7 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <numbers>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,12 +16,14 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
 
 module morpho.graph.adjoint;
 
-import morpho.graph.arguments;
-import morpho.graph.elementwise;
+import morpho.graph.indexing;
+import morpho.graph.reductions;
 import morpho.graph.views;
+import morpho.graph.writer;
 
 namespace morpho::graph {
 namespace {
@@ -65,11 +68,11 @@ Transform Transposed(Transform transform) {
   return transform;
 }
 
-// Its methods return nodes. After an error they go on with node 0.
-class Differentiator {
+// It adds the adjoint to the graph that it is given.
+class Differentiator : Writer {
  public:
-  explicit Differentiator(const Graph& graph)
-      : graph_(graph), gradients_(graph.nodes.size()) {}
+  explicit Differentiator(Graph& graph)
+      : Writer(graph), gradients_(graph.nodes.size()) {}
 
   absl::StatusOr<Graph> Run(std::span<const std::optional<Layout>> given,
                             std::span<const int> wanted) && {
@@ -81,7 +84,8 @@ class Differentiator {
         Accumulate(node,
                    Checked(AddInput(graph_, graph_[node].shape, *layout)));
     }
-    for (int node = std::ssize(needed) - 1; node >= 0 && status_.ok(); --node) {
+    for (int node = std::ssize(needed) - 1; node >= 0 && status().ok();
+         --node) {
       const std::optional<int> gradient = gradients_[node];
       const Node copy = graph_[node];
       if (!gradient || !needed[node]) continue;
@@ -91,31 +95,25 @@ class Differentiator {
           Accumulate(copy.operands[which],
                      IsElementwise(copy.op)
                          ? OfElementwise(copy, node, which, *gradient)
-                         : OfView(copy, which, *gradient));
+                         : OfView(copy, node, which, *gradient));
       }
     }
     for (const int input : wanted) {
       const auto [node, layout] = graph_.inputs[input];
       const int gradient = gradients_[node].value_or(Intern(
           graph_, {.shape = graph_[node].shape, .type = graph_[node].type}));
-      status_.Update(
+      MORPHO_RETURN_IF_ERROR(
           AddOutput(graph_, gradient, {layout.scalar, layout.complex}));
     }
-    if (!status_.ok())
-      return absl::Status(status_.code(),
-                          absl::StrCat("in the gradient: ", status_.message()));
+    if (!status().ok())
+      return absl::Status(status().code(), absl::StrCat("in the gradient: ",
+                                                        status().message()));
+    // The graph itself has reported them.
+    for (Node& node : graph_.nodes) node.reports = false;
     return std::move(graph_);
   }
 
  private:
-  int Checked(const absl::StatusOr<int>& node) {
-    status_.Update(node.status());
-    return node.value_or(0);
-  }
-  int Do(Op op, std::vector<int> operands) {
-    return Checked(Apply(graph_, op, std::move(operands)));
-  }
-  int Times(int x, int y) { return Do(Op::kMultiply, {x, y}); }
   int Constant(std::complex<double> value) {
     return AddConstant(graph_, value, type_);
   }
@@ -129,7 +127,7 @@ class Differentiator {
     const Shape shape = graph_[node].shape;
     gradient = Checked(Cast(graph_, gradient, graph_[node].type,
                             graph_[node].complex && graph_[gradient].complex));
-    if (!status_.ok()) return;
+    if (!status().ok()) return;
     const int extra = graph_[gradient].rank() - std::ssize(shape);
     std::vector<int> summed;
     std::vector<int> kept;
@@ -187,6 +185,13 @@ class Differentiator {
         return chain(Do(kNegate, {Do(kSine, {x})}));
       case kTanh:
         return chain(Do(kSubtract, {Constant(1), Times(y, y)}));
+      case kLog1p:
+        return over(Plus(x, Constant(1)));
+      case kExpm1:
+        return chain(Do(kExp, {x}));
+      case kErf:
+        return chain(Times(Do(kExp, {Do(kNegate, {Times(x, x)})}),
+                           Constant(2 * std::numbers::inv_sqrtpi)));
       case kSubtract:
         return which == 0 ? g : Do(kNegate, {g});
       case kMultiply:
@@ -233,7 +238,7 @@ class Differentiator {
     }
   }
 
-  int OfView(const Node& node, int which, int g) {
+  int OfView(const Node& node, int y, int which, int g) {
     const Shape shape = graph_[node.operands[which]].shape;
     const auto window = [&](int x, int64_t first) {
       return Checked(Slice(graph_, x, node.axis, first, 1, shape[node.axis],
@@ -267,11 +272,51 @@ class Differentiator {
       }
       case Op::kBanded:
         return OfBanded(node, g);
-      case Op::kSum:
-        return Checked(BroadcastTo(graph_, g, shape));
+      case Op::kReduce:
+        return OfReduction(node, y, g);
+      case Op::kGather:
+        return Checked(Scatter(graph_, Zeros(graph_.OperandOf(node)),
+                               IndexingOf(node), g, /*adds=*/true));
+      case Op::kScatter:
+        return OfScatter(node, which, g);
       default:
         return OfTransform(node, g);
     }
+  }
+
+  int OfReduction(const Node& node, int y, int g) {
+    const int x = node.operands.front();
+    const Shape shape = graph_[x].shape;
+    if (node.reduction == Reduction::kSum)
+      return Checked(BroadcastTo(graph_, g, shape));
+    if (node.reduction == Reduction::kFirstMaximum)
+      return Where(
+          Do(Op::kEqual,
+             {Checked(Positions(graph_, shape, node.axes, Type::kInt64)),
+              Checked(Reduce(graph_, Reduction::kIndexOfMaximum, x, node.axes,
+                             /*keeps=*/true))}),
+          g, Constant(0));
+    // A NaN is the greatest.
+    const int wins =
+        Do(Op::kOr, {Do(Op::kEqual, {x, y}),
+                     WithBits(Op::kXor, Do(Op::kEqual, {x, x}), 1)});
+    const int ties =
+        Checked(Sum(graph_, As(Type::kInt32, wins), node.axes, /*keeps=*/true));
+    return Where(wins, Do(Op::kDivide, {g, As(type_, ties)}), Constant(0));
+  }
+
+  // As in PyTorch, each of the values that are put at one index has its
+  // gradient.
+  int OfScatter(const Node& node, int which, int g) {
+    if (which == 1) {
+      const Shape shape = graph_[node.operands[1]].shape;
+      return Checked(BroadcastTo(
+          graph_, Checked(Gather(graph_, g, IndexingOf(node))), shape));
+    }
+    return node.reduction == Reduction::kSum
+               ? g
+               : Checked(Scatter(graph_, g, IndexingOf(node), Constant(0),
+                                 /*adds=*/false));
   }
 
   int OfSlice(const Node& node, int g) {
@@ -353,11 +398,9 @@ class Differentiator {
     return g;
   }
 
-  Graph graph_;
   std::vector<std::optional<int>> gradients_;
   // That of the node whose gradient is being passed on.
   Type type_ = Type::kSingle;
-  absl::Status status_;
 };
 
 }  // namespace
@@ -379,7 +422,8 @@ std::vector<bool> Dependents(const Graph& graph, std::span<const int> inputs) {
 absl::StatusOr<Graph> AdjointOf(
     const Graph& graph, std::span<const std::optional<Layout>> gradients,
     std::span<const int> wanted) {
-  return Differentiator(graph).Run(gradients, wanted);
+  Graph adjoint = graph;
+  return Differentiator(adjoint).Run(gradients, wanted);
 }
 
 }  // namespace morpho::graph

@@ -69,14 +69,6 @@ absl::StatusOr<int> Add(Graph& graph, Node node) {
     return Invalid(NameOf(node.op), ": ", status.message());
   MORPHO_RETURN_IF_ERROR(
       CheckRoom(std::ssize(graph.nodes), "nodes", kMaxNodes));
-  const auto is_stage = [](const Node& each) {
-    return each.op == Op::kTransform || each.op == Op::kSum ||
-           each.op == Op::kBanded || each.op == Op::kTable;
-  };
-  if (is_stage(node))
-    MORPHO_RETURN_IF_ERROR(CheckRoom(absl::c_count_if(graph.nodes, is_stage),
-                                     "transforms, sums and tables",
-                                     kMaxStages));
   if (node.table.size() > kMaxTableNumbers)
     return Invalid(NameOf(node.op), ": ", node.table.size(),
                    " constants are more than the limit of ", kMaxTableNumbers);

@@ -22,26 +22,6 @@ import morpho.graph.arguments;
 namespace morpho::graph {
 namespace {
 
-absl::StatusOr<Shape> Broadcast(const Graph& graph, Op op,
-                                std::span<const int> operands) {
-  Shape shape;
-  for (const int operand : operands) {
-    const Shape& own = graph[operand].shape;
-    const Shape before = shape;
-    if (own.size() > shape.size())
-      shape.insert(shape.begin(), own.size() - shape.size(), 1);
-    auto extent = shape.end() - std::ssize(own);
-    for (const int64_t each : own) {
-      if (*extent == 1) *extent = each;
-      if (each != *extent++ && each != 1)
-        return Invalid(NameOf(op), ": the shapes (",
-                       absl::StrJoin(before, ", "), ") and (",
-                       absl::StrJoin(own, ", "), ") do not broadcast");
-    }
-  }
-  return shape;
-}
-
 struct Signature {
   size_t arity = 1;
   // What it takes.
@@ -71,6 +51,10 @@ Signature SignatureOf(Op op) {
     case kCosine:
     case kTanh:
       return {.integers = false};
+    case kLog1p:
+    case kExpm1:
+    case kErf:
+      return {.integers = false, .complex = false};
     case kFloor:
     case kRound:
       return {.complex = false};
@@ -116,9 +100,9 @@ std::string_view FaultOf(Op op, const Node& x) {
     return takes.integers && !x.complex ? ""
                                         : "has integers; cast it to f32 or f64";
   if (!takes.reals) return "is no integer";
-  return takes.complex || !x.complex ? ""
-                                     : "is complex, and so has no order; its "
-                                       "abs or real part would serve";
+  return takes.complex || !x.complex
+             ? ""
+             : "is complex, but must be real; its abs or real part would serve";
 }
 
 absl::Status CheckTypes(const Graph& graph, Op op,
@@ -159,13 +143,34 @@ bool IsWidening(Type from, Type to) {
 
 }  // namespace
 
+absl::StatusOr<Shape> Broadcast(Op op, std::span<const Shape> shapes) {
+  Shape shape;
+  for (const Shape& own : shapes) {
+    const Shape before = shape;
+    if (own.size() > shape.size())
+      shape.insert(shape.begin(), own.size() - shape.size(), 1);
+    auto extent = shape.end() - std::ssize(own);
+    for (const int64_t each : own) {
+      if (*extent == 1) *extent = each;
+      if (each != *extent++ && each != 1)
+        return Invalid(NameOf(op), ": the shapes (",
+                       absl::StrJoin(before, ", "), ") and (",
+                       absl::StrJoin(own, ", "), ") do not broadcast");
+    }
+  }
+  return shape;
+}
+
 absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands) {
   using Gives = Signature::Gives;
   const Signature signature = SignatureOf(op);
   if (operands.size() != signature.arity)
     return Invalid(NameOf(op), " takes ", signature.arity, " operands, not ",
                    operands.size());
-  MORPHO_ASSIGN_OR_RETURN(Shape shape, Broadcast(graph, op, operands));
+  std::vector<Shape> shapes;
+  shapes.reserve(operands.size());
+  for (const int operand : operands) shapes.push_back(graph[operand].shape);
+  MORPHO_ASSIGN_OR_RETURN(Shape shape, Broadcast(op, shapes));
   MORPHO_RETURN_IF_ERROR(CheckTypes(graph, op, operands));
   const bool complex = absl::c_any_of(
       operands, [&](int operand) { return graph[operand].complex; });

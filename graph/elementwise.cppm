@@ -2,6 +2,7 @@
 
 module;
 
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -11,6 +12,9 @@ export module morpho.graph.elementwise;
 export import morpho.graph;
 
 export namespace morpho::graph {
+
+// The shape that `shapes` broadcast to, as operands of `op`.
+absl::StatusOr<Shape> Broadcast(Op op, std::span<const Shape> shapes);
 
 // The node for the elementwise `op`. An error names it, and the shapes or the
 // type that do not suit it; a wrong type is Unimplemented.

@@ -2,28 +2,37 @@ module;
 
 #include <cstdint>
 #include <iterator>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
+#include "absl/hash/hash.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
 
 module morpho.graph;
+
+import morpho.base.depth_first;
 
 namespace morpho::graph {
 
 std::string_view NameOf(Op op) {
   constexpr std::string_view kNames[] = {
-      "input",       "scalar",      "constant",   "table",       "index",
-      "negative",    "conj",        "real",       "imag",        "abs",
-      "norm",        "angle",       "sqrt",       "exp",         "log",
-      "sin",         "cos",         "tanh",       "add",         "subtract",
-      "multiply",    "divide",      "power",      "minimum",     "maximum",
-      "less",        "less_equal",  "equal",      "where",       "bitwise_and",
-      "bitwise_or",  "bitwise_xor", "left_shift", "right_shift", "floor_divide",
-      "remainder",   "floor",       "rint",       "complex",     "detach",
-      "cast",        "slice",       "arrange",    "reshape",     "frames",
-      "overlap_add", "concatenate", "banded",     "sum",         "transform"};
+      "input",      "scalar",      "constant",    "table",       "index",
+      "negative",   "conj",        "real",        "imag",        "abs",
+      "norm",       "angle",       "sqrt",        "exp",         "log",
+      "sin",        "cos",         "tanh",        "add",         "subtract",
+      "multiply",   "divide",      "power",       "minimum",     "maximum",
+      "less",       "less_equal",  "equal",       "where",       "bitwise_and",
+      "bitwise_or", "bitwise_xor", "left_shift",  "right_shift", "floor_divide",
+      "remainder",  "floor",       "rint",        "log1p",       "expm1",
+      "erf",        "complex",     "detach",      "index",       "bits",
+      "addressed",  "stored",      "cast",        "slice",       "arrange",
+      "reshape",    "frames",      "overlap_add", "concatenate", "banded",
+      "reduce",     "gather",      "scatter",     "scatter",     "transform"};
   static_assert(std::size(kNames) == static_cast<int>(Op::kTransform) + 1);
   return kNames[static_cast<int>(op)];
 }
@@ -36,9 +45,52 @@ std::string_view NameOf(plan::Scalar scalar) {
 }
 
 int Intern(Graph& graph, Node node) {
-  const auto number = absl::c_find(graph.nodes, node) - graph.nodes.begin();
-  if (number == std::ssize(graph.nodes)) graph.nodes.push_back(std::move(node));
-  return static_cast<int>(number);
+  const size_t hash = absl::HashOf(
+      node.op, node.operands, node.shape, node.type, node.number, node.first,
+      node.constant.value.real(), node.constant.integer, node.table.size());
+  for (auto [known, end] = graph.hashes.equal_range(hash); known != end;
+       ++known) {
+    if (graph[known->second] == node) return known->second;
+  }
+  graph.nodes.push_back(std::move(node));
+  return graph.hashes.emplace(hash, graph.nodes.size() - 1)->second;
+}
+
+std::vector<int> NeededNodes(const Graph& graph) {
+  std::vector<int> roots;
+  for (const auto* arguments : {&graph.inputs, &graph.outputs}) {
+    for (const Argument& argument : *arguments) roots.push_back(argument.node);
+  }
+  return DepthFirst(std::ssize(graph.nodes), roots,
+                    [&](int node) { return std::span(graph[node].operands); });
+}
+
+std::vector<int> UsesOf(const Graph& graph) {
+  std::vector<int> uses(graph.nodes.size());
+  for (const Argument& output : graph.outputs) ++uses[output.node];
+  for (const int node : NeededNodes(graph)) {
+    for (const int operand : graph[node].operands) ++uses[operand];
+  }
+  return uses;
+}
+
+absl::Status Rewrite(
+    const Graph& graph, Graph& made,
+    absl::FunctionRef<absl::StatusOr<int>(int number, Node node)> rewrite) {
+  made = {.inputs = graph.inputs,
+          .outputs = graph.outputs,
+          .scalars = graph.scalars};
+  std::vector<int> renamed(graph.nodes.size());
+  for (const int number : NeededNodes(graph)) {
+    Node node = graph[number];
+    for (int& operand : node.operands) operand = renamed[operand];
+    MORPHO_ASSIGN_OR_RETURN(renamed[number], rewrite(number, std::move(node)));
+  }
+  for (auto* arguments : {&made.inputs, &made.outputs}) {
+    for (Argument& argument : *arguments)
+      argument.node = renamed[argument.node];
+  }
+  return absl::OkStatus();
 }
 
 std::vector<Regrouping> RegroupingsOf(const Shape& from, const Shape& to) {

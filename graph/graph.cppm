@@ -6,9 +6,15 @@ module;
 #include <array>
 #include <bit>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 export module morpho.graph;
 
@@ -16,11 +22,10 @@ export import morpho.plan;
 
 export namespace morpho::graph {
 
-// The most that a graph has of nodes; of inputs, of outputs and of scalars; of
-// transforms, sums and tables together; and of axes in an array.
-inline constexpr int kMaxNodes = 4096;
+// The most that a graph has of nodes; of inputs, of outputs and of scalars; and
+// of axes in an array.
+inline constexpr int kMaxNodes = 1 << 18;
 inline constexpr int kMaxArguments = 64;
-inline constexpr int kMaxStages = 128;
 inline constexpr int kMaxRank = 16;
 // The most numbers of a table.
 inline constexpr int64_t kMaxTableNumbers = 1 << 24;
@@ -112,10 +117,26 @@ enum class Op {
   kFloor,
   // To the nearest whole number, or the even one of two.
   kRound,
+  // log(1 + x), exp(x) - 1 and the error function, of real numbers.
+  kLog1p,
+  kExpm1,
+  kErf,
   // x + i y, of real numbers.
   kComplex,
   // x, through which no gradient passes.
   kDetach,
+  // x as an index into an axis of Node::first elements. With Boundary::kWrap a
+  // negative one counts from the end. One that is out of range gives -1, and an
+  // error if Node::reports.
+  kWithin,
+  // Only planning makes these three: the unsigned integer with the bits of a
+  // real
+  // number, or the other way round; x with the index y, for a kAtomic; and x,
+  // by
+  // way of memory.
+  kBits,
+  kAddressed,
+  kStored,
   // x in the node's type, rounded to Node::storage. A real number loses its
   // fraction to become an integer, and a complex one its imaginary part to
   // become real.
@@ -136,9 +157,30 @@ enum class Op {
   kConcatenate,
   // result[i] is the sum over t of table[t, i] * x[starts[i] + t].
   kBanded,
-  // Over Node::axes, which are left with one element.
-  kSum,
+  // Node::reduction over Node::axes, which are left with one element.
+  kReduce,
+  // x, at the indices that the other operands give along Node::axes. Those are
+  // of kWithin, and all have one rank. Along the other axes all broadcast.
+  kGather,
+  // Its adjoint: x, with each element of y added or put at such indices.
+  kScatter,
+  // Only planning makes this: zeros, with the integer of each element of the
+  // kAddressed x brought by Node::reduction to its index in row-major order.
+  kAtomic,
   kTransform,
+};
+
+// How several elements become one.
+enum class Reduction {
+  kSum,
+  // A NaN is the greatest. Equal elements share the gradient of the first, but
+  // that of the second goes to the earliest.
+  kMaximum,
+  kFirstMaximum,
+  // That one's index among them, in row-major order.
+  kIndexOfMaximum,
+  // For a scatter: the last in row-major order.
+  kLast,
 };
 
 // What lies beyond the ends of an axis, for at most its own length.
@@ -192,6 +234,8 @@ struct Node {
   int64_t step = 1;
   Boundary boundary = Boundary::kNone;
   std::vector<int> axes = {};
+  Reduction reduction = Reduction::kSum;
+  bool reports = false;
   // Complex numbers are two in a row.
   plan::Reals table = {};
   std::vector<int64_t> starts = {};
@@ -220,12 +264,17 @@ struct Graph {
   std::vector<Argument> outputs = {};
   // How many real numbers an execution gives it.
   int scalars = 0;
+  // The nodes by their hashes, for Intern().
+  std::unordered_multimap<size_t, int> hashes = {};
 
   const Node& operator[](int node) const { return nodes[node]; }
   const Node& OperandOf(const Node& node) const {
     return nodes[node.operands.front()];
   }
-  bool operator==(const Graph&) const = default;
+  bool operator==(const Graph& other) const {
+    return nodes == other.nodes && inputs == other.inputs &&
+           outputs == other.outputs && scalars == other.scalars;
+  }
 };
 
 // Whether `op` takes each element of its operands by itself.
@@ -241,6 +290,20 @@ std::string_view NameOf(plan::Scalar scalar);
 
 // The number of `node` in `graph`, which gains it unless it has an equal one.
 int Intern(Graph& graph, Node node);
+
+// The inputs of `graph` and the nodes that its outputs need, depth first, so
+// that each is used soon after it is made.
+std::vector<int> NeededNodes(const Graph& graph);
+
+// How often each node is an output, or an operand of one of those.
+std::vector<int> UsesOf(const Graph& graph);
+
+// Gives the empty graph `made` the arguments of `graph`. It calls `rewrite`
+// with the number of each needed node, and with that node on operands of
+// `made`, for the one that takes its place there.
+absl::Status Rewrite(
+    const Graph& graph, Graph& made,
+    absl::FunctionRef<absl::StatusOr<int>(int number, Node node)> rewrite);
 
 // Axes of an array and of its reshaping that count the same elements, fastest
 // first. None has only one.

@@ -25,6 +25,9 @@ bool TellsApart(const Graph& graph, const Node& node, int operand) {
     case Op::kWhere:
     case Op::kComplex:
     case Op::kDetach:
+    case Op::kStored:
+    case Op::kExpm1:
+    case Op::kErf:
       return false;
     case Op::kDivide:
       return operand == node.operands.back() &&

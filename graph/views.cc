@@ -37,19 +37,6 @@ Node Like(const Graph& graph, Op op, int x, int axis = 0) {
           .axis = axis};
 }
 
-// Adds `node`, which sums its operand. Short integers are summed in 32 bits.
-absl::StatusOr<int> AddSum(Graph& graph, Node node) {
-  const Type type = node.type;
-  if (plan::Bytes(type) >= 4) return Add(graph, std::move(node));
-  const bool complex = node.complex;
-  node.type = Type::kInt32;
-  MORPHO_ASSIGN_OR_RETURN(
-      node.operands.front(),
-      Cast(graph, node.operands.front(), node.type, complex));
-  MORPHO_ASSIGN_OR_RETURN(const int sum, Add(graph, std::move(node)));
-  return Cast(graph, sum, type, complex);
-}
-
 }  // namespace
 
 absl::StatusOr<int> AxisOf(Op op, int axis, int rank) {
@@ -173,7 +160,7 @@ absl::StatusOr<int> OverlapAdd(Graph& graph, int x, int axis, int64_t hop) {
   node.shape[axis] += (frames - 1) * hop;
   node.shape.erase(node.shape.begin() + axis - 1);
   node.step = hop;
-  return AddSum(graph, std::move(node));
+  return AddWidened(graph, std::move(node));
 }
 
 absl::StatusOr<int> Concatenate(Graph& graph, std::vector<int> parts,
@@ -269,26 +256,16 @@ absl::StatusOr<int> Banded(Graph& graph, int x, int axis,
   return Add(graph, std::move(node));
 }
 
-absl::StatusOr<int> Sum(Graph& graph, int x, std::vector<int> axes,
-                        bool keeps) {
-  Node node = Like(graph, Op::kSum, x);
-  for (int& axis : axes) {
-    MORPHO_ASSIGN_OR_RETURN(axis, AxisOf(Op::kSum, axis, node.rank()));
-  }
-  std::vector<int> others;
-  for (int axis = 0; axis < node.rank(); ++axis) {
-    const int64_t times = absl::c_count(axes, axis);
-    if (times > 1) return Invalid("sum: axis ", axis, " is named twice");
-    if (times == 0) {
-      others.push_back(axis);
-    } else if (std::exchange(node.shape[axis], 1) != 1) {
-      node.axes.push_back(axis);
-    }
-  }
-  if (!node.axes.empty()) {
-    MORPHO_ASSIGN_OR_RETURN(x, AddSum(graph, std::move(node)));
-  }
-  return keeps ? x : Arrange(graph, x, std::move(others));
+absl::StatusOr<int> AddWidened(Graph& graph, Node node) {
+  const Type type = node.type;
+  if (plan::Bytes(type) >= 4) return Add(graph, std::move(node));
+  const bool complex = node.complex;
+  node.type = Type::kInt32;
+  MORPHO_ASSIGN_OR_RETURN(
+      node.operands.front(),
+      Cast(graph, node.operands.front(), node.type, complex));
+  MORPHO_ASSIGN_OR_RETURN(const int sum, Add(graph, std::move(node)));
+  return Cast(graph, sum, type, complex);
 }
 
 }  // namespace morpho::graph

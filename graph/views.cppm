@@ -56,7 +56,8 @@ absl::StatusOr<int> Banded(Graph& graph, int x, int axis,
                            std::vector<int64_t> starts,
                            const std::vector<std::vector<double>>& bands);
 
-// The summed axes are left with one element if it `keeps` them.
-absl::StatusOr<int> Sum(Graph& graph, int x, std::vector<int> axes, bool keeps);
+// Adds `node`, which combines the elements of its operand. Short integers are
+// combined in 32 bits.
+absl::StatusOr<int> AddWidened(Graph& graph, Node node);
 
 }  // namespace morpho::graph

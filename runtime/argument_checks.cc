@@ -129,7 +129,7 @@ absl::StatusOr<Needs> CheckArguments(const graph::Schedule& schedule,
   Spans spans;
   plan::PerSide<size_t> counts;
   for (const graph::Buffer& buffer : schedule.buffers) {
-    if (buffer.role == graph::Buffer::Role::kTemporary) break;
+    if (buffer.role > graph::Buffer::Role::kOutput) break;
     const Side side = buffer.role == graph::Buffer::Role::kInput
                           ? Side::kInput
                           : Side::kOutput;

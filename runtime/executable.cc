@@ -1,6 +1,8 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +11,7 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -17,6 +20,7 @@ module;
 
 module morpho.runtime.executable;
 
+import morpho.base.cancellation;
 import morpho.base.parallel;
 import morpho.codegen;
 import morpho.graph.planning.plans;
@@ -64,6 +68,25 @@ absl::Status Profile(Device& device, const Loaded& loaded, const Launch& launch,
   return absl::OkStatus();
 }
 
+// The sweeps of `schedule`, with one of each kind first. Equal ones share a
+// kernel, and threads that all waited for it would leave the others uncompiled.
+std::vector<int> UnlikeSweepsFirst(const graph::Schedule& schedule) {
+  std::map<std::vector<int>, int> seen;
+  std::vector<int> repeats;
+  for (const graph::Sweep& sweep : schedule.sweeps) {
+    const graph::Pass& pass = schedule.passes[sweep.first_pass];
+    std::vector<int> kind = {pass.descends};
+    for (const graph::Task& task : pass.tasks)
+      kind.push_back(task.instructions);
+    repeats.push_back(seen[kind]++);
+  }
+  std::vector<int> order(repeats.size());
+  absl::c_iota(order, 0);
+  std::ranges::stable_sort(order, {},
+                           [&](int sweep) { return repeats[sweep]; });
+  return order;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
@@ -76,6 +99,7 @@ absl::StatusOr<std::unique_ptr<Executable>> Executable::Create(
 
 absl::StatusOr<Loaded> Executable::LoadSweep(const graph::Sweep& sweep,
                                              Needs needs) const {
+  MORPHO_RETURN_IF_ERROR(CheckNotCancelled());
   MORPHO_ASSIGN_OR_RETURN(Kernels kernels,
                           KernelsOf(schedule_, sweep, device_.target(),
                                     !device_.is_simulated(), needs));
@@ -97,13 +121,14 @@ absl::StatusOr<Executable::Modules> Executable::ModulesFor(Needs needs) const {
   const std::scoped_lock lock(loading_);
   if (loaded_[variant]) return variants_[variant];
   std::vector<absl::StatusOr<Loaded>> modules(schedule_.sweeps.size());
-  ParallelFor(std::ssize(modules), 1, [&](int64_t index) {
-    modules[index] = LoadSweep(schedule_.sweeps[index], needs);
+  const std::vector<int> order = UnlikeSweepsFirst(schedule_);
+  ParallelFor(std::ssize(modules), [&](int64_t turn) {
+    modules[order[turn]] = LoadSweep(schedule_.sweeps[order[turn]], needs);
   });
   for (const absl::StatusOr<Loaded>& each : modules)
     MORPHO_RETURN_IF_ERROR(each.status());
   for (absl::StatusOr<Loaded>& each : modules)
-    variants_[variant].push_back(*std::move(each));
+    variants_[variant].emplace_back(*std::move(each)).binary = nullptr;
   loaded_[variant] = true;
   return variants_[variant];
 }
@@ -137,6 +162,37 @@ absl::Status Executable::Enqueue(Modules modules, const Arguments& arguments,
 absl::Status Executable::Execute(const Arguments& arguments,
                                  std::optional<int> only_kernel) const {
   MORPHO_ASSIGN_OR_RETURN(const Modules modules, ModulesFor(arguments));
+  return schedule_.report ? EnqueueAndCheck(modules, arguments, only_kernel)
+                          : EnqueueWithWork(modules, arguments, only_kernel);
+}
+
+absl::Status Executable::EnqueueAndCheck(Modules modules, Arguments arguments,
+                                         std::optional<int> only_kernel) const {
+  const std::scoped_lock lock(reporting_);
+  if (report_ == nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(report_, device_.AllocatePinned(sizeof(int64_t)));
+    std::construct_at(reinterpret_cast<int64_t*>(report_.get()), 0);
+  }
+  arguments.report = report_.get();
+  MORPHO_RETURN_IF_ERROR(EnqueueWithWork(modules, arguments, only_kernel));
+  // The default stream is never captured.
+  if (arguments.stream != nullptr) {
+    MORPHO_ASSIGN_OR_RETURN(const auto capture,
+                            device_.CaptureOf(arguments.stream));
+    if (capture) return absl::OkStatus();
+  }
+  MORPHO_RETURN_IF_ERROR(device_.Synchronize(arguments.stream));
+  const int64_t extent =
+      std::exchange(*static_cast<int64_t*>(arguments.report), 0);
+  return extent == 0 ? absl::OkStatus()
+                     : absl::OutOfRangeError(absl::StrCat(
+                           "an index is out of range for an axis of ", extent,
+                           " elements"));
+}
+
+absl::Status Executable::EnqueueWithWork(Modules modules,
+                                         const Arguments& arguments,
+                                         std::optional<int> only_kernel) const {
   if (arguments.work != nullptr || work_bytes() == 0)
     return Enqueue(modules, arguments, only_kernel);
   const absl::StatusOr<Memory> work = work_.Borrow(arguments.stream);

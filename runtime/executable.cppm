@@ -66,6 +66,10 @@ class Executable {
   // Checks `arguments`, then enqueues all launches, or those of `only_kernel`
   // so that it can be timed. Without a work buffer, one is borrowed. If the
   // profile is logged, it waits for each launch.
+  //
+  // If an index may be out of range, it waits for the end, and returns
+  // OutOfRange for one that was. What a captured execution meets is left for
+  // the next to return.
   absl::Status Execute(const Arguments& arguments,
                        std::optional<int> only_kernel = std::nullopt) const;
 
@@ -79,6 +83,10 @@ class Executable {
   absl::StatusOr<Modules> ModulesFor(const Arguments& arguments) const;
   absl::StatusOr<Loaded> LoadSweep(const graph::Sweep& sweep,
                                    Needs needs) const;
+  absl::Status EnqueueAndCheck(Modules modules, Arguments arguments,
+                               std::optional<int> only_kernel) const;
+  absl::Status EnqueueWithWork(Modules modules, const Arguments& arguments,
+                               std::optional<int> only_kernel) const;
   absl::Status Enqueue(Modules modules, const Arguments& arguments,
                        std::optional<int> only_kernel) const;
 
@@ -90,6 +98,9 @@ class Executable {
   mutable Mutex loading_;
   mutable std::array<std::vector<Loaded>, kVariants> variants_;
   mutable std::array<std::atomic<bool>, kVariants> loaded_ = {};
+  // For Schedule::report, on the host. Executions that use it take turns.
+  mutable Mutex reporting_;
+  mutable Memory report_;
 };
 
 }  // namespace morpho::runtime

@@ -12,8 +12,11 @@ module morpho.test.graph_jobs;
 
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
+import morpho.graph.contraction;
 import morpho.graph.convolution;
 import morpho.graph.elementwise;
+import morpho.graph.indexing;
+import morpho.graph.reductions;
 import morpho.graph.transforms;
 import morpho.graph.views;
 
@@ -167,6 +170,54 @@ graph::Graph MixedTypes(int64_t batch) {
                     Kind::kComplex, {1}, false));
 }
 
+// Segments that are standardised, and the loudest bin of each.
+graph::Graph Peaks(int64_t batch) {
+  Job job;
+  const int x = job.Input({batch, 16, 1024}, false);
+  const int spread =
+      graph::Variance(job.graph, x, {2}, true, 0, /*root=*/true).value();
+  const int spectra = job.Transform(job.Do(Op::kDivide, {x, spread}),
+                                    Kind::kRealToComplex, {2}, false);
+  const int loudest =
+      graph::Reduce(job.graph, graph::Reduction::kIndexOfMaximum,
+                    job.Do(Op::kNorm, {spectra}), {2}, true)
+          .value();
+  return job.Ending(
+      graph::Gather(job.graph, spectra, {{2}, {loudest}}).value());
+}
+
+// The greatest of each transform that the planner cuts.
+graph::Graph LongPeaks(int64_t batch) {
+  Job job;
+  const int spectra = job.Transform(job.Input({batch, 1 << 18}, true),
+                                    Kind::kComplex, {1}, true);
+  return job.Ending(graph::Reduce(job.graph, graph::Reduction::kFirstMaximum,
+                                  job.Do(Op::kAbsolute, {spectra}), {1}, false)
+                        .value());
+}
+
+// The gradient, a scatter, of patches that are mixed between two transforms.
+template <Scalar scalar>
+graph::Graph PatchGradients(int64_t batch) {
+  Job job = {scalar};
+  const int image = job.Input({1, 12, 4096}, true);
+  const int at =
+      graph::AddInput(job.graph, {batch, 1, 256}, {Scalar::kInt64}).value();
+  const int spectra =
+      job.Transform(graph::Gather(job.graph, image, {{2}, {at}}).value(),
+                    Kind::kComplex, {2}, false);
+  const int mixed =
+      graph::Contract(job.graph, "bik,iok->bok",
+                      std::vector{spectra, job.Input({12, 16, 256}, true)})
+          .value();
+  return graph::AdjointOf(
+             job.Ending(job.Transform(mixed, Kind::kComplex, {2}, true)),
+             std::vector<std::optional<graph::Layout>>{
+                 graph::Layout{scalar, true}},
+             std::vector{0})
+      .value();
+}
+
 graph::Graph LongConvolutionGradients(int64_t batch) {
   return ConvolutionGradients<8192>(batch);
 }
@@ -180,7 +231,11 @@ std::span<const GraphJob> GraphJobs() {
                                        LongConvolutionGradients,
                                        Energy,
                                        Dealiased,
-                                       MixedTypes};
+                                       MixedTypes,
+                                       Peaks,
+                                       LongPeaks,
+                                       PatchGradients<Scalar::kSingle>,
+                                       PatchGradients<Scalar::kDouble>};
   return kJobs;
 }
 

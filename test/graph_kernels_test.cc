@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 import morpho.codegen;
+import morpho.runtime.child.compiler;
 import morpho.runtime.gpu.compiler;
+import morpho.runtime.gpu.rocm;
 import morpho.runtime.kernels.sweep_kernels;
 import morpho.test.graph_jobs;
 
@@ -54,6 +58,26 @@ TEST(GraphKernels, NeedNoScratchMemoryOnAmd) {
           });
     }
   }
+}
+
+TEST(GraphKernels, CompileInAChildAsTheyDoHere) {
+  const std::string path = runtime::OpenHiprtc().value().Path();
+  const std::vector<std::string> flags = {"--offload-arch=gfx942", "-O3",
+                                          "-fno-slp-vectorize"};
+  ForEachKernel(
+      Synthesis(512), plan::FindTarget("gfx942").value(), /*compiles=*/false,
+      [&](const std::string& source) {
+        const auto registers = [](const runtime::Binary& binary) {
+          return runtime::ResourcesOf(binary, 0, "gfx942").value().registers;
+        };
+        EXPECT_EQ(
+            registers(
+                {.code =
+                     runtime::CompileInChild({path}, source, flags).value()}),
+            registers(runtime::CompileOnce(source, "gfx942").value()));
+      });
+  EXPECT_EQ(runtime::CompileInChild({path}, "#error", flags), std::nullopt);
+  EXPECT_EQ(runtime::CompileInChild({"/no/library"}, "", flags), std::nullopt);
 }
 
 TEST(GraphKernels, AreTheSameForANewBatch) {

@@ -121,6 +121,51 @@ TEST_F(CTest, GivesTheNodesOfAGraphTypes) {
   morpho_graph_plan_destroy(fused);
 }
 
+TEST_F(CTest, IndexesReducesAndDifferentiatesAGraph) {
+  morpho_graph* graph = nullptr;
+  ASSERT_EQ(morpho_graph_create(&graph), MORPHO_OK);
+  const morpho_array_layout doubles = {sizeof(doubles), MORPHO_STORAGE_F64,
+                                       MORPHO_REAL, nullptr};
+  const int64_t extent = 3;
+  const int axis = 0;
+  morpho_node nodes[2];
+  morpho_node peak = 0;
+  ASSERT_EQ(morpho_graph_input(graph, 1, &extent, &doubles, &nodes[0]),
+            MORPHO_OK);
+  ASSERT_EQ(
+      morpho_graph_reduce(graph, nodes[0], MORPHO_REDUCTION_INDEX_OF_MAXIMUM, 1,
+                          &axis, 1, 0, &peak),
+      MORPHO_OK);
+  ASSERT_EQ(morpho_graph_gather(graph, nodes[0], 1, &axis, &peak, &nodes[1]),
+            MORPHO_OK);
+  ASSERT_EQ(morpho_graph_scatter(graph, nodes[0], 1, &axis, &peak, nodes[1], 1,
+                                 &nodes[1]),
+            MORPHO_OK);
+  EXPECT_EQ(morpho_graph_contract(graph, "i,ij", 2, nodes, &peak),
+            MORPHO_INVALID_ARGUMENT);
+  EXPECT_EQ(morpho_graph_contract(graph, nullptr, 2, nodes, &peak),
+            MORPHO_INVALID_ARGUMENT);
+  ASSERT_EQ(morpho_graph_contract(graph, "i,i", 2, nodes, nodes), MORPHO_OK);
+  ASSERT_EQ(morpho_graph_output(graph, nodes[0], &doubles), MORPHO_OK);
+  morpho_graph_plan* forward = nullptr;
+  morpho_graph_plan* backward = nullptr;
+  ASSERT_EQ(morpho_graph_plan_create(graph, &forward), MORPHO_OK);
+  morpho_graph_destroy(graph);
+  ASSERT_EQ(morpho_graph_plan_gradient(forward, 1, &axis, &backward),
+            MORPHO_OK);
+  morpho_graph_plan_destroy(forward);
+  const double input[] = {1, 5, 2};
+  const double weight = 1;
+  std::vector<double> gradient(3);
+  const void* const inputs[] = {input, &weight};
+  void* const outputs[] = {gradient.data()};
+  EXPECT_EQ(morpho_graph_plan_execute(backward, 2, inputs, 1, outputs, 0,
+                                      nullptr, nullptr),
+            MORPHO_OK);
+  morpho_graph_plan_destroy(backward);
+  EXPECT_EQ(gradient, (std::vector<double>{2, 20, 4}));
+}
+
 TEST_F(CTest, RunsAGroup) {
   const morpho_member members[] = {{.length = 2, .count = 2},
                                    {.length = 3, .count = 1, .scale = 0.5}};

@@ -301,11 +301,57 @@ morpho_status morpho_graph_overlap_add(morpho_graph* graph, morpho_node x,
 morpho_status morpho_graph_sum(morpho_graph* graph, morpho_node x,
                                size_t axis_count, const int* axes, int keeps,
                                morpho_node* node) {
+  return morpho_graph_reduce(graph, x, MORPHO_REDUCTION_SUM, axis_count, axes,
+                             keeps, 0, node);
+}
+
+morpho_status morpho_graph_reduce(morpho_graph* graph, morpho_node x,
+                                  int reduction, size_t axis_count,
+                                  const int* axes, int keeps, double correction,
+                                  morpho_node* node) {
   return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
     MORPHO_ASSIGN_OR_RETURN(const Expression operand, Find(*graph, x));
-    MORPHO_ASSIGN_OR_RETURN(const auto summed,
-                            ListOf(axes, axis_count, "axes"));
-    return operand.Summed(summed, keeps != 0);
+    MORPHO_ASSIGN_OR_RETURN(const auto along, ListOf(axes, axis_count, "axes"));
+    return operand.Reduced(static_cast<morpho::Reduction>(reduction), along,
+                           keeps != 0, correction);
+  });
+}
+
+morpho_status morpho_graph_gather(morpho_graph* graph, morpho_node x,
+                                  size_t axis_count, const int* axes,
+                                  const morpho_node* indices,
+                                  morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    MORPHO_ASSIGN_OR_RETURN(const Expression operand, Find(*graph, x));
+    MORPHO_ASSIGN_OR_RETURN(const auto along, ListOf(axes, axis_count, "axes"));
+    MORPHO_ASSIGN_OR_RETURN(const auto found,
+                            Find(*graph, indices, axis_count));
+    return operand.Gathered(along, found);
+  });
+}
+
+morpho_status morpho_graph_scatter(morpho_graph* graph, morpho_node x,
+                                   size_t axis_count, const int* axes,
+                                   const morpho_node* indices,
+                                   morpho_node values, int adds,
+                                   morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    MORPHO_ASSIGN_OR_RETURN(const Expression operand, Find(*graph, x));
+    MORPHO_ASSIGN_OR_RETURN(const auto along, ListOf(axes, axis_count, "axes"));
+    MORPHO_ASSIGN_OR_RETURN(const auto found,
+                            Find(*graph, indices, axis_count));
+    MORPHO_ASSIGN_OR_RETURN(const Expression terms, Find(*graph, values));
+    return operand.Scattered(along, found, terms, adds != 0);
+  });
+}
+
+morpho_status morpho_graph_contract(morpho_graph* graph, const char* subscripts,
+                                    size_t count, const morpho_node* operands,
+                                    morpho_node* node) {
+  return Add(graph, node, [&]() -> absl::StatusOr<Expression> {
+    MORPHO_RETURN_IF_ERROR(NotNull(subscripts, "subscripts"));
+    MORPHO_ASSIGN_OR_RETURN(const auto found, Find(*graph, operands, count));
+    return Expression::Contracted(subscripts, found);
   });
 }
 
@@ -351,6 +397,22 @@ morpho_status morpho_graph_plan_create_within(const morpho_graph* graph,
             graph->graph, static_cast<morpho::Strategy>(strategy),
             work_limit != nullptr ? std::optional(*work_limit) : std::nullopt));
     *plan = new morpho_graph_plan{created};
+    return absl::OkStatus();
+  });
+}
+
+morpho_status morpho_graph_plan_gradient(const morpho_graph_plan* plan,
+                                         size_t input_count, const int* inputs,
+                                         morpho_graph_plan** gradient) {
+  return Call([&]() -> absl::Status {
+    MORPHO_RETURN_IF_ERROR(NotNull(gradient, "place for the plan"));
+    *gradient = nullptr;
+    MORPHO_RETURN_IF_ERROR(NotNull(plan, "plan"));
+    MORPHO_ASSIGN_OR_RETURN(const auto wanted,
+                            ListOf(inputs, input_count, "inputs"));
+    MORPHO_ASSIGN_OR_RETURN(const morpho::GraphPlan created,
+                            plan->plan.Gradient(wanted));
+    *gradient = new morpho_graph_plan{created};
     return absl::OkStatus();
   });
 }

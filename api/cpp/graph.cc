@@ -21,9 +21,13 @@
 
 import morpho.api.cpp.recording;
 import morpho.api.translation;
+import morpho.graph.adjoint;
 import morpho.graph.arguments;
+import morpho.graph.contraction;
 import morpho.graph.convolution;
 import morpho.graph.elementwise;
+import morpho.graph.indexing;
+import morpho.graph.reductions;
 import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
@@ -32,9 +36,9 @@ import morpho.api.cpp.shared_plans;
 namespace morpho {
 namespace {
 
-static_assert(static_cast<int>(graph::Op::kRound) -
+static_assert(static_cast<int>(graph::Op::kErf) -
                   static_cast<int>(graph::Op::kNegate) ==
-              static_cast<int>(Operation::kRound));
+              static_cast<int>(Operation::kErf));
 
 template <typename Enumeration>
 absl::Status CheckRange(std::string_view name, Enumeration value,
@@ -70,7 +74,8 @@ absl::StatusOr<graph::Layout> LayoutOf(const ArrayLayout& layout,
 api::Needs NeedsOf(Operation operation) {
   using enum Operation;
   if (operation == kWhere) return api::Needs::kChoice;
-  if ((operation >= kNorm && operation <= kTanh) || operation == kDivide)
+  if ((operation >= kNorm && operation <= kTanh) || operation == kDivide ||
+      operation >= kLog1p)
     return api::Needs::kReals;
   return operation >= kMinimum && operation <= kXor ? api::Needs::kOneType
                                                     : api::Needs::kNumbers;
@@ -188,7 +193,7 @@ Expression Expression::Of(Operation operation,
       operands, NeedsOf(operation),
       [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
         MORPHO_RETURN_IF_ERROR(
-            CheckRange("operation", operation, Operation::kRound));
+            CheckRange("operation", operation, Operation::kErf));
         return graph::Apply(
             graph,
             static_cast<graph::Op>(static_cast<int>(graph::Op::kNegate) +
@@ -223,6 +228,15 @@ Expression Expression::Stacked(const std::vector<Expression>& parts, int axis) {
   return From(parts, Needs::kOneType,
               [=](graph::Graph& graph, const Nodes& nodes) {
                 return graph::Stack(graph, nodes, axis);
+              });
+}
+
+Expression Expression::Contracted(std::string_view subscripts,
+                                  const std::vector<Expression>& operands) {
+  return From(operands, Needs::kNumbers,
+              [text = std::string(subscripts)](graph::Graph& graph,
+                                               const Nodes& nodes) {
+                return graph::Contract(graph, text, nodes);
               });
 }
 
@@ -317,10 +331,63 @@ Expression Expression::OverlapAdded(int axis, int64_t hop) const {
 }
 
 Expression Expression::Summed(const std::vector<int>& axes, bool keeps) const {
-  return From({*this}, Needs::kNumbers,
+  return Reduced(Reduction::kSum, axes, keeps);
+}
+
+Expression Expression::Reduced(Reduction reduction,
+                               const std::vector<int>& axes, bool keeps,
+                               double correction) const {
+  using enum Reduction;
+  const bool spreads = reduction >= kVariance;
+  return From(
+      {*this},
+      spreads             ? Needs::kReals
+      : reduction == kSum ? Needs::kNumbers
+                          : Needs::kAnything,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+        MORPHO_RETURN_IF_ERROR(
+            CheckRange("reduction", reduction, kStandardDeviation));
+        if (spreads)
+          return graph::Variance(graph, nodes[0], axes, keeps, correction,
+                                 reduction == kStandardDeviation);
+        const bool least =
+            reduction == kMinimum || reduction == kIndexOfMinimum;
+        return (least ? graph::ReduceToLeast : graph::Reduce)(
+            graph,
+            reduction == kSum       ? graph::Reduction::kSum
+            : reduction <= kMinimum ? graph::Reduction::kFirstMaximum
+                                    : graph::Reduction::kIndexOfMaximum,
+            nodes[0], axes, keeps);
+      });
+}
+
+Expression Expression::Gathered(const std::vector<int>& axes,
+                                const std::vector<Expression>& indices) const {
+  std::vector<Expression> operands = indices;
+  operands.push_back(*this);
+  return From(operands, Needs::kAnything,
               [=](graph::Graph& graph, const Nodes& nodes) {
-                return graph::Sum(graph, nodes[0], axes, keeps);
+                return graph::Gather(graph, nodes.back(),
+                                     {axes, {nodes.begin(), nodes.end() - 1}});
               });
+}
+
+Expression Expression::Scattered(const std::vector<int>& axes,
+                                 const std::vector<Expression>& indices,
+                                 const Expression& values, bool adds) const {
+  std::vector<Expression> operands = indices;
+  operands.insert(operands.end(), {*this, values});
+  return From(
+      operands, Needs::kAnything,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+        const int x = nodes.end()[-2];
+        MORPHO_ASSIGN_OR_RETURN(
+            const int terms, graph::Cast(graph, nodes.back(), graph[x].type,
+                                         graph[nodes.back()].complex &&
+                                             !plan::IsIntegral(graph[x].type)));
+        return graph::Scatter(
+            graph, x, {axes, {nodes.begin(), nodes.end() - 2}}, terms, adds);
+      });
 }
 
 Expression Expression::Banded(int axis, int64_t rows,
@@ -447,7 +514,19 @@ void Graph::Output(const Expression& result, const ArrayLayout& layout) {
 absl::Status Graph::status() const { return state_->status; }
 
 struct GraphPlan::State {
-  std::shared_ptr<const runtime::Executable> executable;
+  graph::Graph graph;
+  assign::Strategy strategy;
+  int64_t work_limit;
+  std::shared_ptr<const runtime::Executable> executable = {};
+
+  // `state` has all but its executable.
+  static absl::StatusOr<GraphPlan> PlanOf(runtime::Device& device,
+                                          State state) {
+    MORPHO_ASSIGN_OR_RETURN(
+        state.executable, api::ExecutableFor(device, state.graph,
+                                             state.strategy, state.work_limit));
+    return GraphPlan(std::make_shared<State>(std::move(state)));
+  }
 };
 
 GraphPlan::GraphPlan(std::shared_ptr<const State> state)
@@ -466,14 +545,34 @@ absl::StatusOr<GraphPlan> GraphPlan::Create(
   if (graph.state_->recording.graph().outputs.empty())
     return Invalid("the graph has no output");
   MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, runtime::DefaultDevice());
-  MORPHO_ASSIGN_OR_RETURN(
-      auto executable,
-      api::ExecutableFor(
-          *device, graph.state_->recording.graph(),
-          api::StrategyOf({.strategy = strategy}),
-          static_cast<int64_t>(std::min<size_t>(work_limit.value_or(SIZE_MAX),
-                                                plan::kNoWorkLimit))));
-  return GraphPlan(std::make_shared<State>(std::move(executable)));
+  return State::PlanOf(
+      *device,
+      {graph.state_->recording.graph(), api::StrategyOf({.strategy = strategy}),
+       static_cast<int64_t>(std::min<size_t>(work_limit.value_or(SIZE_MAX),
+                                             plan::kNoWorkLimit))});
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the host has too little memory to plan");
+}
+
+absl::StatusOr<GraphPlan> GraphPlan::Gradient(
+    const std::vector<int>& inputs) const try {
+  const graph::Graph& graph = state_->graph;
+  if (inputs.empty()) return Invalid("no input's gradient is asked for");
+  for (const int input : inputs) {
+    if (input < 0 || input >= std::ssize(graph.inputs))
+      return Invalid("the graph has no input ", input);
+    if (plan::IsIntegral(graph.inputs[input].layout.scalar))
+      return Invalid("input ", input, " has integers, and so no gradient");
+  }
+  std::vector<std::optional<graph::Layout>> gradients;
+  for (const auto& [node, layout] : graph.outputs)
+    gradients.push_back(
+        plan::IsIntegral(layout.scalar) ? std::nullopt : std::optional(layout));
+  MORPHO_ASSIGN_OR_RETURN(graph::Graph adjoint,
+                          graph::AdjointOf(graph, gradients, inputs));
+  return State::PlanOf(
+      state_->executable->device(),
+      {std::move(adjoint), state_->strategy, state_->work_limit});
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the host has too little memory to plan");
 }
@@ -490,7 +589,7 @@ absl::Status GraphPlan::Execute(const std::vector<const void*>& inputs,
                                 const std::vector<void*>& outputs,
                                 const std::vector<double>& scalars,
                                 const Execution& execution) const try {
-  const graph::Graph& graph = state_->executable->schedule().graph;
+  const graph::Graph& graph = state_->graph;
   if (inputs.size() != graph.inputs.size() ||
       outputs.size() != graph.outputs.size() ||
       std::ssize(scalars) != graph.scalars)

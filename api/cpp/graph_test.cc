@@ -207,6 +207,69 @@ TEST(Graph, Reshapes) {
   EXPECT_THAT(result, ElementsAre(0, 3, 1, 4, 2, 5));
 }
 
+TEST(Graph, ReducesAndContracts) {
+  using enum Reduction;
+  Graph graph;
+  const Expression x = graph.Table({2, 3}, {4, 7, 7, 1, -2, 4});
+  std::vector<Expression> parts;
+  for (const Reduction each :
+       {kMaximum, kMinimum, kIndexOfMaximum, kIndexOfMinimum, kVariance})
+    parts.push_back(x.Reduced(each, {1}));
+  parts.push_back(x.Reduced(kStandardDeviation, {1}, false, 1));
+  parts.push_back(Expression::Contracted("ij,j", {x, graph.Indices(3)}));
+  graph.Output(Expression::Concatenated(parts, 0), kDoubles);
+  std::vector<double> result(14);
+  ASSERT_EQ(GraphPlan::Create(graph).value().Execute({}, {result.data()}),
+            absl::OkStatus());
+  EXPECT_THAT(result,
+              Pointwise(DoubleNear(1e-13),
+                        std::vector<double>{7, 4, 4, -2, 1, 2, 0, 1, 2, 6,
+                                            std::sqrt(3.0), 3, 21, 6}));
+}
+
+TEST(Graph, GathersScattersAndReportsAnIndexOutOfRange) {
+  Graph graph;
+  const Expression x = graph.Input({3}, kDoubles);
+  const Expression at = graph.Input({4}, {Storage::kInt32, Domain::kReal});
+  const Expression values = graph.Indices(4);
+  graph.Output(Expression::Concatenated(
+                   {x.Gathered({0}, {at}), x.Scattered({0}, {at}, values, true),
+                    x.Scattered({0}, {at}, values, false)},
+                   0),
+               kDoubles);
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  const double input[] = {10, 20, 30};
+  int32_t indices[] = {0, -1, 2, 3};
+  std::vector<double> result(10);
+  const absl::Status status = plan.Execute({input, indices}, {result.data()});
+  EXPECT_EQ(status, absl::OutOfRangeError(
+                        "an index is out of range for an axis of 3 elements"));
+  EXPECT_THAT(result,
+              ElementsAre(10, 30, 30, testing::IsNan(), 10, 20, 33, 0, 20, 2));
+  indices[3] = 0;
+  ASSERT_EQ(plan.Execute({input, indices}, {result.data()}), absl::OkStatus());
+  EXPECT_THAT(result, ElementsAre(10, 30, 30, 10, 13, 20, 33, 3, 20, 2));
+}
+
+TEST(Graph, HasGradients) {
+  Graph graph;
+  const Expression x = graph.Input({4}, kDoubles);
+  graph.Output(Norm(Fft(x)).Summed({0}) + x.Reduced(Reduction::kMaximum, {0}),
+               kDoubles);
+  graph.Output(x.Reduced(Reduction::kIndexOfMaximum, {0}),
+               {Storage::kInt64, Domain::kReal});
+  const GraphPlan plan = GraphPlan::Create(graph).value();
+  const double input[] = {1, 3, 3, -2};
+  const double weight = 0.5;
+  std::vector<double> gradient(4);
+  ASSERT_EQ(
+      plan.Gradient({0}).value().Execute({input, &weight}, {gradient.data()}),
+      absl::OkStatus());
+  EXPECT_THAT(gradient, Pointwise(DoubleNear(1e-13),
+                                  std::vector<double>{4, 12.5, 12, -8}));
+  EXPECT_THAT(plan.Gradient({1}).status().message(), HasSubstr("no input 1"));
+}
+
 TEST(Graph, AnErrorNamesItsOperationAndReachesThePlan) {
   Graph graph;
   const Expression x = graph.Input({3, 4});
@@ -238,7 +301,8 @@ TEST(Graph, AnErrorNamesItsOperationAndReachesThePlan) {
 TEST(Graph, RefusesBadArgumentsBeforeItWrites) {
   Graph graph;
   const Expression x = graph.Input({2}, kDoubles);
-  graph.Output(x / x.Summed({0}), kDoubles);
+  // A sum so long waits in the work buffer.
+  graph.Output(x / graph.Indices(1 << 21).Summed({0}), kDoubles);
   const GraphPlan plan = GraphPlan::Create(graph).value();
   std::vector<double> data = {1, 3, 0, 0};
   double* const input = data.data();
@@ -253,9 +317,10 @@ TEST(Graph, RefusesBadArgumentsBeforeItWrites) {
   EXPECT_THAT(message(plan.Execute({input}, {input + 2}, {},
                                    {.work = input, .work_bytes = 1})),
               HasSubstr("has 1 bytes"));
-  EXPECT_THAT(message(plan.Execute({input}, {input + 2}, {},
-                                   {.work = input, .work_bytes = 8})),
-              HasSubstr("the work buffer overlaps input 0"));
+  EXPECT_THAT(
+      message(plan.Execute({input}, {input + 2}, {},
+                           {.work = input, .work_bytes = plan.work_bytes()})),
+      HasSubstr("the work buffer overlaps input 0"));
   EXPECT_THAT(
       message(plan.Execute({input}, {input + 2}, {}, {.load = {input}})),
       HasSubstr("input 0 cannot take a callback function"));

@@ -39,6 +39,7 @@ using morpho::Norm;
 using morpho::Operation;
 using morpho::Pow;
 using morpho::Real;
+using morpho::Reduction;
 using morpho::Rfft;
 using morpho::Sin;
 using morpho::Sqrt;

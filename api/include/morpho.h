@@ -31,6 +31,7 @@ enum {
   MORPHO_OK = 0,
   MORPHO_INVALID_ARGUMENT = 3,
   MORPHO_RESOURCE_EXHAUSTED = 8,
+  MORPHO_OUT_OF_RANGE = 11,
   MORPHO_UNIMPLEMENTED = 12,
   MORPHO_INTERNAL = 13,
   MORPHO_UNAVAILABLE = 14
@@ -301,7 +302,20 @@ enum {
   MORPHO_OPERATION_FLOOR_DIVIDE,
   MORPHO_OPERATION_REMAINDER,
   MORPHO_OPERATION_FLOOR,
-  MORPHO_OPERATION_ROUND
+  MORPHO_OPERATION_ROUND,
+  MORPHO_OPERATION_LOG1P,
+  MORPHO_OPERATION_EXPM1,
+  MORPHO_OPERATION_ERF
+};
+
+enum {
+  MORPHO_REDUCTION_SUM,
+  MORPHO_REDUCTION_MAXIMUM,
+  MORPHO_REDUCTION_MINIMUM,
+  MORPHO_REDUCTION_INDEX_OF_MAXIMUM,
+  MORPHO_REDUCTION_INDEX_OF_MINIMUM,
+  MORPHO_REDUCTION_VARIANCE,
+  MORPHO_REDUCTION_STANDARD_DEVIATION
 };
 
 enum {
@@ -399,6 +413,22 @@ morpho_status morpho_graph_overlap_add(morpho_graph* graph, morpho_node x,
 morpho_status morpho_graph_sum(morpho_graph* graph, morpho_node x,
                                size_t axis_count, const int* axes, int keeps,
                                morpho_node* node);
+morpho_status morpho_graph_reduce(morpho_graph* graph, morpho_node x,
+                                  int reduction, size_t axis_count,
+                                  const int* axes, int keeps, double correction,
+                                  morpho_node* node);
+morpho_status morpho_graph_gather(morpho_graph* graph, morpho_node x,
+                                  size_t axis_count, const int* axes,
+                                  const morpho_node* indices,
+                                  morpho_node* node);
+morpho_status morpho_graph_scatter(morpho_graph* graph, morpho_node x,
+                                   size_t axis_count, const int* axes,
+                                   const morpho_node* indices,
+                                   morpho_node values, int adds,
+                                   morpho_node* node);
+morpho_status morpho_graph_contract(morpho_graph* graph, const char* subscripts,
+                                    size_t count, const morpho_node* operands,
+                                    morpho_node* node);
 morpho_status morpho_graph_banded(morpho_graph* graph, morpho_node x, int axis,
                                   int64_t rows, size_t count,
                                   const double* matrix, morpho_node* node);
@@ -415,6 +445,9 @@ morpho_status morpho_graph_plan_create_within(const morpho_graph* graph,
                                               int strategy,
                                               const size_t* work_limit,
                                               morpho_graph_plan** plan);
+morpho_status morpho_graph_plan_gradient(const morpho_graph_plan* plan,
+                                         size_t input_count, const int* inputs,
+                                         morpho_graph_plan** gradient);
 void morpho_graph_plan_destroy(morpho_graph_plan* plan);
 morpho_status morpho_graph_plan_work_bytes(const morpho_graph_plan* plan,
                                            size_t* bytes);

@@ -23,10 +23,15 @@ import morpho.api.python.arrays;
 import morpho.api.python.conversions;
 import morpho.api.python.convolutions;
 import morpho.api.python.graphs;
+import morpho.api.python.interruption;
 import morpho.api.python.operation;
 import morpho.graph.arguments;
+import morpho.graph.contraction;
 import morpho.graph.elementwise;
+import morpho.graph.indexing;
+import morpho.graph.reductions;
 import morpho.graph.views;
+import morpho.runtime.device;
 
 namespace morpho::python {
 
@@ -135,9 +140,38 @@ void BindGraph(nb::module_& native) {
             return ValueOf(graph::Banded(graph, x, axis, rows,
                                          {matrix.data(), matrix.size()}));
           })
-      .def("sum",
-           [](Graph& graph, int x, const Axes& axes, bool keeps) {
-             return ValueOf(graph::Sum(graph, x, axes, keeps));
+      .def("reduce",
+           [](Graph& graph, int reduction, bool least, int x, const Axes& axes,
+              bool keeps) {
+             return ValueOf((least ? graph::ReduceToLeast : graph::Reduce)(
+                 graph, static_cast<graph::Reduction>(reduction), x, axes,
+                 keeps));
+           })
+      .def("variance",
+           [](Graph& graph, int x, const Axes& axes, bool keeps,
+              double correction, bool root) {
+             return ValueOf(
+                 graph::Variance(graph, x, axes, keeps, correction, root));
+           })
+      .def("gather",
+           [](Graph& graph, int x, const Axes& axes, const Axes& indices,
+              bool wraps) {
+             return ValueOf(graph::Gather(graph, x, {axes, indices, wraps}));
+           })
+      .def("scatter",
+           [](Graph& graph, int x, const Axes& axes, const Axes& indices,
+              bool wraps, int values, bool adds) {
+             return ValueOf(graph::Scatter(graph, x, {axes, indices, wraps},
+                                           values, adds));
+           })
+      .def("contract",
+           [](Graph& graph, std::string_view subscripts, const Axes& operands) {
+             return ValueOf(graph::Contract(graph, subscripts, operands));
+           })
+      .def("reuse",
+           [](const Graph& graph, std::string_view subscripts,
+              const Axes& operands) {
+             return ValueOf(graph::ReuseOf(graph, subscripts, operands));
            })
       .def("output",
            [](Graph& graph, int x, std::string_view dtype) {
@@ -145,8 +179,11 @@ void BindGraph(nb::module_& native) {
              Raise(graph::AddOutput(graph, x, {type.scalar, type.complex}));
            })
       .def("compile", [](const Graph& graph, const Layout& like) {
-        return ValueOf(
-            WithoutGil([&] { return Prepare(graph, PlaceOf(like)); }));
+        // The default device is that of this thread.
+        runtime::Device* const device =
+            ValueOf(WithoutGil([&] { return DeviceFor(PlaceOf(like)); }));
+        return Interruptibly(
+            [graph, device] { return Prepare(graph, *device); });
       });
 }
 

@@ -103,7 +103,7 @@ absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
 
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands) {
-  for (Op op = Op::kNegate; op != Op::kCast;
+  for (Op op = Op::kNegate; op <= Op::kDetach;
        op = static_cast<Op>(static_cast<int>(op) + 1)) {
     if (graph::NameOf(op) == name)
       return graph::Apply(graph, op, std::move(operands));
@@ -112,7 +112,7 @@ absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
 }
 
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
-                                                   const Place& place) {
+                                                   runtime::Device& device) {
   auto operation = std::make_shared<Operation>();
   for (const auto& [arguments, arrays] :
        {std::pair(&graph.inputs, &operation->inputs),
@@ -121,10 +121,8 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
       arrays->push_back(
           {graph[node].shape, layout.strides, {layout.scalar, layout.complex}});
   }
-  MORPHO_ASSIGN_OR_RETURN(runtime::Device * device, DeviceFor(place));
-  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(*device, graph)));
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(device, graph)));
   operation->graph = std::move(graph);
-  operation->place = place;
   return operation;
 }
 
@@ -137,7 +135,7 @@ absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
                                : std::nullopt);
   MORPHO_ASSIGN_OR_RETURN(graph::Graph adjoint,
                           graph::AdjointOf(operation.graph, layouts, wanted));
-  return Prepare(std::move(adjoint), operation.place);
+  return Prepare(std::move(adjoint), operation.executable->device());
 }
 
 std::vector<int> Dependents(const graph::Graph& graph, int input) {

@@ -24,13 +24,13 @@ export namespace morpho::python {
 absl::StatusOr<int> AddInput(graph::Graph& graph, const Array& array);
 absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
                                  const Transform& transform);
-// For the elementwise operation that NumPy calls `name`.
+// For the elementwise operation that NumPy or SciPy calls `name`.
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands);
 
 // Plans and compiles a graph, whose outputs are packed.
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
-                                                   const Place& place);
+                                                   runtime::Device& device);
 
 // That of graph::AdjointOf() the graph of `operation`.
 absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(

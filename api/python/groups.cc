@@ -39,24 +39,28 @@ absl::StatusOr<std::pair<plan::GroupDescription, int64_t>> DescriptionOf(
   for (size_t index = 0; index < members.lengths.size(); ++index) {
     const int64_t length = members.lengths[index];
     const int64_t count = members.counts[index];
-    if (length < 0 || count < 0 || (rows && count != 1) ||
+    if (length < 0 || count < 0 ||
         static_cast<double>(length) * static_cast<double>(count) >
             2 * static_cast<double>(input.shape.back() - ends.input))
       return Invalid("member ", index, " has ", count, " transforms of length ",
                      length, ", which do not suit the array");
-    plan::Member& member =
-        group.members.emplace_back(length, rows ? input.shape.front() : count);
-    if (length == 0 || count == 0) continue;
-    MORPHO_ASSIGN_OR_RETURN(member.scale,
+    if (length == 0) continue;
+    MORPHO_ASSIGN_OR_RETURN(const double scale,
                             plan::ScaleOf(members.norm, members.inverse,
                                           static_cast<double>(length)));
-    for (const Side side : plan::kSides) {
-      const int64_t extent = members.real && !plan::IsReal(group.kind, side)
-                                 ? length / 2 + 1
-                                 : length;
-      member.layouts[side] = {ends[side] * strides[side], strides[side],
-                              extent * strides[side]};
-      ends[side] += count * extent;
+    // A member has one distance, which with rows is theirs.
+    for (int64_t done = 0; done < count; done += rows ? 1 : count) {
+      plan::Member& member = group.members.emplace_back(
+          length, rows ? input.shape.front() : count);
+      member.scale = scale;
+      for (const Side side : plan::kSides) {
+        const int64_t extent = members.real && !plan::IsReal(group.kind, side)
+                                   ? length / 2 + 1
+                                   : length;
+        member.layouts[side] = {ends[side] * strides[side], strides[side],
+                                extent * strides[side]};
+        ends[side] += (rows ? 1 : count) * extent;
+      }
     }
   }
   if (ends.input != input.shape.back())
@@ -80,7 +84,7 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const Members& members,
     return Invalid("there are ", members.counts.size(), " counts for ",
                    members.lengths.size(), " lengths");
   if (input.shape.empty() || input.shape.size() > 2)
-    return Invalid("a group takes an array of one or two axes");
+    return Invalid("a group takes an array with an axis");
   MORPHO_ASSIGN_OR_RETURN(const plan::Scalar scalar, ResultScalar(input.type));
   if (input.type != Type{scalar, !members.real || members.inverse})
     return absl::UnimplementedError(absl::StrCat(

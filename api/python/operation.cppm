@@ -43,7 +43,6 @@ struct Operation : std::enable_shared_from_this<Operation> {
   int64_t skipped = 0;
   // What it was made of, if of a graph.
   graph::Graph graph = {};
-  Place place = {};
 
   // Makes it run `made`, which is compiled.
   absl::Status Take(

@@ -3,8 +3,10 @@ module;
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "nanobind/nanobind.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/shared_ptr.h"
@@ -18,6 +20,7 @@ import morpho.api.cpp.shared_plans;
 import morpho.api.python.arrays;
 import morpho.api.python.conversions;
 import morpho.api.python.graphs;
+import morpho.api.python.interruption;
 import morpho.api.python.operation;
 import morpho.api.text.explanation;
 import morpho.graph;
@@ -49,7 +52,11 @@ runtime::Arguments ArgumentsOf(const Operation& operation,
 
 // Calls `run`, which is Enqueue() or RunOnHost().
 void Run(auto run, const Operation& operation, runtime::Arguments arguments) {
-  Raise(WithoutGil([&] { return run(operation, arguments); }));
+  const absl::Status status =
+      WithoutGil([&] { return run(operation, arguments); });
+  if (absl::IsOutOfRange(status))
+    throw nb::index_error(std::string(status.message()).c_str());
+  Raise(status);
 }
 
 void BindRunning(nb::class_<Operation>& operation) {
@@ -116,8 +123,9 @@ void BindGraphs(nb::class_<Operation>& operation) {
         for (const std::optional<Layout>& layout : gradients)
           arrays.push_back(layout ? std::optional(ArrayOf(*layout))
                                   : std::nullopt);
-        return ValueOf(
-            WithoutGil([&] { return AdjointOf(self, arrays, wanted); }));
+        return Interruptibly([own = self.shared_from_this(), arrays, wanted] {
+          return AdjointOf(*own, arrays, wanted);
+        });
       });
 }
 

@@ -1,11 +1,13 @@
 """Whole jobs, each as a fused function and as PyTorch's users write it."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import morpho_fft as m
 import numpy as np
+import programs
 import torch
 from torch import Tensor
 
@@ -119,6 +121,8 @@ class Job(NamedTuple):
     arguments: tuple[Any, ...]
     finish: Callable[[Any], Any] = lambda result: result
     captured: bool = False
+    # Of the relative error, in f32.
+    tolerance: float = 1e-4
 
 
 def jobs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
@@ -194,11 +198,31 @@ def jobs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
     }
 
 
+def whole_programs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
+    """The same for the programs that are fused as they stand."""
+
+    def job(make: Callable[[bool], Any]) -> Job:
+        with torch.device(device):
+            program, inputs, wanted = make(small)
+        leaves = [inputs[place].requires_grad_() for place in wanted]
+        # Among millions a near tie moves an argmax, and a kink of the L1 loss turns a gradient.
+        jumps = not small and make in (programs.template_match, programs.stft_loss)
+        return Job(
+            m.fuse(program),
+            program,
+            inputs,
+            lambda result: (result, *torch.autograd.grad(result, leaves)) if leaves else result,
+            tolerance=1e-2 if jumps else 1e-4,
+        )
+
+    return {make.__name__: functools.partial(job, make) for make in programs.MAKERS}
+
+
 def check(job: Job) -> None:
     """Raises unless the two ways agree."""
     results, values = (job.finish(way(*job.arguments)) for way in (job.fused, job.stock))
     for result, value in zip(*(x if isinstance(x, tuple) else [x] for x in (results, values))):
         bound = {torch.bfloat16: 1e-2, torch.float64: 1e-12, torch.complex128: 1e-12}
         error = (result - value).abs().double().norm() / value.abs().double().norm()
-        if result.shape != value.shape or not error <= bound.get(value.dtype, 1e-4):
+        if result.shape != value.shape or not error <= bound.get(value.dtype, job.tolerance):
             raise AssertionError(f"the results differ by {error}")

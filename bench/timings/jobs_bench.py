@@ -1,16 +1,17 @@
-"""Checks and times the jobs on a GPU, beside eager and compiled PyTorch. It prints a table."""
+"""Checks and times the jobs and the whole programs on a GPU, beside eager and compiled PyTorch."""
 
 import argparse
 import json
 import os
 import pathlib
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from jobs import Job, check, jobs
+from jobs import Job, check, jobs, whole_programs
 from torch_bench import microseconds
 
 WAYS = {
@@ -70,7 +71,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", type=pathlib.Path, help="also write an SVG image there")
     parser.add_argument("--alone", action="store_true", help="print only Morpho's times, as JSON")
-    flags, makers = parser.parse_args(), jobs("cuda", small=False)
+    flags, programs = parser.parse_args(), whole_programs("cuda", small=False)
+    makers = jobs("cuda", small=False) | programs
     if flags.alone:
         print(json.dumps({name: time_job(make(), True)[0] for name, make in makers.items()}))
         return
@@ -83,6 +85,11 @@ def main() -> None:
         times[name] = time_job(make(), False)
         times[name].insert(1, in_amds_form[name])
         print(f"| {name} |", " | ".join(f"{each:.1f}" for each in times[name]), "|")
+    gains = [min(times[name][2:]) / times[name][1] for name in programs]
+    print(
+        f"In AMD's form the programs are {statistics.geometric_mean(gains):.2f} times as fast as the "
+        f"better of PyTorch's two by geometric mean, and at least {min(gains):.2f} times."
+    )
     if flags.plot:
         flags.plot.write_text(plot(times))
 

@@ -228,6 +228,12 @@ std::optional<Value> OfReals(Builder& builder, graph::Op op, Value a, Value b) {
       return builder.Apply(kFloor, a);
     case Op::kRound:
       return builder.Apply(kRint, a);
+    case Op::kLog1p:
+      return builder.Apply(kLog1p, a);
+    case Op::kExpm1:
+      return builder.Apply(kExpm1, a);
+    case Op::kErf:
+      return builder.Apply(kErf, a);
     case Op::kAdd:
       return builder.Add(a, b);
     case Op::kSubtract:
@@ -260,6 +266,8 @@ Complex Compute(Builder& builder, graph::Op op, graph::Type type, bool complex,
   const Complex b = operands.back();
   if (op == Op::kWhere)
     return Select(builder, IsZero(builder, a.real), b, operands[1]);
+  if (op == Op::kBits) return OfReal(builder, builder.BitCast(a.real));
+  if (op == Op::kAddressed) return {a.real, b.real};
   if (plan::IsIntegral(type))
     return OfReal(builder, OfIntegers(builder, op, type, a.real, b.real));
   const Builder::Scope scope(builder, type, exact);
@@ -326,6 +334,13 @@ Complex Cast(Builder& builder, const graph::Node& node,
   return operand.complex && node.complex
              ? Complex{part(a.real), part(a.imaginary)}
              : OfReal(builder, part(a.real));
+}
+
+Complex Combine(Builder& builder, graph::Reduction reduction, Complex a,
+                Complex b) {
+  return reduction == graph::Reduction::kSum
+             ? Add(builder, a, b)
+             : Select(builder, builder.Less(a.real, b.real), b, a);
 }
 
 Complex ZeroOf(Builder& builder, graph::Type type) {

@@ -181,6 +181,14 @@ void Arrays::Store(const graph::Place& place, const Coordinates& at,
     builder_.Store(scalar, address, exists, imaginary);
 }
 
+void Arrays::Update(graph::Place place, const Index& index,
+                    graph::Reduction reduction, Value exists, Value term) {
+  place.layout.strides = {1};
+  builder_.Atomic(
+      reduction == graph::Reduction::kSum ? Op::kAtomicAdd : Op::kAtomicMax,
+      AddressOf(place, {{index}}, true), exists, term);
+}
+
 void Arrays::StoreBoth(const graph::Place& place, const Coordinates& at,
                        const Coordinates& next, Value exists, Complex values) {
   const int axis = PairedAxis(place);

@@ -88,6 +88,11 @@ class Arrays {
 
   void Store(const graph::Place& place, const Coordinates& at, Value exists,
              Complex value);
+  // Brings the unsigned `term` to element `index` of the packed `place`, by an
+  // atomic.
+  void Update(graph::Place place, const Index& index,
+              graph::Reduction reduction, Value exists, Value term);
+
   // What this thread has stored at `at`, or zero unless it `exists`.
   Complex Reload(const graph::Place& place, const Coordinates& at,
                  Value exists);

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -30,6 +31,8 @@ using graph::Node;
 constexpr int kLoadedBytes = 160;
 // Longer sums are loops.
 constexpr int64_t kMostUnrolled = 16;
+// The elements of a run share their loads only if these shifts are built in.
+constexpr int64_t kMostShift = 64;
 // The roles of a node's numbers, after those of the parts of a concatenation.
 constexpr int kFirstRole = -1;
 constexpr int kExtentRole = -2;
@@ -41,12 +44,13 @@ Evaluator::Evaluator(const graph::Schedule& schedule, const graph::Pass& pass,
                      HeldReader read_held)
     : schedule_(schedule),
       precision_(pass.precision),
+      has_runs_(pass.run() > 1),
       builder_(builder),
       indexer_(indexer),
       arrays_(arrays),
       read_held_(std::move(read_held)) {
   for (const graph::Task& task : pass.tasks) {
-    if (task.transforms()) held_.insert(task.node);
+    if (task.holds()) held_.insert(task.held());
   }
 }
 
@@ -67,6 +71,15 @@ void Evaluator::Evaluate(const std::vector<Request>& requests) {
         arrays_.loaded() + kLoadedBytes / plan::Bytes(precision_);
     while (loaded < count && arrays_.loaded() < most) serve(loaded++, true);
     while (taken < loaded) serve(taken++, false);
+  }
+  Report();
+}
+
+void Evaluator::Report() {
+  for (const auto& [node, fault] : std::exchange(faults_, {})) {
+    const Value extent =
+        arrays_.Number({node, kExtentRole}, schedule_.graph[node].first);
+    arrays_.Store(schedule_.report.value(), {}, fault, {extent, kNoValue});
   }
 }
 
@@ -98,29 +111,98 @@ Complex Evaluator::ValueOf(int node, const Point& point) {
   return value;
 }
 
+Point Evaluator::Broadcast(Point point, int operand) const {
+  const Node& node = schedule_.graph[operand];
+  point.at.erase(point.at.begin(), point.at.end() - node.rank());
+  for (int axis = 0; axis < node.rank(); ++axis) {
+    if (node.shape[axis] == 1) point.at[axis] = {};
+  }
+  return point;
+}
+
+Complex Evaluator::OfElementwise(int number, const Point& point) {
+  const Node& node = schedule_.graph[number];
+  std::vector<Complex> operands;
+  bool complex = false;
+  for (const int operand : node.operands) {
+    operands.push_back(ValueOf(operand, Broadcast(point, operand)));
+    complex |= schedule_.graph[operand].complex;
+  }
+  if (loading_) return Zero(number);
+  if (node.op == graph::Op::kWithin)
+    return OfWithin(number, point, operands.front().real);
+  const Node& last = schedule_.graph[node.operands.back()];
+  return node.op == graph::Op::kCast
+             ? Cast(builder_, node, last, operands.front())
+             : codegen::Compute(builder_, node.op, last.type, complex,
+                                schedule_.exact[number], operands);
+}
+
+Complex Evaluator::OfWithin(int number, const Point& point, Value index) {
+  const Node& node = schedule_.graph[number];
+  index = IndexWithin(builder_, node, schedule_.graph.OperandOf(node).type,
+                      index, arrays_.Number({number, kExtentRole}, node.first));
+  if (node.reports) {
+    Value& fault =
+        faults_.try_emplace(number, builder_.Boolean(false)).first->second;
+    fault = builder_.Or(fault,
+                        builder_.And(builder_.And(point.exists, point.active),
+                                     IsNegative(builder_, index)));
+  }
+  return {index, Zero(number).imaginary};
+}
+
+Complex Evaluator::OfGather(int number, const Point& point) {
+  const Node& node = schedule_.graph[number];
+  const int source = node.operands.front();
+  Point own = Broadcast(point, source);
+  own.paired = false;
+  // Even a load needs the values of its indices.
+  const bool loading = std::exchange(loading_, false);
+  std::multimap<int, Known> outside;
+  if (loading) std::swap(outside, known_);
+  Value misses = builder_.Boolean(false);
+  for (size_t which = 0; which < node.axes.size(); ++which) {
+    const int indices = node.operands[which + 1];
+    const Value index = ValueOf(indices, Broadcast(point, indices)).real;
+    const Value miss = IsNegative(builder_, index);
+    misses = builder_.Or(misses, miss);
+    own.at[node.axes[which]] = {
+        indexer_.Unknown(builder_.Select(miss, Zero(indices).real, index),
+                         schedule_.graph[source].shape[node.axes[which]] - 1),
+        true};
+  }
+  if (loading) std::swap(outside, known_);
+  loading_ = loading;
+  const Complex value = ValueOf(source, own);
+  if (loading_) return value;
+  Complex missing = Zero(number);
+  if (!plan::IsIntegral(node.type)) {
+    const Builder::Scope scope(builder_, node.type, /*exact=*/true);
+    missing.real = builder_.Real(NAN);
+  }
+  return Select(builder_, misses, missing, value);
+}
+
+Complex Evaluator::OfReduction(int number, const Point& point) {
+  const Node& node = schedule_.graph[number];
+  const Node& operand = schedule_.graph.OperandOf(node);
+  return SumOf(operand.elements() / node.elements(), number, [&](Index term) {
+    Point own = point;
+    for (const int axis : std::views::reverse(node.axes)) {
+      own.at[axis] = {};
+      std::tie(term, own.at[axis].index) =
+          indexer_.Divide(term, operand.shape[axis]);
+    }
+    return ValueOf(node.operands.front(), own);
+  });
+}
+
 Complex Evaluator::Compute(int number, Point point) {
   using graph::Op;
   const Node& node = schedule_.graph[number];
+  if (graph::IsElementwise(node.op)) return OfElementwise(number, point);
   const Coordinates at = point.at;
-  if (graph::IsElementwise(node.op)) {
-    std::vector<Complex> operands;
-    bool complex = false;
-    for (const int operand : node.operands) {
-      const Node& each = schedule_.graph[operand];
-      point.at.assign(at.end() - each.rank(), at.end());
-      for (int axis = 0; axis < each.rank(); ++axis) {
-        if (each.shape[axis] == 1) point.at[axis] = {};
-      }
-      operands.push_back(ValueOf(operand, point));
-      complex |= each.complex;
-    }
-    if (loading_) return Zero(number);
-    const Node& last = schedule_.graph[node.operands.back()];
-    return node.op == Op::kCast
-               ? Cast(builder_, node, last, operands.front())
-               : codegen::Compute(builder_, node.op, last.type, complex,
-                                  schedule_.exact[number], operands);
-  }
   switch (node.op) {
     case Op::kScalar:
       return {arrays_.Scalar(node.number), Zero(number).imaginary};
@@ -159,6 +241,10 @@ Complex Evaluator::Compute(int number, Point point) {
       return OfOverlapAdd(number, point);
     case Op::kBanded:
       return OfBanded(number, point);
+    case Op::kGather:
+      return OfGather(number, point);
+    case Op::kReduce:
+      return OfReduction(number, point);
     case Op::kConcatenate: {
       Complex value = Zero(number);
       Index& index = point.at[node.axis].index;
@@ -210,7 +296,9 @@ Complex Evaluator::Masked(int operand, Point point, Value inside) {
 Complex Evaluator::OfSlice(int number, Point point) {
   const Node& node = schedule_.graph[number];
   auto& [index, given] = point.at[node.axis];
-  index = index * node.step + NumberOf(number, kFirstRole, node.first, given);
+  const bool is_shift = has_runs_ && std::abs(node.first) <= kMostShift;
+  index = index * node.step +
+          NumberOf(number, kFirstRole, node.first, given && !is_shift);
   if (node.boundary == Boundary::kNone)
     return ValueOf(node.operands.front(), point);
   const Index count =
@@ -272,12 +360,18 @@ Complex Evaluator::OfReshape(int number, Point point) {
 
 Complex Evaluator::SumOf(int64_t count, int node,
                          absl::FunctionRef<Complex(const Index&)> term) {
-  const bool complex = schedule_.graph[node].complex;
+  const Node& own = schedule_.graph[node];
+  const bool complex = own.complex;
   Complex sum = Zero(node);
   if (count <= kMostUnrolled) {
     for (int64_t index = 0; index < count; ++index) {
       const Complex each = term(index);
-      if (!loading_) sum = Add(builder_, sum, each);
+      if (loading_) continue;
+      // A sum of negative zeros is positive.
+      const Builder::Scope scope(
+          builder_, builder_.precision(),
+          own.op == graph::Op::kReduce && schedule_.exact[node]);
+      sum = Combine(builder_, own.reduction, sum, each);
     }
     return sum;
   }
@@ -290,12 +384,14 @@ Complex Evaluator::SumOf(int64_t count, int node,
         complex ? builder_.Read(variables.imaginary) : Zero(node).imaginary};
   };
   const std::multimap<int, Known> outside = known_;
+  Report();
   builder_.Loop(indexer_.Compute(count), [&](Value turn) {
     sum =
         Add(builder_, term(indexer_.Unknown(turn, count - 1, /*uniform=*/true)),
             read());
     builder_.Assign(variables.real, sum.real);
     if (complex) builder_.Assign(variables.imaginary, sum.imaginary);
+    Report();
   });
   known_ = outside;
   return read();

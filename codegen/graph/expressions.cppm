@@ -36,7 +36,7 @@ struct Point {
   bool paired = false;
 };
 
-// The element `point` of the transform `node`, if that is a task of this pass.
+// The element `point` of `node`, which a task of this pass holds.
 using HeldReader = std::function<Complex(int node, const Point& point)>;
 
 // Asks that `take` be called with the value of `node` at each of `points` in
@@ -76,9 +76,20 @@ class Evaluator {
   Complex OfReshape(int number, Point point);
   Complex OfOverlapAdd(int number, const Point& point);
   Complex OfBanded(int number, const Point& point);
+  Complex OfElementwise(int number, const Point& point);
+  Complex OfWithin(int number, const Point& point, Value index);
+  Complex OfGather(int number, const Point& point);
+  Complex OfReduction(int number, const Point& point);
+
+  // `point` as one of `operand`, which is broadcast to it.
+  Point Broadcast(Point point, int operand) const;
+
+  // Reports the indices that were out of range.
+  void Report();
   // `operand` at `point` where `inside` holds, and elsewhere zero.
   Complex Masked(int operand, Point point, Value inside);
-  // The sum of `term` over [0, `count`), in the type of `node`.
+  // The sum of `term` over [0, `count`), in the type of `node`; or its
+  // reduction.
   Complex SumOf(int64_t count, int node,
                 absl::FunctionRef<Complex(const Index&)> term);
   // `value` as an index that is `given` or built in. Each `role` of a node has
@@ -89,6 +100,7 @@ class Evaluator {
 
   const graph::Schedule& schedule_;
   const plan::Scalar precision_;
+  const bool has_runs_;
   Builder& builder_;
   Indexer& indexer_;
   Arrays& arrays_;
@@ -99,6 +111,9 @@ class Evaluator {
   std::multimap<int, Known> known_;
   // Whether only loads are generated.
   bool loading_ = false;
+  // For each kWithin: whether it has had an index out of range since the last
+  // report.
+  std::map<int, Value> faults_;
 };
 
 }  // namespace morpho::codegen

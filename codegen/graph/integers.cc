@@ -190,6 +190,26 @@ Value Converted(Builder& builder, Value a, graph::Type from, Scalar to) {
   return to == graph::TypeOf(to) ? a : builder.Convert(type, a, to);
 }
 
+Value IndexWithin(Builder& builder, const graph::Node& node, graph::Type from,
+                  Value a, Value extent) {
+  const Scalar wide = plan::Bytes(from) == 8 || node.type == Scalar::kInt64
+                          ? Scalar::kInt64
+                          : Scalar::kInt32;
+  a = Converted(builder, a, from, wide);
+  extent = builder.Convert(TypeFor(wide), extent);
+  if (node.boundary == graph::Boundary::kWrap)
+    a = builder.Select(IsNegative(builder, a), builder.Add(a, extent), a);
+  return builder.Select(builder.Less(a, extent),
+                        builder.Convert(TypeFor(node.type), a),
+                        builder.Integer(TypeFor(node.type), -1));
+}
+
+Value IsNegative(Builder& builder, Value a) {
+  const Type type = builder.TypeOf(a);
+  return builder.Less(
+      builder.Integer(type, type == Type::kUint64 ? INT64_MAX : INT32_MAX), a);
+}
+
 Value Saturated(Builder& builder, Value a, graph::Type type) {
   Integers integers(builder, type);
   if (type == Scalar::kBool) return integers.Wrapped(a);

@@ -20,6 +20,14 @@ Value Converted(Builder& builder, Value a, graph::Type from, plan::Scalar to);
 // The integer of `type` that is nearest to the real number `a`; 0 for a NaN.
 Value Saturated(Builder& builder, Value a, graph::Type type);
 
+// The result of the kWithin `node` for the integer `a` of the type `from`,
+// where `extent` is its Node::first.
+Value IndexWithin(Builder& builder, const graph::Node& node, graph::Type from,
+                  Value a, Value extent);
+
+// Of a signed integer.
+Value IsNegative(Builder& builder, Value a);
+
 // `condition` as a number of the type kBool, and back.
 Value Truth(Builder& builder, Value condition);
 Value IsZero(Builder& builder, Value a);

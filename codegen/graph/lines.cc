@@ -26,7 +26,8 @@ enum Role {
   kTurnsRole = -3,
   kRunRole = -4,
   kLastGroupRole = -5,
-  kGroupsRole = -6
+  kGroupsRole = -6,
+  kLastRunRole = -7
 };
 
 }  // namespace
@@ -104,8 +105,29 @@ Index Lines::Confined(const Index& index, Value exists, int64_t count) {
 Value Lines::Has(const Index& line) {
   return count_ == 1 || pass_.slice_axes > 0
              ? builder_.Boolean(true)
-             : indexer_.WithinGiven(group_ * count_ + line,
-                                    Given(kLinesRole, pass_.lines()));
+             : indexer_.WithinGiven(
+                   NumberOf(line),
+                   Given(kLinesRole, pass_.lines() / pass_.run()));
+}
+
+Index Lines::NumberOf(const Index& line) {
+  const int64_t runs = count_ / pass_.run();
+  return group_ * runs +
+         (runs < count_ ? indexer_.Remainder(line, runs) : line);
+}
+
+// The last run begins early, so that all its lines are there and their indices
+// differ by constants. Only those that the one before lacks exist.
+Index Lines::InRun(const graph::LineAxis& axis, const Index& number,
+                   const Index& line, Line& found) {
+  const Index first = number * axis.run;
+  const Index last = Given(kLastRunRole, axis.extent - axis.run + 1);
+  const Index start =
+      indexer_.Select(indexer_.WithinGiven(first, last), first, last - 1);
+  const Index index = start + indexer_.Divide(line, count_ / axis.run).first;
+  found.has_term = found.exists =
+      builder_.And(found.exists, indexer_.WithinGiven(index - first, axis.run));
+  return index;
 }
 
 Lines::Line Lines::Find(const Index& line, int64_t padding) {
@@ -115,20 +137,22 @@ Lines::Line Lines::Find(const Index& line, int64_t padding) {
   // In a sweep the lines of a tile differ only along the first axis, so the
   // workgroup divides once for all of them.
   const bool whole_tiles = pass_.slice_axes > 0;
-  Index number = whole_tiles ? group_
-                             : Confined(group_ * count_ + line, found.exists,
-                                        pass_.lines());
+  Index number = whole_tiles
+                     ? group_
+                     : Confined(NumberOf(line), found.exists, pass_.lines());
   std::optional<Index> chunk;
   for (int axis = 0; axis < count; ++axis) {
-    const auto& [extent, summed, spare] = pass_.axes[axis];
+    const auto& [extent, summed, spare, run] = pass_.axes[axis];
     const bool last = axis + 1 == count;
     if (!summed) {
       Index index =
           whole_tiles && axis == 0
               ? Take(number, axis, (extent + spare) / count_, last) * count_ +
                     line
-              : Take(number, axis, extent + spare, last);
-      if (spare > 0) {
+              : Take(number, axis, (extent + spare) / run, last);
+      if (run > 1) {
+        index = InRun(pass_.axes[axis], index, line, found);
+      } else if (spare > 0) {
         const Index own =
             arrays_.Given({kColumnsKey, padding}, extent + padding);
         const Value exists = indexer_.WithinGiven(index, own);

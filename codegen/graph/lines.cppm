@@ -63,6 +63,13 @@ class Lines {
   // Takes the index along an axis of `extent` off `number`, which ends with it
   // if it is the `last`.
   Index Take(Index& number, int axis, int64_t extent, bool last);
+  // That of `line` among those of the pass, or of its run among the runs.
+  Index NumberOf(const Index& line);
+
+  // The index of `line` along `axis`, where its run has that `number`.
+  Index InRun(const graph::LineAxis& axis, const Index& number,
+              const Index& line, Line& found);
+
   // `index`, or zero unless it `exists`.
   Index Confined(const Index& index, Value exists, int64_t count);
 

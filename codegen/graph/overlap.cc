@@ -29,8 +29,8 @@ Address RingAddress(Workgroup& group, const Index& line, const Index& element,
                           hop +
                       within;
   return group.indexer.AddressOf(
-      kLds, (group.pass.columns ? place * group.shaping.lines + line
-                                : line * (blocks * hop) + place) *
+      kLds, (group.pass.columns.output ? place * group.shaping.lines + line
+                                       : line * (blocks * hop) + place) *
                     group.BytesOf(index) +
                 group.results[index].lds_start);
 }

@@ -2,6 +2,7 @@ module;
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <iterator>
 #include <span>
@@ -17,6 +18,7 @@ import morpho.codegen.generate.generator;
 import morpho.codegen.generate.tile;
 import morpho.codegen.graph.arithmetic;
 import morpho.codegen.graph.expressions;
+import morpho.codegen.graph.scatter;
 import morpho.codegen.ir;
 import morpho.codegen.ir.builder;
 import morpho.codegen.ir.index;
@@ -35,7 +37,8 @@ class Writer {
  public:
   Writer(const graph::Schedule& schedule, const graph::Pass& pass,
          const assign::Plan& plan, int index, bool aligned)
-      : graph_(schedule.graph),
+      : schedule_(schedule),
+        graph_(schedule.graph),
         pass_(pass),
         plan_(plan),
         own_(plan.passes[index]),
@@ -147,8 +150,17 @@ class Writer {
     held_ = ports;
     const std::vector<Point> points = PointsOf(ports);
     std::vector<Request> requests;
+    std::deque<Scatterer> scatterers;
     for (const Task& task : pass_.tasks) {
-      if (task.transforms()) continue;
+      if (task.kind == Task::Kind::kScatter) {
+        Scatterer* const own = &scatterers.emplace_back(
+            schedule_, task, builder_, indexer_, arrays_);
+        requests.push_back(
+            {task.node, false, points, [&, own](size_t which, Complex value) {
+               own->Add(points[which].exists, value);
+             }});
+      }
+      if (task.kind != Task::Kind::kStore) continue;
       requests.push_back(
           {task.node, task.defines, points,
            [&, waiting = Complex()](size_t which, Complex value) mutable {
@@ -165,8 +177,10 @@ class Writer {
            }});
     }
     evaluator_.Evaluate(requests);
+    for (Scatterer& scatterer : scatterers) scatterer.Flush();
   }
 
+  const graph::Schedule& schedule_;
   const graph::Graph& graph_;
   const graph::Pass& pass_;
   const assign::Plan& plan_;

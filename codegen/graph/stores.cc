@@ -15,14 +15,12 @@ module;
 module morpho.codegen.graph.stores;
 
 import morpho.codegen.graph.arithmetic;
+import morpho.codegen.graph.scatter;
 
 namespace morpho::codegen {
 namespace {
 using graph::Task;
 
-// The threads that add up a workgroup's total. Every wave has a multiple of
-// them.
-constexpr int kAdders = 32;
 // Sums in memory are loaded this many at a time.
 constexpr size_t kReloaded = 8;
 
@@ -43,14 +41,16 @@ int PaddedAxis(const graph::Graph& graph, const Task& task) {
 // Takes the elements of a task that does not transform.
 class Drainer {
  public:
-  Drainer(Workgroup& group, int index)
+  Drainer(Workgroup& group, int index, std::vector<Port> ports)
       : group_(group),
         index_(index),
         task_(group.pass.tasks[index]),
         complex_(group.NodeOf(index).complex),
         axes_(graph::LocalAxes(group.schedule.graph, task_)),
         padded_axis_(PaddedAxis(group.schedule.graph, task_)),
-        ports_(group.PortsOf(task_)) {
+        ports_(std::move(ports)),
+        scatterer_(group.schedule, task_, group.builder, group.indexer,
+                   group.arrays) {
     for (const Port& port : ports_)
       points_.push_back(
           group.PointOf(task_, port, axes_,
@@ -68,10 +68,19 @@ class Drainer {
       constexpr decltype(take) kTakers[] = {
           &Drainer::AddInRegisters, &Drainer::AddInLds, &Drainer::AddInMemory};
       take = kTakers[static_cast<int>(group_.shaping.sums)];
+    } else if (task_.kind == Task::Kind::kScatter) {
+      take = &Drainer::Scatter;
     }
     return {task_.node, task_.defines, points_, std::bind_front(take, this)};
   }
 
+  // What follows its request.
+  void Finish() {
+    scatterer_.Flush();
+    if (!group_.pass.loops_along_lines) ClearPadding();
+  }
+
+ private:
   // For rows that lie within a tile.
   void ClearPadding() {
     const auto axis = absl::c_find(axes_, padded_axis_);
@@ -88,7 +97,6 @@ class Drainer {
     }
   }
 
- private:
   Value HasTerm(size_t which) {
     return group_.builder.And(ports_[which].exists, lines_[which].has_term);
   }
@@ -108,7 +116,7 @@ class Drainer {
   }
 
   void AddToTotal(size_t which, Complex value) {
-    group_.Accumulate(group_.results[index_].accumulator, complex_,
+    group_.Accumulate(index_, group_.results[index_].accumulator,
                       Term(which, value));
   }
 
@@ -116,19 +124,19 @@ class Drainer {
     group_.arrays.Store(
         task_.place, PlaceOfSum(which),
         group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
-        group_.Accumulate(group_.TakeAccumulators(index_), complex_,
+        group_.Accumulate(index_, group_.TakeAccumulators(index_),
                           Term(which, value)));
   }
 
   void AddInLds(size_t which, Complex value) {
     const Port& port = ports_[which];
     const Address cell = group_.HeldAddress(index_, port.line, port.indices);
-    const Complex sum =
-        Add(group_.builder,
-            group_.LoadLds(
-                index_, cell,
-                group_.builder.And(port.exists, group_.lines.HasTaken(1))),
-            Term(which, value));
+    const Complex sum = group_.Combined(
+        index_,
+        group_.LoadLds(
+            index_, cell,
+            group_.builder.And(port.exists, group_.lines.HasTaken(1))),
+        Term(which, value));
     group_.StoreLds(index_, cell, port.exists, sum);
   }
 
@@ -140,7 +148,11 @@ class Drainer {
     }
     group_.arrays.Store(
         task_.place, PlaceOfSum(which), HasSum(which),
-        Add(group_.builder, SumSoFar(which), Term(which, value)));
+        group_.Combined(index_, SumSoFar(which), Term(which, value)));
+  }
+
+  void Scatter(size_t which, Complex value) {
+    scatterer_.Add(HasTerm(which), value);
   }
 
   void Store(size_t which, Complex value) {
@@ -172,6 +184,7 @@ class Drainer {
   const std::vector<int> axes_;
   const int padded_axis_;
   const std::vector<Port> ports_;
+  Scatterer scatterer_;
   // For each port.
   std::vector<Lines::Line> lines_;
   std::vector<Point> points_;
@@ -182,12 +195,19 @@ class Drainer {
 }  // namespace
 
 void Drain(Workgroup& group, std::span<const int> tasks) {
-  std::deque<Drainer> drainers;
-  std::vector<Request> requests;
-  for (const int index : tasks)
-    requests.push_back(drainers.emplace_back(group, index).MakeRequest());
-  group.evaluator.Evaluate(requests);
-  for (Drainer& drainer : drainers) drainer.ClearPadding();
+  const auto drain = [&](const std::vector<Port>& ports) {
+    std::deque<Drainer> drainers;
+    std::vector<Request> requests;
+    for (const int index : tasks)
+      requests.push_back(
+          drainers.emplace_back(group, index, ports).MakeRequest());
+    group.evaluator.Evaluate(requests);
+    for (Drainer& drainer : drainers) drainer.Finish();
+  };
+  const Task& first = group.pass.tasks[tasks.front()];
+  if (!group.pass.loops_along_lines) return drain(group.PortsOf(first));
+  for (const Workgroup::Part& part : group.Parts())
+    group.ForElementsOf(first, part, drain);
 }
 
 void StoreSumsFromLds(Workgroup& group, int index) {
@@ -202,41 +222,6 @@ void StoreSumsFromLds(Workgroup& group, int index) {
         group.builder.And(port.exists, line.exists),
         group.LoadLds(index, group.HeldAddress(index, port.line, port.indices),
                       port.exists));
-  }
-}
-
-void StoreTotal(Workgroup& group, int index) {
-  const Task& task = group.pass.tasks[index];
-  const Complex zero = group.Zero(index);
-  const auto cell = [&](const Index& number) {
-    return group.indexer.AddressOf(kLds, number * group.BytesOf(index));
-  };
-  Complex sum = group.Accumulate(group.results[index].accumulator,
-                                 group.NodeOf(index).complex, zero);
-  for (const auto& [terms, adders] :
-       {std::pair(group.shaping.threads, kAdders), {kAdders, 1}}) {
-    group.builder.Barrier();
-    group.StoreLds(index, cell(group.Thread()),
-                   group.indexer.Less(group.Thread(), terms), sum);
-    group.builder.Barrier();
-    std::vector<Complex> parts;
-    for (int first = 0; first < terms; first += adders)
-      parts.push_back(
-          group.LoadLds(index, cell(group.Thread() + first),
-                        group.indexer.Less(group.Thread(), adders)));
-    sum = zero;
-    for (const Complex& part : parts) sum = Add(group.builder, sum, part);
-  }
-  // All threads but the first have zero, for the other lines.
-  const int64_t count = group.pass.transforms() ? group.shaping.lines : 1;
-  for (int64_t first = 0; first < count; first += group.shaping.threads) {
-    const Index line = group.Thread() + first;
-    Coordinates at(task.place.layout.strides.size());
-    at.back() = {group.lines.group() * count + line};
-    group.arrays.Store(task.place, at,
-                       group.builder.And(group.indexer.Less(line, count),
-                                         group.lines.Has(line)),
-                       first == 0 ? sum : zero);
   }
 }
 

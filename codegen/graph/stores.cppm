@@ -16,8 +16,4 @@ void Drain(Workgroup& group, std::span<const int> tasks);
 // What follows the last turn of sums that have waited in LDS.
 void StoreSumsFromLds(Workgroup& group, int index);
 
-// What follows the last turn of a total: the threads' own are added in a fixed
-// order.
-void StoreTotal(Workgroup& group, int index);
-
 }  // namespace morpho::codegen

@@ -19,6 +19,7 @@ import morpho.codegen.generate.steps;
 import morpho.codegen.graph.arithmetic;
 import morpho.codegen.graph.lookahead;
 import morpho.codegen.graph.overlap;
+import morpho.codegen.graph.reductions;
 import morpho.codegen.graph.stores;
 import morpho.codegen.ir.prefetching;
 import morpho.graph.planning.routes;
@@ -88,7 +89,7 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
 bool DrainTogether(const Workgroup& group, int one, int other) {
   const Task& first = group.pass.tasks[one];
   const Task& second = group.pass.tasks[other];
-  return !second.transforms() && second.kind != Task::Kind::kOverlap &&
+  return !second.holds() && second.kind != Task::Kind::kOverlap &&
          first.producer == second.producer &&
          graph::LocalShape(group.schedule.graph, first) ==
              graph::LocalShape(group.schedule.graph, second);
@@ -151,6 +152,8 @@ class TaskWriter {
         WriteTransform(*first, first == tasks.begin());
       } else if (task.kind == Task::Kind::kOverlap) {
         OverlapAndAdd(group_, *first);
+      } else if (task.kind == Task::Kind::kAlongLine) {
+        ReduceAlongLines(group_, *first);
       } else {
         while (next != tasks.end() && DrainTogether(group_, *first, *next))
           ++next;

@@ -10,12 +10,26 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
 
 module morpho.codegen.graph.workgroup;
 
 namespace morpho::codegen {
 
 using graph::Task;
+
+namespace {
+
+// A turn of a loop along a line has many elements of a short expression, so
+// that their loads overlap.
+constexpr int kMostUnrolled = 8;
+constexpr int kUnrolledInstructions = 256;
+
+// The key of the numbers of those loops, of which each task has so many.
+constexpr int64_t kLoopsKey = -8;
+constexpr int kLoopNumbers = 3 * graph::kMaxRank + 2;
+
+}  // namespace
 
 Workgroup::Workgroup(const graph::Schedule& schedule, const graph::Pass& pass,
                      const graph::Shaping& shaping, int64_t exchange_bytes,
@@ -56,6 +70,7 @@ void Workgroup::LayOutLds() {
     results[index].lds_start = plan::RoundUp(lds_bytes, BytesOf(index));
     lds_bytes = results[index].lds_start + count;
   };
+  int widest = 0;
   for (int index = 0; index < std::ssize(pass.tasks); ++index) {
     const Task& task = pass.tasks[index];
     if (task.kind == Task::Kind::kOverlap)
@@ -64,18 +79,27 @@ void Workgroup::LayOutLds() {
             ? shaping.sums == graph::SumStorage::kLds
             : assumed_.in_lds.contains(index) && !pass.Overlays(index))
       reserve(index, bytes(index));
+    if (task.kind != Task::Kind::kAlongLine) continue;
+    reserve(index, shaping.lines * BytesOf(index));
+    widest = std::max(widest, BytesOf(index));
   }
+  if (widest == 0) return;
+  parts_start = plan::RoundUp(lds_bytes, widest);
+  lds_bytes = parts_start + shaping.threads * widest;
 }
 
 Address Workgroup::HeldAddress(int index, const Index& line,
                                std::span<const Index> indices) {
   const Task& task = pass.tasks[index];
+  if (task.kind == Task::Kind::kAlongLine)
+    return indexer.AddressOf(kLds,
+                             line * BytesOf(index) + results[index].lds_start);
   Index element;
   auto each = indices.begin();
   for (const int64_t extent : graph::LocalShape(schedule.graph, task))
     element = element * extent + *each++;
   const Index cell =
-      pass.columns
+      pass.columns.output
           ? element * shaping.lines + line
           : line * graph::HeldPitch(schedule.graph, task, shaping.lines) +
                 element;
@@ -110,9 +134,12 @@ Complex Workgroup::ReadHeld(int node, const Point& point) {
   const int index = static_cast<int>(
       absl::c_find_if(pass.tasks,
                       [&](const Task& task) {
-                        return task.transforms() && task.node == node;
+                        return task.holds() && task.held() == node;
                       }) -
       pass.tasks.begin());
+  if (!pass.tasks[index].transforms())
+    return LoadLds(index, HeldAddress(index, point.line, {}),
+                   builder.Boolean(true));
   std::vector<Index> indices;
   for (const int axis : graph::LocalAxes(schedule.graph, pass.tasks[index]))
     indices.push_back(point.at[axis].index);
@@ -140,7 +167,7 @@ Point Workgroup::PointOf(const Task& task, const Port& port,
   Point point = {port.line, Coordinates(schedule.graph[task.node].rank()),
                  port.exists, port.active, port.paired};
   for (size_t index = 0; index < axes.size(); ++index)
-    point.at[axes[index]] = {port.indices[index]};
+    point.at[axes[index]] = {port.indices[index], pass.loops_along_lines};
   for (size_t index = 0; index < line.size(); ++index)
     point.at[task.lines[index]] = line[index];
   return point;
@@ -152,7 +179,7 @@ std::vector<Port> Workgroup::Distribute(const graph::Shape& shape) {
   // With whole lines in each round, a thread has the same place in all of
   // them, and works out once what depends on that.
   const int64_t whole = shaping.threads / line * line;
-  const int64_t each = !pass.columns && 3 * whole >= 2 * shaping.threads
+  const int64_t each = !pass.columns.output && 3 * whole >= 2 * shaping.threads
                            ? whole
                            : shaping.threads;
   const Value busy = indexer.Less(Thread(), each);
@@ -167,11 +194,11 @@ std::vector<Port> Workgroup::Distribute(const graph::Shape& shape) {
     if (!rest.is_constant() && builder.IntegerOf(inside) != 1)
       rest = indexer.Bounded(rest, count - 1);
     port.indices.resize(shape.size());
-    if (pass.columns && !shape.empty())
+    if (pass.columns.output && !shape.empty())
       std::tie(rest, port.line) = indexer.Divide(rest, shaping.lines);
     for (int axis = std::ssize(shape) - 1; axis >= 0; --axis)
       std::tie(rest, port.indices[axis]) = indexer.Divide(rest, shape[axis]);
-    if (!pass.columns || shape.empty()) port.line = rest;
+    if (!pass.columns.output || shape.empty()) port.line = rest;
   }
   return ports;
 }
@@ -182,20 +209,86 @@ std::vector<Port> Workgroup::PortsOf(const Task& task) {
              : Distribute(graph::LocalShape(schedule.graph, task));
 }
 
+std::vector<Workgroup::Part> Workgroup::Parts() {
+  const int64_t count = shaping.lines * parts();
+  std::vector<Part> found;
+  for (int64_t first = 0; first < count; first += shaping.threads) {
+    Part& part = found.emplace_back();
+    part.exists = indexer.Less(Thread() + first, count);
+    const Index number = indexer.Unknown(
+        indexer.Compute(indexer.Select(part.exists, Thread() + first, 0)),
+        count - 1);
+    if (pass.columns.input) {
+      std::tie(part.number, part.line) = indexer.Divide(number, shaping.lines);
+    } else {
+      std::tie(part.line, part.number) = indexer.Divide(number, parts());
+    }
+  }
+  return found;
+}
+
+void Workgroup::ForElementsOf(const Task& task, const Part& part,
+                              absl::FunctionRef<void(std::vector<Port>)> take) {
+  const graph::Shape shape = graph::LocalShape(schedule.graph, task);
+  const int64_t count = plan::Product(shape);
+  const bool loops = pass.loops_along_lines && count > 1;
+  const int64_t key = (&task - pass.tasks.data()) * kLoopNumbers;
+  const auto take_from = [&](const Index& first, int64_t rounds) {
+    std::vector<Port> ports(rounds);
+    for (Port& port : ports) {
+      const Index element =
+          (first + (&port - ports.data())) * parts() + part.number;
+      const Value inside =
+          loops ? indexer.WithinGiven(element,
+                                      arrays.Given({kLoopsKey, key}, count))
+                : indexer.Less(element, count);
+      port.line = part.line;
+      port.indices.resize(shape.size());
+      port.exists = port.active = builder.And(part.exists, inside);
+      Index rest = indexer.Select(inside, element, 0);
+      if (builder.IntegerOf(inside) != 1)
+        rest = indexer.Unknown(indexer.Compute(rest),
+                               loops ? BoundOn(count) : count - 1);
+      for (int axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+        if (loops) {
+          port.indices[axis] = arrays.Take(
+              rest, {kLoopsKey, key + 2 + 3 * axis}, shape[axis], axis == 0);
+        } else {
+          std::tie(rest, port.indices[axis]) =
+              indexer.Divide(rest, shape[axis]);
+        }
+      }
+    }
+    take(std::move(ports));
+  };
+  if (!loops) return take_from(0, plan::DivideUp(count, parts()));
+  const int64_t rounds = std::clamp(
+      kUnrolledInstructions / (task.instructions + 1), 1, kMostUnrolled);
+  const int64_t turns = plan::DivideUp(count, rounds * parts());
+  builder.Loop(indexer.Compute(arrays.Given({kLoopsKey, key + 1}, turns)),
+               [&](Value turn) {
+                 take_from(
+                     indexer.Unknown(turn, turns, /*uniform=*/true) * rounds,
+                     rounds);
+               });
+}
+
 int Workgroup::Overlapper() const {
   return static_cast<int>(
       std::ranges::find(pass.tasks, Task::Kind::kOverlap, &Task::kind) -
       pass.tasks.begin());
 }
 
-Complex Workgroup::Accumulate(int first, bool complex, Complex value) {
-  for (int part = 0;
-       part < (complex ? 2 : 1) && first + part < std::ssize(accumulators_);
-       ++part) {
-    Value& sum = part == 0 ? value.real : value.imaginary;
-    sum = builder.Add(builder.Read(accumulators_[first + part]), sum);
-    builder.Assign(accumulators_[first + part], sum);
-  }
+Complex Workgroup::Accumulate(int index, int first, Complex value) {
+  const bool complex = NodeOf(index).complex;
+  if (first + (complex ? 1 : 0) >= std::ssize(accumulators_)) return value;
+  value = Combined(index,
+                   {builder.Read(accumulators_[first]),
+                    complex ? builder.Read(accumulators_[first + 1])
+                            : Zero(index).imaginary},
+                   value);
+  builder.Assign(accumulators_[first], value.real);
+  if (complex) builder.Assign(accumulators_[first + 1], value.imaginary);
   return value;
 }
 

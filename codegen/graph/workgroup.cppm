@@ -3,10 +3,13 @@
 
 module;
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <span>
 #include <vector>
+
+#include "absl/functional/function_ref.h"
 
 export module morpho.codegen.graph.workgroup;
 
@@ -75,6 +78,25 @@ class Workgroup {
   // Those that a thread takes of `task`, which does not transform.
   std::vector<Port> PortsOf(const graph::Task& task);
 
+  // A thread's share of one line.
+  struct Part {
+    Index line;
+    // Among the `parts()` threads that have it.
+    Index number;
+    Value exists = kNoValue;
+  };
+  int64_t parts() const {
+    return std::max<int64_t>(1, shaping.threads / shaping.lines);
+  }
+
+  // A thread has several only if it has each line to itself.
+  std::vector<Part> Parts();
+
+  // Calls `take` with the elements of `task` that make `part`: all at once, or
+  // in a loop if the pass loops along its lines.
+  void ForElementsOf(const graph::Task& task, const Part& part,
+                     absl::FunctionRef<void(std::vector<Port>)> take);
+
   // The element of `task` on `line` and at the indices of `port`, which are
   // along `axes`.
   Point PointOf(const graph::Task& task, const Port& port,
@@ -83,8 +105,13 @@ class Workgroup {
   // The first of one or two new accumulators for task `index`, which outlive
   // the pass's loop.
   int TakeAccumulators(int index);
-  // Adds `value` to those from `first` on, and returns their sum.
-  Complex Accumulate(int first, bool complex, Complex value);
+  // Adds `value` to those of that task from `first` on, and returns their sum.
+  Complex Accumulate(int index, int first, Complex value);
+
+  // The sum of two terms of task `index`, or their maximum.
+  Complex Combined(int index, Complex a, Complex b) {
+    return Combine(builder, pass.tasks[index].reduction, a, b);
+  }
 
   struct Result {
     // Their indices are along the local axes of the task.
@@ -104,6 +131,8 @@ class Workgroup {
   Evaluator evaluator;
   std::vector<Result> results;
   int64_t lds_bytes;
+  // Where each thread has an element of LDS, for a reduction along lines.
+  int64_t parts_start = 0;
 
  private:
   void LayOutLds();

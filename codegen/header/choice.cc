@@ -62,7 +62,7 @@ Way WayFrom(Side from, const HeaderRequest& request,
   for (int axis = 0; axis < node.rank(); ++axis)
     node.transform.axes.push_back({axis, request.lengths[axis]});
   const auto options = graph::OptionsOf(operand, node, request.precision,
-                                        kManyLines, /*columns=*/false, target);
+                                        kManyLines, /*columns=*/{}, target);
   Way way = {options->route, {}};
   // As for a callback, each element must be asked for exactly once.
   way.route.callbacks.input = plan::Callback::kSource;

@@ -208,6 +208,14 @@ Value Builder::Apply(Function function, Value a, Value b) {
 
 Value Builder::FromBits(Value a) { return Pure(Op::kFromBits, real(), a); }
 
+Value Builder::BitCast(Value a) {
+  const bool wide = TypeOf(a) == Type::kDouble || TypeOf(a) == Type::kUint64;
+  return Pure(Op::kBitCast,
+              IsReal(a) ? (wide ? Type::kUint64 : Type::kUint32)
+                        : (wide ? Type::kDouble : Type::kFloat),
+              a);
+}
+
 Value Builder::Divide(Value a, Value b) {
   return Pure(Op::kDivide, TypeOf(a), a, b);
 }
@@ -332,7 +340,11 @@ void Builder::Barrier(Space space) {
 
 Value Builder::Atomic(Op op, const Address& address, Value condition,
                       Value number) {
-  Instruction atomic = Access(op, plan::Scalar::kSingle, address, condition);
+  Instruction atomic =
+      Access(op,
+             TypeOf(number) == Type::kUint64 ? plan::Scalar::kUint64
+                                             : plan::Scalar::kUint32,
+             address, condition);
   atomic.type = op == Op::kFetchAdd ? Type::kUint32 : Type::kNone;
   atomic.width = 1;
   atomic.operands[kFirstStored] = number;

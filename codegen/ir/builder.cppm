@@ -83,6 +83,7 @@ class Builder {
   Value Hypotenuse(Value a, Value b);
   Value Apply(Function function, Value a, Value b = kNoValue);
   Value FromBits(Value a);
+  Value BitCast(Value a);
   Value Divide(Value a, Value b);
   Value Remainder(Value a, Value b);
   Value Xor(Value a, Value b);
@@ -110,7 +111,7 @@ class Builder {
              Value first, Value second = kNoValue);
   void Barrier(Space space = kLds);
 
-  // `op` is kFetchAdd, kRelease or kAwait. Only the first has a result.
+  // `op` is one of the atomics, of which only kFetchAdd has a result.
   Value Atomic(Op op, const Address& address, Value condition, Value number);
 
   // These build their blocks by calling their arguments, once each. All threads

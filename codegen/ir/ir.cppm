@@ -70,6 +70,8 @@ enum class Op : uint8_t {
   kFunction,
   // The real number whose double has the bits of a, which is of Type::kUint64.
   kFromBits,
+  // The integer with the bits of a real number, or the other way round.
+  kBitCast,
   kDivide,
   // These four are of integers.
   kRemainder,
@@ -93,7 +95,8 @@ enum class Op : uint8_t {
   kPair,
   // Lane `immediate` of the pair a.
   kLane,
-  // The operands of these six are named by MemoryOperand. A load that does not
+  // The operands of these eight are named by MemoryOperand. A load that does
+  // not
   // happen gives zeros.
   kLoad,
   kStore,
@@ -106,6 +109,10 @@ enum class Op : uint8_t {
   kFetchAdd,
   kRelease,
   kAwait,
+  // Atomics on an integer of an array, which order nothing. They leave it the
+  // sum, or the greater, of itself and kFirstStored.
+  kAtomicAdd,
+  kAtomicMax,
   // The number that a load gives after a, which is the load or a kNext.
   kNext,
   // It orders the workgroup's accesses to LDS, and to all memory if its space
@@ -143,14 +150,18 @@ enum class Function {
   kFabs,
   kRint,
   kFloor,
+  kLog1p,
+  kExpm1,
+  kErf,
   kPow,
   kAtan2,
   kFmod,
   kCopysign
 };
 inline constexpr const char* kFunctionNames[] = {
-    "sqrt", "exp",  "log",   "sin", "cos",   "sinh", "cosh",    "tanh",
-    "fabs", "rint", "floor", "pow", "atan2", "fmod", "copysign"};
+    "sqrt",  "exp",  "log",  "sin",   "cos",   "sinh",
+    "cosh",  "tanh", "fabs", "rint",  "floor", "log1p",
+    "expm1", "erf",  "pow",  "atan2", "fmod",  "copysign"};
 
 // An access is at byte kWideOffset + kNarrowOffset + `immediate` of its space,
 // if kCondition holds. Any operand may be absent.
@@ -335,7 +346,7 @@ constexpr bool IsPure(const Instruction& instruction) {
 
 // Whether `instruction` loads, stores or is an atomic.
 constexpr bool IsAccess(const Instruction& instruction) {
-  return instruction.op >= Op::kLoad && instruction.op <= Op::kAwait;
+  return instruction.op >= Op::kLoad && instruction.op <= Op::kAtomicMax;
 }
 
 // The type of the numbers that `access`, of `program`, moves.

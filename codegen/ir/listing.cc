@@ -94,6 +94,8 @@ std::string_view NameOf(Op op) {
       return "function";
     case Op::kFromBits:
       return "from_bits";
+    case Op::kBitCast:
+      return "bit_cast";
     case Op::kEqual:
       return "equal";
     case Op::kDivide:
@@ -132,6 +134,10 @@ std::string_view NameOf(Op op) {
       return "release";
     case Op::kAwait:
       return "await";
+    case Op::kAtomicAdd:
+      return "atomic_add";
+    case Op::kAtomicMax:
+      return "atomic_max";
     case Op::kNext:
       return "next";
     case Op::kBarrier:

@@ -131,6 +131,10 @@ class Verifier {
                          : kNone);
       case Op::kFromBits:
         return takes(real, kUint64);
+      case Op::kBitCast:
+        return takes(real || IsInteger(type),
+                     real ? (type == kFloat ? kUint32 : kUint64)
+                          : (type == kUint32 ? kFloat : kDouble));
       case Op::kDivide:
         return takes(real || IsInteger(type), type, type);
       case Op::kRemainder:
@@ -160,6 +164,8 @@ class Verifier {
       case Op::kFetchAdd:
       case Op::kRelease:
       case Op::kAwait:
+      case Op::kAtomicAdd:
+      case Op::kAtomicMax:
         return CheckAccess(instruction);
       case Op::kNext:
         return takes(!none && IsLoaded(instruction), type);
@@ -202,9 +208,11 @@ class Verifier {
     if (access.space < 0 ||
         access.space >= kFirstTable + std::ssize(program_.tables))
       return "addresses no space";
-    if (atomic != (access.space == kCounters))
+    const bool updates = access.op >= Op::kAtomicAdd;
+    if ((atomic && !updates) != (access.space == kCounters))
       return "breaks the rule that counters take atomics, and only they";
-    if (access.op == Op::kStore && !IsWritable(program_, access.space))
+    if ((access.op == Op::kStore || updates) &&
+        !IsWritable(program_, access.space))
       return "writes what is only to be read";
     const auto absent_or = [&](int operand, Type type) {
       return access.operands[operand] == kNoValue ||
@@ -228,7 +236,7 @@ class Verifier {
     }
     const int width = access.width / (access.widened ? 2 : 1);
     return Unless((!loads || absent_or(kUsed, kBool)) &&
-                      (moved == kUint32 ||
+                      (moved == kUint32 || (updates && moved == kUint64) ||
                        (!atomic &&
                         (IsReal(moved) || moved == TypeFor(access.storage)))) &&
                       (width == 1 || (width == 2 && !atomic)) &&

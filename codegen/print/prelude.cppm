@@ -143,7 +143,8 @@ inline constexpr std::string_view kFunctionPrelude = R"(#ifdef __HIP__
   extern "C" __attribute__((device, const)) double MORPHO_F64(name)(double, double);
 MORPHO_UNARY(sqrt) MORPHO_UNARY(exp) MORPHO_UNARY(log) MORPHO_UNARY(sin) MORPHO_UNARY(cos)
 MORPHO_UNARY(sinh) MORPHO_UNARY(cosh) MORPHO_UNARY(tanh) MORPHO_UNARY(fabs) MORPHO_UNARY(rint)
-MORPHO_UNARY(floor) MORPHO_BINARY(pow) MORPHO_BINARY(atan2) MORPHO_BINARY(fmod) MORPHO_BINARY(copysign)
+MORPHO_UNARY(floor) MORPHO_UNARY(log1p) MORPHO_UNARY(expm1) MORPHO_UNARY(erf)
+MORPHO_BINARY(pow) MORPHO_BINARY(atan2) MORPHO_BINARY(fmod) MORPHO_BINARY(copysign)
 #else
 #define MORPHO_F32(name) name##f
 #define MORPHO_F64(name) name
@@ -153,6 +154,19 @@ MORPHO_UNARY(floor) MORPHO_BINARY(pow) MORPHO_BINARY(atan2) MORPHO_BINARY(fmod) 
 // What one that makes real numbers from their bits has next.
 inline constexpr std::string_view kBitsPrelude =
     R"(MORPHO_INLINE double FromBits(u64 bits) { Either<double, u64> e; e.bits = bits; return e.value; }
+template <class To, class From> MORPHO_INLINE To BitCast(From bits) { Either<To, From> e; e.bits = bits; return e.value; }
+)";
+
+// What one that scatters has next. Most terms leave a maximum as it is, which a
+// load can tell without waiting its turn.
+inline constexpr std::string_view kAtomicPrelude = R"(#ifdef __HIP__
+template <class T> MORPHO_INLINE void AtomicAdd(T* p, T n) { __hip_atomic_fetch_add(p, n, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
+template <class T> MORPHO_INLINE void AtomicMax(T* p, T n) {
+  if (__hip_atomic_load(p, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) < n) __hip_atomic_fetch_max(p, n, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
+#else
+template <class T> MORPHO_INLINE void AtomicAdd(T* p, T n) { atomicAdd(p, n); }
+template <class T> MORPHO_INLINE void AtomicMax(T* p, T n) { if (*(volatile T*)p < n) atomicMax(p, n); }
+#endif
 )";
 
 // What one that has pairs has next. NVIDIA's form is for testing them.

@@ -149,7 +149,12 @@ std::string Print(std::span<const Entry> entries) {
   if (Has(entries, &Instruction::op, Op::kHypotenuse))
     text += kHypotenusePrelude;
   if (Has(entries, &Instruction::op, Op::kFunction)) text += kFunctionPrelude;
-  if (Has(entries, &Instruction::op, Op::kFromBits)) text += kBitsPrelude;
+  if (Has(entries, &Instruction::op, Op::kFromBits) ||
+      Has(entries, &Instruction::op, Op::kBitCast))
+    text += kBitsPrelude;
+  if (Has(entries, &Instruction::op, Op::kAtomicAdd) ||
+      Has(entries, &Instruction::op, Op::kAtomicMax))
+    text += kAtomicPrelude;
   if (Has(entries, &Instruction::type, Type::kPair)) text += kPairPrelude;
   if (Has(entries, &Instruction::widened, true)) text += kWidePrelude;
   std::string ending;

@@ -217,6 +217,10 @@ class Printer {
                                                       : "Await",
                           "((u32*)(", place, "), ", numbers, ")");
     }
+    if (access.op == Op::kAtomicAdd || access.op == Op::kAtomicMax)
+      return absl::StrCat(
+          access.op == Op::kAtomicAdd ? "AtomicAdd" : "AtomicMax", "((",
+          ScalarType(access), "*)(", place, "), ", numbers, ")");
     if (CallbackOf(program_, access) != plan::Callback::kNone)
       return Callback(access, numbers);
     const std::string type = StoredType(access);
@@ -367,6 +371,9 @@ class Printer {
             instruction.operands[1] == kNoValue ? "" : ", " + operand(1), ")");
       case Op::kFromBits:
         return define("FromBits(", operand(0), ")");
+      case Op::kBitCast:
+        return define("BitCast<", TypeName(instruction.type), ">(", operand(0),
+                      ")");
       case Op::kEqual:
         return infix("==");
       case Op::kDivide: {
@@ -427,6 +434,8 @@ class Printer {
       case Op::kFetchAdd:
       case Op::kRelease:
       case Op::kAwait:
+      case Op::kAtomicAdd:
+      case Op::kAtomicMax:
         break;
     }
     return "#error an unknown operation";

@@ -1,9 +1,12 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
@@ -17,6 +20,8 @@ module morpho.graph.planning.assembly;
 
 import morpho.graph.planning.fusion;
 import morpho.graph.planning.planned;
+import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.reuse;
 
 namespace morpho::graph {
 namespace {
@@ -25,6 +30,8 @@ namespace {
 constexpr int kArraysInCache = 4;
 // Lines this long are moved as well in any order.
 constexpr int64_t kLeastLoneElements = 512;
+// Runs must save this share of a pass's accesses.
+constexpr double kLeastSaving = 0.3;
 
 // The elements that a line of `task` has of `read`, if they are neighbours in
 // `place` and the task has as many; otherwise 0.
@@ -69,10 +76,41 @@ class Assembler {
             const plan::Target& target, const Settings& settings,
             bool speculates)
       : schedule_(schedule),
-        tasks_(tasks),
         target_(target),
         settings_(settings),
-        speculates_(speculates) {}
+        speculates_(speculates) {
+    for (const LooseTask& task : tasks) {
+      for (const Read& read : task.reads) readers_[read.node].push_back(&task);
+    }
+  }
+
+  // Small clusters wait for others to share their launch.
+  absl::Status Append(const Cluster& cluster) {
+    std::vector<const LooseTask*> joined = waiting_;
+    absl::c_copy(cluster.members, std::back_inserter(joined));
+    const bool waits = FitsOneWorkgroup(schedule_, cluster.members);
+    const auto is_needed = [&](const LooseTask* maker) {
+      return absl::c_any_of(cluster.members, [&](const LooseTask* member) {
+        return member->Reads(maker->makes);
+      });
+    };
+    if (waits ? !FitsOneWorkgroup(schedule_, joined)
+              : absl::c_any_of(waiting_, is_needed))
+      MORPHO_RETURN_IF_ERROR(AppendWaiting());
+    if (!waits)
+      return cluster.planned ? AppendPlanned(cluster.members)
+                             : AppendFused(cluster.members);
+    absl::c_copy(cluster.members, std::back_inserter(waiting_));
+    return absl::OkStatus();
+  }
+
+  absl::Status AppendWaiting() {
+    return waiting_.empty() ? absl::OkStatus()
+                            : AppendFused(std::exchange(waiting_, {}));
+  }
+
+ private:
+  const Graph& graph() const { return schedule_.graph; }
 
   absl::Status AppendPlanned(const std::vector<const LooseTask*>& members) {
     Pass pass;
@@ -93,36 +131,37 @@ class Assembler {
       return absl::InternalError("a pass of the graph fits no workgroup");
     Pass pass = *std::move(fused);
     pass.descends = schedule_.passes.size() % 2 == 1;
-    std::vector<LooseTask> later_sums;
+    if (!pass.transforms() && !pass.loops_along_lines) FindRun(pass);
+    std::vector<const LooseTask*> later;
     for (size_t index = 0; index < members.size(); ++index) {
-      if (!members[index]->Sums(graph())) continue;
+      Task& task = pass.tasks[index];
+      if (!members[index]->Sums(graph()) || task.holds()) continue;
       if (std::optional<LooseTask> rest =
-              PlaceSum(pass, pass.tasks[index], members[index]->makes))
-        later_sums.push_back(*std::move(rest));
+              PlaceSum(pass, task, members[index]->makes))
+        later.push_back(&later_sums_.emplace_back(*std::move(rest)));
     }
     AddAccesses(pass, members);
     PutRepeatsTogether(pass);
     schedule_.passes.push_back(std::move(pass));
-    for (const LooseTask& sum : later_sums)
-      MORPHO_RETURN_IF_ERROR(AppendFused({&sum}));
+    if (later.size() > 1 && Fused(schedule_, later, target_, speculates_))
+      return Append({later});
+    for (const LooseTask* sum : later) MORPHO_RETURN_IF_ERROR(Append({{sum}}));
     return absl::OkStatus();
   }
-
- private:
-  const Graph& graph() const { return schedule_.graph; }
 
   void AddAccesses(Pass& pass, std::span<const LooseTask* const> members) {
     for (int index = std::ssize(members) - 1; index >= 0; --index) {
       for (const Read& read : members[index]->reads) {
-        if (const std::optional<Place>& place = schedule_.places[read.node])
+        const std::optional<Place>& place = schedule_.places[read.node];
+        if (place &&
+            std::ranges::count(members, read.node, &LooseTask::makes) == 0)
           pass.accesses.push_back(
               AccessOf(graph(), pass.tasks[index], read, *place));
       }
-      if (pass.tasks[index].transforms())
-        StoreIfReadLater(pass, index, members);
+      if (pass.tasks[index].holds()) StoreIfReadLater(pass, index, members);
     }
     for (const Task& task : pass.tasks) {
-      if (task.transforms()) continue;
+      if (task.holds()) continue;
       Access& access =
           pass.accesses.emplace_back(Access{task.place.buffer, true});
       for (const int axis : task.lines)
@@ -130,6 +169,39 @@ class Assembler {
                                      ? task.place.layout.strides[axis]
                                      : 0);
     }
+  }
+
+  // Gives a thread a run along the axis where that saves the most loads. Its
+  // neighbours keep the fastest.
+  void FindRun(Pass& pass) const {
+    const auto loads = [&](size_t line, int64_t count) {
+      double all = 0;
+      for (const Task& task : pass.tasks) {
+        all += LoadsInRun(graph(), task.node, task.lines[line],
+                          static_cast<int>(count), [&](int node) {
+                            return schedule_.places[node] &&
+                                   (!task.defines || node != task.node);
+                          });
+      }
+      return all;
+    };
+    const int64_t run = std::min<int64_t>(kMostRun, MostRounds(pass));
+    if (run < 2 || pass.axes.size() < 2 ||
+        pass.lines() < run * kMapThreads * target_.units)
+      return;
+    const auto stores = static_cast<double>(
+        std::ranges::count(pass.tasks, Task::Kind::kStore, &Task::kind));
+    double least = (1 - kLeastSaving) * (loads(0, 1) + stores);
+    LineAxis* best = nullptr;
+    for (size_t line = 1; line < pass.axes.size(); ++line) {
+      if (pass.axes[line].summed || pass.axes[line].extent < run) continue;
+      const double own = loads(line, run) + stores;
+      if (own < std::exchange(least, std::min(least, own)))
+        best = &pass.axes[line];
+    }
+    if (best == nullptr) return;
+    best->run = run;
+    best->spare = plan::RoundUp(best->extent, run) - best->extent;
   }
 
   // An array that does not stay in the cache and is broadcast along an axis
@@ -149,9 +221,10 @@ class Assembler {
     std::vector<int> order(repeated.size());
     absl::c_iota(order, 0);
     const bool keeps_fastest =
-        !order.empty() && (pass.columns || plan::Product(LocalShape(
-                                               graph(), pass.tasks.front())) <
-                                               kLeastLoneElements);
+        !order.empty() &&
+        (pass.columns.input || pass.columns.output ||
+         plan::Product(LocalShape(graph(), pass.FirstTransform())) <
+             kLeastLoneElements);
     std::stable_sort(order.begin() + (keeps_fastest ? 1 : 0), order.end(),
                      [&](int a, int b) { return repeated[a] > repeated[b]; });
     pass.Reorder(order);
@@ -159,19 +232,23 @@ class Assembler {
 
   void StoreIfReadLater(Pass& pass, int index,
                         std::span<const LooseTask* const> members) {
-    const Task transform = pass.tasks[index];
-    bool read = false;
-    for (int task = 0; task < std::ssize(tasks_); ++task)
-      read |= tasks_[task].Reads(transform.node) &&
-              !absl::c_linear_search(members, &tasks_[task]);
-    if (!read) return;
-    const Node& node = graph()[transform.node];
+    const Task maker = pass.tasks[index];
+    const int held = maker.held();
+    std::optional<Place>& place = schedule_.places[held];
+    const bool is_output =
+        place && schedule_.buffers[place->buffer].role == Buffer::Role::kOutput;
+    if (!is_output &&
+        absl::c_all_of(readers_[held], [&](const LooseTask* reader) {
+          return absl::c_linear_search(members, reader);
+        }))
+      return;
+    const Node& node = graph()[held];
     for (Task& store : pass.tasks) {
       const Layout& layout = store.place.layout;
-      if (schedule_.uncut.contains(transform.node) && !store.transforms() &&
-          store.node == transform.node && layout.scalar == node.type &&
+      if (schedule_.uncut.contains(held) && !store.transforms() &&
+          store.node == held && layout.scalar == node.type &&
           layout.complex == node.complex) {
-        schedule_.places[transform.node] = store.place;
+        place = store.place;
         return;
       }
     }
@@ -179,14 +256,14 @@ class Assembler {
       for (int& each : task.reads) each += each > index ? 1 : 0;
       task.producer += task.producer > index ? 1 : 0;
     }
-    pass.tasks.insert(pass.tasks.begin() + index + 1,
-                      {.node = transform.node,
-                       .place = schedule_.places[transform.node].emplace(
-                           AddTemporary(schedule_, node)),
-                       .lines = transform.lines,
-                       .reads = {index},
-                       .producer = index,
-                       .follows = true});
+    if (!place) place = AddTemporary(schedule_, node);
+    Task store = {.node = held, .place = *place, .lines = maker.lines};
+    if (maker.transforms()) {
+      store.reads = {index};
+      store.producer = index;
+      store.follows = true;
+    }
+    pass.tasks.insert(pass.tasks.begin() + index + 1, std::move(store));
   }
 
   // Gives `task` its place. If that has only partial sums, it returns the task
@@ -221,14 +298,22 @@ class Assembler {
       read.sources.push_back({axis, true});
     schedule_.graph.nodes.push_back(std::move(partial));
     schedule_.places.emplace_back(task.place);
-    return LooseTask{{.node = read.node}, sum, {read}};
+    return LooseTask{{.node = read.node,
+                      .reduction = task.reduction,
+                      .instructions = WorkOf(graph(), read.node).instructions},
+                     sum,
+                     {read}};
   }
 
   Schedule& schedule_;
-  const std::span<const LooseTask> tasks_;
   const plan::Target& target_;
   const Settings settings_;
   const bool speculates_;
+  // The tasks that read each node.
+  std::map<int, std::vector<const LooseTask*>> readers_;
+  // Those that add partial sums.
+  std::deque<LooseTask> later_sums_;
+  std::vector<const LooseTask*> waiting_;
 };
 
 }  // namespace
@@ -239,10 +324,9 @@ absl::Status AssemblePasses(Schedule& schedule,
                             const plan::Target& target,
                             const Settings& settings, bool speculates) {
   Assembler assembler(schedule, tasks, target, settings, speculates);
-  for (const auto& [members, planned] : clusters)
-    MORPHO_RETURN_IF_ERROR(planned ? assembler.AppendPlanned(members)
-                                   : assembler.AppendFused(members));
-  return absl::OkStatus();
+  for (const Cluster& cluster : clusters)
+    MORPHO_RETURN_IF_ERROR(assembler.Append(cluster));
+  return assembler.AppendWaiting();
 }
 
 }  // namespace morpho::graph

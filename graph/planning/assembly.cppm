@@ -1,6 +1,6 @@
 // Makes a pass of each cluster. What a later pass reads is given a place in
 // memory and a store, and a sum that the pass leaves in parts a small pass that
-// adds them.
+// adds them. Totals and arithmetic on a few numbers share one launch.
 
 module;
 

@@ -3,9 +3,13 @@ module;
 #include <algorithm>
 #include <climits>
 #include <cstddef>
+#include <functional>
 #include <iterator>
+#include <map>
 #include <optional>
+#include <ranges>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,11 +17,15 @@ module;
 
 module morpho.graph.planning.clustering;
 
+import morpho.base.depth_first;
 import morpho.graph.planning.fusion;
 import morpho.graph.planning.planned;
 
 namespace morpho::graph {
 namespace {
+
+// A task tries to join so many of the nearest that are like it.
+constexpr size_t kMostTries = 8;
 
 // `members` with the transforms first, in the order of their nodes.
 std::vector<const LooseTask*> TransformsFirst(
@@ -36,8 +44,22 @@ class Clusterer {
         tasks_(tasks),
         target_(target),
         speculates_(speculates),
-        clusters_(tasks.size()) {
-    absl::c_iota(clusters_, 0);
+        clusters_(tasks.size()),
+        members_(tasks.size()),
+        makers_(tasks.size()) {
+    std::multimap<int, int> by_node;
+    for (int task = 0; task < std::ssize(tasks); ++task) {
+      clusters_[task] = task;
+      members_[task] = {task};
+      by_node.emplace(tasks[task].makes, task);
+    }
+    for (int task = 0; task < std::ssize(tasks); ++task) {
+      for (const Read& read : tasks[task].reads) {
+        for (auto [each, end] = by_node.equal_range(read.node); each != end;
+             ++each)
+          makers_[task].insert(each->second);
+      }
+    }
   }
 
   std::vector<Cluster> Run() && {
@@ -47,131 +69,169 @@ class Clusterer {
               AsOverlap(schedule_, tasks_[reader])) {
         std::swap(tasks_[reader], *other);
         MergeWithMakers(reader);
-        if (MembersOf(clusters_[reader]).size() > 1) continue;
+        if (members_[clusters_[reader]].size() > 1) continue;
         tasks_[reader] = *std::move(other);
       }
       MergeWithMakers(reader);
     }
-    for (int one = 0; one < std::ssize(tasks_); ++one) {
-      for (int other = 0; other < one; ++other) {
-        // Two chains in one kernel have taken twice as long as apart.
-        if ((AreEqualTransforms(graph(), tasks_[one].task,
-                                tasks_[other].task) &&
-             !(IsChain(one) && IsChain(other))) ||
-            (ShareAnArray(one, other) && IsMap(one) && IsMap(other)))
-          TryToMerge(other, one);
-      }
+    MergeEqualTransforms();
+    MergeReadersOfOneArray();
+    std::vector<Cluster> ordered;
+    for (const int cluster : From(clusters_)) {
+      const bool planned = IsPlanned(members_[cluster]);
+      ordered.push_back({TasksOf(members_[cluster], planned), planned});
     }
-    for (const int cluster : clusters_) Append(cluster);
-    return std::move(ordered_);
+    return ordered;
   }
 
  private:
-  const Graph& graph() const { return schedule_.graph; }
-  bool IsPlanned(int cluster) const {
-    return absl::c_any_of(MembersOf(cluster), [&](const LooseTask* member) {
-      return member->task.transforms() &&
-             schedule_.uncut.contains(member->task.node);
+  bool Transforms(int task) const { return tasks_[task].task.transforms(); }
+
+  bool IsPlanned(std::span<const int> members) const {
+    return absl::c_any_of(members, [&](int member) {
+      return Transforms(member) &&
+             schedule_.uncut.contains(tasks_[member].task.node);
     });
   }
+
+  // Whether its cluster has no transform.
   bool IsMap(int task) const {
-    return !tasks_[task].Sums(graph()) &&
-           absl::c_none_of(MembersOf(clusters_[task]),
-                           [](const LooseTask* member) {
-                             return member->task.transforms();
-                           });
+    return absl::c_none_of(members_[clusters_[task]],
+                           [&](int member) { return Transforms(member); });
   }
+
   // Whether one transform of its cluster reads another.
   bool IsChain(int task) const {
-    const auto is_member = [&](int other) {
-      return clusters_[other] == clusters_[task];
-    };
-    for (int reader = 0; reader < std::ssize(tasks_); ++reader) {
-      if (is_member(reader) && tasks_[reader].task.transforms() &&
-          absl::c_any_of(MakersFor(reader), is_member))
-        return true;
-    }
-    return false;
-  }
-  bool ShareAnArray(int one, int other) const {
-    return absl::c_any_of(tasks_[one].reads, [&](const Read& read) {
-      return tasks_[other].Reads(read.node);
+    return absl::c_any_of(members_[clusters_[task]], [&](int reader) {
+      return Transforms(reader) &&
+             absl::c_any_of(makers_[reader], [&](int maker) {
+               return Transforms(maker) && clusters_[maker] == clusters_[task];
+             });
     });
   }
 
-  std::vector<int> MakersFor(int reader) const {
-    std::vector<int> makers;
-    for (int task = std::ssize(tasks_) - 1; task >= 0; --task) {
-      if (tasks_[reader].Reads(tasks_[task].makes)) makers.push_back(task);
-    }
-    return makers;
+  std::vector<const LooseTask*> TasksOf(std::span<const int> members,
+                                        bool planned) const {
+    std::vector<const LooseTask*> tasks;
+    for (const int member : members) tasks.push_back(&tasks_[member]);
+    return planned ? TransformsFirst(std::move(tasks)) : tasks;
   }
 
-  std::vector<const LooseTask*> MembersOf(int cluster) const {
-    std::vector<const LooseTask*> members;
-    for (size_t task = 0; task < tasks_.size(); ++task) {
-      if (clusters_[task] == cluster) members.push_back(&tasks_[task]);
-    }
-    return members;
-  }
-
-  // The other clusters that `cluster` reads from.
-  std::set<int> Before(int cluster) const {
+  // The other clusters that `cluster` reads from, rising.
+  std::vector<int> Before(int cluster) const {
     std::set<int> before;
-    for (int task = 0; task < std::ssize(tasks_); ++task) {
-      if (clusters_[task] != cluster) continue;
-      for (const int maker : MakersFor(task)) before.insert(clusters_[maker]);
+    for (const int member : members_[cluster]) {
+      for (const int maker : makers_[member]) before.insert(clusters_[maker]);
     }
     before.erase(cluster);
-    return before;
+    return {before.begin(), before.end()};
   }
 
-  bool WaitsForItself(int cluster) const {
-    std::set<int> seen;
-    for (std::set<int> pending = Before(cluster); !pending.empty();) {
-      const int next = pending.extract(pending.begin()).value();
-      if (seen.insert(next).second) pending.merge(Before(next));
+  // `clusters` and all that they wait for, each after those that it reads.
+  std::vector<int> From(std::span<const int> clusters) const {
+    return DepthFirst(std::ssize(tasks_), clusters,
+                      std::bind_front(&Clusterer::Before, this));
+  }
+
+  // Whether the cluster `one` waits for `other` by way of a third.
+  bool WaitsFor(int one, int other) const {
+    std::vector<bool> seen(tasks_.size());
+    std::vector<int> pending = Before(one);
+    std::erase(pending, other);
+    while (!pending.empty() && pending.back() != other) {
+      const int next = pending.back();
+      pending.pop_back();
+      if (seen[next]) continue;
+      seen[next] = true;
+      for (const int member : members_[next]) {
+        for (const int maker : makers_[member])
+          pending.push_back(clusters_[maker]);
+      }
     }
-    return seen.contains(cluster);
+    return !pending.empty();
   }
 
-  void TryToMerge(int one, int other) {
-    if (clusters_[one] == clusters_[other]) return;
-    const std::vector<int> apart = clusters_;
-    absl::c_replace(clusters_, apart[other], apart[one]);
-    std::vector<const LooseTask*> members = MembersOf(apart[one]);
-    if (WaitsForItself(apart[one]) ||
-        !(IsPlanned(apart[one])
-              ? CanBePlanned(schedule_, tasks_, TransformsFirst(members),
-                             target_)
-              : Fused(schedule_, members, target_, speculates_).has_value()))
-      clusters_ = apart;
+  // Of the clusters of two tasks.
+  bool TryToMerge(int one, int other) {
+    one = clusters_[one];
+    other = clusters_[other];
+    if (one == other) return false;
+    std::vector<int> members;
+    absl::c_merge(members_[one], members_[other], std::back_inserter(members));
+    const bool planned = IsPlanned(members);
+    std::vector<const LooseTask*> tasks = TasksOf(members, planned);
+    if (WaitsFor(one, other) || WaitsFor(other, one) ||
+        !(planned ? CanBePlanned(schedule_, tasks_, tasks, target_)
+                  : Fused(schedule_, tasks, target_, speculates_).has_value()))
+      return false;
+    for (const int member : std::exchange(members_[other], {}))
+      clusters_[member] = one;
+    members_[one] = std::move(members);
+    return true;
   }
 
+  // Transforms come first, from the earliest. Of two reductions the later may
+  // read the other, and then stands between that and the reader.
   void MergeWithMakers(int reader) {
-    for (const int maker : MakersFor(reader)) {
-      if (tasks_[maker].task.transforms()) TryToMerge(maker, reader);
+    const auto merge_with_transforms = [&] {
+      for (const int maker : std::views::reverse(makers_[reader])) {
+        if (Transforms(maker)) TryToMerge(maker, reader);
+      }
+    };
+    merge_with_transforms();
+    bool merged = false;
+    for (const int maker : makers_[reader])
+      merged |=
+          tasks_[maker].Sums(schedule_.graph) && TryToMerge(maker, reader);
+    if (merged) merge_with_transforms();
+  }
+
+  void MergeEqualTransforms() {
+    std::vector<std::vector<int>> kinds;
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      if (!Transforms(task)) continue;
+      const auto kind =
+          absl::c_find_if(kinds, [&](const std::vector<int>& each) {
+            return AreEqualTransforms(
+                schedule_.graph, tasks_[each.front()].task, tasks_[task].task);
+          });
+      std::vector<int>& equals =
+          kind == kinds.end() ? kinds.emplace_back() : *kind;
+      for (const int other : Nearest(equals)) {
+        // Two chains in one kernel have taken twice as long as apart.
+        if (!IsChain(task) || !IsChain(other)) TryToMerge(other, task);
+      }
+      equals.push_back(task);
     }
   }
 
-  // Appends `cluster`, after those that it reads from.
-  void Append(int cluster) {
-    if (!appended_.insert(cluster).second) return;
-    for (const int earlier : Before(cluster)) Append(earlier);
-    const bool planned = IsPlanned(cluster);
-    ordered_.push_back(
-        {planned ? TransformsFirst(MembersOf(cluster)) : MembersOf(cluster),
-         planned});
+  void MergeReadersOfOneArray() {
+    std::map<int, std::vector<int>> readers;
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      if (!IsMap(task)) continue;
+      for (const Read& read : tasks_[task].reads) {
+        std::vector<int>& others = readers[read.node];
+        if (!others.empty() && others.back() == task) continue;
+        for (const int other : Nearest(others)) TryToMerge(other, task);
+        others.push_back(task);
+      }
+    }
+  }
+
+  static std::span<const int> Nearest(std::span<const int> tasks) {
+    return tasks.last(std::min(tasks.size(), kMostTries));
   }
 
   const Schedule& schedule_;
   std::vector<LooseTask>& tasks_;
   const plan::Target& target_;
   const bool speculates_;
-  // For each task, one of those that share its pass.
+  // For each task, one of those that share its pass; and for that one, all of
+  // them.
   std::vector<int> clusters_;
-  std::set<int> appended_;
-  std::vector<Cluster> ordered_;
+  std::vector<std::vector<int>> members_;
+  // For each task, those whose results it reads.
+  std::vector<std::set<int>> makers_;
 };
 
 }  // namespace

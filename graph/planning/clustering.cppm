@@ -1,7 +1,7 @@
 // Gathers the tasks of a graph into as few passes as it can. Each task in turn,
 // from the inputs on, joins those that it reads wherever one pass can do them
 // all and none would wait for itself. Then equal transforms join, and so do
-// stores that read one array.
+// other tasks that read one array.
 
 module;
 

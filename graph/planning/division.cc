@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <set>
@@ -11,10 +12,13 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
 
 module morpho.graph.planning.division;
 
 import morpho.graph.planning.routes;
+import morpho.graph.rewriting.expansion;
+import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {
 namespace {
@@ -29,6 +33,8 @@ constexpr int64_t kColumns = 16;
 
 // A part takes several axes while they have at most this many bytes.
 constexpr int64_t kMostTileBytes = 40 << 10;
+// With fewer terms to a maximum, too many of its atomics would change it.
+constexpr int64_t kLeastAtomicTerms = 1024;
 
 class Divider {
  public:
@@ -36,61 +42,66 @@ class Divider {
       : old_(graph),
         division_(division),
         target_(target),
-        renamed_(graph.nodes.size()) {}
+        uses_(UsesOf(graph)),
+        measured_(uses_.size()) {
+    for (const int number : NeededNodes(graph)) {
+      const Node& node = graph[number];
+      if (node.op != Op::kNorm && node.op != Op::kAbsolute) continue;
+      const int operand = node.operands.front();
+      measured_[operand] = graph[operand].op == Op::kTransform &&
+                           graph[operand].complex && uses_[operand] == 1;
+    }
+  }
 
   Schedule Run() && {
-    new_ = {.inputs = old_.inputs,
-            .outputs = old_.outputs,
-            .scalars = old_.scalars};
-    for (auto* arguments : {&new_.inputs, &new_.outputs}) {
-      for (Argument& argument : *arguments)
-        argument.node = Renamed(argument.node);
-    }
+    Rewrite(old_, new_, std::bind_front(&Divider::Visit, this)).IgnoreError();
     return {std::move(new_), std::move(uncut_)};
   }
 
  private:
-  // Depth first, so that a result is used soon after it is made.
-  int Renamed(int old) {
-    if (const std::optional<int> known = renamed_[old]) return *known;
-    if (const std::optional<int> measured = Measured(old_[old]))
-      return renamed_[old].emplace(*measured);
-    Node node = old_[old];
-    for (int& operand : node.operands) operand = Renamed(operand);
-    if (node.op == Op::kSlice) return renamed_[old].emplace(Select(node));
-    if (node.op != Op::kTransform)
-      return renamed_[old].emplace(Intern(new_, node));
+  int Visit(int old, Node node) {
+    if (node.op == Op::kSlice) return Select(std::move(node));
+    if (node.op == Op::kTransform && !measured_[old])
+      return OfTransform(old, node);
+    if (node.op == Op::kReduce) return OfReduction(std::move(node));
+    if (!node.operands.empty() && measured_[old_[old].operands.front()])
+      return OfMeasure(old, std::move(node));
+    return Intern(new_, std::move(node));
+  }
+
+  int OfTransform(int old, const Node& node) {
     const bool bare =
         new_[AsRead(new_, node)].op == Op::kInput &&
-        UsesOf(old) == std::ranges::count(old_.outputs, old, &Argument::node);
+        uses_[old] == std::ranges::count(old_.outputs, old, &Argument::node);
     const std::optional<int> divided = bare ? std::nullopt : Divide(node);
-    return renamed_[old].emplace(
-        divided ? *divided : *uncut_.insert(Intern(new_, node)).first);
+    return divided ? *divided : *uncut_.insert(Intern(new_, node)).first;
   }
 
   // Where only magnitudes are used, only they need room in LDS or memory.
-  std::optional<int> Measured(const Node& node) {
-    if (node.op != Op::kNorm && node.op != Op::kAbsolute) return std::nullopt;
-    Node whole = old_.OperandOf(node);
-    if (whole.op != Op::kTransform || !whole.complex ||
-        UsesOf(node.operands.front()) != 1)
-      return std::nullopt;
-    whole.operands = {Renamed(whole.operands.front())};
-    whole.complex = false;
-    whole.transform.measure = node.op == Op::kNorm ? plan::Measure::kPower
-                                                   : plan::Measure::kMagnitude;
-    return Divide(whole);
+  int OfMeasure(int old, Node node) {
+    const Node whole = new_.OperandOf(node);
+    Node measured = whole;
+    measured.complex = false;
+    measured.transform.measure = node.op == Op::kNorm
+                                     ? plan::Measure::kPower
+                                     : plan::Measure::kMagnitude;
+    if (const std::optional<int> divided = Divide(measured)) return *divided;
+    node.operands = {OfTransform(old_[old].operands.front(), whole)};
+    return Intern(new_, std::move(node));
   }
 
-  // By the outputs, and by the nodes that they need.
-  int64_t UsesOf(int old) const {
-    std::vector<int64_t> uses(old_.nodes.size());
-    for (const Argument& output : old_.outputs) ++uses[output.node];
-    for (int node = std::ssize(uses) - 1; node > old; --node) {
-      for (const int operand : old_[node].operands)
-        uses[operand] += uses[node] > 0 ? 1 : 0;
+  // The planner's passes have no sums, but a maximum can join them as atomics.
+  int OfReduction(Node node) {
+    if (node.reduction == Reduction::kMaximum &&
+        new_.OperandOf(node).elements() >=
+            kLeastAtomicTerms * node.elements() &&
+        absl::c_any_of(TransformsInStep(new_, node.operands.front()),
+                       [&](int each) { return uncut_.contains(each); })) {
+      if (const absl::StatusOr<int> atomic = AddAsAtomic(new_, node);
+          atomic.ok())
+        return *atomic;
     }
-    return uses[old];
+    return Intern(new_, std::move(node));
   }
 
   bool HasColumns(const Node& node) const {
@@ -103,7 +114,8 @@ class Divider {
     int64_t lines = 1;
     for (int axis = 0; axis < node.rank(); ++axis)
       lines *= node.Transforms(axis) ? 1 : node.shape[axis];
-    return !OptionsOf(new_, node, node.type, lines, HasColumns(node), target_)
+    return !OptionsOf(new_, node, node.type, lines,
+                      {HasColumns(node), HasColumns(node)}, target_)
                 ->all.empty();
   }
 
@@ -219,7 +231,9 @@ class Divider {
   const Graph& old_;
   const Division division_;
   const plan::Target& target_;
-  std::vector<std::optional<int>> renamed_;
+  const std::vector<int> uses_;
+  // The transforms of which only the magnitude or the power is used.
+  std::vector<bool> measured_;
   Graph new_;
   std::set<int> uncut_;
 };

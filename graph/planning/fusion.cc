@@ -5,9 +5,11 @@ module;
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -16,28 +18,60 @@ module;
 module morpho.graph.planning.fusion;
 
 import morpho.graph.planning.shaping;
+import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {
 namespace {
 
 constexpr int kMostTasks = 24;
+// A transform of n complex elements has about 4 log2 n instructions for each.
+constexpr int kButterflyInstructions = 4;
+// The most for each element of a pass with transforms, and of any other. They
+// bound the time that a kernel takes to compile.
+constexpr int kMostPassInstructions = 560;
+constexpr int kMostMapInstructions = 3200;
+// One workgroup does this many instructions in about the time of a launch, and
+// stores this many elements.
+constexpr int64_t kLaunchInstructions = 1 << 20;
+constexpr int64_t kLaunchElements = 8192;
+constexpr int64_t kMostSharedLaunches = 4;
+// A side of a pass that moves less than this share of the other's data takes
+// its order.
+constexpr double kLeastShare = 0.25;
 // A pass has enough work for all units with this many elements for each.
 constexpr int64_t kUnitElements = 8192;
 // More terms than this in a row would add up their rounding errors.
 constexpr int64_t kMostTurns = 1024;
 // What is left for a later pass to add should be a small share of the terms.
 constexpr int64_t kLeastTurns = 16;
-// Fewer would not repay the pass that adds them.
-constexpr int64_t kLeastChunks = 4;
 constexpr int64_t kCoalescedChunks = 32;
 // The frames that a run computes again for the one before are at most this
 // share.
 constexpr int64_t kLeastRunReaches = 4;
 
+// What the lines of a pass are.
+enum class Lines {
+  // Those of its transforms or, if it has none, its elements.
+  kUsual,
+  // Those that it reduces along.
+  kReduced,
+  // It has only one.
+  kOne,
+};
+
+// For each line axis, and last for the local ones, the numbers that a pass
+// moves in arrays whose fastest axis that is.
+using Votes = std::vector<double>;
+
 class Fuser {
  public:
-  Fuser(const Schedule& schedule, std::vector<const LooseTask*>& members)
-      : schedule_(schedule), graph_(schedule.graph), members_(members) {
+  Fuser(const Schedule& schedule, std::vector<const LooseTask*>& members,
+        Lines lines)
+      : schedule_(schedule),
+        graph_(schedule.graph),
+        members_(members),
+        lines_(lines) {
+    pass_.loops_along_lines = lines != Lines::kUsual;
     std::set<int> made;
     for (const LooseTask* member : members) made.insert(member->makes);
     // A store comes as soon as it can, so that what it reads is soon done with.
@@ -53,27 +87,61 @@ class Fuser {
   }
 
   std::optional<Pass> Run(const plan::Target& target, bool speculates) && {
-    if (!FindPrecision() || !FindLines()) return std::nullopt;
+    if (!IsShort() || !FindPrecision() || !FindLines() ||
+        !FindReductionsAlongLines())
+      return std::nullopt;
     for (int index = 0; index < std::ssize(members_); ++index)
       FindProducer(index);
-    OrderLines();
-    if (!FindSums(target) || !FindOverlap()) return std::nullopt;
-    if (!CanShape(schedule_, pass_, target, speculates)) {
-      pass_.columns = !pass_.columns;
-      if (!CanShape(schedule_, pass_, target, speculates)) return std::nullopt;
-    }
-    if (pass_.columns && pass_.transforms() && pass_.axes.size() > 1 &&
-        !pass_.axes.front().summed) {
+    const plan::PerSide<bool> sides = OrderLines();
+    if (!FindSums(target) || !FindOverlap() ||
+        (lines_ == Lines::kReduced && !KeepsUnitsBusy(target)))
+      return std::nullopt;
+    const bool columns = pass_.columns.input;
+    const auto fits = [&](plan::PerSide<bool> tried) {
+      pass_.columns = tried;
+      return CanShape(schedule_, pass_, target, speculates);
+    };
+    const bool transposes = sides.input != sides.output && pass_.transforms() &&
+                            pass_.Count(true) == 1;
+    if (!(transposes && fits(sides)) && !fits({columns, columns}) &&
+        !fits({!columns, !columns}))
+      return std::nullopt;
+    if ((pass_.columns.input || pass_.columns.output) && pass_.transforms() &&
+        pass_.axes.size() > 1 && !pass_.axes.front().summed) {
       LineAxis& fastest = pass_.axes.front();
       fastest.spare =
           PaddedExtent(fastest.extent,
-                       graph_[pass_.tasks.front().node].element_bytes()) -
+                       graph_[pass_.FirstTransform().node].element_bytes()) -
           fastest.extent;
     }
     return std::move(pass_);
   }
 
  private:
+  bool IsShort() const {
+    if (pass_.tasks.size() == 1) return true;
+    if (!pass_.transforms())
+      return pass_.instructions() <= kMostMapInstructions;
+    double instructions = 0;
+    // These share what they have in common.
+    std::set<int> stored;
+    for (const Task& task : pass_.tasks) {
+      if (!task.transforms()) {
+        stored.insert(task.node);
+        continue;
+      }
+      instructions += task.instructions;
+      for (const TransformedAxis& each : graph_[task.node].transform.axes)
+        instructions += kButterflyInstructions * std::log2(each.length);
+    }
+    return instructions + InstructionsOf(graph_, stored) <=
+               kMostPassInstructions &&
+           absl::c_all_of(pass_.tasks, [](const Task& task) {
+             return task.transforms() ||
+                    task.instructions <= kMostFusedInstructions;
+           });
+  }
+
   // False if its transforms differ in it.
   bool FindPrecision() {
     for (const Task& task : pass_.tasks) {
@@ -106,34 +174,50 @@ class Fuser {
     return axes;
   }
 
+  // Whether member `index`, which sums, does so along `axis`.
+  bool Reduces(int index, int axis) const {
+    return graph_[members_[index]->makes].shape[axis] == 1;
+  }
+
+  bool IsReadWithin(int index) const {
+    return absl::c_any_of(members_, [&](const LooseTask* reader) {
+      return reader->Reads(members_[index]->makes);
+    });
+  }
+
   bool FindLines() {
     std::vector<Task>& tasks = pass_.tasks;
-    if (!pass_.transforms()) {
+    if (lines_ == Lines::kOne) return true;
+    if (lines_ == Lines::kUsual && !pass_.transforms()) {
       for (Task& task : tasks) task.lines = FreeAxes(task);
-      return absl::c_all_of(members_, [&](const LooseTask* member) {
-        return !member->task.transforms() &&
-               graph_[member->task.node].shape ==
-                   graph_[tasks.front().node].shape &&
-               absl::c_all_of(member->reads, [&](const Read& read) {
-                 return MakerOf(read.node) < 0;
-               });
+      return absl::c_all_of(tasks, [&](const Task& task) {
+        return graph_[task.node].shape == graph_[tasks.front().node].shape;
       });
     }
+    const int first = static_cast<int>(
+        absl::c_find_if(members_,
+                        [&](const LooseTask* member) {
+                          return lines_ == Lines::kReduced
+                                     ? member->Sums(graph_)
+                                     : member->task.transforms();
+                        }) -
+        members_.begin());
     std::vector<bool> known(tasks.size());
-    known.front() = true;
-    tasks.front().lines = FreeAxes(tasks.front());
+    known[first] = true;
+    tasks[first].lines = FreeAxes(tasks[first]);
+    if (lines_ == Lines::kReduced)
+      std::erase_if(tasks[first].lines,
+                    [&](int axis) { return Reduces(first, axis); });
     // Each round but the last finds the lines of another task.
     for (size_t round = 0; round < tasks.size(); ++round) {
       const std::vector<bool> before = known;
       for (int reader = 0; reader < std::ssize(tasks); ++reader) {
         for (const Read& read : members_[reader]->reads) {
           const int maker = MakerOf(read.node);
-          if (maker >= 0 &&
-              (!tasks[maker].transforms() || !Join(maker, reader, read, known)))
-            return false;
+          if (maker >= 0 && !Join(maker, reader, read, known)) return false;
         }
       }
-      if (known == before) FindEqualTransform(known);
+      if (known == before) FindEqualTask(known);
     }
     return absl::c_count(known, false) == 0 &&
            absl::c_all_of(tasks, [&](const Task& task) {
@@ -142,13 +226,16 @@ class Fuser {
            });
   }
 
-  // Gives a transform that reads no other the lines of an equal one.
-  void FindEqualTransform(std::vector<bool>& known) {
+  // Gives a task that reads no other the lines of an equal one.
+  void FindEqualTask(std::vector<bool>& known) {
     std::vector<Task>& tasks = pass_.tasks;
     for (size_t one = 0; one < tasks.size(); ++one) {
       for (size_t other = 0; other < tasks.size(); ++other) {
         if (!known[one] || known[other] ||
-            !AreEqualTransforms(graph_, tasks[one], tasks[other]))
+            !(lines_ == Lines::kReduced
+                  ? graph_[tasks[one].node].shape ==
+                        graph_[tasks[other].node].shape
+                  : AreEqualTransforms(graph_, tasks[one], tasks[other])))
           continue;
         tasks[other].lines = tasks[one].lines;
         known[other] = true;
@@ -177,9 +264,41 @@ class Fuser {
     }
     if (known[reader] && lines != task.lines) return false;
     task.lines = std::move(lines);
-    if (!absl::c_linear_search(task.reads, maker)) task.reads.push_back(maker);
+    if (pass_.tasks[maker].transforms() &&
+        !absl::c_linear_search(task.reads, maker))
+      task.reads.push_back(maker);
     known[maker] = known[reader] = true;
     return true;
+  }
+
+  // False if a task reads another whose result does not stay in the workgroup.
+  bool FindReductionsAlongLines() {
+    for (int index = 0; index < std::ssize(members_); ++index) {
+      Task& task = pass_.tasks[index];
+      if (members_[index]->Sums(graph_)) {
+        const auto reduces = std::bind_front(&Fuser::Reduces, this, index);
+        if (absl::c_none_of(task.lines, reduces) &&
+            absl::c_all_of(LocalAxes(graph_, task), reduces)) {
+          task.kind = Task::Kind::kAlongLine;
+          task.result = members_[index]->makes;
+        } else if (pass_.loops_along_lines) {
+          return false;
+        }
+      }
+      if (!task.holds() && IsReadWithin(index)) return false;
+    }
+    return true;
+  }
+
+  // Whether a pass that loops along its lines reads them in the order of
+  // memory, and has enough of them or short ones.
+  bool KeepsUnitsBusy(const plan::Target& target) const {
+    return !pass_.columns.input &&
+           absl::c_all_of(pass_.tasks, [&](const Task& task) {
+             return plan::Product(LocalShape(graph_, task)) <=
+                    (pass_.lines() >= target.units ? kMostTurns * kMapThreads
+                                                   : kUnitElements);
+           });
   }
 
   void FindProducer(int index) {
@@ -202,17 +321,19 @@ class Fuser {
         });
   }
 
-  // Each array that the pass moves votes for its fastest axis, by its size.
-  void OrderLines() {
+  // Each array that the pass moves votes for its fastest axis, by its size. It
+  // returns whether each side by itself has columns.
+  plan::PerSide<bool> OrderLines() {
     const size_t count = pass_.tasks.front().lines.size();
-    // The last is for the local axes.
-    std::vector<double> votes(count + 1);
+    Votes votes(count + 1);
+    plan::PerSide<Votes> sides = {votes, votes};
     std::set<int> counted;
-    const auto vote = [&](const Task& task, const Read& read) {
+    const auto vote = [&](const Task& task, const Read& read, plan::Side side,
+                          int64_t elements) {
       const Node& node = graph_[read.node];
       const std::optional<Place>& place = schedule_.places[read.node];
       const bool own = read.node == task.node &&
-                       task.kind != Task::Kind::kOverlap &&
+                       task.kind == Task::Kind::kStore &&
                        !task.place.layout.strides.empty();
       const std::vector<int64_t> strides =
           own     ? task.place.layout.strides
@@ -229,36 +350,54 @@ class Fuser {
              std::abs(strides[axis]) < std::abs(strides[fastest])))
           fastest = axis;
       }
-      if (fastest >= 0)
-        votes[absl::c_find(task.lines, read.sources[fastest].axis) -
-              task.lines.begin()] +=
-            static_cast<double>(node.elements()) * (node.complex ? 2 : 1);
+      if (fastest < 0) return;
+      const auto line = absl::c_find(task.lines, read.sources[fastest].axis) -
+                        task.lines.begin();
+      const double numbers =
+          static_cast<double>(elements) * (node.complex ? 2 : 1);
+      votes[line] += numbers;
+      if (own || side == plan::Side::kInput) sides[side][line] += numbers;
     };
     for (int index = 0; index < std::ssize(members_); ++index) {
       const Task& task = pass_.tasks[index];
       for (const Read& read : members_[index]->reads) {
-        if (MakerOf(read.node) < 0) vote(task, read);
+        if (MakerOf(read.node) < 0)
+          vote(task, read, plan::Side::kInput, graph_[read.node].elements());
       }
       Read itself = {task.node};
       for (int axis = 0; axis < graph_[task.node].rank(); ++axis)
         itself.sources.push_back({axis});
-      if (pass_.LastReader(index) == index) vote(task, itself);
+      if (pass_.LastReader(index) == index &&
+          task.kind != Task::Kind::kAlongLine)
+        vote(task, itself, plan::Side::kOutput,
+             graph_[members_[index]->Sums(graph_) ? members_[index]->makes
+                                                  : task.node]
+                 .elements());
     }
-    if (count == 0) return;
+    if (count == 0) return {};
     const auto first = std::max_element(votes.begin(), votes.end() - 1);
-    pass_.columns = *first > votes.back();
+    const bool columns = *first > votes.back();
+    pass_.columns = {columns, columns};
     for (Task& task : pass_.tasks) {
       const auto axis = task.lines.begin() + (first - votes.begin());
       std::rotate(task.lines.begin(), axis, axis + 1);
     }
     for (const int axis : pass_.tasks.front().lines)
       pass_.axes.push_back({graph_[pass_.tasks.front().node].shape[axis]});
+    const auto has_columns = [&](const Votes& own) {
+      const double lead = own[first - votes.begin()] - own.back();
+      return std::abs(lead) < kLeastShare * std::max(*first, votes.back())
+                 ? columns
+                 : lead > 0;
+    };
+    return {has_columns(sides.input), has_columns(sides.output)};
   }
 
   bool FindSums(const plan::Target& target) {
     int64_t elements = 1;
     for (int index = 0; index < std::ssize(members_); ++index) {
       Task& task = pass_.tasks[index];
+      if (task.kind == Task::Kind::kAlongLine) continue;
       elements = std::max(elements, plan::Product(LocalShape(graph_, task)));
       const int makes = members_[index]->makes;
       if (!members_[index]->Sums(graph_)) continue;
@@ -268,20 +407,20 @@ class Fuser {
       }
       const bool loops = pass_.Count(true) > 1;
       for (size_t line = 0; line < task.lines.size(); ++line) {
-        const bool summed =
-            absl::c_linear_search(graph_[makes].axes, task.lines[line]);
+        const bool summed = Reduces(index, task.lines[line]);
         if (std::exchange(pass_.axes[line].summed, summed) != summed && loops)
           return false;
         if (summed) task.kind = Task::Kind::kAccumulate;
       }
     }
     const int64_t terms = pass_.Count(true);
-    int64_t busy = kUnitElements * target.units / elements / pass_.Count(false);
-    if (busy < kLeastChunks) busy = 1;
-    const int64_t coalesced = terms > 1 && pass_.axes.front().summed &&
-                                      (pass_.columns || !pass_.transforms())
-                                  ? kCoalescedChunks
-                                  : 1;
+    const int64_t busy =
+        kUnitElements * target.units / elements / pass_.Count(false);
+    const int64_t coalesced =
+        terms > 1 && pass_.axes.front().summed &&
+                (pass_.columns.input || !pass_.transforms())
+            ? kCoalescedChunks
+            : 1;
     // Powers of two, so that a new batch seldom changes the kernels.
     pass_.chunks =
         terms < 4 * kLeastTurns
@@ -303,7 +442,9 @@ class Fuser {
     if (frames == task->lines.end() ||
         LocalAxes(graph_, *task) != std::vector{overlap.axis + 1} ||
         overlap.step > length ||
-        std::ranges::count_if(pass_.tasks, &Task::sums) > 1)
+        absl::c_count_if(pass_.tasks, [](const Task& each) {
+          return each.sums() && !each.holds();
+        }) > 1)
       return false;
     pass_.axes[frames - task->lines.begin()].summed = true;
     pass_.reach = (length - 1) / overlap.step;
@@ -316,6 +457,7 @@ class Fuser {
   const Schedule& schedule_;
   const Graph& graph_;
   const std::vector<const LooseTask*>& members_;
+  const Lines lines_;
   Pass pass_;
 };
 
@@ -328,11 +470,46 @@ bool AreEqualTransforms(const Graph& graph, const Task& one,
          graph[one.node].shape == graph[other.node].shape;
 }
 
+bool FitsOneWorkgroup(const Schedule& schedule,
+                      std::span<const LooseTask* const> members) {
+  const Graph& graph = schedule.graph;
+  int64_t total = 0;
+  int instructions = 0;
+  for (const LooseTask* member : members) {
+    const int64_t elements = graph[member->task.node].elements();
+    const int own = std::max(member->task.instructions, 1);
+    const auto reads_it = [&](const LooseTask* other) {
+      return other->Reads(member->makes);
+    };
+    if (member->task.kind != Task::Kind::kStore ||
+        elements > kLaunchInstructions / own ||
+        (member->Sums(graph)
+             ? graph[member->makes].elements() > 1
+             : elements > kLaunchElements || absl::c_any_of(members, reads_it)))
+      return false;
+    total += elements * own;
+    instructions += own;
+  }
+  return members.size() <= kMostTasks && instructions <= kMostMapInstructions &&
+         total <= kMostSharedLaunches * kLaunchInstructions;
+}
+
 std::optional<Pass> Fused(const Schedule& schedule,
                           std::vector<const LooseTask*>& members,
                           const plan::Target& target, bool speculates) {
   if (members.size() > kMostTasks) return std::nullopt;
-  return Fuser(schedule, members).Run(target, speculates);
+  const auto with = [&](Lines lines) {
+    return Fuser(schedule, members, lines).Run(target, speculates);
+  };
+  const auto any = [&](auto holds) { return absl::c_any_of(members, holds); };
+  std::optional<Pass> pass;
+  if (any([&](const LooseTask* each) { return each->Sums(schedule.graph); }) &&
+      !any([](const LooseTask* each) { return each->task.transforms(); }))
+    pass = with(FitsOneWorkgroup(schedule, members) ? Lines::kOne
+                                                    : Lines::kReduced);
+  if (!pass) pass = with(Lines::kUsual);
+  if (!pass && FitsOneWorkgroup(schedule, members)) pass = with(Lines::kOne);
+  return pass;
 }
 
 }  // namespace morpho::graph

@@ -3,6 +3,7 @@
 module;
 
 #include <optional>
+#include <span>
 #include <vector>
 
 export module morpho.graph.planning.fusion;
@@ -13,6 +14,11 @@ export namespace morpho::graph {
 
 // Whether the two are the same transform of different arrays.
 bool AreEqualTransforms(const Graph& graph, const Task& one, const Task& other);
+
+// Whether `members` are totals and stores so small that one workgroup can do
+// them all, one after another, sooner than several launches would.
+bool FitsOneWorkgroup(const Schedule& schedule,
+                      std::span<const LooseTask* const> members);
 
 // The pass that does `members`, which it puts in the order of its tasks. There
 // is none unless each reads the others' results only on its own line, and a

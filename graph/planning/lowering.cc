@@ -16,12 +16,41 @@ module morpho.graph.planning.lowering;
 
 import morpho.graph.planning.assembly;
 import morpho.graph.planning.division;
+import morpho.graph.rewriting.cropping;
+import morpho.graph.rewriting.expansion;
+import morpho.graph.rewriting.splitting;
 import morpho.graph.special_values;
 import morpho.graph.planning.sweeps;
 import morpho.graph.planning.temporaries;
 
 namespace morpho::graph {
 namespace {
+
+// Memory moves about this much in the time of a launch.
+constexpr double kLaunchBytes = 8 << 20;
+// Fewer passes win, unless they move this many times as much.
+constexpr double kMostTraffic = 1.25;
+
+// About the bytes that `schedule` moves.
+double TrafficOf(const Schedule& schedule) {
+  double bytes = kLaunchBytes * CountPasses(schedule);
+  for (const Pass& pass : schedule.passes) {
+    std::set<std::pair<int, bool>> moved;
+    for (const Access& access : pass.accesses) {
+      if (moved.emplace(access.buffer, access.writes).second &&
+          !(pass.planned &&
+            pass.planned->arrays[kPlanWork].value_or(Origin{-1}).buffer ==
+                access.buffer))
+        bytes += static_cast<double>(schedule.buffers[access.buffer].bytes());
+    }
+    if (!pass.planned) continue;
+    const Node& node = schedule.graph[pass.tasks.front().node];
+    bytes +=
+        2.0 * static_cast<double>((std::ssize(pass.planned->plan.passes) - 1) *
+                                  node.elements() * node.element_bytes());
+  }
+  return bytes;
+}
 
 // The steps after division.
 absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
@@ -42,26 +71,33 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                                const Settings& settings, bool speculates) {
   const bool frugal = settings.strategy == assign::Strategy::kMinBuffer;
-  // The least is the best.
-  const auto rank = [&](const Schedule& schedule, Division division) {
-    const bool counts = frugal || schedule.work_bytes > settings.work_bytes;
-    return std::tuple(counts ? schedule.work_bytes : 0, CountPasses(schedule),
-                      division == Division::kWhole ? schedule.work_bytes : 0);
+  const auto is_better = [&](const Schedule& one, const Schedule& other,
+                             Division division) {
+    const auto rank = [&](const Schedule& own, const Schedule& rival) {
+      const bool counts = frugal || own.work_bytes > settings.work_bytes;
+      return std::tuple(counts ? own.work_bytes : 0,
+                        TrafficOf(own) > kMostTraffic * TrafficOf(rival),
+                        CountPasses(own),
+                        division == Division::kWhole ? own.work_bytes : 0);
+    };
+    return rank(one, other) < rank(other, one);
   };
+  MORPHO_ASSIGN_OR_RETURN(const Graph expanded, Expanded(graph));
+  const Graph split = Split(Cropped(expanded), target);
   std::optional<Schedule> best;
   std::vector<std::pair<Graph, std::set<int>>> tried;
   // Several transforms may have to share a workgroup's LDS, so one axis at a
   // time can take fewer passes than tiles of several.
   for (const Division division :
        {Division::kTiles, Division::kAxes, Division::kWhole}) {
-    Schedule divided = Divided(graph, division, target);
+    Schedule divided = Divided(split, division, target);
     if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
       continue;
     tried.emplace_back(divided.graph, divided.uncut);
     absl::StatusOr<Schedule> other =
         Finish(std::move(divided), target, settings, speculates);
     if (!best) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() && (!best || rank(*other, division) < rank(*best, division)))
+    if (other.ok() && (!best || is_better(*other, *best, division)))
       best = *std::move(other);
     if (CountPasses(best.value()) == 1) break;
   }

@@ -20,6 +20,7 @@ module morpho.graph.planning.planned;
 
 import morpho.assign;
 import morpho.graph.planning.plans;
+import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {
 namespace {
@@ -135,6 +136,7 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
   if (returns &&
       (!schedule.uncut.contains(first) || !schedule.uncut.contains(last) ||
        !IsRoundTrip(graph, graph[first], graph[last]) ||
+       !members[1]->Reads(first) ||
        !TakesInStep(schedule, members[1]->task, first) ||
        absl::c_count_if(tasks, [&](const LooseTask& task) {
          return task.Reads(first);
@@ -145,8 +147,10 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
     return false;
   return absl::c_all_of(
       members.subspan(returns ? 2 : 1), [&](const LooseTask* member) {
-        return member->task.kind == Task::Kind::kStore &&
+        return (member->task.kind == Task::Kind::kStore ||
+                member->task.kind == Task::Kind::kScatter) &&
                !member->Sums(graph) &&
+               member->task.instructions <= kMostFusedInstructions &&
                TakesInStep(schedule, member->task, last) &&
                absl::c_none_of(members, [&](const LooseTask* other) {
                  return !other->task.transforms() &&
@@ -170,14 +174,16 @@ absl::Status PlanPass(Schedule& schedule, Pass& pass,
 
   const auto scratch =
       std::find_if(stores, pass.tasks.end(), [&](const Task& store) {
-        return store.place.layout.scalar == last.type &&
+        return store.kind == Task::Kind::kStore &&
+               store.place.layout.scalar == last.type &&
                store.place.layout.complex == last.complex;
       });
   if (scratch != pass.tasks.end()) output = OriginOf(scratch->place);
   description.strides.output =
-      scratch != pass.tasks.end()
-          ? scratch->place.layout.strides
-          : NestedLike(last.shape, stores->place.layout.strides);
+      scratch != pass.tasks.end() ? scratch->place.layout.strides
+      : stores->kind == Task::Kind::kStore
+          ? NestedLike(last.shape, stores->place.layout.strides)
+          : plan::PackedStrides(last.shape);
 
   plan::Description direct = description;
   if (const std::optional<Place>& place =

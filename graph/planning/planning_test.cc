@@ -12,17 +12,20 @@
 
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
+import morpho.graph.indexing;
 import morpho.graph.planning.assembly;
 import morpho.graph.planning.division;
 import morpho.graph.planning.joint_shaping;
 import morpho.graph.planning.lowering;
 import morpho.graph.planning.temporaries;
+import morpho.graph.reductions;
 import morpho.graph.transforms;
 import morpho.graph.views;
 
 namespace morpho::graph {
 namespace {
 
+using ::testing::_;
 using ::testing::ElementsAre;
 
 class PlanningTest : public testing::Test {
@@ -78,6 +81,20 @@ class PlanningTest : public testing::Test {
     return sizes;
   }
 
+  int Do(Op op, std::vector<int> operands) {
+    return Apply(graph, op, std::move(operands)).value();
+  }
+
+  // The kinds of the tasks of each pass.
+  std::vector<std::vector<Task::Kind>> Kinds() const {
+    std::vector<std::vector<Task::Kind>> kinds;
+    for (const Pass& pass : Lowered().passes) {
+      kinds.emplace_back();
+      for (const Task& task : pass.tasks) kinds.back().push_back(task.kind);
+    }
+    return kinds;
+  }
+
   Schedule Lowered() const {
     return Lower(graph, target, {}, /*speculates=*/true).value();
   }
@@ -87,6 +104,7 @@ class PlanningTest : public testing::Test {
 };
 
 using Axes = std::vector<int>;
+using enum Task::Kind;
 
 TEST_F(PlanningTest, DivisionBeginsAnInverseWhereTheForwardTransformEnds) {
   Output(Filtered({8, 32, 64}));
@@ -124,6 +142,111 @@ TEST_F(PlanningTest, ASpectrumThatIsReadTwiceMakesNoRoundTrip) {
   Output(Fft(Times(spectrum, spectrum), {1}, true));
   Output(spectrum);
   EXPECT_THAT(ClusterSizes(Division::kWhole), ElementsAre(2, 2));
+}
+
+TEST_F(PlanningTest, EqualTransformsOfTwoArraysMakeNoRoundTrip) {
+  const int spectrum = Fft(Input({4, 1 << 16}), {1});
+  Output(Sum(graph, spectrum, {1}, false).value());
+  Output(Fft(Input({4, 1 << 16}), {1}));
+  EXPECT_THAT(ClusterSizes(Division::kWhole),
+              testing::UnorderedElementsAre(1, 1, 2));
+}
+
+TEST_F(PlanningTest, ReductionsAlongALineFeedBackWithinItsPass) {
+  const auto centred = [&](int x) {
+    return Do(Op::kSubtract, {x, Sum(graph, x, {1}, true).value()});
+  };
+  Output(centred(Fft(centred(Input({4096, 512})), {1})));
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kAlongLine, kTransform,
+                                               kAlongLine, kStore)));
+  EXPECT_EQ(Lowered().work_bytes, 0);
+}
+
+TEST_F(PlanningTest, RowsAreNormalisedInOnePassWithNoTransform) {
+  const int x = Input({4096, 3000});
+  Output(Do(Op::kDivide, {x, Sum(graph, x, {1}, true).value()}));
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kAlongLine, kStore)));
+}
+
+TEST_F(PlanningTest, SumsOfOneArrayShareItsRead) {
+  const int x = Input({16, 1 << 20});
+  for (const int terms : {x, Times(x, x)})
+    Output(Sum(graph, terms, {0}, false).value());
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kAccumulate, kAccumulate)));
+}
+
+TEST_F(PlanningTest, TotalsAndTheirArithmeticEndInOneLaunch) {
+  const auto total = [&](int64_t length) {
+    return Sum(graph, Fft(Input({5000, length}), {1}), {0, 1}, false).value();
+  };
+  Output(Do(Op::kDivide, {total(256), total(512)}));
+  EXPECT_THAT(Kinds(),
+              ElementsAre(_, _, ElementsAre(kAlongLine, kAlongLine, kStore)));
+}
+
+TEST_F(PlanningTest, TheMaximumOfAPartOfALongTransformJoinsItsLastPass) {
+  const int part =
+      Slice(graph, Fft(Input({8, 1 << 20}), {1}), 1, 1000, 1, 1 << 19).value();
+  Output(Reduce(graph, Reduction::kMaximum, Do(Op::kNorm, {part}), {1}, false)
+             .value());
+  EXPECT_THAT(Kinds(), ElementsAre(_, ElementsAre(kTransform, kScatter), _));
+}
+
+TEST_F(PlanningTest, ATransposedResultLeavesAsColumns) {
+  Output(Arrange(graph, Fft(Times(Input({32, 1024, 512}), Input({512})), {2}),
+                 {2, 0, 1})
+             .value());
+  const Schedule schedule = Lowered();
+  ASSERT_EQ(schedule.passes.size(), 1);
+  EXPECT_EQ(schedule.passes[0].columns, (plan::PerSide<bool>{false, true}));
+  EXPECT_GE(ShapingsOf(schedule, schedule.passes[0], target).front().lines, 8);
+}
+
+TEST_F(PlanningTest, AThreadSharesTheLoadsOfManyTapsAmongItsFrames) {
+  const int samples = Input({8199, 1024});
+  int sum = AddConstant(graph, 0, Type::kSingle);
+  for (int tap = 0; tap < 8; ++tap)
+    sum =
+        Do(Op::kAdd, {sum, Times(Slice(graph, samples, 0, tap, 1, 8192).value(),
+                                 Input({1024}))});
+  Output(Fft(sum, {1}));
+  EXPECT_GT(Lowered().passes.front().run(), 1);
+}
+
+TEST_F(PlanningTest, OnlyAnIndexThatMayBeOutOfRangeIsReported) {
+  const int x = Input({100});
+  const int index = AddInput(graph, {7}, {plan::Scalar::kInt32}).value();
+  Output(Gather(graph, x,
+                {{0},
+                 {Do(Op::kRemainder,
+                     {index, AddInteger(graph, 100, Type::kInt32)})}})
+             .value());
+  EXPECT_FALSE(Lowered().report);
+  Output(Gather(graph, x,
+                {{0},
+                 {Do(Op::kRemainder,
+                     {index, AddInteger(graph, 101, Type::kInt32)})}})
+             .value());
+  EXPECT_TRUE(Lowered().report);
+}
+
+TEST_F(PlanningTest, NoPassGrowsWithTheGraph) {
+  int x = Input({64, 256});
+  const int state = x;
+  for (int step = 0; step < 400; ++step) {
+    x = Do(Op::kSine, {x});
+    if (step >= 200) x = Do(Op::kAdd, {x, Fft(Times(x, state), {1})});
+  }
+  Output(x);
+  for (const Pass& pass : Lowered().passes)
+    EXPECT_LT(pass.instructions(), 4000);
+}
+
+TEST_F(PlanningTest, ACostlyFactorOfALargeArrayIsComputedOnce) {
+  const int factor = Do(Op::kExp, {Input({4096})});
+  Output(Fft(Times(Input({8192, 4096}), factor), {1}));
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kStore),
+                                   ElementsAre(kTransform, kStore)));
 }
 
 TEST_F(PlanningTest, APlannedPassUsesItsOutputAsScratch) {

@@ -49,7 +49,7 @@ std::optional<Side> RealSideIfCropped(const Graph& graph, const Node& node) {
 // Nothing if the planner would leave an axis out.
 std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
                                        plan::Scalar precision, int64_t lines,
-                                       bool columns) {
+                                       plan::PerSide<bool> columns) {
   plan::Problem problem = {.kind = node.transform.kind, .scalar = precision};
   int64_t elements = 1;
   for (const TransformedAxis& each : DimensionsOf(node.transform)) {
@@ -68,16 +68,22 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
   }
   problem.rank = std::ssize(problem.dimensions);
   lines = StandInLines(lines, elements);
-  const int64_t beside = columns ? std::min(lines, kMostColumns) : 1;
+  const int64_t beside =
+      columns.input || columns.output ? std::min(lines, kMostColumns) : 1;
   if (beside > 1) problem.dimensions.push_back({.length = beside});
   problem.batch.length = lines / beside;
   for (const Side side : plan::kSides) {
     int64_t stride = plan::NumbersOfElement(problem, side);
-    if (beside > 1) problem.dimensions.back().strides[side] = stride;
-    stride *= beside;
+    const auto lay_out_lines = [&] {
+      if (beside > 1)
+        problem.dimensions.back().strides[side] =
+            std::exchange(stride, stride * beside);
+    };
+    if (columns[side]) lay_out_lines();
     for (int index = 0; index < problem.rank; ++index)
       problem.dimensions[index].strides[side] =
           std::exchange(stride, stride * plan::Extent(problem, side, index));
+    if (!columns[side]) lay_out_lines();
     problem.batch.strides[side] = stride;
     for (plan::Dimension& dimension : problem.dimensions)
       dimension.given_strides[side] = true;
@@ -176,7 +182,7 @@ plan::Target ForGraphs(plan::Target target) {
 
 std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                                          plan::Scalar precision, int64_t lines,
-                                         bool columns,
+                                         plan::PerSide<bool> columns,
                                          const plan::Target& target,
                                          bool through_complex) {
   Node planned = node;

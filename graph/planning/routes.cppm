@@ -38,12 +38,13 @@ struct Options {
 // `target`, without what only a plan's own loads and stores can use.
 plan::Target ForGraphs(plan::Target target);
 
-// For the transform `node` on `lines` rows, or `columns`. A real one that goes
-// `through_complex` is a complex one of its whole length, with no untangling.
-// That has options only where it may pay, which is for a cropped spectrum.
+// For the transform `node` on `lines` that are rows or `columns` on each side.
+// A real one that goes `through_complex` is a complex one of its whole length,
+// with no untangling. That has options only where it may pay, which is for a
+// cropped spectrum.
 std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                                          plan::Scalar precision, int64_t lines,
-                                         bool columns,
+                                         plan::PerSide<bool> columns,
                                          const plan::Target& target,
                                          bool through_complex = false);
 

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -19,6 +20,8 @@ namespace {
 
 constexpr int kMapRounds = 4;
 constexpr int kTotalRounds = 32;
+// In all rounds together.
+constexpr int kMostMapInstructions = 3200;
 
 std::string NameOf(const Buffer& buffer) {
   return buffer.role == Buffer::Role::kTemporary
@@ -31,11 +34,15 @@ std::string ToString(const Schedule& schedule, const Task& task) {
   const std::string shape =
       absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
   if (!task.transforms()) {
-    constexpr const char* kVerbs[] = {"", "store ", "sum ", "total ",
-                                      "overlap and add "};
-    return absl::StrCat(kVerbs[static_cast<int>(task.kind)],
-                        graph::NameOf(node.op), " ", shape, " -> ",
-                        NameOf(schedule.buffers[task.place.buffer]));
+    constexpr const char* kVerbs[] = {
+        "", "store ", "sum ", "total ", "overlap and add ", "scatter ", "sum "};
+    return absl::StrCat(
+        task.reduction == Reduction::kMaximum
+            ? "maximum of "
+            : kVerbs[static_cast<int>(task.kind)],
+        graph::NameOf(node.op), " ", shape,
+        task.holds() ? " along each line"
+                     : " -> " + NameOf(schedule.buffers[task.place.buffer]));
   }
   constexpr const char* kKinds[] = {"complex", "real", "real", "trigonometric"};
   std::string text =
@@ -53,6 +60,18 @@ int64_t Pass::Count(bool summed) const {
   for (const LineAxis& axis : axes)
     count *= axis.summed == summed ? axis.extent + axis.spare : 1;
   return count;
+}
+
+int Pass::instructions() const {
+  int count = 0;
+  for (const Task& task : tasks) count += task.instructions;
+  return count;
+}
+
+int64_t Pass::run() const {
+  int64_t run = 1;
+  for (const LineAxis& axis : axes) run *= axis.run;
+  return run;
 }
 
 int64_t Pass::slices() const {
@@ -127,12 +146,18 @@ Shape LocalShape(const Graph& graph, const Task& task) {
   return shape;
 }
 
+int64_t MostRounds(const Pass& pass) {
+  return std::bit_floor<uint32_t>(
+      std::max(1, kMostMapInstructions / (pass.instructions() + 1)));
+}
+
 int64_t MapLines(const Pass& pass) {
-  const int64_t usual = kMapThreads * kMapRounds;
-  if (pass.turns() > 1) return kMapThreads;
-  return pass.tasks.front().kind == Task::Kind::kTotal && pass.lines() > usual
-             ? kMapThreads * kTotalRounds
-             : usual;
+  if (pass.turns() > 1 || pass.run() > 1) return kMapThreads * pass.run();
+  const bool is_long_total = pass.tasks.front().kind == Task::Kind::kTotal &&
+                             pass.lines() > kMapThreads * kMapRounds;
+  return kMapThreads * std::min<int64_t>(MostRounds(pass), is_long_total
+                                                               ? kTotalRounds
+                                                               : kMapRounds);
 }
 
 int CountPasses(const Schedule& schedule) {
@@ -155,14 +180,15 @@ std::string ToString(const Schedule& schedule,
                       others > 0 ? absl::StrCat(" to ", count += others) : "",
                       ": ", kernels[&pass - schedule.passes.data()], "\n");
     } else {
-      absl::StrAppend(&text, ": ", pass.lines(),
-                      !pass.transforms() ? " elements"
-                      : pass.columns     ? " columns"
-                                         : " rows",
-                      pass.turns() > 1
-                          ? absl::StrCat(", ", pass.turns(), " turns each")
-                          : "",
-                      "; ", kernels[&pass - schedule.passes.data()], "\n");
+      absl::StrAppend(
+          &text, ": ", pass.lines(),
+          !pass.transforms() && !pass.loops_along_lines ? " elements"
+          : pass.columns.input                          ? " columns"
+                                                        : " rows",
+          pass.columns.input != pass.columns.output ? ", transposed" : "",
+          pass.turns() > 1 ? absl::StrCat(", ", pass.turns(), " turns each")
+                           : "",
+          "; ", kernels[&pass - schedule.passes.data()], "\n");
     }
     for (const Task& task : pass.tasks)
       absl::StrAppend(&text, "  ", ToString(schedule, task), "\n");

@@ -4,6 +4,7 @@
 
 module;
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -24,9 +25,10 @@ export import morpho.assign;
 
 export namespace morpho::graph {
 
-// One of the caller's arrays, or a part of the work buffer.
+// One of the caller's arrays, a part of the work buffer, or where an index that
+// is out of range is reported.
 struct Buffer {
-  enum class Role { kInput, kOutput, kTemporary };
+  enum class Role { kInput, kOutput, kTemporary, kReport };
 
   Role role = Role::kTemporary;
   // Of the input or the output; of a temporary, its first byte.
@@ -81,6 +83,12 @@ struct Task {
     // Adds the elements of `node` to the frames before them, and writes those
     // of `result` that no later frame reaches.
     kOverlap,
+    // Brings the elements of the kAddressed `node` to `place`, by atomics.
+    kScatter,
+    // Reduces the elements of `node` on each line to one of `result`, which
+    // stays
+    // in the workgroup.
+    kAlongLine,
   };
 
   Kind kind = Kind::kStore;
@@ -91,7 +99,7 @@ struct Task {
   bool defines = false;
   // The axis of `node` for each of the pass's. Its others are local to a tile.
   std::vector<int> lines = {};
-  // The earlier tasks whose results it reads.
+  // The earlier transforms whose results it reads.
   std::vector<int> reads = {};
   // One of those with as many elements along each local axis. A thread then
   // takes the elements that it holds of that one. -1 for none.
@@ -102,9 +110,22 @@ struct Task {
   // by element. `defines` is then said of the last.
   int overlap = 0;
   int result = 0;
+  // What a sum is, in its kind's description.
+  Reduction reduction = Reduction::kSum;
+  // About how many its expression has.
+  int instructions = 0;
 
   bool transforms() const { return kind == Kind::kTransform; }
   bool sums() const { return !transforms() && kind != Kind::kStore; }
+  // Whether its result stays in the workgroup, and the node of that.
+  bool holds() const { return transforms() || kind == Kind::kAlongLine; }
+  int held() const { return transforms() ? node : result; }
+
+  // Its producer in a tile of `lines`. To reduce one of several lines, threads
+  // take elements of their own.
+  int ProducerIn(int64_t lines) const {
+    return kind == Kind::kAlongLine && lines > 1 ? -1 : producer;
+  }
 };
 
 // An axis that counts the lines of a pass, as its tasks have it in common.
@@ -114,6 +135,8 @@ struct LineAxis {
   bool summed = false;
   // Lines after its last that do nothing, so that tiles begin with a sector.
   int64_t spare = 0;
+  // Where each element is a line: how many neighbours along it a thread takes.
+  int64_t run = 1;
 };
 
 // One way in which a pass reads or writes a buffer.
@@ -178,8 +201,12 @@ struct Pass {
   // If set, the one summed axis counts frames, each of which reaches into this
   // many after it. A chunk is then a run of frames, and begins as many early.
   std::optional<int64_t> reach = {};
-  // Whether neighbours in memory are mostly on neighbouring lines.
-  bool columns = false;
+  // Whether neighbours in memory are mostly on neighbouring lines, in what it
+  // reads and in what it writes.
+  plan::PerSide<bool> columns = {};
+  // If set, it transforms nothing, and its threads loop along their lines.
+  // Without either, each element is a line.
+  bool loops_along_lines = false;
   // About what it reads and writes.
   double bytes = 0;
   // Whether it takes its lines from the last to the first. Every second pass
@@ -201,8 +228,18 @@ struct Pass {
     return plan::DivideUp(Count(true) + reach.value_or(0), chunks) +
            reach.value_or(0);
   }
-  bool transforms() const { return tasks.front().transforms(); }
+  bool transforms() const {
+    return std::ranges::any_of(tasks, &Task::transforms);
+  }
+  // It must have one.
+  const Task& FirstTransform() const {
+    return *std::ranges::find_if(tasks, &Task::transforms);
+  }
+  // Those of the expressions of all its tasks.
+  int instructions() const;
   int64_t slices() const;
+  // That of the one axis which may have one.
+  int64_t run() const;
   // Makes axis `order[i]` its axis i.
   void Reorder(std::span<const int> order);
   // The last task that reads `task`; itself if none does.
@@ -251,6 +288,9 @@ struct Schedule {
   int work_alignment = 1;
   // Whether each output is the input of its number.
   bool in_place = false;
+  // If an index may be out of range: where the extent of its axis is then
+  // stored.
+  std::optional<Place> report = {};
 
   std::span<const Pass> PassesOf(const Sweep& sweep) const {
     return std::span(passes).subspan(sweep.first_pass, sweep.pass_count);
@@ -276,7 +316,11 @@ constexpr int64_t PaddedExtent(int64_t extent, int element_bytes) {
                              extent < 64 * sector ? sector : 2 * sector);
 }
 
-// The lines of a workgroup, in a pass that transforms nothing.
+// The most lines that a thread may take of a pass with no transform, for its
+// kernel to stay short.
+int64_t MostRounds(const Pass& pass);
+
+// The lines of a workgroup, in a pass where each is an element.
 inline constexpr int kMapThreads = 256;
 int64_t MapLines(const Pass& pass);
 

@@ -37,11 +37,37 @@ constexpr int kAlignment = 16;
 // What going through LDS multiplies the time of a transform by. It is high, as
 // the model does not see that waves then wait at more barriers.
 constexpr double kDetour = 2;
+// By SumStorage: the time of a byte of sums, beside that of a byte of the tile.
+constexpr double kSumCosts[] = {0, 0.1, 0.7};
 // The most elements that a thread stores for a task that has no producer.
 constexpr int64_t kMostRounds = 64;
 // A task with more times the elements of a transform would have too few
 // threads.
 constexpr int64_t kMostGrowth = 4;
+// In a pass that loops along its lines: the elements that a thread should have,
+// and the workgroup for lines that leave it too many.
+constexpr int64_t kLineElements = 4;
+constexpr int64_t kMostLineElements = 64;
+constexpr int kLongLineThreads = 1024;
+
+std::vector<Shaping> ShapingsAlongLines(const Graph& graph, const Pass& pass) {
+  int64_t elements = 1;
+  for (const Task& task : pass.tasks)
+    elements = std::max(elements, plan::Product(LocalShape(graph, task)));
+  // A power of four, so that a new extent seldom changes the kernel.
+  int64_t parts = 1;
+  while (parts < kMapThreads &&
+         (parts * kLineElements < elements || pass.lines() == 1))
+    parts *= 4;
+  std::vector<Shaping> shapings;
+  if (elements > kMostLineElements * kMapThreads)
+    shapings.push_back(
+        {.threads = kLongLineThreads, .registers = kMapRegisters});
+  shapings.push_back({.lines = kMapThreads / parts,
+                      .threads = kMapThreads,
+                      .registers = kMapRegisters});
+  return shapings;
+}
 
 // To the nearest half, quarter and so on of it, so that a new batch changes
 // nothing.
@@ -69,9 +95,14 @@ class Shaper {
     for (const Task& task : pass.tasks) {
       Ways& ways = ways_.emplace_back();
       if (!task.transforms()) continue;
+      // The transforms that end the pass turn its lines.
+      const plan::PerSide<bool> columns = {pass.columns.input,
+                                           FeedsTransform(std::ssize(ways_) - 1)
+                                               ? pass.columns.input
+                                               : pass.columns.output};
       for (const bool through_complex : {false, true})
         ways.push_back(OptionsOf(schedule.graph, schedule.graph[task.node],
-                                 pass.precision, lines, pass.columns, target,
+                                 pass.precision, lines, columns, target,
                                  through_complex));
     }
     largest_ = static_cast<int>(
@@ -205,12 +236,19 @@ class Shaper {
                    bool speculates) const {
     int64_t shared = 0;
     int64_t own = 0;
+    int64_t partial = 0;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
       const Task& task = pass_.tasks[index];
       if (task.kind == Task::Kind::kTotal)
         shared = std::max<int64_t>(
             shared,
             shaping.threads * 2 * plan::Bytes(schedule_.graph[task.node].type));
+      if (task.kind == Task::Kind::kAlongLine) {
+        const int bytes = schedule_.graph[task.node].element_bytes();
+        own += shaping.lines * bytes + kAlignment;
+        partial =
+            std::max<int64_t>(partial, shaping.threads * bytes + kAlignment);
+      }
       if (task.kind == Task::Kind::kOverlap)
         own += RingBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
       if (task.kind == Task::Kind::kAccumulate &&
@@ -222,17 +260,17 @@ class Shaper {
       bool stays = true;
       for (int reader = index + 1; reader < std::ssize(pass_.tasks); ++reader) {
         const Task& other = pass_.tasks[reader];
+        const int producer = other.ProducerIn(shaping.lines);
         if (!absl::c_linear_search(other.reads, index) ||
-            (other.producer == index && other.follows))
+            (producer == index && other.follows))
           continue;
-        stays &=
-            speculates &&
-            (other.transforms()
-                 ? chosen[reader].value().distributions.input ==
-                       option.distributions.output
-                 : other.producer >= 0 &&
-                       chosen[other.producer].value().distributions.output ==
-                           option.distributions.output);
+        stays &= speculates &&
+                 (other.transforms()
+                      ? chosen[reader].value().distributions.input ==
+                            option.distributions.output
+                      : producer >= 0 &&
+                            chosen[producer].value().distributions.output ==
+                                option.distributions.output);
       }
       const int64_t bytes =
           stays ? 0 : HeldBytes(schedule_, pass_, task, shaping.lines);
@@ -242,7 +280,20 @@ class Shaper {
         own += bytes;
       }
     }
-    return shared + own;
+    return shared + own + partial;
+  }
+
+  // The bytes of the sums that wait, over those of the transforms' results.
+  double SumShare() const {
+    double sums = 0;
+    double results = 0;
+    for (const Task& task : pass_.tasks) {
+      const auto bytes =
+          static_cast<double>(HeldBytes(schedule_, pass_, task, 1));
+      if (task.kind == Task::Kind::kAccumulate) sums += bytes;
+      if (task.transforms()) results += bytes;
+    }
+    return sums / results;
   }
 
   // Of the same kind as `model`, with the best room for its sums.
@@ -273,8 +324,10 @@ class Shaper {
       if (!task.transforms()) {
         const int64_t elements =
             plan::Product(LocalShape(schedule_.graph, task));
-        if (task.producer < 0 &&
-            (elements > kMostGrowth * largest ||
+        if (task.ProducerIn(shaping.lines) < 0 &&
+            (elements >
+                 kMostGrowth *
+                     (task.holds() ? ElementsOf(ways_[largest_]) : largest) ||
              elements * shaping.lines > kMostRounds * shaping.threads))
           return std::nullopt;
         continue;
@@ -290,7 +343,9 @@ class Shaper {
       }
       chosen[index] = Choose(index, model, waiting, chosen);
       if (!chosen[index]) return std::nullopt;
-      shaping.detours.push_back(Detour(task, chosen[index].value(), chosen));
+      shaping.detours.push_back(
+          Detour(task, chosen[index].value(), chosen) *
+          (1 + kSumCosts[static_cast<int>(sums)] * SumShare()));
       shaping.routes.push_back(*chosen[index].value().route);
       shaping.shapes.push_back(chosen[index].value().shape);
       shaping.registers =
@@ -348,7 +403,7 @@ int64_t HeldPitch(const Graph& graph, const Task& task, int64_t lines) {
 int64_t HeldBytes(const Schedule& schedule, const Pass& pass, const Task& task,
                   int64_t lines) {
   return plan::RoundUp(
-      lines * HeldPitch(schedule.graph, task, pass.columns ? 1 : lines) *
+      lines * HeldPitch(schedule.graph, task, pass.columns.output ? 1 : lines) *
           schedule.graph[task.node].element_bytes(),
       kAlignment);
 }
@@ -400,6 +455,7 @@ double CyclesOf(const Shaping& shaping, std::optional<int64_t> lines,
 
 std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
                                 const plan::Target& target) {
+  if (pass.loops_along_lines) return ShapingsAlongLines(schedule.graph, pass);
   if (!pass.transforms())
     return {{.lines = MapLines(pass),
              .threads = kMapThreads,

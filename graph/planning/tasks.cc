@@ -15,12 +15,18 @@ module;
 
 module morpho.graph.planning.tasks;
 
+import morpho.graph.rewriting.expressions;
+
 namespace morpho::graph {
 namespace {
 
-// A task computes a node for at most this many different elements. Beyond that,
-// views of views would make its code grow exponentially.
+// A task computes a long expression for at most this many different elements.
+// Beyond that, views of views would make its code grow exponentially.
 constexpr int kMostViews = 8;
+// An expression may have a sum of this many terms within it; or of fewer along
+// the last axis, where the threads of a wave would read far apart.
+constexpr int64_t kMostInlinedTerms = 7;
+constexpr int64_t kMostInlinedNeighbours = 4;
 
 Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
                   const Argument& argument) {
@@ -43,11 +49,14 @@ Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
   return {static_cast<int>(schedule.buffers.size()) - 1, 0, argument.layout};
 }
 
-// Those of `operand`, one of `node`, whose own are `sources`.
-std::vector<Source> SourcesOf(const Node& node, const Node& operand,
+// Those of operand `which` of `node`, whose own are `sources`.
+std::vector<Source> SourcesOf(const Graph& graph, const Node& node, int which,
                               std::vector<Source> sources) {
-  if (IsElementwise(node.op)) {
+  const Node& operand = graph[node.operands[which]];
+  if (IsElementwise(node.op) || (node.op == Op::kGather && which > 0)) {
     sources.erase(sources.begin(), sources.end() - operand.rank());
+  } else if (node.op == Op::kGather || node.op == Op::kReduce) {
+    for (const int axis : node.axes) sources[axis].exact = false;
   } else if (node.op == Op::kArrange) {
     std::vector<Source> arranged(operand.rank());
     for (int axis = 0; axis < node.rank(); ++axis) {
@@ -94,8 +103,9 @@ std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
       reads.push_back(read);
       continue;
     }
-    for (const int operand : node.operands)
-      pending.insert({operand, SourcesOf(node, graph[operand], read.sources)});
+    for (int which = 0; which < std::ssize(node.operands); ++which)
+      pending.insert(
+          {node.operands[which], SourcesOf(graph, node, which, read.sources)});
   }
   return reads;
 }
@@ -104,14 +114,11 @@ std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
 // none.
 int OverlapOf(const Schedule& schedule, const Task& store) {
   const Graph& graph = schedule.graph;
-  for (std::set<int> pending = {store.node}; !pending.empty();) {
-    const int node = pending.extract(std::prev(pending.end())).value();
-    if (graph[node].shape != graph[store.node].shape ||
-        (schedule.places[node] && (!store.defines || node != store.node)))
-      continue;
-    if (graph[node].op == Op::kOverlapAdd) return node;
-    if (IsElementwise(graph[node].op))
-      pending.insert(graph[node].operands.begin(), graph[node].operands.end());
+  const auto is_stored = [&](int node) {
+    return schedule.places[node] && (!store.defines || node != store.node);
+  };
+  for (const int node : NodesInStep(graph, store.node, is_stored)) {
+    if (graph[node].op == Op::kOverlapAdd && !is_stored(node)) return node;
   }
   return -1;
 }
@@ -159,6 +166,9 @@ class Finder {
     }
     for (LooseTask& loose : tasks_)
       loose.reads = ReadsOf(schedule_, loose.task);
+    for (int task = std::ssize(tasks_) - 1; task >= 0; --task) {
+      if (tasks_[task].task.kind == Task::Kind::kScatter) ClearBefore(task);
+    }
     return std::move(tasks_);
   }
 
@@ -176,7 +186,21 @@ class Finder {
         task.transforms() ? graph_[task.node].operands.front() : task.node;
     uses_[root].needed = true;
     uses_[root].views[std::ssize(tasks_)].insert(0);
+    task.instructions = WorkOf(graph_, root).instructions;
     tasks_.push_back({std::move(task), makes});
+  }
+
+  // Adds a task that stores the zeros which the `scatter` begins with.
+  void ClearBefore(int scatter) {
+    const Node& atomic = graph_[tasks_[scatter].makes];
+    const int zeros = std::ssize(graph_.nodes);
+    tasks_[scatter].reads.push_back(
+        {zeros, std::vector<Source>(atomic.rank())});
+    const Place place = tasks_[scatter].task.place;
+    schedule_.graph.nodes.push_back(
+        {.shape = atomic.shape, .type = atomic.type});
+    schedule_.places.emplace_back(place);
+    tasks_.push_back({{.node = zeros, .place = place, .defines = true}, zeros});
   }
 
   // Has `number` written to `place`, as a part of the node `makes`.
@@ -202,8 +226,8 @@ class Finder {
     } else if (std::optional<Place> before =
                    BeforeReshape(graph_, node, place)) {
       Deliver(node.operands.front(), *std::move(before), makes);
-    } else if (makes < 0 && node.op == Op::kSum && !schedule_.places[number] &&
-               place.layout.scalar == node.type &&
+    } else if (makes < 0 && node.op == Op::kReduce &&
+               !schedule_.places[number] && place.layout.scalar == node.type &&
                place.layout.complex == node.complex) {
       schedule_.places[number] = std::move(place);
       uses_[number].needed = true;
@@ -224,22 +248,77 @@ class Finder {
     const auto is_transform = [&](int operand) {
       return graph_[operand].op == Op::kTransform;
     };
-    return (!node.operands.empty() && views > kMostViews) ||
+    return (!node.operands.empty() && views > kMostViews &&
+            views * WorkOf(graph_, number).instructions >
+                kMostFusedInstructions) ||
            ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
             (uses.repeated || views > 1)) ||
            (node.op == Op::kConcatenate &&
             absl::c_all_of(node.operands, is_transform));
   }
 
+  // Makes the reduction `number` a part of the one expression that needs it,
+  // unless it is long, or can join the pass of a transform.
+  bool Inline(int number) {
+    const Node& node = graph_[number];
+    const Node& operand = graph_.OperandOf(node);
+    const Uses& uses = uses_[number];
+    const int64_t terms = operand.elements() / node.elements();
+    if (terms > (node.shape.back() == 1 ? kMostInlinedNeighbours
+                                        : kMostInlinedTerms) ||
+        uses.repeated || uses.views.size() != 1 ||
+        uses.views.begin()->second.size() > 1 ||
+        !TransformsInStep(graph_, node.operands.front()).empty())
+      return false;
+    int& instructions = tasks_[uses.views.begin()->first].task.instructions;
+    const int64_t total =
+        instructions +
+        terms * WorkOf(graph_, node.operands.front()).instructions;
+    if (total <= kMostFusedInstructions) instructions = static_cast<int>(total);
+    return total <= kMostFusedInstructions;
+  }
+
+  // Adds the tasks of a node that the others read; false if it is none.
+  bool AddTasksOf(int number) {
+    const Node& node = graph_[number];
+    std::optional<Place>& place = schedule_.places[number];
+    switch (node.op) {
+      case Op::kTransform:
+        AddTask({Task::Kind::kTransform, number}, number);
+        return true;
+      case Op::kReduce:
+        if (!place && Inline(number)) return false;
+        if (!place) place = AddTemporary(schedule_, node);
+        AddTask({.node = node.operands.front(), .reduction = node.reduction},
+                number);
+        return true;
+      case Op::kAtomic:
+        place = AddTemporary(schedule_, node, /*pads=*/false);
+        AddTask({.kind = Task::Kind::kScatter,
+                 .node = node.operands.front(),
+                 .place = *place,
+                 .reduction = node.reduction},
+                number);
+        return true;
+      case Op::kStored:
+        place = AddTemporary(schedule_, node);
+        Deliver(node.operands.front(), *place, number);
+        return true;
+      default:
+        return node.op == Op::kInput;
+    }
+  }
+
   void Visit(int number) {
     const Node& node = graph_[number];
     std::optional<Place>& place = schedule_.places[number];
-    if (node.op == Op::kInput) return;
-    if (node.op == Op::kSum && !place) place = AddTemporary(schedule_, node);
-    if (node.op == Op::kSum)
-      return AddTask({.node = node.operands.front()}, number);
-    if (node.op == Op::kTransform)
-      return AddTask({Task::Kind::kTransform, number}, number);
+    if (AddTasksOf(number)) return;
+    if (node.reports && !schedule_.report) {
+      schedule_.report = {
+          static_cast<int>(schedule_.buffers.size()), 0, {Type::kInt64}};
+      schedule_.buffers.push_back(
+          {.role = Buffer::Role::kReport, .end = sizeof(int64_t)});
+    }
     Uses& uses = uses_[number];
     if (MustBeStored(number)) {
       uses = {};
@@ -253,7 +332,8 @@ class Finder {
       Uses& below = uses_[operand];
       below.needed = true;
       below.repeated |= uses.repeated || overlaps ||
-                        ((IsElementwise(node.op) || node.op == Op::kArrange) &&
+                        ((IsElementwise(node.op) || node.op == Op::kArrange ||
+                          node.op == Op::kGather) &&
                          graph_[operand].elements() < node.elements());
       for (const auto& [task, chains] : uses.views) {
         for (const int chain : chains)
@@ -278,7 +358,8 @@ std::vector<LooseTask> TasksOf(Schedule& schedule) {
 std::optional<LooseTask> AsOverlap(const Schedule& schedule,
                                    const LooseTask& store) {
   const Graph& graph = schedule.graph;
-  if (store.task.transforms() || store.Sums(graph)) return std::nullopt;
+  if (store.task.kind != Task::Kind::kStore || store.Sums(graph))
+    return std::nullopt;
   const int overlap = OverlapOf(schedule, store.task);
   if (overlap < 0 || graph[overlap].shape[graph[overlap].axis] == 1)
     return std::nullopt;
@@ -320,12 +401,12 @@ bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
   return true;
 }
 
-Place AddTemporary(Schedule& schedule, const Node& node) {
+Place AddTemporary(Schedule& schedule, const Node& node, bool pads) {
   Shape shape = node.shape;
   Place place = {
       static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
   const int bytes = place.layout.element_bytes();
-  if (!shape.empty() && shape.back() < plan::Product(shape)) {
+  if (pads && !shape.empty() && shape.back() < plan::Product(shape)) {
     place.row = shape.back();
     shape.back() = PaddedExtent(place.row, bytes);
     place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);

@@ -42,7 +42,7 @@ struct LooseTask {
     return std::ranges::count(reads, node, &Read::node) > 0;
   }
   bool Sums(const Graph& graph) const {
-    return makes >= 0 && graph[makes].op == Op::kSum;
+    return makes >= 0 && graph[makes].op == Op::kReduce;
   }
 };
 
@@ -60,7 +60,8 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
 // `transform` but the one with the same indices.
 bool TakesInStep(const Schedule& schedule, const Task& task, int transform);
 
-// A new temporary for `node`, in row-major order.
-Place AddTemporary(Schedule& schedule, const Node& node);
+// A new temporary for `node`, in row-major order. If it `pads`, each row begins
+// a sector.
+Place AddTemporary(Schedule& schedule, const Node& node, bool pads = true);
 
 }  // namespace morpho::graph

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -31,10 +32,12 @@ module;
 
 module morpho.runtime.gpu.compiler;
 
+import morpho.base.cancellation;
 import morpho.base.forks;
 import morpho.codegen;
 import morpho.runtime.cache.kernel_cache;
 import morpho.runtime.cache.shared_cache;
+import morpho.runtime.child.compiler;
 import morpho.runtime.gpu.attachments;
 import morpho.runtime.gpu.code_object;
 import morpho.runtime.gpu.library;
@@ -130,6 +133,32 @@ absl::StatusOr<Binary> Run(const Compiler& compiler, const std::string& source,
   return binary;
 }
 
+// hipRTC holds a lock of the whole process, so a second source goes to a child.
+// If that fails for any reason, the source is compiled here, which gives the
+// cause.
+absl::StatusOr<Binary> RunBesideOthers(const Compiler& compiler,
+                                       const std::string& source,
+                                       std::span<const std::string> flags) {
+  static std::atomic<int> running = 0;
+  const ForkGuard guard;
+  if (running++ > 0) {
+    --running;
+    // The child must have the same Clang, wherever this process found it.
+    std::vector<std::string> libraries;
+    for (const Library& each :
+         Library::Loaded("libamd_comgr", "amd_comgr_get_version"))
+      libraries.push_back(each.Path());
+    libraries.push_back(compiler.library.Path());
+    if (std::optional<std::string> code =
+            CompileInChild(std::move(libraries), source, flags))
+      return Binary{.code = *std::move(code)};
+    MORPHO_RETURN_IF_ERROR(CheckNotCancelled());
+    ++running;
+  }
+  const absl::Cleanup done = [] { --running; };
+  return Run(compiler, source, flags);
+}
+
 // The number in front of `unit` in the assembler's report.
 absl::StatusOr<int> NumberBefore(std::string_view log, std::string_view unit) {
   const std::string_view before = log.substr(0, log.find(unit));
@@ -222,6 +251,7 @@ constexpr std::string_view kParting("\0", 1);
 absl::StatusOr<Binary> CompileAndKeep(const std::string& key,
                                       const std::string& source,
                                       std::string_view architecture) {
+  MORPHO_RETURN_IF_ERROR(CheckNotCancelled());
   const absl::Time start = absl::Now();
   MORPHO_ASSIGN_OR_RETURN(Binary binary, Compile(source, architecture));
   Log(Topic::kCompile,
@@ -275,11 +305,14 @@ absl::StatusOr<Binary> Compile(const std::string& source,
   // AMD's last flag leaves out the library of its elementary functions.
   const bool links =
       IsAmd(architecture) && absl::StrContains(source, "__ocml_");
-  absl::StatusOr<Binary> binary = Run(
-      compiler, source, std::span(flags).first(flags.size() - (links ? 1 : 0)));
-  return binary.ok()
-             ? binary
-             : Run(compiler, source, std::span(flags).first(flags.size() - 2));
+  const auto without = [&](size_t last) {
+    const auto own = std::span(flags).first(flags.size() - last);
+    return IsAmd(architecture) ? RunBesideOthers(compiler, source, own)
+                               : Run(compiler, source, own);
+  };
+  absl::StatusOr<Binary> binary = without(links ? 1 : 0);
+  return binary.ok() || absl::IsCancelled(binary.status()) ? binary
+                                                           : without(2);
 }
 
 absl::StatusOr<Binary> CompileAgain(const std::string& source,

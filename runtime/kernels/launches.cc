@@ -33,6 +33,7 @@ Region RegionOf(const Binding& binding, const Sweep& sweep, int64_t slice,
       binding.role == kInput
           ? const_cast<void*>(arguments.input[binding.number])
       : binding.role == kOutput ? arguments.output[binding.number]
+      : binding.role == kReport ? arguments.report
                                 : arguments.work);
   if (buffer == nullptr) return {};
   return Region{buffer + binding.offset, binding.begin, binding.end}.Advanced(

@@ -43,6 +43,8 @@ struct Arguments {
   bool conjugates_input = false;
   bool conjugates_output = false;
   std::span<const double> scalars = {};
+  // For Schedule::report. An executable gives its own.
+  void* report = nullptr;
 };
 
 // Where one of a kernel's pointers is, within an array or the work buffer.

@@ -36,7 +36,8 @@ absl::StatusOr<Loaded> Load(Device& device, Kernels kernels) {
   for (const codegen::Entry& entry : kernels.entries)
     MORPHO_RETURN_IF_ERROR(codegen::Verify(entry));
   Loaded loaded = {.launches = std::move(kernels.launches),
-                   .words = std::move(kernels.words)};
+                   .words = std::move(kernels.words),
+                   .binary = kernels.binary};
   MORPHO_ASSIGN_OR_RETURN(loaded.tables,
                           UploadTables(device, kernels.entries, MakeLongTable));
   for (size_t pass = 0; pass < loaded.tables.regions.size(); ++pass)

@@ -54,6 +54,8 @@ struct Loaded {
   std::vector<std::string> words = {};
   // Of a kernel that serves a group.
   Memory roster = {};
+  // That of its Kernels, for as long as equal ones may follow.
+  std::shared_ptr<const void> binary = {};
 };
 
 // Verifies, compiles and loads `kernels`.

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -22,6 +23,7 @@ module;
 module morpho.runtime.kernels.sweep_kernels;
 
 import morpho.assign.kernels;
+import morpho.base.parallel;
 import morpho.codegen.graph.pass;
 import morpho.graph.planning.joint_shaping;
 import morpho.graph.planning.lowering;
@@ -58,13 +60,15 @@ std::string TitleOf(const graph::Schedule& schedule,
   constexpr size_t kMostWords = 8;
   // In the orders of plan::Kind and of Task::Kind.
   constexpr const char* kTransforms[] = {"fft", "rfft", "rfft", "r2r"};
-  constexpr const char* kOthers[] = {"", "store", "sum", "sum", "overlap_add"};
+  constexpr const char* kOthers[] = {
+      "", "store", "sum", "sum", "overlap_add", "scatter", "sum"};
   std::vector<std::string> words;
   for (const graph::Pass& pass : schedule.PassesOf(sweep)) {
     for (const graph::Task& task : pass.tasks) {
       const graph::Transform& transform = schedule.graph[task.node].transform;
       words.push_back(
-          !task.transforms()
+          task.reduction == graph::Reduction::kMaximum ? "max"
+          : !task.transforms()
               ? kOthers[static_cast<int>(task.kind)]
               : absl::StrCat(
                     transform.backward ? "i" : "",
@@ -169,7 +173,9 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
   MORPHO_ASSIGN_OR_RETURN(
       graph::Schedule schedule,
       graph::Lower(graph, target, settings, /*speculates=*/true));
-  for (const graph::Sweep& sweep : schedule.sweeps) {
+  std::atomic<bool> all_fit = true;
+  ParallelFor(std::ssize(schedule.sweeps), [&](int64_t index) {
+    const graph::Sweep& sweep = schedule.sweeps[index];
     const graph::Pass& pass = schedule.passes[sweep.first_pass];
     const bool fits =
         pass.planned
@@ -179,9 +185,10 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
             : !sweep.joint() && graph::CanShape(schedule, pass, target,
                                                 /*speculates=*/false);
     if (!fits && !KernelsOf(schedule, sweep, target, /*compiles=*/false).ok())
-      return graph::Lower(graph, target, settings, /*speculates=*/false);
-  }
-  return schedule;
+      all_fit = false;
+  });
+  if (all_fit) return schedule;
+  return graph::Lower(graph, target, settings, /*speculates=*/false);
 }
 
 absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,

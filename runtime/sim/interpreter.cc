@@ -37,13 +37,31 @@ Pair Lanes(Cell cell) { return std::bit_cast<Pair>(cell); }
 
 double Evaluate(codegen::Function function, double a, double b) {
   constexpr double (*kUnary[])(double) = {
-      std::sqrt, std::exp,  std::log,  std::sin,  std::cos,  std::sinh,
-      std::cosh, std::tanh, std::fabs, std::rint, std::floor};
+      std::sqrt,  std::exp,   std::log,   std::sin,  std::cos,
+      std::sinh,  std::cosh,  std::tanh,  std::fabs, std::rint,
+      std::floor, std::log1p, std::expm1, std::erf};
   constexpr double (*kBinary[])(double, double) = {std::pow, std::atan2,
                                                    std::fmod, std::copysign};
   const auto number = static_cast<size_t>(function);
   return number < std::size(kUnary) ? kUnary[number](a)
                                     : kBinary[number - std::size(kUnary)](a, b);
+}
+
+// The number of `type` that has the bits of `cell`.
+Cell BitCast(Type type, Cell cell) {
+  if (type == Type::kFloat)
+    return Bits(std::bit_cast<float>(static_cast<uint32_t>(cell)));
+  return type == Type::kUint32
+             ? std::bit_cast<uint32_t>(static_cast<float>(Real(cell)))
+             : cell;
+}
+
+// Applies the atomic `op` with `number` to the integer of `bytes` at `place`.
+void Update(Op op, Cell number, std::byte* place, int bytes) {
+  Cell old = 0;
+  std::memcpy(&old, place, bytes);
+  number = op == Op::kAtomicAdd ? old + number : std::max(old, number);
+  std::memcpy(place, &number, bytes);
 }
 
 // The result of `conversion` for `cell`, which is of the type `from`. A real
@@ -226,6 +244,8 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
       });
     case Op::kFromBits:
       return reals([&](int i) { return Real(a[i]); });
+    case Op::kBitCast:
+      return cells([&](int i) { return BitCast(type, a[i]); });
     case Op::kDivide:
     case Op::kRemainder:
       if (codegen::IsReal(type))
@@ -275,6 +295,8 @@ absl::Status Workgroup::Run(Value value, const Instruction& instruction) {
     case Op::kLoad:
     case Op::kStore:
     case Op::kFetchAdd:
+    case Op::kAtomicAdd:
+    case Op::kAtomicMax:
       if (instruction.space >= codegen::kFirstTable) ++tally_.table_reads;
       return Move(value, instruction);
     case Op::kPrefetch:
@@ -405,6 +427,10 @@ absl::Status Workgroup::Move(Value value, const Instruction& access) {
       if (access.op == Op::kFetchAdd)
         rows_[value][thread] = idle ? 0 : *counter;
       if (access.op != Op::kAwait && !idle) *counter += numbers[0][thread];
+      continue;
+    }
+    if (access.op == Op::kAtomicAdd || access.op == Op::kAtomicMax) {
+      if (!idle) Update(access.op, numbers[0][thread], place, bytes);
       continue;
     }
     const bool called = hook != nullptr && !idle;

@@ -17,6 +17,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -96,7 +97,23 @@ enum class Operation {
   kFloorDivide,
   kRemainder,
   kFloor,
-  kRound
+  kRound,
+  kLog1p,
+  kExpm1,
+  kErf
+};
+
+// What several elements become, as in NumPy. A NaN is both the greatest and the
+// least. An index is a kInt64 that counts them in row-major order, and is the
+// first of equals.
+enum class Reduction {
+  kSum,
+  kMaximum,
+  kMinimum,
+  kIndexOfMaximum,
+  kIndexOfMinimum,
+  kVariance,
+  kStandardDeviation
 };
 
 // What lies beyond the ends of an axis: nothing that may be read, zeros, its
@@ -140,6 +157,11 @@ class Expression {
                                  int axis);
   static Expression Stacked(const std::vector<Expression>& parts, int axis = 0);
 
+  // As NumPy's einsum, with no letter twice in one operand. It is for a few
+  // coils or channels: a library of matrix products is faster for many.
+  static Expression Contracted(std::string_view subscripts,
+                               const std::vector<Expression>& operands);
+
   const absl::Status& status() const { return status_; }
   std::vector<int64_t> shape() const;
   bool is_complex() const;
@@ -175,6 +197,24 @@ class Expression {
   Expression OverlapAdded(int axis, int64_t hop) const;
   // Over `axes`, in a fixed order. If it `keeps` them, they have one element.
   Expression Summed(const std::vector<int>& axes, bool keeps = false) const;
+
+  // The same for any reduction. A variance is divided by the number of its
+  // terms less `correction`.
+  Expression Reduced(Reduction reduction, const std::vector<int>& axes,
+                     bool keeps = false, double correction = 0) const;
+
+  // Its elements at the integers `indices` along `axes`, one array for each.
+  // All have its rank, and broadcast with each other and with its other axes. A
+  // negative index counts from the end. For one that is out of range, see
+  // GraphPlan::Execute().
+  Expression Gathered(const std::vector<int>& axes,
+                      const std::vector<Expression>& indices) const;
+
+  // A copy with `values` in the place of those elements, where the last in
+  // row-major order prevails; or with all of them added, if it `adds`.
+  Expression Scattered(const std::vector<int>& axes,
+                       const std::vector<Expression>& indices,
+                       const Expression& values, bool adds) const;
   // The product of `matrix`, row by row, with `axis`. It costs as much for each
   // row as the widest run between any row's zeros.
   Expression Banded(int axis, int64_t rows,
@@ -199,8 +239,8 @@ class Expression {
 };
 
 // A job while it is being described, by one thread at a time. Copies are the
-// same graph. It has at most 4096 nodes; 64 each of inputs, outputs and
-// scalars; 128 transforms, sums and tables together; and 16 axes in an array.
+// same graph. It has at most 2^18 nodes; 64 each of inputs, outputs and
+// scalars; and 16 axes in an array.
 class Graph {
  public:
   Graph();
@@ -268,10 +308,23 @@ class GraphPlan {
 
   // Enqueues the job. No output may lie within the span of another array. Bad
   // arguments are refused before anything is written.
+  //
+  // If an index may be out of range, it waits for the job, unless the stream is
+  // being captured. One that was touches no memory: it gathers NaN, or 0 among
+  // integers, and is an OutOfRange error of this or the next execution that
+  // waits. Indices that are tables, clamped, remainders or those of maxima need
+  // no wait.
   absl::Status Execute(const std::vector<const void*>& inputs,
                        const std::vector<void*>& outputs,
                        const std::vector<double>& scalars = {},
                        const Execution& execution = {}) const;
+
+  // The plan of the gradients of the real or complex `inputs`, which are its
+  // packed outputs. It takes this one's inputs and scalars, and after those
+  // inputs the gradient of each output that has no integers, laid out as that
+  // is. The gradient of a complex number is that of its real part, plus i times
+  // that of its imaginary part.
+  absl::StatusOr<GraphPlan> Gradient(const std::vector<int>& inputs) const;
 
   // What each pass does, for people to read.
   std::string Describe() const;

@@ -80,6 +80,7 @@ from morpho_fft._plans import Group, Plan
 from morpho_fft._signal import correlate, fftconvolve, next_fast_len
 from morpho_fft._stft import istft, stft
 from morpho_fft.fusion.fuse import fuse
+from morpho_fft.traced import numpy_functions as _numpy_functions  # noqa: F401
 
 __all__ = [
     "Group",

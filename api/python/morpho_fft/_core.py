@@ -234,7 +234,7 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
         return x.transformed(call, out)
     if isinstance(out, Symbol):
         return (
-            importlib.import_module("morpho_fft.fusion.elementwise")
+            importlib.import_module("morpho_fft.traced.elementwise")
             .traced(x)
             .transformed(call, out)
         )

@@ -48,8 +48,8 @@ class Symbol(abc.ABC):
         raise NotImplementedError
 
 
-def _fusion(name: str) -> Any:
-    return importlib.import_module(f"morpho_fft.fusion.{name}")
+def _own(name: str) -> Any:
+    return importlib.import_module(f"morpho_fft.{name}")
 
 
 class Framework:
@@ -147,7 +147,7 @@ class Framework:
 
     def conventions(self, like: Array) -> tuple[Any, Any]:
         """Its rules for types as they are now, and the class that stands for its arrays."""
-        return _fusion("types").NUMPY_TYPES, _fusion("traced").Traced
+        return _own("fusion.types").NUMPY_TYPES, _own("traced.array").Traced
 
     def mode(self) -> Any:
         """All of its settings that a trace depends on."""
@@ -237,7 +237,7 @@ class _Jax(Framework):
         self.jax = sys.modules["jax"]
 
     def conventions(self, like: Array) -> tuple[Any, Any]:
-        return _fusion("types").jax_types(self.mode()), _fusion("traced").Traced
+        return _own("fusion.types").jax_types(self.mode()), _own("traced.array").Traced
 
     def mode(self) -> Any:
         return bool(self.jax.config.jax_enable_x64)

@@ -13,12 +13,13 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from morpho_fft._core import Integers
 from morpho_fft._frameworks import NUMPY, Symbol, framework_of
-from morpho_fft.fusion.elementwise import apply, joined, positions, traced
 from morpho_fft.fusion.fuse import fuse
 from morpho_fft.fusion.numbers import is_number
 from morpho_fft.fusion.trace import TRACING, current
-from morpho_fft.fusion.traced import FUNCTIONS, Traced
-from morpho_fft.fusion.views import BOUNDARIES
+from morpho_fft.traced.array import Traced
+from morpho_fft.traced.elementwise import apply, joined, positions, traced
+from morpho_fft.traced.functions import FUNCTIONS
+from morpho_fft.traced.views import BOUNDARIES
 
 
 def _anywhere[Function: Callable[..., Any]](function: Function) -> Function:

@@ -1,11 +1,12 @@
 """Plans that the caller keeps: of one transform, and of a group of lengths."""
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from morpho_fft import _native
-from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, transform
+from morpho_fft._core import PROBE, Integers, Transform, integers, operator_of, prepare, transform
 from morpho_fft._frameworks import Array, Symbol, framework_of
 
 
@@ -65,7 +66,7 @@ class Plan:
         return self._prepared.run(framework, x, [view[0]])[0]
 
 
-class _Members(NamedTuple):
+class Members(NamedTuple):
     """The arguments of a group, as api/python/groups.cppm describes them."""
 
     lengths: tuple[int, ...]
@@ -74,13 +75,21 @@ class _Members(NamedTuple):
     inverse: bool
     norm: str | None
 
+    def of_rows(self, x: Array) -> Array:
+        """Their transforms, for an array of at most two axes that has their type."""
+        framework = framework_of(x)
+        if framework.intercepts(x):
+            return operator_of("group")(self, x)
+        address, layout = framework.view(x)
+        return prepare(_native.group, self, layout).run(framework, x, [address])[0]
+
 
 class Group:
     """Transforms of many `lengths` in one call, none of which needs a compile of its own.
 
-    They lie one after another along an array's last axis, and so do their results. Either the
-    array has one axis, with `counts` transforms of each length together; or it has two, and each
-    row has one of each. With `real`, a spectrum has `length // 2 + 1` elements.
+    They lie one after another along an array's last axis, and so do their results. There are
+    `counts` transforms of each length together, and any other axes are a batch. With `real`, a
+    spectrum has `length // 2 + 1` elements. On PyTorch's tensors it has gradients.
 
     >>> rings = Group([4, 6], real=True, norm="forward")
     >>> abs(rings(np.ones(10))).round(6)
@@ -100,13 +109,13 @@ class Group:
         numbers = integers("counts", counts) or ()
         if len(numbers) == 1:
             numbers *= len(sizes)
-        self._members = _Members(sizes, numbers, bool(real), bool(inverse), norm)
+        self._members = Members(sizes, numbers, bool(real), bool(inverse), norm)
 
     def __call__(self, x: Array) -> Array:
-        """Transforms every member of `x`. No gradient is recorded, so `x` must not need one."""
+        """Transforms every member of `x`."""
+        if isinstance(x, Symbol):
+            raise TypeError("a Group cannot be used within a fused function")
         framework = framework_of(x)
-        if isinstance(x, Symbol) or framework.intercepts(x):
-            raise TypeError("a Group cannot be differentiated or traced")
         x = framework.adopt(x)
         dtype = framework.dtype(x)
         if "complex" not in dtype:
@@ -114,5 +123,7 @@ class Group:
             reals = self._members.real and not self._members.inverse
             names = ("float64", "float32") if reals else ("complex128", "complex64")
             x = framework.convert(x, names[single])
-        address, layout = framework.view(x)
-        return prepare(_native.group, self._members, layout).run(framework, x, [address])[0]
+        if x.ndim <= 2:
+            return self._members.of_rows(x)
+        rows = self._members.of_rows(x.reshape(math.prod(x.shape[:-1]), x.shape[-1]))
+        return rows.reshape(*x.shape[:-1], rows.shape[-1])

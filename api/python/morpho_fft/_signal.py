@@ -8,9 +8,9 @@ from morpho_fft import _native
 from morpho_fft._caches import CACHED_PLANS
 from morpho_fft._core import Integers, integers, operator_of, prepare
 from morpho_fft._frameworks import NUMPY, READABLE, Array, Framework, framework_of
-from morpho_fft.fusion.elementwise import apply, positions, traced
-from morpho_fft.fusion.traced import Traced
 from morpho_fft.fusion.types import with_parts
+from morpho_fft.traced.array import Traced
+from morpho_fft.traced.elementwise import apply, positions, traced
 
 
 class Filtering(NamedTuple):

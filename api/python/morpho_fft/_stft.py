@@ -8,9 +8,9 @@ import numpy as np
 from morpho_fft._fourier import fft, ifft, irfft, rfft
 from morpho_fft._frameworks import Array, framework_of
 from morpho_fft._operations import frames, overlap_add, pad, where
-from morpho_fft.fusion.elementwise import positions, traced
 from morpho_fft.fusion.fuse import fuse
-from morpho_fft.fusion.traced import Traced
+from morpho_fft.traced.array import Traced
+from morpho_fft.traced.elementwise import positions, traced
 
 # PyTorch's least sum of squared windows, and its names for NumPy's modes of padding.
 _LEAST_ENVELOPE = 1e-11

@@ -130,7 +130,7 @@ class _Torch(Framework):
         return result
 
     def conventions(self, like: Array) -> tuple[Any, Any]:
-        module = importlib.import_module("morpho_fft.fusion.tensor")
+        module = importlib.import_module("morpho_fft.traced.tensor")
         device = like.device.type
         autocast = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else None
         return module.torch_types(torch.get_default_dtype(), device, autocast), module.TracedTensor
@@ -156,7 +156,7 @@ class _Torch(Framework):
 
     def watching(self, trace: Any) -> contextlib.AbstractContextManager[Any]:
         watch: contextlib.AbstractContextManager[Any] = importlib.import_module(
-            "morpho_fft.fusion.tensor"
+            "morpho_fft.traced.tensor"
         ).Watch(trace)
         return watch
 

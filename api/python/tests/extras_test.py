@@ -88,6 +88,9 @@ class Plans(arrays.Case):
         self.assert_same(morpho_fft.Group(lengths, real=True, inverse=True)(spectra), host)
         with self.assertRaises(ValueError):
             morpho_fft.Group([3, 4])(place(host))
+        host, x = arrays.sample(self.random, [2, 3, 13], "complex64")
+        parts = [scipy.fft.fft(part) for part in np.split(host, [5, 10], axis=-1)]
+        self.assert_same(morpho_fft.Group([5, 3], [2, 1])(x), np.concatenate(parts, -1))
 
     def test_threads_share_the_cache(self):
         hosts = [arrays.noise(self.random, [2, 8 + index % 3], "complex64") for index in range(24)]

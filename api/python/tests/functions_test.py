@@ -1,7 +1,9 @@
 """Seeded Python functions, fused and unfused. FIRST is the first seed, and FUNCTIONS their count."""
 
+import collections
 import contextlib
 import os
+import re
 import sys
 import traceback
 import unittest
@@ -181,7 +183,9 @@ class Functions(arrays.Case):
                 self.check(program, seed)
         print(
             f"{len(self.refusals)} of {len(SEEDS)} were refused",
-            *set(self.refusals),
+            *collections.Counter(
+                re.sub("<.*>", "an array", each) for each in self.refusals
+            ).most_common(),
             sep="\n",
             file=sys.stderr,
         )

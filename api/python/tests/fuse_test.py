@@ -183,9 +183,12 @@ class Refusals(arrays.Case):
             (lambda x: x + x[:, 1:], ValueError, r"add: the shapes \(3, 4\) and \(3, 3\)"),
             (lambda x: x if x.sum() > 0 else -x, TypeError, "cannot branch"),
             (np.asarray, TypeError, "cannot read the values"),
-            (lambda x: x[:, np.array([0, 2])], TypeError, r"index by array\(\[0, 2\]\).* slices"),
+            (lambda x: x[x > 0], TypeError, "shape would depend on its values"),
+            (lambda x: x[x], IndexError, "must be integers"),
+            (lambda x: np.einsum("ii", x), ValueError, "a letter stands twice"),
+            (lambda x: np.sort(x), TypeError, "numpy.sort; these would serve"),
             (lambda x: x.cumsum(0), AttributeError, "no 'cumsum'.* would serve"),
-            (lambda x: np.arctan(x), TypeError, "numpy.arctan; these would serve"),
+            (lambda x: np.cbrt(x), TypeError, "numpy.cbrt; these would serve"),
             (lambda x: m.pad(x, 2, 2, "mean"), ValueError, "'mean', but must be one of"),
             (lambda x: m.fft(x) < 1, TypeError, "less: an operand is complex"),
             (lambda x: m.rfft(x * 1j), TypeError, "must be real"),
@@ -198,7 +201,7 @@ class Refusals(arrays.Case):
             (lambda x: x[3], IndexError, "out of bounds"),
             (lambda x: x + leaked(), ValueError, "another call"),
             (lambda x: x + "1", TypeError, "cannot use this str"),
-            (endless, ValueError, "at most 4096 nodes"),
+            (endless, ValueError, "at most 262144 nodes"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(error, words):
                 m.fuse(function)(place(np.ones((3, 4))))

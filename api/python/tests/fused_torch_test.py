@@ -1,6 +1,7 @@
 """Fused functions under autograd, the short-time transforms, and the benchmark's jobs."""
 
 import functools
+import itertools
 import pathlib
 import sys
 import unittest
@@ -37,6 +38,37 @@ class Gradients(Case):
                 self.assertTrue(torch.autograd.gradcheck(fused, inputs, fast_mode=True))
                 if seed % 8 == 0:
                     self.assertTrue(torch.autograd.gradgradcheck(fused, inputs, fast_mode=True))
+
+    def test_groups(self):
+        for real, inverse, norm in itertools.product(
+            [False, True], [False, True], [None, "ortho", "forward"]
+        ):
+            group = m.Group([4, 1, 5], [1, 1, 2], real=real, inverse=inverse, norm=norm)
+            dtype = torch.double if real and not inverse else torch.cdouble
+            x = torch.randn(
+                2, 1, 10 if real and inverse else 15, dtype=dtype, device=DEVICE, requires_grad=True
+            )
+            with self.subTest(real=real, inverse=inverse, norm=norm):
+                self.assertTrue(torch.autograd.gradcheck(group, x, fast_mode=True))
+                self.assertTrue(torch.autograd.gradgradcheck(group, x, fast_mode=True))
+
+    def test_a_solver_of_200_steps_and_a_large_product(self):
+        def solver(psi, kinetic, mixing):
+            for _ in range(200):
+                psi = torch.fft.ifft(
+                    torch.fft.fft(psi * torch.exp(0.001j * psi.abs() ** 2))
+                    * torch.exp(1j * kinetic)
+                )
+            return psi.real.sum() + (mixing.sin() @ mixing).square().mean()
+
+        shapes = ((2, 16), torch.cdouble), ((16,), torch.double), ((64, 64), torch.double)
+        inputs = [
+            torch.randn(shape, dtype=dtype, device=DEVICE, requires_grad=True)
+            for shape, dtype in shapes
+        ]
+        torch.testing.assert_close(
+            *(torch.autograd.grad(way(*inputs), inputs) for way in (m.fuse(solver), solver))
+        )
 
     def test_views_and_saved_tensors_that_move(self):
         def function(x, y):
@@ -188,7 +220,9 @@ class ShortTime(Case):
 
 class Jobs(Case):
     def test_each_agrees_with_torch(self):
-        for name, make in jobs.jobs(DEVICE, small=True).items():
+        for name, make in (
+            jobs.jobs(DEVICE, small=True) | jobs.whole_programs(DEVICE, small=True)
+        ).items():
             with self.subTest(name):
                 jobs.check(make())
 

@@ -59,6 +59,81 @@ TRANSFORMS = ["m.fft(A)", "m.ifft(A, axis=AXIS)", "m.rfft(A)", "m.irfft(A, 6)", 
 TRANSFORMS += ["xp.fft.fft(A)", "xp.fft.rfft(A, 8)"] if TORCH else ["m.dct(A)"]
 UPDATES = ["A += X", "A -= X", "A *= X", "A /= X", "A[KEY] = X", "A[KEY] += X", "A[KEY] = B[KEY]"]
 UPDATES += ["A &= X", "A[MASK] = N", "m.fft(B, out=A)"]
+# INDEX is an array of integers for axis 0 of A, and LIKE has as many axes as A.
+COPIES += [
+    "A[INDEX]",
+    "A[INDEX, ...][..., None]",
+    "A[INDEX[:, None], INDEX * 0]",
+    "A[[0, -1], None, 0]",
+]
+COPIES += [
+    "xp.amax(A, AXIS)",
+    "xp.amin(A, AXIS)",
+    "A.max()",
+    "A.min()",
+    "xp.roll(A, 2)",
+    "xp.flip(A, [AXIS])",
+]
+COPIES += ["xp.moveaxis(A, 0, -1)", "xp.tile(A, (2, 1))", "xp.zeros_like(A)", "xp.full_like(A, 3)"]
+JUMPS += ["A.argmax(AXIS)", "A.argmin()", "A.any(AXIS)", "A.all()", "xp.sign(A)", "xp.trunc(A)"]
+JUMPS += ["xp.isinf(A)", "xp.isfinite(A)", "xp.logical_xor(A, B)", "xp.logical_not(A)"]
+ARITHMETIC += [
+    "A.var(AXIS)",
+    "A.std()",
+    "xp.linalg.norm(A)",
+    "xp.einsum('...i,...i', A, B)",
+    "A @ B",
+]
+ARITHMETIC += [
+    "xp.expm1(A.real / 8)",
+    "xp.exp2(A / 8)",
+    "xp.sinh(A / 8)",
+    "xp.cosh(A / 8)",
+    "xp.tan(A.real)",
+]
+ARITHMETIC += [
+    "xp.arctan(A.real)",
+    "xp.hypot(A, B)",
+    "xp.sinc(A * 0.3)",
+    "xp.diff(A)",
+    "xp.deg2rad(A)",
+]
+CUT += [
+    "xp.log1p(A.real)",
+    "xp.log2(A)",
+    "xp.arctan2(A, xp.roll(A, 1))",
+    "xp.arcsin(A.real)",
+    "xp.arccos(A.real)",
+]
+UPDATES += ["A[[0]] = X", "A[[-1, 0]] += X"]
+if TORCH:
+    COPIES += ["A.max(AXIS)[0]", "A.min(AXIS, True).values", "A.gather(0, LIKE)", "A.relu()"]
+    COPIES += ["A.index_select(0, INDEX)", "A.unfold(-1, 2, 1) * 1", "A.scatter(0, LIKE[:1], B)"]
+    COPIES += [
+        "xp.nn.functional.pad(A, (1, 2), value=2)",
+        "A.chunk(2, AXIS)[-1]",
+        "xp.view_as_real(A)",
+    ]
+    JUMPS += ["A.min(AXIS)[1]"]
+    ARITHMETIC += [
+        "A.scatter_add(0, LIKE, A)",
+        "A.index_add(0, INDEX, A[INDEX])",
+        "F.sin(A.real).sigmoid()",
+    ]
+    ARITHMETIC += ["A.softmax(AXIS)", "A.erf()", "xp.nn.functional.l1_loss(A, A * 0)", "A.norm(1)"]
+else:
+    COPIES += [
+        "np.take_along_axis(A, LIKE, 0)",
+        "A.take(INDEX - 9, 0, mode='wrap')",
+        "A.repeat(2, AXIS)",
+    ]
+    COPIES += ["np.pad(A, 1, constant_values=2)", "np.expand_dims(A, -1)", "np.clip(A, -1, 2)"]
+    TRANSFORMS += ["np.fft.fft(A)", "np.fft.irfft(A, 4, AXIS)", "np.fft.rfft2(A, norm='ortho')"]
+    UPDATES += [
+        "np.add.at(A, INDEX, A[:1] * 2)",
+        "A[INDEX] = B[INDEX]",
+        "np.put_along_axis(A, LIKE, N, 0)",
+    ]
 # As Morpho's, for the reference: unfused, each of its own would be a small graph.
 REFERENCE = types.SimpleNamespace(
     **{name: getattr(xp, name) for name in dir(xp) if name in morpho_fft.__all__}
@@ -67,7 +142,7 @@ REFERENCE = types.SimpleNamespace(
 
 def blurred(text, target, operand, kind):
     """The statement that gives `target` the value `text`, or that is the update `text`."""
-    terms = f", {operand}" if re.search("sum|mean|fft|dct", text) else ""
+    terms = f", {operand}" if re.search("sum|mean|fft|dct|var|std|add|@", text) else ""
     if kind is UPDATES:
         text = re.sub(r"(?<== )v\d+", r"blur(\g<0>)", text)
         return f"{target} = blur.within({target}); {text}; {target} = blur.within({target}{terms})"
@@ -173,6 +248,15 @@ class RandomFunction:
 
         return ", ".join([item(n) for n in x.shape] or ["..."])
 
+    def indices(self, x, shape, name):
+        """For axis 0 of `x`: constants, or made of the variable `name`."""
+        extent, other = max(1, *x.shape[:1], 1), self.scopes[0][name]
+        if is_integral(other) and other.ndim == len(shape):
+            whole = f"{name}.long()" if TORCH else f"{name}.astype('int64')"
+            return f"(({whole} % {extent}) * 1)"
+        values = self.random.integers(extent, size=shape).tolist()
+        return f"xp.asarray({values}{f', device={arrays.DEVICE!r}' if TORCH else ''})"
+
     def add(self, kind):
         """Adds a statement of that kind, unless the one that is drawn is no fair test."""
         text, names, scope = self.pick(*kind), list(self.exact), self.scopes[0]
@@ -191,6 +275,8 @@ class RandomFunction:
             "N": lambda: self.pick(*NUMBERS),
             "F": lambda: self.pick("xp", "F"),
             "KEY": lambda: key,
+            "INDEX": lambda: self.indices(scope[a], (4,), b),
+            "LIKE": lambda: self.indices(scope[a], tuple(scope[a].shape), b),
             "AXIS": lambda: str(self.below(max(scope[a].ndim, 1))),
             "MASK": lambda: self.pick(*masks, f"({b} > 0)"),
         }
@@ -242,7 +328,7 @@ class RandomFunction:
             return False
         result, operands = fetch(result), [fetch(x) for x in operands]
         operands += [fetch(eval(name, scope)) for name in OUTSIDE if name in text]
-        orders = re.search("mum|clip|[<>]", text)
+        orders = re.search("max|min|clip|[<>]", text)
         if orders and (any(x.dtype.kind == "c" for x in operands) or re.search(r"\dj|gain", text)):
             return False
         finite = all(np.isfinite(x).all() for x in operands)

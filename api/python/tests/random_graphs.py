@@ -60,6 +60,15 @@ def transform(name):
     return function
 
 
+def scattered(x, key, values, adds):
+    result = x.copy()
+    if adds:
+        np.add.at(result, key, values)
+    else:
+        result[key] = values
+    return result
+
+
 TRANSFORMS = [
     "fftn",
     "ifftn",
@@ -116,6 +125,7 @@ UNARY = [
     lambda m, x: (1 + x / (1 + abs(x) ** 2)) ** -3 / 4,
     lambda m, x: (1 + x / (1 + abs(x) ** 2)) ** 1.3,
     lambda m, x: m.tanh(m.real(x)),
+    lambda m, x: np.log1p(abs(x) ** 2) - np.expm1(-(abs(x) ** 2)),
 ]
 BINARY = [
     lambda m, x, y: x + y,
@@ -132,13 +142,15 @@ BINARY = [
 class RandomGraph:
     """`values` are its inputs and then its steps' results, on the host in double precision."""
 
-    def __init__(self, random, inputs, long=False):
+    def __init__(self, random, inputs, long=False, most=MOST_ELEMENTS):
         self.random, self.steps = random, []
-        self.most = 3 * max(LONG_EXTENTS) if long else MOST_ELEMENTS
+        self.most = 3 * max(LONG_EXTENTS) if long else most
         self.values = [np.asarray(x, np.result_type(x, np.float64)) for x in inputs]
         kinds = [self.unary, self.binary, self.transform] * 3 + [self.round_trip, self.fields] * 2
         kinds += [self.slice, self.pad, self.arrange, self.join, self.framing, self.sum]
         kinds += [self.indices, self.banded, self.convolution, self.synthesis, self.reshape]
+        kinds += [self.reduction, self.normalisation] * 2 + [self.peak, self.gather, self.scatter]
+        kinds += [self.contraction, self.taps]
         while len(self.steps) < self.pick(2, 4, 6, 9):
             last = len(self.values) - 1
             operand = self.pick(last, last, last, self.below(last + 1))
@@ -299,6 +311,88 @@ class RandomGraph:
         axes, keeps = tuple(self.some_axes(x)), self.pick(True, False)
         count = int(np.prod([x.shape[axis] for axis in axes]))
         self.add(lambda m, x: x.sum(axes, keepdims=keeps) / count**0.75, operand)
+
+    def statistic(self, x, keeps):
+        """A reduction along some axes."""
+        axes, name = tuple(self.some_axes(x)), self.pick("max", "min", "mean", "var", "std")
+        if name == "std":
+            # The root of next to nothing has a large error.
+            slope = np.arange(x.size, dtype=np.float32).reshape(x.shape) % 3 * 0.5
+            return lambda x: np.sqrt(1 + np.std(x + slope, axes, keepdims=keeps) ** 2)
+        part = np.real if name in ("max", "min") else lambda x: x
+        return lambda x: getattr(np, name)(part(x), axes, keepdims=keeps)
+
+    def reduction(self, operand, x):
+        one = self.statistic(x, self.pick(True, False))
+        self.add(lambda m, x: one(x), operand)
+
+    def normalisation(self, operand, x):
+        """Reductions that feed back, before a transform, after one or alone."""
+        one, other = self.statistic(x, True), self.statistic(x, True)
+        last = self.add(lambda m, x: (x - one(x)) / np.sqrt(1 + abs(other(x)) ** 2), operand)
+        self.pick(self.round_trip, self.transform, self.unary)(last, self.values[last])
+
+    def peak(self, operand, x):
+        """What lies where the greatest or the least is, unless rounding could move that."""
+        axis, sign = self.below(x.ndim), self.pick(1, -1)
+        ranked = np.sort(sign * x.real, axis)
+        gap = np.diff(ranked.take([-2, -1], axis), axis=axis).min() if x.shape[axis] > 1 else 1
+        find = np.argmax if sign > 0 else np.argmin
+
+        def step(m, x):
+            found = find(m.real(x), axis, keepdims=True)
+            return (
+                np.take_along_axis(x, found, axis) + found.astype(m.real(x).dtype) / x.shape[axis]
+            )
+
+        if gap > 1e-3 * max(1, *(abs(each).max() for each in self.values)):
+            self.add(step, operand)
+
+    def key(self, x):
+        """An index with arrays for one axis or two."""
+        shape = self.pick([1], [5], [40], [3, 4], [x.shape[-1]])
+        key = [slice(None)] * x.ndim
+        for axis in self.some_axes(x)[:2]:
+            own = [self.pick(n, n, 1) for n in shape]
+            key[axis] = self.random.integers(-x.shape[axis], x.shape[axis], own)
+        return tuple(key)
+
+    def gather(self, operand, x):
+        key = self.key(x)
+        self.add(lambda m, x: x[key], operand)
+
+    def scatter(self, operand, x):
+        key, adds, change = self.key(x), self.pick(True, False), self.pick(*UNARY)
+        picked = x[key].shape
+        weights = self.random.standard_normal(picked).astype(np.float32)
+        weights /= np.float32(max(1, weights.size / x.size))
+        # As in PyTorch, a value that a later one replaces has a gradient all the same.
+        places = np.arange(x.size).reshape(x.shape)[key]
+        varies = adds or len(np.unique(places)) == places.size
+
+        def step(m, x):
+            values = change(m, x[key]) * weights if varies else weights
+            return scattered(x * (1 + 0j), key, values, adds)
+
+        if weights.size <= self.most:
+            self.add(step, operand)
+
+    def contraction(self, operand, x):
+        axis, rows, letters = self.below(x.ndim), self.pick(1, 2, 5, 9), "abcde"[: x.ndim]
+        matrix = self.random.standard_normal((x.shape[axis], rows)) * self.pick(1, 1j)
+        matrix = (matrix / len(matrix) ** 0.5).astype(
+            "complex64" if matrix.imag.any() else "float32"
+        )
+        subscripts = f"{letters},{letters[axis]}z->{letters.replace(letters[axis], 'z')}"
+        self.add(lambda m, x: np.einsum(subscripts, x, matrix), operand)
+
+    def taps(self, operand, x):
+        axis = self.below(x.ndim)
+        count = min(self.pick(2, 8, 12), x.shape[axis])
+        weights = self.random.standard_normal((count, *x.shape[axis + 1 :])) / count
+        keys = [(slice(None),) * axis + (slice(t, t - count + 1 or None),) for t in range(count)]
+        weights = weights.astype(np.float32)
+        self.add(lambda m, x: sum(x[key] * w for key, w in zip(keys, weights)), operand)
 
     def banded(self, operand, x):
         axis, rows, width = self.below(x.ndim), self.pick(1, 3, 10), self.pick(1, 4, 30)

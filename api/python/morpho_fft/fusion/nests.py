@@ -26,6 +26,8 @@ def _role_of(kind: type) -> Any:
         return FLOAT
     if kind in (tuple, list) or (issubclass(kind, tuple) and hasattr(kind, "_make")):
         return tuple
+    if kind.__module__ == "torch.return_types":
+        return tuple
     if kind in (dict, collections.OrderedDict):
         return dict
     return None if issubclass(kind, _VALUES) else OBJECT

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from morpho_fft._core import overlap
 from morpho_fft._frameworks import Array, Framework
 from morpho_fft.fusion import nests
-from morpho_fft.fusion.elementwise import traced
 from morpho_fft.fusion.numbers import Number
 from morpho_fft.fusion.state import State
 from morpho_fft.fusion.trace import TRACING, History, Trace
-from morpho_fft.fusion.traced import Traced
+from morpho_fft.traced.array import Traced
+from morpho_fft.traced.elementwise import traced
 
 
 class Call(NamedTuple):

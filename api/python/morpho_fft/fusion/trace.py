@@ -19,7 +19,7 @@ from morpho_fft.fusion.types import is_integral, real_of, with_parts
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
-    from morpho_fft.fusion.traced import Traced
+    from morpho_fft.traced.array import Traced
 
 TRACING: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("tracing", default=None)
 

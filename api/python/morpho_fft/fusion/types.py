@@ -67,6 +67,10 @@ class Types:
         """An array of one 1."""
         return np.ones(1, name)[0 if has_no_axes else ...]
 
+    def einsum(self, subscripts: str, *arrays: Any) -> Any:
+        """The framework's own, by its library of matrix products."""
+        return self.module.einsum(subscripts, *arrays, optimize=True)
+
     def result(self, operation: str, *samples: Sample) -> str:
         """The type that `operation` gives. It raises what the framework would."""
         return _result(self, operation, *samples)
@@ -75,6 +79,9 @@ class Types:
         """The type of `operation` of those arrays and numbers."""
         if operation == "promote":
             return self.module.result_type(*operands)
+        if operation.startswith("fft."):
+            square = self.module.ones((2, 2), dtype=operands[0].dtype)
+            return getattr(self.module.fft, operation[4:])(square).dtype
         if operation == "assign":
             operands[0][...] = operands[1]
             return operands[0].dtype

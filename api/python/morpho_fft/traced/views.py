@@ -13,9 +13,9 @@ from typing import Any, Self
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from morpho_fft._frameworks import NUMPY, Symbol
-from morpho_fft.fusion.elementwise import node_of, operand, sample_of
 from morpho_fft.fusion.trace import Trace
 from morpho_fft.fusion.types import real_of
+from morpho_fft.traced.elementwise import node_of, operand, sample_of
 
 # In the order of graph::Boundary.
 BOUNDARIES = ["none", "constant", "wrap", "reflect"]
@@ -159,6 +159,30 @@ class View(Symbol):
             lambda node: graph.arrange(node, order), lambda _, new: graph.arrange(new, back)
         )
 
+    def read_only(self, name: str, read: Callable[[int], int]) -> Self:
+        """The view that `name` gives, through which nothing may be written."""
+
+        def refuse(*_: int) -> int:
+            raise TypeError(
+                f"a fused function cannot update the result of {name}; a copy would serve"
+            )
+
+        return self.viewed(read, refuse)
+
+    def expanded(self, shape: Sequence[int]) -> Self:
+        """A view that repeats it."""
+        view = self.read_only("broadcasting", lambda node: self.trace.graph.broadcast(node, shape))
+        view.is_scalar = False
+        return view
+
+    def windows(self, axis: int, length: int, hop: int) -> Self:
+        """A view in which `axis` counts frames, and a new last one their elements."""
+        graph, (axis,) = self.trace.graph, self.axes_of(axis)
+        order = [*range(axis + 1), *range(axis + 2, self.ndim + 1), axis + 1]
+        return self.read_only(
+            "framing", lambda node: graph.arrange(graph.frames(node, axis, length, hop), order)
+        )
+
     def component(self, name: str) -> Self:
         """A view of the "real" or the "imag" parts of complex numbers."""
         graph = self.trace.graph
@@ -177,8 +201,8 @@ class View(Symbol):
             whole &= not isinstance(item, (bool, Symbol))
             if not (whole or item is None or item is ... or isinstance(item, slice)):
                 raise TypeError(
-                    f"a fused function cannot index by {item!r}; integers, slices, None and ... "
-                    "would serve, or morpho_fft.where in place of a mask"
+                    f"a fused function cannot index by {item!r}; integers, arrays of them, slices, "
+                    "None and ... would serve"
                 )
         others = self.ndim - sum(item is not None and item is not ... for item in items)
         ellipses = [place for place, item in enumerate(items) if item is ...]

@@ -2,66 +2,41 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from morpho_fft._frameworks import NUMPY, READABLE, Symbol
-from morpho_fft.fusion.elementwise import apply, joined, node_of, operand, sample_of, traced
 from morpho_fft.fusion.numbers import pinned
 from morpho_fft.fusion.types import OPERATORS, is_integral, real_of, with_parts
-from morpho_fft.fusion.views import View
+from morpho_fft.traced.contraction import matmul
+from morpho_fft.traced.elementwise import apply, node_of, operand, sample_of, traced
+from morpho_fft.traced.functions import FUNCTIONS
+from morpho_fft.traced.indexing import is_array, items_of, selected
+from morpho_fft.traced.reductions import Axes
+from morpho_fft.traced.views import View
 
-type Axes = int | Sequence[int] | None
-
-
-def _invert(x: Traced) -> Traced:
-    if not x.weak:
-        x.trace.types.result("bitwise_not", sample_of(x))
-    if x.dtype_name == "bool":
-        return apply("equal", x, False)
-    return x.like(x.trace.graph.apply("bitwise_xor", [x.node, node_of(-1, x.dtype_name)]))
-
-
-def _whole(name: str, x: Any) -> Traced:
-    """`x` rounded by "floor", "ceil" or "rint"."""
-    x = traced(x)
-    if name == "ceil" and not is_integral(x.dtype_name):
-        return -apply("floor", -x)  # type: ignore[no-any-return]
-    return apply("floor" if name == "ceil" else name, x)
-
-
-# NumPy's functions of each element, by their names.
-FUNCTIONS: dict[str, Callable[..., Traced]] = {
-    **{
-        name: lambda *operands, name=name: apply(name, *operands)
-        for name in [*OPERATORS, "negative", "sqrt", "exp", "log", "sin", "cos", "tanh", "angle"]
-        + ["minimum", "maximum", "less", "less_equal", "equal", "where"]
-    },
-    "absolute": lambda x: apply("abs", x),
-    "conjugate": lambda x: apply("conj", x),
-    "log10": lambda x: apply("multiply", apply("log", x), 1 / math.log(10)),
-    "square": lambda x: apply("multiply", x, x),
-    "greater": lambda x, y: apply("less", y, x),
-    "greater_equal": lambda x, y: apply("less_equal", y, x),
-    "not_equal": lambda x, y: _invert(apply("equal", x, y)),
-    "isnan": lambda x: _invert(apply("equal", x, x)),
-    "invert": lambda x: _invert(traced(x)),
-    "floor": lambda x: _whole("floor", x),
-    "ceil": lambda x: _whole("ceil", x),
-    "rint": lambda x: _whole("rint", x),
-}
+# NumPy's other functions, by their names after "numpy.", which numpy_functions adds.
+ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {}
+# Those that are methods too.
+_METHODS = {"sum", "mean", "max", "min", "argmax", "argmin", "var", "std", "any", "all"}
+_METHODS |= {"take", "dot", "repeat", "round"}
+_UFUNCS = FUNCTIONS | {"matmul": matmul}
 
 
 def _method(name: str, reflected: bool = False) -> Any:
-    return lambda *operands: FUNCTIONS[name](*(operands[::-1] if reflected else operands))
+    return lambda *operands: _UFUNCS[name](*(operands[::-1] if reflected else operands))
 
 
 class Traced(View):
     """An array of NumPy, CuPy or JAX, within a fused function."""
+
+    # Whether an integer beside an array in an index counts as an array, for the order of the axes.
+    integers_index_as_arrays = True
 
     def serves(self, function: str) -> bool:
         """Whether that function of NumPy's can take it."""
@@ -78,7 +53,9 @@ class Traced(View):
 
     __float__ = __int__ = __complex__ = __index__ = __array__
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> Any:
+        if name in _METHODS:
+            return functools.partial(ARRAY_FUNCTIONS[name], self)
         raise AttributeError(
             f"within a fused function an array has no {name!r}; the manual lists what would serve"
         )
@@ -87,14 +64,16 @@ class Traced(View):
         (out,) = keywords.pop("out", [None])
         if out is not None and not isinstance(out, Traced):
             return getattr(ufunc, method)(*map(self.computed, operands), out=out, **keywords)
-        if method != "__call__" or keywords or not self.serves(ufunc.__name__):
+        if (ufunc, method) == (np.add, "at") and isinstance(operands[0], Traced):
+            return ARRAY_FUNCTIONS["add.at"](*operands)
+        if method != "__call__" or keywords or ufunc.__name__ not in _UFUNCS:
             written = "" if method == "__call__" else f".{method}"
             raise TypeError(
                 f"a fused function cannot use numpy.{ufunc.__name__}{written}"
                 + (f" with {', '.join(keywords)}" if keywords else "")
-                + f"; these would serve: {', '.join(sorted(FUNCTIONS))}"
+                + f"; these would serve: {', '.join(sorted(_UFUNCS))}"
             )
-        result = FUNCTIONS[ufunc.__name__](*operands)
+        result = _UFUNCS[ufunc.__name__](*operands)
         if out is None:
             return result
         if not np.can_cast(result.dtype, out.dtype, "same_kind"):
@@ -103,29 +82,13 @@ class Traced(View):
         return out
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
-        name = function.__name__
-        if name in ("where", "angle") and not keywords:
-            return FUNCTIONS[name](*arguments)
-        if name in ("stack", "concatenate"):
-            return joined(*arguments, **keywords, stacks=name == "stack")
-        if name in ("real", "imag", "shape", "ndim", "size"):
-            return getattr(traced(*arguments), name)
-        if name in (
-            "sum",
-            "mean",
-            "transpose",
-            "swapaxes",
-            "squeeze",
-            "reshape",
-            "ravel",
-            "copy",
-            "clip",
-            "astype",
-        ):
-            return getattr(traced(arguments[0]), name)(*arguments[1:], **keywords)
+        name, package = function.__name__, function.__module__.split(".")[1:2]
+        known = f"{package[0]}.{name}" if package in (["fft"], ["linalg"]) else name
+        if known in ARRAY_FUNCTIONS and "scimath" not in function.__module__:
+            return ARRAY_FUNCTIONS[known](*arguments, **keywords)
         raise TypeError(
-            f"a fused function cannot use {function.__module__}.{name}; operators and "
-            "morpho_fft's functions would serve"
+            f"a fused function cannot use {function.__module__}.{name}; these would serve: "
+            + ", ".join(sorted(ARRAY_FUNCTIONS))
         )
 
     def computed(self, value: Any) -> Any:
@@ -136,9 +99,13 @@ class Traced(View):
     __gt__, __ge__, __ne__ = map(_method, ["greater", "greater_equal", "not_equal"])
     __neg__, __abs__, __invert__ = map(_method, ["negative", "absolute", "invert"])
     abs = __abs__
+    __matmul__, __rmatmul__ = _method("matmul"), _method("matmul", reflected=True)
     # The operators are added below.
     __add__: Callable[[Any, Any], Traced]
     __mul__: Callable[[Any, Any], Traced]
+    __radd__: Callable[[Any, Any], Traced]
+    __sub__: Callable[[Any, Any], Traced]
+    __rsub__: Callable[[Any, Any], Traced]
     __rmul__: Callable[[Any, Any], Traced]
     __truediv__: Callable[[Any, Any], Traced]
     __pow__: Callable[[Any, Any], Traced]
@@ -160,6 +127,9 @@ class Traced(View):
         self.assign(result)
         return self
 
+    def __imatmul__(self, other: Any) -> NoReturn:
+        raise TypeError("a fused function has no @=; x[...] = x @ y would serve")
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array with no axes has no length")
@@ -168,9 +138,11 @@ class Traced(View):
     def __iter__(self) -> Iterator[Self]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: Any) -> Any:
+        items = items_of(key)
+        if any(map(is_array, items)):
+            return selected(self, key).gathered()
         view = self.indexed(key)
-        items = key if isinstance(key, tuple) else [key]
         if self.trace.framework is NUMPY and not view.shape and all(x is not ... for x in items):
             return view.like(view.node)
         view.is_scalar = False
@@ -185,6 +157,8 @@ class Traced(View):
             written.assign(value)
             mask = key.arranged([*range(key.ndim), *[-1] * (self.ndim - key.ndim)])
             return self.assign(apply("where", mask, written, self))
+        if any(map(is_array, items_of(key))):
+            return selected(self, key).scatter(value)
         return self.indexed(key).assign(value)
 
     def settled(self) -> Self:
@@ -349,38 +323,6 @@ class Traced(View):
             max = None if type(max) is int and max > ends.max else max
         x = self.like(self.node) if min is None else apply("maximum", self, min)
         return x if max is None else apply("minimum", x, max)
-
-    def reduced(self, name: str, axis: Axes, keeps: bool, dtype: Any) -> Traced:
-        """Its "sum" or its "mean". The terms are added in a fixed order."""
-        trace, axes = self.trace, self.axes_of(axis)
-        x = self if dtype is None else self.astype(dtype)
-        if x.weak:
-            result = "int64" if is_integral(x.dtype_name) and name == "sum" else "float64"
-            result = x.dtype_name if x.is_complex() else result
-        else:
-            result = trace.types.result(name, sample_of(x)) if dtype is None else x.dtype_name
-        node = node_of(x, result)
-        if name == "mean":
-            if is_integral(result):
-                raise TypeError(f"a fused function has no mean in {result}; a float would serve")
-            count = math.prod(self.shape[each] for each in axes)
-            share = trace.graph.constant(1 / count if count else math.nan, real_of(result))
-            if not count:
-                zeros = trace.graph.sum(node, axes, keeps)
-                return trace.make(trace.graph.apply("multiply", [zeros, share]), result)
-            node = trace.graph.apply("multiply", [node, share])
-        made = x.like(trace.graph.sum(node, axes, keeps), result)
-        made.bounds = None
-        return made
-
-    def sum(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Traced:
-        """As NumPy's."""
-        is_whole = not self.shape and axis in (0, -1)
-        return self.reduced("sum", None if is_whole else axis, keepdims, dtype)
-
-    def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Traced:
-        """As NumPy's."""
-        return self.reduced("mean", axis, keepdims, dtype)
 
     def transpose(self, *axes: Any) -> Self:
         """As NumPy's."""

@@ -20,7 +20,7 @@ from morpho_fft.fusion.trace import current
 from morpho_fft.fusion.types import NUMPY_TYPES, Sample, is_integral, real_of, with_parts
 
 if TYPE_CHECKING:
-    from morpho_fft.fusion.traced import Traced
+    from morpho_fft.traced.array import Traced
 
 type Bounds = tuple[int, int]
 
@@ -103,10 +103,11 @@ def traced(value: Any) -> Traced:
     if isinstance(x, Symbol):
         return cast("Traced", x)
     dtype, weak = _type_of(x)
-    return _made(node_of(x, dtype), dtype, weak, _bounds_of(x))
+    return made(node_of(x, dtype), dtype, weak, _bounds_of(x))
 
 
-def _made(node: int, dtype: str, weak: bool, bounds: Bounds | None = None) -> Traced:
+def made(node: int, dtype: str, weak: bool, bounds: Bounds | None = None) -> Traced:
+    """A new array."""
     result = current().make(node, dtype)
     result.weak, result.bounds = weak, bounds
     return result
@@ -121,7 +122,7 @@ def _holding(bounds: Bounds | None) -> str:
 def positions(count: int) -> Traced:
     """0, 1, ..., `count` - 1."""
     dtype = _holding((0, count))
-    return _made(current().graph.index(count, dtype), dtype, True, (0, count))
+    return made(current().graph.index(count, dtype), dtype, True, (0, count))
 
 
 def _bounds_of(x: Any) -> Bounds | None:
@@ -208,20 +209,20 @@ def apply(name: str, *values: Any) -> Traced:
     operands = [operand(value) for value in values]
     if name in _COMPARISONS:
         weak = all(_type_of(x)[1] for x in operands)
-        return _made(graph.apply(name, _compared(operands)), "bool", weak)
+        return made(graph.apply(name, _compared(operands)), "bool", weak)
     if name in _OF_PARTS:
         x = traced(operands[0])
         if name == "abs" and not x.weak:
             common_type(name, operands)
         dtype = x.dtype_name if name == "conj" else real_of(x.dtype_name)
-        return _made(graph.apply(name, [x.node]), dtype, x.weak, x.bounds and _bounds(name, [x]))
+        return made(graph.apply(name, [x.node]), dtype, x.weak, x.bounds and _bounds(name, [x]))
     if name == "where":
         condition = traced(operands.pop(0))
         dtype, weak, bounds = common_type(name, operands)
         if weak and not condition.weak:
             dtype, weak, bounds = condition.chosen_type(dtype), False, None
         nodes = [node_of(condition, "bool"), *[node_of(x, dtype) for x in operands]]
-        chosen = _made(graph.apply(name, nodes), dtype, weak, bounds)
+        chosen = made(graph.apply(name, nodes), dtype, weak, bounds)
         chosen.is_scalar = False
         return chosen
     dtype, weak, bounds = common_type(name, operands)
@@ -234,7 +235,7 @@ def apply(name: str, *values: Any) -> Traced:
         nodes = [node_of(operands[0], inner), node_of(0.5 if is_root else exponent, inner, True)]
     else:
         nodes = [node_of(x, inner) for x in operands]
-    return _made(graph.apply(name, nodes), dtype, weak, bounds)
+    return made(graph.apply(name, nodes), dtype, weak, bounds)
 
 
 def joined(parts: Sequence[Any], axis: int = 0, *, stacks: bool) -> Traced:
@@ -245,4 +246,4 @@ def joined(parts: Sequence[Any], axis: int = 0, *, stacks: bool) -> Traced:
         raise ValueError("need at least one array to join")
     dtype, weak, bounds = common_type("concatenate", operands)
     nodes = [node_of(x, dtype) for x in operands]
-    return _made((graph.stack if stacks else graph.concatenate)(nodes, axis), dtype, weak, bounds)
+    return made((graph.stack if stacks else graph.concatenate)(nodes, axis), dtype, weak, bounds)

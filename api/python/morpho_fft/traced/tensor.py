@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import math
-from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
@@ -13,20 +11,16 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from morpho_fft._frameworks import Symbol
-from morpho_fft.fusion.elementwise import apply, joined, traced
 from morpho_fft.fusion.trace import Trace, current
-from morpho_fft.fusion.traced import FUNCTIONS, Axes, Traced
 from morpho_fft.fusion.types import OPERATORS, Types, is_integral, with_parts
+from morpho_fft.traced.array import Traced
+from morpho_fft.traced.elementwise import apply, traced
+from morpho_fft.traced.indexing import is_array, items_of
+from morpho_fft.traced.reductions import Axes
+from morpho_fft.traced.torch_functions import FREE_FUNCTIONS, METHODS
 
-# PyTorch's names for NumPy's functions.
-_NAMES = {
-    **{name: name for name in FUNCTIONS if name not in ("where", "conjugate", "angle")},
-    **{function.__name__.rstrip("_"): name for name, function in OPERATORS.items()},
-}
-_NAMES |= {"abs": "absolute", "neg": "negative", "div": "divide", "true_divide": "divide"}
-_NAMES |= {"lt": "less", "le": "less_equal", "eq": "equal", "ne": "not_equal", "gt": "greater"}
-_NAMES |= {"ge": "greater_equal", "bitwise_not": "invert", "round": "rint"}
-del _NAMES["equal"]
+# Python's names for them.
+_OPERATORS = {function.__name__.rstrip("_") for function in OPERATORS.values()} | {"matmul"}
 _CASTS = {"half": "float16", "float": "float32", "double": "float64", "bfloat16": "bfloat16"}
 _CASTS |= {"cfloat": "complex64", "cdouble": "complex128", "bool": "bool", "byte": "uint8"}
 _CASTS |= {"char": "int8", "short": "int16", "int": "int32", "long": "int64"}
@@ -58,6 +52,9 @@ class TorchTypes(Types):
     def array(self, name: str, has_no_axes: bool) -> Any:
         with torch._C.DisableTorchFunction():
             return torch.ones(() if has_no_axes else 1, dtype=self.dtype(name), device=self.device)
+
+    def einsum(self, subscripts: str, *arrays: Any) -> Any:
+        return torch.einsum(subscripts, *arrays)
 
     def call(self, operation: str, operands: list[Any]) -> Any:
         operation = {"rint": "round", "negative": "neg"}.get(operation, operation)
@@ -99,16 +96,10 @@ class Watch(TorchFunctionMode):
         return result
 
 
-def _joined(stacks: bool, tensors: Sequence[Any], dim: int = 0) -> Traced:
-    return joined(tensors, dim, stacks=stacks)
-
-
-def _never(old: int, new: int) -> int:
-    raise TypeError("a fused function cannot update a detached tensor; clone it first")
-
-
 class TracedTensor(Traced):
     """A tensor within a fused function."""
+
+    integers_index_as_arrays = False
 
     def __init__(self, trace: Trace, node: int, dtype: str) -> None:
         super().__init__(trace, node, dtype)
@@ -121,27 +112,44 @@ class TracedTensor(Traced):
         name, keywords = function.__name__, keywords or {}
         first = arguments[0] if arguments else None
         updates = name == "__setitem__" or (name.endswith("_") and not name.endswith("__"))
-        updates |= name.startswith("__i") and name[3:-2] in _NAMES
+        updates |= name.startswith("__i") and name[3:-2] in _OPERATORS
         if isinstance(keywords.get("out", first if updates else None), torch.Tensor):
             arguments, keywords = tree_map(current().arguments[0].computed, (arguments, keywords))
             return function(*arguments, **keywords)
-        if name in ("cat", "concat", "concatenate", "stack"):
-            return _joined(name == "stack", *arguments, **keywords)
-        if name == "where" and len(arguments) == 3:
-            return apply("where", *arguments)
-        if name.startswith("fft_") and "freq" not in name and "shift" not in name:
-            return getattr(importlib.import_module("morpho_fft.torch"), name[4:])(
-                *arguments, **keywords
-            )
-        member = getattr(cls, name, None)
-        if member is None or first is None:
+        if name in FREE_FUNCTIONS and getattr(torch.Tensor, name, None) is not function:
+            return FREE_FUNCTIONS[name](*arguments, **keywords)
+        if first is None and "input" in keywords:
+            first = keywords.pop("input")
+        # Only PyTorch's own stft, and not what that calls, has the arguments of Morpho's.
+        is_inner = function is torch._VF.stft
+        if first is None or is_inner or not (hasattr(cls, name) or name.rstrip("_") in METHODS):
             raise TypeError(
-                f"a fused function cannot use torch's {name}; operators and morpho_fft's "
-                "functions would serve"
+                f"a fused function cannot use torch's {name}; the manual lists what would serve"
             )
-        if isinstance(member, property):
-            return getattr(first, name)
-        return member(traced(first), *arguments[1:], **keywords)
+        member = getattr(traced(first), name)
+        return member(*arguments[1:], **keywords) if callable(member) else member
+
+    def __getattr__(self, name: str) -> Any:
+        if name in METHODS:
+            return functools.partial(METHODS[name], self)
+        if name[:-1] in METHODS and name.endswith("_"):
+            return functools.partial(self._in_place, name[:-1])
+        raise AttributeError(
+            f"within a fused function a tensor has no {name!r}; the manual lists what would serve"
+        )
+
+    def _in_place(self, name: str, *arguments: Any, **keywords: Any) -> Self:
+        result = METHODS[name](self, *arguments, **keywords)
+        if result.shape != self.shape or not torch.can_cast(result.dtype, self.dtype):
+            raise RuntimeError(f"{name}_: {self} cannot take {result} in place")
+        return self.copy_(result)
+
+    def __getitem__(self, key: Any) -> Any:
+        result = super().__getitem__(key)
+        arrays = list(filter(is_array, items_of(key)))
+        if arrays and not any(traced(each).shape for each in arrays):
+            return self.perhaps_viewed("an index with no axes", lambda _: result.node)
+        return result
 
     def chosen_type(self, dtype: str) -> str:
         default: str = self.trace.types.default
@@ -199,7 +207,7 @@ class TracedTensor(Traced):
 
     def detach(self) -> Self:
         """As PyTorch's."""
-        return self.viewed(self._detached, _never)
+        return self.read_only("detach", self._detached)
 
     def _detached(self, node: int) -> int:
         return self.trace.graph.apply("detach", [node])
@@ -247,34 +255,18 @@ class TracedTensor(Traced):
         """As PyTorch's, whose whole gradient passes at a bound."""
         x: Traced = self.copy()
         for name, bound in ("maximum", min), ("minimum", max):
-            if bound is not None:
+            if bound is not None and is_integral(x.dtype_name) and type(bound) is int:
+                x = apply(name, x, bound)
+            elif bound is not None:
                 inside = x >= bound if name == "maximum" else x <= bound
                 x = apply("where", inside, x, apply(name, x.like(self._detached(x.node)), bound))
         return x
-
-    clamp = clip
 
     def swapaxes(self, one: int, other: int) -> Self:
         """As PyTorch's, to which a tensor with no axes has axis 0."""
         if not self.shape and {one, other} <= {0, -1}:
             return self.arranged([])
         return super().swapaxes(one, other)
-
-    def _reduced(self, name: str, dim: Axes, keeps: bool, others: dict[str, Any]) -> Traced:
-        dim, keeps = others.pop("axis", dim), others.pop("keepdims", keeps)
-        dtype = others.pop("dtype", None)
-        for other in others:
-            raise TypeError(f"{name}() got an unexpected keyword argument {other!r}")
-        # To PyTorch no axes are all, and a tensor with none has axis 0.
-        return self.reduced(name, None if dim in ((), []) or not self.shape else dim, keeps, dtype)
-
-    def sum(self, dim: Axes = None, keepdim: bool = False, **others: Any) -> Traced:  # type: ignore[override]
-        """As PyTorch's."""
-        return self._reduced("sum", dim, keepdim, others)
-
-    def mean(self, dim: Axes = None, keepdim: bool = False, **others: Any) -> Traced:  # type: ignore[override]
-        """As PyTorch's."""
-        return self._reduced("mean", dim, keepdim, others)
 
     def transpose(self, *axes: Any) -> Self:
         """As PyTorch's for two axes, and otherwise as NumPy's."""
@@ -298,18 +290,6 @@ class TracedTensor(Traced):
         axes.insert(range(self.ndim + 1)[dim], -1)
         return self.arranged(axes)
 
-    def flip(self, *dims: int | Sequence[int]) -> Self:
-        """As PyTorch's."""
-        x = self.copy()
-        named: Any = dims[0] if len(dims) == 1 else dims
-        for axis in self.axes_of(named):
-            x = x.sliced(axis, self.shape[axis] - 1, self.shape[axis], -1)
-        return x
 
-
-for _name, _function in _NAMES.items():
-    setattr(TracedTensor, _name, lambda *operands, name=_function: FUNCTIONS[name](*operands))
-    if _function in OPERATORS:
-        setattr(TracedTensor, f"{_name}_", lambda self, x, name=_function: self.updated(name, x))
 for _name, _dtype in _CASTS.items():
     setattr(TracedTensor, _name, lambda self, dtype=_dtype: self.astype(dtype, copy=False))

@@ -1,0 +1,145 @@
+module;
+
+#include <algorithm>
+#include <climits>
+#include <functional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+module morpho.graph.rewriting.splitting;
+
+import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.reuse;
+
+namespace morpho::graph {
+namespace {
+
+// A GPU does about so many instructions while it moves one element, and during
+// a launch.
+constexpr int kElementInstructions = 50;
+constexpr double kLaunchInstructions = 1 << 27;
+// What is stored moves twice, and may part two transforms that shared a pass.
+constexpr int kStoreInstructions = 6 * kElementInstructions;
+// An array that is broadcast must stay in the cache beside others.
+constexpr int kArraysInCache = 4;
+// A trip through memory takes as long as so many loads from the cache.
+constexpr int kLoadsOfStore = 8;
+
+// For each needed node, the fewest transforms in a row that precede a task
+// which computes its operands.
+std::vector<int> FirstUses(const Graph& graph) {
+  const std::vector<int> order = NeededNodes(graph);
+  std::vector<int> depths(graph.nodes.size());
+  std::vector<int> firsts(graph.nodes.size(), INT_MAX);
+  for (const int node : order) {
+    for (const int operand : graph[node].operands)
+      depths[node] = std::max(depths[node], depths[operand]);
+    if (IsRead(graph[node])) firsts[node] = depths[node];
+    depths[node] += graph[node].op == Op::kTransform ? 1 : 0;
+  }
+  for (const Argument& output : graph.outputs)
+    firsts[output.node] = std::min(firsts[output.node], depths[output.node]);
+  for (const int node : std::views::reverse(order)) {
+    for (const int operand : graph[node].operands)
+      firsts[operand] = std::min(firsts[operand], firsts[node]);
+  }
+  return firsts;
+}
+
+class Splitter {
+ public:
+  Splitter(const Graph& graph, const plan::Target& target)
+      : old_(graph), target_(target), first_uses_(FirstUses(graph)) {}
+
+  Graph Run() && {
+    Rewrite(old_, new_, std::bind_front(&Splitter::Split, this)).IgnoreError();
+    return std::move(new_);
+  }
+
+ private:
+  int Split(int old, Node node) {
+    const int most =
+        node.op == Op::kTransform ? kMostFusedInstructions : kMostInstructions;
+    for (size_t which = 0; which < node.operands.size(); ++which) {
+      int& operand = node.operands[which];
+      if (node.op == Op::kAtomic || IsRead(new_[operand])) continue;
+      const Work work = works_[operand];
+      const bool is_late =
+          first_uses_[old] > first_uses_[old_[old].operands[which]];
+      if (work.instructions > most || PaysToBroadcast(operand, node) ||
+          (node.op == Op::kTransform && PaysToShareLoads(operand)) ||
+          (is_late && work.instructions + kElementInstructions * work.arrays >
+                          kStoreInstructions))
+        operand = Stored(operand);
+    }
+    int number = Add(node);
+    // The parts of a concatenation are stored one by one.
+    while (works_[number].instructions > kMostInstructions &&
+           node.op != Op::kConcatenate) {
+      int& longest = *std::ranges::max_element(
+          node.operands, {},
+          [&](int each) { return works_[each].instructions; });
+      longest = Stored(longest);
+      number = Add(node);
+    }
+    return number;
+  }
+
+  bool PaysToBroadcast(int operand, const Node& user) const {
+    const Node& node = new_[operand];
+    const Work& work = works_[operand];
+    const int saved = work.instructions - kElementInstructions;
+    return !work.waits && node.elements() > 1 && node.shape.back() > 1 &&
+           user.op != Op::kTransform && user.op != Op::kConcatenate &&
+           user.elements() >= kArraysInCache * node.elements() &&
+           node.elements() * node.element_bytes() <=
+               target_.cache_bytes / kArraysInCache &&
+           static_cast<double>(user.elements()) * saved >
+               2 * kLaunchInstructions;
+  }
+
+  bool PaysToShareLoads(int operand) const {
+    const Node& node = new_[operand];
+    if (works_[operand].waits ||
+        static_cast<double>(node.elements()) * kElementInstructions <
+            kLaunchInstructions)
+      return false;
+    const auto loads = [&](int axis, int count) {
+      return LoadsInRun(new_, operand, axis, count,
+                        [&](int each) { return IsRead(new_[each]); });
+    };
+    for (int axis = 0; axis + 1 < node.rank(); ++axis) {
+      if (node.shape[axis] >= kMostRun &&
+          loads(axis, 1) - loads(axis, kMostRun) >= kLoadsOfStore)
+        return true;
+    }
+    return false;
+  }
+
+  int Stored(int x) {
+    return Add(
+        {Op::kStored, {x}, new_[x].shape, new_[x].complex, new_[x].type});
+  }
+
+  int Add(const Node& node) {
+    const int number = Intern(new_, node);
+    if (number == std::ssize(works_)) works_.push_back(WorkOf(new_, number));
+    return number;
+  }
+
+  const Graph& old_;
+  const plan::Target& target_;
+  const std::vector<int> first_uses_;
+  Graph new_;
+  // For each of its nodes.
+  std::vector<Work> works_;
+};
+
+}  // namespace
+
+Graph Split(const Graph& graph, const plan::Target& target) {
+  return Splitter(graph, target).Run();
+}
+
+}  // namespace morpho::graph
