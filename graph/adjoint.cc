@@ -68,6 +68,11 @@ Transform Transposed(Transform transform) {
   return transform;
 }
 
+Argument Packed(const Graph& graph, int number) {
+  const Node& node = graph[number];
+  return {number, {node.type, node.complex, plan::PackedStrides(node.shape)}};
+}
+
 // It adds the adjoint to the graph that it is given.
 class Differentiator : Writer {
  public:
@@ -421,9 +426,36 @@ std::vector<bool> Dependents(const Graph& graph, std::span<const int> inputs) {
 
 absl::StatusOr<Graph> AdjointOf(
     const Graph& graph, std::span<const std::optional<Layout>> gradients,
-    std::span<const int> wanted) {
-  Graph adjoint = graph;
-  return Differentiator(adjoint).Run(gradients, wanted);
+    std::span<const int> wanted, std::span<const int> saved) {
+  Graph extended = graph;
+  MORPHO_ASSIGN_OR_RETURN(Graph adjoint,
+                          Differentiator(extended).Run(gradients, wanted));
+  for (const int number : saved) {
+    Node& node = adjoint.nodes[number];
+    node = {.op = Op::kInput,
+            .shape = node.shape,
+            .complex = node.complex,
+            .type = node.type,
+            .number = static_cast<int>(adjoint.inputs.size())};
+    adjoint.inputs.push_back(Packed(adjoint, number));
+  }
+  return adjoint;
+}
+
+Graph Saving(Graph graph, std::span<const int> saved) {
+  for (const int node : saved) graph.outputs.push_back(Packed(graph, node));
+  return graph;
+}
+
+std::vector<std::optional<Layout>> PackedGradients(
+    const Graph& graph, std::span<const int> wanted) {
+  const std::vector<bool> depends = Dependents(graph, wanted);
+  std::vector<std::optional<Layout>> layouts;
+  for (const auto& [node, layout] : graph.outputs) {
+    layouts.emplace_back();
+    if (depends[node]) layouts.back() = {layout.scalar, layout.complex};
+  }
+  return layouts;
 }
 
 }  // namespace morpho::graph

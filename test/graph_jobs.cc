@@ -200,7 +200,7 @@ graph::Graph LongPeaks(int64_t batch) {
 template <Scalar scalar>
 graph::Graph PatchGradients(int64_t batch) {
   Job job = {scalar};
-  const int image = job.Input({1, 12, 4096}, true);
+  const int image = job.Input({1, 14, 4096}, true);
   const int at =
       graph::AddInput(job.graph, {batch, 1, 256}, {Scalar::kInt64}).value();
   const int spectra =
@@ -208,7 +208,7 @@ graph::Graph PatchGradients(int64_t batch) {
                     Kind::kComplex, {2}, false);
   const int mixed =
       graph::Contract(job.graph, "bik,iok->bok",
-                      std::vector{spectra, job.Input({12, 16, 256}, true)})
+                      std::vector{spectra, job.Input({14, 16, 256}, true)})
           .value();
   return graph::AdjointOf(
              job.Ending(job.Transform(mixed, Kind::kComplex, {2}, true)),

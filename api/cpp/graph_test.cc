@@ -302,7 +302,7 @@ TEST(Graph, RefusesBadArgumentsBeforeItWrites) {
   Graph graph;
   const Expression x = graph.Input({2}, kDoubles);
   // A sum so long waits in the work buffer.
-  graph.Output(x / graph.Indices(1 << 21).Summed({0}), kDoubles);
+  graph.Output(x / (graph.Indices(1 << 21) < 4).Summed({0}), kDoubles);
   const GraphPlan plan = GraphPlan::Create(graph).value();
   std::vector<double> data = {1, 3, 0, 0};
   double* const input = data.data();

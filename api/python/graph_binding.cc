@@ -178,12 +178,12 @@ void BindGraph(nb::module_& native) {
              const Type type = ValueOf(TypeNamed(dtype));
              Raise(graph::AddOutput(graph, x, {type.scalar, type.complex}));
            })
-      .def("compile", [](const Graph& graph, const Layout& like) {
+      .def("compile", [](const Graph& graph, const Layout& like,
+                         const std::vector<int>& wanted) {
         // The default device is that of this thread.
         runtime::Device* const device =
             ValueOf(WithoutGil([&] { return DeviceFor(PlaceOf(like)); }));
-        return Interruptibly(
-            [graph, device] { return Prepare(graph, *device); });
+        return Interruptibly([=] { return Prepare(graph, wanted, *device); });
       });
 }
 

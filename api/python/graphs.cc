@@ -19,9 +19,11 @@ module;
 module morpho.api.python.graphs;
 
 import morpho.api.cpp.shared_plans;
+import morpho.base.parallel;
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
 import morpho.graph.elementwise;
+import morpho.graph.saving;
 import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
@@ -53,6 +55,22 @@ absl::StatusOr<int> Windowed(graph::Graph& graph, int x,
       graph::AddTable(graph, shape, graph[x].type, false, description.window));
   MORPHO_ASSIGN_OR_RETURN(x, graph::Slice(graph, x, axis, 0, 1, read));
   return graph::Apply(graph, Op::kMultiply, {x, weights});
+}
+
+absl::StatusOr<std::shared_ptr<Operation>> OperationOf(
+    absl::StatusOr<graph::Graph> made, runtime::Device& device) {
+  auto operation = std::make_shared<Operation>();
+  MORPHO_ASSIGN_OR_RETURN(operation->graph, std::move(made));
+  const graph::Graph& graph = operation->graph;
+  for (const auto& [arguments, arrays] :
+       {std::pair(&graph.inputs, &operation->inputs),
+        std::pair(&graph.outputs, &operation->outputs)}) {
+    for (const auto& [node, layout] : *arguments)
+      arrays->push_back(
+          {graph[node].shape, layout.strides, {layout.scalar, layout.complex}});
+  }
+  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(device, graph)));
+  return operation;
 }
 
 }  // namespace
@@ -111,31 +129,39 @@ absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
   return Invalid("there is no operation '", name, "'");
 }
 
-absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(const graph::Graph& graph,
+                                                   std::span<const int> wanted,
                                                    runtime::Device& device) {
-  auto operation = std::make_shared<Operation>();
-  for (const auto& [arguments, arrays] :
-       {std::pair(&graph.inputs, &operation->inputs),
-        std::pair(&graph.outputs, &operation->outputs)}) {
-    for (const auto& [node, layout] : *arguments)
-      arrays->push_back(
-          {graph[node].shape, layout.strides, {layout.scalar, layout.complex}});
-  }
-  MORPHO_RETURN_IF_ERROR(operation->Take(api::ExecutableFor(device, graph)));
-  operation->graph = std::move(graph);
-  return operation;
+  const auto gradients = graph::PackedGradients(graph, wanted);
+  if (absl::c_count(gradients, std::nullopt) == std::ssize(gradients))
+    return OperationOf(graph, device);
+  std::vector<int> saved = graph::NodesToSave(graph, wanted, device.target());
+  const absl::StatusOr<graph::Graph> graphs[] = {
+      graph::Saving(graph, saved),
+      graph::AdjointOf(graph, gradients, wanted, saved)};
+  absl::StatusOr<std::shared_ptr<Operation>> made[2];
+  ParallelFor(2, [&](int64_t index) {
+    made[index] = OperationOf(graphs[index], device);
+  });
+  MORPHO_ASSIGN_OR_RETURN(const std::shared_ptr<Operation> forward, made[0]);
+  forward->graph = graph;
+  forward->saved = std::move(saved);
+  // Its error is raised if it is ever asked for.
+  forward->adjoint = made[1].value_or(nullptr);
+  return forward;
 }
 
 absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
     const Operation& operation, std::span<const std::optional<Array>> gradients,
-    std::span<const int> wanted) {
+    std::span<const int> wanted, bool uses_saved) {
   std::vector<std::optional<graph::Layout>> layouts;
   for (const std::optional<Array>& gradient : gradients)
     layouts.push_back(gradient ? std::optional(LayoutOf(*gradient))
                                : std::nullopt);
-  MORPHO_ASSIGN_OR_RETURN(graph::Graph adjoint,
-                          graph::AdjointOf(operation.graph, layouts, wanted));
-  return Prepare(std::move(adjoint), operation.executable->device());
+  return OperationOf(
+      graph::AdjointOf(operation.graph, layouts, wanted,
+                       uses_saved ? operation.saved : std::span<const int>()),
+      operation.executable->device());
 }
 
 std::vector<int> Dependents(const graph::Graph& graph, int input) {

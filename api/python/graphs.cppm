@@ -28,14 +28,17 @@ absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands);
 
-// Plans and compiles a graph, whose outputs are packed.
-absl::StatusOr<std::shared_ptr<Operation>> Prepare(graph::Graph graph,
+// Plans and compiles a graph, whose outputs are packed; and beside it, the
+// gradients of the inputs `wanted`, if there are any.
+absl::StatusOr<std::shared_ptr<Operation>> Prepare(const graph::Graph& graph,
+                                                   std::span<const int> wanted,
                                                    runtime::Device& device);
 
-// That of graph::AdjointOf() the graph of `operation`.
+// That of graph::AdjointOf() the graph of `operation`, which takes what that
+// has saved if it `uses_saved`.
 absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
     const Operation& operation, std::span<const std::optional<Array>> gradients,
-    std::span<const int> wanted);
+    std::span<const int> wanted, bool uses_saved);
 
 // The outputs of `graph` from which a gradient passes to `input`.
 std::vector<int> Dependents(const graph::Graph& graph, int input);

@@ -45,7 +45,9 @@ std::shared_ptr<Operation> Interruptibly(
   });
   const auto is_running = [&] {
     const nb::gil_scoped_release released;
-    return result.wait_for(kSignalInterval) == std::future_status::timeout;
+    // An old libstdc++ cannot wait by the steady clock.
+    return result.wait_until(std::chrono::system_clock::now() +
+                             kSignalInterval) == std::future_status::timeout;
   };
   while (is_running()) {
     if (PyErr_CheckSignals() == 0) continue;

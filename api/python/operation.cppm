@@ -43,6 +43,10 @@ struct Operation : std::enable_shared_from_this<Operation> {
   int64_t skipped = 0;
   // What it was made of, if of a graph.
   graph::Graph graph = {};
+  // The nodes of that which are its last outputs, for its gradient; and the
+  // gradient that is likely to be asked for.
+  std::vector<int> saved = {};
+  std::shared_ptr<const Operation> adjoint = {};
 
   // Makes it run `made`, which is compiled.
   absl::Status Take(

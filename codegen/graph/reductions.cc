@@ -4,6 +4,7 @@ module;
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -46,62 +47,80 @@ Complex AcrossThreads(Workgroup& group, int index, const Workgroup::Part& part,
   return value;
 }
 
-// The sum of the terms of task `index` that this thread has of `part`.
-Complex OfThread(Workgroup& group, int index, const Workgroup::Part& part) {
-  const Task& task = group.pass.tasks[index];
+// For each of `tasks`, the sum of the terms that this thread has of `part`.
+std::vector<Complex> OfThread(Workgroup& group, std::span<const int> tasks,
+                              const Workgroup::Part& part) {
   Builder& builder = group.builder;
-  const Complex zero = group.Zero(index);
-  const Complex variables = {builder.Variable(zero.real),
-                             builder.Variable(zero.real)};
+  std::vector<Complex> variables;
+  for (const int index : tasks)
+    variables.push_back({builder.Variable(group.Zero(index).real),
+                         builder.Variable(group.Zero(index).real)});
   const auto read = [&] {
-    return Complex{builder.Read(variables.real),
-                   group.NodeOf(index).complex
-                       ? builder.Read(variables.imaginary)
-                       : zero.imaginary};
+    std::vector<Complex> sums;
+    for (const auto& [real, imaginary] : variables) {
+      const int index = tasks[sums.size()];
+      sums.push_back({builder.Read(real), group.NodeOf(index).complex
+                                              ? builder.Read(imaginary)
+                                              : group.Zero(index).imaginary});
+    }
+    return sums;
   };
   const auto add = [&](const std::vector<Port>& ports) {
-    const std::vector<int> axes = graph::LocalAxes(group.schedule.graph, task);
-    std::vector<Point> points;
-    points.reserve(ports.size());
-    for (const Port& port : ports)
-      points.push_back(
-          group.PointOf(task, port, axes, group.lines.Find(port.line).at));
-    Complex sum = read();
-    group.evaluator.Evaluate(
-        {{task.node, false, points, [&](size_t which, Complex term) {
-            sum = group.Combined(
-                index, sum, Select(builder, ports[which].exists, term, zero));
-          }}});
-    builder.Assign(variables.real, sum.real);
-    if (group.NodeOf(index).complex)
-      builder.Assign(variables.imaginary, sum.imaginary);
+    std::vector<Complex> sums = read();
+    std::vector<std::vector<Point>> points(tasks.size());
+    std::vector<Request> requests;
+    for (size_t own = 0; own < tasks.size(); ++own) {
+      const Task& task = group.pass.tasks[tasks[own]];
+      const std::vector<int> axes =
+          graph::LocalAxes(group.schedule.graph, task);
+      for (const Port& port : ports)
+        points[own].push_back(
+            group.PointOf(task, port, axes, group.lines.Find(port.line).at));
+      requests.push_back(
+          {task.node, false, points[own], [&, own](size_t which, Complex term) {
+             sums[own] = group.Combined(tasks[own], sums[own],
+                                        Select(builder, ports[which].exists,
+                                               term, group.Zero(tasks[own])));
+           }});
+    }
+    group.evaluator.Evaluate(requests);
+    for (size_t own = 0; own < tasks.size(); ++own) {
+      builder.Assign(variables[own].real, sums[own].real);
+      if (group.NodeOf(tasks[own]).complex)
+        builder.Assign(variables[own].imaginary, sums[own].imaginary);
+    }
   };
-  if (task.ProducerIn(group.shaping.lines) >= 0) {
-    add(group.PortsOf(task));
+  const Task& first = group.pass.tasks[tasks.front()];
+  if (first.ProducerIn(group.shaping.lines) >= 0) {
+    add(group.PortsOf(first));
   } else {
-    group.ForElementsOf(task, part, add);
+    group.ForElementsOf(first, part, add);
   }
   return read();
 }
 
 }  // namespace
 
-void ReduceAlongLines(Workgroup& group, int index) {
+void ReduceAlongLines(Workgroup& group, std::span<const int> tasks) {
   // The last turn's results may still be being read.
   if (group.parts() == 1 && group.pass.Count(true) > 1) group.builder.Barrier();
   for (const Workgroup::Part& part : group.Parts()) {
-    const auto cell = [&](const Index& number) {
-      const Index place = group.pass.columns.input
-                              ? number * group.shaping.lines + part.line
-                              : part.line * group.parts() + number;
-      return group.indexer.AddressOf(
-          kLds, place * group.BytesOf(index) + group.parts_start);
-    };
-    group.StoreLds(
-        index, group.HeldAddress(index, part.line, {}),
-        group.builder.And(part.exists, group.indexer.Less(part.number, 1)),
-        AcrossThreads(group, index, part, group.parts(),
-                      OfThread(group, index, part), cell));
+    const std::vector<Complex> sums = OfThread(group, tasks, part);
+    for (size_t own = 0; own < tasks.size(); ++own) {
+      const int index = tasks[own];
+      const auto cell = [&](const Index& number) {
+        const Index place = group.pass.columns.input
+                                ? number * group.shaping.lines + part.line
+                                : part.line * group.parts() + number;
+        return group.indexer.AddressOf(
+            kLds, place * group.BytesOf(index) + group.parts_start);
+      };
+      if (own > 0 && group.parts() > 1) group.builder.Barrier();
+      group.StoreLds(
+          index, group.HeldAddress(index, part.line, {}),
+          group.builder.And(part.exists, group.indexer.Less(part.number, 1)),
+          AcrossThreads(group, index, part, group.parts(), sums[own], cell));
+    }
   }
   group.builder.Barrier();
 }

@@ -6,6 +6,7 @@ module;
 #include <iterator>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -86,13 +87,17 @@ void Transform(Workgroup& group, int index, const plan::Kernel& kernel,
 }
 
 // Whether the threads take the same elements of the two tasks.
+bool HaveEqualPorts(const Workgroup& group, const Task& one,
+                    const Task& other) {
+  return one.producer == other.producer &&
+         graph::LocalShape(group.schedule.graph, one) ==
+             graph::LocalShape(group.schedule.graph, other);
+}
+
 bool DrainTogether(const Workgroup& group, int one, int other) {
-  const Task& first = group.pass.tasks[one];
   const Task& second = group.pass.tasks[other];
   return !second.holds() && second.kind != Task::Kind::kOverlap &&
-         first.producer == second.producer &&
-         graph::LocalShape(group.schedule.graph, first) ==
-             graph::LocalShape(group.schedule.graph, second);
+         HaveEqualPorts(group, group.pass.tasks[one], second);
 }
 
 class TaskWriter {
@@ -153,13 +158,27 @@ class TaskWriter {
       } else if (task.kind == Task::Kind::kOverlap) {
         OverlapAndAdd(group_, *first);
       } else if (task.kind == Task::Kind::kAlongLine) {
-        ReduceAlongLines(group_, *first);
+        ReduceWithOthers({first, tasks.end()});
       } else {
         while (next != tasks.end() && DrainTogether(group_, *first, *next))
           ++next;
         Drain(group_, {first, next});
       }
     }
+  }
+
+  // Writes the first of `tasks`, which reduces along lines, with all that can
+  // share its loads; unless it has been.
+  void ReduceWithOthers(std::span<const int> tasks) {
+    const Task& first = pass_.tasks[tasks.front()];
+    std::vector<int> together;
+    for (const int index : tasks) {
+      const Task& task = pass_.tasks[index];
+      if (task.kind == first.kind && task.last_read == first.last_read &&
+          HaveEqualPorts(group_, first, task) && reduced_.insert(index).second)
+        together.push_back(index);
+    }
+    if (!together.empty()) ReduceAlongLines(group_, together);
   }
 
   void WriteTransform(int index, bool begins_strand) {
@@ -188,6 +207,7 @@ class TaskWriter {
   const plan::Target& target_;
   // As LoadedAhead() takes them.
   std::map<int, int> early_loads_;
+  std::set<int> reduced_;
 };
 
 }  // namespace

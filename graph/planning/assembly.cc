@@ -131,7 +131,7 @@ class Assembler {
       return absl::InternalError("a pass of the graph fits no workgroup");
     Pass pass = *std::move(fused);
     pass.descends = schedule_.passes.size() % 2 == 1;
-    if (!pass.transforms() && !pass.loops_along_lines) FindRun(pass);
+    if (!pass.transforms() && !pass.loops_along_lines) FindRun(pass, members);
     std::vector<const LooseTask*> later;
     for (size_t index = 0; index < members.size(); ++index) {
       Task& task = pass.tasks[index];
@@ -171,12 +171,27 @@ class Assembler {
     }
   }
 
+  // The loads that the rest of each sector of `read` could have served, unless
+  // lanes or a run along `line` take it.
+  double WastedLoads(const Task& task, const Read& read, size_t line) const {
+    const Place& place = schedule_.places[read.node].value();
+    const std::vector<int64_t> strides =
+        AccessOf(graph(), task, read, place).strides;
+    const int bytes = place.layout.element_bytes();
+    return std::abs(strides.front()) * bytes >= kSectorBytes &&
+                   std::abs(strides[line]) != 1
+               ? kSectorBytes / bytes - 1
+               : 0;
+  }
+
   // Gives a thread a run along the axis where that saves the most loads. Its
   // neighbours keep the fastest.
-  void FindRun(Pass& pass) const {
+  void FindRun(Pass& pass, std::span<const LooseTask* const> members) const {
     const auto loads = [&](size_t line, int64_t count) {
       double all = 0;
       for (const Task& task : pass.tasks) {
+        for (const Read& read : members[&task - pass.tasks.data()]->reads)
+          all += WastedLoads(task, read, count > 1 ? line : 0);
         all += LoadsInRun(graph(), task.node, task.lines[line],
                           static_cast<int>(count), [&](int node) {
                             return schedule_.places[node] &&

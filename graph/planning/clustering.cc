@@ -209,9 +209,12 @@ class Clusterer {
     std::map<int, std::vector<int>> readers;
     for (int task = 0; task < std::ssize(tasks_); ++task) {
       if (!IsMap(task)) continue;
-      for (const Read& read : tasks_[task].reads) {
-        std::vector<int>& others = readers[read.node];
-        if (!others.empty() && others.back() == task) continue;
+      std::set<int> nodes;
+      for (const Read& read : tasks_[task].reads) nodes.insert(read.node);
+      // Those that read nothing can share a launch too.
+      if (nodes.empty()) nodes.insert(-1);
+      for (const int node : nodes) {
+        std::vector<int>& others = readers[node];
         for (const int other : Nearest(others)) TryToMerge(other, task);
         others.push_back(task);
       }

@@ -24,10 +24,8 @@ namespace morpho::graph {
 namespace {
 
 constexpr int kMostTasks = 24;
-// A transform of n complex elements has about 4 log2 n instructions for each.
-constexpr int kButterflyInstructions = 4;
-// The most for each element of a pass with transforms, and of any other. They
-// bound the time that a kernel takes to compile.
+// The most instructions for each element of a pass with transforms, and of any
+// other. They bound the time that a kernel takes to compile.
 constexpr int kMostPassInstructions = 560;
 constexpr int kMostMapInstructions = 3200;
 // One workgroup does this many instructions in about the time of a launch, and
@@ -38,16 +36,21 @@ constexpr int64_t kMostSharedLaunches = 4;
 // A side of a pass that moves less than this share of the other's data takes
 // its order.
 constexpr double kLeastShare = 0.25;
+// Fewer numbers than this stay in the cache, in whatever order they are moved.
+constexpr double kLeastTransposed = 1 << 20;
 // A pass has enough work for all units with this many elements for each.
 constexpr int64_t kUnitElements = 8192;
 // More terms than this in a row would add up their rounding errors.
 constexpr int64_t kMostTurns = 1024;
 // What is left for a later pass to add should be a small share of the terms.
 constexpr int64_t kLeastTurns = 16;
+// Long sums fill the units this many times over, so that the last workgroups
+// leave few idle.
+constexpr int64_t kFills = 4;
 constexpr int64_t kCoalescedChunks = 32;
 // The frames that a run computes again for the one before are at most this
 // share.
-constexpr int64_t kLeastRunReaches = 4;
+constexpr int64_t kLeastRunReaches = 2;
 
 // What the lines of a pass are.
 enum class Lines {
@@ -74,16 +77,20 @@ class Fuser {
     pass_.loops_along_lines = lines != Lines::kUsual;
     std::set<int> made;
     for (const LooseTask* member : members) made.insert(member->makes);
-    // A store comes as soon as it can, so that what it reads is soon done with.
-    std::ranges::stable_sort(members, {}, [&](const LooseTask* member) {
-      if (member->task.transforms()) return 2 * member->task.node;
+    const auto last_read = [&](const LooseTask* member) {
       int last = -1;
       for (const Read& read : member->reads) {
         if (made.contains(read.node)) last = std::max(last, read.node);
       }
-      return 2 * last + 1;
+      return last;
+    };
+    // A store comes as soon as it can, so that what it reads is soon done with.
+    std::ranges::stable_sort(members, {}, [&](const LooseTask* member) {
+      return member->task.transforms() ? 2 * member->task.node
+                                       : 2 * last_read(member) + 1;
     });
-    for (const LooseTask* member : members) pass_.tasks.push_back(member->task);
+    for (const LooseTask* member : members)
+      pass_.tasks.emplace_back(member->task).last_read = last_read(member);
   }
 
   std::optional<Pass> Run(const plan::Target& target, bool speculates) && {
@@ -92,8 +99,8 @@ class Fuser {
       return std::nullopt;
     for (int index = 0; index < std::ssize(members_); ++index)
       FindProducer(index);
-    const plan::PerSide<bool> sides = OrderLines();
-    if (!FindSums(target) || !FindOverlap() ||
+    plan::PerSide<bool> sides;
+    if (!OrderLines(sides) || !FindSums(target) || !FindOverlap() ||
         (lines_ == Lines::kReduced && !KeepsUnitsBusy(target)))
       return std::nullopt;
     const bool columns = pass_.columns.input;
@@ -130,9 +137,8 @@ class Fuser {
         stored.insert(task.node);
         continue;
       }
-      instructions += task.instructions;
-      for (const TransformedAxis& each : graph_[task.node].transform.axes)
-        instructions += kButterflyInstructions * std::log2(each.length);
+      instructions +=
+          task.instructions + InstructionsOf(graph_[task.node].transform);
     }
     return instructions + InstructionsOf(graph_, stored) <=
                kMostPassInstructions &&
@@ -322,8 +328,9 @@ class Fuser {
   }
 
   // Each array that the pass moves votes for its fastest axis, by its size. It
-  // returns whether each side by itself has columns.
-  plan::PerSide<bool> OrderLines() {
+  // finds whether each side by itself has `columns`. False if a transform's two
+  // sides have different ones.
+  bool OrderLines(plan::PerSide<bool>& columns) {
     const size_t count = pass_.tasks.front().lines.size();
     Votes votes(count + 1);
     plan::PerSide<Votes> sides = {votes, votes};
@@ -374,10 +381,25 @@ class Fuser {
                                                   : task.node]
                  .elements());
     }
-    if (count == 0) return {};
+    if (count == 0) return true;
+    const auto winner = [](const Votes& own) {
+      return absl::c_max_element(own) - own.begin();
+    };
+    const auto [read, written] =
+        std::pair(winner(sides.input), winner(sides.output));
+    const bool differ =
+        read != written &&
+        std::min(sides.input[read], sides.output[written]) >
+            std::max(kLeastShare * votes[winner(votes)], kLeastTransposed);
+    if (differ && pass_.transforms() &&
+        std::max(read, written) < std::ssize(votes) - 1)
+      return false;
+    // A thread can take a run along what is read, but a sector must be written
+    // at once.
+    if (differ && !pass_.transforms() && !pass_.loops_along_lines)
+      votes = sides.output;
     const auto first = std::max_element(votes.begin(), votes.end() - 1);
-    const bool columns = *first > votes.back();
-    pass_.columns = {columns, columns};
+    pass_.columns.input = pass_.columns.output = *first > votes.back();
     for (Task& task : pass_.tasks) {
       const auto axis = task.lines.begin() + (first - votes.begin());
       std::rotate(task.lines.begin(), axis, axis + 1);
@@ -387,10 +409,11 @@ class Fuser {
     const auto has_columns = [&](const Votes& own) {
       const double lead = own[first - votes.begin()] - own.back();
       return std::abs(lead) < kLeastShare * std::max(*first, votes.back())
-                 ? columns
+                 ? pass_.columns.input
                  : lead > 0;
     };
-    return {has_columns(sides.input), has_columns(sides.output)};
+    columns = {has_columns(sides.input), has_columns(sides.output)};
+    return true;
   }
 
   bool FindSums(const plan::Target& target) {
@@ -426,8 +449,9 @@ class Fuser {
         terms < 4 * kLeastTurns
             ? 1
             : std::bit_ceil<uint64_t>(std::max(
-                  std::min(std::max(busy, coalesced), terms / kLeastTurns),
-                  plan::DivideUp(terms, kMostTurns)));
+                  {std::min(std::max(busy, coalesced), terms / kLeastTurns),
+                   std::min(kFills * busy, terms / kLeastTurns / kFills),
+                   plan::DivideUp(terms, kMostTurns)}));
     return true;
   }
 

@@ -18,6 +18,7 @@ import morpho.graph.planning.assembly;
 import morpho.graph.planning.division;
 import morpho.graph.rewriting.cropping;
 import morpho.graph.rewriting.expansion;
+import morpho.graph.rewriting.expressions;
 import morpho.graph.rewriting.splitting;
 import morpho.graph.special_values;
 import morpho.graph.planning.sweeps;
@@ -26,31 +27,10 @@ import morpho.graph.planning.temporaries;
 namespace morpho::graph {
 namespace {
 
-// Memory moves about this much in the time of a launch.
-constexpr double kLaunchBytes = 8 << 20;
-// Fewer passes win, unless they move this many times as much.
-constexpr double kMostTraffic = 1.25;
-
-// About the bytes that `schedule` moves.
-double TrafficOf(const Schedule& schedule) {
-  double bytes = kLaunchBytes * CountPasses(schedule);
-  for (const Pass& pass : schedule.passes) {
-    std::set<std::pair<int, bool>> moved;
-    for (const Access& access : pass.accesses) {
-      if (moved.emplace(access.buffer, access.writes).second &&
-          !(pass.planned &&
-            pass.planned->arrays[kPlanWork].value_or(Origin{-1}).buffer ==
-                access.buffer))
-        bytes += static_cast<double>(schedule.buffers[access.buffer].bytes());
-    }
-    if (!pass.planned) continue;
-    const Node& node = schedule.graph[pass.tasks.front().node];
-    bytes +=
-        2.0 * static_cast<double>((std::ssize(pass.planned->plan.passes) - 1) *
-                                  node.elements() * node.element_bytes());
-  }
-  return bytes;
-}
+// Fewer passes win, unless they cost this many times as much.
+constexpr double kMostCost = 1.25;
+// Memory moves about so many bytes in the time of an instruction.
+constexpr double kInstructionBytes = 0.16;
 
 // The steps after division.
 absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
@@ -68,6 +48,31 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
 
 }  // namespace
 
+double CostOf(const Schedule& schedule) {
+  double bytes = kLaunchBytes * CountPasses(schedule);
+  for (const Pass& pass : schedule.passes) {
+    std::set<std::pair<int, bool>> moved;
+    // A plan's own work buffer is counted with its passes.
+    if (pass.planned)
+      moved.emplace(pass.planned->arrays[kPlanWork].value().buffer, true);
+    for (const Access& access : pass.accesses) {
+      if (moved.emplace(access.buffer, access.writes).second)
+        bytes += static_cast<double>(schedule.buffers[access.buffer].bytes());
+    }
+    for (const Task& task : pass.tasks) {
+      const Node& node = schedule.graph[task.node];
+      const auto elements = static_cast<double>(node.elements());
+      bytes += kInstructionBytes * elements *
+               (task.instructions +
+                (task.transforms() ? InstructionsOf(node.transform) : 0));
+      if (pass.planned && &task == pass.tasks.data())
+        bytes += 2 * elements * node.element_bytes() *
+                 static_cast<double>(pass.planned->plan.passes.size() - 1);
+    }
+  }
+  return bytes;
+}
+
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                                const Settings& settings, bool speculates) {
   const bool frugal = settings.strategy == assign::Strategy::kMinBuffer;
@@ -75,10 +80,9 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                              Division division) {
     const auto rank = [&](const Schedule& own, const Schedule& rival) {
       const bool counts = frugal || own.work_bytes > settings.work_bytes;
-      return std::tuple(counts ? own.work_bytes : 0,
-                        TrafficOf(own) > kMostTraffic * TrafficOf(rival),
-                        CountPasses(own),
-                        division == Division::kWhole ? own.work_bytes : 0);
+      return std::tuple(
+          counts ? own.work_bytes : 0, CostOf(own) > kMostCost * CostOf(rival),
+          CountPasses(own), division == Division::kWhole ? own.work_bytes : 0);
     };
     return rank(one, other) < rank(other, one);
   };

@@ -18,4 +18,8 @@ export namespace morpho::graph {
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                                const Settings& settings, bool speculates);
 
+// Roughly the time that `schedule` takes, and that of a launch, in bytes moved.
+double CostOf(const Schedule& schedule);
+inline constexpr double kLaunchBytes = 8 << 20;
+
 }  // namespace morpho::graph

@@ -101,6 +101,9 @@ struct Task {
   std::vector<int> lines = {};
   // The earlier transforms whose results it reads.
   std::vector<int> reads = {};
+  // The last node that it reads of those that its pass holds; -1 for none.
+  // Tasks that agree in it do not wait for each other.
+  int last_read = -1;
   // One of those with as many elements along each local axis. A thread then
   // takes the elements that it holds of that one. -1 for none.
   int producer = -1;

@@ -26,6 +26,9 @@ namespace {
 
 // For what an expression has loaded and not yet used.
 constexpr int kExpressionRegisters = 8;
+// And for a long one: one for every few of its instructions beyond these.
+constexpr int kFreeInstructions = 64;
+constexpr int kRegisterInstructions = 4;
 // For what a compiler works out before a loop.
 constexpr int kLoopRegisters = 16;
 constexpr int kMapRegisters = 64;
@@ -164,6 +167,9 @@ class Shaper {
     counts.registers += waiting;
     if (absl::c_count_if(pass_.tasks, std::mem_fn(&Task::transforms)) > 1)
       counts.registers += kExpressionRegisters;
+    counts.registers +=
+        std::max(0, pass_.tasks[index].instructions - kFreeInstructions) /
+        kRegisterInstructions;
     if (pass_.Count(true) > 1) counts.registers += kLoopRegisters;
     return counts;
   }

@@ -20,9 +20,6 @@ import morpho.graph.rewriting.expressions;
 namespace morpho::graph {
 namespace {
 
-// A task computes a long expression for at most this many different elements.
-// Beyond that, views of views would make its code grow exponentially.
-constexpr int kMostViews = 8;
 // An expression may have a sum of this many terms within it; or of fewer along
 // the last axis, where the threads of a wave would read far apart.
 constexpr int64_t kMostInlinedTerms = 7;
@@ -239,6 +236,7 @@ class Finder {
     }
   }
 
+  // Views of views would otherwise make the code grow exponentially.
   bool MustBeStored(int number) const {
     const Node& node = graph_[number];
     const Uses& uses = uses_[number];
@@ -248,11 +246,12 @@ class Finder {
     const auto is_transform = [&](int operand) {
       return graph_[operand].op == Op::kTransform;
     };
-    return (!node.operands.empty() && views > kMostViews &&
-            views * WorkOf(graph_, number).instructions >
+    return (!node.operands.empty() && views > 1 &&
+            (views - 1) * WorkOf(graph_, number).instructions >
                 kMostFusedInstructions) ||
            ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
             (uses.repeated || views > 1)) ||
+           (node.op == Op::kGather && uses.repeated) ||
            (node.op == Op::kConcatenate &&
             absl::c_all_of(node.operands, is_transform));
   }

@@ -1,5 +1,6 @@
 module;
 
+#include <cmath>
 #include <set>
 #include <utility>
 #include <vector>
@@ -106,6 +107,14 @@ int InstructionsOf(const Graph& graph, const std::set<int>& nodes) {
     count += OwnInstructions(graph, graph[node]);
     return !IsRead(graph[node]);
   });
+  return count;
+}
+
+double InstructionsOf(const Transform& transform) {
+  // About 4 log2 n.
+  double count = 0;
+  for (const TransformedAxis& each : transform.axes)
+    count += 4 * std::log2(each.length);
   return count;
 }
 

@@ -38,6 +38,9 @@ Work WorkOf(const Graph& graph, int node);
 // Those of several expressions together.
 int InstructionsOf(const Graph& graph, const std::set<int>& nodes);
 
+// Those of `transform` for each element.
+double InstructionsOf(const Transform& transform);
+
 // Those of its shape that `node` is made of element by element, and that are
 // not so made themselves or are `ends`. The last come first.
 std::vector<int> NodesInStep(const Graph& graph, int node,

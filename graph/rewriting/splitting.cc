@@ -68,6 +68,9 @@ class Splitter {
       const bool is_late =
           first_uses_[old] > first_uses_[old_[old].operands[which]];
       if (work.instructions > most || PaysToBroadcast(operand, node) ||
+          (node.op == Op::kFrames &&
+           work.instructions * (node.shape[node.axis + 1] / node.step - 1) >
+               kStoreInstructions) ||
           (node.op == Op::kTransform && PaysToShareLoads(operand)) ||
           (is_late && work.instructions + kElementInstructions * work.arrays >
                           kStoreInstructions))

@@ -5,7 +5,9 @@
 // - It is needed again after later transforms, and reads so much that one more
 //   array is cheaper. A solver's state would otherwise be computed from its
 //   start at every step.
-// - It is costly, and broadcast over a far larger array, as a propagator is.
+// - It is costly, and broadcast over a far larger array, as a propagator is; or
+// it is
+//   in many frames that overlap.
 // - A transform would load its terms many times over, as those of a filter
 // bank,
 //   where a pass of its own lets a thread share them among neighbours.

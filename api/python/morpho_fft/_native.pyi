@@ -24,9 +24,17 @@ class Operation:
     def dependents(self, input: int, /) -> list[int]:
         """The outputs from which a gradient passes to that input."""
 
+    @property
+    def saved(self) -> int:
+        """How many of its last outputs are only for its gradient."""
+
+    @property
+    def graph(self) -> Graph:
+        """A copy."""
+
     def is_of(self, graph: Graph, /) -> bool: ...
     def adjoint(
-        self, gradients: Sequence[Layout | None], wanted: Sequence[int], /
+        self, gradients: Sequence[Layout | None], wanted: Sequence[int], uses_saved: bool, /
     ) -> Operation: ...
     def enqueue(
         self,
@@ -98,7 +106,8 @@ class Graph:
         """How often that contraction uses each element. It adds no node."""
 
     def output(self, x: int, dtype: str, /) -> None: ...
-    def compile(self, like: Layout, /) -> Operation: ...
+    def compile(self, like: Layout, wanted: Sequence[int], /) -> Operation:
+        """Those inputs are likely to need their gradients."""
 
 def version() -> str: ...
 def prefer_hip(path: str, /) -> None:

@@ -57,10 +57,11 @@ def compute(framework: Framework, signal: Array, taps: Array, call: Filtering) -
     signal, taps = framework.convert(signal, dtype), framework.convert(taps, dtype)
     if signal.ndim == taps.ndim == 0:
         return signal * (taps.conj() if call.correlates else taps)
-    addresses, layouts = zip(framework.view(signal), framework.view(taps))
+    addresses = [framework.address(x) for x in (signal, taps)]
+    layouts = framework.layout(signal), framework.layout(taps)
     if layouts[0][4:] != layouts[1][4:]:
         raise ValueError("the two arrays are not on one device")
-    return prepare(_native.convolution, call, *layouts).run(framework, signal, list(addresses))[0]
+    return prepare(_native.convolution, call, *layouts).run(framework, signal, addresses)[0]
 
 
 def _traced(signal: Traced, taps: Traced, call: Filtering) -> Traced:

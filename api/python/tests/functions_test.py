@@ -147,7 +147,10 @@ class Functions(arrays.Case):
             with arrays.guarded(place(np.zeros(1))):
                 fused = list(evaluated(program, seed, morpho_fft.fuse, morpho_fft))
         except (TypeError, ValueError) as error:
-            if "<string>" not in "".join(traceback.format_tb(error.__traceback__)):
+            # A view that an update may have changed is refused when it is read, as by a return.
+            if not re.search(
+                "<string>|in refuse", "".join(traceback.format_tb(error.__traceback__))
+            ):
                 raise
             self.refusals.append(str(error))
             return None

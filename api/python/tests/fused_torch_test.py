@@ -70,6 +70,32 @@ class Gradients(Case):
             *(torch.autograd.grad(way(*inputs), inputs) for way in (m.fuse(solver), solver))
         )
 
+    def test_what_takes_many_passes_is_saved_and_not_computed_again(self):
+        def function(x, h):
+            for _ in range(3):
+                x = torch.fft.ifft(torch.fft.fft(x * (x.conj() / 4).cos()) * h)
+            return x
+
+        def saved_by(way, *given):
+            saved = []
+            with torch.autograd.graph.saved_tensors_hooks(
+                lambda x: saved.append(x) or x, lambda x: x
+            ):
+                return way(*given), len(saved)
+
+        x, h = (torch.randn(9001, dtype=torch.cdouble, device=DEVICE) / 2 for _ in range(2))
+        fused, (expected, _) = m.fuse(function), saved_by(function, x.requires_grad_(), h)
+        result, count = saved_by(fused, x, h)
+        self.assertGreater(count, 2)
+        for keeps in False, True:
+            ours, theirs = (
+                torch.autograd.grad(y.real.sum(), x, retain_graph=True, create_graph=keeps)[0]
+                for y in (result, expected)
+            )
+            torch.testing.assert_close(ours, theirs)
+        torch.testing.assert_close(*(torch.autograd.grad(y.imag.sum(), x) for y in (ours, theirs)))
+        torch.testing.assert_close(fused(x.detach(), h), expected)
+
     def test_views_and_saved_tensors_that_move(self):
         def function(x, y):
             return m.fft(x * y).abs().sum()

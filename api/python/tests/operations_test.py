@@ -140,6 +140,9 @@ class Sharing(Case):
             self.assert_same(fused(place(x * scale), place(y)), fused.__wrapped__(x * scale, y))
 
     def test_transposed_results(self):
+        x = noise(self.random, (130, 96, 90), "complex64")
+        self.assertEqual(self.check(lambda x: [x.T * 2], x), 1)
+        self.check(lambda x: [np.fft.fft(x * 2, axis=1).T], x)
         for shape in (5, 70, 256), (3, 33, 40):
             x = noise(self.random, shape, "float32")
             self.check(lambda x: [np.moveaxis(np.fft.rfft(x * x), 2, 0)], x)

@@ -94,7 +94,7 @@ ARITHMETIC += [
 ARITHMETIC += [
     "xp.arctan(A.real)",
     "xp.hypot(A, B)",
-    "xp.sinc(A * 0.3)",
+    "xp.sinc(abs(A) + 0.3)",
     "xp.diff(A)",
     "xp.deg2rad(A)",
 ]
@@ -120,7 +120,12 @@ if TORCH:
         "A.index_add(0, INDEX, A[INDEX])",
         "F.sin(A.real).sigmoid()",
     ]
-    ARITHMETIC += ["A.softmax(AXIS)", "A.erf()", "xp.nn.functional.l1_loss(A, A * 0)", "A.norm(1)"]
+    ARITHMETIC += [
+        "A.softmax(AXIS)",
+        "(abs(A) + 0.5).erf()",
+        "xp.nn.functional.l1_loss(A, A * 0)",
+        "A.norm(1)",
+    ]
 else:
     COPIES += [
         "np.take_along_axis(A, LIKE, 0)",
@@ -255,7 +260,9 @@ class RandomFunction:
             whole = f"{name}.long()" if TORCH else f"{name}.astype('int64')"
             return f"(({whole} % {extent}) * 1)"
         values = self.random.integers(extent, size=shape).tolist()
-        return f"xp.asarray({values}{f', device={arrays.DEVICE!r}' if TORCH else ''})"
+        return (
+            f"xp.asarray({values}, dtype=xp.int64{f', device={arrays.DEVICE!r}' if TORCH else ''})"
+        )
 
     def add(self, kind):
         """Adds a statement of that kind, unless the one that is drawn is no fair test."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,14 +17,42 @@ if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
 
-class Compiled(Prepared):
-    """A graph for one device, whose inputs have `layouts`."""
+def wanted_of(framework: Framework, arrays: Sequence[Array]) -> tuple[int, ...]:
+    """The places of those that need their gradients."""
+    return tuple([place for place, x in enumerate(arrays) if framework.intercepts(x)])
 
-    def __init__(self, operation: _native.Operation, layouts: tuple[Layout, ...]) -> None:
+
+class Compiled(Prepared):
+    """A graph for one device, whose inputs have `layouts`. It may save arrays for the gradients of those `wanted`."""
+
+    def __init__(
+        self,
+        operation: _native.Operation,
+        layouts: tuple[Layout, ...],
+        wanted: tuple[int, ...] = (),
+    ) -> None:
         super().__init__(operation, layouts[0])
-        self.layouts = layouts
+        self.layouts, self.wanted = layouts, wanted
+        # Of its outputs, those that are not saved.
+        self.results = len(self.outputs) - operation.saved
+        self._variants: dict[tuple[int, ...], Compiled] = {}
         self._adjoints: dict[Any, Compiled] = {}
         self._independent: dict[tuple[bool, ...], list[int]] = {}
+
+    @classmethod
+    def of(
+        cls, graph: _native.Graph, layouts: tuple[Layout, ...], wanted: tuple[int, ...]
+    ) -> Compiled:
+        """Plans and compiles one."""
+        return cls(making_room(graph.compile)(layouts[0], wanted), layouts, wanted)
+
+    def wanting(self, wanted: tuple[int, ...]) -> Compiled:
+        """The same graph, for the gradients of those inputs."""
+        if wanted == self.wanted or not (wanted or self.results < len(self.outputs)):
+            return self
+        if wanted not in self._variants:
+            self._variants[wanted] = self.of(self.operation.graph, self.layouts, wanted)
+        return self._variants[wanted]
 
     @functools.cached_property
     def dependents(self) -> list[frozenset[int]]:
@@ -34,15 +63,25 @@ class Compiled(Prepared):
         """The outputs from which no gradient passes to any of the inputs that are `needed`."""
         if (outputs := self._independent.get(needed)) is None:
             reached = frozenset().union(*itertools.compress(self.dependents, needed))
-            outputs = self._independent[needed] = sorted(set(range(len(self.outputs))) - reached)
+            outputs = self._independent[needed] = sorted(set(range(self.results)) - reached)
         return outputs
 
-    def adjoint(self, gradients: tuple[Layout | None, ...], wanted: tuple[int, ...]) -> Compiled:
-        """From its inputs and those `gradients` of its results to those of the inputs `wanted`."""
-        if (adjoint := self._adjoints.get((gradients, wanted))) is None:
-            operation = making_room(self.operation.adjoint)(gradients, wanted)
-            layouts = self.layouts + tuple([each for each in gradients if each is not None])
-            adjoint = self._adjoints[gradients, wanted] = Compiled(operation, layouts)
+    def packed(self, output: int) -> Layout:
+        """The layout of that one."""
+        shape, dtype = self.outputs[output]
+        strides = tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
+        return shape, strides, dtype, False, *self.device
+
+    def adjoint(
+        self, gradients: tuple[Layout | None, ...], wanted: tuple[int, ...], uses_saved: bool
+    ) -> Compiled:
+        """From its inputs, those `gradients` of its results, and what it saved, to those of the inputs `wanted`."""
+        saved = range(self.results, len(self.outputs)) if uses_saved else range(0)
+        if (adjoint := self._adjoints.get((gradients, wanted, saved))) is None:
+            operation = making_room(self.operation.adjoint)(gradients, wanted, uses_saved)
+            given = [each for each in gradients if each is not None]
+            layouts = *self.layouts, *given, *map(self.packed, saved)
+            adjoint = self._adjoints[gradients, wanted, saved] = Compiled(operation, layouts)
         return adjoint
 
     def whole_adjoint(self) -> Compiled:
@@ -51,15 +90,14 @@ class Compiled(Prepared):
         if not wanted:
             raise ValueError("no result of the function has a gradient")
         constant = self.independent((True,) * len(self.layouts))
-        gradients: list[Layout | None] = [
-            None if index in constant else (shape, (), dtype, False, *self.device)
-            for index, (shape, dtype) in enumerate(self.outputs)
+        gradients = [
+            None if index in constant else self.packed(index) for index in range(self.results)
         ]
-        return self.adjoint(tuple(gradients), wanted)
+        return self.adjoint(tuple(gradients), self.wanted or wanted, True)
 
     def call(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, so that the framework can differentiate them if it needs to."""
-        for x in arrays:
-            if framework.intercepts(x):
-                return operator_of("record")(self, arrays, scalars)
-        return self.run(framework, arrays[0], list(map(framework.address, arrays)), scalars)
+        if wanted := wanted_of(framework, arrays):
+            return operator_of("record")(self.wanting(wanted), arrays, scalars)
+        plain = self.wanting(()) if self.wanted else self
+        return plain.run(framework, arrays[0], list(map(framework.address, arrays)), scalars)

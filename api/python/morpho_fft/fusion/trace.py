@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from morpho_fft import _native
-from morpho_fft._caches import making_room
 from morpho_fft._frameworks import NUMPY, Array, Framework, framework_of
-from morpho_fft.fusion.compiled import Compiled
+from morpho_fft.fusion.compiled import Compiled, wanted_of
 from morpho_fft.fusion.numbers import Arithmetic, Number
 from morpho_fft.fusion.types import is_integral, real_of, with_parts
 
@@ -184,7 +183,8 @@ class Trace:
         for known in list(self._history.compiled):
             if known.layouts == layouts and known.operation.is_of(graph):
                 return known
-        compiled = Compiled(making_room(graph.compile)(layouts[0]), layouts)
+        with self.framework.unwatched():
+            compiled = Compiled.of(graph, layouts, wanted_of(self.framework, self.arrays))
         self._history.compiled.appendleft(compiled)
         return compiled
 

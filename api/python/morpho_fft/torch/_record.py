@@ -16,10 +16,11 @@ class _Recorded(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, compiled: Compiled, scalars: list[float], *tensors: Tensor) -> Any:
         ctx.compiled, ctx.scalars = compiled, scalars
-        ctx.save_for_backward(*tensors)
         # Zeros for an output that is not used would meet its infinities.
         ctx.set_materialize_grads(False)
-        results = tuple(compiled.run(TORCH, tensors[0], [x.data_ptr() for x in tensors], scalars))
+        outputs = compiled.run(TORCH, tensors[0], [x.data_ptr() for x in tensors], scalars)
+        results = tuple(outputs[: compiled.results])
+        ctx.save_for_backward(*tensors, *outputs[compiled.results :])
         constant = compiled.independent(ctx.needs_input_grad[2:])
         if constant:
             ctx.mark_non_differentiable(*[results[index] for index in constant])
@@ -36,11 +37,13 @@ class _Recorded(torch.autograd.Function):
         wanted = tuple([index for index, reached in enumerate(reaches) if reached])
         if not wanted:
             return (None,) * (2 + len(reaches))
-        saved = [_as_saved(*pair) for pair in zip(ctx.saved_tensors, compiled.layouts)]
         given = [None if grad is None else grad.resolve_conj().resolve_neg() for grad in grads]
         layouts = tuple([None if grad is None else TORCH.layout(grad) for grad in given])
-        tensors = saved + [grad for grad in given if grad is not None]
-        results = compiled.adjoint(layouts, wanted).call(TORCH, tensors, ctx.scalars)
+        # No gradient passes through what was saved, so one of this gradient needs it computed again.
+        adjoint = compiled.adjoint(layouts, wanted, not torch.is_grad_enabled())
+        tensors = list(ctx.saved_tensors)
+        tensors[len(reaches) : len(reaches)] = [grad for grad in given if grad is not None]
+        results = adjoint.call(TORCH, list(map(_as_saved, tensors, adjoint.layouts)), ctx.scalars)
         found: list[Tensor | None] = [None] * len(reaches)
         for index, result in zip(wanted, results):
             # The graph's input is what a conjugate view stores.

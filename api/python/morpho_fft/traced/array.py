@@ -29,7 +29,7 @@ _UFUNCS = FUNCTIONS | {"matmul": matmul}
 
 
 def _method(name: str, reflected: bool = False) -> Any:
-    return lambda *operands: _UFUNCS[name](*(operands[::-1] if reflected else operands))
+    return lambda *operands: FUNCTIONS[name](*(operands[::-1] if reflected else operands))
 
 
 class Traced(View):
@@ -99,7 +99,6 @@ class Traced(View):
     __gt__, __ge__, __ne__ = map(_method, ["greater", "greater_equal", "not_equal"])
     __neg__, __abs__, __invert__ = map(_method, ["negative", "absolute", "invert"])
     abs = __abs__
-    __matmul__, __rmatmul__ = _method("matmul"), _method("matmul", reflected=True)
     # The operators are added below.
     __add__: Callable[[Any, Any], Traced]
     __mul__: Callable[[Any, Any], Traced]
@@ -126,6 +125,12 @@ class Traced(View):
             )
         self.assign(result)
         return self
+
+    def __matmul__(self, other: Any) -> Traced:
+        return matmul(self, other)
+
+    def __rmatmul__(self, other: Any) -> Traced:
+        return matmul(other, self)
 
     def __imatmul__(self, other: Any) -> NoReturn:
         raise TypeError("a fused function has no @=; x[...] = x @ y would serve")

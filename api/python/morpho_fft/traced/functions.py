@@ -85,8 +85,9 @@ def _sinh(x: Traced) -> Any:
 
 
 def _cosh(x: Traced) -> Any:
-    up, down = apply("exp", x / 2), apply("exp", x / -2)
-    return up * (up / 2) + down * (down / 2)
+    """So that its gradient is accurate near 0."""
+    half = _sinh(x / 2)
+    return 1 + 2 * half * half
 
 
 def _sinc(x: Traced) -> Traced:
@@ -178,10 +179,10 @@ FUNCTIONS: dict[str, Function] = {
     "not_equal": lambda x, y: _invert(apply("equal", x, y)),
     "isnan": lambda x: _invert(apply("equal", x, x)),
     "isinf": lambda x: functools.reduce(
-        _logical("bitwise_or"), [each == math.inf for each in _sizes(traced(x))]
+        _logical("bitwise_or"), [apply("equal", each, math.inf) for each in _sizes(traced(x))]
     ),
     "isfinite": lambda x: functools.reduce(
-        _logical("bitwise_and"), [each < math.inf for each in _sizes(traced(x))]
+        _logical("bitwise_and"), [apply("less", each, math.inf) for each in _sizes(traced(x))]
     ),
     "invert": lambda x: _invert(traced(x)),
     "ceil": lambda x: _ceil(traced(x)),

@@ -94,7 +94,8 @@ def _without_masks(x: Traced, items: list[Any]) -> list[Any]:
         masks[place].ndim if place in masks else int(item is not None and item is not ...)
         for place, item in enumerate(given)
     ]
-    result, axis = [], 0
+    result: list[Any] = []
+    axis = 0
     for place, (item, count) in enumerate(zip(given, counts)):
         if place in masks and item.shape != x.shape[axis : axis + count]:
             raise IndexError(f"a mask of {item.shape} does not suit axis {axis} of {x}")

@@ -107,9 +107,7 @@ def _norm(
     )
 
 
-def _softmax(
-    logarithm: bool, x: Traced, dim: int, dtype: Any = None, _stacklevel: int = 0
-) -> Traced:
+def _softmax(logarithm: bool, x: Traced, dim: int, dtype: Any = None, _stacklevel: int = 0) -> Any:
     x = x if dtype is None else x.astype(dtype)
     if dim is None or is_integral(x.dtype_name):
         raise TypeError("in a fused function softmax takes floats and a dim")
