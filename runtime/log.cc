@@ -32,8 +32,8 @@ import morpho.base.forks;
 namespace morpho::runtime {
 namespace {
 
-constexpr std::string_view kTopics[] = {"trace", "plan", "bench", "profile",
-                                        "compile"};
+constexpr std::string_view kTopics[] = {"trace",   "plan",    "bench",
+                                        "profile", "compile", "regions"};
 
 struct Settings {
   std::bitset<std::size(kTopics)> topics;

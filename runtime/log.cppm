@@ -10,7 +10,7 @@ export module morpho.runtime.log;
 
 export namespace morpho::runtime {
 
-enum class Topic { kTrace, kPlan, kBench, kProfile, kCompile };
+enum class Topic { kTrace, kPlan, kBench, kProfile, kCompile, kRegions };
 
 // Whether `topic` is asked for. It is cheap, so ask before making the text.
 bool Logs(Topic topic);

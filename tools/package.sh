@@ -20,6 +20,11 @@ install_file() {
   "$environment/bin/strip" --strip-unneeded "$target"
   "$environment/bin/python" -I "$root/tools/older_symbols.py" "$target"
   "$environment/bin/patchelf" --set-rpath "$3" "$target"
+  # The program that compiles in a child process lies within, with a search path of its own.
+  "$environment/bin/python" -I -c 'import os, pathlib, sys
+file, path = pathlib.Path(sys.argv[1]), os.fsencode(sys.argv[2])
+file.write_bytes(file.read_bytes().replace(path, b"/dev/null".ljust(len(path), bytes(1))))' \
+    "$target" "$environment/bin/../lib"
   for needed in $("$environment/bin/patchelf" --print-needed "$target"); do
     case $needed in
       # The C++ runtime must be the system's, which the process may have loaded already.

@@ -38,7 +38,7 @@ Generator: morpho
 Root-Is-Purelib: false
 Tag: cp312-abi3-manylinux_2_28_x86_64
 END
-printf '[console_scripts]\nmorpho = morpho_fft.__main__:main\n' >"$information/entry_points.txt"
+printf '[console_scripts]\nmorpho = morpho_fft.__main__:main\n[torch_dynamo_backends]\nmorpho = morpho_fft.torch:backend\n' >"$information/entry_points.txt"
 
 "$environment/bin/python" -I -m wheel pack --dest-dir "$stage" "$stage/wheel" >/dev/null
 cp "$stage"/*.whl "$2"

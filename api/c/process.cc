@@ -47,7 +47,7 @@ morpho_status morpho_set_log_sink(int topic,
                                   void (*sink)(const char* text, void* user),
                                   void* user) {
   return Call([&] {
-    if (topic < MORPHO_LOG_TRACE || topic > MORPHO_LOG_COMPILE)
+    if (topic < MORPHO_LOG_TRACE || topic > MORPHO_LOG_REGIONS)
       return morpho::Invalid(topic, " is not a topic");
     std::function<void(std::string_view)> function;
     if (sink != nullptr)

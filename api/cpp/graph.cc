@@ -565,6 +565,7 @@ absl::StatusOr<GraphPlan> GraphPlan::Gradient(
       return Invalid("input ", input, " has integers, and so no gradient");
   }
   std::vector<std::optional<graph::Layout>> gradients;
+  gradients.reserve(graph.outputs.size());
   for (const auto& [node, layout] : graph.outputs)
     gradients.push_back(
         plan::IsIntegral(layout.scalar) ? std::nullopt : std::optional(layout));

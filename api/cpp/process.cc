@@ -24,7 +24,7 @@ absl::Status ImportKernelCache(std::string_view archive) {
 }
 
 void SetLogSink(LogTopic topic, std::function<void(std::string_view)> sink) {
-  if (topic >= LogTopic::kTrace && topic <= LogTopic::kCompile)
+  if (topic >= LogTopic::kTrace && topic <= LogTopic::kRegions)
     runtime::SetSink(static_cast<runtime::Topic>(topic), std::move(sink));
 }
 

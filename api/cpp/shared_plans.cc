@@ -117,7 +117,7 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
 absl::StatusOr<Shared> ExecutableOf(runtime::Device& device,
                                     absl::StatusOr<graph::Schedule> schedule) {
   MORPHO_RETURN_IF_ERROR(schedule.status());
-  const auto executable =
+  auto executable =
       std::make_shared<const runtime::Executable>(device, *std::move(schedule));
   if (HasGraph(*executable)) MORPHO_RETURN_IF_ERROR(executable->Prepare());
   if (runtime::Logs(runtime::Topic::kPlan))

@@ -591,7 +591,8 @@ enum {
   MORPHO_LOG_PLAN,
   MORPHO_LOG_BENCH,
   MORPHO_LOG_PROFILE,
-  MORPHO_LOG_COMPILE
+  MORPHO_LOG_COMPILE,
+  MORPHO_LOG_REGIONS
 };
 
 /* `sink` gets each text of `topic`, and `user`, until null replaces it. */

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -34,6 +35,7 @@ import morpho.api.python.transforms;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.rocm;
+import morpho.runtime.log;
 
 namespace morpho::python {
 namespace {
@@ -113,6 +115,9 @@ NB_MODULE(_native, native) {
   native.def("prefer_hip", morpho::runtime::PreferHip);
   native.def("release_captured",
              [] { python::WithoutGil(python::ReleaseCaptured); });
+  native.def("log_regions", [](std::string_view text) {
+    morpho::runtime::Log(morpho::runtime::Topic::kRegions, text);
+  });
   native.def("guards_hold", python::GuardsHold);
   native.def("view", python::View, arg("array").noconvert());
   native.def("span", [](const python::Layout& layout) {

@@ -79,6 +79,15 @@ inline Array ArrayOf(const Layout& layout) {
   return {shape, strides, ValueOf(TypeNamed(type)), conjugated};
 }
 
+inline std::vector<std::optional<Array>> ArraysOf(
+    const std::vector<std::optional<Layout>>& layouts) {
+  std::vector<std::optional<Array>> arrays;
+  arrays.reserve(layouts.size());
+  for (const std::optional<Layout>& layout : layouts)
+    arrays.push_back(layout ? std::optional(ArrayOf(*layout)) : std::nullopt);
+  return arrays;
+}
+
 inline Place PlaceOf(const Layout& layout) {
   return {std::get<4>(layout), std::get<5>(layout)};
 }

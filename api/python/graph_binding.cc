@@ -26,6 +26,7 @@ import morpho.api.python.graphs;
 import morpho.api.python.interruption;
 import morpho.api.python.operation;
 import morpho.graph.arguments;
+import morpho.graph.batching;
 import morpho.graph.contraction;
 import morpho.graph.elementwise;
 import morpho.graph.indexing;
@@ -177,6 +178,12 @@ void BindGraph(nb::module_& native) {
            [](Graph& graph, int x, std::string_view dtype) {
              const Type type = ValueOf(TypeNamed(dtype));
              Raise(graph::AddOutput(graph, x, {type.scalar, type.complex}));
+           })
+      .def("batched",
+           [](const Graph& graph, int64_t count,
+              const std::vector<std::optional<Layout>>& layouts) {
+             return ValueOf(
+                 graph::Batched(graph, count, LayoutsOf(ArraysOf(layouts))));
            })
       .def("compile", [](const Graph& graph, const Layout& like,
                          const std::vector<int>& wanted) {

@@ -75,6 +75,15 @@ absl::StatusOr<std::shared_ptr<Operation>> OperationOf(
 
 }  // namespace
 
+std::vector<std::optional<graph::Layout>> LayoutsOf(
+    std::span<const std::optional<Array>> arrays) {
+  std::vector<std::optional<graph::Layout>> layouts;
+  layouts.reserve(arrays.size());
+  for (const std::optional<Array>& array : arrays)
+    layouts.push_back(array ? std::optional(LayoutOf(*array)) : std::nullopt);
+  return layouts;
+}
+
 absl::StatusOr<int> AddInput(graph::Graph& graph, const Array& array) {
   MORPHO_ASSIGN_OR_RETURN(const int input,
                           graph::AddInput(graph, array.shape, LayoutOf(array)));
@@ -143,7 +152,7 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const graph::Graph& graph,
   ParallelFor(2, [&](int64_t index) {
     made[index] = OperationOf(graphs[index], device);
   });
-  MORPHO_ASSIGN_OR_RETURN(const std::shared_ptr<Operation> forward, made[0]);
+  MORPHO_ASSIGN_OR_RETURN(std::shared_ptr<Operation> forward, made[0]);
   forward->graph = graph;
   forward->saved = std::move(saved);
   // Its error is raised if it is ever asked for.
@@ -154,12 +163,8 @@ absl::StatusOr<std::shared_ptr<Operation>> Prepare(const graph::Graph& graph,
 absl::StatusOr<std::shared_ptr<Operation>> AdjointOf(
     const Operation& operation, std::span<const std::optional<Array>> gradients,
     std::span<const int> wanted, bool uses_saved) {
-  std::vector<std::optional<graph::Layout>> layouts;
-  for (const std::optional<Array>& gradient : gradients)
-    layouts.push_back(gradient ? std::optional(LayoutOf(*gradient))
-                               : std::nullopt);
   return OperationOf(
-      graph::AdjointOf(operation.graph, layouts, wanted,
+      graph::AdjointOf(operation.graph, LayoutsOf(gradients), wanted,
                        uses_saved ? operation.saved : std::span<const int>()),
       operation.executable->device());
 }

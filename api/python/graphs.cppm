@@ -28,6 +28,10 @@ absl::StatusOr<int> AddTransform(graph::Graph& graph, int x,
 absl::StatusOr<int> Apply(graph::Graph& graph, std::string_view name,
                           std::vector<int> operands);
 
+// How each of those lies that is there.
+std::vector<std::optional<graph::Layout>> LayoutsOf(
+    std::span<const std::optional<Array>> arrays);
+
 // Plans and compiles a graph, whose outputs are packed; and beside it, the
 // gradients of the inputs `wanted`, if there are any.
 absl::StatusOr<std::shared_ptr<Operation>> Prepare(const graph::Graph& graph,

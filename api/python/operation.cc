@@ -82,7 +82,8 @@ absl::Status RunOnHost(const Operation& operation,
   if (device.is_simulated()) return Enqueue(operation, arguments);
 
   for (size_t index = 0; index < operation.inputs.size(); ++index) {
-    if (operation.inputs[index].empty()) continue;
+    if (operation.inputs[index].empty() || arguments.input[index] == nullptr)
+      continue;
     MORPHO_ASSIGN_OR_RETURN(
         memory.emplace_back(),
         Upload(device, operation.inputs[index], arguments.input[index]));

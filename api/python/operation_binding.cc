@@ -111,6 +111,11 @@ void BindGraphs(nb::class_<Operation>& operation) {
            [](const Operation& self, int input) {
              return Dependents(self.graph, input);
            })
+      .def("reads",
+           [](const Operation& self, int input) {
+             return graph::UsesOf(
+                        self.graph)[self.graph.inputs.at(input).node] > 0;
+           })
       .def_prop_ro("saved",
                    [](const Operation& self) { return self.saved.size(); })
       .def_prop_ro("graph", [](const Operation& self) { return self.graph; })
@@ -121,15 +126,11 @@ void BindGraphs(nb::class_<Operation>& operation) {
       .def("adjoint", [](const Operation& self,
                          const std::vector<std::optional<Layout>>& gradients,
                          const std::vector<int>& wanted, bool uses_saved) {
-        std::vector<std::optional<Array>> arrays;
-        arrays.reserve(gradients.size());
-        for (const std::optional<Layout>& layout : gradients)
-          arrays.push_back(layout ? std::optional(ArrayOf(*layout))
-                                  : std::nullopt);
-        return Interruptibly(
-            [own = self.shared_from_this(), arrays, wanted, uses_saved] {
-              return AdjointOf(*own, arrays, wanted, uses_saved);
-            });
+        return Interruptibly([own = self.shared_from_this(),
+                              arrays = ArraysOf(gradients), wanted,
+                              uses_saved] {
+          return AdjointOf(*own, arrays, wanted, uses_saved);
+        });
       });
 }
 

@@ -44,9 +44,9 @@ absl::StatusOr<std::string> Explain(const graph::Schedule& schedule,
           add(pass + ": kernel", plan::ToString(kernel));
         add(pass + ": IR", codegen::ToString(program));
       }
-      if (entry.dispatcher)
+      if (const auto& dispatcher = entry.dispatcher; dispatcher.has_value())
         add("the dispatcher of those passes: IR",
-            codegen::ToString(*entry.dispatcher));
+            codegen::ToString(dispatcher.value()));
       entries.push_back(entry);
     }
   }

@@ -19,6 +19,7 @@ import morpho.graph.planning.division;
 import morpho.graph.rewriting.cropping;
 import morpho.graph.rewriting.expansion;
 import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.pruning;
 import morpho.graph.rewriting.splitting;
 import morpho.graph.special_values;
 import morpho.graph.planning.sweeps;
@@ -65,9 +66,10 @@ double CostOf(const Schedule& schedule) {
       bytes += kInstructionBytes * elements *
                (task.instructions +
                 (task.transforms() ? InstructionsOf(node.transform) : 0));
-      if (pass.planned && &task == pass.tasks.data())
+      if (const auto& planned = pass.planned;
+          planned && &task == pass.tasks.data())
         bytes += 2 * elements * node.element_bytes() *
-                 static_cast<double>(pass.planned->plan.passes.size() - 1);
+                 static_cast<double>(planned->plan.passes.size() - 1);
     }
   }
   return bytes;
@@ -87,7 +89,7 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
     return rank(one, other) < rank(other, one);
   };
   MORPHO_ASSIGN_OR_RETURN(const Graph expanded, Expanded(graph));
-  const Graph split = Split(Cropped(expanded), target);
+  const Graph split = Split(Pruned(Cropped(expanded)), target);
   std::optional<Schedule> best;
   std::vector<std::pair<Graph, std::set<int>>> tried;
   // Several transforms may have to share a workgroup's LDS, so one axis at a

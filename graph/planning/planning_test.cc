@@ -19,6 +19,7 @@ import morpho.graph.planning.joint_shaping;
 import morpho.graph.planning.lowering;
 import morpho.graph.planning.temporaries;
 import morpho.graph.reductions;
+import morpho.graph.rewriting.pruning;
 import morpho.graph.transforms;
 import morpho.graph.views;
 
@@ -293,6 +294,27 @@ TEST(TemporariesTest, OneTakesThePlaceOfAnotherThatIsDoneWith) {
   EXPECT_EQ(schedule.buffers[1].number, 1024);
   EXPECT_EQ(schedule.buffers[2].number, 0);
   EXPECT_EQ(schedule.work_bytes, 1324);
+}
+
+TEST_F(PlanningTest, ATransformIsPrunedToWhatIsReadAndWhatIsNotZero) {
+  const int spectrum = Fft(Input({64, 64}), {0, 1});
+  const auto corner = [&](int64_t row) {
+    const int rows = Slice(graph, spectrum, 0, row, 1, 4).value();
+    const int modes = Slice(graph, rows, 1, 0, 1, 6).value();
+    const int tall =
+        Slice(graph, modes, 0, -row, 1, 64, Boundary::kZero).value();
+    return Slice(graph, tall, 1, 0, 1, 64, Boundary::kZero).value();
+  };
+  Output(Fft(Do(Op::kAdd, {corner(0), corner(60)}), {0, 1}, true));
+  const Graph pruned = Pruned(graph);
+  std::vector<Shape> shapes;
+  for (const int number : NeededNodes(pruned)) {
+    if (pruned[number].op != Op::kTransform) continue;
+    shapes.push_back(pruned.OperandOf(pruned[number]).shape);
+    shapes.push_back(pruned[number].shape);
+  }
+  EXPECT_THAT(shapes, ElementsAre(Shape{64, 64}, Shape{8, 6}, Shape{8, 6},
+                                  Shape{64, 64}));
 }
 
 }  // namespace

@@ -150,9 +150,15 @@ class Finder {
 
   std::vector<LooseTask> Run() && {
     schedule_.places.resize(graph_.nodes.size());
-    for (int number = 0; number < std::ssize(graph_.inputs); ++number)
-      schedule_.places[graph_.inputs[number].node] = AddArgument(
-          schedule_, Buffer::Role::kInput, number, graph_.inputs[number]);
+    const std::vector<int> uses = UsesOf(graph_);
+    for (int number = 0; number < std::ssize(graph_.inputs); ++number) {
+      const Argument& input = graph_.inputs[number];
+      schedule_.places[input.node] =
+          AddArgument(schedule_, Buffer::Role::kInput, number, input);
+      // One that is not read needs no array.
+      if (uses[input.node] == 0)
+        schedule_.buffers.back().begin = schedule_.buffers.back().end = 0;
+    }
     for (int number = 0; number < std::ssize(graph_.outputs); ++number)
       Deliver(graph_.outputs[number].node,
               AddArgument(schedule_, Buffer::Role::kOutput, number,

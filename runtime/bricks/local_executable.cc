@@ -66,7 +66,7 @@ absl::StatusOr<std::shared_ptr<const Executable>> ExecutableOf(
   MORPHO_ASSIGN_OR_RETURN(const graph::Graph graph, GraphOf(local));
   MORPHO_ASSIGN_OR_RETURN(graph::Schedule schedule,
                           ScheduleFor(graph, device.target()));
-  const auto executable =
+  auto executable =
       std::make_shared<const Executable>(device, std::move(schedule));
   MORPHO_RETURN_IF_ERROR(executable->Prepare());
   return executable;

@@ -33,9 +33,10 @@ CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 from_wheel/bin/python -W always -
 [[ $(grep -c 'found no GPU' warnings.txt) == 1 ]]
 
 export MORPHO_DEVICE=sim
-for name in scipy extras torch enable fuse meaning functions fused_torch manual; do
+for name in scipy extras torch enable fuse meaning functions fused_torch backend manual; do
   ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
 done
+from_wheel/bin/python -c 'import torch; assert torch.compile(torch.fft.rfft, backend="morpho")(torch.ones(4))[0] == 4'
 
 # usage: test_in ENVIRONMENT ARRAYS TEST...
 test_in() {
@@ -45,5 +46,5 @@ test_in() {
   python=$CONDA_PREFIX/bin/python install_and_run "$1" "$work"/*.whl
   for name in "${@:3}"; do ARRAYS=$2 "$1/bin/python" "$root/api/python/tests/${name}_test.py"; done
 }
-test_in least-torch torch torch enable meaning
+PROGRAMS=20 test_in least-torch torch torch enable meaning backend
 test_in jax jax jax fuse

@@ -31,7 +31,7 @@ std::string ExportKernelCache();
 absl::Status ImportKernelCache(std::string_view archive);
 
 // The topics of the variable MORPHO_LOG.
-enum class LogTopic { kTrace, kPlan, kBench, kProfile, kCompile };
+enum class LogTopic { kTrace, kPlan, kBench, kProfile, kCompile, kRegions };
 
 // Gives each text of `topic` to `sink`, whatever MORPHO_LOG says, until a null
 // sink replaces it. Any thread may call the sink, but only one at a time; it

@@ -108,6 +108,10 @@ class Framework:
         """The name of the type of the elements of `x`."""
         return str(x.dtype.name)
 
+    def memory(self, x: Array) -> tuple[int, Layout]:
+        """The `view` of all that `x` stands for, which under vmap is a batch."""
+        return self.view(x)
+
     def view(self, x: Array) -> tuple[int, Layout]:
         """The address of element zero of `x`, and its layout."""
         strides = tuple(stride // x.itemsize for stride in x.strides)

@@ -24,6 +24,9 @@ class Operation:
     def dependents(self, input: int, /) -> list[int]:
         """The outputs from which a gradient passes to that input."""
 
+    def reads(self, input: int, /) -> bool:
+        """Whether a graph needs that input. If not, its address may be 0."""
+
     @property
     def saved(self) -> int:
         """How many of its last outputs are only for its gradient."""
@@ -106,6 +109,9 @@ class Graph:
         """How often that contraction uses each element. It adds no node."""
 
     def output(self, x: int, dtype: str, /) -> None: ...
+    def batched(self, count: int, layouts: Sequence[Layout | None], /) -> Graph:
+        """A new graph, as graph/batching.cppm describes."""
+
     def compile(self, like: Layout, wanted: Sequence[int], /) -> Operation:
         """Those inputs are likely to need their gradients."""
 
@@ -115,6 +121,9 @@ def prefer_hip(path: str, /) -> None:
 
 def release_captured() -> None:
     """Lets go of the plans that only destroyed graphs needed."""
+
+def log_regions(text: str, /) -> None:
+    """Writes it if MORPHO_LOG has that topic."""
 
 def guards_hold(guards: list[tuple[int, Any, Any, Any]], absent: object, /) -> bool: ...
 def view(array: Any) -> tuple[int, tuple[int, ...], str, int]:

@@ -49,6 +49,13 @@ def is_watched(x: torch.Tensor) -> bool:
     return is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
 
 
+def _unwrapped(x: torch.Tensor) -> torch.Tensor:
+    """The tensor beneath the transforms of torch.func."""
+    while torch._C._functorch.is_functorch_wrapped_tensor(x):
+        x = torch._C._functorch.get_unwrapped(x)
+    return x
+
+
 def layout_of(
     shape: torch.Size, strides: tuple[int, ...], dtype: torch.dtype, conjugated: bool, ordinal: int
 ) -> Layout:
@@ -101,6 +108,9 @@ class _Torch(Framework):
     def view(self, x: Array) -> tuple[int, Layout]:
         return x.data_ptr(), self.layout(x)
 
+    def memory(self, x: Array) -> tuple[int, Layout]:
+        return self.view(_unwrapped(x))
+
     def layout(self, x: Array) -> Layout:
         return layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
 
@@ -122,9 +132,11 @@ class _Torch(Framework):
         version = None if x.is_inference() else x._version
         known, values = self._read.get(x, (None, None))
         if version is None or version != known:
-            if x.is_cuda and torch.cuda.is_current_stream_capturing():
+            is_batch = _unwrapped(x).shape != x.shape
+            if is_batch or (x.is_cuda and torch.cuda.is_current_stream_capturing()):
                 return None
-            values = np.array(x.tolist())
+            with torch._C._DisableFuncTorch():
+                values = np.array(_unwrapped(x).tolist())
             self._read[x] = version, values
         result: np.ndarray = values
         return result

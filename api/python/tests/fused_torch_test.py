@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from arrays import DEVICE, SAMPLES, noise
 from random_graphs import RandomGraph, random_shapes
+from torch.utils._pytree import tree_map
 
 sys.path.append(str(pathlib.Path(__file__).parents[3] / "bench" / "timings"))
 import jobs
@@ -38,6 +39,57 @@ class Gradients(Case):
                 self.assertTrue(torch.autograd.gradcheck(fused, inputs, fast_mode=True))
                 if seed % 8 == 0:
                     self.assertTrue(torch.autograd.gradgradcheck(fused, inputs, fast_mode=True))
+
+    def test_seeded_graphs_under_vmap_and_in_forward_mode(self):
+        for seed in range(SAMPLES):
+            self.random = np.random.default_rng(seed)
+            shapes = random_shapes(self.random, most=200)
+            hosts = [
+                noise(self.random, shape, self.pick("float64", "complex128")) / 8
+                for shape in shapes
+            ]
+            fused = m.fuse(RandomGraph(self.random, hosts))
+            inputs = [arrays.place(x).requires_grad_() for x in hosts]
+            axes = (-1, *[self.pick(0, None) for _ in inputs[1:]])
+            calls = [
+                [x if axis is None else x * factor for x, axis in zip(inputs, axes)]
+                for factor in (1, 0.5, 0.75)
+            ]
+            batches = [
+                each[0] if axis is None else torch.stack(each, axis)
+                for each, axis in zip(zip(*calls), axes)
+            ]
+            with self.subTest(seed=seed):
+                results = torch.vmap(fused, axes)(*batches)
+                expected = tree_map(lambda *each: torch.stack(each), *[fused(*x) for x in calls])
+                torch.testing.assert_close(results, expected, equal_nan=True)
+                self.assertTrue(
+                    torch.autograd.gradcheck(
+                        fused,
+                        inputs,
+                        fast_mode=True,
+                        check_forward_ad=True,
+                        check_backward_ad=False,
+                    )
+                )
+
+    def test_the_transforms_of_torch_func_nest(self):
+        window = torch.hann_window(8, dtype=torch.double, device=DEVICE)
+        gain = torch.randn(5, 1, dtype=torch.cdouble, device=DEVICE)
+
+        def loss(x, gain):
+            spectra = torch.stft(x, 8, window=window, return_complex=True) * gain
+            return torch.istft(spectra, 8, window=window).sin().max()
+
+        x, func = torch.randn(3, 16, dtype=torch.double, device=DEVICE), torch.func
+        ways = [
+            lambda f: func.vmap(func.grad(f, (0, 1)), (0, None))(x, gain.conj()),
+            lambda f: func.hessian(lambda x: f(x, gain))(x[0]),
+            lambda f: func.jvp(f, (x[0], gain.conj()), (x[1], gain)),
+            lambda f: func.vmap(func.vmap(f, (0, None)), (None, 0))(x, gain.expand(2, 5, 1)),
+        ]
+        for way in ways:
+            torch.testing.assert_close(way(m.fuse(loss)), way(loss))
 
     def test_groups(self):
         for real, inverse, norm in itertools.product(

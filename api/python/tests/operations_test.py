@@ -155,6 +155,26 @@ def solver(psi, kinetic, steps):
     return [psi]
 
 
+class Pruning(Case):
+    def test_modes_that_are_sliced_and_written_into_zeros(self):
+        for _ in range(40):
+            rank, real = self.pick(2, 3), self.pick(False, True)
+            shape = [self.pick(12, 16, 21, 32) for _ in range(rank)]
+            ends = [slice(self.pick(1, 3)), slice(-self.pick(1, 2), None), slice(2, 4)]
+            corners = [tuple(self.pick(*ends) for _ in shape) for _ in range(self.pick(1, 2, 3))]
+
+            def function(x, corners=corners, real=real):
+                spectrum = np.fft.rfftn(x) if real else np.fft.fftn(x)
+                modes = np.zeros_like(spectrum)
+                for corner in corners:
+                    modes[corner] += 2 * spectrum[corner]
+                axes = range(x.ndim)
+                return [np.fft.irfftn(modes, x.shape, axes) if real else np.fft.ifftn(modes)]
+
+            with self.subTest(shape=shape, corners=corners, real=real):
+                self.check(function, noise(self.random, shape, "float32" if real else "complex64"))
+
+
 class LongPrograms(Case):
     def test_a_solver_and_a_long_expression(self):
         def sines(x):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from morpho_fft import _native
@@ -17,9 +17,33 @@ if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
 
+_KEPT_BATCHES = 8
+
+
 def wanted_of(framework: Framework, arrays: Sequence[Array]) -> tuple[int, ...]:
     """The places of those that need their gradients."""
     return tuple([place for place, x in enumerate(arrays) if framework.intercepts(x)])
+
+
+class Dependents:
+    """For each input of a graph, those of its `results` from which a gradient passes to it."""
+
+    def __init__(self, outputs: Iterable[Iterable[int]], results: int) -> None:
+        self._outputs, self._results = list(map(frozenset, outputs)), results
+        self._independent: dict[tuple[bool, ...], list[int]] = {}
+
+    def independent(self, needed: tuple[bool, ...]) -> list[int]:
+        """The results from which no gradient passes to any of the inputs that are `needed`."""
+        if (outputs := self._independent.get(needed)) is None:
+            reached = frozenset[int]().union(*itertools.compress(self._outputs, needed))
+            outputs = self._independent[needed] = sorted(set(range(self._results)) - reached)
+        return outputs
+
+    def reached(self, needed: tuple[bool, ...], gradients: Sequence[Any]) -> tuple[int, ...]:
+        """The inputs that are `needed`, and to which one of those `gradients` passes that is not None."""
+        used = [index for index, gradient in enumerate(gradients) if gradient is not None]
+        inputs = itertools.compress(enumerate(self._outputs), needed)
+        return tuple([index for index, outputs in inputs if not outputs.isdisjoint(used)])
 
 
 class Compiled(Prepared):
@@ -37,7 +61,7 @@ class Compiled(Prepared):
         self.results = len(self.outputs) - operation.saved
         self._variants: dict[tuple[int, ...], Compiled] = {}
         self._adjoints: dict[Any, Compiled] = {}
-        self._independent: dict[tuple[bool, ...], list[int]] = {}
+        self._batches: dict[Any, Compiled] = {}
 
     @classmethod
     def of(
@@ -55,16 +79,9 @@ class Compiled(Prepared):
         return self._variants[wanted]
 
     @functools.cached_property
-    def dependents(self) -> list[frozenset[int]]:
-        """For each input, the outputs from which a gradient passes to it."""
-        return [frozenset(self.operation.dependents(index)) for index in range(len(self.layouts))]
-
-    def independent(self, needed: tuple[bool, ...]) -> list[int]:
-        """The outputs from which no gradient passes to any of the inputs that are `needed`."""
-        if (outputs := self._independent.get(needed)) is None:
-            reached = frozenset().union(*itertools.compress(self.dependents, needed))
-            outputs = self._independent[needed] = sorted(set(range(self.results)) - reached)
-        return outputs
+    def dependents(self) -> Dependents:
+        """How its gradients pass."""
+        return Dependents(map(self.operation.dependents, range(len(self.layouts))), self.results)
 
     def packed(self, output: int) -> Layout:
         """The layout of that one."""
@@ -85,19 +102,29 @@ class Compiled(Prepared):
         return adjoint
 
     def whole_adjoint(self) -> Compiled:
-        """That from packed gradients of all results that have one, to all inputs that have one."""
-        wanted = tuple([index for index, outputs in enumerate(self.dependents) if outputs])
-        if not wanted:
-            raise ValueError("no result of the function has a gradient")
-        constant = self.independent((True,) * len(self.layouts))
+        """That from packed gradients of all results that have one, to the inputs wanted, or else all."""
+        every = tuple([not self.wanted or each in self.wanted for each in range(len(self.layouts))])
+        constant = self.dependents.independent(every)
         gradients = [
             None if index in constant else self.packed(index) for index in range(self.results)
         ]
+        if not (wanted := self.dependents.reached(every, gradients)):
+            raise ValueError("no result of the function has a gradient")
         return self.adjoint(tuple(gradients), self.wanted or wanted, True)
+
+    def batched(self, count: int, layouts: tuple[Layout | None, ...]) -> Compiled:
+        """For `count` calls, along a new first axis of its results and of the inputs that have `layouts`."""
+        if (batch := self._batches.get((count, layouts))) is None:
+            every = tuple([new or old for new, old in zip(layouts, self.layouts)])
+            batch = self.of(self.operation.graph.batched(count, layouts), every, ())
+            self._batches = {(count, layouts): batch} | dict(
+                list(self._batches.items())[:_KEPT_BATCHES]
+            )
+        return batch
 
     def call(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, so that the framework can differentiate them if it needs to."""
         if wanted := wanted_of(framework, arrays):
-            return operator_of("record")(self.wanting(wanted), arrays, scalars)
+            return operator_of("record")(self, wanted, arrays, scalars)
         plain = self.wanting(()) if self.wanted else self
         return plain.run(framework, arrays[0], list(map(framework.address, arrays)), scalars)

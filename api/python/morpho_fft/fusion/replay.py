@@ -102,7 +102,7 @@ class Replay:
         framework = self._framework
         own = [x for x in self.state.arrays if framework.has(x)]
         return [
-            x for x in own if any(overlap(framework.view(x), framework.view(y)) for y in arrays)
+            x for x in own if any(overlap(framework.memory(x), framework.memory(y)) for y in arrays)
         ]
 
     def _output(self, x: Traced) -> int:
@@ -195,7 +195,7 @@ class Replay:
         for index, _ in self.updates:
             x = given[index]
             others = [
-                y for y in given if y is not x and overlap(framework.view(x), framework.view(y))
+                y for y in given if y is not x and overlap(framework.memory(x), framework.memory(y))
             ]
             if others or self._aliases([x]):
                 raise ValueError(

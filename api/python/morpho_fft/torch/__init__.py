@@ -15,6 +15,7 @@ from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 from morpho_fft._stft import istft, stft
 from morpho_fft.fusion.fuse import fuse
 from morpho_fft.torch._aten import enable
+from morpho_fft.torch._backend import backend
 from morpho_fft.torch._functions import (
     correlate,
     dct,
@@ -47,6 +48,7 @@ from morpho_fft.torch._functions import (
 )
 
 __all__ = [
+    "backend",
     "correlate",
     "dct",
     "dctn",

@@ -8,51 +8,137 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from morpho_fft._tensors import DTYPES, TORCH, is_watched, laid_out
+from morpho_fft._tensors import DTYPES, TORCH, has_memory, is_watched, laid_out
 from morpho_fft.fusion.compiled import Compiled
 
 
+def _note(
+    ctx: Any, compiled: Compiled, scalars: list[float], needed: tuple[bool, ...], results: Any
+) -> None:
+    ctx.compiled, ctx.scalars = compiled, scalars
+    # Zeros for an output that is not used would meet its infinities.
+    ctx.set_materialize_grads(False)
+    if constant := compiled.dependents.independent(needed):
+        ctx.mark_non_differentiable(*[results[index] for index in constant])
+
+
 class _Recorded(torch.autograd.Function):
+    """For reverse mode alone, which this form of function does in less time."""
+
     @staticmethod
     def forward(ctx: Any, compiled: Compiled, scalars: list[float], *tensors: Tensor) -> Any:
-        ctx.compiled, ctx.scalars = compiled, scalars
-        # Zeros for an output that is not used would meet its infinities.
-        ctx.set_materialize_grads(False)
         outputs = compiled.run(TORCH, tensors[0], [x.data_ptr() for x in tensors], scalars)
         results = tuple(outputs[: compiled.results])
         ctx.save_for_backward(*tensors, *outputs[compiled.results :])
-        constant = compiled.independent(ctx.needs_input_grad[2:])
-        if constant:
-            ctx.mark_non_differentiable(*[results[index] for index in constant])
+        _note(ctx, compiled, scalars, ctx.needs_input_grad[2:], results)
         return results
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
-        compiled = ctx.compiled
-        used = [index for index, grad in enumerate(grads) if grad is not None]
-        reaches = [
-            need and not outputs.isdisjoint(used)
-            for need, outputs in zip(ctx.needs_input_grad[2:], compiled.dependents)
-        ]
-        wanted = tuple([index for index, reached in enumerate(reaches) if reached])
-        if not wanted:
-            return (None,) * (2 + len(reaches))
-        given = [None if grad is None else grad.resolve_conj().resolve_neg() for grad in grads]
-        layouts = tuple([None if grad is None else TORCH.layout(grad) for grad in given])
+        compiled, needed = ctx.compiled, ctx.needs_input_grad[2:]
+        if not (wanted := compiled.dependents.reached(needed, grads)):
+            return (None,) * (2 + len(needed))
+        given, layouts = _present(grads)
         # No gradient passes through what was saved, so one of this gradient needs it computed again.
         adjoint = compiled.adjoint(layouts, wanted, not torch.is_grad_enabled())
         tensors = list(ctx.saved_tensors)
-        tensors[len(reaches) : len(reaches)] = [grad for grad in given if grad is not None]
-        results = adjoint.call(TORCH, list(map(_as_saved, tensors, adjoint.layouts)), ctx.scalars)
-        found: list[Tensor | None] = [None] * len(reaches)
+        tensors[len(needed) : len(needed)] = given
+        results = _call(adjoint, tensors, ctx.scalars)
+        found: list[Tensor | None] = [None] * len(needed)
         for index, result in zip(wanted, results):
             # The graph's input is what a conjugate view stores.
             found[index] = result.conj() if compiled.layouts[index][3] else result
         return None, None, *found
 
 
-def _as_saved(x: Tensor, layout: Any) -> Tensor:
-    """`x` as it lay. A hook that packs saved tensors may give them back with other strides."""
+class _Transformed(torch.autograd.Function):
+    """For forward mode, vmap and the rest of torch.func. Its graphs save nothing."""
+
+    @staticmethod
+    def forward(compiled: Compiled, scalars: list[float], *tensors: Tensor) -> Any:
+        laid = list(map(_as_traced, tensors, compiled.layouts))
+        if not all(map(has_memory, laid)):
+            raise TypeError(
+                'a fused function cannot be traced; torch.compile(backend="morpho") would serve'
+            )
+        return tuple(compiled.run(TORCH, laid[0], [x.data_ptr() for x in laid], scalars))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        compiled, scalars, *tensors = inputs
+        ctx.save_for_backward(*tensors)
+        ctx.save_for_forward(*tensors)
+        _note(ctx, compiled, scalars, (True,) * len(tensors), output)
+
+    backward = _Recorded.backward
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        """The adjoint is linear in its gradients, so its own adjoint in those gives the tangents."""
+        compiled, count = ctx.compiled, len(tangents) - 2
+        # The graph's input is what a conjugate view stores.
+        tangents = tuple(
+            x.conj() if x is not None and layout[3] else x
+            for x, layout in zip(tangents[2:], compiled.layouts)
+        )
+        moving = tuple([x is not None for x in tangents])
+        outputs = sorted(
+            set(range(compiled.results)) - set(compiled.dependents.independent(moving))
+        )
+        found: list[Tensor | None] = [None] * compiled.results
+        if outputs:
+            packed = tuple(
+                [compiled.packed(each) if each in outputs else None for each in range(len(found))]
+            )
+            wanted = compiled.dependents.reached(moving, packed)
+            given, layouts = _present([tangents[each] for each in wanted])
+            places = tuple(range(count, count + len(outputs)))
+            forward = compiled.adjoint(packed, wanted, False).adjoint(layouts, places, False)
+            unread = [_zeros(ctx.saved_tensors[0], forward.layouts[place]) for place in places]
+            results = _call(forward, [*ctx.saved_tensors, *unread, *given], ctx.scalars)
+            for index, result in zip(outputs, results):
+                found[index] = result
+        constant = compiled.dependents.independent((True,) * count)
+        return tuple(
+            _zeros(ctx.saved_tensors[0], compiled.packed(index))
+            if x is None and index not in constant
+            else x
+            for index, x in enumerate(found)
+        )
+
+    @staticmethod
+    def vmap(
+        info: Any, axes: Any, compiled: Compiled, scalars: list[float], *tensors: Tensor
+    ) -> Any:
+        moved = [x if axis is None else x.movedim(axis, 0) for x, axis in zip(tensors, axes[2:])]
+        layouts = [
+            None if axis is None else (x.shape, x.stride(), *layout[2:])
+            for x, axis, layout in zip(moved, axes[2:], compiled.layouts)
+        ]
+        results = _call(compiled.batched(info.batch_size, tuple(layouts)), moved, scalars)
+        return tuple(results), (0,) * len(results)
+
+
+def _zeros(like: Tensor, layout: Any) -> Tensor:
+    return torch.zeros(layout[0], dtype=DTYPES[layout[2]], device=like.device)
+
+
+def _present(tensors: Sequence[Tensor | None]) -> tuple[list[Tensor], tuple[Any, ...]]:
+    """Those that are not None, as a graph can read them; and the layouts of all."""
+    plain = [None if x is None else x.resolve_conj().resolve_neg() for x in tensors]
+    layouts = tuple([None if x is None else TORCH.layout(x) for x in plain])
+    return [x for x in plain if x is not None], layouts
+
+
+def _call(compiled: Compiled, tensors: list[Tensor], scalars: list[float]) -> Any:
+    """As `compiled.call`, however the tensors lie."""
+    if not any(map(is_watched, tensors)):
+        tensors = list(map(_as_traced, tensors, compiled.layouts))
+    return compiled.call(TORCH, tensors, scalars)
+
+
+def _as_traced(x: Tensor, layout: Any) -> Tensor:
+    """`x` as it lay. Hooks that pack saved tensors, and vmap, may give it other strides."""
     if TORCH.layout(x) == layout and not x.is_neg():
         return x
     shape, strides, dtype, conjugated, _, ordinal = layout
@@ -65,8 +151,10 @@ def _as_saved(x: Tensor, layout: Any) -> Tensor:
     return stored.conj() if conjugated else stored
 
 
-def record(compiled: Compiled, tensors: Sequence[Tensor], scalars: list[float]) -> Any:
-    """As `compiled.call`, so that autograd can differentiate it."""
+def record(
+    compiled: Compiled, wanted: tuple[int, ...], tensors: Sequence[Tensor], scalars: list[float]
+) -> Any:
+    """As `compiled.call`, so that autograd can differentiate it in the inputs `wanted`."""
     if any(map(is_watched, tensors)):
-        raise TypeError("a fused function has reverse-mode gradients, but no vmap, jvp or tracing")
-    return _Recorded.apply(compiled, scalars, *tensors)
+        return _Transformed.apply(compiled.wanting(()), scalars, *tensors)
+    return _Recorded.apply(compiled.wanting(wanted), scalars, *tensors)
