@@ -32,6 +32,7 @@ import morpho.api.python.guards;
 import morpho.api.python.operation;
 import morpho.api.python.operation_binding;
 import morpho.api.python.transforms;
+import morpho.api.python.xla;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.rocm;
@@ -117,6 +118,13 @@ NB_MODULE(_native, native) {
              [] { python::WithoutGil(python::ReleaseCaptured); });
   native.def("log_regions", [](std::string_view text) {
     morpho::runtime::Log(morpho::runtime::Topic::kRegions, text);
+  });
+  native.def("xla_handler", [](bool on_gpu) {
+    return nanobind::capsule(python::XlaHandler(on_gpu));
+  });
+  native.def("register_with_xla", [](int64_t key, int ordinal,
+                                     const python::Operation& operation) {
+    python::RegisterWithXla(key, ordinal, operation.shared_from_this());
   });
   native.def("guards_hold", python::GuardsHold);
   native.def("view", python::View, arg("array").noconvert());

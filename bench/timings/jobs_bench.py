@@ -1,6 +1,7 @@
 """Checks and times the jobs and the whole programs on a GPU, beside eager and compiled PyTorch."""
 
 import argparse
+import functools
 import json
 import os
 import pathlib
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import morpho_fft.torch
 import torch
 from jobs import Job, check, jobs, whole_programs
 from torch_bench import microseconds
@@ -37,6 +39,12 @@ def time_way(job: Job, way: Callable[..., Any]) -> float:
         for _ in range(repeats):
             call()
     return microseconds(graph.replay, 10) / repeats
+
+
+def under_the_backend(make: Callable[[], Job]) -> Job:
+    """That job, with its stock program compiled by Morpho's back end in the place of fuse."""
+    job = make()
+    return job._replace(fused=torch.compile(job.stock, backend=morpho_fft.torch.backend))
 
 
 def time_job(job: Job, alone: bool) -> list[float]:
@@ -71,13 +79,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", type=pathlib.Path, help="also write an SVG image there")
     parser.add_argument("--alone", action="store_true", help="print only Morpho's times, as JSON")
+    parser.add_argument(
+        "--backend", action="store_true", help="time torch.compile's back end for fuse"
+    )
     flags, programs = parser.parse_args(), whole_programs("cuda", small=False)
     makers = jobs("cuda", small=False) | programs
+    if flags.backend:
+        makers = {
+            name: functools.partial(under_the_backend, make) for name, make in programs.items()
+        }
     if flags.alone:
         print(json.dumps({name: time_job(make(), True)[0] for name, make in makers.items()}))
         return
     # A process reads the variable once.
-    command, portable = [sys.executable, __file__, "--alone"], os.environ | {"MORPHO_PORTABLE": "1"}
+    command, portable = (
+        [sys.executable, *sys.argv, "--alone"],
+        os.environ | {"MORPHO_PORTABLE": "1"},
+    )
     in_amds_form = json.loads(subprocess.check_output(command, env=portable))
     print(f"| Job | {' | '.join(WAYS)} |\n|---|--:|--:|--:|--:|")
     times = {}

@@ -99,10 +99,11 @@ def time_layers() -> list[float]:
     # cuFFT's real inverse of a spectrum that is not Hermitian is undefined, so the CPU checks.
     on_host = stock_layer(*(host := [one.detach().cpu().requires_grad_() for one in inputs]))
     expected = on_host, *torch.autograd.grad(on_host, host, grad.cpu())
-    for layer in morpho_layer, fused_layer:
+    compiled_layer = torch.compile(stock_layer, backend=morpho_fft.torch.backend)
+    for layer in morpho_layer, fused_layer, compiled_layer:
         for result, value in zip(step(layer, *inputs), expected):
             check(result.cpu(), value)
-    layers = stock_layer, morpho_layer, fused_layer
+    layers = stock_layer, morpho_layer, fused_layer, compiled_layer
     times = [microseconds(functools.partial(step, layer, *inputs), 10) for layer in layers]
     with torch.autograd.set_multithreading_enabled(False):
         return [*times, microseconds(functools.partial(step, morpho_layer, *inputs), 10)]
@@ -119,7 +120,8 @@ def main() -> None:
         print(f"| {case} | {stock:.1f} | {ours:.1f} | {ratios[-1]:.2f} |")
     print(f"| Geometric mean | | | | | {statistics.geometric_mean(ratios):.2f} |")
     stock, *others = time_layers()
-    for name, ours in zip(("with `einsum`", "as a graph", "with `einsum`, on one thread"), others):
+    names = "with `einsum`", "as a graph", "under the back end", "with `einsum`, on one thread"
+    for name, ours in zip(names, others):
         case = f"The layer, {name} | 16x64x256x256 | 2, 3"
         print(f"| {case} | {stock:.0f} | {ours:.0f} | {stock / ours:.2f} |")
 

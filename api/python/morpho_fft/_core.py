@@ -112,6 +112,11 @@ def _warn_of_the_simulator() -> None:
     )
 
 
+def simulates() -> bool:
+    """Whether MORPHO_DEVICE names the simulator, which then serves a framework's CPU too."""
+    return os.environ.get("MORPHO_DEVICE", "").partition(":")[0] == "sim"
+
+
 class Prepared:
     """An operation, with what each call needs of it close at hand."""
 

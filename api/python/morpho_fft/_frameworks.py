@@ -229,7 +229,7 @@ class _CuPy(Framework):
         self.cupy.get_default_memory_pool().free_all_blocks()
 
 
-class _Jax(Framework):
+class JaxFramework(Framework):
     """JAX shows no stream, so a call waits for its input, and then for its result."""
 
     plain = ()
@@ -254,7 +254,9 @@ class _Jax(Framework):
 
     def readable(self, x: Any) -> Array:
         if isinstance(x, self.jax.core.Tracer):
-            raise TypeError("morpho_fft cannot be traced by jax.jit, grad or vmap")
+            raise TypeError(
+                "JAX cannot trace this; jax.numpy.fft under morpho_fft.jax.fuse would serve"
+            )
         return x
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
@@ -311,5 +313,5 @@ def framework_of(x: Any) -> Framework:
     elif belongs("cupy", "ndarray"):
         framework = _CuPy()
     else:
-        framework = _Jax() if belongs("jax", "Array") else NUMPY
+        framework = JaxFramework() if belongs("jax", "Array") else NUMPY
     return _known.setdefault(type(x), framework)

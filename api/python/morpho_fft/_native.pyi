@@ -125,6 +125,10 @@ def release_captured() -> None:
 def log_regions(text: str, /) -> None:
     """Writes it if MORPHO_LOG has that topic."""
 
+def xla_handler(on_gpu: bool, /) -> object:
+    """A capsule. It and the next are as api/python/xla.cppm describes."""
+
+def register_with_xla(key: int, ordinal: int, operation: Operation, /) -> None: ...
 def guards_hold(guards: list[tuple[int, Any, Any, Any]], absent: object, /) -> bool: ...
 def view(array: Any) -> tuple[int, tuple[int, ...], str, int]:
     """The address, strides and device of what DLPack gives."""

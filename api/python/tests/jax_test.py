@@ -1,21 +1,199 @@
-"""What is particular to JAX's arrays."""
+"""Programs of JAX give the same with morpho_fft.jax as without.
 
+FIRST is the first seed of the random ones, and PROGRAMS their count.
+"""
+
+import doctest
+import os
+import pathlib
+import re
+import sys
 import unittest
 
 import jax
 import morpho_fft
+import morpho_fft.jax
 import numpy as np
+from jax import numpy as jnp
+from jax.numpy import fft
+from jax.sharding import NamedSharding, PartitionSpec
+from morpho_fft.jax import fuse
+
+sys.path.append(str(pathlib.Path(__file__).parents[3] / "bench" / "timings"))
+import jax_bench
+
+jax.config.update("jax_num_cpu_devices", 4)
+FIRST = int(os.environ.get("FIRST", "0"))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "60")))
+
+# A and B are variables, and D is an axis.
+TRANSFORMS = ["fft.fft(A, axis=D)", "fft.ifft(A, 6, D, 'ortho')", "fft.rfft(A.real)", "fft.fftn(A)"]
+TRANSFORMS += ["fft.irfft2(fft.rfft2(A.real) * 2, A.shape[-2:])", "fft.rfft(A.imag, 7, D)"]
+SAID = ["A + B", "A * B / 4", "A - 1j", "(A * A.conj()).real", "A.sum(D, keepdims=True)", "A[1:]"]
+SAID += ["A.mean(D)", "fft.fftshift(A)", "jnp.concatenate([A, B], D)", "jnp.sin(A)", "A @ B.mT"]
+SAID += [
+    "A * jnp.exp(1j * B.real)",
+    "A.T",
+    "A[..., ::2]",
+    "jnp.flip(A, D)",
+    "jnp.pad(A, 1)",
+    "A**3",
+]
+SAID += ["A.reshape(-1, A.shape[-1])", "jnp.where(B.real > 0.123, A, 2)", "abs(A + 9).max(D)[None]"]
+SAID += ["A * jnp.arange(A.shape[-1])", "jnp.split(A, 2, D)[-1]", "jnp.sqrt(1 + A.real**2)"]
+LACKED = ["A.cumsum(D)", "jax.nn.relu(A.real + 0.123)", "A.at[0].multiply(2)", "A.prod(D) / 64"]
+LACKED += ["A[jnp.array([0, 1, 0])]", "jax.lax.stop_gradient(A) * B"]
+LACKED += ["jax.lax.scan(lambda x, _: (fft.ifft(x) + x, None), A + 0j, length=2)[0]"]
+LACKED += ["jax.lax.cond(B.real.sum() > 0.123, fft.fft, jnp.conj, A + 0j)"]
 
 
-class Jax(unittest.TestCase):
+def defined(lines, results):
+    source = "".join(f"    {line}\n" for line in [*lines, f"return {', '.join(results)},"])
+    names = {"jax": jax, "jnp": jnp, "fft": fft}
+    exec(f"def program(v0, v1):\n{source}", names)  # noqa: S102
+    return names["program"]
+
+
+def random_program(seed):
+    """Its text, the function, and its inputs."""
+    random = np.random.default_rng(seed)
+
+    def pick(choices):
+        return choices[random.integers(len(choices))]
+
+    shape = [pick([2, 3, 4, 6]) for _ in range(pick([2, 2, 3]))]
+    inputs = [random.standard_normal((*shape, 2)) @ pick([[0.25, 0], [0.25, 0.25j]]) for _ in "ab"]
+    lines, names = [], ["v0", "v1"]
+    for _ in range(pick([4, 8, 12])):
+        parts = {"A": pick([names[-1], pick(names)]), "B": pick(names), "D": pick(["0", "-1"])}
+        text = pick(pick([TRANSFORMS, TRANSFORMS, SAID, SAID, SAID, LACKED]))
+        text = re.sub(r"\b[ABD]\b", lambda found, parts=parts: parts[found[0]], text)
+        line = f"v{len(names)} = {text}"
+        try:
+            (result,) = jax.eval_shape(defined([*lines, line], [f"v{len(names)}"]), *inputs)
+        except (IndexError, TypeError, ValueError):
+            continue
+        if result.ndim and 0 < result.size < 500:
+            lines, names = [*lines, line], [*names, f"v{len(names)}"]
+    results = [names[-1], *(pick(names) for _ in range(pick([0, 1, 2])))]
+    return "\n".join([*lines, str(results)]), defined(lines, results), inputs
+
+
+def with_gradients(program):
+    def loss(*inputs):
+        return sum((y * (1 + 0.5j) * (1 + y)).real.sum() for y in program(*inputs))
+
+    return lambda *inputs: (program(*inputs), jax.grad(loss, (0, 1))(*inputs))
+
+
+def with_tangents(program):
+    return lambda *inputs: jax.jvp(program, inputs, tuple(x[::-1] for x in inputs))
+
+
+def in_a_batch(program):
+    batched = jax.vmap(with_gradients(program), (-1, None))
+    return lambda first, second: batched(jnp.stack([first, first / 2], -1), second)
+
+
+def filtered(x, h):
+    return fft.irfft(fft.rfft(x) * fft.rfft(h))
+
+
+class Case(unittest.TestCase):
+    def assert_close(self, results, expected, tolerance=1e-5):
+        self.assertEqual(jax.tree.structure(results), jax.tree.structure(expected))
+        for result, value in zip(jax.tree.leaves(results), jax.tree.leaves(expected)):
+            self.assertEqual(jax.typeof(result), jax.typeof(value))
+            scale = np.max(abs(value), initial=1, where=np.isfinite(value))
+            np.testing.assert_allclose(result, value, atol=tolerance * scale, rtol=0)
+
+    def compiled(self, function, *inputs):
+        """`function` for those inputs, with no transform left to XLA."""
+        lowered = jax.jit(function).lower(*inputs)
+        self.assertNotIn("stablehlo.fft", lowered.as_text())
+        return lowered.compile()
+
+
+class Programs(Case):
+    def test_seeded_programs(self):
+        self.enterContext(jax.enable_x64(True))
+        for seed in SEEDS:
+            text, program, inputs = random_program(seed)
+            way = [with_gradients, with_tangents, with_gradients, in_a_batch][seed % 4]
+            with self.subTest(f"{inputs[0].shape}\n{text}\n", seed=seed):
+                results = self.compiled(way(fuse(program)), *inputs)(*inputs)
+                # cuFFT's real inverse of a spectrum that is not Hermitian is undefined.
+                with jax.default_device(jax.devices("cpu")[0]):
+                    self.assert_close(results, jax.jit(way(program))(*inputs), 1e-9)
+
+    def test_the_benchmarks_program_is_one_region(self):
+        program, inputs = jax_bench.kolmogorov(small=True)
+        compiled = self.compiled(fuse(program), *inputs)
+        self.assertEqual(compiled.as_text().count('custom_call_target="morpho_fft_graph"'), 1)
+        self.assert_close(compiled(*inputs), jax.jit(program)(*inputs))
+
+    def test_any_arguments_and_no_jit(self):
+        def program(pair, *, axis, name):
+            return {name: fft.fft(pair["x"] * pair["gain"], axis=axis), "axis": axis}
+
+        pair = {"x": jnp.arange(12.0).reshape(3, 4), "gain": 2.5}
+        result = fuse(program)(pair, axis=0, name="y")
+        self.assertEqual(result["axis"], 0)
+        self.assert_close(result["y"], program(pair, axis=0, name="y")["y"])
+
+    def test_second_derivatives(self):
+        def loss(x):
+            return jnp.sin(filtered(x, x)).sum()
+
+        x = jnp.arange(8.0) / 9
+        self.assert_close(self.compiled(jax.hessian(fuse(loss)), x)(x), jax.hessian(loss)(x))
+
+    def test_a_sharded_batch_is_not_gathered(self):
+        mesh = jax.sharding.Mesh(jax.devices(), "batch")
+        rows = PartitionSpec("batch")
+        h = jnp.arange(16.0) / 16
+        x = jax.device_put(jnp.sin(jnp.arange(128.0)).reshape(8, 16), NamedSharding(mesh, rows))
+
+        # JAX 0.9 has no gradient of its own real transforms within shard_map.
+        def filtered(x, h):
+            return fft.ifft(fft.fft(x) * fft.fft(h)).real
+
+        def step(layer):
+            layer = jax.shard_map(
+                layer, mesh=mesh, in_specs=(rows, PartitionSpec()), out_specs=rows
+            )
+            return jax.value_and_grad(lambda x, h: (layer(x, h) ** 2).sum(), (0, 1))
+
+        compiled = self.compiled(step(fuse(filtered)), x, h)
+        self.assertNotIn("all-gather", compiled.as_text())
+        self.assert_close(compiled(x, h), jax.jit(step(filtered))(x, h))
+        self.assert_close(jax.jit(fuse(filtered))(x, h), filtered(x, h))
+
+    def test_the_docstring(self):
+        self.assertEqual(doctest.testmod(morpho_fft.jax.primitives), (0, 2))
+
+
+class Arrays(Case):
     def test_a_constant_may_be_transformed_under_jit(self):
-        for constant in jax.numpy.arange(4.0), jax.numpy.arange(4):
+        for constant in jnp.arange(4.0), jnp.arange(4):
             shifted = jax.jit(lambda x: x + morpho_fft.rfft(constant))  # noqa: B023
             np.testing.assert_allclose(shifted(1.0), [7, -1 + 2j, -1], atol=1e-6)
 
     def test_a_traced_array_is_refused(self):
-        with self.assertRaisesRegex(TypeError, "cannot be traced"):
-            jax.jit(morpho_fft.rfft)(jax.numpy.ones(4))
+        with self.assertRaisesRegex(TypeError, "morpho_fft.jax.fuse would serve"):
+            jax.jit(morpho_fft.rfft)(jnp.ones(4))
+
+
+class WithEnable(Case):
+    """It lasts for good, so this is the last."""
+
+    def test_plain_transforms_are_served(self):
+        x = jnp.sin(jnp.arange(48.0)).reshape(3, 16)
+        way = jax.grad(lambda x: (filtered(x, x[0]) ** 2).sum())
+        expected = way(x)
+        morpho_fft.jax.enable()
+        self.assert_close(self.compiled(way, x)(x), expected)
+        self.assertEqual(fft.fft(x[:0]).shape, (0, 16))
 
 
 if __name__ == "__main__":

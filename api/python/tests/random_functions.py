@@ -361,9 +361,12 @@ class RandomFunction:
         # Between operations f16 is held wider, so it does not overflow.
         if result.dtype == "float16" and np.isinf(result).any() and re.search("[-+*/(]", text):
             return False
+        # The squares of a spread may overflow though it does not.
+        if re.search("std|var|norm", text) and finite and not np.isfinite(result).all():
+            return False
         if result.dtype.kind in "iu" and any(x.dtype.kind in "fc" for x in operands):
             ends = np.iinfo(result.dtype)
-            inside = [(x.real > ends.min) & (x.real < ends.max) for x in operands]
+            inside = [(x.real > float(ends.min)) & (x.real < float(ends.max)) for x in operands]
             return all(each.all() for each in inside)
         return True
 

@@ -1,5 +1,5 @@
 """The back end of torch.compile.
 
-`nodes` reads the nodes of Dynamo's graph, `saying` asks which Morpho can say, `regions` groups those,
-`operators` runs a region, and `rewriting` puts that in the graph.
+`nodes` reads the nodes of Dynamo's graph, `saying` asks which of them Morpho can say, `operators`
+runs a region of those, and `rewriting` puts the regions in the graph.
 """

@@ -12,11 +12,11 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves
 
 from morpho_fft._tensors import layout_of
+from morpho_fft.fusion.regions import Storages
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
-type Storages = set[StorageWeakRef]
 
 _FACTORIES = {torch.zeros: "new_zeros", torch.empty: "new_empty", torch.ones: "new_ones"}
 
@@ -56,6 +56,22 @@ def is_view(node: Node) -> bool:
     return not storages_of(node).isdisjoint(storages_of(*node.all_input_nodes))
 
 
+def created(nodes: Sequence[Node]) -> Storages:
+    """The storages that those make."""
+    return storages_of(*[node for node in nodes if not is_view(node)])
+
+
+def touched_by(node: Node) -> Storages | None:
+    """The storages that it may read or write; None if it may change anything."""
+    nodes = node, *node.all_input_nodes
+    if node.op in ("placeholder", "get_attr"):
+        return set()
+    if node.op == "call_module" or not all(map(is_plain, tensors_of(*nodes))):
+        return None
+    is_number = isinstance(value_of(node), (torch.SymInt, torch.SymFloat, torch.SymBool))
+    return storages_of(*nodes) if tensors_of(*nodes) or is_number else None
+
+
 def is_transform(node: Node) -> bool:
     """Whether it is one of PyTorch's."""
     name = name_of(node)
@@ -67,7 +83,8 @@ def is_transform(node: Node) -> bool:
 def is_wanted(node: Node) -> bool:
     """Whether Inductor has no code for it."""
     operands = tensors_of(node, *node.all_input_nodes)
-    return is_transform(node) or (any(x.is_complex() for x in operands) and not is_view(node))
+    is_complex = all(map(is_plain, operands)) and any(x.is_complex() for x in operands)
+    return is_transform(node) or (is_complex and not is_view(node))
 
 
 def hinted_layout(x: torch.Tensor) -> Layout:

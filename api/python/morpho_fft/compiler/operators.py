@@ -13,13 +13,10 @@ from morpho_fft import _native
 from morpho_fft._caches import plan_cache
 from morpho_fft._tensors import DTYPES, TORCH, laid_out
 from morpho_fft.fusion.compiled import Compiled
-from morpho_fft.fusion.trace import TRACING, History, Trace
+from morpho_fft.fusion.trace import REFUSALS, Trace, traced_on
 
 if TYPE_CHECKING:
     from morpho_fft._native import Layout
-
-# What tracing or planning raises for a program that Morpho cannot say.
-REFUSALS = TypeError, ValueError, AttributeError, LookupError, RuntimeError, ArithmeticError
 
 
 class _StandIn(NamedTuple):
@@ -45,15 +42,7 @@ class _StandIn(NamedTuple):
 def traced(function: Any, layouts: Sequence[Layout], sizes: Sequence[int]) -> tuple[Trace, Any]:
     """The trace and the result of `function`, of tensors with `layouts` and then those `sizes`."""
     with torch._C._DisableAutocast(), torch.set_grad_enabled(True):
-        trace = Trace(TORCH, list(map(_StandIn, layouts)), [], History())
-        token = TRACING.set(trace)
-        try:
-            result = function(*trace.arguments, *sizes)
-        finally:
-            TRACING.reset(token)
-    if trace.captured:
-        raise TypeError("it reads a tensor that is no operand")
-    return trace, result
+        return traced_on(TORCH, list(map(_StandIn, layouts)), lambda *xs: function(*xs, *sizes))
 
 
 @plan_cache
@@ -183,8 +172,10 @@ _library = torch.library.Library("morpho_fft", "FRAGMENT")
 _OPERATORS: list[tuple[str, Any, Any]] = [
     ("region(str key, Tensor[] tensors, SymInt[] sizes) -> Tensor[]", _results, _fake_results),
     (
-        "region_gradients(str key, Tensor?[] tensors, SymInt[] sizes, Tensor?[] gradients, "
-        "Tensor[] saved, int[] wanted) -> Tensor[]",
+        (
+            "region_gradients(str key, Tensor?[] tensors, SymInt[] sizes, Tensor?[] gradients, "
+            "Tensor[] saved, int[] wanted) -> Tensor[]"
+        ),
         _gradients,
         _fake_gradients,
     ),

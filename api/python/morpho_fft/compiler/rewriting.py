@@ -14,10 +14,11 @@ from torch.utils._sympy.reference import PythonReferenceAnalysis
 
 from morpho_fft import _native
 from morpho_fft.compiler import nodes as reading
-from morpho_fft.compiler.nodes import Storages, hint_of, name_of, storages_of, tensors_of, value_of
-from morpho_fft.compiler.operators import REFUSALS, Region
-from morpho_fft.compiler.regions import created, steps_of
+from morpho_fft.compiler.nodes import hint_of, name_of, storages_of, tensors_of, value_of
+from morpho_fft.compiler.operators import Region
 from morpho_fft.compiler.saying import updates_of
+from morpho_fft.fusion.regions import Step, Storages, arranged
+from morpho_fft.fusion.trace import REFUSALS
 
 
 def _why_left_whole(node: Node) -> str | None:
@@ -53,7 +54,7 @@ def _free_sizes(graph: Graph) -> None:
 
 def _results_of(taken: list[Node]) -> list[Node]:
     """Those of a region's nodes whose values it must give, for what the others read of it."""
-    inside, own = set(taken), created(taken)
+    inside, own = set(taken), reading.created(taken)
     read = collections.defaultdict(list)
     for node in [each for each in taken if not inside.issuperset(each.users)]:
         if not isinstance(value_of(node), torch.Tensor):
@@ -65,9 +66,7 @@ def _results_of(taken: list[Node]) -> list[Node]:
             tensors = [each for each in taken if isinstance(value_of(each), torch.Tensor)]
             base = next(each for each in tensors if storage in storages_of(each))
             # A part is all that needs computing, unless another view could tell.
-            is_part = (
-                len(nodes) == 1 and not torch._debug_has_internal_overlap(value_of(nodes[0])) == 1
-            )
+            is_part = len(nodes) == 1 and 0 not in reading.hinted_layout(value_of(nodes[0]))[1]
             counts = [hint_of(value_of(each).numel()) for each in (nodes[0], base)]
             results.append(nodes[0] if is_part and counts[0] <= counts[1] else base)
     return results
@@ -145,6 +144,21 @@ def _call(graph: Graph, nodes: list[Node], taken: _Taken, updated: Storages) -> 
     return results
 
 
+def _steps_of(nodes: list[Node], writes: dict[Node, list[Node]]) -> list[Step]:
+    steps: dict[Node, Step] = {}
+    for node in nodes:
+        operands = node.all_input_nodes
+        steps[node] = step = Step(node, [steps[x] for x in operands], reading.touched_by(node))
+        if node in writes:
+            step.written, step.created = storages_of(*writes[node]), reading.created([node])
+            step.size = max([hint_of(x.numel()) for x in tensors_of(node)], default=0)
+            step.is_wanted = reading.is_wanted(node)
+            step.is_item = node.target is operator.getitem and isinstance(
+                value_of(operands[0]), (tuple, list)
+            )
+    return list(steps.values())
+
+
 def _rewrite(module: GraphModule) -> None:
     if not any(map(reading.is_wanted, module.graph.nodes)):
         return
@@ -159,12 +173,12 @@ def _rewrite(module: GraphModule) -> None:
     graph, output, updated = module.graph, nodes[-1], _updated_by(nodes)
     taken: list[Node] = []
     replaced: dict[Node, Node] = {}
-    for step in list(steps_of(nodes[:-1], writes, _taken)):
-        if not isinstance(step, Node):
+    for sources, made in list(arranged(_steps_of(nodes, writes)[:-1], _taken)):
+        if made is not None:
             with graph.inserting_before(output):
-                replaced |= _call(graph, *step, updated) if step[1].results else {}
-            taken += step[0]
-        for node in [step] if isinstance(step, Node) else step[0]:
+                replaced |= _call(graph, sources, made, updated) if made.results else {}
+            taken += sources
+        for node in sources:
             output.prepend(node)
     # What stays of a region is the views that others read, now of its results.
     for node in taken:

@@ -8,6 +8,7 @@ import torch
 from torch.fx import Node, map_arg
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from morpho_fft._core import simulates
 from morpho_fft._tensors import NAMES
 from morpho_fft.compiler.nodes import (
     hint_of,
@@ -27,9 +28,8 @@ def _check_tensors(tensors: list[torch.Tensor]) -> None:
         raise TypeError("it takes or gives what is no plain tensor of a type that Morpho has")
     if not all(hint_of(x.numel()) for x in tensors):
         raise TypeError("a tensor is empty, or has a size that depends on values")
-    simulates = os.environ.get("MORPHO_DEVICE", "").partition(":")[0] == "sim"
     device, *others = {x.device for x in tensors}
-    if others or not (device.type == "cuda" or (simulates and device.type == "cpu")):
+    if others or not (device.type == "cuda" or (simulates() and device.type == "cpu")):
         raise TypeError("its tensors are not all on one GPU")
 
 

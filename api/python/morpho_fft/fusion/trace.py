@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 TRACING: contextvars.ContextVar[Trace | None] = contextvars.ContextVar("tracing", default=None)
 
+# What tracing or planning raises for a program that Morpho cannot say.
+REFUSALS = TypeError, ValueError, AttributeError, LookupError, RuntimeError, ArithmeticError
+
 # A graph has 64 of each, and arguments need some.
 _MOST_VARYING = 40
 _KEPT_GRAPHS = 32
@@ -63,6 +66,7 @@ class Trace:
         self.captured: list[Array] = []
         # Whether it holds for this call alone.
         self.once = False
+        self.has_values = True
         self.has_gradients = framework.has_gradients()
         self._captures: dict[int, tuple[Array, Any, Traced]] = {}
         self._scalars: dict[int, int] = {}
@@ -194,6 +198,8 @@ class Trace:
 
     def computed(self, x: Traced) -> Array:
         """The values of `x`, for an update of an array that is no argument."""
+        if not self.has_values:
+            raise TypeError("the framework is faster at it")
         self.once = True
         compiled = self.compile([x])
         with self.framework.unwatched():
@@ -206,3 +212,17 @@ class Trace:
     def owns(self, value: Any) -> bool:
         """Whether `value` is an array of its framework, other than NumPy."""
         return self.framework is not NUMPY and type(framework_of(value)) is type(self.framework)
+
+
+def traced_on(framework: Framework, forms: list[Any], function: Any) -> tuple[Trace, Any]:
+    """The trace and the result of `function`, of arrays of which only `forms` are known."""
+    trace = Trace(framework, forms, [], History())
+    trace.has_values = False
+    token = TRACING.set(trace)
+    try:
+        result = function(*trace.arguments)
+    finally:
+        TRACING.reset(token)
+    if trace.captured:
+        raise TypeError("it reads an array that is no operand")
+    return trace, result

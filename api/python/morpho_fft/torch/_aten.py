@@ -125,10 +125,10 @@ _users = 0
 def _register() -> torch.library.Library:
     library = torch.library.Library("aten", "IMPL")
     # ROCm's tensors have CUDA's key.
-    simulated = os.environ.get("MORPHO_DEVICE", "").partition(":")[0] == "sim"
+    keys = ["CUDA", "CPU"] if _core.simulates() else ["CUDA"]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for key in ["CUDA", "CPU"] if simulated else ["CUDA"]:
+        for key in keys:
             for name in _OPERATORS:
                 library.impl(name, _kernel(name), key)
                 library.impl(f"{name}.out", _into(_kernel(name)), key)

@@ -1,0 +1,131 @@
+"""A jaxpr, with one equation in the place of each region."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jax
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Primitive, Var
+
+from morpho_fft import _native
+from morpho_fft.fusion.regions import Step, arranged
+from morpho_fft.fusion.trace import REFUSALS
+from morpho_fft.jax.equations import graph_of
+
+# From a region and its graph, to the primitive and the parameters that compute it.
+type Maker = Callable[[Jaxpr, _native.Graph], tuple[Primitive, dict[str, Any]]]
+
+
+def _variables(atoms: Sequence[Any]) -> list[Var]:
+    return list(dict.fromkeys([each for each in atoms if not isinstance(each, Literal)]))
+
+
+def _is_plain_call(equation: JaxprEqn) -> bool:
+    """Whether it is a jit that states nothing more, as those of jax.numpy do."""
+    if equation.primitive.name != "jit" or equation.params["jaxpr"].consts or equation.effects:
+        return False
+    shardings = [*equation.params["in_shardings"], *equation.params["out_shardings"]]
+    return all(type(each).__name__ == "UnspecifiedValue" for each in shardings)
+
+
+def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> list[Any]:
+    """Adds its equations, with new variables and no plain calls. Gives its results."""
+
+    def named(atoms: Sequence[Any]) -> list[Any]:
+        return [each if isinstance(each, Literal) else names.get(each, each) for each in atoms]
+
+    for equation in jaxpr.eqns:
+        operands = named(equation.invars)
+        if _is_plain_call(equation):
+            called = equation.params["jaxpr"].jaxpr
+            results = _inlined(called, dict(zip(called.invars, operands)), equations)
+        else:
+            results = [Var(each.aval) for each in equation.outvars]
+            equations.append(equation.replace(invars=operands, outvars=results))
+        names.update(zip(equation.outvars, results))
+    return named(jaxpr.outvars)
+
+
+def _step_of(equation: JaxprEqn, makers: dict[Var, Step]) -> Step:
+    operands = _variables(equation.invars)
+    step = Step(
+        equation,
+        [makers[each] for each in operands if each in makers],
+        {*operands, *equation.outvars},
+    )
+    try:
+        graph_of(operands, [equation], equation.outvars)
+    except REFUSALS as error:
+        _native.log_regions(f"left {equation.primitive}: {error}")
+        return step
+    # XLA fuses complex arithmetic by itself.
+    step.written, step.is_wanted = set(), equation.primitive.name == "fft"
+    step.size = max(each.aval.size for each in equation.outvars)
+    return step
+
+
+def _has_transform(jaxpr: Jaxpr) -> bool:
+    return any(
+        each.primitive.name == "fft"
+        or any(map(_has_transform, jax.core.jaxprs_in_params(each.params)))
+        for each in jaxpr.eqns
+    )
+
+
+def _within(value: Any, maker: Maker) -> Any:
+    """A parameter, with its jaxprs rewritten."""
+    if type(value) is tuple:
+        return tuple([_within(each, maker) for each in value])
+    if isinstance(value, ClosedJaxpr):
+        return ClosedJaxpr(rewritten(value.jaxpr, maker), value.consts)
+    return rewritten(value, maker) if isinstance(value, Jaxpr) else value
+
+
+def rewritten(jaxpr: Jaxpr, maker: Maker) -> Jaxpr:
+    """`jaxpr` with its regions, and those of its loops and branches, as `maker` has them."""
+    if not _has_transform(jaxpr):
+        return jaxpr
+    equations: list[JaxprEqn] = []
+    outputs = _inlined(jaxpr, {}, equations)
+    steps, makers = {}, dict[Var, Step]()
+    for equation in equations:
+        steps[id(equation)] = step = _step_of(equation, makers)
+        makers |= dict.fromkeys(equation.outvars, step)
+    Step(None, [makers[each] for each in _variables(outputs) if each in makers], None)
+
+    def region(taken: list[JaxprEqn]) -> list[JaxprEqn] | None:
+        inside = {steps[id(each)] for each in taken}
+        users = {user for step in inside for user in step.users} - inside
+        read = {
+            x for user in users for x in _variables(user.source.invars if user.source else outputs)
+        }
+        results = [x for each in taken for x in each.outvars if x in read]
+        inputs = _variables([x for each in taken for x in each.invars])
+        inputs = [x for x in inputs if makers.get(x) not in inside]
+        names = ", ".join(each.primitive.name for each in taken)
+        if not (results and inputs):
+            return None if results else []
+        try:
+            part = Jaxpr(
+                [], inputs, results, taken, debug_info=jaxpr.debug_info.with_unknown_names()
+            )
+            primitive, parameters = maker(part, graph_of(inputs, taken, results))
+        except REFUSALS as error:
+            _native.log_regions(f"left {names} as one region: {error}")
+            return None
+        _native.log_regions(f"took {names}")
+        return [taken[-1].replace(inputs, results, primitive, parameters)]
+
+    def new_equations() -> Iterator[JaxprEqn]:
+        for sources, made in arranged(list(steps.values()), region):
+            if made is not None:
+                yield from made
+            elif "region" in (parameters := sources[0].params):
+                yield sources[0]
+            else:
+                yield sources[0].replace(
+                    params={name: _within(each, maker) for name, each in parameters.items()}
+                )
+
+    return jaxpr.replace(eqns=list(new_equations()), outvars=outputs)
