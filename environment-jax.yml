@@ -6,6 +6,6 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - jax=0.9
-  - jaxlib=0.9.*=cpu*
+  - jax=0.10
+  - jaxlib=0.10.*=cpu*
   - scipy

@@ -109,7 +109,9 @@ def main() -> None:
         f"better of PyTorch's two by geometric mean, and at least {min(gains):.2f} times."
     )
     if flags.plot:
-        flags.plot.write_text(plot(times))
+        flags.plot.write_text(
+            plot({name: each for name, each in times.items() if name not in programs})
+        )
 
 
 if __name__ == "__main__":

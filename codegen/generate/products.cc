@@ -50,7 +50,9 @@ void ApplyTo(Tile& tile, const plan::FilterProduct& product, Element& element) {
                element.at.digits[term.digit],
                term.weight * tile.kernel().element_bytes());
   if (tile.product()) {
+    // A thread that is not active repeats the last one's product.
     Port port = {.indices = offset.steps(),
+                 .active = builder.Boolean(true),
                  .exists = builder.And(exists, element.at.line_exists),
                  .value = element.value,
                  .item = element.at.item};

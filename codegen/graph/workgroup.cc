@@ -282,13 +282,16 @@ int Workgroup::Overlapper() const {
 Complex Workgroup::Accumulate(int index, int first, Complex value) {
   const bool complex = NodeOf(index).complex;
   if (first + (complex ? 1 : 0) >= std::ssize(accumulators_)) return value;
-  value = Combined(index,
-                   {builder.Read(accumulators_[first]),
-                    complex ? builder.Read(accumulators_[first + 1])
-                            : Zero(index).imaginary},
-                   value);
-  builder.Assign(accumulators_[first], value.real);
-  if (complex) builder.Assign(accumulators_[first + 1], value.imaginary);
+  // Only sums are complex, so each part goes by itself.
+  const auto accumulate = [&](int place, Value& part) {
+    const Value zero = Zero(index).imaginary;
+    part = Combined(index, {builder.Read(accumulators_[place]), zero},
+                    {part, zero})
+               .real;
+    builder.Assign(accumulators_[place], part);
+  };
+  accumulate(first, value.real);
+  if (complex) accumulate(first + 1, value.imaginary);
   return value;
 }
 

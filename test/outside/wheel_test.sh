@@ -47,4 +47,4 @@ test_in() {
   for name in "${@:3}"; do ARRAYS=$2 "$1/bin/python" "$root/api/python/tests/${name}_test.py"; done
 }
 PROGRAMS=20 test_in least-torch torch torch enable meaning backend
-test_in jax jax jax fuse
+test_in jax jax jax fuse manual

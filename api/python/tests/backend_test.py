@@ -3,6 +3,7 @@
 FIRST is the first seed of the random ones, and PROGRAMS their count.
 """
 
+import copy
 import doctest
 import os
 import pathlib
@@ -273,6 +274,32 @@ class Features(Case):
 
         self.check(program, noise(3, 8).requires_grad_(), noise(8).requires_grad_())
 
+    def test_a_model_of_many_other_layers(self):
+        class Model(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.embedding, self.norm = torch.nn.Embedding(9, 8), torch.nn.BatchNorm1d(6)
+                self.attention = torch.nn.TransformerEncoderLayer(8, 2, 8, 0, batch_first=True)
+                self.gain = torch.nn.Parameter(torch.randn(4, 8, 2))
+
+            def forward(self, tokens, scale):
+                x = self.norm(self.embedding(tokens))
+                spectrum = fft.rfft(x, dim=1, norm="ortho") * torch.view_as_complex(self.gain)
+                x = x + fft.irfft(spectrum * scale, x.shape[1], 1) * self.norm.running_mean[:, None]
+                return fft.fft2(self.attention(torch.relu_(x))).real.square().mean()
+
+        ours = Model().to(DEVICE, torch.float64)
+        stock = copy.deepcopy(ours)
+        compiled = torch.compile(ours, backend=backend)
+        for rows, scale in (2, 0.5), (3, 1.5), (5, 2.5):
+            tokens = torch.randint(9, (rows, 6), device=DEVICE)
+            gradients = [
+                torch.autograd.grad(model(tokens, scale), list(model.parameters()))
+                for model in (compiled, stock)
+            ]
+            torch.testing.assert_close(*gradients)
+        self.assertNotIn("transform", self.left())
+
     def test_what_morpho_cannot_take_still_runs(self):
         programs = [
             lambda x: torch.vmap(fft.fft)(x),
@@ -285,6 +312,8 @@ class Features(Case):
             torch.testing.assert_close(torch.compile(program, backend=backend)(x), program(x))
 
     def test_inductors_modes(self):
+        # The spy would keep tensors of a captured graph's pool.
+        self.doCleanups()
         compiled = torch.compile(filtered, backend=backend, mode="reduce-overhead")
         with torch.no_grad():
             for _ in range(4):

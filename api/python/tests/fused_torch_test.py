@@ -91,6 +91,17 @@ class Gradients(Case):
         for way in ways:
             torch.testing.assert_close(way(m.fuse(loss)), way(loss))
 
+    def test_indices_are_checked_within_the_product_of_a_convolution(self):
+        def function(x):
+            spectrum = torch.fft.fftn(x**0.5)
+            spectrum[[0]] = 2.0
+            return torch.cosh(spectrum / 8).sum().real
+
+        x = torch.randn(3, 7, dtype=torch.cfloat, device=DEVICE, requires_grad=True)
+        torch.testing.assert_close(
+            *(torch.autograd.grad(way(x), x) for way in (m.fuse(function), function))
+        )
+
     def test_groups(self):
         for real, inverse, norm in itertools.product(
             [False, True], [False, True], [None, "ortho", "forward"]

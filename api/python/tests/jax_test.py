@@ -154,7 +154,7 @@ class Programs(Case):
         h = jnp.arange(16.0) / 16
         x = jax.device_put(jnp.sin(jnp.arange(128.0)).reshape(8, 16), NamedSharding(mesh, rows))
 
-        # JAX 0.9 has no gradient of its own real transforms within shard_map.
+        # JAX may have no gradient of its own real transforms within shard_map.
         def filtered(x, h):
             return fft.ifft(fft.fft(x) * fft.fft(h)).real
 

@@ -1,4 +1,4 @@
-"""Runs the docstrings, and the Python of the manual: with ARRAYS=torch, its PyTorch too."""
+"""Runs the docstrings, and the Python of the manual: with ARRAYS=torch or jax, that of those too."""
 
 import doctest
 import pathlib
@@ -29,7 +29,7 @@ class Manual(unittest.TestCase):
             self.assertTrue(blocks, page)
             names = {}
             for block in blocks:
-                if "torch" not in block or KIND == "torch":
+                if all(name not in block or KIND == name for name in ("torch", "jax")):
                     with self.subTest(page, block=block):
                         exec(block, names)  # noqa: S102
 

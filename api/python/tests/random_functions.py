@@ -341,7 +341,7 @@ class RandomFunction:
         finite = all(np.isfinite(x).all() for x in operands)
         if any(x.dtype.kind == "c" and not np.isfinite(x).all() for x in operands):
             return False
-        if not finite and (result.dtype.kind == "c" or re.search("fft|dct", text)):
+        if not finite and (result.dtype.kind == "c" or re.search("fft|dct|einsum", text)):
             return False
         # A factor of a complex function may overflow just before its value does.
         if (

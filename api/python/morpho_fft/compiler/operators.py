@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -19,15 +19,12 @@ if TYPE_CHECKING:
     from morpho_fft._native import Layout
 
 
-class _StandIn(NamedTuple):
+class _StandIn:
     """As much of a tensor as a trace asks for."""
 
-    layout: Layout
-
-    shape = property(lambda self: self.layout[0])
-    dtype = property(lambda self: DTYPES[self.layout[2]])
-    device = property(lambda self: torch.device(*self.place))
-    place = property(lambda self: ("cuda", self.layout[5]) if self.layout[4] else ("cpu",))
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.shape, self.dtype = layout, layout[0], DTYPES[layout[2]]
+        self.device = torch.device("cuda", layout[5]) if layout[4] else torch.device("cpu")
 
     def stride(self) -> tuple[int, ...]:
         return self.layout[1]

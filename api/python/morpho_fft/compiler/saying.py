@@ -1,7 +1,6 @@
 """Whether Morpho can say a node of Dynamo's graph, which is found by tracing it."""
 
 import operator
-import os
 from typing import Any
 
 import torch
@@ -72,4 +71,4 @@ def updates_of(node: Node) -> list[Node]:
     found = [(tuple(x.shape), x.dtype) for x in given]
     if found != [(tuple(map(hint_of, x.shape)), x.dtype) for x in tensors_of(node)]:
         raise TypeError(f"it would give {found} for {expected}")
-    return updated
+    return list(updated)

@@ -75,7 +75,8 @@ def _jvp(primals: Any, tangents: Any, *, region: Jaxpr) -> Any:
 def _zeros(aval: Any) -> Any:
     """Within shard_map they vary as `aval` does."""
     zeros = jax.numpy.zeros(aval.shape, aval.dtype)
-    return jax.lax.pcast(zeros, tuple(aval.vma), to="varying") if aval.vma else zeros
+    axes = aval.vma if jax.__version_info__ < (0, 10) else aval.manual_axis_type.varying
+    return jax.lax.pcast(zeros, tuple(axes), to="varying") if axes else zeros
 
 
 def _transpose(cotangents: Any, *operands: Any, region: Jaxpr) -> Any:

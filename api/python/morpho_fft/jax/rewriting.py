@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Primitive, Var
 
 from morpho_fft import _native
@@ -65,21 +64,25 @@ def _step_of(equation: JaxprEqn, makers: dict[Var, Step]) -> Step:
     return step
 
 
-def _has_transform(jaxpr: Jaxpr) -> bool:
-    return any(
-        each.primitive.name == "fft"
-        or any(map(_has_transform, jax.core.jaxprs_in_params(each.params)))
-        for each in jaxpr.eqns
+def _has_transform(value: Any) -> bool:
+    """Whether a jaxpr, or any other parameter, has one at any depth."""
+    if type(value) is tuple:
+        return any(map(_has_transform, value))
+    return isinstance(value, (ClosedJaxpr, Jaxpr)) and any(
+        each.primitive.name == "fft" or _has_transform(tuple(each.params.values()))
+        for each in value.eqns
     )
 
 
 def _within(value: Any, maker: Maker) -> Any:
     """A parameter, with its jaxprs rewritten."""
+    if not _has_transform(value):
+        return value
     if type(value) is tuple:
         return tuple([_within(each, maker) for each in value])
     if isinstance(value, ClosedJaxpr):
         return ClosedJaxpr(rewritten(value.jaxpr, maker), value.consts)
-    return rewritten(value, maker) if isinstance(value, Jaxpr) else value
+    return rewritten(value, maker)
 
 
 def rewritten(jaxpr: Jaxpr, maker: Maker) -> Jaxpr:

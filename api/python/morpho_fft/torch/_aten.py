@@ -5,7 +5,6 @@ All that is above them stays PyTorch's: arguments, errors, types, gradients and 
 
 import contextlib
 import functools
-import os
 import threading
 import warnings
 from collections.abc import Callable
