@@ -279,14 +279,14 @@ class Features(Case):
             def __init__(self):
                 super().__init__()
                 self.embedding, self.norm = torch.nn.Embedding(9, 8), torch.nn.BatchNorm1d(6)
-                self.attention = torch.nn.TransformerEncoderLayer(8, 2, 8, 0, batch_first=True)
+                self.mixing = torch.nn.Sequential(torch.nn.Conv1d(6, 6, 1), torch.nn.LayerNorm(8))
                 self.gain = torch.nn.Parameter(torch.randn(4, 8, 2))
 
             def forward(self, tokens, scale):
                 x = self.norm(self.embedding(tokens))
                 spectrum = fft.rfft(x, dim=1, norm="ortho") * torch.view_as_complex(self.gain)
                 x = x + fft.irfft(spectrum * scale, x.shape[1], 1) * self.norm.running_mean[:, None]
-                return fft.fft2(self.attention(torch.relu_(x))).real.square().mean()
+                return fft.fft2(self.mixing(torch.relu_(x))).real.square().mean()
 
         ours = Model().to(DEVICE, torch.float64)
         stock = copy.deepcopy(ours)
