@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import functools
 import importlib
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -292,6 +294,21 @@ class JaxFramework(Framework):
 
 NUMPY = Framework()
 _known: dict[type, Framework] = {}
+
+
+def uncompiled[Function: Callable[..., Any]](function: Function) -> Function:
+    """`function` as torch.compile leaves it alone, which would otherwise trace Morpho's own Python."""
+    disabled: list[Callable[..., Any]] = []
+
+    @functools.wraps(function)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        if "torch._dynamo" not in sys.modules:
+            return function(*arguments, **keywords)
+        if not disabled:
+            disabled.append(sys.modules["torch"].compiler.disable(function))
+        return disabled[0](*arguments, **keywords)
+
+    return cast(Function, wrapper)
 
 
 def known_frameworks() -> set[Framework]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from morpho_fft._fourier import fft, ifft, irfft, rfft
-from morpho_fft._frameworks import Array, framework_of
+from morpho_fft._frameworks import Array, framework_of, uncompiled
 from morpho_fft._operations import frames, overlap_add, pad, where
 from morpho_fft.fusion.fuse import fuse
 from morpho_fft.traced.array import Traced
@@ -134,6 +134,7 @@ def _least_envelope(weights: bytes, hop: int, count: int, first: int, stop: int)
     return float(abs(envelope.ravel()[first:stop]).min(initial=1))
 
 
+@uncompiled
 def _check_cover(
     window: Array, n_fft: int, hop: int, win_length: int | None, count: int, kept: tuple[int, int]
 ) -> None:

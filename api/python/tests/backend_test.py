@@ -16,6 +16,7 @@ import warnings
 from unittest import mock
 
 import arrays
+import morpho_fft
 import numpy as np
 import torch
 from arrays import DEVICE
@@ -299,6 +300,19 @@ class Features(Case):
             ]
             torch.testing.assert_close(*gradients)
         self.assertNotIn("transform", self.left())
+
+    def test_a_fused_function_runs_between_two_graphs(self):
+        window = torch.hann_window(16, dtype=torch.float64, device=DEVICE)
+        smooth = morpho_fft.fuse(lambda x: x / (1 + morpho_fft.index(x, -1)))
+
+        def program(x):
+            spectra = morpho_fft.stft(x.sin(), 16, window=window)
+            return (morpho_fft.istft(smooth(spectra), 16, window=window).cos(),)
+
+        compiled = torch.compile(program, backend=backend)
+        for length in 64, 80:
+            inputs = [noise(3, length).requires_grad_()]
+            torch.testing.assert_close(outcome(compiled, inputs), outcome(program, inputs))
 
     def test_what_morpho_cannot_take_still_runs(self):
         programs = [

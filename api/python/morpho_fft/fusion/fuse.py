@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from morpho_fft._caches import CACHED_PLANS, register
-from morpho_fft._frameworks import Array, framework_of
+from morpho_fft._frameworks import Array, framework_of, uncompiled
 from morpho_fft.fusion.nests import signature_of
 from morpho_fft.fusion.replay import Call, Replay
 from morpho_fft.fusion.trace import TRACING, History
@@ -54,6 +54,7 @@ class fuse:
             found = getattr(found, name, None)
         return self.__qualname__ if found is self else (fuse, (self.__wrapped__,))
 
+    @uncompiled
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """What the function gives."""
         if TRACING.get() is not None:
