@@ -190,10 +190,10 @@ void* XlaHandler(bool on_gpu) {
 }
 
 void RegisterWithXla(int64_t key, int ordinal,
-                     std::shared_ptr<const Operation> operation) {
+                     const std::shared_ptr<const Operation>& operation) {
   Registry& registry = TheRegistry();
   const std::scoped_lock lock(registry.mutex);
-  registry.known.try_emplace({key, ordinal}, std::move(operation));
+  registry.known.try_emplace({key, ordinal}, operation);
 }
 
 }  // namespace morpho::python

@@ -20,6 +20,6 @@ void* XlaHandler(bool on_gpu);
 // on the host. It is kept for good, as XLA does not say when it is done with a
 // program.
 void RegisterWithXla(int64_t key, int ordinal,
-                     std::shared_ptr<const Operation> operation);
+                     const std::shared_ptr<const Operation>& operation);
 
 }  // namespace morpho::python
