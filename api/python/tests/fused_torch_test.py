@@ -25,16 +25,20 @@ class Case(arrays.Case):
 
 
 class Gradients(Case):
+    def seeded_graph(self, seed):
+        """It, fused, and inputs that need their gradients."""
+        self.random = np.random.default_rng(seed)
+        shapes = random_shapes(self.random, most=200)
+        hosts = [
+            noise(self.random, shape, self.pick("float64", "complex128")) / 8 for shape in shapes
+        ]
+        fused = m.fuse(RandomGraph(self.random, hosts))
+        inputs = [arrays.place(x).requires_grad_() for x in hosts]
+        return fused, inputs
+
     def test_seeded_graphs(self):
         for seed in range(2 * SAMPLES):
-            self.random = np.random.default_rng(seed)
-            shapes = random_shapes(self.random, most=200)
-            hosts = [
-                noise(self.random, shape, self.pick("float64", "complex128")) / 8
-                for shape in shapes
-            ]
-            fused = m.fuse(RandomGraph(self.random, hosts))
-            inputs = [arrays.place(x).requires_grad_() for x in hosts]
+            fused, inputs = self.seeded_graph(seed)
             with self.subTest(seed=seed):
                 self.assertTrue(torch.autograd.gradcheck(fused, inputs, fast_mode=True))
                 if seed % 8 == 0:
@@ -42,14 +46,7 @@ class Gradients(Case):
 
     def test_seeded_graphs_under_vmap_and_in_forward_mode(self):
         for seed in range(SAMPLES):
-            self.random = np.random.default_rng(seed)
-            shapes = random_shapes(self.random, most=200)
-            hosts = [
-                noise(self.random, shape, self.pick("float64", "complex128")) / 8
-                for shape in shapes
-            ]
-            fused = m.fuse(RandomGraph(self.random, hosts))
-            inputs = [arrays.place(x).requires_grad_() for x in hosts]
+            fused, inputs = self.seeded_graph(seed)
             axes = (-1, *[self.pick(0, None) for _ in inputs[1:]])
             calls = [
                 [x if axis is None else x * factor for x, axis in zip(inputs, axes)]

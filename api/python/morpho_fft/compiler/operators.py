@@ -47,8 +47,8 @@ def _compiled(
     function: Any, layouts: tuple[Layout, ...], sizes: tuple[int, ...], wanted: tuple[int, ...]
 ) -> Compiled:
     trace, results = traced(function, layouts, sizes)
-    for result in results:
-        trace.graph.output(result.settled().node, result.settled().dtype_name)
+    for result in [each.settled() for each in results]:
+        trace.graph.output(result.node, result.dtype_name)
     return Compiled.of(trace.graph, layouts, wanted)
 
 
