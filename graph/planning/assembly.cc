@@ -308,10 +308,8 @@ class Assembler {
       return std::nullopt;
     }
     task.place = AddTemporary(schedule_, partial);
-    Read read = {static_cast<int>(graph().nodes.size())};
-    for (int axis = 0; axis < partial.rank(); ++axis)
-      read.sources.push_back({axis, true});
     schedule_.graph.nodes.push_back(std::move(partial));
+    const Read read = WholeOf(graph(), std::ssize(graph().nodes) - 1);
     schedule_.places.emplace_back(task.place);
     return LooseTask{{.node = read.node,
                       .reduction = task.reduction,

@@ -34,7 +34,7 @@ constexpr int64_t kColumns = 16;
 // A part takes several axes while they have at most this many bytes.
 constexpr int64_t kMostTileBytes = 40 << 10;
 // With fewer terms to a maximum, too many of its atomics would change it.
-constexpr int64_t kLeastAtomicTerms = 1024;
+constexpr int64_t kLeastAtomicTerms = 1 << 15;
 
 class Divider {
  public:
@@ -149,7 +149,7 @@ class Divider {
     for (std::span<const TransformedAxis> rest = axes; !rest.empty();
          rest = rest.subspan(parts.back().size())) {
       size_t count = 1;
-      for (; count < rest.size() && division_ == Division::kTiles &&
+      for (; count < rest.size() && division_ != Division::kAxes &&
              whole.transform.kind != Kind::kRealToReal;
            ++count) {
         const Node larger = PartOf(whole, operand, rest.first(count + 1));
@@ -162,6 +162,12 @@ class Divider {
           break;
       }
       parts.push_back(rest.first(count));
+    }
+    if (division_ == Division::kFewest && parts.size() > 1) {
+      const auto trees = TreesOf(new_, whole, target_);
+      if (!trees->empty() &&
+          plan::Leaves(trees->front().root).size() < parts.size())
+        return std::nullopt;
     }
     if (whole.transform.backward) absl::c_reverse(parts);
     for (const auto& each : parts) {

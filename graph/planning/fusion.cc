@@ -36,8 +36,6 @@ constexpr int64_t kMostSharedLaunches = 4;
 // A side of a pass that moves less than this share of the other's data takes
 // its order.
 constexpr double kLeastShare = 0.25;
-// Fewer numbers than this stay in the cache, in whatever order they are moved.
-constexpr double kLeastTransposed = 1 << 20;
 // A pass has enough work for all units with this many elements for each.
 constexpr int64_t kUnitElements = 8192;
 // More terms than this in a row would add up their rounding errors.
@@ -113,6 +111,7 @@ class Fuser {
     if (!(transposes && fits(sides)) && !fits({columns, columns}) &&
         !fits({!columns, !columns}))
       return std::nullopt;
+    if (pass_.transforms() && !StoresWholeSectors()) return std::nullopt;
     if ((pass_.columns.input || pass_.columns.output) && pass_.transforms() &&
         pass_.axes.size() > 1 && !pass_.axes.front().summed) {
       LineAxis& fastest = pass_.axes.front();
@@ -338,28 +337,16 @@ class Fuser {
     const auto vote = [&](const Task& task, const Read& read, plan::Side side,
                           int64_t elements) {
       const Node& node = graph_[read.node];
-      const std::optional<Place>& place = schedule_.places[read.node];
       const bool own = read.node == task.node &&
                        task.kind == Task::Kind::kStore &&
                        !task.place.layout.strides.empty();
-      const std::vector<int64_t> strides =
-          own     ? task.place.layout.strides
-          : place ? place->layout.strides
-                  : plan::PackedStrides(node.shape);
       if (counted.insert(read.node).second)
         pass_.bytes +=
             static_cast<double>(node.elements()) * node.element_bytes();
-      int fastest = -1;
-      for (int axis = 0; axis < node.rank(); ++axis) {
-        if (strides[axis] != 0 && read.sources[axis].axis >= 0 &&
-            node.shape[axis] > 1 &&
-            (fastest < 0 ||
-             std::abs(strides[axis]) < std::abs(strides[fastest])))
-          fastest = axis;
-      }
+      const int fastest = own ? FastestSource(schedule_, read, task.place)
+                              : FastestSource(schedule_, read);
       if (fastest < 0) return;
-      const auto line = absl::c_find(task.lines, read.sources[fastest].axis) -
-                        task.lines.begin();
+      const auto line = absl::c_find(task.lines, fastest) - task.lines.begin();
       const double numbers =
           static_cast<double>(elements) * (node.complex ? 2 : 1);
       votes[line] += numbers;
@@ -371,12 +358,9 @@ class Fuser {
         if (MakerOf(read.node) < 0)
           vote(task, read, plan::Side::kInput, graph_[read.node].elements());
       }
-      Read itself = {task.node};
-      for (int axis = 0; axis < graph_[task.node].rank(); ++axis)
-        itself.sources.push_back({axis});
       if (pass_.LastReader(index) == index &&
           task.kind != Task::Kind::kAlongLine)
-        vote(task, itself, plan::Side::kOutput,
+        vote(task, WholeOf(graph_, task.node), plan::Side::kOutput,
              graph_[members_[index]->Sums(graph_) ? members_[index]->makes
                                                   : task.node]
                  .elements());
@@ -387,10 +371,10 @@ class Fuser {
     };
     const auto [read, written] =
         std::pair(winner(sides.input), winner(sides.output));
-    const bool differ =
-        read != written &&
-        std::min(sides.input[read], sides.output[written]) >
-            std::max(kLeastShare * votes[winner(votes)], kLeastTransposed);
+    const bool differ = read != written &&
+                        std::min(sides.input[read], sides.output[written]) >
+                            std::max<double>(kLeastShare * votes[winner(votes)],
+                                             kLeastTransposed);
     if (differ && pass_.transforms() &&
         std::max(read, written) < std::ssize(votes) - 1)
       return false;
@@ -416,10 +400,39 @@ class Fuser {
     return true;
   }
 
+  bool StoresWholeSectors() const {
+    return absl::c_none_of(pass_.tasks, [&](const Task& task) {
+      const bool overlaps = task.kind == Task::Kind::kOverlap;
+      if ((task.kind != Task::Kind::kStore && !overlaps) ||
+          task.place.layout.strides.empty())
+        return false;
+      // Only the transforms that end the pass turn its lines.
+      const bool columns =
+          task.producer >= 0 && pass_.FeedsTransform(task.producer)
+              ? pass_.columns.input
+              : pass_.columns.output;
+      std::vector<int> axes = LocalAxes(graph_, task);
+      absl::c_reverse(axes);
+      if (!task.lines.empty())
+        axes.insert(columns ? axes.begin() : axes.end(), task.lines.front());
+      for (int& axis : axes)
+        axis -= overlaps && axis > graph_[task.overlap].axis ? 1 : 0;
+      return WastesSectors(graph_, task, axes);
+    });
+  }
+
   bool FindSums(const plan::Target& target) {
     int64_t elements = 1;
+    double turn_instructions = 0;
     for (int index = 0; index < std::ssize(members_); ++index) {
       Task& task = pass_.tasks[index];
+      if (task.transforms()) {
+        const Transform& transform = graph_[task.node].transform;
+        double own = InstructionsOf(transform);
+        for (const TransformedAxis& each : transform.axes)
+          own *= static_cast<double>(each.length);
+        turn_instructions += own;
+      }
       if (task.kind == Task::Kind::kAlongLine) continue;
       elements = std::max(elements, plan::Product(LocalShape(graph_, task)));
       const int makes = members_[index]->makes;
@@ -444,14 +457,18 @@ class Fuser {
                 (pass_.columns.input || !pass_.transforms())
             ? kCoalescedChunks
             : 1;
+    // While units are idle, no workgroup should loop for longer than a launch.
+    int64_t chunks = std::min(
+        {busy, terms / 2,
+         static_cast<int64_t>(turn_instructions * static_cast<double>(terms) /
+                              kLaunchInstructions)});
+    if (terms >= 4 * kLeastTurns)
+      chunks = std::max(
+          {chunks, std::min(std::max(busy, coalesced), terms / kLeastTurns),
+           std::min(kFills * busy, terms / kLeastTurns / kFills),
+           plan::DivideUp(terms, kMostTurns)});
     // Powers of two, so that a new batch seldom changes the kernels.
-    pass_.chunks =
-        terms < 4 * kLeastTurns
-            ? 1
-            : std::bit_ceil<uint64_t>(std::max(
-                  {std::min(std::max(busy, coalesced), terms / kLeastTurns),
-                   std::min(kFills * busy, terms / kLeastTurns / kFills),
-                   plan::DivideUp(terms, kMostTurns)}));
+    pass_.chunks = std::bit_ceil<uint64_t>(chunks);
     return true;
   }
 

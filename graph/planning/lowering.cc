@@ -84,7 +84,7 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
       const bool counts = frugal || own.work_bytes > settings.work_bytes;
       return std::tuple(
           counts ? own.work_bytes : 0, CostOf(own) > kMostCost * CostOf(rival),
-          CountPasses(own), division == Division::kWhole ? own.work_bytes : 0);
+          CountPasses(own), division >= Division::kFewest ? own.work_bytes : 0);
     };
     return rank(one, other) < rank(other, one);
   };
@@ -94,8 +94,8 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
   std::vector<std::pair<Graph, std::set<int>>> tried;
   // Several transforms may have to share a workgroup's LDS, so one axis at a
   // time can take fewer passes than tiles of several.
-  for (const Division division :
-       {Division::kTiles, Division::kAxes, Division::kWhole}) {
+  for (const Division division : {Division::kTiles, Division::kAxes,
+                                  Division::kFewest, Division::kWhole}) {
     Schedule divided = Divided(split, division, target);
     if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
       continue;

@@ -20,6 +20,7 @@ module morpho.graph.planning.planned;
 
 import morpho.assign;
 import morpho.graph.planning.plans;
+import morpho.graph.planning.routes;
 import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {
@@ -71,10 +72,9 @@ plan::Description DescriptionOf(const Graph& graph, const Node& first,
 // transforms. A round trip would then give the product a pass of its own.
 bool EndsInBluestein(const Graph& graph, const Node& transform,
                      const plan::Target& target) {
-  const plan::Candidates trees = plan::CandidatesFor(
-      plan::MakeProblem(DescriptionOf(graph, transform)).value(), target);
-  return trees.empty() ||
-         absl::c_any_of(plan::Leaves(trees.front().root).back()->pieces,
+  const auto trees = TreesOf(graph, transform, target);
+  return trees->empty() ||
+         absl::c_any_of(plan::Leaves(trees->front().root).back()->pieces,
                         [](const plan::Piece& piece) {
                           return piece.bluestein_length != 0;
                         });
@@ -109,6 +109,23 @@ std::vector<int64_t> StridesRead(const Schedule& schedule, const Pass& pass,
       strides = NestedLike(shape, own);
   }
   return strides;
+}
+
+// Whether the tiles of `transform` can lie along what `store` writes. They
+// have its own axes, and the fastest of what it reads.
+bool SuitsTiles(const Schedule& schedule, const LooseTask& transform,
+                const Task& store) {
+  const Node& node = schedule.graph[store.node];
+  if (store.kind != Task::Kind::kStore || NumbersOf(node) < kLeastTransposed)
+    return true;
+  const int fastest =
+      FastestSource(schedule, WholeOf(schedule.graph, store.node), store.place);
+  return fastest ==
+             FastestSource(schedule, WholeOf(schedule.graph, store.node)) ||
+         schedule.graph[transform.task.node].Transforms(fastest) ||
+         absl::c_any_of(transform.reads, [&](const Read& read) {
+           return FastestSource(schedule, read) == fastest;
+         });
 }
 
 Origin OriginOf(const Place& place) {
@@ -152,6 +169,7 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
                !member->Sums(graph) &&
                member->task.instructions <= kMostFusedInstructions &&
                TakesInStep(schedule, member->task, last) &&
+               SuitsTiles(schedule, *members.front(), member->task) &&
                absl::c_none_of(members, [&](const LooseTask* other) {
                  return !other->task.transforms() &&
                         member->Reads(other->makes);

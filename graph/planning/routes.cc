@@ -202,4 +202,17 @@ std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                     [&] { return Search(*problem, real, ForGraphs(target)); });
 }
 
+std::shared_ptr<const plan::Candidates> TreesOf(const Graph& graph,
+                                                const Node& node,
+                                                const plan::Target& target) {
+  using Key = std::pair<plan::Problem, plan::Target>;
+  static absl::NoDestructor<Recent<Key, plan::Candidates>> known(
+      kRememberedRoutes);
+  const absl::StatusOr<plan::Problem> problem =
+      plan::MakeProblem(DescriptionOf(graph, node));
+  if (!problem.ok()) return std::make_shared<plan::Candidates>();
+  return known->Get({*problem, target},
+                    [&] { return plan::CandidatesFor(*problem, target); });
+}
+
 }  // namespace morpho::graph

@@ -48,4 +48,9 @@ std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                                          const plan::Target& target,
                                          bool through_complex = false);
 
+// The planner's trees for the transform `node`, the most promising first.
+std::shared_ptr<const plan::Candidates> TreesOf(const Graph& graph,
+                                                const Node& node,
+                                                const plan::Target& target);
+
 }  // namespace morpho::graph

@@ -99,6 +99,12 @@ int Pass::LastReader(int task) const {
   return reader;
 }
 
+bool Pass::FeedsTransform(int task) const {
+  return absl::c_any_of(tasks, [&](const Task& reader) {
+    return reader.transforms() && absl::c_linear_search(reader.reads, task);
+  });
+}
+
 bool Pass::Overlays(int task) const {
   const auto next =
       std::find_if(tasks.begin() + task + 1, tasks.end(),

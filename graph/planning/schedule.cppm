@@ -247,6 +247,7 @@ struct Pass {
   void Reorder(std::span<const int> order);
   // The last task that reads `task`; itself if none does.
   int LastReader(int task) const;
+  bool FeedsTransform(int task) const;
   // Whether the result of `task` is done with before another transform needs
   // the LDS.
   bool Overlays(int task) const;

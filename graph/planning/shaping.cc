@@ -99,10 +99,10 @@ class Shaper {
       Ways& ways = ways_.emplace_back();
       if (!task.transforms()) continue;
       // The transforms that end the pass turn its lines.
-      const plan::PerSide<bool> columns = {pass.columns.input,
-                                           FeedsTransform(std::ssize(ways_) - 1)
-                                               ? pass.columns.input
-                                               : pass.columns.output};
+      const plan::PerSide<bool> columns = {
+          pass.columns.input, pass_.FeedsTransform(std::ssize(ways_) - 1)
+                                  ? pass.columns.input
+                                  : pass.columns.output};
       for (const bool through_complex : {false, true})
         ways.push_back(OptionsOf(schedule.graph, schedule.graph[task.node],
                                  pass.precision, lines, columns, target,
@@ -112,7 +112,7 @@ class Shaper {
         std::ranges::max_element(ways_, {}, ElementsOf) - ways_.begin());
     for (const Task& task : pass.tasks)
       like_largest_.push_back(task.transforms() && task.reads.empty() &&
-                              FeedsTransform(largest_) &&
+                              pass_.FeedsTransform(largest_) &&
                               ways_[like_largest_.size()].front()->route ==
                                   ways_[largest_].front()->route);
   }
@@ -162,7 +162,7 @@ class Shaper {
   // `counts` of task `index`, beside `waiting` registers of other results.
   plan::Counts Within(plan::Counts counts, int index, int64_t waiting) const {
     if (!pass_.tasks[index].reads.empty()) counts.transfers.input = {};
-    if (FeedsTransform(index)) counts.transfers.output = {};
+    if (pass_.FeedsTransform(index)) counts.transfers.output = {};
     counts.pressure.kept += waiting;
     counts.registers += waiting;
     if (absl::c_count_if(pass_.tasks, std::mem_fn(&Task::transforms)) > 1)
@@ -172,12 +172,6 @@ class Shaper {
         kRegisterInstructions;
     if (pass_.Count(true) > 1) counts.registers += kLoopRegisters;
     return counts;
-  }
-
-  bool FeedsTransform(int index) const {
-    return absl::c_any_of(pass_.tasks, [&](const Task& task) {
-      return task.transforms() && absl::c_linear_search(task.reads, index);
-    });
   }
 
   int64_t RegistersOf(const Task& task, const Shaping& shaping) const {
@@ -212,7 +206,7 @@ class Shaper {
         return;
       cycles *= Detour(task, option, chosen);
       if ((copies.input && !task.reads.empty()) ||
-          (copies.output && FeedsTransform(index)))
+          (copies.output && pass_.FeedsTransform(index)))
         cycles *= kDetour;
       if (cycles >= least) return;
       least = cycles;

@@ -7,6 +7,7 @@ module;
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -84,9 +85,8 @@ std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
                           int stop = -1) {
   const Graph& graph = schedule.graph;
   const Node& own = graph[task.node];
-  Read first = {task.transforms() ? own.operands.front() : task.node};
-  for (int axis = 0; axis < own.rank(); ++axis)
-    first.sources.push_back({axis, true});
+  Read first =
+      WholeOf(graph, task.transforms() ? own.operands.front() : task.node);
   for (const TransformedAxis& each : own.transform.axes)
     first.sources[each.axis].exact = !task.transforms();
   std::vector<Read> reads;
@@ -404,6 +404,46 @@ bool TakesInStep(const Schedule& schedule, const Task& task, int transform) {
     }
   }
   return true;
+}
+
+Read WholeOf(const Graph& graph, int node) {
+  Read read = {node};
+  for (int axis = 0; axis < graph[node].rank(); ++axis)
+    read.sources.push_back({axis, true});
+  return read;
+}
+
+int FastestSource(const Schedule& schedule, const Read& read,
+                  std::optional<Place> place) {
+  const Node& node = schedule.graph[read.node];
+  if (!place) place = schedule.places[read.node];
+  const std::vector<int64_t> strides =
+      place ? place->layout.strides : plan::PackedStrides(node.shape);
+  int fastest = -1;
+  for (int axis = 0; axis < node.rank(); ++axis) {
+    if (strides[axis] != 0 && read.sources[axis].axis >= 0 &&
+        node.shape[axis] > 1 &&
+        (fastest < 0 || std::abs(strides[axis]) < std::abs(strides[fastest])))
+      fastest = axis;
+  }
+  return fastest < 0 ? -1 : read.sources[fastest].axis;
+}
+
+bool WastesSectors(const Graph& graph, const Task& store,
+                   std::span<const int> axes) {
+  const Node& node =
+      graph[store.kind == Task::Kind::kOverlap ? store.result : store.node];
+  const int64_t sector = kSectorBytes / store.place.layout.element_bytes();
+  const auto filled = [&](std::span<const int64_t> strides) {
+    const int64_t step = std::abs(strides[axes.front()]);
+    int64_t span = step;
+    for (const int axis : axes)
+      span *= std::abs(strides[axis]) == span ? node.shape[axis] : 1;
+    return std::max<int64_t>(1, std::min(span, sector) / step);
+  };
+  return !axes.empty() && NumbersOf(node) >= kLeastTransposed &&
+         2 * filled(store.place.layout.strides) <
+             filled(plan::PackedStrides(node.shape));
 }
 
 Place AddTemporary(Schedule& schedule, const Node& node, bool pads) {

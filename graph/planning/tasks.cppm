@@ -4,7 +4,9 @@
 module;
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 export module morpho.graph.planning.tasks;
@@ -59,6 +61,28 @@ std::optional<LooseTask> AsOverlap(const Schedule& schedule,
 // Whether each element that `task` stores or transforms needs no element of
 // `transform` but the one with the same indices.
 bool TakesInStep(const Schedule& schedule, const Task& task, int transform);
+
+// Fewer numbers than this stay in the cache, in whatever order they are moved.
+inline constexpr int64_t kLeastTransposed = 1 << 20;
+
+// The real numbers of `node`.
+inline int64_t NumbersOf(const Node& node) {
+  return node.elements() * (node.complex ? 2 : 1);
+}
+
+// The read of each element of `node` at its own indices.
+Read WholeOf(const Graph& graph, int node);
+
+// The task's axis that moves `read` by the least stride of `place`, by default
+// its own or else a packed one; -1 if none moves it.
+int FastestSource(const Schedule& schedule, const Read& read,
+                  std::optional<Place> place = {});
+
+// Whether `store` is large, and would fill less than half as much of each
+// sector as a packed array would, if neighbouring threads count `axes` of what
+// it writes, the fastest first. It is then done sooner by a pass of its own.
+bool WastesSectors(const Graph& graph, const Task& store,
+                   std::span<const int> axes);
 
 // A new temporary for `node`, in row-major order. If it `pads`, each row begins
 // a sector.

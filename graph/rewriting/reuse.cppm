@@ -12,7 +12,7 @@ export import morpho.graph;
 export namespace morpho::graph {
 
 // The longest run.
-inline constexpr int kMostRun = 8;
+inline constexpr int kMostRun = 16;
 
 // The loads that the expression of `node` has for each element of a run of
 // `count` along `axis`. It reads the nodes that are `read`.
