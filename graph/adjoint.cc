@@ -157,6 +157,8 @@ class Differentiator : Writer {
     const auto over = [&](int divisor) {
       return Do(kDivide, {g, Do(kConjugate, {divisor})});
     };
+    // It masks a derivative and not `g`, or an adjoint's adjoint would give
+    // NaN.
     const auto unless_zero = [&](int tested, int value) {
       return Do(kWhere,
                 {Do(kEqual, {tested, Constant(0)}), Constant(0), value});
@@ -169,7 +171,7 @@ class Differentiator : Writer {
         return Times(g, Constant({0, 1}));
       case kAbsolute:
         if (graph_[x].complex)
-          return unless_zero(y, Times(g, Do(kDivide, {x, y})));
+          return Times(g, unless_zero(y, Do(kDivide, {x, y})));
         return Do(kWhere, {Do(kLess, {Constant(0), x}), g,
                            Do(kWhere, {Do(kLess, {x, Constant(0)}),
                                        Do(kNegate, {g}), Constant(0)})});
@@ -177,7 +179,7 @@ class Differentiator : Writer {
         return Times(Times(g, Constant(2)), x);
       case kAngle:
         if (!graph_[x].complex) return Zeros(node);
-        return unless_zero(x, Times(over(x), Constant({0, 1})));
+        return chain(unless_zero(x, Do(kDivide, {Constant({0, -1}), x})));
       case kSquareRoot:
         return over(Times(y, Constant(2)));
       case kExp:
@@ -210,13 +212,13 @@ class Differentiator : Writer {
           const bool known = exponent.op == kConstant && exponent.rank() == 0;
           const int lower = known ? Constant(exponent.constant.value - 1.0)
                                   : Do(kSubtract, {other, Constant(1)});
-          return unless_zero(other,
-                             chain(Times(other, Do(kPower, {x, lower}))));
+          return chain(
+              unless_zero(other, Times(other, Do(kPower, {x, lower}))));
         }
         // The logarithm of a negative base needs it to be complex.
-        return unless_zero(
-            other, chain(Times(y, Do(kLog, {Checked(Cast(graph_, other, type_,
-                                                         node.complex))}))));
+        return chain(unless_zero(
+            other, Times(y, Do(kLog, {Checked(Cast(graph_, other, type_,
+                                                   node.complex))}))));
       case kMinimum:
       case kMaximum: {
         // Equal operands share it.

@@ -130,10 +130,8 @@ enum class Op {
   // error if Node::reports.
   kWithin,
   // Only planning makes these three: the unsigned integer with the bits of a
-  // real
-  // number, or the other way round; x with the index y, for a kAtomic; and x,
-  // by
-  // way of memory.
+  // real number, or the other way round; x with the index y, for a kAtomic; and
+  // x, by way of memory.
   kBits,
   kAddressed,
   kStored,

@@ -60,4 +60,18 @@ absl::StatusOr<int> Banded(Graph& graph, int x, int axis,
 // combined in 32 bits.
 absl::StatusOr<int> AddWidened(Graph& graph, Node node);
 
+// What moves an axis of an array that is read.
+struct Source {
+  // An axis of the reader; -1 if none does.
+  int axis = -1;
+  // Whether the two have the same extent, and always the same index.
+  bool exact = false;
+
+  auto operator<=>(const Source&) const = default;
+};
+
+// Those of operand `which` of `node`, whose own are `sources`.
+std::vector<Source> SourcesOf(const Graph& graph, const Node& node, int which,
+                              std::vector<Source> sources);
+
 }  // namespace morpho::graph

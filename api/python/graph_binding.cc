@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "nanobind/nanobind.h"
@@ -184,6 +185,20 @@ void BindGraph(nb::module_& native) {
               const std::vector<std::optional<Layout>>& layouts) {
              return ValueOf(
                  graph::Batched(graph, count, LayoutsOf(ArraysOf(layouts))));
+           })
+      .def("batches",
+           [](const Graph& graph) {
+             const graph::Batches batches = graph::BatchesOf(graph);
+             std::vector<Axes> numbers;
+             for (const auto* arguments : {&graph.inputs, &graph.outputs}) {
+               for (const graph::Argument& argument : *arguments)
+                 numbers.push_back(batches.numbers[argument.node]);
+             }
+             return std::pair(numbers, batches.extents);
+           })
+      .def("shard",
+           [](const Graph& graph, const Numbers& parts) {
+             return ValueOf(graph::Shard(graph, parts));
            })
       .def("compile", [](const Graph& graph, const Layout& like,
                          const std::vector<int>& wanted) {

@@ -97,13 +97,18 @@ struct Attributes {
     int type;
     int64_t* value;
   };
+  struct Array {
+    int type;
+    size_t count;
+    double* values;
+  };
 
   size_t size;
   void* extensions;
   int64_t count;
   int* types;
   void** names;
-  Scalar** values;
+  void** values;
 };
 
 struct CallFrame {
@@ -135,8 +140,9 @@ const Operation* Find(int64_t key, int ordinal) {
 }
 
 absl::Status Run(const CallFrame& frame, int ordinal, void* stream) {
+  void** const attributes = frame.attributes.values;
   const Operation* const operation =
-      Find(*frame.attributes.values[0]->value, ordinal);
+      Find(*static_cast<Attributes::Scalar*>(attributes[0])->value, ordinal);
   if (operation == nullptr)
     return absl::NotFoundError(
         "this program of morpho_fft.jax was compiled by another process");
@@ -147,6 +153,10 @@ absl::Status Run(const CallFrame& frame, int ordinal, void* stream) {
     arguments.input.push_back(input->data);
   for (const Buffer* output : results.first(results.size() - 1))
     arguments.output.push_back(output->data);
+  if (frame.attributes.count > 1) {
+    const auto& scalars = *static_cast<Attributes::Array*>(attributes[1]);
+    arguments.scalars = std::span(scalars.values, scalars.count);
+  }
   arguments.work = results.back()->data;
   arguments.stream = stream;
   return (ordinal < 0 ? RunOnHost : Enqueue)(*operation, arguments);

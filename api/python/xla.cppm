@@ -12,8 +12,8 @@ import morpho.api.python.operation;
 
 export namespace morpho::python {
 
-// The handler for a GPU, or for the host. A call's one attribute is a key, and
-// its last result is the work buffer.
+// The handler for a GPU, or for the host. A call's attributes are a key and
+// any scalars, and its last result is the work buffer.
 void* XlaHandler(bool on_gpu);
 
 // Makes `operation` what that key stands for on the GPU `ordinal`, or with -1

@@ -86,8 +86,7 @@ struct Task {
     // Brings the elements of the kAddressed `node` to `place`, by atomics.
     kScatter,
     // Reduces the elements of `node` on each line to one of `result`, which
-    // stays
-    // in the workgroup.
+    // stays in the workgroup.
     kAlongLine,
   };
 

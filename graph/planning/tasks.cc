@@ -47,39 +47,6 @@ Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
   return {static_cast<int>(schedule.buffers.size()) - 1, 0, argument.layout};
 }
 
-// Those of operand `which` of `node`, whose own are `sources`.
-std::vector<Source> SourcesOf(const Graph& graph, const Node& node, int which,
-                              std::vector<Source> sources) {
-  const Node& operand = graph[node.operands[which]];
-  if (IsElementwise(node.op) || (node.op == Op::kGather && which > 0)) {
-    sources.erase(sources.begin(), sources.end() - operand.rank());
-  } else if (node.op == Op::kGather || node.op == Op::kReduce) {
-    for (const int axis : node.axes) sources[axis].exact = false;
-  } else if (node.op == Op::kArrange) {
-    std::vector<Source> arranged(operand.rank());
-    for (int axis = 0; axis < node.rank(); ++axis) {
-      if (node.axes[axis] >= 0) arranged[node.axes[axis]] = sources[axis];
-    }
-    sources = std::move(arranged);
-  } else if (node.op == Op::kReshape) {
-    std::vector<Source> regrouped(operand.rank());
-    for (const auto& [from, to] : RegroupingsOf(operand.shape, node.shape)) {
-      regrouped[from.front()] = sources[to.front()];
-      regrouped[from.front()].exact &= from.size() == 1 && to.size() == 1;
-    }
-    sources = std::move(regrouped);
-  } else {
-    if (node.op == Op::kFrames) sources.erase(sources.begin() + node.axis);
-    sources[node.axis].exact = false;
-    if (node.op == Op::kOverlapAdd)
-      sources.insert(sources.begin() + node.axis, Source());
-  }
-  for (int axis = 0; axis < operand.rank(); ++axis) {
-    if (operand.shape[axis] == 1) sources[axis] = {};
-  }
-  return sources;
-}
-
 // The walk ends at the node `stop`, as if that were stored.
 std::vector<Read> ReadsOf(const Schedule& schedule, const Task& task,
                           int stop = -1) {

@@ -12,18 +12,9 @@ module;
 export module morpho.graph.planning.tasks;
 
 export import morpho.graph.planning.schedule;
+export import morpho.graph.views;
 
 export namespace morpho::graph {
-
-// What moves an axis of an array that a task reads.
-struct Source {
-  // An axis of the task; -1 if none does.
-  int axis = -1;
-  // Whether the two have the same extent, and always the same index.
-  bool exact = false;
-
-  auto operator<=>(const Source&) const = default;
-};
 
 // One way in which a task reads an input, a transform, or what another stores.
 struct Read {

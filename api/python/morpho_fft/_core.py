@@ -216,12 +216,6 @@ def compute(framework: Framework, x: Array, call: Transform, out: Array = None) 
     return prepare(_native.transform, call, view[1], None, False).run(framework, x, [view[0]])[0]
 
 
-@functools.cache
-def operator_of(name: str) -> Any:
-    """A function of morpho_fft.torch's module of that name, imported when a tensor needs it."""
-    return getattr(importlib.import_module(f"morpho_fft.torch._{name}"), name)
-
-
 def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Array:
     """Transforms an array of any framework."""
     if extras:
@@ -232,7 +226,7 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
                     "a window that needs a gradient takes a tensor as the input, and no Plan; "
                     "in a fused function, make it an argument and multiply by it"
                 )
-            return operator_of("transform")(x, call, out)
+            return framework_of(x).operator("transform")(x, call, out)
     if x is PROBE:
         return call
     if isinstance(x, Symbol):
@@ -244,6 +238,6 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
             .transformed(call, out)
         )
     framework = framework_of(x)
-    if framework.intercepts(x):
-        return operator_of("transform")(x, call, out)
+    if framework.records(x):
+        return framework.operator("transform")(x, call, out)
     return compute(framework, x, call, out)

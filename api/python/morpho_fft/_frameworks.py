@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import abc
 import contextlib
-import functools
 import importlib
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -76,8 +74,16 @@ class Framework:
         """Whether a call on `x` must be recorded or traced, and not just run."""
         return False
 
+    def operator(self, name: str) -> Any:
+        """What then stands for "transform", "convolve", "group" or a graph's "record"."""
+        raise NotImplementedError
+
     def records(self, x: Array) -> bool:
         """The same, or whether a compiler is tracing the caller."""
+        return self.intercepts(x)
+
+    def is_weak(self, x: Array) -> bool:
+        """Whether `x` stands for one of Python's numbers, and so widens nothing."""
         return False
 
     def readable(self, x: Any) -> Array:
@@ -254,11 +260,19 @@ class JaxFramework(Framework):
     def version(self, x: Array) -> Any:
         return 0
 
+    def intercepts(self, x: Array) -> bool:
+        return isinstance(x, self.jax.core.Tracer) or x.sharding.num_devices > 1
+
+    def operator(self, name: str) -> Any:
+        return getattr(_own("jax.operators"), name)
+
+    def is_weak(self, x: Array) -> bool:
+        return bool(getattr(x, "weak_type", False)) and x.dtype.kind in "fc" and not x.shape
+
+    def read(self, x: Array) -> np.ndarray | None:
+        return None if isinstance(x, self.jax.core.Tracer) else np.asarray(x)
+
     def readable(self, x: Any) -> Array:
-        if isinstance(x, self.jax.core.Tracer):
-            raise TypeError(
-                "JAX cannot trace this; jax.numpy.fft under morpho_fft.jax.fuse would serve"
-            )
         return x
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
@@ -272,6 +286,8 @@ class JaxFramework(Framework):
             return super().convert(x, dtype)
 
     def view(self, x: Array) -> tuple[int, Layout]:
+        if self.intercepts(x):
+            return 0, _own("jax.graphs").layout_of(x, self.jax.default_backend())
         try:
             address, strides, kind, ordinal = _native.view(x.block_until_ready().__dlpack__())
         except BufferError as error:
@@ -296,21 +312,6 @@ NUMPY = Framework()
 _known: dict[type, Framework] = {}
 
 
-def uncompiled[Function: Callable[..., Any]](function: Function) -> Function:
-    """`function` as torch.compile leaves it alone, which would otherwise trace Morpho's own Python."""
-    disabled: list[Callable[..., Any]] = []
-
-    @functools.wraps(function)
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        if "torch._dynamo" not in sys.modules:
-            return function(*arguments, **keywords)
-        if not disabled:
-            disabled.append(sys.modules["torch"].compiler.disable(function))
-        return disabled[0](*arguments, **keywords)
-
-    return cast(Function, wrapper)
-
-
 def known_frameworks() -> set[Framework]:
     """Those whose arrays have been seen, and NumPy."""
     return {NUMPY, *list(_known.values())}
@@ -318,6 +319,11 @@ def known_frameworks() -> set[Framework]:
 
 def framework_of(x: Any) -> Framework:
     """The framework of `x`; NumPy for whatever is no other's. It imports none."""
+    if "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
+        # Dynamo follows a statement, but not importlib, and cannot guard a dict of classes.
+        import morpho_fft._tensors
+
+        return morpho_fft._tensors.TORCH if isinstance(x, sys.modules["torch"].Tensor) else NUMPY
     framework = _known.get(type(x))
     if framework is not None:
         return framework
@@ -326,7 +332,7 @@ def framework_of(x: Any) -> Framework:
         return isinstance(x, getattr(sys.modules.get(module), name, ()))
 
     if belongs("torch", "Tensor"):
-        framework = importlib.import_module("morpho_fft._tensors").TORCH
+        framework = _own("_tensors").framework_for(type(x))
     elif belongs("cupy", "ndarray"):
         framework = _CuPy()
     else:

@@ -112,6 +112,10 @@ class Graph:
     def batched(self, count: int, layouts: Sequence[Layout | None], /) -> Graph:
         """A new graph, as graph/batching.cppm describes."""
 
+    def batches(self) -> tuple[list[list[int]], list[int]]:
+        """Those of the same file: the numbers of its inputs and then its outputs, and the extents."""
+
+    def shard(self, parts: Sequence[int], /) -> Graph: ...
     def compile(self, like: Layout, wanted: Sequence[int], /) -> Operation:
         """Those inputs are likely to need their gradients."""
 

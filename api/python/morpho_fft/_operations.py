@@ -36,7 +36,7 @@ def _elementwise(name: str) -> Any:
     compute = _anywhere(FUNCTIONS.get(name) or functools.partial(apply, name))
 
     def function(*operands: Any) -> Any:
-        if TRACING.get() is None and all(map(is_number, operands)):
+        if all(is_number(x) for x in operands) and TRACING.get() is None:
             return np.asarray(getattr(np, name)(*operands)).item()
         return compute(*operands)
 

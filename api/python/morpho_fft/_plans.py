@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from morpho_fft import _native
-from morpho_fft._core import PROBE, Integers, Transform, integers, operator_of, prepare, transform
+from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, transform
 from morpho_fft._frameworks import Array, Symbol, framework_of
 
 
@@ -79,7 +79,7 @@ class Members(NamedTuple):
         """Their transforms, for an array of at most two axes that has their type."""
         framework = framework_of(x)
         if framework.intercepts(x):
-            return operator_of("group")(self, x)
+            return framework.operator("group")(self, x)
         address, layout = framework.view(x)
         return prepare(_native.group, self, layout).run(framework, x, [address])[0]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from morpho_fft import _native
 from morpho_fft._caches import CACHED_PLANS
-from morpho_fft._core import Integers, integers, operator_of, prepare
+from morpho_fft._core import Integers, integers, prepare
 from morpho_fft._frameworks import NUMPY, READABLE, Array, Framework, framework_of
 from morpho_fft.fusion.types import with_parts
 from morpho_fft.traced.array import Traced
@@ -95,8 +95,8 @@ def convolve(in1: Any, in2: Any, call: Filtering) -> Array:
     framework = framework_of(in1)
     if type(framework_of(in2)) is not type(framework):
         raise TypeError(f"cannot convolve a {type(in1).__name__} with a {type(in2).__name__}")
-    if framework.intercepts(in1) or framework.intercepts(in2):
-        return operator_of("convolve")(in1, in2, call)
+    if framework.records(in1) or framework.intercepts(in2):
+        return framework.operator("convolve")(in1, in2, call)
     in1, in2 = framework.adopt(in1), framework.adopt(in2)
     if is_empty(in1, in2, call):
         return framework.zeros(in1, (0,), common_type(framework.dtype(in1), framework.dtype(in2)))

@@ -1,12 +1,13 @@
 """The short-time transform and its inverse, with PyTorch's conventions, as fused functions."""
 
 import functools
+import sys
 from typing import Any
 
 import numpy as np
 
 from morpho_fft._fourier import fft, ifft, irfft, rfft
-from morpho_fft._frameworks import Array, framework_of, uncompiled
+from morpho_fft._frameworks import Array, framework_of
 from morpho_fft._operations import frames, overlap_add, pad, where
 from morpho_fft.fusion.fuse import fuse
 from morpho_fft.traced.array import Traced
@@ -134,7 +135,6 @@ def _least_envelope(weights: bytes, hop: int, count: int, first: int, stop: int)
     return float(abs(envelope.ravel()[first:stop]).min(initial=1))
 
 
-@uncompiled
 def _check_cover(
     window: Array, n_fft: int, hop: int, win_length: int | None, count: int, kept: tuple[int, int]
 ) -> None:
@@ -148,6 +148,10 @@ def _check_cover(
         raise RuntimeError(
             f"istft: no window covers some sample (window overlap add min: {least:g})"
         )
+
+
+def _is_compiling() -> bool:
+    return "torch" in sys.modules and bool(sys.modules["torch"].compiler.is_compiling())
 
 
 def istft(
@@ -170,7 +174,7 @@ def istft(
     hop = n_fft // 4 if hop_length is None else hop_length
     skipped, norm = n_fft // 2 if center else 0, "ortho" if normalized else None
     # A window that is traced has no values to check.
-    is_checked = not isinstance(window, Traced)
+    is_checked = not isinstance(window, Traced) and not _is_compiling()
     signal = _inverse(
         input,
         n_fft,

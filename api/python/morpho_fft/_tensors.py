@@ -88,6 +88,17 @@ class _Torch(Framework):
     def intercepts(self, x: Array) -> bool:
         return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
 
+    def operator(self, name: str) -> Any:
+        from morpho_fft.torch import _convolve, _group, _record, _transform
+
+        modules = {
+            "convolve": _convolve,
+            "group": _group,
+            "record": _record,
+            "transform": _transform,
+        }
+        return getattr(modules[name], name)
+
     def readable(self, x: Any) -> Array:
         if x.layout is not torch.strided:
             raise TypeError(f"Morpho has no transform of a tensor that is {x.layout}")
@@ -181,4 +192,29 @@ class _Torch(Framework):
             torch.cuda.empty_cache()
 
 
-TORCH = _Torch()
+class _Symbolic(_Torch):
+    """For the tensors with which PyTorch traces. A graph has fixed sizes, so theirs become so."""
+
+    def base_of(self, kind: type) -> type | None:
+        return None
+
+    def layout(self, x: Array) -> Layout:
+        shape, strides = torch.Size(map(int, x.shape)), tuple(map(int, x.stride()))
+        return layout_of(shape, strides, x.dtype, x.is_conj(), x.get_device())
+
+    def view(self, x: Array) -> tuple[int, Layout]:
+        layout = self.layout(x)
+        # Storages lie far apart.
+        first = (x.untyped_storage()._cdata << 64) + int(x.storage_offset()) * x.element_size()
+        return first, layout
+
+    def read(self, x: Array) -> np.ndarray | None:
+        return None
+
+
+TORCH, SYMBOLIC = _Torch(), _Symbolic()
+
+
+def framework_for(kind: type) -> Framework:
+    """That of such tensors."""
+    return SYMBOLIC if kind.__name__ in ("FakeTensor", "FunctionalTensor") else TORCH

@@ -301,6 +301,56 @@ class Features(Case):
             torch.testing.assert_close(*gradients)
         self.assertNotIn("transform", self.left())
 
+    def test_a_fused_function_is_a_node_of_a_full_graph(self):
+        smooth = morpho_fft.fuse(lambda x, width: x / (width + morpho_fft.index(x, -1)))
+
+        def program(x, window):
+            spectra = morpho_fft.stft(x.sin(), 16, window=window)
+            return (morpho_fft.istft(smooth(spectra.conj(), 0.7), 16, window=window).cos(),)
+
+        window = torch.hann_window(16, dtype=torch.float64, device=DEVICE).requires_grad_()
+        for each in backend, "inductor":
+            torch.compiler.reset()
+            compiled = torch.compile(program, backend=each, fullgraph=True)
+            for length in 64, 80:
+                inputs = [noise(3, length).requires_grad_(), window]
+                torch.testing.assert_close(outcome(compiled, inputs), outcome(program, inputs))
+
+    def test_a_full_graph_sees_what_a_fused_function_reads(self):
+        settings = {"gain": 2.0}
+        scaled = morpho_fft.fuse(lambda x: morpho_fft.fft(x) * settings["gain"])
+
+        def program(x, gain=None):
+            if gain is not None:
+                settings["gain"] = gain
+            return scaled(x)
+
+        x, compiled = noise(2, 8), torch.compile(program, backend=backend, fullgraph=True)
+        for gain in 2.0, 3.0:
+            settings["gain"] = gain
+            torch.testing.assert_close(compiled(x), fft.fft(x) * gain)
+        torch.testing.assert_close(compiled(x, 5.0), fft.fft(x) * 5)
+
+    def test_a_full_graph_has_the_parameters_of_a_fused_method(self):
+        class Layer(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.gain = torch.nn.Parameter(noise(9))
+
+            @morpho_fft.fuse
+            def forward(self, x):
+                return morpho_fft.irfft(morpho_fft.rfft(x) * morpho_fft.exp(self.gain))
+
+        layer, x = Layer(), noise(4, 16)
+        for each in "inductor", backend:
+            torch.compiler.reset()
+            compiled = torch.compile(layer, backend=each, fullgraph=True)
+            gradients = [
+                torch.autograd.grad(f(x).sin().sum(), layer.gain) for f in (compiled, layer)
+            ]
+            torch.testing.assert_close(*gradients)
+        self.assertEqual(set(self.left()), {"morpho_region", "getitem"})
+
     def test_a_fused_function_runs_between_two_graphs(self):
         window = torch.hann_window(16, dtype=torch.float64, device=DEVICE)
         smooth = morpho_fft.fuse(lambda x: x / (1 + morpho_fft.index(x, -1)))

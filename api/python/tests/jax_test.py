@@ -167,7 +167,55 @@ class Programs(Case):
         compiled = self.compiled(step(fuse(filtered)), x, h)
         self.assertNotIn("all-gather", compiled.as_text())
         self.assert_close(compiled(x, h), jax.jit(step(filtered))(x, h))
-        self.assert_close(jax.jit(fuse(filtered))(x, h), filtered(x, h))
+
+    def test_a_batch_that_xla_shards_is_not_gathered(self):
+        def paired(x, h):
+            return filtered(x.reshape(4, 2, 16), h).reshape(8, 16) * 2
+
+        def own(x, h):
+            return morpho_fft.irfft(morpho_fft.rfft(x) * morpho_fft.rfft(h))
+
+        def step(layer):
+            return jax.value_and_grad(lambda x, h: (layer(x, h) ** 2).sum(), (0, 1))
+
+        x, h = jnp.sin(jnp.arange(128.0)).reshape(8, 16), jnp.arange(16.0) / 16
+        mesh = jax.sharding.Mesh(jax.devices(), "batch")
+        rows = jax.device_put(x, NamedSharding(mesh, PartitionSpec("batch")))
+        for layer, stock in (fuse(filtered), filtered), (fuse(paired), paired), (own, filtered):
+            compiled = self.compiled(step(layer), rows, h)
+            self.assertNotIn("all-gather", compiled.as_text())
+            self.assert_close(jax.device_get(compiled(rows, h)), jax.device_get(step(stock)(x, h)))
+        self.assertEqual(morpho_fft.fft(rows).sharding.spec[0], "batch")
+
+    def test_seeded_programs_with_any_axis_sharded(self):
+        self.enterContext(jax.enable_x64(True))
+        for seed in SEEDS[::3]:
+            text, program, inputs = random_program(seed)
+            kind = [jax.sharding.AxisType.Auto] * 2
+            mesh = jax.sharding.Mesh(
+                np.reshape(jax.devices("cpu"), (2, 2)), ("a", "b"), tuple(kind)
+            )
+            even = [axis for axis, extent in enumerate(inputs[0].shape) if extent % 2 == 0]
+            names = dict(zip(even[::-1] if seed % 2 else even, "ab"))
+            spec = PartitionSpec(*map(names.get, range(inputs[0].ndim)))
+            sharded = jax.device_put(inputs, NamedSharding(mesh, spec))
+            with self.subTest(f"{inputs[0].shape} {spec}\n{text}\n", seed=seed):
+                results = jax.jit(with_gradients(fuse(program)))(*sharded)
+                with jax.default_device(jax.devices("cpu")[0]):
+                    expected = jax.jit(with_gradients(program))(*inputs)
+                self.assert_close(jax.device_get(results), jax.device_get(expected), 1e-9)
+
+    def test_an_explicit_sharding_is_kept(self):
+        mesh = jax.make_mesh([jax.device_count()], ["batch"], (jax.sharding.AxisType.Explicit,))
+        x = jnp.sin(jnp.arange(128.0)).reshape(8, 16)
+        expected = fft.fft(x) * 2
+        with jax.set_mesh(mesh):
+            rows = jax.device_put(x, PartitionSpec("batch"))
+            for function in fuse(lambda x: fft.fft(x) * 2), lambda x: morpho_fft.fft(x) * 2:
+                compiled = self.compiled(function, rows)
+                self.assertNotIn("all-gather", compiled.as_text())
+                self.assertEqual(compiled(rows).sharding.spec[0], "batch")
+                np.testing.assert_allclose(compiled(rows), expected, atol=1e-4)
 
     def test_the_docstring(self):
         self.assertEqual(doctest.testmod(morpho_fft.jax.primitives), (0, 2))
@@ -179,9 +227,43 @@ class Arrays(Case):
             shifted = jax.jit(lambda x: x + morpho_fft.rfft(constant))  # noqa: B023
             np.testing.assert_allclose(shifted(1.0), [7, -1 + 2j, -1], atol=1e-6)
 
-    def test_a_traced_array_is_refused(self):
-        with self.assertRaisesRegex(TypeError, "morpho_fft.jax.fuse would serve"):
-            jax.jit(morpho_fft.rfft)(jnp.ones(4))
+    def test_morphos_own_functions_are_traced(self):
+        self.enterContext(jax.enable_x64(True))
+        x = jnp.sin(jnp.arange(48.0)).reshape(3, 16) * (1 + 0.3j)
+        h, window = jnp.cos(jnp.arange(16.0)), jnp.hanning(8) + 0.1
+
+        def function(x, h, gain=0.3):
+            return (morpho_fft.ifft(morpho_fft.fft(x) * morpho_fft.exp(gain * h)) * abs(x),)
+
+        def twice(x, h):
+            spectra = morpho_fft.stft(x.real * h, 8, 2, window=window)
+            return (morpho_fft.istft(spectra, 8, 2, window=window),)
+
+        def stock(x, h):
+            return (fft.ifft(fft.fft(x) * jnp.exp(0.3 * h)) * abs(x),)
+
+        pairs = {
+            "one by one": (function, stock),
+            "fused": (lambda x, h: morpho_fft.fuse(function)(x, h, 0.3), stock),
+            "closure": (lambda x, h: morpho_fft.fuse(lambda y: function(y, h))(x), stock),
+            "stft": (twice, lambda x, h: (x.real * h,)),
+            "convolution": (
+                lambda x, h: (morpho_fft.fftconvolve(x[0], h),),
+                lambda x, h: (jnp.convolve(x[0], h),),
+            ),
+        }
+        for name, (own, theirs) in pairs.items():
+            for way in with_gradients, with_tangents, in_a_batch:
+                with self.subTest(name, way=way.__name__):
+                    self.assert_close(self.compiled(way(own), x, h)(x, h), way(theirs)(x, h), 1e-9)
+        self.assert_close(with_gradients(function)(x, h), with_gradients(stock)(x, h), 1e-9)
+
+    def test_a_traced_number_widens_nothing(self):
+        self.enterContext(jax.enable_x64(True))
+        scaled = morpho_fft.fuse(lambda x, gain: morpho_fft.fft(x * gain))
+        x = jnp.ones(4, np.float32)
+        for gain in 0.5, jnp.float64(0.5):
+            self.assert_close(jax.jit(scaled)(x, gain), fft.fft(x * gain))
 
 
 class WithEnable(Case):

@@ -354,7 +354,7 @@ class RandomFunction:
             return False
         # A GPU's PyTorch has no rule for integers that are divided by 0.
         if arrays.KIND == "torch-gpu" and result.dtype.kind in "iu" and re.search("//|%", text):
-            return bool(np.all(fetch(xp.as_tensor(eval(text.split(" ", 2)[2], scope))) != 0))
+            return bool(np.all(fetch(xp.as_tensor(eval(text.partition("= ")[2], scope))) != 0))
         # Its remainder of 0 has the dividend's sign, though its manual says the divisor's.
         if TORCH and "%" in text and result.dtype.kind == "f" and not result.all():
             return False

@@ -12,6 +12,7 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves
 
 from morpho_fft._tensors import layout_of
+from morpho_fft.compiler.fused import fused_function
 from morpho_fft.fusion.regions import Storages
 
 if TYPE_CHECKING:
@@ -72,6 +73,11 @@ def touched_by(node: Node) -> Storages | None:
     return storages_of(*nodes) if tensors_of(*nodes) or is_number else None
 
 
+def is_own(node: Node) -> bool:
+    """Whether it is a fused function, or a transform of morpho_fft."""
+    return node.target is fused_function or str(node.target) == "morpho_fft.transform.default"
+
+
 def is_transform(node: Node) -> bool:
     """Whether it is one of PyTorch's."""
     name = name_of(node)
@@ -84,7 +90,7 @@ def is_wanted(node: Node) -> bool:
     """Whether Inductor has no code for it."""
     operands = tensors_of(node, *node.all_input_nodes)
     is_complex = all(map(is_plain, operands)) and any(x.is_complex() for x in operands)
-    return is_transform(node) or (is_complex and not is_view(node))
+    return is_transform(node) or is_own(node) or (is_complex and not is_view(node))
 
 
 def hinted_layout(x: torch.Tensor) -> Layout:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -53,25 +54,25 @@ def _compiled(
 
 
 class Region:
-    """A `function` of tensors and then sizes, to a tuple of tensors.
+    """A graph as PyTorch's operators know it, which `make` compiles.
 
-    It is compiled for one call, and raises if Morpho cannot say it. With `is_static` all calls are
-    like that one, so it keeps just what its gradient needs; otherwise that is all of its tensors.
+    If `is_static` all calls are like that one, so it keeps just what its gradient needs. Otherwise
+    that is all of its tensors, and each call has the graph of `function`, of those and then sizes.
     """
 
     def __init__(
         self,
-        function: torch.fx.GraphModule,
-        layouts: tuple[Layout, ...],
-        sizes: tuple[int, ...],
-        wanted: tuple[int, ...],
-        is_static: bool,
+        make: Callable[[], Compiled],
+        scalars: Sequence[float] = (),
+        function: Any = None,
+        is_static: bool = True,
     ) -> None:
-        self.function, self.wanted = function.forward, wanted if is_static else ()
+        compiled = make()
+        self._make, self.scalars, self.function = make, scalars, function
+        layouts, self.wanted = compiled.layouts, compiled.wanted
         self.layouts = layouts if is_static else None
-        compiled = _compiled(self.function, layouts, sizes, self.wanted)
         self.passes, self.results = compiled.operation.passes, compiled.results
-        self.dependents, self.saved = compiled.dependents, compiled.outputs[compiled.results :]
+        self.dependents, self.outputs = compiled.dependents, compiled.outputs
         places = range(len(layouts))
         self.kept = set(places)
         if self.dependents.reached(
@@ -79,9 +80,22 @@ class Region:
         ):
             self.kept = set(filter(compiled.whole_adjoint().operation.reads, places))
         # Inductor's cache knows an operator by its arguments alone.
-        text = repr((function.code, layouts, sizes, is_static, self.wanted, self.saved))
+        text = repr((len(_regions), layouts, self.outputs, is_static, self.wanted, self.kept))
         self.key = hashlib.sha256(text.encode()).hexdigest()[:32]
         _regions[self.key] = self
+
+    @classmethod
+    def of(
+        cls,
+        function: Any,
+        layouts: tuple[Layout, ...],
+        sizes: tuple[int, ...],
+        wanted: tuple[int, ...],
+        is_static: bool,
+    ) -> Region:
+        """That of `function`, compiled for one call. It raises if Morpho cannot say it."""
+        make = functools.partial(_compiled, function, layouts, sizes, wanted if is_static else ())
+        return cls(make, (), function, is_static)
 
     def __call__(self, tensors: list[Tensor], sizes: list[int], updated: list[int]) -> Any:
         """Its results, packed, for AOTAutograd to trace. The tensors `updated` may change later."""
@@ -95,10 +109,19 @@ class Region:
             return _if_possible(self.function, tuple(map(TORCH.layout, tensors)), tuple(sizes))
         for place, (x, layout) in enumerate(zip(tensors, self.layouts)):
             tensors[place] = None if x is None else laid_out(x, layout[1])
-        return _compiled(self.function, self.layouts, (), self.wanted)
+        return self._make()
 
 
 _regions: dict[str, Region] = {}
+
+
+def record(compiled: Compiled, tensors: Sequence[Tensor], scalars: list[float]) -> Any:
+    """As `compiled.call`, for the tensors with which PyTorch traces."""
+    has_gradients = torch.is_grad_enabled()
+    wanted = tuple([place for place, x in enumerate(tensors) if has_gradients and x.requires_grad])
+    # The graph's input is what a conjugate view stores.
+    stored = [x.conj() if x.is_conj() else x for x in tensors]
+    return Region(lambda: compiled.wanting(wanted), scalars)(stored, [], list(range(len(stored))))
 
 
 @plan_cache
@@ -118,14 +141,15 @@ def _packed(x: Tensor) -> Tensor:
     return x.clone(memory_format=torch.contiguous_format)
 
 
-def _run(compiled: Compiled, tensors: list[Any], like: Tensor) -> list[Tensor]:
-    return compiled.run(TORCH, like, [0 if x is None else x.data_ptr() for x in tensors])
+def _run(region: Region, compiled: Compiled, tensors: list[Any], like: Tensor) -> list[Tensor]:
+    addresses = [0 if x is None else x.data_ptr() for x in tensors]
+    return compiled.run(TORCH, like, addresses, region.scalars)
 
 
 def _results(key: str, tensors: list[Tensor], sizes: list[int]) -> list[Tensor]:
     region = _regions[key]
     if (compiled := region.compiled(tensors, sizes)) is not None:
-        return _run(compiled, tensors, tensors[0])
+        return _run(region, compiled, tensors, tensors[0])
     with torch.no_grad(), torch._C._DisableAutocast():
         return list(map(_packed, region.function(*tensors, *sizes)))
 
@@ -143,7 +167,7 @@ def _gradients(
     if (compiled := region.compiled(tensors, sizes)) is not None:
         layouts = tuple([None if each is None else TORCH.layout(each) for each in gradients])
         adjoint = compiled.adjoint(layouts, tuple(wanted), True)
-        return _run(adjoint, [*tensors, *given, *[x.contiguous() for x in saved]], given[0])
+        return _run(region, adjoint, [*tensors, *given, *[x.contiguous() for x in saved]], given[0])
     with torch.enable_grad(), torch._C._DisableAutocast():
         leaves = [x.detach().requires_grad_(place in wanted) for place, x in enumerate(tensors)]
         results = zip(region.function(*leaves, *sizes), gradients)
@@ -153,9 +177,10 @@ def _gradients(
 
 def _fake_results(key: str, tensors: list[Tensor], sizes: list[int]) -> list[Tensor]:
     region, like = _regions[key], tensors[0]
+    if region.layouts is not None:
+        return [like.new_empty(shape, dtype=DTYPES[dtype]) for shape, dtype in region.outputs]
     with torch.no_grad(), torch._C._DisableAutocast():
-        results = [x.new_empty(x.shape) for x in region.function(*tensors, *sizes)]
-    return results + [like.new_empty(shape, dtype=DTYPES[dtype]) for shape, dtype in region.saved]
+        return [x.new_empty(x.shape) for x in region.function(*tensors, *sizes)]
 
 
 def _fake_gradients(key: str, tensors: list[Any], *others: Any) -> list[Tensor]:

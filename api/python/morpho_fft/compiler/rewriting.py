@@ -97,8 +97,8 @@ def _taken(nodes: list[Node]) -> _Taken | None:
         copies = reading.copy_into(graph, nodes)
         graph.output([graph.call_method("permute", (copies[x], _order_of(x))) for x in results])
         differentiates = any(x.requires_grad for x in tensors_of(*results))
-        region = Region(
-            GraphModule({}, graph),
+        region = Region.of(
+            GraphModule({}, graph).forward,
             tuple(map(reading.hinted_layout, tensors)),
             tuple([hint_of(value_of(size)) for size in sizes]),
             tuple([place for place, x in enumerate(tensors) if differentiates and x.requires_grad]),

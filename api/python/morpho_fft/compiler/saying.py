@@ -13,6 +13,7 @@ from morpho_fft.compiler.nodes import (
     hint_of,
     hinted_layout,
     is_factory,
+    is_own,
     is_plain,
     operands_of,
     tensors_of,
@@ -46,7 +47,8 @@ def updates_of(node: Node) -> list[Node]:
     # Whatever else could be called might have effects.
     home = str(getattr(node.target, "__module__", None) or "torch").partition(".")[0]
     is_known = node.op == "call_method" or home in ("torch", "_operator") or node.target is getattr
-    if not operands or not is_known or isinstance(node.target, torch._ops.OperatorBase):
+    is_known &= not isinstance(node.target, torch._ops.OperatorBase)
+    if not operands or not (is_known or is_own(node)):
         raise TypeError("it is none of the functions that a fused function has")
 
     def call(*stand_ins: Traced) -> tuple[Any, list[Node]]:

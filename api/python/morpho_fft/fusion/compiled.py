@@ -6,11 +6,11 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from morpho_fft import _native
 from morpho_fft._caches import making_room
-from morpho_fft._core import Prepared, operator_of
+from morpho_fft._core import Prepared
 from morpho_fft._frameworks import Array, Framework
 
 if TYPE_CHECKING:
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 
 _KEPT_BATCHES = 8
+
+
+def packed(shape: tuple[int, ...], dtype: str, kind: str, ordinal: int) -> Layout:
+    """That of such an array in row-major order."""
+    strides = tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
+    return shape, strides, dtype, False, kind, ordinal
 
 
 def wanted_of(framework: Framework, arrays: Sequence[Array]) -> tuple[int, ...]:
@@ -44,6 +50,14 @@ class Dependents:
         used = [index for index, gradient in enumerate(gradients) if gradient is not None]
         inputs = itertools.compress(enumerate(self._outputs), needed)
         return tuple([index for index, outputs in inputs if not outputs.isdisjoint(used)])
+
+
+class Tangent(NamedTuple):
+    """From a graph's inputs, zeros like its `outputs`, and tangents of its `inputs`, to theirs."""
+
+    compiled: Compiled
+    inputs: tuple[int, ...]
+    outputs: list[int]
 
 
 class Compiled(Prepared):
@@ -85,9 +99,7 @@ class Compiled(Prepared):
 
     def packed(self, output: int) -> Layout:
         """The layout of that one."""
-        shape, dtype = self.outputs[output]
-        strides = tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
-        return shape, strides, dtype, False, *self.device
+        return packed(*self.outputs[output], *self.device)
 
     def adjoint(
         self, gradients: tuple[Layout | None, ...], wanted: tuple[int, ...], uses_saved: bool
@@ -112,6 +124,22 @@ class Compiled(Prepared):
             raise ValueError("no result of the function has a gradient")
         return self.adjoint(tuple(gradients), self.wanted or wanted, True)
 
+    def tangent(self, layouts: Sequence[Layout | None]) -> Tangent | None:
+        """That for tangents of its inputs with `layouts`; None if those move no result.
+
+        The adjoint is linear in its gradients, so its own adjoint in those gives the tangents.
+        """
+        moving, count = tuple([each is not None for each in layouts]), len(self.layouts)
+        outputs = sorted(set(range(self.results)) - set(self.dependents.independent(moving)))
+        if not outputs:
+            return None
+        gradients = [self.packed(each) if each in outputs else None for each in range(self.results)]
+        inputs = self.dependents.reached(moving, gradients)
+        places = tuple(range(count, count + len(outputs)))
+        adjoint = self.adjoint(tuple(gradients), inputs, False)
+        given = tuple([layouts[each] for each in inputs])
+        return Tangent(adjoint.adjoint(given, places, False), inputs, outputs)
+
     def batched(self, count: int, layouts: tuple[Layout | None, ...]) -> Compiled:
         """For `count` calls, along a new first axis of its results and of the inputs that have `layouts`."""
         if (batch := self._batches.get((count, layouts))) is None:
@@ -125,6 +153,6 @@ class Compiled(Prepared):
     def call(self, framework: Framework, arrays: Sequence[Array], scalars: list[float]) -> Any:
         """Its results, so that the framework can differentiate them if it needs to."""
         if wanted := wanted_of(framework, arrays):
-            return operator_of("record")(self, wanted, arrays, scalars)
+            return framework.operator("record")(self, wanted, arrays, scalars)
         plain = self.wanting(()) if self.wanted else self
         return plain.run(framework, arrays[0], list(map(framework.address, arrays)), scalars)

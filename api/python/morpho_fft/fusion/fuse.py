@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import functools
 import gc
+import itertools
 import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 from morpho_fft._caches import CACHED_PLANS, register
-from morpho_fft._frameworks import Array, framework_of, uncompiled
+from morpho_fft._frameworks import Array, framework_of
 from morpho_fft.fusion.nests import signature_of
 from morpho_fft.fusion.replay import Call, Replay
 from morpho_fft.fusion.trace import TRACING, History
+
+_numbers = itertools.count()
+BY_NAME: weakref.WeakValueDictionary[str, fuse] = weakref.WeakValueDictionary()
 
 
 class fuse:
@@ -36,6 +40,8 @@ class fuse:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function, updated=())
         self.__wrapped__ = function
+        self.name = f"{getattr(function, '__name__', '')} {next(_numbers)}"
+        BY_NAME[self.name] = self
         self.cache_clear()
         register(self)
 
@@ -54,9 +60,17 @@ class fuse:
             found = getattr(found, name, None)
         return self.__qualname__ if found is self else (fuse, (self.__wrapped__,))
 
-    @uncompiled
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """What the function gives."""
+        if "torch._dynamo" not in sys.modules:
+            return self.run(arguments, keywords)
+        # Dynamo follows a statement, but not importlib.
+        import morpho_fft.compiler.fused
+
+        return morpho_fft.compiler.fused.call(self, arguments, keywords)
+
+    def run(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """The same, with no regard for torch.compile."""
         if TRACING.get() is not None:
             return self.__wrapped__(*arguments, **keywords)
         key, parts = _parts(arguments, keywords)
@@ -135,13 +149,21 @@ def _release_objects(phase: str, collection: dict[str, int]) -> None:
 gc.callbacks.append(_release_objects)
 
 
-class _Method(functools.partial[Any]):
+class _Method:
     """A fused function, bound to its first argument."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("passes", "describe", "explain", "precompile"):
-            raise AttributeError(name)
-        return functools.partial(getattr(self.func, name), *self.args)
+    def __init__(self, function: fuse, instance: Any) -> None:
+        self.args = function, instance
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return fuse.__call__(*self.args, *arguments, **keywords)
+
+    @staticmethod
+    def _bound(method: Callable[..., Any]) -> Any:
+        return property(lambda self: functools.partial(method, *self.args))
+
+    passes, describe = _bound(fuse.passes), _bound(fuse.describe)
+    explain, precompile = _bound(fuse.explain), _bound(fuse.precompile)
 
 
 def _changes_meaning(kind: type, base: type) -> bool:
@@ -172,6 +194,7 @@ def _parts(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, A
                 raise TypeError(
                     f"cannot fuse a {type(given[0]).__name__} with a {type(x).__name__}"
                 )
+            key.append(framework.is_weak(x))
             if (base := framework.base_of(type(x))) is not None:
                 if _changes_meaning(type(x), base) or subclass not in (None, type(x)):
                     return None, None

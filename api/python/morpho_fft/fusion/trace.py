@@ -94,6 +94,10 @@ class Trace:
         self.layouts.append(layout)
         made: Traced = self.kind(self, self.graph.input(layout), layout[2])
         made.is_scalar = False
+        if self.framework.is_weak(x):
+            wide = with_parts("float64", made.is_complex())
+            made = self.kind(self, self.graph.cast(made.node, wide, False), wide)
+            made.weak = True
         return made
 
     def capture(self, x: Array) -> Traced:

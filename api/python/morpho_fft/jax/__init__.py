@@ -1,7 +1,8 @@
 """JAX's programs on Morpho, through XLA's foreign function interface.
 
 `equations` says a jaxpr's equations in a graph, `rewriting` puts regions of those in their place,
-and `primitives` differentiates, batches and lowers a region.
+and `primitives` differentiates, batches and lowers a region. `graphs` has XLA call a graph, and
+`operators` serves Morpho's own functions with that.
 """
 
 import jax

@@ -14,6 +14,7 @@ from jax.extend.core import JaxprEqn, Literal
 from morpho_fft import _fourier, _native
 from morpho_fft._frameworks import JaxFramework
 from morpho_fft.fusion.trace import current, traced_on
+from morpho_fft.jax.graphs import layout_of
 from morpho_fft.traced import numpy_functions, reductions
 from morpho_fft.traced.array import Traced
 from morpho_fft.traced.contraction import einsum
@@ -168,15 +169,6 @@ def _say(equation: JaxprEqn, values: dict[Any, Traced]) -> None:
         values[variable] = x
 
 
-def layout_of(aval: Any, kind: str = "", ordinal: int = 0) -> Layout:
-    """That of XLA's buffer for it, on that device."""
-    shape = tuple(map(int, aval.shape))
-    if 0 in shape:
-        raise TypeError("an array is empty")
-    strides = tuple([int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))])
-    return shape, strides, aval.dtype.name, False, kind, ordinal
-
-
 def graph_of(
     inputs: Sequence[Any], equations: Sequence[JaxprEqn], outputs: Sequence[Any]
 ) -> _native.Graph:
@@ -190,6 +182,8 @@ def graph_of(
 
     # A trace needs an input.
     layouts = [layout_of(each.aval) for each in inputs] or [layout_of(np.float32(0))]
+    if any(0 in layout[0] for layout in layouts):
+        raise TypeError("an array is empty")
     trace, results = traced_on(_Layouts(), layouts, function)
     for result in results:
         trace.graph.output(result.node, result.dtype_name)

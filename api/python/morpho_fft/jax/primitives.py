@@ -8,28 +8,24 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import numpy as np
+from jax._src import dispatch
 from jax._src.interpreters.mlir import _lowerings
 from jax.extend.core import ClosedJaxpr, Jaxpr, Primitive
 from jax.interpreters import ad, batching, mlir
 
 from morpho_fft import _native
 from morpho_fft._core import simulates
-from morpho_fft.jax.equations import layout_of
+from morpho_fft.fusion.compiled import Compiled
+from morpho_fft.jax import graphs
 from morpho_fft.jax.rewriting import rewritten
 
-# By JAX's name for a platform: XLA's, and Morpho's. The host is for the simulator alone.
-_PLATFORMS = {"rocm": ("ROCM", "hip"), "cuda": ("CUDA", "cuda"), "cpu": ("cpu", "")}
-_TARGET = "morpho_fft_graph"
-
-_region, _graph = Primitive("morpho_region"), Primitive("morpho_graph")
-_registered: dict[int, tuple[str, list[_native.Operation]]] = {}
+_region = Primitive("morpho_region")
 
 
 def _evaluate(region: Jaxpr, *operands: Any) -> Any:
@@ -74,9 +70,7 @@ def _jvp(primals: Any, tangents: Any, *, region: Jaxpr) -> Any:
 
 def _zeros(aval: Any) -> Any:
     """Within shard_map they vary as `aval` does."""
-    zeros = jax.numpy.zeros(aval.shape, aval.dtype)
-    axes = aval.vma if jax.__version_info__ < (0, 10) else aval.manual_axis_type.varying
-    return jax.lax.pcast(zeros, tuple(axes), to="varying") if axes else zeros
+    return graphs.varying(jax.numpy.zeros(aval.shape, aval.dtype), graphs.varying_of(aval))
 
 
 def _transpose(cotangents: Any, *operands: Any, region: Jaxpr) -> Any:
@@ -104,47 +98,20 @@ def _batch(operands: Any, axes: Any, *, region: Jaxpr) -> Any:
     return results, [0] * len(results)
 
 
-def _compiled(platform: str, region: Jaxpr, graph: _native.Graph) -> Any:
-    """Compiles `graph` for each device of `platform`, where XLA's calls will find it."""
-    # XLA's cache of programs has the key, so an equal graph must get it again.
-    key = int.from_bytes(hashlib.sha256(f"{platform}{region}".encode()).digest()[:7])
-    while key in _registered and not (
-        _registered[key][0] == platform and _registered[key][1][0].is_of(graph)
-    ):
-        key += 1
-    if key not in _registered:
-        kind, like = _PLATFORMS[platform][1], region.invars[0].aval
-        devices = jax.local_devices(backend=platform) if kind else []
-        ordinals = [device.local_hardware_id for device in devices] or [-1]
-        operations = [graph.compile(layout_of(like, kind, each), ()) for each in ordinals]
-        for ordinal, operation in zip(ordinals, operations):
-            _native.register_with_xla(key, ordinal, operation)
-        _registered[key] = platform, operations
-    work_bytes = max(each.work_bytes for each in _registered[key][1])
-    return _graph, {"region": region, "number": key, "work_bytes": work_bytes}
-
-
-def _call(*operands: Any, region: Jaxpr, number: int, work_bytes: int) -> Any:
-    results = [each.aval for each in region.outvars]
-    work = jax.ShapeDtypeStruct((max(work_bytes, 1),), np.uint8)
-    return jax.ffi.ffi_call(_TARGET, [*results, work])(*operands, number=np.int64(number))[:-1]
-
-
-def _is_served(platform: str | None, context: Any) -> bool:
+def _served(platform: str | None, context: Any, region: Jaxpr) -> Jaxpr:
+    """`region` with Morpho's graphs. On the host those are for the simulator alone."""
     if platform is None or (platform == "cpu" and not simulates()):
-        return False
-    axes = context.module_context.axis_context
-    is_manual = hasattr(axes, "mesh") and set(axes.manual_axes) == set(axes.mesh.axis_names)
-    # XLA would gather the operands of a foreign function.
-    if not is_manual and getattr(axes, "num_devices", None) != 1:
-        _native.log_regions("left a region that XLA may shard: shard_map would serve")
-        return False
-    return True
+        return region
+
+    def compiled(part: Jaxpr, graph: _native.Graph) -> Any:
+        layouts = tuple([graphs.layout_of(each.aval, platform) for each in part.invars])
+        return graphs.primitive, {"compiled": Compiled.of(graph, layouts, ()), "scalars": ()}
+
+    return rewritten(region, compiled, reduces=not graphs.is_sharded(context))
 
 
 def _lower(platform: str | None, context: Any, *operands: Any, region: Jaxpr) -> Any:
-    if platform is not None and _is_served(platform, context):
-        region = rewritten(region, functools.partial(_compiled, platform))
+    region = _served(platform, context, region)
     return mlir.lower_fun(functools.partial(_evaluate, region))(context, *operands)
 
 
@@ -153,9 +120,9 @@ def _run(*operands: Any, region: Jaxpr) -> Any:
     return _region.bind(*operands, region=region)
 
 
-for _primitive in _region, _graph:
-    _primitive.multiple_results = True
-    _primitive.def_abstract_eval(lambda *_, region, **__: [each.aval for each in region.outvars])
+_region.multiple_results = True
+_region.def_abstract_eval(lambda *_, region: [each.aval for each in region.outvars])
+dispatch.prim_requires_devices_during_lowering.add(_region)
 _region.def_impl(
     lambda *operands, region: (
         _evaluate(region, *operands)
@@ -165,10 +132,8 @@ _region.def_impl(
 )
 ad.primitive_jvps[_region], ad.primitive_transposes[_region] = _jvp, _transpose
 batching.primitive_batchers[_region] = _batch
-mlir.register_lowering(_graph, mlir.lower_fun(_call))
 mlir.register_lowering(_region, functools.partial(_lower, None))
-for _platform, (_name, _kind) in _PLATFORMS.items():
-    jax.ffi.register_ffi_target(_TARGET, _native.xla_handler(bool(_kind)), _name)
+for _platform in graphs.PLATFORMS:
     with contextlib.suppress(NotImplementedError):
         mlir.register_lowering(_region, functools.partial(_lower, _platform), _platform)
 
@@ -207,19 +172,17 @@ def fuse[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def _lower_transform(platform: str, context: Any, operand: Any, **parameters: Any) -> Any:
-    if _is_served(platform, context):
-        whole = jax.make_jaxpr(functools.partial(jax.lax.fft_p.bind, **parameters))(
-            *context.avals_in
-        )
-        region = rewritten(whole.jaxpr, functools.partial(_compiled, platform))
-        if region.eqns[0].primitive is _graph:
-            return mlir.lower_fun(functools.partial(_evaluate, region))(context, operand)
+    whole = jax.make_jaxpr(functools.partial(jax.lax.fft_p.bind, **parameters))(*context.avals_in)
+    region = _served(platform, context, whole.jaxpr)
+    if region.eqns[0].primitive is graphs.primitive:
+        return mlir.lower_fun(functools.partial(_evaluate, region))(context, operand)
     return _lowerings[jax.lax.fft_p].rule(context, operand, **parameters)
 
 
 def enable() -> None:
     """Makes Morpho compute every transform of jax.numpy.fft on a GPU from now on, each by itself."""
-    for platform in _PLATFORMS:
+    dispatch.prim_requires_devices_during_lowering.add(jax.lax.fft_p)
+    for platform in graphs.PLATFORMS:
         with contextlib.suppress(NotImplementedError):
             rule = functools.partial(_lower_transform, platform)
             mlir.register_lowering(jax.lax.fft_p, rule, platform)

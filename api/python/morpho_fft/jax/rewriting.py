@@ -46,7 +46,7 @@ def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> 
     return named(jaxpr.outvars)
 
 
-def _step_of(equation: JaxprEqn, makers: dict[Var, Step]) -> Step:
+def _step_of(equation: JaxprEqn, makers: dict[Var, Step], reduces: bool) -> Step:
     operands = _variables(equation.invars)
     step = Step(
         equation,
@@ -54,6 +54,8 @@ def _step_of(equation: JaxprEqn, makers: dict[Var, Step]) -> Step:
         {*operands, *equation.outvars},
     )
     try:
+        if not reduces and equation.primitive.name.startswith(("reduce_", "arg", "dot_")):
+            raise TypeError("XLA may shard the axis that it reduces")
         graph_of(operands, [equation], equation.outvars)
     except REFUSALS as error:
         _native.log_regions(f"left {equation.primitive}: {error}")
@@ -85,15 +87,18 @@ def _within(value: Any, maker: Maker) -> Any:
     return rewritten(value, maker)
 
 
-def rewritten(jaxpr: Jaxpr, maker: Maker) -> Jaxpr:
-    """`jaxpr` with its regions, and those of its loops and branches, as `maker` has them."""
+def rewritten(jaxpr: Jaxpr, maker: Maker, reduces: bool = True) -> Jaxpr:
+    """`jaxpr` with its regions, and those of its loops and branches, as `maker` has them.
+
+    Unless it `reduces`, they have no reductions.
+    """
     if not _has_transform(jaxpr):
         return jaxpr
     equations: list[JaxprEqn] = []
     outputs = _inlined(jaxpr, {}, equations)
     steps, makers = {}, dict[Var, Step]()
     for equation in equations:
-        steps[id(equation)] = step = _step_of(equation, makers)
+        steps[id(equation)] = step = _step_of(equation, makers, reduces)
         makers |= dict.fromkeys(equation.outvars, step)
     Step(None, [makers[each] for each in _variables(outputs) if each in makers], None)
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from morpho_fft._tensors import DTYPES, TORCH, has_memory, is_watched, laid_out
+from morpho_fft._frameworks import framework_of
+from morpho_fft._tensors import DTYPES, SYMBOLIC, TORCH, has_memory, is_watched, laid_out
 from morpho_fft.fusion.compiled import Compiled
 
 
@@ -58,9 +60,7 @@ class _Transformed(torch.autograd.Function):
     def forward(compiled: Compiled, scalars: list[float], *tensors: Tensor) -> Any:
         laid = list(map(_as_traced, tensors, compiled.layouts))
         if not all(map(has_memory, laid)):
-            raise TypeError(
-                'a fused function cannot be traced; torch.compile(backend="morpho") would serve'
-            )
+            raise TypeError("a fused function cannot be traced so; torch.compile would serve")
         return tuple(compiled.run(TORCH, laid[0], [x.data_ptr() for x in laid], scalars))
 
     @staticmethod
@@ -74,29 +74,20 @@ class _Transformed(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Any) -> Any:
-        """The adjoint is linear in its gradients, so its own adjoint in those gives the tangents."""
         compiled, count = ctx.compiled, len(tangents) - 2
         # The graph's input is what a conjugate view stores.
         tangents = tuple(
             x.conj() if x is not None and layout[3] else x
             for x, layout in zip(tangents[2:], compiled.layouts)
         )
-        moving = tuple([x is not None for x in tangents])
-        outputs = sorted(
-            set(range(compiled.results)) - set(compiled.dependents.independent(moving))
-        )
+        plain = [None if x is None else x.resolve_conj().resolve_neg() for x in tangents]
         found: list[Tensor | None] = [None] * compiled.results
-        if outputs:
-            packed = tuple(
-                [compiled.packed(each) if each in outputs else None for each in range(len(found))]
-            )
-            wanted = compiled.dependents.reached(moving, packed)
-            given, layouts = _present([tangents[each] for each in wanted])
-            places = tuple(range(count, count + len(outputs)))
-            forward = compiled.adjoint(packed, wanted, False).adjoint(layouts, places, False)
-            unread = [_zeros(ctx.saved_tensors[0], forward.layouts[place]) for place in places]
-            results = _call(forward, [*ctx.saved_tensors, *unread, *given], ctx.scalars)
-            for index, result in zip(outputs, results):
+        if tangent := compiled.tangent([None if x is None else TORCH.layout(x) for x in plain]):
+            unread = [_zeros(ctx.saved_tensors[0], compiled.packed(i)) for i in tangent.outputs]
+            tensors = [*ctx.saved_tensors, *unread, *[plain[each] for each in tangent.inputs]]
+            for index, result in zip(
+                tangent.outputs, _call(tangent.compiled, tensors, ctx.scalars)
+            ):
                 found[index] = result
         constant = compiled.dependents.independent((True,) * count)
         return tuple(
@@ -155,6 +146,9 @@ def record(
     compiled: Compiled, wanted: tuple[int, ...], tensors: Sequence[Tensor], scalars: list[float]
 ) -> Any:
     """As `compiled.call`, so that autograd can differentiate it in the inputs `wanted`."""
+    if framework_of(tensors[0]) is SYMBOLIC:
+        operators = importlib.import_module("morpho_fft.compiler.operators")
+        return operators.record(compiled, tensors, scalars)
     if any(map(is_watched, tensors)):
         return _Transformed.apply(compiled.wanting(()), scalars, *tensors)
     return _Recorded.apply(compiled.wanting(wanted), scalars, *tensors)
