@@ -1,4 +1,4 @@
-"""Checks and times a program of JAX under jax.jit, as it stands and under morpho_fft.jax.fuse."""
+"""Checks and times programs of JAX under jax.jit, as they stand and under morpho_fft.jax.fuse."""
 
 import statistics
 import timeit
@@ -40,6 +40,51 @@ def kolmogorov(small: bool) -> tuple[Callable[..., Array], tuple[Array, ...]]:
     return program, tuple(map(jnp.asarray, (100 * w, kx, ky, forcing)))
 
 
+def noise(*shapes: tuple[int, ...]) -> tuple[Array, ...]:
+    """Seeded arrays whose rows have a norm of about 1."""
+    random = np.random.default_rng(0)
+    return tuple(jnp.asarray(random.standard_normal(x, np.float32) / x[-1] ** 0.5) for x in shapes)
+
+
+def state_space(small: bool) -> tuple[Callable[..., Array], tuple[Array, ...]]:
+    """The gradient of a layer with a long convolution between two wide products."""
+    batch, length, width = (2, 8, 4) if small else (16, 1024, 1024)
+
+    def loss(kernel: Array, x: Array, first: Array, second: Array) -> Array:
+        spectra = (jnp.fft.rfft(each, 2 * length, -2) for each in (x @ first, kernel))
+        y = jnp.fft.irfft(next(spectra) * next(spectra), axis=-2)[:, :length]
+        return (jax.nn.gelu(y) @ second).var()
+
+    return jax.grad(loss), noise((length, width), (batch, length, width), *[(width, width)] * 2)
+
+
+def particles(small: bool) -> tuple[Callable[..., Array], tuple[Array, ...]]:
+    """Particles are counted on a small grid, and move in its field."""
+    count, n = (50, 8) if small else (2**22, 256)
+
+    def program(places: Array) -> Array:
+        cells = tuple((places * n).astype(int) % n)
+        square = jnp.fft.fftfreq(n)[:, None] ** 2 + jnp.fft.rfftfreq(n) ** 2 + 1
+        field = jnp.fft.irfft2(jnp.fft.rfft2(jnp.zeros((n, n)).at[cells].add(1)) / square)
+        return places + jnp.sin(places) * field[cells]
+
+    return program, (noise((2, count))[0] * count**0.5,)
+
+
+def sorted_peaks(small: bool) -> tuple[Callable[..., Array], tuple[Array, ...]]:
+    """The periodograms of short series, each over its median."""
+
+    def program(x: Array) -> Array:
+        power = abs(jnp.fft.rfft(x - x.mean(-1, keepdims=True))) ** 2
+        return power / jnp.median(power, -1, keepdims=True)
+
+    return program, noise((4, 10) if small else (16384, 500))
+
+
+# Transforms are a small part of all but the first.
+MAKERS = [kolmogorov, state_space, particles, sorted_peaks]
+
+
 def microseconds(function: Callable[..., Array], inputs: tuple[Array, ...]) -> float:
     """The median of 15 calls, each of which is waited for."""
     times = timeit.repeat(lambda: function(*inputs).block_until_ready(), number=1, repeat=15)
@@ -47,16 +92,19 @@ def microseconds(function: Callable[..., Array], inputs: tuple[Array, ...]) -> f
 
 
 def main() -> None:
-    """Prints the two times."""
-    program, inputs = kolmogorov(small=False)
-    ways = jax.jit(program), jax.jit(morpho_fft.jax.fuse(program))
-    expected, result = (way(*inputs) for way in ways)
-    if not (error := jnp.linalg.norm(result - expected) / jnp.linalg.norm(expected)) < 1e-4:
-        raise AssertionError(f"the results differ by {error}")
-    stock, fused = (microseconds(way, inputs) for way in ways)
-    print(
-        f"jax.jit takes {stock:.0f} us, and {fused:.0f} us with fuse: {stock / fused:.2f} times as fast."
-    )
+    """Prints the two times of each."""
+    for make in MAKERS:
+        program, inputs = make(False)
+        ways = jax.jit(program), jax.jit(morpho_fft.jax.fuse(program))
+        expected, result = (way(*inputs) for way in ways)
+        # A GPU's products round to 10 bits.
+        bound = 1e-2 if make is state_space else 1e-4
+        if not (error := jnp.linalg.norm(result - expected) / jnp.linalg.norm(expected)) < bound:
+            raise AssertionError(f"the results of {make.__name__} differ by {error}")
+        stock, fused = (microseconds(way, inputs) for way in ways)
+        print(
+            f"{make.__name__}: {stock:.0f} us, and {fused:.0f} with fuse: {stock / fused:.2f} times as fast"
+        )
 
 
 if __name__ == "__main__":

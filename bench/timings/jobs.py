@@ -198,7 +198,9 @@ def jobs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
     }
 
 
-def whole_programs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
+def whole_programs(
+    device: str, small: bool, makers: Any = programs.MAKERS
+) -> dict[str, Callable[[], Job]]:
     """The same for the programs that are fused as they stand."""
 
     def job(make: Callable[[bool], Any]) -> Job:
@@ -206,16 +208,18 @@ def whole_programs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
             program, inputs, wanted = make(small)
         leaves = [inputs[place].requires_grad_() for place in wanted]
         # Among millions a near tie moves an argmax, and a kink of the L1 loss turns a gradient.
-        jumps = not small and make in (programs.template_match, programs.stft_loss)
+        is_rough = not small and make in (programs.template_match, programs.stft_loss)
+        # A GPU's convolutions round to 10 bits.
+        is_rough |= not small and make not in programs.MAKERS
         return Job(
             m.fuse(program),
             program,
             inputs,
             lambda result: (result, *torch.autograd.grad(result, leaves)) if leaves else result,
-            tolerance=1e-2 if jumps else 1e-4,
+            tolerance=1e-2 if is_rough else 1e-4,
         )
 
-    return {make.__name__: functools.partial(job, make) for make in programs.MAKERS}
+    return {make.__name__: functools.partial(job, make) for make in makers}
 
 
 def check(job: Job) -> None:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import mixed_programs
 import morpho_fft.torch
 import torch
 from jobs import Job, check, jobs, whole_programs
@@ -82,9 +83,12 @@ def main() -> None:
     parser.add_argument(
         "--backend", action="store_true", help="time torch.compile's back end for fuse"
     )
+    parser.add_argument("--mixed", action="store_true", help="the same for mixed_programs.py")
     flags, programs = parser.parse_args(), whole_programs("cuda", small=False)
+    if flags.mixed:
+        programs = whole_programs("cuda", False, mixed_programs.MAKERS)
     makers = jobs("cuda", small=False) | programs
-    if flags.backend:
+    if flags.backend or flags.mixed:
         makers = {
             name: functools.partial(under_the_backend, make) for name, make in programs.items()
         }

@@ -245,6 +245,27 @@ class Assembler {
     pass.Reorder(order);
   }
 
+  // The axis along which the one transform that reads `held` stores its own
+  // result; -1 for the last. Of two that work along it, the first turns the
+  // lines, so that the second has rows on both sides.
+  int FastestWanted(int held) {
+    const std::vector<const LooseTask*>& readers = readers_[held];
+    if (!schedule_.uncut.contains(held) || readers.empty() ||
+        !absl::c_equal(readers, std::vector(readers.size(), readers.front())))
+      return -1;
+    const Task& next = readers.front()->task;
+    for (const LooseTask* store : readers_[next.node]) {
+      if (store->task.kind != Task::Kind::kStore || store->Sums(graph()) ||
+          graph()[store->task.node].shape != graph()[held].shape)
+        continue;
+      const int axis = FastestSource(
+          schedule_, WholeOf(graph(), store->task.node), store->task.place);
+      if (graph()[held].Transforms(axis) && graph()[next.node].Transforms(axis))
+        return axis;
+    }
+    return -1;
+  }
+
   void StoreIfReadLater(Pass& pass, int index,
                         std::span<const LooseTask* const> members) {
     const Task maker = pass.tasks[index];
@@ -271,7 +292,8 @@ class Assembler {
       for (int& each : task.reads) each += each > index ? 1 : 0;
       task.producer += task.producer > index ? 1 : 0;
     }
-    if (!place) place = AddTemporary(schedule_, node);
+    if (!place)
+      place = AddTemporary(schedule_, node, true, FastestWanted(held));
     Task store = {.node = held, .place = *place, .lines = maker.lines};
     if (maker.transforms()) {
       store.reads = {index};

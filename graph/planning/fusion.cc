@@ -36,8 +36,6 @@ constexpr int64_t kMostSharedLaunches = 4;
 // A side of a pass that moves less than this share of the other's data takes
 // its order.
 constexpr double kLeastShare = 0.25;
-// A pass has enough work for all units with this many elements for each.
-constexpr int64_t kUnitElements = 8192;
 // More terms than this in a row would add up their rounding errors.
 constexpr int64_t kMostTurns = 1024;
 // What is left for a later pass to add should be a small share of the terms.

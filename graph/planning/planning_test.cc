@@ -284,6 +284,25 @@ TEST_F(PlanningTest, ThePassesOfASweepShareTheirThreadsAndARing) {
               3);
 }
 
+TEST_F(PlanningTest, TheFirstOfTwoLongTransformsTurnsTheLines) {
+  const int columns = Fft(Input({16384, 512}), {0});
+  const int shifted =
+      Slice(graph, columns, 1, 1, 1, 512, Boundary::kWrap).value();
+  Output(Arrange(graph, Fft(shifted, {0}, true), {1, 0}).value());
+  const Schedule schedule = Lower(graph, target, {}, true).value();
+  EXPECT_THAT(schedule.passes.front().tasks.back().place.layout.strides,
+              ElementsAre(1, 16384));
+}
+
+TEST_F(PlanningTest, BranchesOfASmallTransformRunSideBySide) {
+  const int spectrum = Times(Fft(Input({512, 1024}), {1}), Input({1024}));
+  for (int branch = 0; branch < 3; ++branch)
+    Output(Fft(Times(spectrum, Input({1024})), {1}, true));
+  const Schedule schedule = Lower(graph, target, {}, true).value();
+  ASSERT_EQ(schedule.passes.size(), 2);
+  EXPECT_EQ(schedule.passes.back().Strands().size(), 3);
+}
+
 TEST(TemporariesTest, OneTakesThePlaceOfAnotherThatIsDoneWith) {
   Schedule schedule = {.buffers = {{.end = 1000}, {.end = 300}, {.end = 700}}};
   for (int pass = 0; pass < 2; ++pass) {

@@ -413,17 +413,22 @@ bool WastesSectors(const Graph& graph, const Task& store,
              filled(plan::PackedStrides(node.shape));
 }
 
-Place AddTemporary(Schedule& schedule, const Node& node, bool pads) {
+Place AddTemporary(Schedule& schedule, const Node& node, bool pads,
+                   int fastest) {
   Shape shape = node.shape;
+  const bool turns = fastest >= 0 && fastest + 1 < node.rank();
+  if (turns) std::swap(shape[fastest], shape.back());
   Place place = {
       static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
   const int bytes = place.layout.element_bytes();
-  if (pads && !shape.empty() && shape.back() < plan::Product(shape)) {
+  if (pads && !turns && !shape.empty() && shape.back() < plan::Product(shape)) {
     place.row = shape.back();
     shape.back() = PaddedExtent(place.row, bytes);
     place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);
   }
   place.layout.strides = plan::PackedStrides(shape);
+  if (turns)
+    std::swap(place.layout.strides[fastest], place.layout.strides.back());
   schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
   return place;
 }

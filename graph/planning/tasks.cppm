@@ -75,8 +75,9 @@ int FastestSource(const Schedule& schedule, const Read& read,
 bool WastesSectors(const Graph& graph, const Task& store,
                    std::span<const int> axes);
 
-// A new temporary for `node`, in row-major order. If it `pads`, each row begins
-// a sector.
-Place AddTemporary(Schedule& schedule, const Node& node, bool pads = true);
+// A new temporary for `node`, in row-major order unless another axis is
+// `fastest`. If it `pads`, each row then begins a sector.
+Place AddTemporary(Schedule& schedule, const Node& node, bool pads = true,
+                   int fastest = -1);
 
 }  // namespace morpho::graph

@@ -3,6 +3,7 @@
 
 module;
 
+#include <cstdint>
 #include <set>
 #include <vector>
 
@@ -20,6 +21,9 @@ export namespace morpho::graph {
 // compile.
 inline constexpr int kMostFusedInstructions = 300;
 inline constexpr int kMostInstructions = 800;
+
+// A pass has enough work for all units with this many elements for each.
+inline constexpr int64_t kUnitElements = 8192;
 
 // Whether an expression reads `node`, and does not compute it.
 bool IsRead(const Node& node);

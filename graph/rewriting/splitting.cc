@@ -2,8 +2,10 @@ module;
 
 #include <algorithm>
 #include <climits>
+#include <cstdint>
 #include <functional>
 #include <ranges>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -25,6 +27,10 @@ constexpr int kStoreInstructions = 6 * kElementInstructions;
 constexpr int kArraysInCache = 4;
 // A trip through memory takes as long as so many loads from the cache.
 constexpr int kLoadsOfStore = 8;
+// In its maker's pass this many transforms of one array would run in turn,
+// which takes longer than a launch in which they run side by side.
+constexpr size_t kLeastBranches = 3;
+constexpr int kMostIdleShare = 16;
 
 // For each needed node, the fewest transforms in a row that precede a task
 // which computes its operands.
@@ -47,10 +53,34 @@ std::vector<int> FirstUses(const Graph& graph) {
   return firsts;
 }
 
+// For each node, whether it is the last through which all of several transforms
+// read their operands.
+std::vector<bool> ForksOf(const Graph& graph) {
+  const std::vector<int> order = NeededNodes(graph);
+  std::vector<std::set<int>> readers(graph.nodes.size());
+  // The most that any one user has.
+  std::vector<size_t> most(graph.nodes.size());
+  std::vector<bool> forks(graph.nodes.size());
+  for (const int node : std::views::reverse(order)) {
+    std::set<int> own = std::move(readers[node]);
+    forks[node] = own.size() >= kLeastBranches && own.size() > most[node];
+    if (forks[node] || IsRead(graph[node])) own.clear();
+    if (graph[node].op == Op::kTransform) own.insert(node);
+    for (const int operand : graph[node].operands) {
+      readers[operand].insert(own.begin(), own.end());
+      most[operand] = std::max(most[operand], own.size());
+    }
+  }
+  return forks;
+}
+
 class Splitter {
  public:
   Splitter(const Graph& graph, const plan::Target& target)
-      : old_(graph), target_(target), first_uses_(FirstUses(graph)) {}
+      : old_(graph),
+        target_(target),
+        first_uses_(FirstUses(graph)),
+        forks_(ForksOf(graph)) {}
 
   Graph Run() && {
     Rewrite(old_, new_, std::bind_front(&Splitter::Split, this)).IgnoreError();
@@ -86,7 +116,15 @@ class Splitter {
       longest = Stored(longest);
       number = Add(node);
     }
-    return number;
+    return forks_[old] && LeavesUnitsIdle(number) ? Stored(number) : number;
+  }
+
+  // Whether the pass that makes `node` would, and its lines take a while.
+  bool LeavesUnitsIdle(int node) const {
+    const int64_t elements = new_[node].elements();
+    return !TransformsInStep(new_, node).empty() &&
+           elements < kUnitElements * target_.units &&
+           elements > kUnitElements * target_.units / kMostIdleShare;
   }
 
   bool PaysToBroadcast(int operand, const Node& user) const {
@@ -134,6 +172,7 @@ class Splitter {
   const Graph& old_;
   const plan::Target& target_;
   const std::vector<int> first_uses_;
+  const std::vector<bool> forks_;
   Graph new_;
   // For each of its nodes.
   std::vector<Work> works_;

@@ -28,6 +28,7 @@ from torch.utils.checkpoint import checkpoint
 
 sys.path.append(str(pathlib.Path(__file__).parents[3] / "bench" / "timings"))
 import jobs
+import mixed_programs
 
 FIRST = int(os.environ.get("FIRST", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "100")))
@@ -170,6 +171,12 @@ class Programs(Case):
                 jobs.check(job._replace(fused=torch.compile(job.stock, backend=backend)))
                 self.assertEqual(self.left().count("morpho_region"), 1)
                 self.assertLessEqual(set(self.left()), {"morpho_region", "getitem", "permute"})
+
+    def test_the_benchmarks_mixed_programs(self):
+        for name, make in jobs.whole_programs(DEVICE, True, mixed_programs.MAKERS).items():
+            with self.subTest(name):
+                job = make()
+                jobs.check(job._replace(fused=torch.compile(job.stock, backend=without_inductor)))
 
     def test_a_neural_operator_computes_only_its_modes(self):
         def layer(x, weights):

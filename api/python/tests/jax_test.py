@@ -132,6 +132,13 @@ class Programs(Case):
         self.assertEqual(compiled.as_text().count('custom_call_target="morpho_fft_graph"'), 1)
         self.assert_close(compiled(*inputs), jax.jit(program)(*inputs))
 
+    def test_the_benchmarks_other_programs(self):
+        for make in jax_bench.MAKERS[1:]:
+            program, inputs = make(True)
+            self.assert_close(
+                self.compiled(fuse(program), *inputs)(*inputs), program(*inputs), 1e-3
+            )
+
     def test_any_arguments_and_no_jit(self):
         def program(pair, *, axis, name):
             return {name: fft.fft(pair["x"] * pair["gain"], axis=axis), "axis": axis}
