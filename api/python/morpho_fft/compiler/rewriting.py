@@ -68,7 +68,7 @@ def _results_of(taken: list[Node]) -> list[Node]:
             # A part is all that needs computing, unless another view could tell.
             is_part = len(nodes) == 1 and 0 not in reading.hinted_layout(value_of(nodes[0]))[1]
             counts = [hint_of(value_of(each).numel()) for each in (nodes[0], base)]
-            results.append(nodes[0] if is_part and counts[0] <= counts[1] else base)
+            results.append(nodes[0] if is_part and counts[0] < counts[1] else base)
     return results
 
 
