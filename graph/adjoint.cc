@@ -286,6 +286,9 @@ class Differentiator : Writer {
                                IndexingOf(node), g, /*adds=*/true));
       case Op::kScatter:
         return OfScatter(node, which, g);
+      case Op::kSpread:
+      case Op::kInterpolate:
+        return OfGridding(node, which, g);
       default:
         return OfTransform(node, g);
     }
@@ -324,6 +327,21 @@ class Differentiator : Writer {
                ? g
                : Checked(Scatter(graph_, g, IndexingOf(node), Constant(0),
                                  /*adds=*/false));
+  }
+
+  int OfGridding(Node node, int which, int g) {
+    const bool spreads = node.op == Op::kSpread;
+    const int x = node.operands[kValues];
+    if (spreads || which == kValues) {
+      node.op = spreads ? Op::kInterpolate : Op::kSpread;
+      node.operands[kValues] = g;
+      node.shape = graph_[x].shape;
+      node.complex = graph_[g].complex;
+    }
+    if (which == kValues) return Checked(Add(graph_, std::move(node)));
+    ++node.gridding.axes[which - kCoordinates].derivative;
+    const int slopes = Checked(Add(graph_, std::move(node)));
+    return Times(Do(Op::kConjugate, {spreads ? x : g}), slopes);
   }
 
   int OfSlice(const Node& node, int g) {

@@ -11,6 +11,7 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status_macros.h"
 
@@ -65,7 +66,8 @@ bool WorksAlong(const Node& node, int axis) {
     case Op::kScatter:
       return absl::c_linear_search(node.axes, axis);
     default:
-      return node.Transforms(axis);
+      return HasOwnKernel(node.op) ? axis >= BatchRankOf(node)
+                                   : node.Transforms(axis);
   }
 }
 
@@ -172,8 +174,13 @@ absl::StatusOr<Graph> Batched(const Graph& graph, int64_t count,
     for (int& operand : node.operands) {
       const Made x = made[operand];
       operand = x.node;
+      if (x.batched && HasOwnKernel(node.op) &&
+          (node.op < Op::kSpread || &operand != node.operands.data()))
+        return absl::UnimplementedError(
+            "the calls of a batch must share the points of a non-uniform "
+            "transform");
       // Broadcasting repeats the operands of an elementwise node by itself.
-      if (batched && node.operands.size() > 1 &&
+      if (batched && node.operands.size() > 1 && !HasOwnKernel(node.op) &&
           (x.batched || !IsElementwise(node.op))) {
         MORPHO_ASSIGN_OR_RETURN(operand,
                                 WithBatch(batch, x, count, node.rank()));

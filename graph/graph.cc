@@ -32,7 +32,9 @@ std::string_view NameOf(Op op) {
       "erf",        "complex",     "detach",      "index",       "bits",
       "addressed",  "stored",      "cast",        "slice",       "arrange",
       "reshape",    "frames",      "overlap_add", "concatenate", "banded",
-      "reduce",     "gather",      "scatter",     "scatter",     "transform"};
+      "reduce",     "gather",      "scatter",     "scatter",     "scan",
+      "search",     "count",       "partition",   "spread",      "interpolate",
+      "shares",     "transform"};
   static_assert(std::size(kNames) == static_cast<int>(Op::kTransform) + 1);
   return kNames[static_cast<int>(op)];
 }
@@ -42,6 +44,20 @@ std::string_view NameOf(plan::Scalar scalar) {
       "float16", "bfloat16", "float32", "float64", "int8",   "int16", "int32",
       "int64",   "uint8",    "uint16",  "uint32",  "uint64", "bool"};
   return kNames[static_cast<int>(scalar)];
+}
+
+int BatchRankOf(const Node& node) {
+  switch (node.op) {
+    case Op::kSpread:
+      return node.rank() - node.gridding.rank();
+    case Op::kShares:
+      return node.rank() - 2;
+    case Op::kScan:
+    case Op::kInterpolate:
+      return node.rank() - 1;
+    default:
+      return 0;
+  }
 }
 
 int Intern(Graph& graph, Node node) {

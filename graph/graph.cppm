@@ -127,7 +127,8 @@ enum class Op {
   kDetach,
   // x as an index into an axis of Node::first elements. With Boundary::kWrap a
   // negative one counts from the end. One that is out of range gives -1, and an
-  // error if Node::reports.
+  // error if Node::reports: of a point that is not finite, if Node::number
+  // is 1.
   kWithin,
   // Only planning makes these three: the unsigned integer with the bits of a
   // real number, or the other way round; x with the index y, for a kAtomic; and
@@ -165,6 +166,28 @@ enum class Op {
   // Only planning makes this: zeros, with the integer of each element of the
   // kAddressed x brought by Node::reduction to its index in row-major order.
   kAtomic,
+
+  // These seven have kernels of their own.
+  // The sum of the elements of x before each, and last that of all, along the
+  // last axis.
+  kScan,
+  // For each element of y, how many of the rising x are less.
+  kSearch,
+  // result[d, r] is how many of run r of x have the digit d. A run has
+  // Node::step elements, and a digit begins at bit Node::first.
+  kCount,
+  // x in the stable order of such digits, where those begin at y[d, r].
+  kPartition,
+  // result[l] is the sum over j of x[j] window(l - point j), on the periodic
+  // grid of Node::gridding. The axes before those are a batch, and the operands
+  // are as in GridOperand.
+  kSpread,
+  // Its adjoint.
+  kInterpolate,
+  // Only planning makes this: what other workgroups than its own spread on a
+  // crowded tile. A kSpread then has it for its coordinates, and x in order.
+  kShares,
+
   kTransform,
 };
 
@@ -216,6 +239,58 @@ struct Transform {
   bool operator==(const Transform&) const = default;
 };
 
+// One axis of a grid that points are spread on.
+struct GridAxis {
+  int64_t length = 1;
+  // The cells of a bin, by which points are sorted, and of a workgroup's tile.
+  int bin = 1;
+  int tile = 1;
+  // How often the window is differentiated by the point's coordinate.
+  int derivative = 0;
+
+  int64_t bins() const { return length / bin; }
+  int64_t tiles() const { return plan::DivideUp(length, tile); }
+  // The leading bits of a position that count cells.
+  int cell_bits() const { return std::bit_width<uint64_t>(length - 1); }
+  bool operator==(const GridAxis&) const = default;
+};
+
+struct Gridding {
+  std::vector<GridAxis> axes = {};
+  // The window is the first prolate spheroidal function, over so many cells.
+  int width = 1;
+  double bandwidth = 0;
+  // Of 32 bits, in a position.
+  int words = 1;
+  // The most workgroups that help with crowded tiles.
+  int helpers = 1;
+
+  int rank() const { return static_cast<int>(axes.size()); }
+  // The bins before a tile whose points reach it.
+  int LeadOf(const GridAxis& axis) const {
+    return (width + axis.bin - 2) / axis.bin;
+  }
+  bool operator==(const Gridding&) const = default;
+};
+
+// The operands of kSpread and kInterpolate. All but the first and the last are
+// of Type::kUint32.
+enum GridOperand {
+  kValues,
+  // [axis * words + word, j], of the points in the order of their bins: the
+  // first cell that each reaches and a fraction, in fixed point.
+  kPositions,
+  // The index that each had before.
+  kOrder,
+  // Where each bin's points begin, and each tile's helpers; and the tile of
+  // each helper.
+  kBinStarts,
+  kHelperStarts,
+  kHelpedTiles,
+  // One for each axis. They are not read, but take the gradient.
+  kCoordinates,
+};
+
 // One array. Op says which of the fields after `type` it has.
 struct Node {
   Op op = Op::kConstant;
@@ -238,6 +313,7 @@ struct Node {
   plan::Reals table = {};
   std::vector<int64_t> starts = {};
   Transform transform = {};
+  Gridding gridding = {};
 
   int rank() const { return static_cast<int>(shape.size()); }
   bool Transforms(int axis) const {
@@ -279,6 +355,13 @@ struct Graph {
 constexpr bool IsElementwise(Op op) {
   return op >= Op::kNegate && op <= Op::kCast;
 }
+
+constexpr bool HasOwnKernel(Op op) {
+  return op >= Op::kScan && op <= Op::kShares;
+}
+
+// The axes that such a node and its first operand begin with alike.
+int BatchRankOf(const Node& node);
 
 // As in "multiply".
 std::string_view NameOf(Op op);

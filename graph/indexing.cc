@@ -166,6 +166,21 @@ absl::StatusOr<int> Gather(Graph& graph, int x, const Indexing& indexing) {
                      .axes = std::move(checked.axes)});
 }
 
+absl::StatusOr<int> GatherWithin(Graph& graph, int x, int indices) {
+  Shape shape(graph[x].rank(), 1);
+  shape.back() = graph[indices].elements();
+  MORPHO_ASSIGN_OR_RETURN(indices, Reshape(graph, indices, shape));
+  const int64_t extent = graph[x].shape.back();
+  MORPHO_ASSIGN_OR_RETURN(
+      indices,
+      Add(graph, {.op = Op::kWithin,
+                  .operands = {indices},
+                  .shape = std::move(shape),
+                  .type = extent <= INT32_MAX ? Type::kInt32 : Type::kInt64,
+                  .first = extent}));
+  return Gather(graph, x, {{-1}, {indices}});
+}
+
 absl::StatusOr<int> Scatter(Graph& graph, int x, const Indexing& indexing,
                             int values, bool adds) {
   const Shape shape = graph[x].shape;

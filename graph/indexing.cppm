@@ -27,6 +27,10 @@ struct Indexing {
 // integers.
 absl::StatusOr<int> Gather(Graph& graph, int x, const Indexing& indexing);
 
+// Those along its last axis, at a row of `indices` that are known to be in
+// range.
+absl::StatusOr<int> GatherWithin(Graph& graph, int x, int indices);
+
 // `x` with `values`, which broadcast likewise, in the place of those elements,
 // or added to them if it `adds`. An index that is out of range is passed over.
 absl::StatusOr<int> Scatter(Graph& graph, int x, const Indexing& indexing,

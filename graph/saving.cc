@@ -44,7 +44,8 @@ std::vector<int> NodesToSave(const Graph& graph, std::span<const int> wanted,
   const std::vector<int> uses = UsesOf(graph);
   const auto can_be_saved = [&](int node) {
     return node < std::ssize(uses) && uses[node] > 0 &&
-           (graph[node].op == Op::kTransform || graph[node].op == Op::kReduce);
+           (graph[node].op == Op::kTransform || graph[node].op == Op::kReduce ||
+            HasOwnKernel(graph[node].op));
   };
   std::vector<int> roots;
   for (const Argument& output : adjoint->outputs) roots.push_back(output.node);

@@ -273,6 +273,9 @@ std::vector<Source> SourcesOf(const Graph& graph, const Node& node, int which,
   const Node& operand = graph[node.operands[which]];
   if (IsElementwise(node.op) || (node.op == Op::kGather && which > 0)) {
     sources.erase(sources.begin(), sources.end() - operand.rank());
+  } else if (HasOwnKernel(node.op)) {
+    sources.resize(which == 0 ? BatchRankOf(node) : 0);
+    sources.resize(operand.rank());
   } else if (node.op == Op::kTransform) {
     for (const TransformedAxis& each : node.transform.axes)
       sources[each.axis].exact = false;

@@ -51,6 +51,18 @@ class Writer {
     return Checked(Cast(graph_, x, type, graph_[x].complex));
   }
 
+  // As Op::kBits and Op::kStored.
+  int Bits(Type type, int x) {
+    return Checked(Add(graph_, {Op::kBits, {x}, graph_[x].shape, false, type}));
+  }
+  int Stored(int x) {
+    return Checked(Add(graph_, {Op::kStored,
+                                {x},
+                                graph_[x].shape,
+                                graph_[x].complex,
+                                graph_[x].type}));
+  }
+
   // `op` of `x` and a constant of its type.
   int With(Op op, int x, double number) { return Do(op, {x, Real(number, x)}); }
   int WithBits(Op op, int x, uint64_t number) {

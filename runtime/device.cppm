@@ -130,6 +130,8 @@ class Device {
   bool is_simulated() const { return kind() == "sim"; }
   // The product's name.
   virtual std::string model() const = 0;
+  // All of its memory, in use or not.
+  virtual int64_t memory_bytes() const = 0;
   // The versions of its driver and its compiler, for people to read.
   virtual std::string Versions() const = 0;
   virtual const plan::Target& target() const = 0;

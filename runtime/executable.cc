@@ -184,6 +184,7 @@ absl::Status Executable::EnqueueAndCheck(Modules modules, Arguments arguments,
   MORPHO_RETURN_IF_ERROR(device_.Synchronize(arguments.stream));
   const int64_t extent =
       std::exchange(*static_cast<int64_t*>(arguments.report), 0);
+  if (extent < 0) return Invalid("a point is not finite");
   return extent == 0 ? absl::OkStatus()
                      : absl::OutOfRangeError(absl::StrCat(
                            "an index is out of range for an axis of ", extent,

@@ -3,6 +3,7 @@ module;
 #include <complex>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -31,6 +32,7 @@ import morpho.graph.batching;
 import morpho.graph.contraction;
 import morpho.graph.elementwise;
 import morpho.graph.indexing;
+import morpho.graph.nonuniform.transforms;
 import morpho.graph.reductions;
 import morpho.graph.views;
 import morpho.runtime.device;
@@ -40,9 +42,63 @@ namespace morpho::python {
 using Reals =
     nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
+namespace {
+
+graph::Nufft NufftOf(nb::handle problem) {
+  graph::Nufft nufft = {
+      Field<int>(problem, "type"),
+      Field<Numbers>(problem, "modes"),
+      Field<int>(problem, "sign"),
+      Field<bool>(problem, "fft_order"),
+      Field<bool>(problem, "real"),
+      ValueOf(TypeNamed(Field<std::string>(problem, "dtype"))).scalar,
+      Field<double>(problem, "tolerance"),
+      Field<double>(problem, "oversampling")};
+  Raise(graph::Check(nufft));
+  return nufft;
+}
+
+void BindNufft(nb::module_& native) {
+  using graph::Graph;
+  using graph::GriddedNufft;
+  using Nodes = std::vector<int>;
+  native.def("check_nufft", [](nb::handle problem) { NufftOf(problem); });
+  native.def("nufft_bounds", [](nb::handle problem, Graph& graph,
+                                const Nodes& coordinates) {
+    return ValueOf(graph::AddBounds(graph, NufftOf(problem), coordinates));
+  });
+  nb::class_<GriddedNufft>(native, "Nufft")
+      .def(nb::new_([](nb::handle problem, int64_t points, int64_t targets,
+                       const std::vector<double>& bounds, const Layout& like) {
+        const runtime::Device* const device =
+            ValueOf(WithoutGil([&] { return DeviceFor(PlaceOf(like)); }));
+        return ValueOf(graph::Gridded(NufftOf(problem), points, targets, bounds,
+                                      device->memory_bytes()));
+      }))
+      .def_ro("scalars", &GriddedNufft::scalars)
+      .def("__eq__", &GriddedNufft::IsLike, nb::is_operator())
+      .def("__hash__",
+           [](const GriddedNufft& self) { return plan::Product(self.modes); })
+      .def("sorting",
+           [](const GriddedNufft& self, Graph& graph, const Nodes& coordinates,
+              const Nodes& scalars) {
+             return ValueOf(
+                 graph::AddSorting(graph, self, {coordinates, scalars}));
+           })
+      .def("transform", [](const GriddedNufft& self, Graph& graph,
+                           const Nodes& coordinates, const Nodes& scalars,
+                           const Nodes& sorted, int data, bool adjoint) {
+        return ValueOf(graph::AddNufft(
+            graph, self, {coordinates, scalars, sorted}, data, adjoint));
+      });
+}
+
+}  // namespace
+
 void BindGraph(nb::module_& native) {
   using graph::Graph;
   using Axes = std::vector<int>;
+  BindNufft(native);
   nb::class_<Graph>(native, "Graph")
       .def(nb::init<>())
       .def("copy", [](const Graph& graph) { return graph; })

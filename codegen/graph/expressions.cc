@@ -77,8 +77,10 @@ void Evaluator::Evaluate(const std::vector<Request>& requests) {
 
 void Evaluator::Report() {
   for (const auto& [node, fault] : std::exchange(faults_, {})) {
+    const Node& within = schedule_.graph[node];
     const Value extent =
-        arrays_.Number({node, kExtentRole}, schedule_.graph[node].first);
+        within.number != 0 ? builder_.Integer(Type::kUint64, -within.number)
+                           : arrays_.Number({node, kExtentRole}, within.first);
     arrays_.Store(schedule_.report.value(), {}, fault, {extent, kNoValue});
   }
 }

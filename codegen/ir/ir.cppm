@@ -96,8 +96,7 @@ enum class Op : uint8_t {
   // Lane `immediate` of the pair a.
   kLane,
   // The operands of these eight are named by MemoryOperand. A load that does
-  // not
-  // happen gives zeros.
+  // not happen gives zeros.
   kLoad,
   kStore,
   // Asks the last-level cache for what a load would read, and does not wait.
@@ -109,7 +108,8 @@ enum class Op : uint8_t {
   kFetchAdd,
   kRelease,
   kAwait,
-  // Atomics on an integer of an array, which order nothing. They leave it the
+  // Atomics on an integer of an array or of LDS, which order nothing. They
+  // leave it the
   // sum, or the greater, of itself and kFirstStored.
   kAtomicAdd,
   kAtomicMax,

@@ -187,7 +187,7 @@ MORPHO_INLINE Pair Fma(Pair a, Pair b, Pair c) { return {Fma(a.x, b.x, c.x), Fma
 #endif
 )";
 
-// What one that has wide accesses has next. NVIDIA's form is for testing them.
+// What one that has wide accesses has next.
 inline constexpr std::string_view kWidePrelude =
     R"(template <class T> struct Wide { T low, high; };
 #ifdef __HIP__
@@ -201,8 +201,8 @@ template <class T, int alignment, bool streams> MORPHO_INLINE void WideOut(char*
   if (streams) MORPHO_STREAM_OUT((Bits*)place, bits); else *(Bits*)place = bits;
 }
 #else
-template <class T, int, bool> MORPHO_INLINE T WideIn(const char* place) { return *(const T*)place; }
-template <class T, int, bool> MORPHO_INLINE void WideOut(char* place, T value) { *(T*)place = value; }
+template <class T, int alignment, bool> MORPHO_INLINE T WideIn(const char* place) { return *(const T*)__builtin_assume_aligned(place, alignment); }
+template <class T, int alignment, bool> MORPHO_INLINE void WideOut(char* place, T value) { *(T*)__builtin_assume_aligned(place, alignment) = value; }
 #endif
 )";
 

@@ -542,6 +542,12 @@ std::optional<Pass> Fused(const Schedule& schedule,
   };
   const auto any = [&](auto holds) { return absl::c_any_of(members, holds); };
   std::optional<Pass> pass;
+  if (any([](const LooseTask* each) {
+        return each->task.kind == Task::Kind::kOwnKernel;
+      })) {
+    if (members.size() == 1) pass = {.tasks = {members.front()->task}};
+    return pass;
+  }
   if (any([&](const LooseTask* each) { return each->Sums(schedule.graph); }) &&
       !any([](const LooseTask* each) { return each->task.transforms(); }))
     pass = with(FitsOneWorkgroup(schedule, members) ? Lines::kOne

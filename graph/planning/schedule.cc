@@ -35,7 +35,8 @@ std::string ToString(const Schedule& schedule, const Task& task) {
       absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
   if (!task.transforms()) {
     constexpr const char* kVerbs[] = {
-        "", "store ", "sum ", "total ", "overlap and add ", "scatter ", "sum "};
+        "",         "store ", "sum ", "total ", "overlap and add ",
+        "scatter ", "sum ",   ""};
     return absl::StrCat(
         task.reduction == Reduction::kMaximum
             ? "maximum of "
@@ -185,6 +186,9 @@ std::string ToString(const Schedule& schedule,
       absl::StrAppend(&text,
                       others > 0 ? absl::StrCat(" to ", count += others) : "",
                       ": ", kernels[&pass - schedule.passes.data()], "\n");
+    } else if (pass.has_own_kernel()) {
+      absl::StrAppend(&text, ": ", kernels[&pass - schedule.passes.data()],
+                      "\n");
     } else {
       absl::StrAppend(
           &text, ": ", pass.lines(),

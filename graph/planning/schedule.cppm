@@ -88,6 +88,9 @@ struct Task {
     // Reduces the elements of `node` on each line to one of `result`, which
     // stays in the workgroup.
     kAlongLine,
+    // Writes `node`, which has a kernel of its own, to `place`. It is the only
+    // task of its pass, which has no lines.
+    kOwnKernel,
   };
 
   Kind kind = Kind::kStore;
@@ -233,6 +236,9 @@ struct Pass {
   bool transforms() const {
     return std::ranges::any_of(tasks, &Task::transforms);
   }
+  bool has_own_kernel() const {
+    return std::ranges::count(tasks, Task::Kind::kOwnKernel, &Task::kind) > 0;
+  }
   // It must have one.
   const Task& FirstTransform() const {
     return *std::ranges::find_if(tasks, &Task::transforms);
@@ -292,7 +298,7 @@ struct Schedule {
   // Whether each output is the input of its number.
   bool in_place = false;
   // If an index may be out of range: where the extent of its axis is then
-  // stored.
+  // stored, or -1 for a point.
   std::optional<Place> report = {};
 
   std::span<const Pass> PassesOf(const Sweep& sweep) const {

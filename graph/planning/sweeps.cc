@@ -27,7 +27,7 @@ namespace {
 constexpr int kMostPasses = 4;
 constexpr int kMostRegisters = 128;
 // The model leaves out what a joint kernel spends on finding its slices.
-constexpr double kLeastGain = 1.02;
+constexpr double kLeastGain = 1.08;
 
 bool CanBeSliced(const Pass& pass) {
   return !pass.planned && pass.transforms() && pass.axes.size() > 1 &&

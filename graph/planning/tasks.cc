@@ -196,7 +196,7 @@ class Finder {
     } else if (std::optional<Place> before =
                    BeforeReshape(graph_, node, place)) {
       Deliver(node.operands.front(), *std::move(before), makes);
-    } else if (makes < 0 && node.op == Op::kReduce &&
+    } else if (makes < 0 && (node.op == Op::kReduce || HasOwnKernel(node.op)) &&
                !schedule_.places[number] && place.layout.scalar == node.type &&
                place.layout.complex == node.complex) {
       schedule_.places[number] = std::move(place);
@@ -254,6 +254,16 @@ class Finder {
   bool AddTasksOf(int number) {
     const Node& node = graph_[number];
     std::optional<Place>& place = schedule_.places[number];
+    if (HasOwnKernel(node.op)) {
+      if (!place) place = AddTemporary(schedule_, node);
+      for (const int operand : node.operands) {
+        uses_[operand].needed = true;
+        uses_[operand].views[std::ssize(tasks_)].insert(++chains_);
+      }
+      AddTask({Task::Kind::kOwnKernel, number, *place, /*defines=*/true},
+              number);
+      return true;
+    }
     switch (node.op) {
       case Op::kTransform:
         AddTask({Task::Kind::kTransform, number}, number);

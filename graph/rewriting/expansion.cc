@@ -17,6 +17,7 @@ module morpho.graph.rewriting.expansion;
 
 import morpho.graph.indexing;
 import morpho.graph.reductions;
+import morpho.graph.rewriting.expressions;
 import morpho.graph.views;
 import morpho.graph.writer;
 
@@ -44,6 +45,8 @@ class Expander : public Writer {
   int Expand(Node node) {
     if (node.op == kReduce && node.reduction != Reduction::kSum)
       return OfMaximum(node);
+    if (node.op == kSpread || node.op == kInterpolate)
+      return OfGridding(std::move(node));
     if (node.op != kScatter) return Intern(graph_, std::move(node));
     const int base = node.operands[0];
     const int values = node.operands[1];
@@ -90,8 +93,26 @@ class Expander : public Writer {
   }
 
  private:
-  int Bits(Type type, int x) {
-    return Checked(Add(graph_, {kBits, {x}, graph_[x].shape, false, type}));
+  // Each value is read many times, so it is stored; and for spreading, in the
+  // order of the points.
+  int OfGridding(Node node) {
+    const int x = node.operands[kValues];
+    if (node.op == kInterpolate) {
+      node.operands.resize(kBinStarts);
+      if (!IsRead(graph_[x])) node.operands[kValues] = Stored(x);
+      return Checked(Add(graph_, std::move(node)));
+    }
+    node.operands.resize(kCoordinates);
+    node.operands[kValues] =
+        Stored(Checked(GatherWithin(graph_, x, node.operands[kOrder])));
+    Node shares = node;
+    shares.op = kShares;
+    shares.shape.resize(BatchRankOf(node));
+    shares.shape.insert(shares.shape.end(), {node.gridding.helpers, 1});
+    for (const GridAxis& axis : node.gridding.axes)
+      shares.shape.back() *= axis.tile;
+    node.operands.push_back(Checked(Add(graph_, std::move(shares))));
+    return Checked(Add(graph_, std::move(node)));
   }
 
   // An unsigned integer that rises with `x`, and is greatest for a NaN.

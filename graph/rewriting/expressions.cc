@@ -83,9 +83,10 @@ void Walk(const Graph& graph, std::set<int> pending,
 
 bool IsRead(const Node& node) {
   using enum Op;
-  return absl::c_linear_search(
-      std::array{kInput, kTable, kTransform, kReduce, kAtomic, kStored},
-      node.op);
+  return HasOwnKernel(node.op) ||
+         absl::c_linear_search(
+             std::array{kInput, kTable, kTransform, kReduce, kAtomic, kStored},
+             node.op);
 }
 
 Work WorkOf(const Graph& graph, int node) {

@@ -47,6 +47,8 @@ class GpuDevice final : public Device {
     MORPHO_RETURN_IF_ERROR(driver_.Check(
         driver_.get_name(name, sizeof(name) - 1, ordinal), "name the device"));
     model_ = name;
+    MORPHO_RETURN_IF_ERROR(driver_.Check(
+        driver_.get_memory(&memory_bytes_, ordinal), "ask for its memory"));
     driver_.get_version(&version_);
     MORPHO_ASSIGN_OR_RETURN(copy_stream_, CreateStream());
     return caller_.Watch();
@@ -58,6 +60,9 @@ class GpuDevice final : public Device {
     return driver_.vendor == Vendor::kAmd ? "hip" : "cuda";
   }
   std::string model() const override { return model_; }
+  int64_t memory_bytes() const override {
+    return static_cast<int64_t>(memory_bytes_);
+  }
   std::string Versions() const override {
     const absl::StatusOr<std::string> compiler = CompilerName(target_.name);
     return absl::StrCat(
@@ -291,6 +296,7 @@ class GpuDevice final : public Device {
   Caller caller_;
   plan::Target target_;
   std::string model_;
+  size_t memory_bytes_ = 0;
   int version_ = 0;
   Handle copy_stream_;
   SharedCache<std::string, Module> modules_;

@@ -246,6 +246,11 @@ int hipDeviceGetAttribute(int* value, int attribute, int device) {
   return Require(values.contains(attribute), "the attribute is known");
 }
 
+int hipDeviceTotalMem(size_t* bytes, int) {
+  *bytes = size_t{1} << 34;
+  return 0;
+}
+
 int hipDeviceGetName(char* name, int size, int) {
   std::strncpy(name, "Stand-in", size);
   return 0;

@@ -19,6 +19,7 @@
   X(can_access_peer, hipDeviceCanAccessPeer, cuDeviceCanAccessPeer, int(int*, int, int)) \
   X(get_attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, int(int*, int, int)) \
   X(get_name, hipDeviceGetName, cuDeviceGetName, int(char*, int, int)) \
+  X(get_memory, hipDeviceTotalMem, cuDeviceTotalMem_v2, int(size_t*, int)) \
   X(allocate, hipMalloc, cuMemAlloc_v2, int(void**, size_t)) \
   X(free, hipFree, cuMemFree_v2, int(void*)) \
   X(allocate_pinned, hipHostMalloc, cuMemHostAlloc, int(void**, size_t, unsigned)) \

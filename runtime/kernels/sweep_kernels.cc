@@ -25,6 +25,7 @@ module morpho.runtime.kernels.sweep_kernels;
 import morpho.assign.kernels;
 import morpho.base.parallel;
 import morpho.codegen.graph.pass;
+import morpho.codegen.nonuniform.kernels;
 import morpho.graph.planning.joint_shaping;
 import morpho.graph.planning.lowering;
 import morpho.runtime.kernels.plan_kernels;
@@ -165,6 +166,32 @@ absl::StatusOr<Kernels> FusedKernels(const graph::Schedule& schedule,
   return std::move(kernels);
 }
 
+absl::StatusOr<Kernels> OwnKernels(const graph::Schedule& schedule,
+                                   const graph::Pass& pass,
+                                   const plan::Target& target, bool aligned,
+                                   bool compiles) {
+  codegen::GraphKernel kernel =
+      codegen::GenerateOwnKernel(schedule, pass, target, aligned);
+  Kernels kernels = {
+      .launches = {.sweeps = {{}},
+                   .passes = {{.threads = kernel.program.threads,
+                               .slice_lines = kernel.groups,
+                               .numbers = std::move(kernel.numbers)}}},
+      .words = {WordsFor(kernel, {.threads = kernel.program.threads})},
+      .transforms = {{}}};
+  kernels.entries = {{.passes = {std::move(kernel.program)},
+                      .title = std::string(
+                          NameOf(schedule.graph[pass.tasks.front().node].op))}};
+  if (!compiles) return kernels;
+  MORPHO_RETURN_IF_ERROR(codegen::Verify(kernels.entries.front()));
+  MORPHO_ASSIGN_OR_RETURN(
+      Unspilled found,
+      Unspill(kernels.entries, [](int, int) { return std::nullopt; }, target));
+  kernels.entries = std::move(found.entries);
+  kernels.binary = std::move(found.binary);
+  return kernels;
+}
+
 }  // namespace
 
 absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
@@ -182,8 +209,9 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
             ? pass.planned->plan.problem.expressions == plan::Expressions() ||
                   absl::c_none_of(pass.planned->plan.sweeps,
                                   std::mem_fn(&assign::Sweep::joint))
-            : !sweep.joint() && graph::CanShape(schedule, pass, target,
-                                                /*speculates=*/false);
+            : pass.has_own_kernel() ||
+                  (!sweep.joint() && graph::CanShape(schedule, pass, target,
+                                                     /*speculates=*/false));
     if (!fits && !KernelsOf(schedule, sweep, target, /*compiles=*/false).ok())
       all_fit = false;
   });
@@ -198,8 +226,9 @@ absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,
   const graph::Pass& pass = schedule.passes[sweep.first_pass];
   MORPHO_ASSIGN_OR_RETURN(
       Kernels kernels,
-      pass.planned
-          ? PlannedKernels(schedule, pass, target, needs, compiles)
+      pass.planned ? PlannedKernels(schedule, pass, target, needs, compiles)
+      : pass.has_own_kernel()
+          ? OwnKernels(schedule, pass, target, !needs.unaligned, compiles)
           : FusedKernels(schedule, sweep, target, !needs.unaligned, compiles));
   if (pass.tasks.empty()) return kernels;
   if (absl::c_any_of(kernels.entries, HasTooManyParameters))

@@ -49,9 +49,17 @@ class CheckedLds {
     return {};
   }
 
+  // The same for an atomic on a word, which races with no other atomic.
+  std::string_view Update(int64_t offset) {
+    if (words_[offset / kWordBytes].write_epoch < first_epoch_)
+      return "uninitialised read";
+    return Access(/*writes=*/true, kAtomics, offset, kWordBytes);
+  }
+
  private:
   static constexpr int kWordBytes = 4;
   static constexpr int kSeveralThreads = -1;
+  static constexpr int kAtomics = -2;
 
   struct Word {
     int64_t write_epoch = 0;

@@ -378,6 +378,7 @@ std::string_view Workgroup::Check(const Instruction& access,
     return "misaligned";
   }
   if (access.space == codegen::kLds) {
+    if (access.op >= Op::kAtomicAdd) return lds_.Update(offset);
     const Cell* const used =
         writes ? nullptr : rows_[access.operands[codegen::kUsed]];
     if (used != nullptr && used[thread] == 0) return "";

@@ -99,6 +99,9 @@ class SimDevice final : public Device {
 
   std::string kind() const override { return "sim"; }
   std::string model() const override { return "checking simulator on the CPU"; }
+  int64_t memory_bytes() const override {
+    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  }
   std::string Versions() const override { return "no driver or compiler"; }
   const plan::Target& target() const override { return target_; }
   int ordinal() const override { return ordinal_; }

@@ -26,7 +26,7 @@ from typing import Any
 
 import numpy as np
 
-from morpho_fft import _native, _rocm
+from morpho_fft import _native, _rocm, nufft
 from morpho_fft._caches import clear_plan_cache
 from morpho_fft._cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from morpho_fft._fourier import (
@@ -130,6 +130,7 @@ __all__ = [
     "maximum",
     "minimum",
     "next_fast_len",
+    "nufft",
     "overlap_add",
     "pad",
     "real",

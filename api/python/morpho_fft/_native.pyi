@@ -119,6 +119,30 @@ class Graph:
     def compile(self, like: Layout, wanted: Sequence[int], /) -> Operation:
         """Those inputs are likely to need their gradients."""
 
+class Nufft:
+    """A GriddedNufft of graph/nonuniform/transforms.cppm. Two are equal if their graphs are."""
+
+    def __init__(
+        self, problem: Any, points: int, targets: int, bounds: Sequence[float], like: Layout, /
+    ) -> None: ...
+    @property
+    def scalars(self) -> list[float]: ...
+    def sorting(
+        self, graph: Graph, coordinates: Sequence[int], scalars: Sequence[int], /
+    ) -> list[int]: ...
+    def transform(
+        self,
+        graph: Graph,
+        coordinates: Sequence[int],
+        scalars: Sequence[int],
+        sorted: Sequence[int],
+        data: int,
+        adjoint: bool,
+        /,
+    ) -> int: ...
+
+def check_nufft(problem: Any, /) -> None: ...
+def nufft_bounds(problem: Any, graph: Graph, coordinates: Sequence[int], /) -> int: ...
 def version() -> str: ...
 def prefer_hip(path: str, /) -> None:
     """Names the HIP to load, if the process has none when one is first needed."""

@@ -231,7 +231,7 @@ class State:
             self._pending += _items_of(value)
         elif hasattr(kind, "__next__") or isinstance(value, memoryview):
             self.opaque = True
-        # What methods, properties, partial calls and wrappers hold.
+        # What methods, properties, partial calls, wrappers and plans hold.
         for name in (
             "__func__",
             "__self__",
@@ -241,6 +241,7 @@ class State:
             "args",
             "keywords",
             "__wrapped__",
+            "_state",
         ):
             if _is_pure(kind.__module__) and not hasattr(kind, "__getattr__"):
                 self._pending.append(getattr(value, name, None))

@@ -70,6 +70,7 @@ class Trace:
         self.has_gradients = framework.has_gradients()
         self._captures: dict[int, tuple[Array, Any, Traced]] = {}
         self._scalars: dict[int, int] = {}
+        self._unchanging: dict[int, Traced] = {}
         self._history, self._constants = history, 0
         if history.layouts != self.layouts:
             history.layouts, history.constants = list(self.layouts), []
@@ -113,6 +114,13 @@ class Trace:
                 self.once |= known_version is not None
                 self._captures[id(x)] = x, version, known
         return known
+
+    def input_of(self, x: Array) -> Traced:
+        """The same for one whose values never change, or are not read."""
+        if id(x) not in self._unchanging:
+            self.captured.append(x)
+            self._unchanging[id(x)] = self._input(x)
+        return self._unchanging[id(x)]
 
     def captures_hold(self) -> bool:
         """Whether nothing that was captured has changed since."""
