@@ -8,6 +8,7 @@ module;
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -173,10 +174,10 @@ enum class Op {
   kScan,
   // For each element of y, how many of the rising x are less.
   kSearch,
-  // result[d, r] is how many of run r of x have the digit d. A run has
+  // result[r, d] is how many of run r of x have the digit d. A run has
   // Node::step elements, and a digit begins at bit Node::first.
   kCount,
-  // x in the stable order of such digits, where those begin at y[d, r].
+  // x in the stable order of such digits, which y counts, and z[d, r] places.
   kPartition,
   // result[l] is the sum over j of x[j] window(l - point j), on the periodic
   // grid of Node::gridding. The axes before those are a batch, and the operands
@@ -264,8 +265,14 @@ struct Gridding {
   int words = 1;
   // The most workgroups that help with crowded tiles.
   int helpers = 1;
+  // Whether interpolation stores in the sorted order, and a gather undoes that.
+  // Beyond the cache, that is faster than storing at random.
+  bool has_ranks = false;
 
   int rank() const { return static_cast<int>(axes.size()); }
+  int64_t tile_cells() const {
+    return plan::Product(axes | std::views::transform(&GridAxis::tile));
+  }
   // The bins before a tile whose points reach it.
   int LeadOf(const GridAxis& axis) const {
     return (width + axis.bin - 2) / axis.bin;
@@ -280,8 +287,9 @@ enum GridOperand {
   // [axis * words + word, j], of the points in the order of their bins: the
   // first cell that each reaches and a fraction, in fixed point.
   kPositions,
-  // The index that each had before.
+  // The index that each had before, and the inverse of that, or one element.
   kOrder,
+  kRanks,
   // Where each bin's points begin, and each tile's helpers; and the tile of
   // each helper.
   kBinStarts,

@@ -13,7 +13,7 @@ from morpho_fft import nufft
 from torch import Tensor
 from torch_bench import microseconds
 
-SAMPLES = 32
+SAMPLES = 64
 
 
 class Case(NamedTuple):
@@ -83,10 +83,13 @@ def error_of(case: Case, type: int, points: list[Tensor], data: Tensor, result: 
 
 def prepared(case: Case, type: int) -> tuple[nufft.Plan, list[Tensor], Tensor]:
     """A plan that has been checked, its points and its data."""
-    plan, points = nufft.Plan(type, case.modes, case.batch, case.tolerance), points_of(case)
-    data = torch.randn(case.batch, *([case.points] if type == 1 else case.modes), dtype=case.dtype)
-    plan.setpts(*points)
-    if not (error := error_of(case, type, points, data, plan.execute(data))) <= 3 * case.tolerance:
+    plan = nufft.Plan(type, case.modes, case.batch, case.tolerance)
+    with torch.device("cuda"):
+        points, shape = points_of(case), [case.points] if type == 1 else case.modes
+        data = torch.randn(case.batch, *shape, dtype=case.dtype)
+        plan.setpts(*points)
+        error = error_of(case, type, points, data, plan.execute(data))
+    if not error <= 2 * case.tolerance:
         raise AssertionError(f"{case.name} of type {type} has an error of {error}")
     return plan, points, data
 
@@ -98,7 +101,7 @@ def normal_operator(case: Case) -> functools.partial[Tensor]:
     def normal(image: Tensor, weights: Tensor) -> Tensor:
         return (coils.conj() * plan.execute_adjoint(weights * plan.execute(coils * image))).sum(0)
 
-    inputs = torch.randn(case.modes, dtype=case.dtype), torch.hypot(*points)
+    inputs = torch.randn_like(coils[0]), torch.hypot(*points)
     fused, expected = morpho_fft.fuse(normal), normal(*inputs)
     if not (error := (fused(*inputs) - expected).norm() / expected.norm()) < case.tolerance:
         raise AssertionError(f"the fused operator differs by {error}")
@@ -108,7 +111,6 @@ def normal_operator(case: Case) -> functools.partial[Tensor]:
 def main() -> None:
     """Prints the table."""
     argparse.ArgumentParser(description=__doc__).parse_args()
-    torch.set_default_device("cuda")
     print("| Case | Type | Execute, us | Times as fast | Sort, us | Both, times as fast |")
     print("|---|--:|--:|--:|--:|--:|")
     gains = []

@@ -1,5 +1,6 @@
-// Interpolation, with a thread for each point. Those are sorted, so the cells
-// of a workgroup's points stay in its first cache.
+// Interpolation. The points are sorted, so the cells of a workgroup's stay in
+// its first cache. That serves a line at a time, so in three dimensions a point
+// has a team of threads, which read neighbouring cells; otherwise it has one.
 
 export module morpho.codegen.nonuniform.interpolation;
 

@@ -88,6 +88,18 @@ class Scaffold {
   Complex LoadLds(Type type, int count, Word offset, int64_t constant);
   void StoreLds(Word offset, int64_t constant, Value exists, Value first,
                 Value second = kNoValue);
+  // Word `index` of those from byte `constant` on.
+  Word LoadWord(Word index, int64_t constant) {
+    return WordOf(LoadLds(Type::kUint32, 1, index * 4, constant).real);
+  }
+  // The same for one element of the node's type.
+  Complex LoadElement(Word offset, int64_t constant) {
+    return LoadLds(builder.real(), node.complex ? 2 : 1, offset, constant);
+  }
+  void StoreElement(Word offset, int64_t constant, Complex value) {
+    StoreLds(offset, constant, always, value.real,
+             node.complex ? value.imaginary : kNoValue);
+  }
 
   GraphKernel Finish(int threads, int64_t lds_bytes,
                      const plan::Target& target) &&;

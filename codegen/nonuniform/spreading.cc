@@ -118,15 +118,6 @@ class Spreader {
            own.bins();
   }
 
-  Complex LoadElement(Word offset, int64_t constant) {
-    return scaffold_.LoadLds(builder_.real(), element_bytes_ / bytes_, offset,
-                             constant);
-  }
-  void StoreElement(Word offset, int64_t constant, Complex value) {
-    scaffold_.StoreLds(offset, constant, scaffold_.always, value.real,
-                       scaffold_.node.complex ? value.imaginary : kNoValue);
-  }
-
   // It takes the rounds from `share` on, in turn with the others of `tile`.
   void SpreadOn(Word tile, Word share) {
     corner_.resize(axes_.size());
@@ -232,7 +223,7 @@ class Spreader {
       scaffold_.StoreLds(record, offset, scaffold_.always, builder_.Real(0),
                          builder_.Real(0));
     for (int item = 0; item < items_; ++item)
-      StoreElement(record, item * element_bytes_, values[item]);
+      scaffold_.StoreElement(record, item * element_bytes_, values[item]);
     for (int axis = 0; axis < gridding_.rank(); ++axis) {
       const GridAxis& own = axes_[axis];
       const bool is_across = axis > 0 || !marches_;
@@ -275,7 +266,7 @@ class Spreader {
         }
         for (int item = 0; item < items_; ++item) {
           const Complex value =
-              LoadElement(records, record + item * element_bytes_);
+              scaffold_.LoadElement(records, record + item * element_bytes_);
           for (int cell = 0; cell < depth_; ++cell) {
             Complex& sum = values[cell * items_ + item];
             sum = marches_ ? AddWeighted(builder_, sum, along[cell],
@@ -294,8 +285,8 @@ class Spreader {
     if (teams() == 1) return {values.begin(), values.begin() + count};
     const int row_bytes = kThreads * element_bytes_;
     for (int number = 0; number < count; ++number)
-      StoreElement(scaffold_.Thread() * element_bytes_, number * row_bytes,
-                   values[number]);
+      scaffold_.StoreElement(scaffold_.Thread() * element_bytes_,
+                             number * row_bytes, values[number]);
     builder_.Barrier();
     std::vector<Complex> totals;
     for (int first = 0; first < count; first += teams()) {
@@ -305,8 +296,8 @@ class Spreader {
       // Each team begins with its own, in other banks than the next.
       for (int team = 0; team < teams(); ++team) {
         const Word thread = (scaffold_.Thread() + team * lanes_) % kThreads;
-        total =
-            Add(builder_, total, LoadElement(row + thread * element_bytes_, 0));
+        total = Add(builder_, total,
+                    scaffold_.LoadElement(row + thread * element_bytes_, 0));
       }
     }
     builder_.Barrier();
@@ -338,7 +329,7 @@ class Spreader {
       Coordinates at = batch_of(index);
       at.push_back(scaffold_.At(helper, gridding_.helpers, true));
       at.push_back(scaffold_.At(cell_of(index) * lanes_ + Lane(),
-                                (slabs_ - lead_) * slab_ * lanes_));
+                                gridding_.tile_cells()));
       return at;
     };
     if (helps_) {

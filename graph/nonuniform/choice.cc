@@ -30,9 +30,10 @@ constexpr double kMostBins = 0x1p31;
 // A length is a power of two times an odd number below this.
 constexpr int kOddBound = 32;
 constexpr double kOversamplingStep = 0.05;
-// Enough to fill any GPU, and with at least so many points each.
-constexpr int kMostHelpers = 4096;
-constexpr double kLeastHelperPoints = 512;
+// Enough to fill any GPU several times, and about the workgroups that do so
+// once.
+constexpr int kMostHelpers = 16384;
+constexpr double kResidentGroups = 2048;
 // A position's rounding may take this share of the tolerance.
 constexpr double kPositionShare = 0.125;
 
@@ -90,6 +91,10 @@ double CyclesOf(const Gridding& gridding, double points, Type precision) {
   const GridAxis& slowest = gridding.axes.front();
   const int slab = rank > 1 ? slowest.bin : 1;
   const int sums = rank > 1 ? slab + width - 1 : 1;
+  const double share = std::max(static_cast<double>(LeastShareOf(gridding)),
+                                points * visits / gridding.helpers);
+  const double groups =
+      tiles * (1 + std::floor(points * visits / tiles / share));
   const double steps =
       tiles * (rank > 1 ? slowest.tile / slab + gridding.LeadOf(slowest) : 1);
   const double each = points * visits / steps;
@@ -99,15 +104,17 @@ double CyclesOf(const Gridding& gridding, double points, Type precision) {
   const double round =
       60 + words * (2 * (staged + sums) + rank * width * (7 + width / 4.0));
   const double point =
-      lanes / 32 * ((2 * sums + 3) * words + sums * words / 4 + 5) / 4;
+      lanes / 32 * ((2 * sums + 3) * words + sums * words / 2 + 5) / 4;
   const double step = 30 + slab * words * (lanes < kSpreadThreads ? 16 : 6);
-  const double spreading = steps * (step + rounds * round + each * point);
+  const double spreading =
+      steps * (step * groups / tiles + rounds * round + each * point);
   // The last workgroups leave units idle.
-  const double tail =
-      1 + kMostHelpers / 4.0 / std::max<double>(tiles, gridding.helpers);
+  const double tail = 1 + kResidentGroups / groups;
+  // A load takes longer, the more rows its points lie in.
+  const double taps = points * std::pow(width, rank);
   const double interpolation =
-      words * (points * std::pow(width, rank) / 5 +
-               std::min(cells * reads, points * std::pow(width, rank)) / 4);
+      words * (taps * (1 + slab / 4.0) / (rank == 3 ? 12 : 8) +
+               std::min(cells * reads, taps) / 4);
   return spreading * tail + interpolation + 3.2 * words * cells + 2 * bins;
 }
 
@@ -184,14 +191,15 @@ absl::StatusOr<Gridding> GriddingFor(const Shape& modes, int64_t points,
     if (!grid ||
         (!is_last && 2 * rounding * AmplificationOf(*grid, modes) > tolerance))
       continue;
-    grid->helpers = static_cast<int>(
-        std::clamp<double>(2 * typical / kLeastHelperPoints, 1, kMostHelpers));
     for (const GridAxis& axis : grid->axes) {
       if (precision == Type::kDouble ||
           std::exp2(axis.cell_bits() - 32) > kPositionShare * tolerance)
         grid->words = 2;
     }
-    ForEachTiling(*grid, [&](const Gridding& tiled) {
+    ForEachTiling(*grid, [&](Gridding tiled) {
+      tiled.helpers = static_cast<int>(std::clamp<double>(
+          tiled.rank() * 2 * typical / static_cast<double>(LeastShareOf(tiled)),
+          1, kMostHelpers));
       const double cycles = CyclesOf(tiled, typical, precision);
       if (cycles < std::exchange(least, std::min(least, cycles))) best = tiled;
     });

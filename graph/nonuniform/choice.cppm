@@ -3,6 +3,7 @@
 
 module;
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,11 @@ inline constexpr int kSpreadThreads = 64;
 // The range of a grid's cells for each mode, along an axis.
 inline constexpr double kLeastOversampling = 1.25;
 inline constexpr double kMostOversampling = 3;
+
+// The fewest points that are worth a helper, which stores a whole tile.
+inline int64_t LeastShareOf(const Gridding& gridding) {
+  return std::max<int64_t>(4 * kSpreadThreads, gridding.tile_cells());
+}
 
 // The fastest for about so many `points` that keeps to `tolerance` in
 // `precision`. It does not change within an octave of those. An `oversampling`

@@ -3,6 +3,7 @@ module;
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
@@ -15,6 +16,7 @@ module;
 module morpho.graph.nonuniform.sorting;
 
 import morpho.graph.indexing;
+import morpho.graph.nonuniform.choice;
 import morpho.graph.reductions;
 import morpho.graph.views;
 import morpho.graph.writer;
@@ -29,15 +31,13 @@ constexpr double kTurns[] = {0x1.45f3068p-3,
                              0x1.45f306dc9c883p-3 - 0x1.45f3068p-3,
                              -0x1.6b01ec5417056p-57};
 constexpr int kLowBits = 27;
-// Few points are bound by launches. For many, each digit of each workgroup has
-// a sector in the cache that is partly written.
-constexpr int64_t kFewPoints = 1 << 20;
-constexpr int kDigitBitsOfFew = 11;
-constexpr int kDigitBitsOfMany = 8;
-constexpr int64_t kRuns = 2048;
-constexpr int64_t kLeastRun = 512;
-// A helper has more points than this.
-constexpr int64_t kLeastShare = 1024;
+constexpr int kMostDigitBits = 8;
+// A workgroup sorts a run in LDS. Few points are bound by its latency.
+constexpr int64_t kRun = 2048;
+constexpr int64_t kShortRun = 512;
+constexpr int64_t kFewPoints = 1 << 19;
+// One workgroup scans so many numbers in about the time of two more launches.
+constexpr int64_t kMostScanned = 8192;
 
 class Sorter : Writer {
  public:
@@ -47,38 +47,35 @@ class Sorter : Writer {
   absl::StatusOr<std::vector<int>> Run(std::span<const int> coordinates) && {
     int64_t bins = 1;
     int bin = AddInteger(graph_, 0, Type::kUint64);
+    std::vector<int> positions;
     for (int number = 0; number < gridding_.rank(); ++number) {
       const GridAxis& axis = gridding_.axes[number];
-      const int own = WithBits(
-          kShiftRight, PositionOf(Finite(coordinates[number]), axis),
-          64 - axis.cell_bits() + std::countr_zero<unsigned>(axis.bin));
-      bin = Plus(WithBits(kMultiply, bin, axis.bins()), own);
+      positions.push_back(PositionOf(Finite(coordinates[number]), axis));
+      bin = Plus(WithBits(kMultiply, bin, axis.bins()),
+                 WithBits(kShiftRight, positions.back(),
+                          64 - axis.cell_bits() +
+                              std::countr_zero<unsigned>(axis.bin)));
       bins *= axis.bins();
     }
     const int64_t count = graph_[coordinates.front()].elements();
     int keys =
         Stored(Do(kOr, {WithBits(kShiftLeft, bin, 32), Counting(count)}));
     const int bits = std::bit_width<uint64_t>(bins - 1);
-    const int64_t rounds = plan::DivideUp(
-        bits, count <= kFewPoints ? kDigitBitsOfFew : kDigitBitsOfMany);
+    const int64_t rounds = plan::DivideUp(bits, kMostDigitBits);
     for (int64_t round = 0; round < rounds; ++round)
       keys = Partitioned(keys, 32 + bits * round / rounds,
                          32 + bits * (round + 1) / rounds);
 
     const int order = As(Type::kUint32, keys);
-    std::vector<int> words;
-    for (int number = 0; number < gridding_.rank(); ++number) {
-      const int position =
-          PositionOf(Checked(GatherWithin(graph_, coordinates[number], order)),
-                     gridding_.axes[number]);
-      words.push_back(As(Type::kUint32, WithBits(kShiftRight, position, 32)));
-      if (gridding_.words == 2) words.push_back(As(Type::kUint32, position));
-    }
     const int starts =
         Search(keys, WithBits(kShiftLeft, Counting(bins + 1), 32));
-    const int helpers = Scan(HelpersOf(starts));
+    const int helpers = LongScan(HelpersOf(starts));
     std::vector<int> sorted = {
-        Checked(Stack(graph_, words, 0)), order, starts, helpers,
+        WordsInOrder(positions, order),
+        order,
+        RanksOf(order),
+        starts,
+        helpers,
         Search(
             Part(helpers, 1),
             As(Type::kUint32, WithBits(kAdd, Counting(gridding_.helpers), 1)))};
@@ -105,6 +102,25 @@ class Sorter : Writer {
     Shape shape = graph_[x].shape;
     if (status().ok()) ++shape.back();
     return Own({kScan, {x}, std::move(shape)});
+  }
+  // For each element of the `table`, the sum of those before it in row-major
+  // order.
+  int SumsBefore(int table) {
+    if (!status().ok()) return table;
+    const int64_t columns = graph_[table].shape.back();
+    const int within = Scan(table);
+    const int totals = Checked(Slice(graph_, within, 1, columns, 1, 1));
+    const int before = Part(Scan(Checked(Arrange(graph_, totals, {0}))), 0);
+    return Plus(Part(within, 0), Checked(Arrange(graph_, before, {0, -1})));
+  }
+  int LongScan(int x) {
+    const int64_t count = graph_[x].elements() + 1;
+    if (count <= kMostScanned) return Scan(x);
+    x = Checked(
+        Slice(graph_, x, 0, 0, 1, plan::RoundUp(count, kRun), Boundary::kZero));
+    x = SumsBefore(Checked(Reshape(graph_, x, {-1, kRun})));
+    return Checked(
+        Slice(graph_, Checked(Reshape(graph_, x, {-1})), 0, 0, 1, count));
   }
   int Search(int rising, int targets) {
     return Own({kSearch, {rising, targets}, graph_[targets].shape});
@@ -160,24 +176,48 @@ class Sorter : Writer {
   // `keys` in the order of their bits from `first` to before `end`.
   int Partitioned(int keys, int64_t first, int64_t end) {
     const int64_t count = graph_[keys].elements();
-    const int64_t digits = int64_t{1} << (end - first);
-    const int64_t run =
-        std::max<int64_t>(kLeastRun, std::bit_ceil<uint64_t>(count) / kRuns);
-    const int64_t runs = plan::DivideUp(count, run);
-    const int within = Scan(Own({.op = kCount,
-                                 .operands = {keys},
-                                 .shape = {digits, runs},
-                                 .first = first,
-                                 .step = run}));
-    const int totals = Checked(Slice(graph_, within, 1, runs, 1, 1));
-    const int before = Part(Scan(Checked(Arrange(graph_, totals, {0}))), 0);
+    const int64_t run = count <= kFewPoints ? kShortRun : kRun;
+    const int counts =
+        Own({.op = kCount,
+             .operands = {keys},
+             .shape = {plan::DivideUp(count, run), int64_t{1} << (end - first)},
+             .first = first,
+             .step = run});
     return Own(
         {.op = kPartition,
-         .operands = {keys, Plus(Part(within, 0),
-                                 Checked(Arrange(graph_, before, {0, -1})))},
+         .operands = {keys, counts,
+                      SumsBefore(Checked(Arrange(graph_, counts, {1, 0})))},
          .shape = {count},
          .first = first,
          .step = run});
+  }
+
+  // A gather costs as much for two words as for one, so they go in pairs.
+  int WordsInOrder(std::span<const int> positions, int order) {
+    std::vector<int> words;
+    const size_t step = 3 - gridding_.words;
+    for (size_t axis = 0; axis < positions.size(); axis += step) {
+      int pair = positions[axis];
+      const bool is_shared = step == 2 && axis + 1 < positions.size();
+      if (is_shared)
+        pair = Do(kOr, {WithBits(kAnd, pair, UINT64_MAX << 32),
+                        WithBits(kShiftRight, positions[axis + 1], 32)});
+      pair = Checked(GatherWithin(graph_, Stored(pair), order));
+      words.push_back(As(Type::kUint32, WithBits(kShiftRight, pair, 32)));
+      if (is_shared || step == 1) words.push_back(As(Type::kUint32, pair));
+    }
+    return Checked(Stack(graph_, words, 0));
+  }
+
+  int RanksOf(int order) {
+    const int zero = AddInteger(graph_, 0, Type::kUint32);
+    const int64_t count = graph_[order].elements();
+    if (!gridding_.has_ranks) return Checked(BroadcastTo(graph_, zero, {1}));
+    const Indexing indexing =
+        IndexingOf(graph_[Checked(GatherWithin(graph_, order, order))]);
+    return Checked(Scatter(graph_, Checked(BroadcastTo(graph_, zero, {count})),
+                           indexing, As(Type::kUint32, Counting(count)),
+                           /*adds=*/true));
   }
 
   // For each tile, so that none has far more than its share of the points that
@@ -204,7 +244,7 @@ class Sorter : Writer {
     const int share = WithBits(
         kMaximum,
         WithBits(kAdd, WithBits(kFloorDivide, total, gridding_.helpers), 1),
-        kLeastShare);
+        LeastShareOf(gridding_));
     return Stored(As(Type::kUint32, Do(kFloorDivide, {loads, share})));
   }
 

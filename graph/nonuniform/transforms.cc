@@ -41,6 +41,8 @@ constexpr double kInnerShare = 0.25;
 constexpr double kOuterOversampling = 2;
 // At that, these modes make room for the widest window beside the points.
 constexpr int kMarginModes = 9;
+// Stores at random stay in the cache up to about this.
+constexpr int64_t kMostScatteredBytes = 32 << 20;
 
 absl::Status CheckCoordinates(const Graph& graph, const Nufft& nufft,
                               std::span<const int> coordinates) {
@@ -282,6 +284,10 @@ absl::StatusOr<GriddedNufft> Gridded(const Nufft& nufft, int64_t points,
       GriddingFor(gridded.modes, is_third ? targets : points, nufft.precision,
                   (is_third ? kInnerShare : 1) * nufft.tolerance,
                   nufft.oversampling));
+  gridded.gridding.has_ranks =
+      nufft.type != 1 &&
+      (is_third ? targets : points) * 2 * plan::Bytes(nufft.precision) >
+          kMostScatteredBytes;
   double bytes = 2 * plan::Bytes(nufft.precision);
   for (const GridAxis& axis : gridded.gridding.axes)
     bytes *= static_cast<double>(axis.length);

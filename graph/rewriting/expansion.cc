@@ -97,10 +97,14 @@ class Expander : public Writer {
   // order of the points.
   int OfGridding(Node node) {
     const int x = node.operands[kValues];
+    const int ranks = node.operands[kRanks];
     if (node.op == kInterpolate) {
-      node.operands.resize(kBinStarts);
+      node.operands.resize(kRanks);
       if (!IsRead(graph_[x])) node.operands[kValues] = Stored(x);
-      return Checked(Add(graph_, std::move(node)));
+      const int sums = Checked(Add(graph_, node));
+      return node.gridding.has_ranks
+                 ? Checked(GatherWithin(graph_, sums, ranks))
+                 : sums;
     }
     node.operands.resize(kCoordinates);
     node.operands[kValues] =
@@ -108,9 +112,8 @@ class Expander : public Writer {
     Node shares = node;
     shares.op = kShares;
     shares.shape.resize(BatchRankOf(node));
-    shares.shape.insert(shares.shape.end(), {node.gridding.helpers, 1});
-    for (const GridAxis& axis : node.gridding.axes)
-      shares.shape.back() *= axis.tile;
+    shares.shape.insert(shares.shape.end(),
+                        {node.gridding.helpers, node.gridding.tile_cells()});
     node.operands.push_back(Checked(Add(graph_, std::move(shares))));
     return Checked(Add(graph_, std::move(node)));
   }

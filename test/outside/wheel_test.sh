@@ -32,8 +32,8 @@ CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 from_wheel/bin/python -W always -
   'import morpho_fft; morpho_fft.fft([1, 2]); morpho_fft.dct([1, 2])' 2>warnings.txt
 [[ $(grep -c 'found no GPU' warnings.txt) == 1 ]]
 
-export MORPHO_DEVICE=sim
-for name in scipy extras torch enable fuse meaning functions fused_torch backend manual; do
+export MORPHO_DEVICE=sim PROBLEMS=9
+for name in scipy extras nufft torch enable fuse meaning functions fused_torch backend manual; do
   ARRAYS=torch from_wheel/bin/python "$root/api/python/tests/${name}_test.py"
 done
 from_wheel/bin/python -c 'import torch; assert torch.compile(torch.fft.rfft, backend="morpho")(torch.ones(4))[0] == 4'
@@ -47,4 +47,4 @@ test_in() {
   for name in "${@:3}"; do ARRAYS=$2 "$1/bin/python" "$root/api/python/tests/${name}_test.py"; done
 }
 PROGRAMS=20 test_in least-torch torch torch enable meaning backend
-test_in jax jax jax fuse manual
+test_in jax jax jax fuse nufft manual
