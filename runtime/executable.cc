@@ -170,20 +170,28 @@ absl::Status Executable::EnqueueAndCheck(Modules modules, Arguments arguments,
                                          std::optional<int> only_kernel) const {
   const std::scoped_lock lock(reporting_);
   if (report_ == nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(report_, device_.AllocatePinned(sizeof(int64_t)));
-    std::construct_at(reinterpret_cast<int64_t*>(report_.get()), 0);
+    MORPHO_ASSIGN_OR_RETURN(report_,
+                            device_.AllocatePinned(2 * sizeof(int64_t)));
   }
-  arguments.report = report_.get();
-  MORPHO_RETURN_IF_ERROR(EnqueueWithWork(modules, arguments, only_kernel));
   // The default stream is never captured.
+  std::optional<Capture> capture;
   if (arguments.stream != nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(const auto capture,
-                            device_.CaptureOf(arguments.stream));
-    if (capture) return absl::OkStatus();
+    MORPHO_ASSIGN_OR_RETURN(capture, device_.CaptureOf(arguments.stream));
   }
+  if (capture &&
+      absl::c_any_of(schedule_.graph.nodes, [](const graph::Node& node) {
+        return node.reports && node.number != 0;
+      }))
+    return absl::FailedPreconditionError(
+        "a captured graph could not report a point that is not finite; set the "
+        "points before the capture");
+  // What a replay reports must not fail a later call.
+  arguments.report = report_.get() + (capture ? sizeof(int64_t) : 0);
+  if (!capture) *static_cast<int64_t*>(arguments.report) = 0;
+  MORPHO_RETURN_IF_ERROR(EnqueueWithWork(modules, arguments, only_kernel));
+  if (capture) return absl::OkStatus();
   MORPHO_RETURN_IF_ERROR(device_.Synchronize(arguments.stream));
-  const int64_t extent =
-      std::exchange(*static_cast<int64_t*>(arguments.report), 0);
+  const int64_t extent = *static_cast<int64_t*>(arguments.report);
   if (extent < 0) return Invalid("a point is not finite");
   return extent == 0 ? absl::OkStatus()
                      : absl::OutOfRangeError(absl::StrCat(

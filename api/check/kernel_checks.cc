@@ -4,12 +4,14 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <numeric>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -22,6 +24,7 @@ module;
 module morpho.check.kernel_checks;
 
 import morpho.api.translation;
+import morpho.check.nufft_checks;
 import morpho.check.reference;
 import morpho.check.separable;
 import morpho.plan;
@@ -290,7 +293,9 @@ class Catalogue {
 }  // namespace
 
 std::vector<Check> KernelChecks(runtime::Device& device, bool quick) {
-  return Catalogue(device, quick).All();
+  std::vector<Check> checks = Catalogue(device, quick).All();
+  absl::c_move(NufftChecks(device, quick), std::back_inserter(checks));
+  return checks;
 }
 
 }  // namespace morpho::check

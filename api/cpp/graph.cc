@@ -19,7 +19,9 @@
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
 
+import morpho.api.cpp.nufft_problem;
 import morpho.api.cpp.recording;
+import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
 import morpho.graph.adjoint;
 import morpho.graph.arguments;
@@ -31,7 +33,6 @@ import morpho.graph.reductions;
 import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
-import morpho.api.cpp.shared_plans;
 
 namespace morpho {
 namespace {
@@ -281,6 +282,36 @@ Expression Expression::Convolved(const Expression& filter, ConvolutionMode mode,
                                       .mode = static_cast<plan::Mode>(mode),
                                       .correlates = correlates},
                                      device->target());
+      });
+}
+
+Expression Expression::Nufft(const NufftProblem& problem,
+                             const std::vector<Expression>& coordinates) const {
+  std::vector<Expression> operands = coordinates;
+  operands.push_back(*this);
+  return From(
+      operands, Needs::kAnything,
+      [=](graph::Graph& graph, const Nodes& nodes) -> absl::StatusOr<int> {
+        NufftProblem own = problem;
+        own.precision = graph[nodes.back()].type == Type::kDouble
+                            ? Precision::kF64
+                            : Precision::kF32;
+        MORPHO_ASSIGN_OR_RETURN(const graph::Nufft nufft, api::NufftOf(own));
+        if (nufft.type == 3)
+          return Invalid(
+              "nufft: the grid of type 3 depends on its points, so it needs a "
+              "Nufft");
+        MORPHO_ASSIGN_OR_RETURN(const runtime::Device* device,
+                                runtime::DefaultDevice());
+        MORPHO_ASSIGN_OR_RETURN(
+            const graph::GriddedNufft gridded,
+            graph::Gridded(nufft, graph[nodes.front()].elements(), 0, {},
+                           device->memory_bytes()));
+        graph::Points points = {{nodes.begin(), nodes.end() - 1}};
+        MORPHO_ASSIGN_OR_RETURN(points.sorted,
+                                graph::AddSorting(graph, gridded, points));
+        return graph::AddNufft(graph, gridded, points, nodes.back(),
+                               /*adjoint=*/false);
       });
 }
 

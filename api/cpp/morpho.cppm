@@ -9,6 +9,7 @@ module;
 #include "morpho/graph.h"
 #include "morpho/group.h"
 #include "morpho/header.h"
+#include "morpho/nufft.h"
 #include "morpho/process.h"
 
 export module morpho;
@@ -95,8 +96,11 @@ using morpho::Measure;
 using morpho::Member;
 using morpho::MemberLayout;
 using morpho::MpiCommunicator;
+using morpho::Nufft;
+using morpho::NufftProblem;
 using morpho::Plan;
 using morpho::PlanCounts;
+using morpho::Points;
 using morpho::Precision;
 using morpho::Problem;
 using morpho::SetKernelCachePolicy;

@@ -251,6 +251,47 @@ morpho_status morpho_group_execute(const morpho_group* group, const void* input,
                                    const morpho_execution* execution);
 morpho_status morpho_group_describe(const morpho_group* group, char** text);
 
+/* Non-uniform transforms: morpho/nufft.h */
+
+typedef struct morpho_nufft_problem {
+  size_t size;
+  /* `modes` may be null for type 3. */
+  size_t rank;
+  const int64_t* modes;
+  /* For these two, 0 means 1 and 1e-6. */
+  int64_t batch;
+  double tolerance;
+  double oversampling;
+  int type;
+  int sign;
+  int precision;
+  int domain;
+  /* Each is true unless 0. */
+  int double_points;
+  int fft_order;
+} morpho_nufft_problem;
+
+typedef struct morpho_nufft morpho_nufft;
+
+/* `*nufft` is null after a failure, and destroying null is fine. */
+morpho_status morpho_nufft_create(const morpho_nufft_problem* problem,
+                                  morpho_nufft** nufft);
+void morpho_nufft_destroy(morpho_nufft* nufft);
+/* `points` has an array for each axis, and so has `targets`, or is null. */
+morpho_status morpho_nufft_set_points(morpho_nufft* nufft, int64_t count,
+                                      const void* const* points,
+                                      int64_t target_count,
+                                      const void* const* targets, void* stream);
+morpho_status morpho_nufft_work_bytes(const morpho_nufft* nufft, size_t* bytes);
+/* They enqueue. `execution` may be null. */
+morpho_status morpho_nufft_execute(const morpho_nufft* nufft, const void* input,
+                                   void* output,
+                                   const morpho_execution* execution);
+morpho_status morpho_nufft_execute_adjoint(const morpho_nufft* nufft,
+                                           const void* input, void* output,
+                                           void* stream);
+morpho_status morpho_nufft_describe(const morpho_nufft* nufft, char** text);
+
 /* Graphs: morpho/graph.h */
 
 enum {

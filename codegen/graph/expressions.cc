@@ -298,6 +298,11 @@ Complex Evaluator::Masked(int operand, Point point, Value inside) {
 Complex Evaluator::OfSlice(int number, Point point) {
   const Node& node = schedule_.graph[number];
   auto& [index, given] = point.at[node.axis];
+  // One element of an array in memory may be its last, which a new extent
+  // moves.
+  const int operand = node.operands.front();
+  given |= node.shape[node.axis] == 1 && node.first > kMostShift &&
+           schedule_.places[operand] && !held_.contains(operand);
   const bool is_shift = has_runs_ && std::abs(node.first) <= kMostShift;
   index = index * node.step +
           NumberOf(number, kFirstRole, node.first, given && !is_shift);

@@ -3,7 +3,9 @@ module;
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <map>
 #include <numbers>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,6 +16,9 @@ import morpho.graph.nonuniform.window;
 
 namespace morpho::codegen {
 namespace {
+
+// The most bytes of terms that may stay in registers throughout a loop.
+constexpr int kMostKeptBytes = 512;
 
 // By the coordinate, of which z falls by the length over pi for each unit.
 graph::Polynomial Differentiated(graph::Polynomial terms,
@@ -30,12 +35,12 @@ graph::Polynomial Differentiated(graph::Polynomial terms,
 }
 
 // The terms of the powers `first`, `first` + 2 and so on, over z^`first`.
-Value HalfOf(Builder& builder, const graph::Polynomial& terms, int first,
+Value HalfOf(Builder& builder, std::span<const Value> terms, int first,
              Value square) {
   Value sum = builder.Real(0);
   for (int power = std::ssize(terms) - 1; power >= 0; --power) {
     if (power % 2 == first)
-      sum = builder.MultiplyAdd(sum, square, builder.Real(terms[power]));
+      sum = builder.MultiplyAdd(sum, square, terms[power]);
   }
   return sum;
 }
@@ -43,12 +48,25 @@ Value HalfOf(Builder& builder, const graph::Polynomial& terms, int first,
 }  // namespace
 
 std::vector<Footprint> FootprintsOf(Scaffold& scaffold, Word index,
-                                    Value exists) {
+                                    Value exists, std::optional<Word> turn) {
   Builder& builder = scaffold.builder;
   const graph::Gridding& gridding = scaffold.node.gridding;
   const std::vector<graph::Polynomial> pieces = graph::WeightsOf(gridding);
   const Coordinate point =
       scaffold.At(index, BoundOn(scaffold.Operand(graph::kOrder).elements()));
+  const bool reloads = turn && pieces.size() * pieces.back().size() *
+                                       plan::Bytes(builder.precision()) >
+                                   kMostKeptBytes;
+  // Axes that are differentiated alike share them.
+  std::map<graph::Polynomial, std::vector<Value>> known;
+  const auto terms_of = [&](const graph::Polynomial& polynomial) {
+    std::vector<Value>& terms = known[polynomial];
+    if (terms.empty() && reloads)
+      terms = scaffold.Reloaded(polynomial, turn.value());
+    while (terms.size() < polynomial.size())
+      terms.push_back(builder.Real(polynomial[terms.size()]));
+    return terms;
+  };
   std::vector<Footprint> footprints;
   for (const graph::GridAxis& axis : gridding.axes) {
     const auto word = [&](int number) {
@@ -66,7 +84,8 @@ std::vector<Footprint> FootprintsOf(Scaffold& scaffold, Word index,
     const Value square = builder.Multiply(z, z);
     std::vector<Value> weights(gridding.width);
     for (size_t cell = 0; cell < pieces.size(); ++cell) {
-      const graph::Polynomial terms = Differentiated(pieces[cell], axis);
+      const std::vector<Value> terms =
+          terms_of(Differentiated(pieces[cell], axis));
       const Value even = HalfOf(builder, terms, 0, square);
       const Value odd = HalfOf(builder, terms, 1, square);
       const Value mirrored = builder.MultiplyAdd(odd, builder.Negate(z), even);

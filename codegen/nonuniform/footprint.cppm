@@ -4,6 +4,7 @@ module;
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,9 +21,10 @@ struct Footprint {
 };
 
 // For each axis, that of sorted point `index`; or of some other, unless it
-// `exists`.
+// `exists`. Within a loop it needs the `turn`.
 std::vector<Footprint> FootprintsOf(Scaffold& scaffold, Word index,
-                                    Value exists);
+                                    Value exists,
+                                    std::optional<Word> turn = {});
 
 // How many items of a batch share a thread's weights, if at most `most` can.
 int ItemsOfThread(int64_t batch, int most);

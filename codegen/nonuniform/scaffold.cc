@@ -6,6 +6,7 @@ module;
 #include <iterator>
 #include <span>
 #include <utility>
+#include <vector>
 
 module morpho.codegen.nonuniform.scaffold;
 
@@ -40,6 +41,16 @@ Scaffold::Scaffold(const graph::Schedule& schedule, const graph::Pass& pass,
 Word Scaffold::Given(int64_t number) {
   return WordOf(arrays_.Number({kOwnKey, numbers_++}, number))
       .As(Type::kUint32);
+}
+
+std::vector<Value> Scaffold::Reloaded(std::vector<double> numbers, Word turn) {
+  const std::vector<double>& table = tables_.emplace_back(std::move(numbers));
+  const Index zero = At(turn & Given(0), 2, /*uniform=*/true).index;
+  std::vector<Value> values;
+  for (int index = 0; index < std::ssize(table); ++index)
+    values.push_back(
+        arrays_.Constant(table, node.type, false, zero + index, always).real);
+  return values;
 }
 
 Coordinate Scaffold::At(Word index, int64_t extent, bool uniform) {

@@ -4,6 +4,8 @@
 module;
 
 #include <cstdint>
+#include <deque>
+#include <vector>
 
 export module morpho.codegen.nonuniform.scaffold;
 
@@ -65,6 +67,10 @@ class Scaffold {
   // `number` as one that the kernel is given.
   Word Given(int64_t number);
 
+  // `numbers`, which are loaded anew at each `turn` of a loop. A compiler would
+  // keep constants in registers throughout.
+  std::vector<Value> Reloaded(std::vector<double> numbers, Word turn);
+
   // `index`, which is below `extent` wherever it is used.
   Coordinate At(Word index, int64_t extent, bool uniform = false);
 
@@ -114,6 +120,7 @@ class Scaffold {
   Indexer indexer_;
   Arrays arrays_;
   Evaluator evaluator_;
+  std::deque<std::vector<double>> tables_;
   int64_t numbers_ = 0;
   int64_t groups_ = 1;
 };

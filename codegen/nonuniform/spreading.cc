@@ -138,8 +138,7 @@ class Spreader {
       builder_.Loop(rounds.value, [&](Value round) {
         const Word first =
             (scaffold_.WordOf(round) * (helpers_ + 1) + share) * kThreads;
-        Stage(ranges, first + scaffold_.Thread(),
-              first + scaffold_.Thread() < count);
+        Stage(ranges, first, count);
         builder_.Barrier();
         AddStaged((count - first).AtMost(kThreads), sums);
         builder_.Barrier();
@@ -197,9 +196,11 @@ class Spreader {
     return ranges;
   }
 
-  // Writes the record of point `number` of `ranges`: its values, and its weight
-  // for each cell along each axis.
-  void Stage(std::span<const Range> ranges, Word number, Value exists) {
+  // Writes the record of a thread's point of the `count` in `ranges`, from
+  // `begin` on: its values, and its weight for each cell along each axis.
+  void Stage(std::span<const Range> ranges, Word begin, Word count) {
+    Word number = begin + scaffold_.Thread();
+    const Value exists = number < count;
     Word index = number;
     for (const Range& range : ranges) {
       const Word own = range.begin + number;
@@ -217,7 +218,7 @@ class Spreader {
       values.push_back(scaffold_.Read(graph::kValues, at, exists));
     }
     const std::vector<Footprint> footprints =
-        FootprintsOf(scaffold_, index, exists);
+        FootprintsOf(scaffold_, index, exists, begin);
     for (int64_t offset = weights_at_.front(); offset < weights_at_.back();
          offset += 2 * bytes_)
       scaffold_.StoreLds(record, offset, scaffold_.always, builder_.Real(0),

@@ -32,8 +32,13 @@ constexpr int kOddBound = 32;
 constexpr double kOversamplingStep = 0.05;
 // Enough to fill any GPU several times, and about the workgroups that do so
 // once.
-constexpr int kMostHelpers = 16384;
+constexpr int kMostHelpers = 8192;
 constexpr double kResidentGroups = 2048;
+// The window is chosen for this share of the tolerance. The errors of few
+// points scatter widely, and they cost little.
+constexpr double kWindowShare = 0.9;
+constexpr double kWindowShareOfFew = 0.3;
+constexpr int64_t kFewPoints = 1 << 14;
 // A position's rounding may take this share of the tolerance.
 constexpr double kPositionShare = 0.125;
 
@@ -183,8 +188,9 @@ absl::StatusOr<Gridding> GriddingFor(const Shape& modes, int64_t points,
   const double first = oversampling != 0 ? oversampling : kLeastOversampling;
   for (int step = 0; first + step * kOversamplingStep <= kMostOversampling;
        ++step) {
-    std::optional<Gridding> grid =
-        GridWith(modes, first + step * kOversamplingStep, tolerance);
+    std::optional<Gridding> grid = GridWith(
+        modes, first + step * kOversamplingStep,
+        tolerance * (points <= kFewPoints ? kWindowShareOfFew : kWindowShare));
     // The last step serves where no grid is fine enough.
     const bool is_last =
         first + (step + 1) * kOversamplingStep > kMostOversampling;

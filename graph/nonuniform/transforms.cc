@@ -33,8 +33,6 @@ using enum Op;
 using std::numbers::pi;
 
 constexpr int kSortedArrays = kCoordinates - kPositions;
-constexpr double kLeastSingleTolerance = 1e-6;
-constexpr double kLeastDoubleTolerance = 1e-14;
 // Type 3 has two windows' errors, and undoes the first on those of the second.
 constexpr double kOuterShare = 0.5;
 constexpr double kInnerShare = 0.25;
@@ -43,6 +41,10 @@ constexpr double kOuterOversampling = 2;
 constexpr int kMarginModes = 9;
 // Stores at random stay in the cache up to about this.
 constexpr int64_t kMostScatteredBytes = 32 << 20;
+
+double LeastToleranceOf(const Nufft& nufft) {
+  return nufft.precision == Type::kDouble ? 1e-14 : 1e-6;
+}
 
 absl::Status CheckCoordinates(const Graph& graph, const Nufft& nufft,
                               std::span<const int> coordinates) {
@@ -234,8 +236,7 @@ absl::Status Check(const Nufft& nufft) {
   if (nufft.precision != Type::kSingle && nufft.precision != Type::kDouble)
     return Invalid("nufft: it computes in float32 or float64, not ",
                    NameOf(nufft.precision));
-  const double least = nufft.precision == Type::kDouble ? kLeastDoubleTolerance
-                                                        : kLeastSingleTolerance;
+  const double least = LeastToleranceOf(nufft);
   // A tolerance may have been a float.
   if (!(static_cast<float>(nufft.tolerance) >= static_cast<float>(least) &&
         nufft.tolerance < 1))
@@ -282,7 +283,8 @@ absl::StatusOr<GriddedNufft> Gridded(const Nufft& nufft, int64_t points,
   MORPHO_ASSIGN_OR_RETURN(
       gridded.gridding,
       GriddingFor(gridded.modes, is_third ? targets : points, nufft.precision,
-                  (is_third ? kInnerShare : 1) * nufft.tolerance,
+                  std::max((is_third ? kInnerShare : 1) * nufft.tolerance,
+                           kOuterShare * LeastToleranceOf(nufft)),
                   nufft.oversampling));
   gridded.gridding.has_ranks =
       nufft.type != 1 &&

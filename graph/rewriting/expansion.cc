@@ -28,6 +28,7 @@ using enum Op;
 
 constexpr int kFractionBits = 52;
 constexpr int kBias = 1023;
+constexpr int kRowElements = 16;
 
 Type UnsignedFor(Type type) {
   return plan::Bytes(type) == 8 ? Type::kUint64 : Type::kUint32;
@@ -107,8 +108,12 @@ class Expander : public Writer {
                  : sums;
     }
     node.operands.resize(kCoordinates);
-    node.operands[kValues] =
-        Stored(Checked(GatherWithin(graph_, x, node.operands[kOrder])));
+    // Rows of whole lines have the same kernel for any number of points.
+    const int order =
+        Checked(Slice(graph_, node.operands[kOrder], 0, 0, 1,
+                      plan::RoundUp(graph_[x].shape.back() + 1, kRowElements),
+                      Boundary::kZero));
+    node.operands[kValues] = Stored(Checked(GatherWithin(graph_, x, order)));
     Node shares = node;
     shares.op = kShares;
     shares.shape.resize(BatchRankOf(node));

@@ -24,6 +24,7 @@
 #include "absl/status/statusor.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
+#include "morpho/nufft.h"
 
 namespace morpho {
 
@@ -171,6 +172,11 @@ class Expression {
   Expression As(Storage storage) const;
 
   Expression Transformed(const Transform& transform) const;
+
+  // Its non-uniform transform of type 1 or 2, at the points with `coordinates`,
+  // which are sorted at each execution. It has its own batch and precision.
+  Expression Nufft(const NufftProblem& problem,
+                   const std::vector<Expression>& coordinates) const;
 
   // With `filter` along `axes`, by default all, as a Convolution. The other
   // axes broadcast.

@@ -10,7 +10,7 @@ import numpy as np
 from arrays import KIND
 
 ROOT = pathlib.Path(__file__).parents[3]
-PAGES = "python", "cookbook", "graphs", "jobs", "architecture"
+PAGES = "python", "cookbook", "graphs", "jobs", "nufft", "architecture"
 
 
 class Manual(unittest.TestCase):
@@ -20,7 +20,9 @@ class Manual(unittest.TestCase):
         for owner in morpho_fft, *(getattr(morpho_fft, name) for name in morpho_fft.__all__):
             (test,) = doctest.DocTestFinder(recurse=False).find(owner, globs=names)
             # What only a fused function may call has its examples in the pages.
-            self.assertTrue(test.examples or owner.__module__.endswith("_operations"), test.name)
+            self.assertTrue(
+                test.examples or getattr(owner, "__module__", "").endswith("_operations"), test.name
+            )
             self.assertEqual(runner.run(test).failed, 0)
 
     def test_pages(self):
