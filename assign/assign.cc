@@ -32,6 +32,8 @@ constexpr int kAttempts = 3;
 // a plan without it needs at most so many times as long.
 constexpr int64_t kModestWorkBytes = 512 << 20;
 constexpr double kModestSlack = 1.25;
+// Whoever works in place is short of memory.
+constexpr double kModestSlackInPlace = 1.5;
 
 // Far more size classes than a program uses at a time.
 constexpr int kRememberedClasses = 256;
@@ -94,8 +96,9 @@ std::vector<Draft> BestDrafts(const plan::Problem& problem,
   plan::Problem limited = problem;
   limited.work_limit = kModestWorkBytes;
   std::vector<Draft> modest = FastestDrafts(limited, target, strategy, slack);
-  if (modest.empty() || modest.front().shaping.cycles >
-                            kModestSlack * best.front().shaping.cycles)
+  const double most = problem.in_place ? kModestSlackInPlace : kModestSlack;
+  if (modest.empty() ||
+      modest.front().shaping.cycles > most * best.front().shaping.cycles)
     return best;
   return modest;
 }

@@ -115,7 +115,7 @@ TEST(WorkLimitTest, ALargeVolumeInPlaceIsModestByDefault) {
     const Plan plan = Assigned(description, Strategy::kBalance, target);
     EXPECT_LE(plan.work_bytes(), 512 << 20) << target;
     EXPECT_LE(plan.cycles,
-              1.25 * Assigned(description, Strategy::kMaxFusion, target).cycles)
+              1.5 * Assigned(description, Strategy::kMaxFusion, target).cycles)
         << target;
   }
 }

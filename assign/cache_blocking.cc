@@ -18,9 +18,7 @@ namespace {
 constexpr int64_t kSlabsInCache = 3;
 // A relay loses little until its slices in flight fill this much of the cache.
 constexpr double kMostRelayShare = 0.55;
-// The slabs that wait between a pipeline's passes should fill this much of it,
-// which makes its launches few and long. Single slices may fill more.
-constexpr double kPipelineShare = 0.5;
+// The single slices that wait between a pipeline's passes may fill this much.
 constexpr double kMostPipelineShare = 0.7;
 // Counters and tickets have 32 bits.
 constexpr int64_t kMostJointSlices = int64_t{1} << 30;
@@ -174,8 +172,10 @@ bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep) {
     const double each = ShareOf((sweep.pass_count - 1) * slice_bytes, target);
     if (each > kMostPipelineShare) return false;
     sweep.slab = 1;
-    sweep.lag = evened(
-        std::max<int64_t>(static_cast<int64_t>(kPipelineShare / each), 1));
+    sweep.lag = evened(std::max<int64_t>(
+        static_cast<int64_t>(
+            std::min(target.weights.pipeline_share, kMostPipelineShare) / each),
+        1));
     // A slot is free again in the launch after that of its last pass.
     sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag);
   } else if (sweep.launching == plan::Launching::kRelay) {

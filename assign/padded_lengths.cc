@@ -15,6 +15,7 @@ module;
 
 module morpho.assign.padded_lengths;
 
+import morpho.base.parallel;
 import morpho.base.recent;
 
 namespace morpho::assign {
@@ -34,35 +35,37 @@ struct Search {
   bool operator==(const Search&) const = default;
 };
 
-plan::Padding Run(const Search& search, plan::Padding best) {
-  double least = INFINITY;
-  const auto consider = [&](const plan::Padding& padding) {
+// The first of the fastest.
+plan::Padding Fastest(const Search& search,
+                      std::span<const plan::Padding> paddings) {
+  if (paddings.size() == 1) return paddings.front();
+  std::vector<double> cycles(paddings.size(), INFINITY);
+  ParallelFor(std::ssize(paddings), [&](int64_t index) {
     const absl::StatusOr<plan::Problem> problem = plan::MakeProblem(
-        plan::TransformsOf(search.convolution, padding).signal);
-    const double cycles =
-        problem.ok() ? CyclesOf(*problem, search.target, search.strategy)
-                     : INFINITY;
-    if (cycles >= least) return;
-    least = cycles;
-    best = padding;
-  };
-  consider(best);
+        plan::TransformsOf(search.convolution, paddings[index]).signal);
+    if (problem.ok())
+      cycles[index] = CyclesOf(*problem, search.target, search.strategy);
+  });
+  return paddings[absl::c_min_element(cycles) - cycles.begin()];
+}
+
+plan::Padding Run(const Search& search, plan::Padding best) {
   // The axes affect each other little, so they are settled one by one.
   for (size_t axis = 0; axis < search.lengths.size(); ++axis) {
-    for (const int64_t length : std::span(search.lengths[axis]).subspan(1)) {
-      plan::Padding padding = best;
-      padding.lengths[axis] = length;
-      consider(padding);
-    }
+    std::vector paddings = {best};
+    for (const int64_t length : std::span(search.lengths[axis]).subspan(1))
+      paddings.emplace_back(best).lengths[axis] = length;
+    best = Fastest(search, paddings);
   }
+  std::vector paddings = {best};
   for (const plan::Padding& padding : search.blocks) {
     // The stand-in may be too short for blocks.
     if (padding.hop <
         plan::OutputShape(
             search.convolution)[search.convolution.signal.axes.front()])
-      consider(padding);
+      paddings.push_back(padding);
   }
-  return best;
+  return Fastest(search, paddings);
 }
 
 // `padding` with the extents that `convolution` has on the axes that it does

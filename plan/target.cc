@@ -5,6 +5,7 @@ module;
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/base/no_destructor.h"
@@ -28,6 +29,10 @@ struct Family {
 
 // No AMD family relays: the L2 of MI300 is not coherent within a launch, and
 // the others have not been tried.
+//
+// The rates of memory and of the last-level cache of CDNA 3, CDNA 4 and RDNA 2
+// follow public measurements of MI300X, MI300A, MI355X and RX 6900 XT, most of
+// them by RRZE-HPC's gpu-benches.
 std::vector<Family> MakeFamilies() {
   const Target gcn5 = {.family = "GCN5",
                        .callee_registers = 64,
@@ -54,12 +59,13 @@ std::vector<Family> MakeFamilies() {
   cdna3.family = "CDNA3";
   cdna3.first_cache_bytes = 32 << 10;
   cdna3.dies = 8;
+  cdna3.cache_bytes_per_cycle = 8;
 
   Target cdna4 = cdna3;
   cdna4.family = "CDNA4";
   cdna4.group_lds_bytes = cdna4.unit_lds_bytes = 160 << 10;
   cdna4.banks = 64;
-  cdna4.cache_bytes_per_cycle = 20;
+  cdna4.cache_bytes_per_cycle = 10.7;
 
   // An RDNA workgroup runs on a WGP, a pair of compute units, which is the unit
   // here.
@@ -69,12 +75,14 @@ std::vector<Family> MakeFamilies() {
                         .unit_registers = 128 << 10,
                         .callee_registers = 128,
                         .cache_line_bytes = 128,
+                        .cache_bytes_per_cycle = 22,
                         .single_operations_per_cycle = 128,
                         .double_operations_per_cycle = 8};
 
   Target rdna1 = rdna2;
   rdna1.family = "RDNA1";
   rdna1.unit_threads = 2560;
+  rdna1.cache_bytes_per_cycle = 16;
 
   Target rdna3 = rdna2;
   rdna3.family = "RDNA3";
@@ -132,7 +140,7 @@ struct Chip {
   std::string_view name;
   int units;
   double cache_mebibytes;
-  // At 85% of the rated bandwidth.
+  // Unless it was measured, at 85% of the rated bandwidth.
   double memory_bytes_per_cycle;
   // Whether it has half as many registers again as its family.
   bool more_registers = false;
@@ -143,11 +151,11 @@ constexpr Chip kChips[] = {
     {"gfx904", 20, 1, 6.2},         {"gfx906", 60, 4, 8.3},
     {"gfx909", 3, 1, 9.0},          {"gfx90c", 8, 1, 2.7},
     {"gfx908", 120, 8, 5.8},        {"gfx90a", 110, 8, 7.4},
-    {"gfx940", 228, 256, 9.4},      {"gfx941", 304, 256, 7.0},
-    {"gfx942", 304, 256, 7.0},      {"gfx950", 256, 256, 11.0},
+    {"gfx940", 228, 256, 5.5},      {"gfx941", 304, 256, 6.1},
+    {"gfx942", 304, 256, 6.1},      {"gfx950", 256, 256, 9.9},
     {"gfx1010", 20, 4, 10.0},       {"gfx1011", 20, 4, 11.0},
     {"gfx1012", 12, 2, 8.6},        {"gfx1013", 12, 2, 15.9},
-    {"gfx1030", 40, 128, 4.8},      {"gfx1031", 20, 96, 6.8},
+    {"gfx1030", 40, 128, 5.1},      {"gfx1031", 20, 96, 6.8},
     {"gfx1032", 16, 32, 5.7},       {"gfx1033", 4, 1, 11.7},
     {"gfx1034", 8, 16, 5.9},        {"gfx1035", 6, 2, 5.0},
     {"gfx1036", 1, 0.25, 16.0},     {"gfx1100", 48, 96, 6.8, true},
@@ -184,6 +192,17 @@ std::optional<Target> FamilyOf(std::string_view name) {
     return target;
   }
   return std::nullopt;
+}
+
+std::vector<std::pair<std::string_view, double*>> CalibratedNumbers(
+    Target& target) {
+  std::vector<std::pair<std::string_view, double*>> numbers = {
+      {"memory_bytes_per_cycle", &target.memory_bytes_per_cycle},
+      {"cache_bytes_per_cycle", &target.cache_bytes_per_cycle},
+      {"double_operations_per_cycle", &target.double_operations_per_cycle}};
+  for (const auto& [name, weight] : kWeights)
+    numbers.emplace_back(name, &(target.weights.*weight));
+  return numbers;
 }
 
 std::span<const Target> KnownTargets() {

@@ -7,6 +7,8 @@ module;
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -96,12 +98,20 @@ struct Target {
   // any array can have them.
   bool widens = true;
   Weights weights = kAmdWeights;
+  // The file that the rates and the weights are from; empty if they are built
+  // in.
+  std::string profile = {};
 
   // The bytes of LDS that one cycle serves.
   int bank_row_bytes() const { return 4 * banks; }
 
   bool operator==(const Target&) const = default;
 };
+
+// What a profile has of `target`, by name: three rates, and the weights. The
+// rate of single precision only says how long a cycle is.
+std::vector<std::pair<std::string_view, double*>> CalibratedNumbers(
+    Target& target);
 
 // Every chip whose numbers are built in, as its largest card has them.
 std::span<const Target> KnownTargets();

@@ -1,4 +1,9 @@
-// The fitted part of the cost model. bench/calibration fits it to a card.
+// The fitted part of the cost model. `morpho calibrate` fits it to a card.
+
+module;
+
+#include <string_view>
+#include <utility>
 
 export module morpho.plan.weights;
 
@@ -41,8 +46,53 @@ struct Weights {
   // every wait. It falls with the number of waves.
   double few_waves;
 
+  // The instructions that packing leaves of each operation in single precision.
+  double packed;
+  // The share of the cache that the slabs between a pipeline's passes fill.
+  // More makes its launches few and long.
+  double pipeline_share;
+
   bool operator==(const Weights&) const = default;
 };
+
+// Each of them, by its name in a profile.
+inline constexpr std::pair<std::string_view, double Weights::*> kWeights[] = {
+    {"useful", &Weights::useful},
+    {"segment", &Weights::segment},
+    {"page", &Weights::page},
+    {"cold_gap", &Weights::cold_gap},
+    {"warm_gap", &Weights::warm_gap},
+    {"miss", &Weights::miss},
+    {"relay_miss", &Weights::relay_miss},
+    {"slab_miss", &Weights::slab_miss},
+    {"write_back", &Weights::write_back},
+    {"store_request", &Weights::store_request},
+    {"request_queue", &Weights::request_queue},
+    {"table_miss", &Weights::table_miss},
+    {"register_demand", &Weights::register_demand},
+    {"spill", &Weights::spill},
+    {"single_operation", &Weights::single_operation},
+    {"double_operation", &Weights::double_operation},
+    {"other_operation", &Weights::other_operation},
+    {"code", &Weights::code},
+    {"exchange", &Weights::exchange},
+    {"table", &Weights::table},
+    {"launch", &Weights::launch},
+    {"ticket", &Weights::ticket},
+    {"latency", &Weights::latency},
+    {"ticket_latency", &Weights::ticket_latency},
+    {"barrier", &Weights::barrier},
+    {"serial", &Weights::serial},
+    {"exposed_memory", &Weights::exposed_memory},
+    {"exposed_arithmetic", &Weights::exposed_arithmetic},
+    {"exposed_local", &Weights::exposed_local},
+    {"lookahead", &Weights::lookahead},
+    {"register_drag", &Weights::register_drag},
+    {"few_waves", &Weights::few_waves},
+    {"packed", &Weights::packed},
+    {"pipeline_share", &Weights::pipeline_share},
+};
+static_assert(std::size(kWeights) * sizeof(double) == sizeof(Weights));
 
 // Fitted on an H100.
 inline constexpr Weights kNvidiaWeights = {.useful = 0.884,
@@ -76,7 +126,9 @@ inline constexpr Weights kNvidiaWeights = {.useful = 0.884,
                                            .exposed_local = 0.732,
                                            .lookahead = 0.295,
                                            .register_drag = 0.000195,
-                                           .few_waves = 0.0191};
+                                           .few_waves = 0.0191,
+                                           .packed = 0.55,
+                                           .pipeline_share = 0.5};
 
 // No AMD card has been timed, so these are borrowed.
 inline constexpr Weights kAmdWeights = kNvidiaWeights;

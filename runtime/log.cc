@@ -13,6 +13,7 @@ module;
 #include <functional>
 #include <iterator>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -92,6 +93,15 @@ Sinks& TheSinks() {
 bool Logs(Topic topic) {
   const int index = static_cast<int>(topic);
   return TheSettings().topics[index] || TheSinks().given[index];
+}
+
+void PassOver(std::string_view what, std::string_view cause) {
+  static Mutex mutex;
+  static absl::NoDestructor<std::set<std::string>> reported;
+  const std::string text =
+      absl::StrCat("morpho: ", what, " is passed over: ", cause, "\n");
+  const std::scoped_lock lock(mutex);
+  if (reported->insert(text).second) absl::FPrintF(stderr, "%s", text);
 }
 
 void SetSink(Topic topic, std::function<void(std::string_view)> sink) {

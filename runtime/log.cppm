@@ -19,6 +19,9 @@ bool Logs(Topic topic);
 // The texts of several threads or processes do not mix.
 void Log(Topic topic, std::string_view text);
 
+// Says on stderr that `what` is passed over, and why; but only once.
+void PassOver(std::string_view what, std::string_view cause);
+
 // Gives the texts of `topic` to `sink` too, one at a time; null for none.
 void SetSink(Topic topic, std::function<void(std::string_view)> sink);
 

@@ -13,6 +13,8 @@ module;
 
 module morpho.runtime.target_limits;
 
+import morpho.runtime.cache.profiles;
+
 namespace morpho::runtime {
 namespace {
 
@@ -60,8 +62,8 @@ absl::StatusOr<plan::Target> WithUserLimits(plan::Target target) {
 }
 
 absl::StatusOr<plan::Target> NamedTarget(std::string_view name) {
-  MORPHO_ASSIGN_OR_RETURN(plan::Target target, plan::FindTarget(name));
-  return WithUserLimits(std::move(target));
+  MORPHO_ASSIGN_OR_RETURN(const plan::Target target, plan::FindTarget(name));
+  return WithUserLimits(WithProfile("", target));
 }
 
 }  // namespace morpho::runtime

@@ -26,7 +26,7 @@
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.api.translation;
-import morpho.bench.support.random_cases;
+import morpho.check.random_cases;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
@@ -50,13 +50,15 @@ void ExpectNoScratch(const std::vector<assign::Plan>& plans,
     const auto held = runtime::Unspill(plan, target).value();
     SCOPED_TRACE(absl::StrCat(target.name, " ",
                               absl::StrJoin(assign::RecipeOf(plan), " ")));
-    const runtime::Binary binary =
-        runtime::CompileOnce(runtime::SourceOf(plan, target), target.name)
+    const runtime::Binaries binaries =
+        runtime::CompileAndHold(
+            codegen::PrintEach(runtime::GenerateEntries(plan, target)),
+            target.name)
             .value();
     int index = 0;
     for (const assign::KernelPasses& passes : assign::KernelsOf(plan)) {
       const runtime::Resources resources =
-          runtime::ResourcesOf(binary, index++, target.name).value();
+          runtime::ResourcesOf(*binaries[index++], 0, target.name).value();
       const plan::Kernel& kernel = passes.in(plan).front().kernel;
       EXPECT_GT(resources.registers, 0);
       EXPECT_EQ(resources.scratch_bytes, 0);
@@ -87,7 +89,7 @@ TEST(AmdTargetsTest, TheBenchmarksKernelsNeedNoScratch) {
 TEST(AmdTargetsTest, SeededPlansNeedNoScratch) {
   const int count = std::getenv("MORPHO_SAMPLE") != nullptr ? 1000 : 12;
   const std::vector<api::Case> cases =
-      api::ParseCases(bench::RandomCases(count, /*seed=*/14),
+      api::ParseCases(check::RandomCases(count, /*seed=*/14),
                       api::CaseForm::kArray)
           .value();
   for (int turn = 0; turn < std::ssize(kTargets); ++turn) {

@@ -85,8 +85,12 @@ bool FoldsNothing(const plan::Kernel& kernel) {
         !access.products.empty())
       return false;
   }
-  return absl::c_none_of(kernel.steps, [](const plan::Step& step) {
-    return step.regroups() || step.Find<plan::FilterProduct>() != nullptr;
+  return absl::c_none_of(kernel.steps, [&](const plan::Step& step) {
+    // In a last round that only some threads take, a digit can be constant.
+    const int64_t count = kernel.Count(step.threaded);
+    return step.regroups() || step.Find<plan::FilterProduct>() != nullptr ||
+           (count > kernel.threads && count % kernel.threads != 0 &&
+            !kernel.loops.empty());
   });
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -32,7 +33,7 @@ void ForEachKernel(const graph::Graph& graph, const plan::Target& target,
   for (const graph::Sweep& sweep : schedule.sweeps) {
     const runtime::Kernels chosen =
         runtime::KernelsOf(schedule, sweep, target, compiles).value();
-    visit(codegen::Print(chosen.entries));
+    absl::c_for_each(codegen::PrintEach(chosen.entries), visit);
   }
 }
 
@@ -81,12 +82,11 @@ TEST(GraphKernels, CompileInAChildAsTheyDoHere) {
 }
 
 TEST(GraphKernels, AreTheSameForANewBatch) {
-  // A size class of one job ends near 372, and on sm_90 the next has other
-  // shapes.
-  for (const auto& [name, least] : {std::pair("gfx942", 300), {"sm_90", 380}}) {
+  for (const char* name : {"gfx942", "sm_90"}) {
     for (const auto& job : GraphJobs()) {
       std::set<std::string> sets;
-      for (int64_t batch = least; batch < 500; batch += 13)
+      // A size class of one job ends near 372.
+      for (int64_t batch = 380; batch < 500; batch += 13)
         sets.insert(SourceOf(job(batch), name));
       EXPECT_EQ(sets.size(), 1)
           << name << ", job " << &job - GraphJobs().data();

@@ -15,7 +15,7 @@
 
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.bench.support.random_cases;
+import morpho.check.random_cases;
 import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
@@ -56,7 +56,7 @@ void ExpectCompiles(const std::string& source, const std::string& chip) {
 }
 
 std::vector<api::Case> SeededCases(int count) {
-  return api::ParseCases(bench::RandomCases(count, /*seed=*/25),
+  return api::ParseCases(check::RandomCases(count, /*seed=*/25),
                          api::CaseForm::kArray)
       .value();
 }

@@ -13,6 +13,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "morpho.h"
@@ -60,10 +61,11 @@ std::set<std::string> SourcesOf(const graph::Graph& graph, const char* name,
   std::set<std::string> sources;
   for (const graph::Sweep& sweep : schedule.sweeps) {
     if (!only_own || schedule.passes[sweep.first_pass].has_own_kernel())
-      sources.insert(
-          codegen::Print(runtime::KernelsOf(schedule, sweep, target, only_own)
-                             .value()
-                             .entries));
+      absl::c_move(codegen::PrintEach(
+                       runtime::KernelsOf(schedule, sweep, target, only_own)
+                           .value()
+                           .entries),
+                   std::inserter(sources, sources.end()));
   }
   return sources;
 }

@@ -23,7 +23,7 @@
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
 import morpho.api.translation;
-import morpho.bench.support.random_cases;
+import morpho.check.random_cases;
 import morpho.runtime;
 import morpho.runtime.kernels.sweep_kernels;
 import morpho.test.graph_jobs;
@@ -109,7 +109,7 @@ absl::StatusOr<std::string> RecordHeader(int64_t length,
 std::vector<Case> Cases() {
   std::vector<Case> cases;
   const std::vector<api::Case> plans =
-      api::ParseCases(bench::RandomCases(kPlans, /*seed=*/1),
+      api::ParseCases(check::RandomCases(kPlans, /*seed=*/1),
                       api::CaseForm::kArray)
           .value();
   cases.reserve(plans.size());

@@ -31,7 +31,15 @@ License-File: LICENSE
 License-File: NOTICES
 Requires-Python: >=3.12
 Requires-Dist: numpy>=1.26
+Keywords: FFT,NUFFT,GPU,AMD,ROCm,PyTorch,JAX
+Classifier: Environment :: GPU
+Classifier: Operating System :: POSIX :: Linux
+Classifier: Topic :: Scientific/Engineering
+Description-Content-Type: text/markdown
+
 END
+# An index could not follow links to the other pages.
+sed -E 's/!?\[([^]]*)\]\([^)]*\)/\1/g' "$root/docs/python.md" >>"$information/METADATA"
 cat >"$information/WHEEL" <<END
 Wheel-Version: 1.0
 Generator: morpho

@@ -36,12 +36,14 @@ std::string Describe(const runtime::Device& device, std::string_view mark) {
       "        %d units, each with %d Ki registers, %d KiB of LDS and %d "
       "threads in waves of %d\n"
       "        a workgroup has up to %d threads and %d KiB of LDS; the "
-      "last-level cache has %g MiB\n",
+      "last-level cache has %g MiB\n        its plans follow %s\n",
       device.kind(), device.ordinal(), device.model(), target.name,
       target.family, mark, target.units, target.unit_registers >> 10,
       target.unit_lds_bytes >> 10, target.unit_threads, target.wave_size,
       target.max_threads, target.group_lds_bytes >> 10,
-      static_cast<double>(target.cache_bytes) / (1 << 20));
+      static_cast<double>(target.cache_bytes) / (1 << 20),
+      target.profile.empty() ? "the built-in model"
+                             : "the profile " + target.profile);
 }
 
 std::string Heading(const runtime::Device& device, bool quick) {

@@ -397,10 +397,27 @@ class OtherVerbsTest(CommandTest):
         pasted = self.succeeds("plan", "\u2013lengths", "64", "\u2014in\u2011place")
         self.assertEqual(pasted, plain)
 
+    @unittest.skipIf(ON_GPU, "it would calibrate")
+    def test_calibrate_refuses_at_once_and_a_bad_profile_is_passed_over(self):
+        self.fails("needs a GPU", "calibrate")
+        self.fails("--seconds is 0", "calibrate", "--seconds=0")
+        with tempfile.NamedTemporaryFile("w") as profile:
+            print("morpho-profile 1\ncard gfx942-304-any\nuseful nan", file=profile, flush=True)
+            command = [MORPHO, "plan", "--lengths=65536", "--target=gfx942"]
+            environment = os.environ | {"MORPHO_PROFILE": profile.name}
+            ran = subprocess.run(
+                command, env=environment, capture_output=True, text=True, check=True
+            )
+        self.assertEqual(ran.stderr.count("useful must be one number"), 1)
+        self.assertEqual(ran.stdout, self.succeeds(*command[1:]))
+
     def test_devices_and_help(self):
         self.assertRegex(self.succeeds("devices"), r"(?s)hip .*\ncuda .*\nsim .*gfx942")
         listed = self.succeeds("devices", MORPHO_DEVICE="sim:gfx1102", MORPHO_SIM_DEVICES="2")
-        self.assertRegex(listed, r"(?s)sim   0: .*RDNA3\) \(in use\).*32 MiB\nsim   1: .*gfx1102")
+        self.assertRegex(
+            listed,
+            r"(?s)sim   0: .*RDNA3\) \(in use\).*32 MiB\n.*built-in model\nsim   1: .*gfx1102",
+        )
         self.assertIn("--inverse", self.succeeds("--help"))
         self.fails("'transform' is not a verb", "transform")
 

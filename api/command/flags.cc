@@ -94,6 +94,7 @@ ABSL_FLAG(
     bool, compile, false,
     "Compile each kernel, and show its registers, scratch and compile time.");
 ABSL_FLAG(bool, quick, false, "Use small arrays and few repeats.");
+ABSL_FLAG(int, seconds, 240, "About how long it may take.");
 ABSL_FLAG(std::string, name, "Fft", "The name of the struct.");
 ABSL_FLAG(bool, natural, false,
           "Leave the spectrum in the signal's order among the threads.");

@@ -27,6 +27,7 @@ ABSL_DECLARE_FLAG(bool, source);
 ABSL_DECLARE_FLAG(bool, json);
 ABSL_DECLARE_FLAG(bool, compile);
 ABSL_DECLARE_FLAG(bool, quick);
+ABSL_DECLARE_FLAG(int, seconds);
 ABSL_DECLARE_FLAG(std::string, name);
 ABSL_DECLARE_FLAG(bool, natural);
 ABSL_DECLARE_FLAG(int, threads);

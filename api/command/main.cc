@@ -18,7 +18,7 @@
 #include "absl/strings/str_replace.h"
 #include "morpho/fft.h"
 
-import morpho.api.text.text_lines;
+import morpho.base.text_lines;
 import morpho.command.verbs;
 
 namespace morpho::command {
@@ -55,7 +55,7 @@ std::vector<std::string> AsAbseilSpells(std::span<char* const> arguments) {
   for (std::string& word : words) {
     if (word == "--") break;
     const size_t equals = std::min(word.find('='), word.size());
-    std::string name = api::WithHyphens(word.substr(0, equals));
+    std::string name = WithHyphens(word.substr(0, equals));
     if (!name.starts_with("--")) continue;
     std::replace(name.begin() + 2, name.end(), '-', '_');
     word.replace(0, equals, name);

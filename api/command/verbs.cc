@@ -20,6 +20,7 @@ module morpho.command.verbs;
 import morpho.api.text.cases;
 import morpho.command.array_verbs;
 import morpho.command.cache_verbs;
+import morpho.command.calibrate_verb;
 import morpho.command.check_verb;
 import morpho.command.plan_verb;
 import morpho.command.tune;
@@ -119,6 +120,13 @@ std::vector<Verb> Verbs() {
        [](Operands operands) {
          return Tune(operands[0], operands[1], absl::GetFlag(FLAGS_strategy));
        }},
+      {"calibrate",
+       "",
+       "fits the cost model to the GPU in use, for all later plans on that "
+       "card",
+       0,
+       {"seconds"},
+       [](Operands) { return CalibrateDevice(absl::GetFlag(FLAGS_seconds)); }},
       {"precompile",
        "CASES",
        "compiles the plans of a case file into the kernel cache; needs no GPU",

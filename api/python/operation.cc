@@ -17,6 +17,7 @@ import morpho.api.cpp.shared_plans;
 import morpho.api.python.captured;
 import morpho.base.runs;
 import morpho.runtime.gpu.rocm;
+import morpho.runtime.host_copies;
 
 namespace morpho::python {
 
@@ -29,8 +30,8 @@ absl::StatusOr<runtime::Memory> Upload(runtime::Device& device,
   const Runs runs(array.shape, array.strides, array.type.bytes());
   MORPHO_ASSIGN_OR_RETURN(runtime::Memory memory,
                           device.Allocate(runs.bytes()));
-  MORPHO_RETURN_IF_ERROR(device.Upload(
-      memory.get(),
+  MORPHO_RETURN_IF_ERROR(runtime::UploadPageable(
+      device, memory.get(),
       runs.Readable(static_cast<const std::byte*>(pointer) + runs.begin())
           .get(),
       runs.bytes()));
@@ -102,8 +103,8 @@ absl::Status RunOnHost(const Operation& operation,
   MORPHO_RETURN_IF_ERROR(device.Synchronize(nullptr));
   for (size_t index = 0; index < results.size(); ++index) {
     if (bytes(index) > 0)
-      MORPHO_RETURN_IF_ERROR(device.Download(
-          results[index], arguments.output[index], bytes(index)));
+      MORPHO_RETURN_IF_ERROR(runtime::DownloadPageable(
+          device, results[index], arguments.output[index], bytes(index)));
   }
   return absl::OkStatus();
 }

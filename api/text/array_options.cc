@@ -21,7 +21,7 @@ module;
 
 module morpho.api.text.array_options;
 
-import morpho.api.text.text_lines;
+import morpho.base.text_lines;
 import morpho.plan;
 
 namespace morpho::api {

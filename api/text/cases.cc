@@ -28,8 +28,8 @@ module;
 module morpho.api.text.cases;
 
 import morpho.api.text.array_options;
-import morpho.api.text.text_lines;
 import morpho.api.translation;
+import morpho.base.text_lines;
 import morpho.plan;
 import morpho.runtime;
 

@@ -6,7 +6,6 @@ module;
 #include <cstdlib>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,10 +31,11 @@ module;
 module morpho.api.text.tuning_file;
 
 import morpho.api.text.cases;
-import morpho.api.text.text_lines;
 import morpho.api.translation;
 import morpho.base.forks;
 import morpho.base.recent;
+import morpho.base.text_lines;
+import morpho.runtime.log;
 
 namespace morpho::api {
 namespace {
@@ -206,12 +206,7 @@ absl::StatusOr<std::shared_ptr<const std::vector<Tuning>>> TuningsFor(
 }
 
 void PassOver(const Request& request, std::string_view cause) {
-  static Mutex mutex;
-  static absl::NoDestructor<std::set<std::string>> reported;
-  const std::string text = absl::StrCat("morpho: ", request.origin,
-                                        " is passed over: ", cause, "\n");
-  const std::scoped_lock lock(mutex);
-  if (reported->insert(text).second) absl::FPrintF(stderr, "%s", text);
+  runtime::PassOver(request.origin, cause);
 }
 
 }  // namespace morpho::api

@@ -36,22 +36,23 @@ absl::Status PrintCase(const api::Case& one, const assign::Plan& planned,
                        const plan::Target& target) {
   assign::Plan plan = planned;
   MORPHO_ASSIGN_OR_RETURN(const auto held, runtime::Unspill(plan, target));
-  MORPHO_ASSIGN_OR_RETURN(
-      const runtime::Binary binary,
-      runtime::CompileOnce(runtime::SourceOf(plan, target), target.name));
   double points = 1;
   for (const int64_t length : one.problem.shape)
     points *= static_cast<double>(length);
   const std::vector<codegen::Entry> entries =
       runtime::GenerateEntries(plan, target);
+  MORPHO_ASSIGN_OR_RETURN(
+      const runtime::Binaries binaries,
+      runtime::CompileAndHold(codegen::PrintEach(entries), target.name));
   int index = 0;
   for (const assign::KernelPasses& passes : assign::KernelsOf(plan)) {
-    MORPHO_ASSIGN_OR_RETURN(const runtime::Resources resources,
-                            runtime::ResourcesOf(binary, index, target.name));
+    MORPHO_ASSIGN_OR_RETURN(
+        const runtime::Resources resources,
+        runtime::ResourcesOf(*binaries[index], 0, target.name));
     MORPHO_ASSIGN_OR_RETURN(
         const std::vector<std::string> lines,
-        Disassemble(binary.code, codegen::KernelName(entries[index], index),
-                    target.name));
+        Disassemble(binaries[index]->code,
+                    codegen::KernelName(entries[index], 0), target.name));
     const auto count = [&](std::string_view prefix) {
       return static_cast<double>(
           absl::c_count_if(lines, [&](const std::string& line) {

@@ -12,7 +12,7 @@ module;
 module morpho.bench.support.case_flags;
 
 import morpho.api.translation;
-import morpho.bench.support.random_cases;
+import morpho.check.random_cases;
 import morpho.plan;
 
 ABSL_FLAG(std::string, cases, "",
@@ -28,7 +28,7 @@ namespace {
 
 absl::StatusOr<std::vector<api::Case>> AnyCases() {
   if (const int count = absl::GetFlag(FLAGS_random); count > 0)
-    return api::ParseCases(RandomCases(count, absl::GetFlag(FLAGS_seed)),
+    return api::ParseCases(check::RandomCases(count, absl::GetFlag(FLAGS_seed)),
                            api::CaseForm::kArray);
   if (const std::string path = absl::GetFlag(FLAGS_arrays); !path.empty())
     return api::ReadCases(path, api::CaseForm::kArray);

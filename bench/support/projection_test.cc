@@ -8,9 +8,9 @@
 
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
-import morpho.bench.support.projection;
-import morpho.bench.support.random_cases;
 import morpho.bench.support.results;
+import morpho.check.projection;
+import morpho.check.random_cases;
 import morpho.plan;
 import morpho.runtime;
 
@@ -35,23 +35,24 @@ TEST(ProjectionTest, PassesTheTransformAndFailsOneWrongNumber) {
     ABSL_ASSERT_OK(runtime::Executable::Create(device, plan)
                        .value()
                        ->Execute(bed.arguments()));
-    ABSL_EXPECT_OK(CheckProjection(one.problem, device, bed, host)) << one.name;
+    ABSL_EXPECT_OK(check::CheckProjection(one.problem, device, bed, host))
+        << one.name;
     const double wrong = 0;
     ABSL_ASSERT_OK(
         device.Upload(static_cast<double*>(bed.arguments().output[0]) + 9,
                       &wrong, sizeof(wrong)));
-    MORPHO_EXPECT_ERROR(CheckProjection(one.problem, device, bed, host),
+    MORPHO_EXPECT_ERROR(check::CheckProjection(one.problem, device, bed, host),
                         "wrong result");
   }
 }
 
 TEST(RandomCasesTest, AreValidAndFollowTheSeed) {
-  EXPECT_EQ(api::ParseCases(RandomCases(200, 1), api::CaseForm::kArray)
+  EXPECT_EQ(api::ParseCases(check::RandomCases(200, 1), api::CaseForm::kArray)
                 .value()
                 .size(),
             200);
-  EXPECT_EQ(RandomCases(9, 1), RandomCases(9, 1));
-  EXPECT_NE(RandomCases(9, 1), RandomCases(9, 2));
+  EXPECT_EQ(check::RandomCases(9, 1), check::RandomCases(9, 1));
+  EXPECT_NE(check::RandomCases(9, 1), check::RandomCases(9, 2));
 }
 
 TEST(ResultsTest, MeansAreGeometric) {

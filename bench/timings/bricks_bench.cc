@@ -16,7 +16,7 @@
 
 import morpho.api.cpp.fields;
 import morpho.api.translation;
-import morpho.bench.support.projection;
+import morpho.check.projection;
 import morpho.plan;
 import morpho.plan.bricks;
 import morpho.runtime;
@@ -64,7 +64,7 @@ absl::StatusOr<double> SecondsInBricks(const Problem& problem, int output_axis,
   const auto run = [&] { return field->Execute({inputs, outputs}); };
   MORPHO_RETURN_IF_ERROR(run());
   std::vector<std::byte> host;
-  MORPHO_RETURN_IF_ERROR(CheckProjection(problem, *device, bed, host));
+  MORPHO_RETURN_IF_ERROR(check::CheckProjection(problem, *device, bed, host));
   MORPHO_ASSIGN_OR_RETURN(const double seconds,
                           bed.Seconds(/*samples=*/7, run));
   const auto run_whole = [&] {

@@ -10,7 +10,7 @@
 #include "morpho/fft.h"
 
 import morpho.api.translation;
-import morpho.bench.support.projection;
+import morpho.check.projection;
 import morpho.plan;
 import morpho.runtime;
 
@@ -45,7 +45,7 @@ absl::StatusOr<double> Seconds(bool windowed) {
   MORPHO_RETURN_IF_ERROR(run());
   problem.scale = windowed ? window[0] : 1;
   std::vector<std::byte> host;
-  MORPHO_RETURN_IF_ERROR(CheckProjection(problem, *device, bed, host));
+  MORPHO_RETURN_IF_ERROR(check::CheckProjection(problem, *device, bed, host));
   return bed.Seconds(/*samples=*/15, run);
 }
 

@@ -17,6 +17,7 @@
 
 import morpho.api.cpp.planning;
 import morpho.api.text.cases;
+import morpho.codegen;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.compiler;
@@ -63,9 +64,12 @@ absl::StatusOr<double> Compilation(const Problem& problem) {
                           plan::FindTarget(absl::GetFlag(FLAGS_target)));
   MORPHO_ASSIGN_OR_RETURN(const assign::Plan planned,
                           api::PlanFor(problem, target));
-  const std::string source = runtime::SourceOf(planned, target);
+  const std::vector<std::string> sources =
+      codegen::PrintEach(runtime::GenerateEntries(planned, target));
+  runtime::SetCachePolicy({.reads = false, .uses_memory = false});
   const absl::Time start = absl::Now();
-  MORPHO_RETURN_IF_ERROR(runtime::Compile(source, target.name).status());
+  MORPHO_RETURN_IF_ERROR(
+      runtime::CompileAndHold(sources, target.name).status());
   return absl::ToDoubleSeconds(absl::Now() - start);
 }
 

@@ -29,9 +29,9 @@ import morpho.api.text.cases;
 import morpho.api.text.report;
 import morpho.api.translation;
 import morpho.bench.support.case_flags;
-import morpho.bench.support.projection;
 import morpho.bench.support.results;
 import morpho.bench.support.rocfft_flags;
+import morpho.check.projection;
 import morpho.check.vendor;
 import morpho.plan;
 import morpho.rocfft.transform;
@@ -132,7 +132,8 @@ absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
   };
   const auto run = std::bind_front(enqueue, nullptr);
   MORPHO_RETURN_IF_ERROR(run());
-  MORPHO_RETURN_IF_ERROR(CheckProjection(one.problem, device, bed, host));
+  MORPHO_RETURN_IF_ERROR(
+      check::CheckProjection(one.problem, device, bed, host));
 
   MORPHO_ASSIGN_OR_RETURN(result.copy, CopySeconds(problem, device, bed));
   MORPHO_ASSIGN_OR_RETURN(result.morpho, bed.Seconds(kSamples, run));

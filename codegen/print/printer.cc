@@ -7,6 +7,7 @@ module;
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -165,6 +166,12 @@ std::string Print(std::span<const Entry> entries) {
     AppendKernel(entry, KernelName(entry, index), text);
   }
   return text + ending;
+}
+
+std::vector<std::string> PrintEach(std::span<const Entry> entries) {
+  std::vector<std::string> sources;
+  for (const Entry& entry : entries) sources.push_back(Print({&entry, 1}));
+  return sources;
 }
 
 std::string KernelName(const Entry& entry, int index) {

@@ -26,9 +26,6 @@ constexpr int kDataPerTwiddleRegister = 8;
 constexpr double kTileRegisterShare = 0.625;
 constexpr int kMostTileRegisters = 64 << 10;
 
-// The instructions that packing leaves of each operation in single precision.
-constexpr double kPackedShare = 0.55;
-
 // Close to the largest of `terms`, and above it when two of them are alike.
 double SoftMaximum(std::initializer_list<double> terms) {
   double sum = 0;
@@ -111,7 +108,7 @@ double ArithmeticCycles(const Counts& counts, const Target& target) {
       counts.precision == Scalar::kDouble
           ? weights.double_operation / target.double_operations_per_cycle
           : weights.single_operation / target.single_operations_per_cycle *
-                (target.packs_singles ? kPackedShare : 1);
+                (target.packs_singles ? weights.packed : 1);
   return float_cycles * counts.float_operations +
          weights.other_operation * counts.other_operations /
              target.single_operations_per_cycle +

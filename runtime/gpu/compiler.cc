@@ -4,7 +4,9 @@ module;
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -34,6 +36,7 @@ module morpho.runtime.gpu.compiler;
 
 import morpho.base.cancellation;
 import morpho.base.forks;
+import morpho.base.parallel;
 import morpho.codegen;
 import morpho.runtime.cache.kernel_cache;
 import morpho.runtime.cache.shared_cache;
@@ -321,19 +324,30 @@ absl::StatusOr<Binary> CompileAgain(const std::string& source,
   return CompileAndKeep(key, source, architecture);
 }
 
-absl::StatusOr<std::shared_ptr<const Binary>> CompileAndHold(
-    const std::string& source, std::string_view architecture) {
-  static absl::NoDestructor<SharedCache<std::string, Binary>> binaries;
-  MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
-  return binaries->Get(key,
-                       [&] { return ThroughCache(key, source, architecture); });
+absl::StatusOr<Binaries> CompileAndHold(std::span<const std::string> sources,
+                                        std::string_view architecture) {
+  static absl::NoDestructor<SharedCache<std::string, Binary>> known;
+  Binaries binaries(sources.size());
+  std::vector<absl::Status> statuses(sources.size());
+  const auto compile = [&](int64_t index) -> absl::Status {
+    const std::string& source = sources[index];
+    MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
+    MORPHO_ASSIGN_OR_RETURN(binaries[index], known->Get(key, [&] {
+      return ThroughCache(key, source, architecture);
+    }));
+    return absl::OkStatus();
+  };
+  ParallelFor(std::ssize(sources),
+              [&](int64_t index) { statuses[index] = compile(index); });
+  for (const absl::Status& status : statuses) MORPHO_RETURN_IF_ERROR(status);
+  return binaries;
 }
 
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture) {
-  MORPHO_ASSIGN_OR_RETURN(const auto binary,
-                          CompileAndHold(source, architecture));
-  return *binary;
+  MORPHO_ASSIGN_OR_RETURN(const Binaries binaries,
+                          CompileAndHold({&source, 1}, architecture));
+  return *binaries.front();
 }
 
 absl::StatusOr<Resources> ResourcesOf(const Binary& binary, int index,

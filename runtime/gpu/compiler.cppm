@@ -3,8 +3,10 @@
 module;
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -34,9 +36,11 @@ absl::StatusOr<Binary> Compile(const std::string& source,
 absl::StatusOr<Binary> CompileOnce(const std::string& source,
                                    std::string_view architecture);
 
-// The same. The cache in memory has the result for as long as it is held.
-absl::StatusOr<std::shared_ptr<const Binary>> CompileAndHold(
-    const std::string& source, std::string_view architecture);
+// The same for several, side by side. The cache in memory has the results for
+// as long as they are held.
+using Binaries = std::vector<std::shared_ptr<const Binary>>;
+absl::StatusOr<Binaries> CompileAndHold(std::span<const std::string> sources,
+                                        std::string_view architecture);
 
 // Compiles `source`, and replaces what the caches had for it.
 absl::StatusOr<Binary> CompileAgain(const std::string& source,

@@ -7,16 +7,19 @@ module;
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/base/no_destructor.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "runtime/gpu/symbols.h"
 
@@ -25,6 +28,7 @@ module morpho.runtime.gpu.gpu_device;
 import morpho.base.forks;
 import morpho.codegen;
 import morpho.plan;
+import morpho.runtime.cache.profiles;
 import morpho.runtime.cache.shared_cache;
 import morpho.runtime.gpu.caller;
 import morpho.runtime.gpu.compiler;
@@ -47,6 +51,7 @@ class GpuDevice final : public Device {
     MORPHO_RETURN_IF_ERROR(driver_.Check(
         driver_.get_name(name, sizeof(name) - 1, ordinal), "name the device"));
     model_ = name;
+    target_ = WithProfile(model_, target_);
     MORPHO_RETURN_IF_ERROR(driver_.Check(
         driver_.get_memory(&memory_bytes_, ordinal), "ask for its memory"));
     driver_.get_version(&version_);
@@ -217,12 +222,12 @@ class GpuDevice final : public Device {
                              "registers that it may use"),
           "; give the callback as source"));
     }
-    const std::string source = codegen::Print(entries);
+    const std::vector<std::string> sources = codegen::PrintEach(entries);
     // A kernel's LDS is given at each launch, so the source does not have it.
-    std::string key = source;
+    std::string key = absl::StrJoin(sources, "");
     for (const codegen::Entry& entry : entries)
       absl::StrAppend(&key, " ", entry.lds_bytes());
-    return modules_.Get(key, [&] { return CompileAndLoad(source, entries); });
+    return modules_.Get(key, [&] { return CompileAndLoad(sources, entries); });
   }
 
   absl::StatusOr<double> Time(
@@ -260,19 +265,27 @@ class GpuDevice final : public Device {
   }
 
   absl::StatusOr<std::shared_ptr<const Module>> CompileAndLoad(
-      const std::string& source, const std::vector<codegen::Entry>& entries) {
-    absl::StatusOr<Binary> binary = CompileOnce(source, target_.name);
+      std::span<const std::string> sources,
+      const std::vector<codegen::Entry>& entries) {
+    absl::StatusOr<Binaries> binaries = CompileAndHold(sources, target_.name);
     // Morpho's own text compiles.
-    if (absl::IsInternal(binary.status()) &&
+    if (absl::IsInternal(binaries.status()) &&
         HasCallback(entries, plan::Callback::kSource))
-      return Invalid("with this callback, ", binary.status().message());
-    MORPHO_RETURN_IF_ERROR(binary.status());
-    auto loaded = LoadModule(caller_, binary->code, entries);
-    if (!binary->cached || !absl::IsInternal(loaded.status())) return loaded;
+      return Invalid("with this callback, ", binaries.status().message());
+    MORPHO_RETURN_IF_ERROR(binaries.status());
+    auto loaded = LoadModule(caller_, *binaries, entries);
+    const auto is_cached = [](const auto& binary) { return binary->cached; };
+    if (absl::c_none_of(*binaries, is_cached) ||
+        !absl::IsInternal(loaded.status()))
+      return loaded;
     Log(Topic::kCompile, absl::StrCat("a cached kernel is replaced: ",
                                       loaded.status().message()));
-    MORPHO_ASSIGN_OR_RETURN(binary, CompileAgain(source, target_.name));
-    return LoadModule(caller_, binary->code, entries);
+    for (size_t index = 0; index < sources.size(); ++index) {
+      MORPHO_ASSIGN_OR_RETURN(Binary binary,
+                              CompileAgain(sources[index], target_.name));
+      (*binaries)[index] = std::make_shared<Binary>(std::move(binary));
+    }
+    return LoadModule(caller_, *binaries, entries);
   }
 
   // A stream of the device's own keeps copies out of the caller's graphs. It is

@@ -2,6 +2,7 @@ module;
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <iterator>
 #include <memory>
@@ -51,29 +52,27 @@ class GpuModule final : public Module {
   explicit GpuModule(const Caller& caller) : caller_(caller) {}
 
   ~GpuModule() override {
-    if (handle_ == nullptr) return;
-    caller_.Release([&] { return caller_.driver().unload_module(handle_); });
+    for (void* const handle : handles_)
+      caller_.Release([&] { return caller_.driver().unload_module(handle); });
   }
 
-  absl::Status Load(const std::string& code,
-                    const std::vector<codegen::Entry>& entries) {
+  absl::Status Add(const std::string& code, const codegen::Entry& entry) {
     const Driver& driver = caller_.driver();
+    void* handle = nullptr;
     MORPHO_RETURN_IF_ERROR(caller_.Run("load a module", [&] {
-      return driver.load_module(&handle_, code.data());
+      return driver.load_module(&handle, code.data());
     }));
-    for (const codegen::Entry& entry : entries) {
-      const std::string name = codegen::KernelName(entry, std::ssize(kernels_));
-      void* function = nullptr;
-      MORPHO_RETURN_IF_ERROR(caller_.Run("prepare a kernel", [&] {
-        const int result =
-            driver.get_function(&function, handle_, name.c_str());
-        return result != 0 ? result
-                           : driver.AllowLds(function, entry.lds_bytes());
-      }));
-      kernels_.push_back({function, entry.threads(), entry.lds_bytes(),
-                          entry.passes.front().real == codegen::Type::kFloat,
-                          entry.is_relay(), codegen::SignatureOf(entry)});
-    }
+    handles_.push_back(handle);
+    const std::string name = codegen::KernelName(entry, 0);
+    void* function = nullptr;
+    MORPHO_RETURN_IF_ERROR(caller_.Run("prepare a kernel", [&] {
+      const int result = driver.get_function(&function, handle, name.c_str());
+      return result != 0 ? result
+                         : driver.AllowLds(function, entry.lds_bytes());
+    }));
+    kernels_.push_back({function, entry.threads(), entry.lds_bytes(),
+                        entry.passes.front().real == codegen::Type::kFloat,
+                        entry.is_relay(), codegen::SignatureOf(entry)});
     return absl::OkStatus();
   }
 
@@ -113,17 +112,18 @@ class GpuModule final : public Module {
   };
 
   const Caller& caller_;
-  void* handle_ = nullptr;
+  std::vector<void*> handles_;
   std::vector<Kernel> kernels_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Module>> LoadModule(
-    const Caller& caller, const std::string& code,
+    const Caller& caller, const Binaries& binaries,
     const std::vector<codegen::Entry>& entries) {
   auto loaded = std::make_shared<GpuModule>(caller);
-  MORPHO_RETURN_IF_ERROR(loaded->Load(code, entries));
+  for (size_t index = 0; index < entries.size(); ++index)
+    MORPHO_RETURN_IF_ERROR(loaded->Add(binaries[index]->code, entries[index]));
   return loaded;
 }
 

@@ -1,4 +1,4 @@
-// A code object on a GPU, and the launches of its kernels.
+// Code objects on a GPU, and the launches of their kernels.
 
 module;
 
@@ -13,12 +13,14 @@ export module morpho.runtime.gpu.gpu_module;
 import morpho.codegen;
 import morpho.runtime.device;
 import morpho.runtime.gpu.caller;
+import morpho.runtime.gpu.compiler;
 
 export namespace morpho::runtime {
 
-// Loads `code`, which was compiled from `entries`. `caller` must outlive it.
+// Loads `binaries`, each compiled from one of `entries`. `caller` must outlive
+// it.
 absl::StatusOr<std::shared_ptr<const Module>> LoadModule(
-    const Caller& caller, const std::string& code,
+    const Caller& caller, const Binaries& binaries,
     const std::vector<codegen::Entry>& entries);
 
 }  // namespace morpho::runtime

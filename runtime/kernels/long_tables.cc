@@ -1,9 +1,11 @@
 module;
 
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "base/status_macros.h"
 
@@ -67,8 +69,9 @@ std::vector<std::string> TableSourcesOf(
     for (const codegen::Program& pass : entry.passes) {
       for (const twiddle::Table& table : pass.tables) {
         if (IsLong(table))
-          sources.push_back(
-              codegen::Print(codegen::GenerateTableKernels(table).entries));
+          absl::c_move(
+              codegen::PrintEach(codegen::GenerateTableKernels(table).entries),
+              std::back_inserter(sources));
       }
     }
   }

@@ -55,14 +55,14 @@ absl::StatusOr<Unspilled> Unspill(std::vector<codegen::Entry> entries,
   std::vector<int> ranks(entries.size());
   std::vector<int> least(entries.size(), INT_MAX);
   Unspilled best = {entries, ranks};
+  Binaries held;
   for (int compiles = 1;; ++compiles) {
     MORPHO_ASSIGN_OR_RETURN(
-        const std::shared_ptr<const Binary> binary,
-        CompileAndHold(codegen::Print(entries), target.name));
+        held, CompileAndHold(codegen::PrintEach(entries), target.name));
     bool spills = false;
     for (int index = 0; index < std::ssize(entries); ++index) {
       // A damaged code object is noticed when it is loaded.
-      const int bytes = ResourcesOf(*binary, index, target.name)
+      const int bytes = ResourcesOf(*held[index], 0, target.name)
                             .value_or(Resources())
                             .scratch_bytes;
       if (bytes < std::exchange(least[index], std::min(least[index], bytes))) {
@@ -82,7 +82,9 @@ absl::StatusOr<Unspilled> Unspill(std::vector<codegen::Entry> entries,
       if (!other) return best;
       entries[index] = *std::move(other);
     }
-    if (!spills) return Unspilled{std::move(entries), std::move(ranks), binary};
+    if (!spills)
+      return Unspilled{std::move(entries), std::move(ranks),
+                       std::make_shared<Binaries>(std::move(held))};
   }
 }
 

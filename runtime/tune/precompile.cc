@@ -9,11 +9,13 @@ module;
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -45,9 +47,9 @@ absl::Status Precompile(const graph::Schedule& schedule,
         const Kernels kernels,
         KernelsOf(schedule, sweep, target, /*compiles=*/true));
     std::vector<std::string> sources = TableSourcesOf(kernels.entries);
-    sources.push_back(codegen::Print(kernels.entries));
-    for (const std::string& source : sources)
-      MORPHO_RETURN_IF_ERROR(CompileOnce(source, target.name).status());
+    absl::c_move(codegen::PrintEach(kernels.entries),
+                 std::back_inserter(sources));
+    MORPHO_RETURN_IF_ERROR(CompileAndHold(sources, target.name).status());
   }
   return absl::OkStatus();
 }

@@ -49,7 +49,8 @@ enum class Measure { kNone, kMagnitude, kPower };
 enum class Strategy {
   // The fastest plan with at most one temporary, which holds only part of the
   // batch where that costs little. Unless the problem has a limit of its own,
-  // it takes over 512 MiB only where less would take a quarter longer.
+  // it takes over 512 MiB only where less would take a quarter longer, or in
+  // place half as long again.
   kBalance,
   // The least work memory, then the fastest.
   kMinBuffer,

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import functools
 import importlib
+import operator
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -52,6 +54,17 @@ def _own(name: str) -> Any:
     return importlib.import_module(f"morpho_fft.{name}")
 
 
+# NumPy takes microseconds to name a type.
+_name_of = functools.cache(operator.attrgetter("name"))
+
+
+@functools.lru_cache(1024)
+def _in_elements(strides: tuple[int, ...], size: int) -> tuple[int, ...] | None:
+    """`strides`, which count bytes; None if they part elements of that `size`."""
+    parts = [divmod(stride, size or 1) for stride in strides]
+    return None if any(rest for _, rest in parts) else tuple([whole for whole, _ in parts])
+
+
 class Framework:
     """NumPy, and what the others do as it does."""
 
@@ -94,13 +107,13 @@ class Framework:
             except (BufferError, RuntimeError) as error:
                 raise TypeError(f"Morpho cannot use a {type(x).__name__}: {error}") from None
         x = np.asarray(x)
-        whole = x.flags.aligned and not any(stride % (x.itemsize or 1) for stride in x.strides)
+        whole = x.flags.aligned and _in_elements(x.strides, x.itemsize) is not None
         return x if x.dtype.isnative and whole else x.astype(x.dtype.newbyteorder("="))
 
     def adopt(self, x: Any, integers: str | None = None) -> Array:
         """The same in a type that transforms read. Other integers become `integers`, or float64."""
         x = self.readable(x)
-        return x if x.dtype.name in READABLE else self.widen(x, integers)
+        return x if _name_of(x.dtype) in READABLE else self.widen(x, integers)
 
     def widen(self, x: Array, integers: str | None) -> Array:
         """`x`, which kernels cannot read, as floating-point numbers."""
@@ -114,7 +127,7 @@ class Framework:
 
     def dtype(self, x: Array) -> str:
         """The name of the type of the elements of `x`."""
-        return str(x.dtype.name)
+        return cast(str, _name_of(x.dtype))
 
     def memory(self, x: Array) -> tuple[int, Layout]:
         """The `view` of all that `x` stands for, which under vmap is a batch."""
@@ -122,12 +135,12 @@ class Framework:
 
     def view(self, x: Array) -> tuple[int, Layout]:
         """The address of element zero of `x`, and its layout."""
-        strides = tuple(stride // x.itemsize for stride in x.strides)
-        return self.address(x), (x.shape, strides, x.dtype.name, False, "", 0)
+        return self.address(x), self.layout(x)
 
     def layout(self, x: Array) -> Layout:
         """The second of those."""
-        return self.view(x)[1]
+        strides: Any = _in_elements(x.strides, x.itemsize)
+        return x.shape, strides, _name_of(x.dtype), False, "", 0
 
     def address(self, x: Array) -> int:
         """The first."""
@@ -211,21 +224,23 @@ class _CuPy(Framework):
         self.kind = "hip" if self.cupy.cuda.runtime.is_hip else "cuda"
 
     def readable(self, x: Any) -> Array:
-        return x.copy() if any(stride % x.itemsize for stride in x.strides) else x
+        return x.copy() if _in_elements(x.strides, x.itemsize) is None else x
 
     def version(self, x: Array) -> Any:
         return object()
 
-    def view(self, x: Array) -> tuple[int, Layout]:
-        address, layout = super().view(x)
-        return address, (*layout[:4], self.kind, x.device.id)
+    def layout(self, x: Array) -> Layout:
+        strides: Any = _in_elements(x.strides, x.itemsize)
+        return x.shape, strides, _name_of(x.dtype), False, self.kind, x.data.device_id
 
     def address(self, x: Array) -> int:
         return int(x.data.ptr)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+        if like.data.device_id == self.cupy.cuda.runtime.getDevice():
+            return self.cupy.ndarray(shape, dtype)
         with like.device:
-            return self.cupy.empty(shape, dtype)
+            return self.cupy.ndarray(shape, dtype)
 
     def stream(self, ordinal: int) -> int:
         return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
@@ -293,6 +308,9 @@ class JaxFramework(Framework):
         except BufferError as error:
             raise TypeError(f"Morpho cannot use this array: {error}") from None
         return address, (tuple(x.shape), strides, x.dtype.name, False, kind, ordinal)
+
+    def layout(self, x: Array) -> Layout:
+        return self.view(x)[1]
 
     def address(self, x: Array) -> int:
         return self.view(x)[0]

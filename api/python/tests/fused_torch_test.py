@@ -5,6 +5,7 @@ import itertools
 import pathlib
 import sys
 import unittest
+from unittest import mock
 
 import arrays
 import morpho_fft as m
@@ -155,6 +156,18 @@ class Gradients(Case):
             torch.testing.assert_close(ours, theirs)
         torch.testing.assert_close(*(torch.autograd.grad(y.imag.sum(), x) for y in (ours, theirs)))
         torch.testing.assert_close(fused(x.detach(), h), expected)
+
+    def test_a_view_of_an_outside_tensor_is_traced_once_and_follows_it(self):
+        x, h = (torch.randn(4, 4, dtype=torch.cfloat, device=arrays.DEVICE) for _ in range(2))
+        fused = m.fuse(plain := lambda x: x * h.conj().T[1:, None])
+        with mock.patch.object(arrays.fusion, "Replay", wraps=arrays.fusion.Replay) as traces:
+            for change, count in (id, 1), (torch.Tensor.exp_, 1), (torch.Tensor.t_, 2), (id, 2):
+                change(h)
+                torch.testing.assert_close(fused(x), plain(x))
+                self.assertEqual(traces.call_count, count)
+        h.data = torch.randn_like(h)
+        torch.testing.assert_close(fused(x), plain(x))
+        self.assertTrue(h.requires_grad_() is h and fused(x).requires_grad)
 
     def test_views_and_saved_tensors_that_move(self):
         def function(x, y):

@@ -37,11 +37,12 @@ def matrix_of(targets, points, sign):
 
 def error_of(result, matrix, data):
     """Over the result's norm, or what that is expected to be if a few sums happen to be small."""
+    result = result if isinstance(result, np.ndarray) else fetch(result)
     rows = data.reshape(-1, matrix.shape[1])
     expected = rows @ matrix.T
     expected = expected if np.iscomplexobj(result) else expected.real
     norm = max(np.linalg.norm(expected), np.linalg.norm(rows) * len(matrix) ** 0.5)
-    return np.linalg.norm(fetch(result).ravel() - expected.ravel()) / norm
+    return np.linalg.norm(result.ravel() - expected.ravel()) / norm
 
 
 def random_points(random, rank, count):
@@ -201,7 +202,7 @@ class Refusals(Case):
             (
                 MemoryError,
                 "range of the points",
-                lambda: nufft.nufft2d3(x, x, c, huge / 30, huge / 30),
+                lambda: nufft.nufft2d3(x, x, c, huge / 10, huge / 10),
             ),
         ]:
             with self.subTest(words), self.assertRaisesRegex(kind, words):

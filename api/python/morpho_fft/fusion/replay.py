@@ -90,6 +90,7 @@ class Replay:
         finally:
             TRACING.reset(token)
         self.captured, self.captured_layouts = trace.captured, trace.layouts[len(call.arrays) :]
+        self._conditions = trace.conditions
         self.once = trace.once or self._build is None or bool(self._changed)
         self.once |= not (self.state.holds() and trace.captures_hold())
 
@@ -163,6 +164,9 @@ class Replay:
         framework, _, _, given, arrays, floats, _, subclass = call
         if not self.state.holds():
             return None
+        for condition in self._conditions:
+            if not condition():
+                return None
         values = self._arithmetic.again(floats) if floats else self._arithmetic.values
         if values is None:
             return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import contextvars
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,6 +66,8 @@ class Trace:
         self.captured: list[Array] = []
         # Whether it holds for this call alone.
         self.once = False
+        # What else must be true of a later call.
+        self.conditions: list[Callable[[], bool]] = []
         self.has_values = True
         self.has_gradients = framework.has_gradients()
         self._captures: dict[int, tuple[Array, Any, Traced]] = {}

@@ -9,7 +9,8 @@ With s the sign, the points x of period 2 pi, and the modes k from -(n // 2) to 
 `x` goes with the first axis of the modes, and axes before those of the data are a batch. `eps` is
 about the relative L2 error. The precision is that of the data. The options are those of a `Plan`.
 
->>> nufft1d1(np.array([0, np.pi]), np.array([3.0, 1.0]), 4).real.round(4)
+>>> from morpho_fft import nufft
+>>> nufft.nufft1d1(np.array([0, np.pi]), np.array([3.0, 1.0]), 4).real.round(4)
 array([4., 2., 4., 2.])
 """
 

@@ -226,9 +226,12 @@ class Plan:
                 f"nufft: the data has the shape {tuple(data.shape)}, but n_trans is {self.n_trans}"
             )
         if (trace := TRACING.get()) is not None and not isinstance(ordered[0], Symbol):
-            if not trace.framework.has(ordered[0]):
-                raise TypeError("nufft: the points are not the fused function's kind of array")
-            coordinates, ordered = (list(map(trace.input_of, x)) for x in (coordinates, ordered))
+            with trace.framework.unwatched():
+                if not trace.framework.has(ordered[0]):
+                    raise TypeError("nufft: the points are not the fused function's kind of array")
+                coordinates, ordered = (
+                    list(map(trace.input_of, x)) for x in (coordinates, ordered)
+                )
         result = points.steps.transform(data, coordinates, points.scalars, ordered, adjoint)
         if out is None:
             return result

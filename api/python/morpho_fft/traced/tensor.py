@@ -12,6 +12,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from morpho_fft._core import Transform
 from morpho_fft._frameworks import Symbol
+from morpho_fft._tensors import is_watched
 from morpho_fft.fusion.trace import Trace, current
 from morpho_fft.fusion.types import OPERATORS, Types, is_integral, with_parts
 from morpho_fft.traced.array import Traced
@@ -75,6 +76,17 @@ class TorchTypes(Types):
 torch_types = functools.cache(TorchTypes)
 
 
+def _views(result: Any, x: torch.Tensor) -> bool:
+    """Whether `result` is a new view of `x`, with no gradient to record."""
+    if not isinstance(result, torch.Tensor) or result is x or x.requires_grad or is_watched(x):
+        return False
+    return result._base is (x if x._base is None else x._base)
+
+
+def _place_of(x: torch.Tensor) -> tuple[Any, ...]:
+    return x.data_ptr(), x.shape, x.stride(), x.dtype, x.requires_grad
+
+
 class Watch(TorchFunctionMode):
     """Tells a trace that it holds only once if it computes with a tensor from outside."""
 
@@ -92,6 +104,11 @@ class Watch(TorchFunctionMode):
         given = tree_leaves((arguments, keywords))
         if name not in _FORM and not any(isinstance(x, Symbol) for x in given):
             tensors = [x for x in given if isinstance(x, torch.Tensor)]
+            if len(tensors) == 1 and id(x := tensors[0]) not in self._own and _views(result, x):
+                # It will have the values of later calls too.
+                place = _place_of(x)
+                self._trace.conditions.append(lambda: _place_of(x) == place)
+                return result
             self._trace.once |= any(id(x) not in self._own for x in tensors)
             self._own |= {id(x): x for x in tree_leaves(result) if isinstance(x, torch.Tensor)}
         return result

@@ -10,11 +10,11 @@ module;
 #include "absl/status/status.h"
 #include "morpho/fft.h"
 
-export module morpho.bench.support.projection;
+export module morpho.check.projection;
 
 import morpho.runtime;
 
-export namespace morpho::bench {
+export namespace morpho::check {
 
 // An error unless the output of `bed` is the transform of its pattern.
 // `problem` is as a case file gives it. `host` is scratch, worth keeping.
@@ -22,4 +22,4 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
                              const runtime::Testbed& bed,
                              std::vector<std::byte>& host);
 
-}  // namespace morpho::bench
+}  // namespace morpho::check

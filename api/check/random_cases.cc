@@ -13,29 +13,27 @@ module;
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
-module morpho.bench.support.random_cases;
+module morpho.check.random_cases;
 
 import morpho.plan;
 
-namespace morpho::bench {
+namespace morpho::check {
 namespace {
 
 class Dealer {
  public:
-  explicit Dealer(uint32_t seed) : random_(seed) {}
+  Dealer(uint32_t seed, int64_t bytes) : random_(seed), bytes_(bytes) {}
 
   std::string Line() {
     constexpr const char* kKinds[] = {"c2c", "c2c", "r2c", "c2r"};
     constexpr int kScalarBytes[] = {2, 4, 4, 8, 8};
-    constexpr int64_t kInputBytes = 256 << 20;
     const int rank = 1 + Below(3);
     const int kind = Below(4);
     const int scalar_bytes = kScalarBytes[Below(5)];
     const bool smooth = Below(2) == 0 || scalar_bytes == 2;
     std::vector<int64_t> shape = Lengths(rank, smooth, scalar_bytes == 2);
     int64_t batch = std::max<int64_t>(
-        1, kInputBytes /
-               (plan::Product(shape) * scalar_bytes * (kind < 2 ? 2 : 1)));
+        1, bytes_ / (plan::Product(shape) * scalar_bytes * (kind < 2 ? 2 : 1)));
     std::vector<int> axes(rank);
     std::iota(axes.begin(), axes.end(), 1);
     if (Below(2) == 0) {
@@ -83,15 +81,16 @@ class Dealer {
   }
 
   std::mt19937 random_;
+  const int64_t bytes_;
 };
 
 }  // namespace
 
-std::string RandomCases(int count, uint32_t seed) {
-  Dealer dealer(seed);
+std::string RandomCases(int count, uint32_t seed, int64_t bytes) {
+  Dealer dealer(seed, bytes);
   std::string text;
   for (int line = 0; line < count; ++line) text += dealer.Line();
   return text;
 }
 
-}  // namespace morpho::bench
+}  // namespace morpho::check

@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,9 +19,9 @@ module;
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
-module morpho.api.text.text_lines;
+module morpho.base.text_lines;
 
-namespace morpho::api {
+namespace morpho {
 
 absl::Status TextLine::Error(std::string_view message) const {
   return absl::InvalidArgumentError(
@@ -103,4 +104,4 @@ absl::StatusOr<std::vector<TextLine>> TextLinesOf(std::string_view text) {
   return lines;
 }
 
-}  // namespace morpho::api
+}  // namespace morpho

@@ -5,6 +5,7 @@ module;
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <iterator>
 #include <mutex>
 #include <utility>
@@ -12,19 +13,18 @@ module;
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 
-module morpho.bench.support.projection;
+module morpho.check.projection;
 
 import morpho.api.translation;
 import morpho.plan;
 import morpho.runtime.sim.scalars;
 import morpho.twiddle;
 
-namespace morpho::bench {
+namespace morpho::check {
 namespace {
 
 using Complex = std::complex<double>;
@@ -224,4 +224,4 @@ absl::Status CheckProjection(const Problem& problem, runtime::Device& device,
       absl::StrCat("wrong result: relative error ", error));
 }
 
-}  // namespace morpho::bench
+}  // namespace morpho::check

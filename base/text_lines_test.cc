@@ -5,9 +5,9 @@
 #include "gtest/gtest.h"
 #include "tools/status_matchers.h"
 
-import morpho.api.text.text_lines;
+import morpho.base.text_lines;
 
-namespace morpho::api {
+namespace morpho {
 namespace {
 
 using ::testing::ElementsAre;
@@ -22,4 +22,4 @@ TEST(LinesTest, TakesAnySystemsLineEnds) {
 }
 
 }  // namespace
-}  // namespace morpho::api
+}  // namespace morpho

@@ -10,9 +10,9 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-export module morpho.api.text.text_lines;
+export module morpho.base.text_lines;
 
-export namespace morpho::api {
+export namespace morpho {
 
 struct TextLine {
   // From 1.
@@ -47,4 +47,4 @@ std::string WithHyphens(std::string_view word);
 // any system, and typographic spaces and dashes are accepted.
 absl::StatusOr<std::vector<TextLine>> TextLinesOf(std::string_view text);
 
-}  // namespace morpho::api
+}  // namespace morpho
