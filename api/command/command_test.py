@@ -487,7 +487,7 @@ class OtherVerbsTest(CommandTest):
         for case, entries in [
             ("--group 1:16", 1),
             ("--array 64 --filter 64 --mode circular", 2),
-            ("--array 262147", 3),
+            ("--array 262147", 9),
         ]:
             (self.directory / "cases.txt").write_text(case)
             self.succeeds("cache", "clear")

@@ -56,25 +56,6 @@ std::string Summary(std::span<const Result> results,
   return text + SummaryRow("all", {results.begin(), results.end()});
 }
 
-std::string Table(std::span<const Result> results, const std::string& vendor) {
-  std::string text = absl::StrCat("| Group | Case | Copy, us | Morpho, us | ",
-                                  vendor, ", us | ", vendor,
-                                  " / Morpho | In a graph | Work, MiB "
-                                  "|\n|---|---|--:|--:|--:|--:|--:|--:|\n");
-  for (const Result& result : results) {
-    absl::StrAppendFormat(
-        &text, "| %s | %s | %.1f | %.1f | %s | %s | %.0f |\n", result.group,
-        result.name, 1e6 * result.copy, 1e6 * result.morpho,
-        result.vendor ? absl::StrFormat("%.1f | %.2f", 1e6 * *result.vendor,
-                                        *result.vendor / result.morpho)
-                      : "- | -",
-        result.ratio_in_graph ? absl::StrFormat("%.2f", *result.ratio_in_graph)
-                              : "",
-        std::ceil(static_cast<double>(result.work_bytes) / (1 << 20)));
-  }
-  return text;
-}
-
 std::string Plot(std::span<const Result> results, const std::string& vendor) {
   constexpr int kLeft = 290;
   constexpr int kTop = 56;

@@ -26,9 +26,6 @@ struct Result {
 // A Markdown table with the geometric means of each group, and of all.
 std::string Summary(std::span<const Result> results, const std::string& vendor);
 
-// A Markdown table with a row for each case.
-std::string Table(std::span<const Result> results, const std::string& vendor);
-
 // An SVG chart of each case's time in copies.
 std::string Plot(std::span<const Result> results, const std::string& vendor);
 

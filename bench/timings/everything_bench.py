@@ -93,7 +93,7 @@ def seconds(work: Callable[[], Any], wait: Callable[[Any], object], calls: int =
 def measure(
     name: str, interface: Interface, feature: features.Feature, shape: list[int]
 ) -> Line | None:
-    """Both sides take turns, and each has the median of 5 samples."""
+    """Both sides take turns, and each has the median of 3 samples."""
     generator = np.random.default_rng(0)
     x = generator.random([*shape, 2 - feature.real], np.float32) - 0.5
     arrays = [x.view(np.float32 if feature.real else np.complex64)[..., 0]]
@@ -113,8 +113,9 @@ def measure(
     error = abs(interface.fetch(own()) - expected).max() / abs(expected).max()
     if not error < 1e-4:
         raise AssertionError(f"{feature.name} of {shape} through {name} differs by {error}")
-    calls = math.ceil(SAMPLE_SECONDS / seconds(rival, interface.wait))
-    samples = [[seconds(each, interface.wait, calls) for each in (own, rival)] for _ in range(5)]
+    is_slow = seconds(rival, interface.wait) > SAMPLE_SECONDS
+    calls = 1 if is_slow else math.ceil(SAMPLE_SECONDS / seconds(rival, interface.wait, 10))
+    samples = [[seconds(each, interface.wait, calls) for each in (own, rival)] for _ in range(3)]
     own_time, rival_time = map(statistics.median, zip(*samples))
     return Line(name, feature.name, shape, own_time, rival_time, cold, from_disk)
 

@@ -2,12 +2,8 @@
 
 import argparse
 import functools
-import json
-import os
 import pathlib
 import statistics
-import subprocess
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,12 +13,7 @@ import torch
 from jobs import Job, check, jobs, whole_programs
 from torch_bench import microseconds
 
-WAYS = {
-    "Morpho": "#1f5fa8",
-    "Morpho in AMD's form": "#7fb0e0",
-    "Eager PyTorch": "#b0b0b0",
-    "Compiled PyTorch": "#707070",
-}
+WAYS = {"Morpho": "#1f5fa8", "Eager PyTorch": "#b0b0b0", "Compiled PyTorch": "#707070"}
 
 
 def time_way(job: Job, way: Callable[..., Any]) -> float:
@@ -48,30 +39,29 @@ def under_the_backend(make: Callable[[], Job]) -> Job:
     return job._replace(fused=torch.compile(job.stock, backend=morpho_fft.torch.backend))
 
 
-def time_job(job: Job, alone: bool) -> list[float]:
+def time_job(job: Job) -> list[float]:
     """Morpho's time, once its result is checked, and then PyTorch's two."""
     check(job)
-    ways = [job.fused] if alone else [job.fused, job.stock, torch.compile(job.stock)]
-    return [time_way(job, way) for way in ways]
+    return [time_way(job, way) for way in (job.fused, job.stock, torch.compile(job.stock))]
 
 
 def plot(times: dict[str, list[float]]) -> str:
     """An SVG image with a bar for each time, as a share of the longest of its job."""
-    shapes = [f'<rect width="720" height="{56 * len(times) + 40}" fill="white"/>']
+    shapes = [f'<rect width="720" height="{45 * len(times) + 40}" fill="white"/>']
     for place, (way, colour) in enumerate(WAYS.items()):
         shapes.append(
             f'<rect x="{20 + 170 * place}" y="8" width="12" height="12" fill="{colour}"/>'
         )
         shapes.append(f'<text x="{38 + 170 * place}" y="18">{way}</text>')
     for row, (name, each) in enumerate(times.items()):
-        shapes.append(f'<text x="20" y="{56 * row + 62}">{name}</text>')
+        shapes.append(f'<text x="20" y="{45 * row + 56}">{name}</text>')
         for place, (time_us, colour) in enumerate(zip(each, WAYS.values())):
-            y, width = 56 * row + 11 * place + 36, round(480 * time_us / max(each))
+            y, width = 45 * row + 11 * place + 36, round(480 * time_us / max(each))
             shapes.append(f'<rect x="160" y="{y}" width="{width}" height="10" fill="{colour}"/>')
             shapes.append(
                 f'<text x="{164 + width}" y="{y + 9}" font-size="10">{time_us:.0f} us</text>'
             )
-    size = f'viewBox="0 0 720 {56 * len(times) + 40}" font-family="sans-serif" font-size="12"'
+    size = f'viewBox="0 0 720 {45 * len(times) + 40}" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *shapes, "</svg>\n"])
 
 
@@ -79,7 +69,6 @@ def main() -> None:
     """Prints the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", type=pathlib.Path, help="also write an SVG image there")
-    parser.add_argument("--alone", action="store_true", help="print only Morpho's times, as JSON")
     parser.add_argument(
         "--backend", action="store_true", help="time torch.compile's back end for fuse"
     )
@@ -92,24 +81,14 @@ def main() -> None:
         makers = {
             name: functools.partial(under_the_backend, make) for name, make in programs.items()
         }
-    if flags.alone:
-        print(json.dumps({name: time_job(make(), True)[0] for name, make in makers.items()}))
-        return
-    # A process reads the variable once.
-    command, portable = (
-        [sys.executable, *sys.argv, "--alone"],
-        os.environ | {"MORPHO_PORTABLE": "1"},
-    )
-    in_amds_form = json.loads(subprocess.check_output(command, env=portable))
-    print(f"| Job | {' | '.join(WAYS)} |\n|---|--:|--:|--:|--:|")
+    print(f"| Job | {' | '.join(WAYS)} |\n|---|--:|--:|--:|")
     times = {}
     for name, make in makers.items():
-        times[name] = time_job(make(), False)
-        times[name].insert(1, in_amds_form[name])
+        times[name] = time_job(make())
         print(f"| {name} |", " | ".join(f"{each:.1f}" for each in times[name]), "|")
-    gains = [min(times[name][2:]) / times[name][1] for name in programs]
+    gains = [min(times[name][1:]) / times[name][0] for name in programs]
     print(
-        f"In AMD's form the programs are {statistics.geometric_mean(gains):.2f} times as fast as the "
+        f"The programs are {statistics.geometric_mean(gains):.2f} times as fast as the "
         f"better of PyTorch's two by geometric mean, and at least {min(gains):.2f} times."
     )
     if flags.plot:

@@ -158,11 +158,10 @@ absl::Status Report(const std::vector<Result>& results,
   const std::string old =
       runtime::ReadFile(path + ".md", /*most_bytes=*/1 << 20).value_or("");
   MORPHO_RETURN_IF_ERROR(runtime::ReplaceFile(
-      path + ".md",
-      {old.substr(0, old.find(kMarker)), kMarker, "\n## Timings on ",
-       device.model(), "\n\n", kMethod, "\n", summary,
-       "\n![Each case's time in copies](", path.substr(path.rfind('/') + 1),
-       ".svg)\n\n", Table(results, vendor)}));
+      path + ".md", {old.substr(0, old.find(kMarker)), kMarker,
+                     "\n## Timings on ", device.model(), "\n\n", kMethod, "\n",
+                     summary, "\n![Each case's time in copies](",
+                     path.substr(path.rfind('/') + 1), ".svg)\n"}));
   return runtime::ReplaceFile(path + ".svg", {Plot(results, vendor)});
 }
 

@@ -145,10 +145,15 @@ MORPHO_UNARY(sqrt) MORPHO_UNARY(exp) MORPHO_UNARY(log) MORPHO_UNARY(sin) MORPHO_
 MORPHO_UNARY(sinh) MORPHO_UNARY(cosh) MORPHO_UNARY(tanh) MORPHO_UNARY(fabs) MORPHO_UNARY(rint)
 MORPHO_UNARY(floor) MORPHO_UNARY(log1p) MORPHO_UNARY(expm1) MORPHO_UNARY(erf)
 MORPHO_BINARY(pow) MORPHO_BINARY(atan2) MORPHO_BINARY(fmod) MORPHO_BINARY(copysign)
+#define MORPHO_CIS(T, F) \
+  extern "C" __attribute__((device)) T F(sincos)(T, __attribute__((address_space(5))) T*); \
+  MORPHO_INLINE Two<T> Cis(T a) { T c; const T s = F(sincos)(a, (__attribute__((address_space(5))) T*)&c); return {c, s}; }
 #else
+#define MORPHO_CIS(T, F) MORPHO_INLINE Two<T> Cis(T a) { T c, s; F(sincos)(a, &s, &c); return {c, s}; }
 #define MORPHO_F32(name) name##f
 #define MORPHO_F64(name) name
 #endif
+MORPHO_CIS(float, MORPHO_F32) MORPHO_CIS(double, MORPHO_F64)
 )";
 
 // What one that makes real numbers from their bits has next.

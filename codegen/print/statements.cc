@@ -5,6 +5,7 @@ module;
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,30 @@ bool IsInline(const Instruction& instruction) {
 // The numbers of one element of `access`.
 int ElementWidth(const Instruction& access) {
   return access.width / (access.widened ? 2 : 1);
+}
+
+// For a sine, the cosine of the same angle in the same block, and the other way
+// round; kNoValue for the rest. The two share the reduction of their argument,
+// which is most of their code.
+std::vector<Value> ComplementsOf(const Program& program) {
+  std::vector<Value> complements(program.instructions.size(), kNoValue);
+  std::map<Value, Value> by_angle;
+  for (Value value = 0; value < std::ssize(complements); ++value) {
+    const Instruction& instruction = program.instructions[value];
+    if (OpensBlock(instruction.op) || ClosesBlock(instruction.op))
+      by_angle.clear();
+    const auto function = static_cast<Function>(instruction.immediate);
+    if (instruction.op != Op::kFunction ||
+        (function != Function::kSin && function != Function::kCos))
+      continue;
+    const Value first =
+        by_angle.try_emplace(instruction.operands[0], value).first->second;
+    if (program.instructions[first].immediate == instruction.immediate)
+      continue;
+    complements[first] = value;
+    complements[value] = first;
+  }
+  return complements;
 }
 
 class Printer {
@@ -365,6 +390,16 @@ class Printer {
       case Op::kHypotenuse:
         return define("Hypotenuse(", operand(0), ", ", operand(1), ")");
       case Op::kFunction:
+        if (const Value other = complements_[value]; other != kNoValue) {
+          const std::string both = absl::StrCat("w", std::min(value, other));
+          return (value < other ? absl::StrCat("auto ", both, " = Cis(",
+                                               operand(0), "); ")
+                                : "") +
+                 define(both, instruction.immediate ==
+                                      static_cast<int>(Function::kCos)
+                                  ? ".x"
+                                  : ".y");
+        }
         return define(
             "MORPHO_", instruction.type == Type::kFloat ? "F32(" : "F64(",
             kFunctionNames[instruction.immediate], ")(", operand(0),
@@ -442,6 +477,7 @@ class Printer {
   }
 
   const Program& program_;
+  const std::vector<Value> complements_ = ComplementsOf(program_);
   std::string& text_;
   const CallPrinter& print_call_;
   const bool has_pairs_ = std::ranges::count(program_.instructions, Type::kPair,

@@ -20,6 +20,7 @@ module;
 module morpho.graph.planning.shaping;
 
 import morpho.graph.planning.routes;
+import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {
 namespace {
@@ -44,6 +45,8 @@ constexpr double kDetour = 2;
 constexpr double kSumCosts[] = {0, 0.1, 0.7};
 // The most elements that a thread stores for a task that has no producer.
 constexpr int64_t kMostRounds = 64;
+// A thread with more instructions is slow to compile, so its shape comes last.
+constexpr double kMostThreadInstructions = 12000;
 // A task with more times the elements of a transform would have too few
 // threads.
 constexpr int64_t kMostGrowth = 4;
@@ -465,7 +468,19 @@ std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
     shapings.push_back(std::move(shaping));
     return true;
   });
-  std::ranges::stable_sort(shapings, {}, &Shaping::cycles);
+  double instructions = 0;
+  for (const Task& task : pass.tasks) {
+    const Node& node = schedule.graph[task.node];
+    instructions +=
+        static_cast<double>(plan::Product(LocalShape(schedule.graph, task))) *
+        (task.instructions +
+         (task.transforms() ? InstructionsOf(node.transform) : 0));
+  }
+  std::ranges::stable_sort(shapings, {}, [&](const Shaping& shaping) {
+    return std::pair(instructions * static_cast<double>(shaping.lines) >
+                         kMostThreadInstructions * shaping.threads,
+                     shaping.cycles);
+  });
   return shapings;
 }
 

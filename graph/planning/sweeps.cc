@@ -1,6 +1,7 @@
 module;
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -137,15 +138,23 @@ class Joiner {
     const plan::Counts& needs = shapings.front().needs;
     // Such a pass would leave the others too few waves to keep memory busy.
     if (needs.registers > kMostRegisters) return false;
+    // For a power of two of slices, so that a new batch seldom changes it.
+    assign::Sweep rounded = sweep_;
+    rounded.slices =
+        static_cast<int64_t>(std::bit_floor<uint64_t>(sweep_.slices));
+    assign::SpaceOut(slice_bytes, target_, rounded);
+    const auto lines_of = [&](const Pass& pass) {
+      return pass.lines() / sweep_.slices * rounded.slices;
+    };
     double apart = 0;
     double together = 0;
     for (int index = 0; index < sweep_.pass_count; ++index) {
       const Pass& pass = passes_[index];
       const Shaping alone = ShapingsOf(schedule_, pass, target_).front();
-      apart += CyclesOf(alone, pass.lines(), alone.needs(), {}, target_);
+      apart += CyclesOf(alone, lines_of(pass), alone.needs(), {}, target_);
       together += CyclesOf(
-          joint[index], WithWholeSlices(pass, joint[index].lines).lines(),
-          needs, assign::CachingOf(sweep_, index, slice_bytes, target_),
+          joint[index], lines_of(WithWholeSlices(pass, joint[index].lines)),
+          needs, assign::CachingOf(rounded, index, slice_bytes, target_),
           target_);
     }
     return kLeastGain * together < apart;

@@ -150,9 +150,11 @@ TEST_F(HipDeviceTest, EachFailingCallGivesAStatusAndLeaksNothing) {
     SetCachePolicy({.reads = false});
   }
   SetCachePolicy({});
-  EXPECT_THAT(failed, testing::ElementsAre("allocate", "allocate", "allocate",
-                                           "compile", "copy", "launch",
-                                           "launch", "load"));
+  // The second kernel may compile in a child, whose calls are not counted.
+  EXPECT_GT(failed.erase("compile"), 0);
+  EXPECT_THAT(failed,
+              testing::ElementsAre("allocate", "allocate", "allocate", "copy",
+                                   "launch", "launch", "load", "load"));
 }
 
 TEST_F(HipDeviceTest, AnExecutionWithAWorkBufferOnlyLaunches) {

@@ -7,6 +7,7 @@ import doctest
 import os
 import sys
 import unittest
+from unittest import mock
 
 import arrays
 import morpho_fft
@@ -163,10 +164,11 @@ class Results(Case):
             matrix = matrix_of(modes_of((8, 6)), x, 1)
             expected = (coils * image).reshape(3, -1) @ matrix.conj() @ matrix.T
             expected = (coils.conj() * expected.reshape(3, 8, 6)).sum(0)
-            for _ in range(2):
-                np.testing.assert_allclose(
-                    fetch(normal(place(image), place(coils))), expected, 1e-6
-                )
+            with mock.patch.object(arrays.fusion, "Replay", wraps=arrays.fusion.Replay) as traces:
+                for _ in range(2):
+                    result = normal(place(image), place(coils))
+                    np.testing.assert_allclose(fetch(result), expected, 1e-6)
+            self.assertEqual(traces.call_count, 1)
 
     def test_the_docstrings(self):
         for module in nufft, nufft.plan:
