@@ -180,9 +180,13 @@ absl::StatusOr<int> Apply(Graph& graph, Op op, std::vector<int> operands) {
       (plan::IsIntegral(last.type) &&
        (op == Op::kFloor || op == Op::kRound || op == Op::kDetach)))
     return operands[0];
-  if (op == Op::kPower && first.op == Op::kAbsolute && !complex &&
-      last.op == Op::kConstant && last.rank() == 0 &&
-      last.constant.value == 2.0)
+  const bool squares = op == Op::kMultiply
+                           ? last.op == first.op &&
+                                 last.operands == first.operands &&
+                                 !plan::IsIntegral(last.type)
+                           : op == Op::kPower && last.op == Op::kConstant &&
+                                 last.rank() == 0 && last.constant.value == 2.0;
+  if (squares && first.op == Op::kAbsolute && !complex)
     return Apply(graph, Op::kNorm, first.operands);
   return Add(graph,
              {op, std::move(operands), std::move(shape),

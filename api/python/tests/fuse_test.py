@@ -66,6 +66,16 @@ class Passes(arrays.Case):
     def test_a_reshape_takes_no_pass(self):
         self.assertEqual(passes(lambda x: m.rfft(x.reshape(3, -1, 64)).reshape(3, -1), [3, 640]), 1)
 
+    def test_a_squared_magnitude_takes_no_root(self):
+        x = np.array([3 + 4j, 0, 1e-3j])
+        for plain in (
+            lambda x: np.square(abs(x)),
+            lambda x: abs(x) * abs(x),
+            lambda x: abs(x) ** 2,
+        ):
+            np.testing.assert_allclose(m.fuse(plain)(x), [25, 0, 1e-6])
+            self.assertNotIn("Hypotenuse", m.fuse(plain).explain(x))
+
     def test_explaining(self):
         energy, x = m.fuse(lambda x: abs(m.fft(x))), place(np.ones((2, 64), "complex64"))
         self.assertRegex(energy.explain(x), r"(?s)forward complex.*digits: .*pass 1: IR.*== source")
