@@ -63,7 +63,7 @@ Case CaseOf(std::span<const Sample> samples, double hertz) {
     for (size_t index = 0; index < kernels.size(); ++index) {
       Timing& timing = rivals[index].emplace_back();
       timing.cycles = scale * kernel_seconds[index];
-      timing.launches = static_cast<double>(kernels[index].sweep.repeats());
+      timing.launches = kernels[index].sweep.repeats();
       for (const assign::PlannedPass& pass : kernels[index].in(plan))
         timing.passes.push_back(pass.shape.counts);
     }

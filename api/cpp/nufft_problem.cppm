@@ -21,18 +21,18 @@ inline absl::StatusOr<graph::Nufft> NufftOf(const NufftProblem& problem) {
     return Invalid("nufft: there is no domain number ",
                    static_cast<int>(problem.domain));
   if (problem.batch < 0) return Invalid("nufft: the batch is ", problem.batch);
-  const graph::Nufft nufft = {problem.type,
-                              problem.modes,
-                              problem.sign != 0   ? problem.sign
-                              : problem.type == 2 ? -1
-                                                  : 1,
-                              problem.fft_order,
-                              problem.domain == Domain::kReal,
-                              problem.precision == Precision::kF64
-                                  ? graph::Type::kDouble
-                                  : graph::Type::kSingle,
-                              problem.tolerance,
-                              problem.oversampling};
+  graph::Nufft nufft = {problem.type,
+                        problem.modes,
+                        problem.sign != 0   ? problem.sign
+                        : problem.type == 2 ? -1
+                                            : 1,
+                        problem.fft_order,
+                        problem.domain == Domain::kReal,
+                        problem.precision == Precision::kF64
+                            ? graph::Type::kDouble
+                            : graph::Type::kSingle,
+                        problem.tolerance,
+                        problem.oversampling};
   MORPHO_RETURN_IF_ERROR(graph::Check(nufft));
   return nufft;
 }

@@ -47,6 +47,7 @@ std::vector<Value> Scaffold::Reloaded(std::vector<double> numbers, Word turn) {
   const std::vector<double>& table = tables_.emplace_back(std::move(numbers));
   const Index zero = At(turn & Given(0), 2, /*uniform=*/true).index;
   std::vector<Value> values;
+  values.reserve(table.size());
   for (int index = 0; index < std::ssize(table); ++index)
     values.push_back(
         arrays_.Constant(table, node.type, false, zero + index, always).real);

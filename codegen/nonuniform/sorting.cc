@@ -185,8 +185,8 @@ GraphKernel GenerateCount(Scaffold& scaffold, const plan::Target& target) {
     scaffold.Write(at, exists,
                    {scaffold.LoadWord(digit.If(exists, 0), 0).value});
   });
-  return std::move(scaffold).Finish(kThreads, 4 * scaffold.node.shape[1],
-                                    target);
+  const int64_t lds_bytes = 4 * scaffold.node.shape[1];
+  return std::move(scaffold).Finish(kThreads, lds_bytes, target);
 }
 
 // The run is put in order in LDS, so that it is stored in whole sectors. The
@@ -252,8 +252,8 @@ GraphKernel GeneratePartition(Scaffold& scaffold, const plan::Target& target) {
         scaffold.Write({scaffold.At(place, BoundOn(scaffold.node.elements()))},
                        exists, {key.value});
       });
-  return std::move(scaffold).Finish(kPartitionThreads,
-                                    keys + 8 * scaffold.node.step, target);
+  const int64_t lds_bytes = keys + 8 * scaffold.node.step;
+  return std::move(scaffold).Finish(kPartitionThreads, lds_bytes, target);
 }
 
 }  // namespace morpho::codegen

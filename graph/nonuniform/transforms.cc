@@ -243,8 +243,9 @@ absl::Status Check(const Nufft& nufft) {
     return Invalid("nufft: the tolerance is ", nufft.tolerance, ", but in ",
                    NameOf(nufft.precision), " must be at least ", least,
                    " and below 1");
-  if (nufft.oversampling != 0 && !(nufft.oversampling >= kLeastOversampling &&
-                                   nufft.oversampling <= kMostOversampling))
+  if (nufft.oversampling != 0 && (std::isnan(nufft.oversampling) ||
+                                  nufft.oversampling < kLeastOversampling ||
+                                  nufft.oversampling > kMostOversampling))
     return Invalid("nufft: the oversampling is ", nufft.oversampling,
                    ", but must be 0, or from ", kLeastOversampling, " to ",
                    kMostOversampling);

@@ -95,8 +95,8 @@ absl::StatusOr<plan::Target> ParseProfile(std::string_view text,
           Quoted(line.words[0]), " is no number of the model, or comes twice"));
     double number = 0;
     if (line.words.size() != 2 || !absl::SimpleAtod(line.words[1], &number) ||
-        !(number >= *known->second / kMostFactor &&
-          number <= *known->second * kMostFactor))
+        std::isnan(number) || number < *known->second / kMostFactor ||
+        number > *known->second * kMostFactor)
       return line.Error(
           absl::StrCat(known->first, " must be one number, within ",
                        kMostFactor, " times of ", *known->second));

@@ -23,7 +23,18 @@ from morpho_fft._core import Integers, integers
 from morpho_fft._frameworks import Array
 from morpho_fft.nufft.plan import Plan, dtype_of
 
-__all__ = ["Plan", *[f"nufft{rank}d{type}" for rank in (1, 2, 3) for type in (1, 2, 3)]]
+__all__ = [
+    "Plan",
+    "nufft1d1",
+    "nufft1d2",
+    "nufft1d3",
+    "nufft2d1",
+    "nufft2d2",
+    "nufft2d3",
+    "nufft3d1",
+    "nufft3d2",
+    "nufft3d3",
+]
 
 
 def _once(

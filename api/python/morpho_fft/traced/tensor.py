@@ -130,7 +130,9 @@ class TracedTensor(Traced):
         name, keywords = function.__name__, keywords or {}
         first = arguments[0] if arguments else None
         if getattr(function, "namespace", None) == "morpho_fft" and name == "transform.default":
-            fields = [tuple(each) if isinstance(each, list) else each for each in arguments[1:]]
+            fields: Any = [
+                tuple(each) if isinstance(each, list) else each for each in arguments[1:]
+            ]
             return arguments[0].transformed(Transform(*fields))
         updates = name == "__setitem__" or (name.endswith("_") and not name.endswith("__"))
         updates |= name.startswith("__i") and name[3:-2] in _OPERATORS
