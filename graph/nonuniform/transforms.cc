@@ -238,8 +238,8 @@ absl::Status Check(const Nufft& nufft) {
                    NameOf(nufft.precision));
   const double least = LeastToleranceOf(nufft);
   // A tolerance may have been a float.
-  if (!(static_cast<float>(nufft.tolerance) >= static_cast<float>(least) &&
-        nufft.tolerance < 1))
+  if (std::isnan(nufft.tolerance) || nufft.tolerance >= 1 ||
+      static_cast<float>(nufft.tolerance) < static_cast<float>(least))
     return Invalid("nufft: the tolerance is ", nufft.tolerance, ", but in ",
                    NameOf(nufft.precision), " must be at least ", least,
                    " and below 1");
