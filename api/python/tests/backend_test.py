@@ -198,7 +198,7 @@ class Programs(Case):
             torch.testing.assert_close([each.cpu() for each in results], outcome(layer, host))
             self.assertEqual(self.runs.call_count % 2, 0)
             for call in self.runs.call_args_list:
-                self.assertRegex(call.args[0].operation.describe(), r"\(2, 3, 6, 4\)")
+                self.assertRegex(call.args[1].operation.describe(), r"\(2, 3, 6, 4\)")
 
     def test_the_docstring(self):
         self.assertEqual(doctest.testmod(_backend), (0, 2))

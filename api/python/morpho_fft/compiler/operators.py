@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -80,9 +81,14 @@ class Region:
         ):
             self.kept = set(filter(compiled.whole_adjoint().operation.reads, places))
         # Inductor's cache knows an operator by its arguments alone.
-        text = repr((len(_regions), layouts, self.outputs, is_static, self.wanted, self.kept))
-        self.key = hashlib.sha256(text.encode()).hexdigest()[:32]
-        _regions[self.key] = self
+        form = layouts, self.outputs, is_static, self.wanted, self.kept, list(scalars)
+        for number in itertools.count():
+            self.key = hashlib.sha256(repr((number, form)).encode()).hexdigest()[:32]
+            other = _regions.setdefault(self.key, self)
+            if other is self or (
+                is_static and other._make().operation.is_of(compiled.operation.graph)
+            ):
+                break
 
     @classmethod
     def of(
