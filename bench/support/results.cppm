@@ -2,7 +2,6 @@
 
 module;
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,7 +19,6 @@ struct Result {
   std::optional<double> vendor;
   // The vendor's time over Morpho's, where a graph leaves the host out of both.
   std::optional<double> ratio_in_graph = {};
-  int64_t work_bytes = 0;
 };
 
 // A Markdown table with the geometric means of each group, and of all.

@@ -115,12 +115,11 @@ absl::StatusOr<Result> Measure(const api::Case& one, runtime::Device& device,
   MORPHO_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(one.problem));
   MORPHO_ASSIGN_OR_RETURN(const plan::Problem problem,
                           api::Canonical(one.problem));
-  Result result = {.group = one.group,
-                   .name = one.name,
-                   .work_bytes = static_cast<int64_t>(plan.work_bytes())};
+  Result result = {.group = one.group, .name = one.name};
   MORPHO_ASSIGN_OR_RETURN(
       runtime::Testbed bed,
-      runtime::Testbed::Create(device, problem, result.work_bytes));
+      runtime::Testbed::Create(device, problem,
+                               static_cast<int64_t>(plan.work_bytes())));
   const runtime::Arguments& arrays = bed.arguments();
   const auto enqueue = [&](runtime::Stream stream) {
     return plan.Execute(arrays.input[0], arrays.output[0],
