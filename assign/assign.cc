@@ -187,8 +187,10 @@ std::vector<Plan> Placed(const plan::Problem& problem,
        {problem.work_limit, std::min(problem.work_limit, kModestWorkBytes)}) {
     plan::Problem limited = problem;
     limited.work_limit = limit;
-    for (Draft& draft : Drafts(limited, candidates, target, strategy))
-      plans.emplace_back(std::move(draft.plan)).problem = problem;
+    for (const plan::Candidate& candidate : candidates) {
+      for (Draft& draft : PlainDrafts(limited, candidate, target, strategy))
+        plans.emplace_back(std::move(draft.plan)).problem = problem;
+    }
   }
   return plans;
 }

@@ -34,8 +34,7 @@ std::vector<Plan> Plans(const plan::Problem& problem,
 double CyclesOf(const plan::Problem& problem, const plan::Target& target,
                 Strategy strategy);
 
-// The plans, not yet shaped, of plan::CandidatesFor() those `wanted`
-// passes.
+// The PlainDrafts() of plan::CandidatesFor() those `wanted` passes.
 std::vector<Plan> Placed(const plan::Problem& problem,
                          const plan::Target& target, Strategy strategy,
                          std::span<const int64_t> wanted);

@@ -1,13 +1,14 @@
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tools/status_matchers.h"
 
@@ -222,9 +223,8 @@ TEST(RecipeTest, LeadsBackToItsPlanAndToNoOther) {
     const Plan followed =
         Follow(recipe, problem, target, Strategy::kBalance).value_or(plan);
     EXPECT_EQ(RecipeOf(followed), recipe);
-    recipe.back() += "0";
-    EXPECT_FALSE(
-        Follow(recipe, problem, target, Strategy::kBalance).has_value());
+    recipe.back().insert(0, "2|");
+    EXPECT_FALSE(Follow(recipe, problem, target, Strategy::kBalance).ok());
   }
 }
 
@@ -251,11 +251,11 @@ TEST(RecipeTest, OfTheUsualPlanIsFollowed) {
     const plan::Problem problem = plan::MakeProblem(description).value();
     const std::vector<std::string> recipe =
         RecipeOf(Assign(problem, target, Strategy::kBalance).value());
-    const std::optional<Plan> followed =
+    const absl::StatusOr<Plan> followed =
         Follow(recipe, problem, target, Strategy::kBalance);
-    EXPECT_TRUE(followed && RecipeOf(*followed) == recipe)
+    EXPECT_TRUE(followed.ok() && RecipeOf(*followed) == recipe)
         << testing::PrintToString(description.shape) << " on " << target.name
-        << ": " << testing::PrintToString(recipe);
+        << ": " << testing::PrintToString(recipe) << followed.status();
   }
 }
 
@@ -265,9 +265,33 @@ TEST(RecipeTest, MayHaveMoreLinesThanTheProblem) {
   const plan::Target target = plan::FindTarget("gfx942").value();
   const std::vector<std::string> recipe = {"16", "whole",
                                            "16,lines=128,threads=128"};
-  const std::optional<Plan> followed =
+  const absl::StatusOr<Plan> followed =
       Follow(recipe, problem, target, Strategy::kBalance);
-  EXPECT_TRUE(followed && RecipeOf(*followed) == recipe);
+  EXPECT_TRUE(followed.ok() && RecipeOf(*followed) == recipe);
+}
+
+TEST(RecipeTest, MayHaveShapesThatTheSearchLacksOrElseNamesTheCause) {
+  const plan::Problem problem =
+      plan::MakeProblem({.shape = {99, 606}, .axes = {1}}).value();
+  const plan::Target target = plan::FindTarget("gfx942").value();
+  const auto follow = [&](const std::string& shape) {
+    return Follow({{"606", "whole", shape}}, problem, target,
+                  Strategy::kBalance);
+  };
+  const std::string odd = "2|4|25-Rader-101|4|3|copy,lines=7,threads=192";
+  EXPECT_EQ(RecipeOf(follow(odd).value()).back(), odd);
+  for (const auto& [shape, cause] :
+       {std::pair("6|10|10-Rader-101|10", "is not like 16|16,lines=8"),
+        {"6|101,lines=1,threads=64", "'101' is not 2 to 32"},
+        {"6|10|9-Rader-101|10,lines=1,threads=64", "no convolution for 101"},
+        {"6|4|8-Bluestein-101|4,lines=1,threads=64", "no convolution for 101"},
+        {"4|10|10-Rader-101|10,lines=1,threads=64", "do not make 606"},
+        {"6|10|10-Rader-101|5|2,lines=1,threads=64",
+         "make the steps 6|10|10-Rader-101|10"},
+        {"6|10|10-Rader-101|10,lines=0,threads=64", "'lines=0' is not"},
+        {"6|10|10-Rader-101|10,lines=1,threads=96", "no whole waves"},
+        {"6|10|10-Rader-101|10,lines=900,threads=64", "does not fit"}})
+    EXPECT_THAT(follow(shape).status().message(), testing::HasSubstr(cause));
 }
 
 TEST(RecipeTest, IsFollowedWhateverTheCostModelThinksOfIt) {
@@ -281,8 +305,7 @@ TEST(RecipeTest, IsFollowedWhateverTheCostModelThinksOfIt) {
       recipe);
   for (const char* passes : {"2/16/16", "2/16/", "9999999999x9999999999/1/1"}) {
     recipe.front() = passes;
-    EXPECT_FALSE(
-        Follow(recipe, problem, target, Strategy::kBalance).has_value());
+    EXPECT_FALSE(Follow(recipe, problem, target, Strategy::kBalance).ok());
   }
 }
 

@@ -98,31 +98,6 @@ std::optional<Draft> MakeDraft(const plan::Problem& problem,
   return Draft{std::move(plan), memory_cost, padded};
 }
 
-// The draft that `strategy` likes best. Under a limit, leaner ones follow it.
-std::vector<Draft> PlainDrafts(const plan::Problem& problem,
-                               const plan::Candidate& candidate,
-                               const plan::Target& target, Strategy strategy) {
-  std::vector<Draft> drafts;
-  const auto add = [&](int temporaries, bool padded) {
-    const auto allowed = [&](size_t, const Placement& to) {
-      return static_cast<int>(to.buffer) <
-             static_cast<int>(Buffer::kFirstTemporary) + temporaries;
-    };
-    if (std::optional<Draft> draft =
-            MakeDraft(problem, candidate, allowed, padded, target, strategy))
-      drafts.push_back(*std::move(draft));
-  };
-  const bool frugal = strategy == Strategy::kMinBuffer;
-  int temporaries = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
-  for (; drafts.empty() && temporaries <= 2; ++temporaries)
-    add(temporaries, /*padded=*/!frugal);
-  if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
-  while (!drafts.empty() && drafts.back().plan.work_bytes() > 0 &&
-         --temporaries >= 0)
-    add(temporaries, /*padded=*/false);
-  return drafts;
-}
-
 // The ways to take `plain` through the cache. Where a relay fits it is the
 // fastest, but its counters are work memory.
 std::vector<Plan> Swept(const Plan& plain, const plan::Target& target,
@@ -161,6 +136,30 @@ std::optional<Plan> SweptLike(const Plan& model, Plan plain,
 }
 
 }  // namespace
+
+std::vector<Draft> PlainDrafts(const plan::Problem& problem,
+                               const plan::Candidate& candidate,
+                               const plan::Target& target, Strategy strategy) {
+  std::vector<Draft> drafts;
+  const auto add = [&](int temporaries, bool padded) {
+    const auto allowed = [&](size_t, const Placement& to) {
+      return static_cast<int>(to.buffer) <
+             static_cast<int>(Buffer::kFirstTemporary) + temporaries;
+    };
+    if (std::optional<Draft> draft =
+            MakeDraft(problem, candidate, allowed, padded, target, strategy))
+      drafts.push_back(*std::move(draft));
+  };
+  const bool frugal = strategy == Strategy::kMinBuffer;
+  int temporaries = frugal ? 0 : strategy == Strategy::kBalance ? 1 : 2;
+  for (; drafts.empty() && temporaries <= 2; ++temporaries)
+    add(temporaries, /*padded=*/!frugal);
+  if (frugal || problem.work_limit == plan::kNoWorkLimit) return drafts;
+  while (!drafts.empty() && drafts.back().plan.work_bytes() > 0 &&
+         --temporaries >= 0)
+    add(temporaries, /*padded=*/false);
+  return drafts;
+}
 
 std::vector<Draft> Drafts(const plan::Problem& problem,
                           const plan::Candidates& candidates,

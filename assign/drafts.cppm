@@ -26,6 +26,12 @@ struct Draft {
   Shaping shaping = {};
 };
 
+// That of `candidate` which `strategy` likes best, with no sweep through the
+// cache. Under a limit, leaner ones follow it, though any may be past that.
+std::vector<Draft> PlainDrafts(const plan::Problem& problem,
+                               const plan::Candidate& candidate,
+                               const plan::Target& target, Strategy strategy);
+
 // The drafts of `candidates`, the most promising first.
 std::vector<Draft> Drafts(const plan::Problem& problem,
                           const plan::Candidates& candidates,

@@ -9,6 +9,9 @@ module;
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
 module morpho.assign.kernels;
 
 namespace morpho::assign {
@@ -58,13 +61,12 @@ int64_t MaxGroups(int threads, const plan::Target& target) {
                   target.max_launch_threads / threads);
 }
 
-std::vector<plan::JointShape> JointShapesFor(
-    const Plan& plan, const KernelPasses& kernel, const plan::Target& target,
-    int count, std::span<const std::string> words) {
-  std::vector<plan::JointShape> joint_shapes = plan::BestJointShapes(
-      RoutesOf(plan, kernel), target, count,
-      words.empty() ? words
-                    : words.subspan(kernel.first_pass, kernel.pass_count));
+std::vector<plan::JointShape> JointShapesFor(const Plan& plan,
+                                             const KernelPasses& kernel,
+                                             const plan::Target& target,
+                                             int count) {
+  std::vector<plan::JointShape> joint_shapes =
+      plan::BestJointShapes(RoutesOf(plan, kernel), target, count);
   std::erase_if(joint_shapes, [&](const plan::JointShape& joint) {
     return !FitsLaunch(joint, kernel.sweep, target);
   });
@@ -72,16 +74,39 @@ std::vector<plan::JointShape> JointShapesFor(
 }
 
 std::optional<Shaping> ShapingOf(const Plan& plan, const plan::Target& target,
-                                 int rank, std::span<const std::string> words) {
+                                 int rank) {
   Shaping shaping;
   for (const KernelPasses& kernel : KernelsOf(plan)) {
     std::vector<plan::JointShape> best =
-        JointShapesFor(plan, kernel, target, rank + 1, words);
+        JointShapesFor(plan, kernel, target, rank + 1);
     if (best.empty()) return std::nullopt;
     shaping.cycles += kernel.sweep.repeats() * best.back().cycles;
     shaping.may_spill |=
         plan::MaySpill(best.back().shapes.front().counts, target);
     shaping.kernels.push_back(std::move(best.back()));
+  }
+  return shaping;
+}
+
+absl::StatusOr<Shaping> ShapingNamed(std::span<const std::string> words,
+                                     const Plan& plan,
+                                     const plan::Target& target) {
+  if (words.size() != plan.passes.size())
+    return Invalid("it has ", words.size(), " shapes for ", plan.passes.size(),
+                   " passes");
+  Shaping shaping;
+  auto word = words.begin();
+  for (const KernelPasses& kernel : KernelsOf(plan)) {
+    std::vector<plan::Shape> shapes;
+    for (const PlannedPass& pass : kernel.in(plan)) {
+      MORPHO_ASSIGN_OR_RETURN(shapes.emplace_back(),
+                              plan::ShapeNamed(*word++, pass.route, target));
+    }
+    const plan::JointShape& joint =
+        shaping.kernels.emplace_back(plan::Joined(std::move(shapes), target));
+    if (std::isinf(joint.cycles) || !FitsLaunch(joint, kernel.sweep, target))
+      return Invalid("the passes of its sweep do not fit one kernel");
+    shaping.cycles += kernel.sweep.repeats() * joint.cycles;
   }
   return shaping;
 }

@@ -9,6 +9,8 @@ module;
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
+
 export module morpho.assign.kernels;
 
 import morpho.assign.plan;
@@ -37,11 +39,11 @@ int64_t GroupCount(const Plan& plan, const KernelPasses& kernel);
 // The most workgroups of `threads` that one launch may have.
 int64_t MaxGroups(int threads, const plan::Target& target);
 
-// At most `count` ways to shape the passes of `kernel`, fastest first. `words`,
-// unless it is empty, has the plan::ShapeWord() of each pass of the plan.
-std::vector<plan::JointShape> JointShapesFor(
-    const Plan& plan, const KernelPasses& kernel, const plan::Target& target,
-    int count, std::span<const std::string> words = {});
+// At most `count` ways to shape the passes of `kernel`, fastest first.
+std::vector<plan::JointShape> JointShapesFor(const Plan& plan,
+                                             const KernelPasses& kernel,
+                                             const plan::Target& target,
+                                             int count);
 
 // A joint shape for each kernel of a plan, and its cycles with them.
 struct Shaping {
@@ -53,8 +55,12 @@ struct Shaping {
 // For each kernel the joint shape of this `rank`, from 0, or its last if it has
 // fewer; nothing if one has none.
 std::optional<Shaping> ShapingOf(const Plan& plan, const plan::Target& target,
-                                 int rank = 0,
-                                 std::span<const std::string> words = {});
+                                 int rank = 0);
+
+// That in which each pass has its plan::ShapeWord() among `words`.
+absl::StatusOr<Shaping> ShapingNamed(std::span<const std::string> words,
+                                     const Plan& plan,
+                                     const plan::Target& target);
 
 // `model`, the shaping of a plan like `plan`, with the counts of that;
 // nothing if it does not suit it.

@@ -2,25 +2,22 @@ module;
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
-#include <iterator>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/status_macros.h"
 
 module morpho.assign.recipe;
+
+import morpho.assign.cache_blocking;
 
 namespace morpho::assign {
 namespace {
@@ -42,56 +39,42 @@ std::string SweepWord(const Plan& plan) {
       by_planes ? "planes" : "items");
 }
 
-std::vector<std::string> FirstWords(const Plan& plan) {
-  return {absl::StrJoin(plan.passes, "/",
-                        [](std::string* out, const PlannedPass& pass) {
-                          out->append(LengthsWord(pass));
-                        }),
-          SweepWord(plan)};
+std::string PassesWord(const Plan& plan) {
+  return absl::StrJoin(plan.passes, "/",
+                       [](std::string* out, const PlannedPass& pass) {
+                         out->append(LengthsWord(pass));
+                       });
 }
 
-// Lines from version 0.1 take the slowest loop of the output as the batch, even
-// where it is the input's fastest.
-std::optional<plan::Problem> WithLastLoopAsBatch(plan::Problem problem) {
-  if (problem.batch.length > 1 || problem.filters ||
-      problem.rank == std::ssize(problem.dimensions))
-    return std::nullopt;
-  problem.batch = problem.dimensions.back();
-  problem.dimensions.pop_back();
-  const bool slowest =
-      absl::c_all_of(problem.dimensions, [&](const plan::Dimension& other) {
-        return std::abs(other.strides.output) <
-               std::abs(problem.batch.strides.output);
-      });
-  return slowest ? std::optional(problem) : std::nullopt;
-}
-
-std::optional<Plan> Search(std::span<const std::string> recipe,
-                           const plan::Problem& problem, plan::Target target,
-                           Strategy strategy) {
-  if (recipe.empty()) return std::nullopt;
-  std::vector<int64_t> wanted;
-  for (const std::string_view pass : absl::StrSplit(recipe.front(), '/')) {
-    int64_t& product = wanted.emplace_back(1);
-    for (const std::string_view word : absl::StrSplit(pass, 'x')) {
+// The elements of a line of each pass, from a word like "128x4/256".
+absl::StatusOr<std::vector<int64_t>> PassLengths(std::string_view word) {
+  std::vector<int64_t> lengths;
+  for (const std::string_view pass : absl::StrSplit(word, '/')) {
+    int64_t& product = lengths.emplace_back(1);
+    for (const std::string_view piece : absl::StrSplit(pass, 'x')) {
       int64_t length = 0;
-      if (!absl::SimpleAtoi(word, &length) ||
+      if (!absl::SimpleAtoi(piece, &length) ||
           __builtin_mul_overflow(product, length, &product))
-        return std::nullopt;
+        return Invalid("'", word, "' is not like 128x4/256");
     }
   }
-  // What was timed needs no margin.
-  target.register_margin = 1;
-  for (Plan& plan : Placed(problem, target, strategy, wanted)) {
-    if (recipe.size() != kWordsBeforeShapes + plan.passes.size() ||
-        !absl::c_equal(recipe.first(kWordsBeforeShapes), FirstWords(plan)))
-      continue;
-    if (std::optional<Shaping> shaping = ShapingOf(
-            plan, target, /*rank=*/0, recipe.subspan(kWordsBeforeShapes)))
-      return Shaped(std::move(plan), *std::move(shaping), target);
+  return lengths;
+}
+
+// `plain` with the sweep that has this `word`; nothing if it cannot take that.
+std::optional<Plan> Swept(Plan plain, std::string_view word,
+                          const plan::Target& target) {
+  if (SweepWord(plain) == word) return plain;
+  using enum plan::Launching;
+  for (PlannedPass& pass : plain.passes) pass.route.caching.cached = {};
+  for (Plan& swept : CacheBlocked(plain,
+                                  word.starts_with("pipelined-") ? kPipeline
+                                  : target.relays                ? kRelay
+                                                                 : kSeparate,
+                                  target)) {
+    if (SweepWord(swept) == word) return std::move(swept);
   }
-  const std::optional<plan::Problem> batched = WithLastLoopAsBatch(problem);
-  return batched ? Search(recipe, *batched, target, strategy) : std::nullopt;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -106,24 +89,31 @@ std::string LengthsWord(const PlannedPass& pass) {
 }
 
 std::vector<std::string> RecipeOf(const Plan& plan) {
-  std::vector<std::string> words = FirstWords(plan);
+  std::vector<std::string> words = {PassesWord(plan), SweepWord(plan)};
   for (const PlannedPass& pass : plan.passes) {
     words.push_back(plan::ShapeWord(pass.kernel));
   }
   return words;
 }
 
-std::optional<Plan> Follow(std::span<const std::string> recipe,
-                           const plan::Problem& problem,
-                           const plan::Target& target, Strategy strategy) {
-  if (std::optional<Plan> found = Search(recipe, problem, target, strategy))
-    return found;
-  // The usual plan is its size class's, which a search may not come to.
-  absl::StatusOr<Plan> usual = Assign(problem, target, strategy);
-  if (!usual.ok() ||
-      !absl::c_equal(recipe, RecipeOf(*usual), absl::EqualsIgnoreCase))
-    return std::nullopt;
-  return *std::move(usual);
+absl::StatusOr<Plan> Follow(std::span<const std::string> recipe,
+                            const plan::Problem& problem,
+                            const plan::Target& target, Strategy strategy) {
+  if (recipe.size() < kWordsBeforeShapes) return Invalid("it names no sweep");
+  MORPHO_ASSIGN_OR_RETURN(const std::vector<int64_t> lengths,
+                          PassLengths(recipe.front()));
+  absl::StatusOr<Shaping> shaping =
+      Invalid("the transform cannot go as ", recipe[0], " ", recipe[1]);
+  // Equal lengths can be cut from the axes in several ways.
+  for (Plan& plain : Placed(problem, target, strategy, lengths)) {
+    if (PassesWord(plain) != recipe[0]) continue;
+    std::optional<Plan> plan = Swept(std::move(plain), recipe[1], target);
+    if (!plan || plan->work_bytes() > problem.work_limit) continue;
+    shaping = ShapingNamed(recipe.subspan(kWordsBeforeShapes), *plan, target);
+    if (shaping.ok())
+      return Shaped(*std::move(plan), *std::move(shaping), target);
+  }
+  return shaping.status();
 }
 
 }  // namespace morpho::assign

@@ -1,12 +1,13 @@
-// The choices behind a plan, in words that can be stored. A recipe only
-// narrows the planner's own search, so no text can make a plan wrong.
+// The choices behind a plan, in words that can be stored. A recipe says
+// only how to divide the work, so no text can make a plan wrong.
 
 module;
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "absl/status/statusor.h"
 
 export module morpho.assign.recipe;
 
@@ -22,10 +23,10 @@ std::vector<std::string> RecipeOf(const Plan& plan);
 // The part of its first word for `pass`, as in "128x4".
 std::string LengthsWord(const PlannedPass& pass);
 
-// The plan that `recipe` names, if there is one. The cost model has no say,
-// so that a later one cannot lose what was stored.
-std::optional<Plan> Follow(std::span<const std::string> recipe,
-                           const plan::Problem& problem,
-                           const plan::Target& target, Strategy strategy);
+// The plan that `recipe` names, or why there is none. The cost model has no
+// say, so that a later one cannot lose what was stored.
+absl::StatusOr<Plan> Follow(std::span<const std::string> recipe,
+                            const plan::Problem& problem,
+                            const plan::Target& target, Strategy strategy);
 
 }  // namespace morpho::assign

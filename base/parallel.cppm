@@ -9,6 +9,8 @@ module;
 #include <thread>
 #include <vector>
 
+#include "absl/status/status.h"
+
 export module morpho.base.parallel;
 
 import morpho.base.cancellation;
@@ -39,7 +41,18 @@ void ParallelFor(int64_t count, Body body) {
   for (std::future<void>& helper : helpers) helper.get();
 }
 
-// The same for a `body` so quick that a core should take `block` calls at once.
+// The same for a `body` that returns a status. It gives that of the first
+// number that failed.
+template <typename Body>
+absl::Status TryParallelFor(int64_t count, Body body) {
+  std::vector<absl::Status> statuses(count);
+  ParallelFor(count, [&](int64_t index) { statuses[index] = body(index); });
+  absl::Status first;
+  for (const absl::Status& status : statuses) first.Update(status);
+  return first;
+}
+
+// For a `body` so quick that a core should take `block` calls at once.
 template <typename Body>
 void ParallelFor(int64_t count, int64_t block, Body body) {
   ParallelFor((count + block - 1) / block, [&](int64_t number) {

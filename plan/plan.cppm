@@ -21,6 +21,7 @@ export import morpho.plan.schemes.any_length;
 export import morpho.plan.schemes.planner;
 export import morpho.plan.shaping;
 export import morpho.plan.shaping.joint_shapes;
+export import morpho.plan.shaping.shape_words;
 export import morpho.plan.target;
 export import morpho.plan.tree;
 export import morpho.plan.tree.edge;

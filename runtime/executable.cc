@@ -120,15 +120,16 @@ absl::StatusOr<Executable::Modules> Executable::ModulesFor(Needs needs) const {
   if (loaded_[variant]) return variants_[variant];
   const std::scoped_lock lock(loading_);
   if (loaded_[variant]) return variants_[variant];
-  std::vector<absl::StatusOr<Loaded>> modules(schedule_.sweeps.size());
+  std::vector<Loaded> modules(schedule_.sweeps.size());
   const std::vector<int> order = UnlikeSweepsFirst(schedule_);
-  ParallelFor(std::ssize(modules), [&](int64_t turn) {
-    modules[order[turn]] = LoadSweep(schedule_.sweeps[order[turn]], needs);
-  });
-  for (const absl::StatusOr<Loaded>& each : modules)
-    MORPHO_RETURN_IF_ERROR(each.status());
-  for (absl::StatusOr<Loaded>& each : modules)
-    variants_[variant].emplace_back(*std::move(each)).binary = nullptr;
+  const auto load = [&](int64_t turn) -> absl::Status {
+    MORPHO_ASSIGN_OR_RETURN(modules[order[turn]],
+                            LoadSweep(schedule_.sweeps[order[turn]], needs));
+    return absl::OkStatus();
+  };
+  MORPHO_RETURN_IF_ERROR(TryParallelFor(std::ssize(modules), load));
+  for (Loaded& each : modules) each.binary = nullptr;
+  variants_[variant] = std::move(modules);
   loaded_[variant] = true;
   return variants_[variant];
 }
@@ -141,7 +142,7 @@ absl::StatusOr<Executable::Modules> Executable::ModulesFor(
 }
 
 absl::Status Executable::Enqueue(Modules modules, const Arguments& arguments,
-                                 std::optional<int> only_kernel) const {
+                                 KernelRange range) const {
   int kernels = 0;
   for (const Loaded& loaded : modules) {
     const int first = kernels;
@@ -149,7 +150,7 @@ absl::Status Executable::Enqueue(Modules modules, const Arguments& arguments,
         loaded.launches, device_.target(), arguments,
         [&](const Launch& launch) {
           kernels = first + launch.kernel + 1;
-          if (only_kernel && *only_kernel != kernels - 1)
+          if (kernels <= range.first || kernels > range.end)
             return absl::OkStatus();
           return Logs(Topic::kProfile)
                      ? Profile(device_, loaded, launch, arguments.stream, first)
@@ -160,36 +161,29 @@ absl::Status Executable::Enqueue(Modules modules, const Arguments& arguments,
 }
 
 absl::Status Executable::Execute(const Arguments& arguments,
-                                 std::optional<int> only_kernel) const {
+                                 KernelRange range) const {
   MORPHO_ASSIGN_OR_RETURN(const Modules modules, ModulesFor(arguments));
-  return schedule_.report ? EnqueueAndCheck(modules, arguments, only_kernel)
-                          : EnqueueWithWork(modules, arguments, only_kernel);
+  return schedule_.report && arguments.report == nullptr
+             ? EnqueueAndCheck(modules, arguments, range)
+             : EnqueueWithWork(modules, arguments, range);
 }
 
 absl::Status Executable::EnqueueAndCheck(Modules modules, Arguments arguments,
-                                         std::optional<int> only_kernel) const {
+                                         KernelRange range) const {
+  MORPHO_ASSIGN_OR_RETURN(const auto capture,
+                          device_.CaptureOf(arguments.stream));
+  if (capture)
+    return absl::FailedPreconditionError(
+        "a captured graph could not report an index that is out of range, or a "
+        "point that is not finite; clip the indices, and set the points before "
+        "the capture");
   const std::scoped_lock lock(reporting_);
   if (report_ == nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(report_,
-                            device_.AllocatePinned(2 * sizeof(int64_t)));
+    MORPHO_ASSIGN_OR_RETURN(report_, device_.AllocatePinned(sizeof(int64_t)));
   }
-  // The default stream is never captured.
-  std::optional<Capture> capture;
-  if (arguments.stream != nullptr) {
-    MORPHO_ASSIGN_OR_RETURN(capture, device_.CaptureOf(arguments.stream));
-  }
-  if (capture &&
-      absl::c_any_of(schedule_.graph.nodes, [](const graph::Node& node) {
-        return node.reports && node.number != 0;
-      }))
-    return absl::FailedPreconditionError(
-        "a captured graph could not report a point that is not finite; set the "
-        "points before the capture");
-  // What a replay reports must not fail a later call.
-  arguments.report = report_.get() + (capture ? sizeof(int64_t) : 0);
-  if (!capture) *static_cast<int64_t*>(arguments.report) = 0;
-  MORPHO_RETURN_IF_ERROR(EnqueueWithWork(modules, arguments, only_kernel));
-  if (capture) return absl::OkStatus();
+  arguments.report = report_.get();
+  *static_cast<int64_t*>(arguments.report) = 0;
+  MORPHO_RETURN_IF_ERROR(EnqueueWithWork(modules, arguments, range));
   MORPHO_RETURN_IF_ERROR(device_.Synchronize(arguments.stream));
   const int64_t extent = *static_cast<int64_t*>(arguments.report);
   if (extent < 0) return Invalid("a point is not finite");
@@ -201,9 +195,9 @@ absl::Status Executable::EnqueueAndCheck(Modules modules, Arguments arguments,
 
 absl::Status Executable::EnqueueWithWork(Modules modules,
                                          const Arguments& arguments,
-                                         std::optional<int> only_kernel) const {
+                                         KernelRange range) const {
   if (arguments.work != nullptr || work_bytes() == 0)
-    return Enqueue(modules, arguments, only_kernel);
+    return Enqueue(modules, arguments, range);
   const absl::StatusOr<Memory> work = work_.Borrow(arguments.stream);
   if (absl::IsResourceExhausted(work.status())) {
     absl::Status status = absl::ResourceExhaustedError(
@@ -214,7 +208,7 @@ absl::Status Executable::EnqueueWithWork(Modules modules,
   MORPHO_RETURN_IF_ERROR(work.status());
   Arguments with_work = arguments;
   with_work.work = work->get();
-  return Enqueue(modules, with_work, only_kernel);
+  return Enqueue(modules, with_work, range);
 }
 
 std::vector<std::string> Executable::Words() const {

@@ -6,8 +6,8 @@ module;
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,6 +30,12 @@ export namespace morpho::runtime {
 
 // A status has a payload of this name if there was no work memory to borrow.
 inline constexpr std::string_view kNoWorkMemory = "morpho/no-work-memory";
+
+// Those from `first` up to `end`, in the order of their first launches.
+struct KernelRange {
+  int first = 0;
+  int end = std::numeric_limits<int>::max();
+};
 
 // Compiled kernels and their tables. Any number of threads may run one at once,
 // each with a work buffer of its own.
@@ -63,15 +69,15 @@ class Executable {
     return ModulesFor(arguments).status();
   }
 
-  // Checks `arguments`, then enqueues all launches, or those of `only_kernel`
+  // Checks `arguments`, then enqueues all launches, or those of a `range`
   // so that it can be timed. Without a work buffer, one is borrowed. If the
   // profile is logged, it waits for each launch.
   //
   // If an index may be out of range, it waits for the end, and returns
-  // OutOfRange for one that was. What a captured execution meets is left for
-  // the next to return.
+  // OutOfRange for one that was. So it cannot be captured, unless `arguments`
+  // have a report.
   absl::Status Execute(const Arguments& arguments,
-                       std::optional<int> only_kernel = std::nullopt) const;
+                       KernelRange range = {}) const;
 
   // A few words on the kernel of each pass. It must have been prepared.
   std::vector<std::string> Words() const;
@@ -84,11 +90,11 @@ class Executable {
   absl::StatusOr<Loaded> LoadSweep(const graph::Sweep& sweep,
                                    Needs needs) const;
   absl::Status EnqueueAndCheck(Modules modules, Arguments arguments,
-                               std::optional<int> only_kernel) const;
+                               KernelRange range) const;
   absl::Status EnqueueWithWork(Modules modules, const Arguments& arguments,
-                               std::optional<int> only_kernel) const;
+                               KernelRange range) const;
   absl::Status Enqueue(Modules modules, const Arguments& arguments,
-                       std::optional<int> only_kernel) const;
+                       KernelRange range) const;
 
   static constexpr int kVariants = 8;
 

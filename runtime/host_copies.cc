@@ -6,7 +6,6 @@ module;
 #include <cstring>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 #include "absl/base/no_destructor.h"
 #include "absl/functional/function_ref.h"
@@ -63,11 +62,7 @@ absl::Status ForEachPiece(
     TheBuffers().idle.emplace(&device, std::move(buffer));
     return absl::OkStatus();
   };
-  std::vector<absl::Status> statuses(threads);
-  ParallelFor(threads,
-              [&](int64_t thread) { statuses[thread] = take(thread); });
-  for (const absl::Status& status : statuses) MORPHO_RETURN_IF_ERROR(status);
-  return absl::OkStatus();
+  return TryParallelFor(threads, take);
 }
 
 }  // namespace

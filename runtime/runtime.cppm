@@ -20,6 +20,7 @@ export import morpho.runtime.kernels.plan_launches;
 export import morpho.runtime.kernels.sweep_kernels;
 export import morpho.runtime.log;
 export import morpho.runtime.target_limits;
+export import morpho.runtime.tune.fused_tuner;
 export import morpho.runtime.tune.precompile;
 export import morpho.runtime.tune.testbed;
 export import morpho.runtime.tune.tuner;

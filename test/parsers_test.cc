@@ -41,7 +41,7 @@ TEST(ParsersTest, OversizedFilesAreRefusedUnread) {
   ABSL_ASSERT_OK(runtime::ReplaceFile(path, {}));
   std::filesystem::resize_file(path, kHuge);
   MORPHO_EXPECT_ERROR(api::ReadCases(path), "larger than the limit");
-  MORPHO_EXPECT_ERROR(api::ReadTuningText(path), "larger than the limit");
+  MORPHO_EXPECT_ERROR(api::TuningTextSoFar(path), "larger than the limit");
   std::filesystem::remove(path);
 
   const runtime::DiskCache cache(testing::TempDir() + "cache");

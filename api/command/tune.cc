@@ -11,7 +11,6 @@ module;
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
@@ -30,15 +29,6 @@ import morpho.runtime;
 
 namespace morpho::command {
 namespace {
-
-// What `path` has so far.
-absl::StatusOr<std::string> TextSoFar(const std::string& path) {
-  if (runtime::IsStream(path)) return std::string(api::kTuningHeader);
-  absl::StatusOr<std::string> text = api::ReadTuningText(path);
-  if (absl::IsNotFound(text.status())) return std::string(api::kTuningHeader);
-  if (text.ok() && !text->ends_with('\n')) *text += '\n';
-  return text;
-}
 
 // What becomes one line of the tuning file.
 struct Entrant {
@@ -106,7 +96,7 @@ absl::Status Tune(const std::string& cases, const std::string& output,
         !added.ok())
       return runtime::InFile(one.name, added);
   }
-  MORPHO_ASSIGN_OR_RETURN(const std::string text, TextSoFar(output));
+  MORPHO_ASSIGN_OR_RETURN(const std::string text, api::TuningTextSoFar(output));
   // A path that cannot be written fails before the long part.
   runtime::GrowingFile file(output);
   MORPHO_RETURN_IF_ERROR(file.Append(text));
@@ -135,8 +125,7 @@ absl::Status Tune(const std::string& cases, const std::string& output,
             .subspan(starts[index], starts[index + 1] - starts[index]));
     if (!winner.ok()) return runtime::InFile(all[index].name, winner.status());
     const std::string times =
-        absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * winner->seconds,
-                        1e6 * winner->usual_seconds);
+        api::TimesComment(winner->seconds, winner->usual_seconds);
     MORPHO_RETURN_IF_ERROR(file.Append(absl::StrCat(
         target.name, " ", all[index].name, " = ", strategy, " ",
         all[index].prefix, absl::StrJoin(assign::RecipeOf(winner->plan), " "),

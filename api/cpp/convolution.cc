@@ -61,8 +61,9 @@ absl::StatusOr<Convolution> Convolution::Create(
   const bool has_filter =
       !api::IsEmptyBatch(problem.filter_shape, problem.axes);
   if (has_output && !problem.compile_on_first_use) {
-    MORPHO_RETURN_IF_ERROR(signal->Prepare());
-    MORPHO_RETURN_IF_ERROR(filter->Prepare());
+    MORPHO_RETURN_IF_ERROR(TryParallelFor(2, [&](int64_t which) {
+      return (which == 0 ? signal : filter)->Prepare();
+    }));
   }
   return Convolution(std::make_shared<State>(
       planned, has_output ? signal : nullptr, has_filter ? filter : nullptr,

@@ -1,14 +1,12 @@
 module;
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
@@ -37,7 +35,8 @@ Request LookUp(Request request, std::span<const Tuning> tunings,
   bare.window.clear();
   bare.expressions = {};
   for (const Tuning& tuning : tunings) {
-    if (tuning.request.problem != bare || tuning.target != target.name ||
+    if (!tuning.fused.empty() || tuning.request.problem != bare ||
+        tuning.target != target.name ||
         tuning.request.strategy != request.strategy)
       continue;
     request.recipe = tuning.request.recipe;
@@ -100,18 +99,15 @@ absl::StatusOr<assign::Plan> PlanFor(const Request& request,
                                      const plan::Target& target) {
   const auto& [problem, strategy, recipe, origin] = request;
   if (!recipe.empty()) {
-    if (std::optional<assign::Plan> tuned =
-            assign::Follow(recipe, problem, target, strategy)) {
-      return *std::move(tuned);
-    }
+    absl::StatusOr<assign::Plan> tuned =
+        assign::Follow(recipe, problem, target, strategy);
+    if (tuned.ok()) return tuned;
     // A line that needs more memory than this problem has, or that leaves its
     // expressions no room, is not at fault.
     if (problem.work_limit == plan::kNoWorkLimit &&
         problem.expressions == plan::Expressions())
-      PassOver(
-          request,
-          absl::StrCat("'", absl::StrJoin(recipe, " "),
-                       "' is none of the planner's candidates; tune it again"));
+      PassOver(request,
+               absl::StrCat(tuned.status().message(), "; tune it again"));
   }
   return assign::Assign(problem, target, strategy);
 }
@@ -130,10 +126,13 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const ConvolutionProblem& problem,
                           RequestOf(problem, target));
   MORPHO_ASSIGN_OR_RETURN(const ConvolutionParts parts,
                           PartsOf(request, target));
-  MORPHO_ASSIGN_OR_RETURN(assign::Plan signal, PlanFor(parts.signal, target));
-  MORPHO_ASSIGN_OR_RETURN(assign::Plan filter, PlanFor(parts.filter, target));
+  absl::StatusOr<assign::Plan> plans[2];
+  MORPHO_RETURN_IF_ERROR(TryParallelFor(2, [&](int64_t which) {
+    plans[which] = PlanFor(which == 0 ? parts.signal : parts.filter, target);
+    return plans[which].status();
+  }));
   return graph::ScheduleOf(
-      std::move(signal), std::move(filter),
+      *std::move(plans[0]), *std::move(plans[1]),
       {parts.transforms.filter_offset, problem.scale * parts.transforms.scale,
        conjugates_signal, conjugates_filter != problem.correlate});
 }

@@ -22,6 +22,7 @@ module;
 
 module morpho.api.cpp.shared_plans;
 
+import morpho.api.cpp.graph_tuning;
 import morpho.api.text.report;
 import morpho.api.translation;
 
@@ -104,14 +105,17 @@ absl::StatusOr<Shared> ExecutableFor(runtime::Device& device,
       runtime::SharedCache<GraphKey, runtime::Executable, GraphHash>>
       alive;
   MORPHO_ASSIGN_OR_RETURN(const auto tunings, TuningsFor({}));
-  return alive->Get({&device, graph, strategy, work_limit,
-                     tunings->empty() ? nullptr : tunings},
-                    [&] {
-                      return ExecutableOf(
-                          device, runtime::ScheduleFor(
-                                      graph, device.target(),
-                                      {strategy, work_limit, PlanWithinGraph}));
-                    });
+  return alive->Get(
+      {&device, graph, strategy, work_limit,
+       tunings->empty() ? nullptr : tunings},
+      [&]() -> absl::StatusOr<Shared> {
+        MORPHO_ASSIGN_OR_RETURN(
+            graph::Schedule schedule,
+            runtime::ScheduleFor(graph, device.target(),
+                                 {strategy, work_limit, PlanWithinGraph}));
+        FollowTunings(*tunings, device.target(), schedule);
+        return ExecutableOf(device, std::move(schedule));
+      });
 }
 
 absl::StatusOr<Shared> ExecutableOf(runtime::Device& device,
@@ -158,6 +162,8 @@ absl::Status Precompile(const runtime::Executable& executable) {
 absl::Status Execute(std::string_view name,
                      const runtime::Executable& executable,
                      const runtime::Arguments& arguments) try {
+  if (HasGraph(executable))
+    MORPHO_RETURN_IF_ERROR(TuneIfAsked(executable, arguments));
   absl::Status status = executable.Execute(arguments);
   if (runtime::Logs(runtime::Topic::kTrace))
     runtime::Log(

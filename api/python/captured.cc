@@ -53,8 +53,6 @@ void Release(const runtime::Device& device, Graphs& graphs) {
 
 absl::Status KeepIfCaptured(runtime::Device& device, runtime::Stream stream,
                             std::shared_ptr<const void> plan) {
-  // The default stream is never captured.
-  if (stream == nullptr) return absl::OkStatus();
   MORPHO_ASSIGN_OR_RETURN(const auto capture, device.CaptureOf(stream));
   if (!capture) return absl::OkStatus();
   const std::scoped_lock lock(mutex);

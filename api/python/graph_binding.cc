@@ -27,6 +27,7 @@ import morpho.api.python.convolutions;
 import morpho.api.python.graphs;
 import morpho.api.python.interruption;
 import morpho.api.python.operation;
+import morpho.graph.adjoint;
 import morpho.graph.arguments;
 import morpho.graph.batching;
 import morpho.graph.contraction;
@@ -241,6 +242,13 @@ void BindGraph(nb::module_& native) {
               const std::vector<std::optional<Layout>>& layouts) {
              return ValueOf(
                  graph::Batched(graph, count, LayoutsOf(ArraysOf(layouts))));
+           })
+      .def("adjoint",
+           [](const Graph& graph,
+              const std::vector<std::optional<Layout>>& gradients,
+              const Axes& wanted) {
+             return ValueOf(graph::AdjointOf(
+                 graph, LayoutsOf(ArraysOf(gradients)), wanted));
            })
       .def("batches",
            [](const Graph& graph) {

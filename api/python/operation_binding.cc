@@ -4,6 +4,7 @@ module;
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -64,9 +65,11 @@ void BindRunning(nb::class_<Operation>& operation) {
       .def("enqueue",
            [](const Operation& self, const Addresses& inputs,
               const Addresses& outputs, const Scalars& scalars, uintptr_t work,
-              uintptr_t stream) {
-             Run(Enqueue, self,
-                 ArgumentsOf(self, inputs, outputs, scalars, work, stream));
+              uintptr_t stream, uintptr_t report) {
+             runtime::Arguments arguments =
+                 ArgumentsOf(self, inputs, outputs, scalars, work, stream);
+             arguments.report = PointerOf(report);
+             Run(Enqueue, self, std::move(arguments));
            })
       .def(
           "enqueue_one",
@@ -157,6 +160,11 @@ void BindOperation(nb::module_& native) {
                    [](const Operation& self) {
                      return self.executable != nullptr &&
                             self.executable->device().is_simulated();
+                   })
+      .def_prop_ro("reports",
+                   [](const Operation& self) {
+                     return self.executable != nullptr &&
+                            self.executable->schedule().report.has_value();
                    })
       .def_prop_ro("work_bytes",
                    [](const Operation& self) { return self.fixed.work_bytes; })

@@ -132,21 +132,10 @@ void AddBases(const Transform& transform, plan::Description& description) {
   description.bases = {static_cast<plan::Basis>(
       static_cast<int>(cosine ? plan::Basis::kDct1 : plan::Basis::kDst1) +
       type - 1)};
-  description.end_weights.assign(
-      description.axes.size(),
-      plan::OrthogonalWeights(description.bases.front(), transform.weighting));
-}
-
-// A real inverse counts each element of a half spectrum twice, but for its
-// ends. Returns the factor that, with their weights, makes it and the forward
-// transform each other's adjoints.
-double WeighHalfSpectrum(plan::Description& description) {
-  const bool forward = description.kind == Kind::kRealToComplex;
-  const double weight = forward ? 0.5 : 2;
-  description.end_weights.resize(description.axes.size());
-  description.end_weights.back()[forward ? Side::kOutput : Side::kInput] = {
-      weight, description.shape[description.axes.back()] % 2 == 0 ? weight : 1};
-  return 1 / weight;
+  if (transform.weighting != 0)
+    description.end_weights.assign(
+        description.axes.size(),
+        plan::OrthogonalWeights(description.bases.front()));
 }
 
 // Cosines and sines take the two parts of complex numbers as one more axis.
@@ -221,9 +210,6 @@ absl::StatusOr<Statement> StatementOf(const Transform& transform,
   MORPHO_ASSIGN_OR_RETURN(
       statement.scale,
       plan::ScaleOf(transform.norm, transform.inverse, period));
-  if (transform.weighting == 2 && kind != Kind::kComplex &&
-      kind != Kind::kRealToReal)
-    statement.scale *= WeighHalfSpectrum(description);
   return statement;
 }
 

@@ -31,8 +31,7 @@ struct Transform {
   std::string norm;
   // Of cosines and sines.
   int type = 2;
-  // 0 for SciPy's plain transform and 1 for its orthogonalised one. With 2, it
-  // is the adjoint of the plain one in the other direction.
+  // 0 for SciPy's plain transform and 1 for its orthogonalised one.
   int weighting = 0;
   // How many outputs to keep; -1 for all.
   std::optional<std::vector<int64_t>> keep;

@@ -165,6 +165,18 @@ TEST_F(TuningTest, OtherProblemsAndImpossibleRecipesAreLeftToThePlanner) {
             usual);
 }
 
+TEST_F(TuningTest, ALineThatSweptTheFastestLoopKeepsItsPassesAndShapes) {
+  problem = {.shape = {4096, 1 << 16},
+             .axes = {1},
+             .input = {.strides = {1, 4096}},
+             .tuning_file = path};
+  const std::string shape = "16|16,lines=12,threads=192";
+  EXPECT_THAT(RecipeWith("gfx942 c2c f32 65536 4096 input=1,4096 "
+                         "output=65536,1 = balance 256/256 by-items " +
+                         shape + " " + shape),
+              testing::ElementsAre("256/256", "whole", shape, shape));
+}
+
 TEST_F(TuningTest, ALineGivesWayToALimitOnWorkMemory) {
   problem = {.shape = {64, 1 << 16},
              .axes = {1},
@@ -203,7 +215,7 @@ TEST_F(TuningTest, ALineThatCannotApplyIsReportedOnce) {
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               testing::MatchesRegex(
                   "[^\n]*line 4 is passed over: 'mi300'[^\n]*\n[^\n]*line 3 is "
-                  "passed over: '256 whole 7.7'[^\n]*\n"));
+                  "passed over: '7.7' is not like[^\n]*\n"));
 }
 
 TEST_F(TuningTest, TheVariableServesWhereTheProblemNamesNoFile) {

@@ -4,6 +4,7 @@ module;
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -99,8 +100,39 @@ std::pair<std::vector<std::string>, std::vector<std::string>> SidesOf(
                          absl::SkipEmpty())};
 }
 
+// Version 0.1 took the output's slowest loop as the batch even where that is
+// the input's fastest, and could sweep it. Such a problem is now one item.
+void MigrateSweep(Request& request) {
+  const plan::Problem& problem = request.problem;
+  std::string& sweep = request.recipe[1];
+  if (problem.batch.length == 1 &&
+      problem.rank < std::ssize(problem.dimensions) &&
+      (sweep == "by-items" || sweep == "by-planes"))
+    sweep = "whole";
+}
+
+// A line whose second word is "fused".
+absl::StatusOr<Tuning> ParseFused(std::span<const std::string> words) {
+  const std::string line = absl::AsciiStrToLower(absl::StrJoin(words, " "));
+  const std::pair<std::string_view, std::string_view> sides =
+      absl::StrSplit(line, absl::MaxSplits('=', 1));
+  const std::vector<std::string> left =
+      absl::StrSplit(sides.first, ' ', absl::SkipEmpty());
+  const std::vector<std::string> right =
+      absl::StrSplit(sides.second, ' ', absl::SkipEmpty());
+  if (left.size() != 6 || right.empty())
+    return Invalid(
+        "expected TARGET fused TASKS PRECISION LINES rows|columns = SHAPES, "
+        "with spaces between");
+  return Tuning{.target = left.front().substr(0, left.front().find(':')),
+                .request = {.recipe = Glued(right, ",=|")},
+                .fused = absl::StrJoin(std::span(left).subspan(2), " ")};
+}
+
 absl::StatusOr<Tuning> ParseTuning(std::span<const std::string> words,
                                    int64_t& bulk) {
+  if (words.size() > 1 && absl::EqualsIgnoreCase(words[1], "fused"))
+    return ParseFused(words);
   const auto [left, right] = SidesOf(words);
   if (right.size() < 4) {
     return absl::InvalidArgumentError(
@@ -124,6 +156,7 @@ absl::StatusOr<Tuning> ParseTuning(std::span<const std::string> words,
   } else {
     MORPHO_ASSIGN_OR_RETURN(tuning.request.problem, Canonical(tuned.problem));
     tuning.request.problem.window = std::vector<double>();
+    if (tuning.request.recipe.size() > 1) MigrateSweep(tuning.request);
   }
   return tuning;
 }
@@ -170,11 +203,19 @@ absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text) {
   return tunings;
 }
 
-absl::StatusOr<std::string> ReadTuningText(const std::string& path) {
-  MORPHO_ASSIGN_OR_RETURN(std::string text,
-                          runtime::ReadFile(path, kMaxFileBytes));
-  MORPHO_RETURN_IF_ERROR(ParseFile(path, text).status());
+absl::StatusOr<std::string> TuningTextSoFar(const std::string& path) {
+  if (runtime::IsStream(path)) return std::string(kTuningHeader);
+  absl::StatusOr<std::string> text = runtime::ReadFile(path, kMaxFileBytes);
+  if (absl::IsNotFound(text.status())) return std::string(kTuningHeader);
+  MORPHO_RETURN_IF_ERROR(text.status());
+  MORPHO_RETURN_IF_ERROR(ParseFile(path, *text).status());
+  if (!text->ends_with('\n')) *text += '\n';
   return text;
+}
+
+std::string TimesComment(double seconds, double usual_seconds) {
+  return absl::StrFormat("%.1f us, untuned %.1f us\n", 1e6 * seconds,
+                         1e6 * usual_seconds);
 }
 
 std::string PaddingWord(const plan::Padding& padding) {

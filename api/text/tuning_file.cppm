@@ -2,7 +2,9 @@
 // format's version, each line is
 //   TARGET KIND PRECISION LENGTHS BATCH [OPTIONS] = STRATEGY RECIPE...
 // or has the flags of a case after its target. A convolution's recipe begins
-// with its PaddingWord(). Of two lines for one problem the later counts.
+// with its PaddingWord(). The kernel of a graph's fused passes has
+//   TARGET fused NAME... = SHAPE...
+// Of two lines for one problem the later counts.
 
 module;
 
@@ -29,7 +31,7 @@ inline constexpr std::string_view kTuningHeader =
 
 // All that a plan depends on, besides its target.
 struct Request {
-  plan::Problem problem;
+  plan::Problem problem = {};
   assign::Strategy strategy = assign::Strategy::kBalance;
   // From the tuning file; empty if that has no line for it.
   std::vector<std::string> recipe;
@@ -50,6 +52,8 @@ struct Tuning {
   // If set, the request is for its signal at `padding`.
   std::optional<plan::Convolution> convolution = {};
   plan::Padding padding = {};
+  // If not empty, the request has only a recipe, for the sweeps of this name.
+  std::string fused = {};
 };
 
 // As in "padded=8x2048", or "padded=8x512,hop=448".
@@ -58,8 +62,12 @@ std::string PaddingWord(const plan::Padding& padding);
 // An error names the line.
 absl::StatusOr<std::vector<Tuning>> ParseTunings(std::string_view text);
 
-// The text of the file at `path`, if ParseTunings() takes it.
-absl::StatusOr<std::string> ReadTuningText(const std::string& path);
+// What new lines of the file at `path` are to follow: its text, if
+// ParseTunings() takes that, or a header if there is no such file.
+absl::StatusOr<std::string> TuningTextSoFar(const std::string& path);
+
+// What a new line ends with.
+std::string TimesComment(double seconds, double usual_seconds);
 
 // The lines of the tuning file that `problem` or the environment names; none if
 // neither does. A file is parsed again only when its text has changed.

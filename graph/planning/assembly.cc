@@ -279,11 +279,10 @@ class Assembler {
         }))
       return;
     const Node& node = graph()[held];
-    for (Task& store : pass.tasks) {
-      const Layout& layout = store.place.layout;
-      if (schedule_.uncut.contains(held) && !store.transforms() &&
-          store.node == held && layout.scalar == node.type &&
-          layout.complex == node.complex) {
+    for (const Task& store : pass.tasks) {
+      if (!place && store.kind == Task::Kind::kStore && store.node == held &&
+          (schedule_.uncut.contains(held) ? HoldsExactly(store.place, node)
+                                          : CanStandIn(store.place, node))) {
         place = store.place;
         return;
       }
@@ -314,9 +313,10 @@ class Assembler {
       partial.shape = graph()[sum].shape;
       // The lines of a workgroup that transforms are not yet known, so it has a
       // number for each.
-      partial.shape.back() = pass.transforms()
-                                 ? pass.lines()
-                                 : plan::DivideUp(pass.lines(), MapLines(pass));
+      partial.shape.back() =
+          pass.transforms()
+              ? pass.lines()
+              : plan::DivideUp(pass.lines(), MapLines(pass, target_));
     }
     int64_t chunks = pass.chunks;
     for (size_t line = 0;

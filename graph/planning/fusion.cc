@@ -324,6 +324,19 @@ class Fuser {
         });
   }
 
+  // The place among the lines of `task` of the one that moves `read` least; -1
+  // if none moves it.
+  int FastestLine(const Task& task, Read read,
+                  const std::optional<Place>& place) const {
+    for (Source& source : read.sources) {
+      const auto line = absl::c_find(task.lines, source.axis);
+      source.axis = line == task.lines.end()
+                        ? -1
+                        : static_cast<int>(line - task.lines.begin());
+    }
+    return FastestSource(schedule_, read, place);
+  }
+
   // Each array that the pass moves votes for its fastest axis, by its size. It
   // finds whether each side by itself has `columns`. False if a transform's two
   // sides have different ones.
@@ -331,6 +344,8 @@ class Fuser {
     const size_t count = pass_.tasks.front().lines.size();
     Votes votes(count + 1);
     plan::PerSide<Votes> sides = {votes, votes};
+    // For the fastest of the line axes alone.
+    Votes across(count);
     std::set<int> counted;
     const auto vote = [&](const Task& task, const Read& read, plan::Side side,
                           int64_t elements) {
@@ -341,14 +356,17 @@ class Fuser {
       if (counted.insert(read.node).second)
         pass_.bytes +=
             static_cast<double>(node.elements()) * node.element_bytes();
-      const int fastest = own ? FastestSource(schedule_, read, task.place)
-                              : FastestSource(schedule_, read);
+      const std::optional<Place> place =
+          own ? std::optional(task.place) : std::nullopt;
+      const int fastest = FastestSource(schedule_, read, place);
       if (fastest < 0) return;
       const auto line = absl::c_find(task.lines, fastest) - task.lines.begin();
       const double numbers =
           static_cast<double>(elements) * (node.complex ? 2 : 1);
       votes[line] += numbers;
       if (own || side == plan::Side::kInput) sides[side][line] += numbers;
+      if (const int next = FastestLine(task, read, place); next >= 0)
+        across[next] += numbers;
     };
     for (int index = 0; index < std::ssize(members_); ++index) {
       const Task& task = pass_.tasks[index];
@@ -380,7 +398,10 @@ class Fuser {
     // at once.
     if (differ && !pass_.transforms() && !pass_.loops_along_lines)
       votes = sides.output;
-    const auto first = std::max_element(votes.begin(), votes.end() - 1);
+    auto first = std::max_element(votes.begin(), votes.end() - 1);
+    // Short rows fill sectors and cache lines only beside their neighbours.
+    if (*first < kLeastShare * votes.back())
+      first = votes.begin() + winner(across);
     pass_.columns.input = pass_.columns.output = *first > votes.back();
     for (Task& task : pass_.tasks) {
       const auto axis = task.lines.begin() + (first - votes.begin());
@@ -404,15 +425,11 @@ class Fuser {
       if ((task.kind != Task::Kind::kStore && !overlaps) ||
           task.place.layout.strides.empty())
         return false;
-      // Only the transforms that end the pass turn its lines.
-      const bool columns =
-          task.producer >= 0 && pass_.FeedsTransform(task.producer)
-              ? pass_.columns.input
-              : pass_.columns.output;
       std::vector<int> axes = LocalAxes(graph_, task);
       absl::c_reverse(axes);
       if (!task.lines.empty())
-        axes.insert(columns ? axes.begin() : axes.end(), task.lines.front());
+        axes.insert(pass_.columns.output ? axes.begin() : axes.end(),
+                    task.lines.front());
       for (int& axis : axes)
         axis -= overlaps && axis > graph_[task.overlap].axis ? 1 : 0;
       return WastesSectors(graph_, task, axes);

@@ -6,8 +6,11 @@ module;
 #include <iterator>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
+
+#include "absl/algorithm/container.h"
 
 module morpho.graph.planning.joint_shaping;
 
@@ -59,6 +62,32 @@ std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
   }
   std::ranges::stable_sort(all, {}, &JointShaping::slowdown);
   return all;
+}
+
+std::vector<std::string> RecipeOf(const JointShaping& joint,
+                                  const plan::Target& target) {
+  std::vector<std::string> words;
+  for (const Shaping& shaping : joint.passes)
+    absl::c_transform(KernelsOf(shaping, target), std::back_inserter(words),
+                      plan::ShapeWord);
+  return words;
+}
+
+std::optional<JointShaping> TunedShapingOf(const Schedule& schedule,
+                                           const Sweep& sweep,
+                                           const plan::Target& target) {
+  if (sweep.recipe.empty()) return std::nullopt;
+  JointShaping joint;
+  std::span<const std::string> words = sweep.recipe;
+  for (const Pass& pass : schedule.PassesOf(sweep)) {
+    std::optional<Shaping> shaping =
+        ShapingNamed(words, schedule, pass, target);
+    if (!shaping || (!joint.passes.empty() &&
+                     shaping->threads != joint.passes.front().threads))
+      return std::nullopt;
+    joint.passes.push_back(*std::move(shaping));
+  }
+  return words.empty() ? std::optional(std::move(joint)) : std::nullopt;
 }
 
 Pass WithWholeSlices(Pass pass, int64_t lines) {

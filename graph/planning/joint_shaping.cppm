@@ -4,7 +4,9 @@
 module;
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 export module morpho.graph.planning.joint_shaping;
@@ -27,6 +29,15 @@ struct JointShaping {
 std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
                                           std::span<const Pass> passes,
                                           const plan::Target& target);
+
+// As Sweep::recipe has it.
+std::vector<std::string> RecipeOf(const JointShaping& joint,
+                                  const plan::Target& target);
+
+// The one that the recipe of `sweep` names; nothing if that does not fit it.
+std::optional<JointShaping> TunedShapingOf(const Schedule& schedule,
+                                           const Sweep& sweep,
+                                           const plan::Target& target);
 
 // `pass` with spare lines, so that no workgroup of `lines` lies in two slices.
 Pass WithWholeSlices(Pass pass, int64_t lines);

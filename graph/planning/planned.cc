@@ -193,8 +193,7 @@ absl::Status PlanPass(Schedule& schedule, Pass& pass,
   const auto scratch =
       std::find_if(stores, pass.tasks.end(), [&](const Task& store) {
         return store.kind == Task::Kind::kStore &&
-               store.place.layout.scalar == last.type &&
-               store.place.layout.complex == last.complex;
+               HoldsExactly(store.place, last);
       });
   if (scratch != pass.tasks.end()) output = OriginOf(scratch->place);
   description.strides.output =

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -201,6 +203,48 @@ TEST_F(PlanningTest, ATransposedResultLeavesAsColumns) {
   ASSERT_EQ(schedule.passes.size(), 1);
   EXPECT_EQ(schedule.passes[0].columns, (plan::PerSide<bool>{false, true}));
   EXPECT_GE(ShapingsOf(schedule, schedule.passes[0], target).front().lines, 8);
+}
+
+TEST_F(PlanningTest, AResultThatIsStoredOnTheWayTurnsTheLinesFirst) {
+  const int spectrum =
+      Fft(Arrange(graph, Input({512, 4096}), {1, 0}).value(), {1});
+  Output(spectrum);
+  Output(Fft(Times(spectrum, spectrum), {1}, true));
+  const Schedule schedule = Lowered();
+  ASSERT_EQ(schedule.passes.size(), 1);
+  EXPECT_EQ(schedule.passes[0].ColumnsOf(0),
+            (plan::PerSide<bool>{true, false}));
+  EXPECT_EQ(schedule.passes[0].ColumnsOf(2),
+            (plan::PerSide<bool>{false, false}));
+}
+
+TEST_F(PlanningTest, RowsGoInTheOrderOfMemoryWhateverASmallArrayHas) {
+  Output(Fft(Times(Input({256, 4096, 3}), Input({256, 1, 1})), {2}));
+  EXPECT_THAT(Lowered().passes.front().tasks.front().lines, ElementsAre(1, 0));
+}
+
+TEST_F(PlanningTest, ALaterPassReadsAResultFromItsOutput) {
+  const int spectrum = Fft(Times(Input({1024, 1024}), Input({1024})), {1});
+  const int signal = OverlapAdd(graph, Input({1024, 1024}), 1, 256).value();
+  for (const int each : {spectrum, signal}) {
+    Output(each);
+    Output(Slice(graph, each, 0, 1, 1, graph[each].shape[0], Boundary::kWrap)
+               .value());
+  }
+  const Schedule schedule = Lowered();
+  EXPECT_EQ(schedule.work_bytes, 0);
+  EXPECT_EQ(absl::c_count_if(schedule.places,
+                             [&](const std::optional<Place>& place) {
+                               return place &&
+                                      schedule.buffers[place->buffer].role ==
+                                          Buffer::Role::kOutput;
+                             }),
+            2);
+}
+
+TEST_F(PlanningTest, ASmallPassIsSpreadOverManyUnits) {
+  Output(Times(Input({128, 128}), Input({128})));
+  EXPECT_EQ(MapLines(Lowered().passes.front(), target), kMapThreads);
 }
 
 TEST_F(PlanningTest, AThreadSharesTheLoadsOfManyTapsAmongItsFrames) {

@@ -7,6 +7,7 @@ module;
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -91,14 +92,18 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
   return problem;
 }
 
-std::vector<int64_t> DistributionOf(const plan::Kernel& kernel, Side side) {
-  const plan::Step& step = kernel.StepOn(side);
-  std::vector<int64_t> distribution = {
-      kernel.Count(step.held), kernel.accesses[side].encoding.real_pair};
-  for (const int digit : step.threaded)
-    distribution.push_back(
-        digit == plan::kLinesDigit ? 0 : kernel.digits[digit].size);
-  return distribution;
+plan::PerSide<std::vector<int64_t>> DistributionsOf(
+    const plan::Kernel& kernel) {
+  plan::PerSide<std::vector<int64_t>> distributions;
+  for (const Side side : plan::kSides) {
+    const plan::Step& step = kernel.StepOn(side);
+    distributions[side] = {kernel.Count(step.held),
+                           kernel.accesses[side].encoding.real_pair};
+    for (const int digit : step.threaded)
+      distributions[side].push_back(
+          digit == plan::kLinesDigit ? 0 : kernel.digits[digit].size);
+  }
+  return distributions;
 }
 
 // `problem` is complex if it has a `real` side.
@@ -144,8 +149,7 @@ Options Search(const plan::Problem& problem, std::optional<Side> real,
           plan::Lower(options.route, option.shape.outline);
       // With two exchanges of twice the elements, it moves more than tangling.
       if (real && kernel.steps.size() > 2) continue;
-      option.distributions = {DistributionOf(kernel, Side::kInput),
-                              DistributionOf(kernel, Side::kOutput)};
+      option.distributions = DistributionsOf(kernel);
     }
     options.all.push_back(std::move(option));
   }
@@ -200,6 +204,18 @@ std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
       known(kRememberedRoutes);
   return known->Get({*problem, real, target},
                     [&] { return Search(*problem, real, ForGraphs(target)); });
+}
+
+std::shared_ptr<const Options> OptionNamed(std::string_view word,
+                                           const Options& options,
+                                           const plan::Target& target) {
+  if (options.all.empty()) return nullptr;
+  const absl::StatusOr<plan::Shape> shape =
+      plan::ShapeNamed(word, options.route, ForGraphs(target));
+  if (!shape.ok() || shape->keeps_factors) return nullptr;
+  const Option option = {
+      *shape, DistributionsOf(plan::Lower(options.route, shape->outline))};
+  return std::make_shared<Options>(options.route, std::vector{option});
 }
 
 std::shared_ptr<const plan::Candidates> TreesOf(const Graph& graph,

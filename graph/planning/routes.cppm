@@ -5,6 +5,7 @@ module;
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 export module morpho.graph.planning.routes;
@@ -47,6 +48,12 @@ std::shared_ptr<const Options> OptionsOf(const Graph& graph, const Node& node,
                                          plan::PerSide<bool> columns,
                                          const plan::Target& target,
                                          bool through_complex = false);
+
+// `options` with just the shape that has this plan::ShapeWord(); null if their
+// route has none.
+std::shared_ptr<const Options> OptionNamed(std::string_view word,
+                                           const Options& options,
+                                           const plan::Target& target);
 
 // The planner's trees for the transform `node`, the most promising first.
 std::shared_ptr<const plan::Candidates> TreesOf(const Graph& graph,

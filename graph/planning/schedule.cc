@@ -106,6 +106,15 @@ bool Pass::FeedsTransform(int task) const {
   });
 }
 
+plan::PerSide<bool> Pass::ColumnsOf(int task) const {
+  const bool stores_between = absl::c_any_of(tasks, [&](const Task& each) {
+    return each.producer >= 0 && !each.holds() && FeedsTransform(each.producer);
+  });
+  const bool between = stores_between ? columns.output : columns.input;
+  return {tasks[task].reads.empty() ? columns.input : between,
+          FeedsTransform(task) ? between : columns.output};
+}
+
 bool Pass::Overlays(int task) const {
   const auto next =
       std::find_if(tasks.begin() + task + 1, tasks.end(),
@@ -158,13 +167,14 @@ int64_t MostRounds(const Pass& pass) {
       std::max(1, kMostMapInstructions / (pass.instructions() + 1)));
 }
 
-int64_t MapLines(const Pass& pass) {
+int64_t MapLines(const Pass& pass, const plan::Target& target) {
   if (pass.turns() > 1 || pass.run() > 1) return kMapThreads * pass.run();
-  const bool is_long_total = pass.tasks.front().kind == Task::Kind::kTotal &&
-                             pass.lines() > kMapThreads * kMapRounds;
-  return kMapThreads * std::min<int64_t>(MostRounds(pass), is_long_total
-                                                               ? kTotalRounds
-                                                               : kMapRounds);
+  constexpr int64_t kUsualLines = kMapThreads * kMapRounds;
+  int64_t rounds = pass.lines() < kUsualLines * target.units ? 1 : kMapRounds;
+  // Each workgroup leaves a partial sum.
+  if (pass.tasks.front().kind == Task::Kind::kTotal)
+    rounds = pass.lines() > kUsualLines ? kTotalRounds : kMapRounds;
+  return kMapThreads * std::min(MostRounds(pass), rounds);
 }
 
 int CountPasses(const Schedule& schedule) {

@@ -253,6 +253,9 @@ struct Pass {
   // The last task that reads `task`; itself if none does.
   int LastReader(int task) const;
   bool FeedsTransform(int task) const;
+  // Those of the transform `task`. The last transforms turn the lines, or the
+  // first if a result is stored on the way.
+  plan::PerSide<bool> ColumnsOf(int task) const;
   // Whether the result of `task` is done with before another transform needs
   // the LDS.
   bool Overlays(int task) const;
@@ -268,6 +271,8 @@ struct Pass {
 struct Sweep : assign::Sweep {
   // The buffer of a relay.
   int counters = 0;
+  // If it was tuned, the plan::ShapeWord() of each of its fused transforms.
+  std::vector<std::string> recipe = {};
 };
 
 // How a graph is planned.
@@ -331,7 +336,7 @@ int64_t MostRounds(const Pass& pass);
 
 // The lines of a workgroup, in a pass where each is an element.
 inline constexpr int kMapThreads = 256;
-int64_t MapLines(const Pass& pass);
+int64_t MapLines(const Pass& pass, const plan::Target& target);
 
 // How many trips through memory it takes.
 int CountPasses(const Schedule& schedule);

@@ -9,6 +9,7 @@ module;
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -91,26 +92,33 @@ struct Choice : Option {
   const plan::Route* route = nullptr;
 };
 
+// The routes that a task could take; none if it does not transform.
+using Ways = std::vector<std::shared_ptr<const Options>>;
+
+std::vector<Ways> WaysOf(const Graph& graph, const Pass& pass,
+                         const plan::Target& target) {
+  int64_t lines = pass.chunks;
+  for (const LineAxis& axis : pass.axes) lines *= axis.summed ? 1 : axis.extent;
+  std::vector<Ways> ways(pass.tasks.size());
+  for (int index = 0; index < std::ssize(ways); ++index) {
+    if (!pass.tasks[index].transforms()) continue;
+    for (const bool through_complex : {false, true})
+      ways[index].push_back(
+          OptionsOf(graph, graph[pass.tasks[index].node], pass.precision, lines,
+                    pass.ColumnsOf(index), target, through_complex));
+  }
+  return ways;
+}
+
 class Shaper {
  public:
-  Shaper(const Schedule& schedule, const Pass& pass, const plan::Target& target)
-      : schedule_(schedule), pass_(pass), target_(ForGraphs(target)) {
-    int64_t lines = pass.chunks;
-    for (const LineAxis& axis : pass.axes)
-      lines *= axis.summed ? 1 : axis.extent;
-    for (const Task& task : pass.tasks) {
-      Ways& ways = ways_.emplace_back();
-      if (!task.transforms()) continue;
-      // The transforms that end the pass turn its lines.
-      const plan::PerSide<bool> columns = {
-          pass.columns.input, pass_.FeedsTransform(std::ssize(ways_) - 1)
-                                  ? pass.columns.input
-                                  : pass.columns.output};
-      for (const bool through_complex : {false, true})
-        ways.push_back(OptionsOf(schedule.graph, schedule.graph[task.node],
-                                 pass.precision, lines, columns, target,
-                                 through_complex));
-    }
+  // It chooses among the `ways` of each task.
+  Shaper(const Schedule& schedule, const Pass& pass, std::vector<Ways> ways,
+         const plan::Target& target)
+      : schedule_(schedule),
+        pass_(pass),
+        target_(ForGraphs(target)),
+        ways_(std::move(ways)) {
     largest_ = static_cast<int>(
         std::ranges::max_element(ways_, {}, ElementsOf) - ways_.begin());
     for (const Task& task : pass.tasks)
@@ -137,8 +145,6 @@ class Shaper {
   }
 
  private:
-  // The routes that a task could take; none if it does not transform.
-  using Ways = std::vector<std::shared_ptr<const Options>>;
   using Chosen = std::span<const std::optional<Choice>>;
 
   // The lines, the threads, and how results are distributed if that matters.
@@ -422,10 +428,11 @@ bool CanShape(const Schedule& schedule, const Pass& pass,
               const plan::Target& target, bool speculates) {
   bool fits = !pass.transforms();
   if (!fits)
-    Shaper(schedule, pass, target).ForEach([&](const Shaping& shaping) {
-      fits = shaping.always_fits || speculates;
-      return !fits;
-    });
+    Shaper(schedule, pass, WaysOf(schedule.graph, pass, target), target)
+        .ForEach([&](const Shaping& shaping) {
+          fits = shaping.always_fits || speculates;
+          return !fits;
+        });
   return fits;
 }
 
@@ -460,14 +467,15 @@ std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
                                 const plan::Target& target) {
   if (pass.loops_along_lines) return ShapingsAlongLines(schedule.graph, pass);
   if (!pass.transforms())
-    return {{.lines = MapLines(pass),
+    return {{.lines = MapLines(pass, target),
              .threads = kMapThreads,
              .registers = kMapRegisters}};
   std::vector<Shaping> shapings;
-  Shaper(schedule, pass, target).ForEach([&](Shaping shaping) {
-    shapings.push_back(std::move(shaping));
-    return true;
-  });
+  Shaper(schedule, pass, WaysOf(schedule.graph, pass, target), target)
+      .ForEach([&](Shaping shaping) {
+        shapings.push_back(std::move(shaping));
+        return true;
+      });
   double instructions = 0;
   for (const Task& task : pass.tasks) {
     const Node& node = schedule.graph[task.node];
@@ -482,6 +490,27 @@ std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
                      shaping.cycles);
   });
   return shapings;
+}
+
+std::optional<Shaping> ShapingNamed(std::span<const std::string>& words,
+                                    const Schedule& schedule, const Pass& pass,
+                                    const plan::Target& target) {
+  std::vector<Ways> all = WaysOf(schedule.graph, pass, target);
+  for (Ways& ways : all) {
+    if (ways.empty()) continue;
+    if (words.empty()) return std::nullopt;
+    for (auto& options : ways)
+      options = OptionNamed(words.front(), *options, target);
+    std::erase(ways, nullptr);
+    if (ways.empty()) return std::nullopt;
+    words = words.subspan(1);
+  }
+  std::optional<Shaping> named;
+  Shaper(schedule, pass, std::move(all), target).ForEach([&](Shaping shaping) {
+    named = std::move(shaping);
+    return false;
+  });
+  return named;
 }
 
 std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,

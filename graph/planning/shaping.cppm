@@ -5,6 +5,8 @@ module;
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 export module morpho.graph.planning.shaping;
@@ -68,6 +70,12 @@ double CyclesOf(const Shaping& shaping, std::optional<int64_t> lines,
 // All its shapings, fastest first.
 std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
                                 const plan::Target& target);
+
+// The one whose transforms have the first of `words`, which it takes off;
+// nothing if they do not fit the pass.
+std::optional<Shaping> ShapingNamed(std::span<const std::string>& words,
+                                    const Schedule& schedule, const Pass& pass,
+                                    const plan::Target& target);
 
 // One for each task that transforms.
 std::vector<plan::Kernel> KernelsOf(const Shaping& shaping,

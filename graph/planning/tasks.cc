@@ -108,6 +108,17 @@ std::optional<Place> BeforeReshape(const Graph& graph, const Node& node,
   return place;
 }
 
+bool SumsTerms(const Node& node) {
+  return node.op == Op::kBanded || node.op == Op::kOverlapAdd;
+}
+
+bool JoinsTransforms(const Graph& graph, const Node& node) {
+  return node.op == Op::kConcatenate &&
+         absl::c_all_of(node.operands, [&](int operand) {
+           return graph[operand].op == Op::kTransform;
+         });
+}
+
 class Finder {
  public:
   explicit Finder(Schedule& schedule)
@@ -197,8 +208,7 @@ class Finder {
                    BeforeReshape(graph_, node, place)) {
       Deliver(node.operands.front(), *std::move(before), makes);
     } else if (makes < 0 && (node.op == Op::kReduce || HasOwnKernel(node.op)) &&
-               !schedule_.places[number] && place.layout.scalar == node.type &&
-               place.layout.complex == node.complex) {
+               !schedule_.places[number] && HoldsExactly(place, node)) {
       schedule_.places[number] = std::move(place);
       uses_[number].needed = true;
     } else {
@@ -216,17 +226,57 @@ class Finder {
     size_t views = 0;
     for (const auto& [task, chains] : uses.views)
       views = std::max(views, chains.size());
-    const auto is_transform = [&](int operand) {
-      return graph_[operand].op == Op::kTransform;
-    };
     return (!node.operands.empty() && views > 1 &&
             (views - 1) * WorkOf(graph_, number).instructions >
                 kMostFusedInstructions) ||
-           ((node.op == Op::kBanded || node.op == Op::kOverlapAdd) &&
-            (uses.repeated || views > 1)) ||
+           (SumsTerms(node) && (uses.repeated || views > 1)) ||
            (node.op == Op::kGather && uses.repeated) ||
-           (node.op == Op::kConcatenate &&
-            absl::c_all_of(node.operands, is_transform));
+           JoinsTransforms(graph_, node);
+  }
+
+  // Whether other tasks than its own store would each repeat a sum of many
+  // terms, or a long expression that cannot share their pass.
+  bool IsCostlyAgain(int number) const {
+    const auto& views = uses_[number].views;
+    if (views.size() < 2 ||
+        std::ranges::count(graph_.outputs, number, &Argument::node) == 0)
+      return false;
+    const Work work = WorkOf(graph_, number);
+    return (!work.waits && work.instructions > kElementInstructions &&
+            absl::c_any_of(views,
+                           [&](const auto& each) {
+                             return tasks_[each.first].task.transforms();
+                           })) ||
+           absl::c_any_of(
+               NodesInStep(graph_, number, [](int) { return false; }),
+               [&](int each) { return SumsTerms(graph_[each]); });
+  }
+
+  // Has the others read `number` from an output, if there is one that suits.
+  bool ReadFromOutput(int number) {
+    const Node& node = graph_[number];
+    const auto output =
+        std::ranges::find(graph_.outputs, number, &Argument::node);
+    if (output == graph_.outputs.end() ||
+        !(IsElementwise(node.op) || SumsTerms(node) ||
+          JoinsTransforms(graph_, node)))
+      return false;
+    const Place place = {static_cast<int>(std::ssize(graph_.inputs) +
+                                          (output - graph_.outputs.begin())),
+                         0, output->layout};
+    if (!CanStandIn(place, node)) return false;
+    schedule_.places[number] = place;
+    Uses& uses = uses_[number] = {};
+    for (int index = 0; index < std::ssize(tasks_); ++index) {
+      Task& task = tasks_[index].task;
+      if (task.kind != Task::Kind::kStore || tasks_[index].makes >= 0 ||
+          task.place.buffer != place.buffer)
+        continue;
+      tasks_[index].makes = number;
+      task.defines = task.node == number;
+      if (task.defines) uses.views[index].insert(0);
+    }
+    return true;
   }
 
   // Makes the reduction `number` a part of the one expression that needs it,
@@ -302,14 +352,16 @@ class Finder {
           {.role = Buffer::Role::kReport, .end = sizeof(int64_t)});
     }
     Uses& uses = uses_[number];
-    if (MustBeStored(number)) {
+    const bool is_stored = MustBeStored(number);
+    const bool is_output =
+        (is_stored || IsCostlyAgain(number)) && ReadFromOutput(number);
+    if (is_stored && !is_output) {
       uses = {};
       place = AddTemporary(schedule_, node);
       Deliver(number, *place, number);
     }
     if (uses.views.empty()) return;
-    const bool overlaps = node.op == Op::kFrames || node.op == Op::kBanded ||
-                          node.op == Op::kOverlapAdd;
+    const bool overlaps = node.op == Op::kFrames || SumsTerms(node);
     for (const int operand : node.operands) {
       Uses& below = uses_[operand];
       below.needed = true;
@@ -421,6 +473,18 @@ bool WastesSectors(const Graph& graph, const Task& store,
   return !axes.empty() && NumbersOf(node) >= kLeastTransposed &&
          2 * filled(store.place.layout.strides) <
              filled(plan::PackedStrides(node.shape));
+}
+
+bool HoldsExactly(const Place& place, const Node& node) {
+  return place.layout.scalar == node.type &&
+         place.layout.complex == node.complex;
+}
+
+bool CanStandIn(const Place& place, const Node& node) {
+  int axis = node.rank() - 1;
+  while (axis >= 0 && node.shape[axis] == 1) --axis;
+  return HoldsExactly(place, node) &&
+         (axis < 0 || place.layout.strides[axis] == 1);
 }
 
 Place AddTemporary(Schedule& schedule, const Node& node, bool pads,

@@ -22,6 +22,9 @@ export namespace morpho::graph {
 inline constexpr int kMostFusedInstructions = 300;
 inline constexpr int kMostInstructions = 800;
 
+// A GPU does about so many instructions while it moves one element.
+inline constexpr int kElementInstructions = 50;
+
 // A pass has enough work for all units with this many elements for each.
 inline constexpr int64_t kUnitElements = 8192;
 

@@ -17,9 +17,7 @@ import morpho.graph.rewriting.reuse;
 namespace morpho::graph {
 namespace {
 
-// A GPU does about so many instructions while it moves one element, and during
-// a launch.
-constexpr int kElementInstructions = 50;
+// A GPU does about so many instructions during a launch.
 constexpr double kLaunchInstructions = 1 << 27;
 // What is stored moves twice, and may part two transforms that shared a pass.
 constexpr int kStoreInstructions = 6 * kElementInstructions;

@@ -123,7 +123,8 @@ Counts Counter::Count() const {
 
   bool swizzled = false;
   if (steps_.size() > 1) {
-    const int64_t bytes = tile_elements() * kernel_.cell_bytes();
+    const int64_t bytes =
+        RoundUp(tile_elements() * kernel_.cell_bytes(), element_bytes);
     counts.lds_bytes += bytes;
     swizzled =
         target_.unit_lds_bytes % (bytes + target_.reserved_lds_bytes) == 0 ||

@@ -27,9 +27,9 @@ absl::StatusOr<double> ScaleOf(std::string_view norm, bool inverse,
 }
 
 // They are at the ends that a basis counts once where it counts others twice.
-PerSide<EndWeights> OrthogonalWeights(Basis basis, int power) {
+PerSide<EndWeights> OrthogonalWeights(Basis basis) {
   const auto ends = [&](Basis cosine, Basis sine, double exponent) {
-    const double weight = std::exp2(exponent * power);
+    const double weight = std::exp2(exponent);
     const bool both = basis == Basis::kDct1;
     return EndWeights{both || basis == cosine ? weight : 1,
                       both || basis == sine ? weight : 1};

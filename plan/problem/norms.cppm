@@ -22,7 +22,7 @@ double PeriodOf(Basis basis, int64_t length);
 absl::StatusOr<double> ScaleOf(std::string_view norm, bool inverse,
                                double period);
 
-// The weights that make cosines or sines orthogonal, to this `power`.
-PerSide<EndWeights> OrthogonalWeights(Basis basis, int power = 1);
+// The weights that make cosines or sines orthogonal.
+PerSide<EndWeights> OrthogonalWeights(Basis basis);
 
 }  // namespace morpho::plan

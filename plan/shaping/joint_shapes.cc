@@ -8,7 +8,6 @@ module;
 #include <map>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -61,16 +60,28 @@ std::vector<JointChoice> JointChoices(
   return choices;
 }
 
+JointShape Joined(std::vector<Shape> shapes, const Target& target) {
+  Counts needs = shapes.front().counts;
+  for (const Shape& shape : shapes) {
+    if (shape.counts.threads != needs.threads) return {{}, INFINITY};
+    needs.registers = std::max(needs.registers, shape.counts.registers);
+    needs.lds_bytes = std::max(needs.lds_bytes, shape.counts.lds_bytes);
+  }
+  JointShape joint = {std::move(shapes)};
+  for (Shape& shape : joint.shapes) {
+    shape.counts.registers = needs.registers;
+    shape.counts.lds_bytes = needs.lds_bytes;
+    shape.cycles = Cycles(shape.counts, target);
+    joint.cycles += shape.cycles;
+  }
+  return joint;
+}
+
 std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
-                                        const Target& target, int count,
-                                        std::span<const std::string> words) {
-  const auto word_of = [&](size_t pass) {
-    return words.empty() ? std::string_view() : words[pass];
-  };
+                                        const Target& target, int count) {
   std::vector<JointShape> joint_shapes;
   if (routes.size() == 1) {
-    for (const Shape& shape :
-         BestShapes(routes.front(), target, count, word_of(0))) {
+    for (const Shape& shape : BestShapes(routes.front(), target, count)) {
       joint_shapes.push_back({{shape}, shape.cycles});
     }
     return joint_shapes;
@@ -78,8 +89,7 @@ std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
   std::vector<std::vector<Shape>> passes;
   std::vector<std::vector<Counts>> needs;
   for (const Route& route : routes) {
-    passes.push_back(
-        BestShapes(route, target, kShapesOfAPass, word_of(passes.size())));
+    passes.push_back(BestShapes(route, target, kShapesOfAPass));
     std::ranges::transform(passes.back(),
                            std::back_inserter(needs.emplace_back()),
                            &Shape::counts);
@@ -88,15 +98,10 @@ std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
     return passes[pass][shape].cycles;
   };
   for (const JointChoice& choice : JointChoices(needs, alone, target)) {
-    JointShape& joint = joint_shapes.emplace_back();
-    for (const int index : choice.shapes) {
-      Shape& shape =
-          joint.shapes.emplace_back(passes[joint.shapes.size()][index]);
-      shape.counts.registers = choice.needs.registers;
-      shape.counts.lds_bytes = choice.needs.lds_bytes;
-      shape.cycles = Cycles(shape.counts, target);
-      joint.cycles += shape.cycles;
-    }
+    std::vector<Shape> shapes;
+    for (const int index : choice.shapes)
+      shapes.push_back(passes[shapes.size()][index]);
+    joint_shapes.push_back(Joined(std::move(shapes), target));
   }
   std::ranges::stable_sort(joint_shapes, {}, &JointShape::cycles);
   joint_shapes.resize(std::min<size_t>(joint_shapes.size(), count));

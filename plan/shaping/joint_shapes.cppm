@@ -40,11 +40,12 @@ struct JointShape {
   double cycles = 0;
 };
 
+// `shapes` as those of one kernel. Its cycles are infinite if they cannot be.
+JointShape Joined(std::vector<Shape> shapes, const Target& target);
+
 // At most `count` joint shapes for `routes` that fit `target`, fastest first.
-// `words` is empty, or has the ShapeWord() of each pass.
-std::vector<JointShape> BestJointShapes(
-    std::span<const Route> routes, const Target& target, int count,
-    std::span<const std::string> words = {});
+std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
+                                        const Target& target, int count);
 
 // The kernels of `joint`. The search has only bounded their LDS, and taken each
 // exchange to be in place if it can be, so this also corrects those two counts.

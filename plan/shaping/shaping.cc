@@ -7,21 +7,16 @@ module;
 #include <iterator>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 
 module morpho.plan.shaping;
 
 import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.kernel.lds_layout;
-import morpho.plan.kernel.listing;
 import morpho.plan.kernel.lookahead;
 import morpho.plan.schemes.factorings;
 import morpho.plan.tree;
@@ -153,19 +148,10 @@ bool CopyMayPay(Kernel& kernel, Side side, const Target& target) {
          kScatteredDensity * density(TileBox(kernel, side));
 }
 
-std::string_view Steps(std::string_view word) {
-  return word.substr(0, word.find(','));
-}
-
-std::string LinesPart(int64_t lines) {
-  return absl::StrCat(",lines=", lines, ",");
-}
-
 class Search {
  public:
-  Search(const Route& route, const Target& target, int count,
-         std::string_view word)
-      : route_(route), target_(target), count_(count), word_(word) {}
+  Search(const Route& route, const Target& target, int count)
+      : route_(route), target_(target), count_(count) {}
 
   void TryWithCopies(Outline outline) {
     Kernel kernel = Lower(route_, outline);
@@ -186,9 +172,6 @@ class Search {
 
  private:
   void Try(const Outline& outline, Kernel& kernel) {
-    if (!word_.empty() &&
-        !absl::EqualsIgnoreCase(Steps(word_), Steps(ShapeWord(kernel))))
-      return;
     Counter counter(kernel, route_, target_);
     const int64_t all_lines = kernel.Count(kernel.loops) * route_.batch;
     const int64_t line_elements = std::max(
@@ -196,17 +179,14 @@ class Search {
     const int64_t capacity = TileCapacity(kernel.precision, target_);
     for (const int64_t lines : kLineCounts) {
       if (lines * line_elements > capacity) return;
-      // A word may have the lines that suit the size class, not these extents.
-      if (word_.empty()
-              ? lines * line_elements < kLeastTileElements && lines < all_lines
-              : !absl::StrContainsIgnoreCase(word_, LinesPart(lines)))
+      if (lines * line_elements < kLeastTileElements && lines < all_lines)
         continue;
       counter.SetLines(lines);
       for (const int threads : counter.ThreadCounts()) {
         kernel.threads = threads;
         for (const bool keeps_factors : {false, true}) {
           kernel.keeps_factors = keeps_factors;
-          if (!keeps_factors || counter.has_factors_to_keep() || !word_.empty())
+          if (!keeps_factors || counter.has_factors_to_keep())
             TryExchanges(outline, kernel, counter);
         }
       }
@@ -229,9 +209,7 @@ class Search {
   void Consider(const Outline& outline, const Kernel& kernel,
                 const Counts& counts) {
     const double cycles = Cycles(counts, target_);
-    if (std::isinf(cycles) || MaySpill(counts, target_) ||
-        (!word_.empty() && !absl::EqualsIgnoreCase(word_, ShapeWord(kernel))))
-      return;
+    if (std::isinf(cycles) || MaySpill(counts, target_)) return;
     if (counts.joint()) {
       const auto rival = absl::c_find_if(best_, [&](const Shape& shape) {
         return shape.counts.threads == counts.threads &&
@@ -251,16 +229,15 @@ class Search {
   const Route& route_;
   const Target& target_;
   int count_;
-  std::string_view word_;
   std::vector<Shape> best_;
 };
 
 }  // namespace
 
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
-                              int count, std::string_view word) {
-  Search search(route, target, count, word);
-  const int most = word.empty() && HasColdTables(route) ? kMaxColdRadix
+                              int count) {
+  Search search(route, target, count);
+  const int most = HasColdTables(route) ? kMaxColdRadix
                    : route.layouts.output.encoding.scalar == Scalar::kDouble
                        ? kMaxDoubleRadix
                        : kMaxRadix;
@@ -272,7 +249,7 @@ std::vector<Shape> BestShapes(const Route& route, const Target& target,
   // A large prime's butterfly has no shape that is sure not to spill.
   Target hopeful = target;
   hopeful.register_margin = 1;
-  return BestShapes(route, hopeful, count, word);
+  return BestShapes(route, hopeful, count);
 }
 
 Shape Resized(Shape shape, const Route& route, int64_t lines, int threads,
@@ -299,14 +276,6 @@ std::optional<Shape> ShapeLike(Shape model, const Route& route,
   model.counts = counts;
   model.cycles = Cycles(counts, target);
   return model;
-}
-
-std::string ShapeWord(const Kernel& kernel) {
-  return absl::StrCat(
-      absl::StrReplaceAll(StepsToString(kernel), {{" | ", "|"}, {" ", "-"}}),
-      LinesPart(kernel.lines()), "threads=", kernel.threads,
-      kernel.split_exchange ? ",halves" : "",
-      kernel.keeps_factors ? ",keep" : "");
 }
 
 Kernel MakeKernel(const Route& route, const Shape& shape,

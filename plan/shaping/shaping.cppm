@@ -5,7 +5,6 @@ module;
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 export module morpho.plan.shaping;
@@ -28,10 +27,9 @@ struct Shape {
 
 // At most `count` shapes that fit `target`, fastest first. For a pass that
 // shares its kernel they differ in their threads or in how many workgroups
-// share a unit. If there is a `word`, in either case, only shapes with that
-// ShapeWord() count.
+// share a unit.
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
-                              int count, std::string_view word = "");
+                              int count);
 
 // `model`, a shape of the same pass in another problem of its size class, with
 // the counts of `route`. It keeps its registers and LDS, which its code depends
@@ -43,10 +41,6 @@ std::optional<Shape> ShapeLike(Shape model, const Route& route,
 // fit.
 Shape Resized(Shape shape, const Route& route, int64_t lines, int threads,
               const Target& target);
-
-// What a tuning file calls the shape of `kernel`, as in
-// "16|16,lines=8,threads=128".
-std::string ShapeWord(const Kernel& kernel);
 
 // The kernel that `shape`, one of the route's, stands for.
 Kernel MakeKernel(const Route& route, const Shape& shape, const Target& target);

@@ -70,18 +70,12 @@ void Trim(const fs::path& bucket, int64_t most_bytes) {
 }  // namespace
 
 std::optional<DiskCache> DiskCache::FromEnvironment() {
-  const auto variable = [](const char* name) {
-    const char* text = std::getenv(name);
-    return fs::path(text != nullptr ? text : "");
-  };
-  const fs::path named = variable("MORPHO_CACHE_DIR");
+  const fs::path named =
+      absl::NullSafeStringView(std::getenv("MORPHO_CACHE_DIR"));
   if (named == "off") return std::nullopt;
-  if (!named.empty()) return DiskCache(named);
-  for (const fs::path& base :
-       {variable("XDG_CACHE_HOME"), variable("HOME") / ".cache"}) {
-    if (base.is_absolute()) return DiskCache(base / "morpho");
-  }
-  return std::nullopt;
+  const std::optional<fs::path> folder =
+      named.empty() ? UserFolder("XDG_CACHE_HOME", ".cache") : named;
+  return folder ? std::optional(DiskCache(*folder)) : std::nullopt;
 }
 
 fs::path DiskCache::directory() const {

@@ -122,6 +122,18 @@ bool IsStream(const std::string& path) {
          (fs::exists(status) && !fs::is_regular_file(status));
 }
 
+std::optional<std::filesystem::path> UserFolder(const char* variable,
+                                                std::string_view fallback) {
+  const auto path_in = [](const char* name) {
+    return std::filesystem::path(absl::NullSafeStringView(std::getenv(name)));
+  };
+  for (const std::filesystem::path& base :
+       {path_in(variable), path_in("HOME") / fallback}) {
+    if (base.is_absolute()) return base / "morpho";
+  }
+  return std::nullopt;
+}
+
 absl::Status GrowingFile::Append(std::string_view text) {
   text_ += text;
   return ReplaceFile(path_, {IsStream(path_) ? text : text_});

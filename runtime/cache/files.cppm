@@ -5,7 +5,9 @@
 module;
 
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +38,11 @@ absl::Status ReplaceFile(const std::string& path,
 
 // Whether writing to `path` adds to a descriptor, a pipe or a device.
 bool IsStream(const std::string& path);
+
+// Morpho's folder in the directory that the XDG `variable` names, or else in
+// `fallback` within the home directory; nothing if neither is absolute.
+std::optional<std::filesystem::path> UserFolder(const char* variable,
+                                                std::string_view fallback);
 
 // A file that is whole after each addition, so that what a long job has done
 // survives its end.

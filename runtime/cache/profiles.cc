@@ -56,13 +56,8 @@ std::string ProfilePath(std::string_view model, const plan::Target& target) {
   if (const std::string named = Variable("MORPHO_PROFILE");
       !named.empty() || model.empty())
     return named == "off" ? "" : named;
-  for (const std::filesystem::path& base :
-       {std::filesystem::path(Variable("XDG_CONFIG_HOME")),
-        std::filesystem::path(Variable("HOME")) / ".config"}) {
-    if (base.is_absolute())
-      return base / "morpho" / (CardOf(model, target) + ".profile");
-  }
-  return "";
+  const auto folder = UserFolder("XDG_CONFIG_HOME", ".config");
+  return folder ? *folder / (CardOf(model, target) + ".profile") : "";
 }
 
 std::string ProfileText(std::string_view model, plan::Target target) {

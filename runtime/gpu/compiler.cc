@@ -328,7 +328,6 @@ absl::StatusOr<Binaries> CompileAndHold(std::span<const std::string> sources,
                                         std::string_view architecture) {
   static absl::NoDestructor<SharedCache<std::string, Binary>> known;
   Binaries binaries(sources.size());
-  std::vector<absl::Status> statuses(sources.size());
   const auto compile = [&](int64_t index) -> absl::Status {
     const std::string& source = sources[index];
     MORPHO_ASSIGN_OR_RETURN(const std::string key, KeyOf(source, architecture));
@@ -337,9 +336,7 @@ absl::StatusOr<Binaries> CompileAndHold(std::span<const std::string> sources,
     }));
     return absl::OkStatus();
   };
-  ParallelFor(std::ssize(sources),
-              [&](int64_t index) { statuses[index] = compile(index); });
-  for (const absl::Status& status : statuses) MORPHO_RETURN_IF_ERROR(status);
+  MORPHO_RETURN_IF_ERROR(TryParallelFor(std::ssize(sources), compile));
   return binaries;
 }
 

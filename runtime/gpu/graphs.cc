@@ -17,6 +17,8 @@ namespace morpho::runtime {
 
 absl::StatusOr<std::optional<Capture>> CaptureOf(const Caller& caller,
                                                  Stream stream) {
+  // The default stream is never captured.
+  if (stream == nullptr) return std::nullopt;
   const Driver& driver = caller.driver();
   int state = 0;
   Capture capture;

@@ -16,6 +16,9 @@
 #include "runtime/gpu/stand_in_hip.h"
 #include "tools/status_matchers.h"
 
+import morpho.graph;
+import morpho.graph.arguments;
+import morpho.graph.indexing;
 import morpho.plan;
 import morpho.runtime;
 import morpho.runtime.gpu.stand_in_fixture;
@@ -181,6 +184,31 @@ TEST_F(WorkMemoryTest, AnotherStreamMayRunWhileTheLastUserIsCaptured) {
                      ->CaptureGraph(captured.stream.get(),
                                     [&] { return other.Run(*plan); })
                      .status());
+}
+
+TEST_F(WorkMemoryTest, ACaptureThatCouldNotReportABadIndexIsRefused) {
+  graph::Graph graph;
+  const int x = graph::AddInput(graph, {100}, {}).value();
+  const int index = graph::AddInput(graph, {7}, {plan::Scalar::kInt32}).value();
+  ABSL_ASSERT_OK(graph::AddOutput(
+      graph, graph::Gather(graph, x, {{0}, {index}}).value(), {}));
+  const Executable executable(*device,
+                              ScheduleFor(graph, device->target()).value());
+  const Client client = NewClient();
+  std::byte* const data = client.data.get();
+  Arguments arguments = {.input = {data, data + 1024},
+                         .output = {data + 2048},
+                         .stream = client.stream.get()};
+  ABSL_ASSERT_OK(executable.PrepareFor(arguments));
+  const auto capture = [&] {
+    return device
+        ->CaptureGraph(arguments.stream,
+                       [&] { return executable.Execute(arguments); })
+        .status();
+  };
+  MORPHO_EXPECT_ERROR(capture(), "could not report an index");
+  arguments.report = data + 4096;
+  ABSL_EXPECT_OK(capture());
 }
 
 }  // namespace

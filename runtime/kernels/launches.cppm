@@ -43,7 +43,7 @@ struct Arguments {
   bool conjugates_input = false;
   bool conjugates_output = false;
   std::span<const double> scalars = {};
-  // For Schedule::report. An executable gives its own.
+  // For Schedule::report: 8 bytes of zeros, which the caller will check.
   void* report = nullptr;
 };
 

@@ -135,8 +135,10 @@ absl::StatusOr<Kernels> FusedKernels(const graph::Schedule& schedule,
                                      const graph::Sweep& sweep,
                                      const plan::Target& target, bool aligned,
                                      bool compiles) {
-  const std::vector<graph::JointShaping> shapings =
+  std::vector<graph::JointShaping> shapings =
       graph::JointShapingsOf(schedule, schedule.PassesOf(sweep), target);
+  if (auto tuned = graph::TunedShapingOf(schedule, sweep, target))
+    shapings.insert(shapings.begin(), *std::move(tuned));
   // By rank, of those that fit.
   std::vector<Kernels> made;
   auto next = shapings.begin();
@@ -217,6 +219,19 @@ absl::StatusOr<graph::Schedule> ScheduleFor(const graph::Graph& graph,
   });
   if (all_fit) return schedule;
   return graph::Lower(graph, target, settings, /*speculates=*/false);
+}
+
+std::string TuningNameOf(const graph::Schedule& schedule,
+                         const graph::Sweep& sweep) {
+  const graph::Pass& pass = schedule.passes[sweep.first_pass];
+  if (pass.planned || !pass.transforms()) return "";
+  return absl::StrCat(
+      TitleOf(schedule, sweep),
+      pass.precision == plan::Scalar::kDouble ? " f64 " : " f32 ",
+      plan::Product(schedule.graph[pass.FirstTransform().node].shape) /
+          plan::Product(
+              graph::LocalShape(schedule.graph, pass.FirstTransform())),
+      pass.columns.input ? " columns" : " rows");
 }
 
 absl::StatusOr<Kernels> KernelsOf(const graph::Schedule& schedule,

@@ -2,6 +2,8 @@
 
 module;
 
+#include <string>
+
 #include "absl/status/statusor.h"
 
 export module morpho.runtime.kernels.sweep_kernels;
@@ -17,6 +19,11 @@ export namespace morpho::runtime {
 absl::StatusOr<graph::Schedule> ScheduleFor(
     const graph::Graph& graph, const plan::Target& target,
     const graph::Settings& settings = {});
+
+// What a tuning file calls `sweep`, as in "fft1024_ifft1024_store f32 512
+// rows"; empty unless it has fused transforms.
+std::string TuningNameOf(const graph::Schedule& schedule,
+                         const graph::Sweep& sweep);
 
 // The fastest kernels for `sweep` that are within the target's limits. Only if
 // it `compiles` them are they kept from spilling.

@@ -98,16 +98,23 @@ absl::Status Testbed::Fill(std::byte* memory, int64_t bytes) {
 
 absl::StatusOr<double> Testbed::Seconds(
     int samples, absl::FunctionRef<absl::Status()> enqueue) {
+  return MedianSeconds(*device_, nullptr, samples, enqueue,
+                       [&] { return Refill(); });
+}
+
+absl::StatusOr<double> MedianSeconds(Device& device, Stream stream, int samples,
+                                     absl::FunctionRef<absl::Status()> enqueue,
+                                     absl::FunctionRef<absl::Status()> reset) {
   MORPHO_RETURN_IF_ERROR(enqueue());
-  MORPHO_ASSIGN_OR_RETURN(const double once, device_->Time(nullptr, enqueue));
+  MORPHO_ASSIGN_OR_RETURN(const double once, device.Time(stream, enqueue));
   const int repeats =
       1 + static_cast<int>(kSampleSeconds / std::max(once, 1e-6));
   std::vector<double> seconds(samples);
   for (double& sample : seconds) {
-    MORPHO_RETURN_IF_ERROR(Refill());
+    MORPHO_RETURN_IF_ERROR(reset());
     // This leaves the caches as the timed calls will leave them.
     MORPHO_RETURN_IF_ERROR(enqueue());
-    MORPHO_ASSIGN_OR_RETURN(sample, device_->Time(nullptr, [&] {
+    MORPHO_ASSIGN_OR_RETURN(sample, device.Time(stream, [&] {
       absl::Status status;
       for (int repeat = 0; repeat < repeats; ++repeat) status.Update(enqueue());
       return status;

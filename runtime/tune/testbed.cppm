@@ -19,6 +19,14 @@ import morpho.runtime.kernels.plan_launches;
 
 export namespace morpho::runtime {
 
+// The median over `samples` of the seconds that `enqueue` takes on `stream`,
+// when called back to back for about a millisecond. It calls `reset` before
+// each.
+absl::StatusOr<double> MedianSeconds(
+    Device& device, Stream stream, int samples,
+    absl::FunctionRef<absl::Status()> enqueue,
+    absl::FunctionRef<absl::Status()> reset = [] { return absl::OkStatus(); });
+
 class Testbed {
  public:
   // A prime, so that the repeats of the pattern do not line up with any axis.
@@ -40,8 +48,7 @@ class Testbed {
   // Fills the input again, as a transform may have overwritten it.
   absl::Status Refill();
 
-  // The median over `samples` of the seconds that `enqueue` takes when called
-  // back to back for about a millisecond, each time on a fresh input.
+  // MedianSeconds(), each on a fresh input.
   absl::StatusOr<double> Seconds(int samples,
                                  absl::FunctionRef<absl::Status()> enqueue);
 

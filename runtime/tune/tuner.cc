@@ -25,15 +25,12 @@ namespace {
 constexpr size_t kPlans = 4;
 // Near ranks are often much alike, so the later ones are spread out.
 constexpr int kRanks[] = {0, 1, 2, 4, 8, 16};
-constexpr int kSamples = 5;
-// A smaller gain may be noise.
-constexpr double kLeastGain = 1.01;
 
 absl::StatusOr<double> Seconds(Device& device, const assign::Plan& plan,
                                Testbed& bed) {
   MORPHO_ASSIGN_OR_RETURN(const auto executable,
                           Executable::Create(device, plan));
-  return bed.Seconds(kSamples,
+  return bed.Seconds(kTuningSamples,
                      [&] { return executable->Execute(bed.arguments()); });
 }
 
@@ -112,7 +109,7 @@ absl::StatusOr<std::vector<double>> KernelSeconds(const Executable& executable,
   std::vector<double> seconds(assign::KernelsOf(executable.plan()).size());
   for (int kernel = 0; kernel < std::ssize(seconds); ++kernel) {
     MORPHO_ASSIGN_OR_RETURN(seconds[kernel], bed.Seconds(1, [&] {
-      return executable.Execute(bed.arguments(), kernel);
+      return executable.Execute(bed.arguments(), {kernel, kernel + 1});
     }));
   }
   return seconds;
@@ -131,7 +128,7 @@ absl::StatusOr<Winner> Race(Device& device,
         Mix(device, contenders.subspan(first, std::size(kRanks)), bed));
     MORPHO_ASSIGN_OR_RETURN(const double seconds,
                             Seconds(device, mixture, bed));
-    if (seconds < std::min(winner.seconds, usual / kLeastGain)) {
+    if (seconds < std::min(winner.seconds, usual / kLeastTuningGain)) {
       winner = {std::move(mixture), seconds, usual};
     }
   }

@@ -19,6 +19,9 @@ export namespace morpho::runtime {
 
 // Plans predicted to take over this many times the best are not tried.
 inline constexpr double kTuningSlack = 1.5;
+// The samples of each time, and the least gain that is not taken for noise.
+inline constexpr int kTuningSamples = 5;
+inline constexpr double kLeastTuningGain = 1.01;
 
 // The planner's best few plans, each in its best few shapes. The first is
 // the one that it would choose.

@@ -7,7 +7,7 @@ import importlib
 import operator
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -125,6 +125,7 @@ class Prepared:
             _warn_of_the_simulator()
         self.operation, self.effect, self.device = operation, operation.effect, like[4:]
         self.outputs, self.work_bytes = operation.outputs, operation.work_bytes
+        self._reports = operation.reports
 
     @making_room
     def run(
@@ -147,10 +148,33 @@ class Prepared:
         # The framework gives the work memory to no other stream until this one is past it.
         work = empty(like, (self.work_bytes,), "uint8") if self.work_bytes else None
         place = 0 if work is None else address(work)
-        self.operation.enqueue(inputs, outputs, scalars, place, framework.stream(ordinal))
+        report = framework.captured_report(like) if self._reports else None
+        stream = framework.stream(ordinal)
+        self.operation.enqueue(
+            inputs, outputs, scalars, place, stream, 0 if report is None else address(report)
+        )
+        if report is not None:
+            framework.check(report)
         if not framework.has_streams:
             self.operation.wait()
         return results
+
+    def of_one(
+        self, framework: Framework, allocate: Callable[[Array], Array]
+    ) -> Callable[[Array], Array]:
+        """The same in the least time, for a transform that runs on a GPU, into what `allocate` gives."""
+        address, stream, enqueue = framework.address, framework.stream, self.operation.enqueue_one
+        ordinal, work_bytes = self.device[1], self.work_bytes
+
+        def run(x: Array) -> Array:
+            result = allocate(x)
+            work = framework.empty(x, (work_bytes,), "uint8") if work_bytes else None
+            enqueue(
+                address(x), address(result), 0 if work is None else address(work), stream(ordinal)
+            )
+            return result
+
+        return run
 
 
 @plan_cache
@@ -216,6 +240,43 @@ def compute(framework: Framework, x: Array, call: Transform, out: Array = None) 
     return prepare(_native.transform, call, view[1], None, False).run(framework, x, [view[0]])[0]
 
 
+@plan_cache
+def _place_for(*key: Any) -> list[Callable[[Array], Array]]:
+    return []
+
+
+def usual(x: Any, call_of: Callable[..., Transform], *arguments: Any) -> Array | None:
+    """The transform `call_of(x, *arguments)` of `x`; None if there is more to do than to run it.
+
+    It finds its plan by those arguments as they are, which halves the host's time.
+    """
+    framework = framework_of(x)
+    if (key := framework.usual_key(x)) is None:
+        return None
+    try:
+        known = _place_for(key, call_of, arguments)
+    except TypeError:
+        return None  # A list is no key.
+    if not known:
+        if framework.adopt(x) is not x:
+            return None
+        prepared = prepare(
+            _native.transform, call_of(x, *arguments), framework.layout(x), None, False
+        )
+        if prepared.effect != "runs":
+            return None
+        known.append(prepared.of_one(framework, framework.allocator(x, *prepared.outputs[0])))
+    try:
+        return known[0](x)
+    except framework.out_of_memory:
+        return None  # The other way makes room.
+
+
+def as_given(x: Array, call: Transform) -> Transform:
+    """For `usual`, where the call is made already."""
+    return call
+
+
 def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Array:
     """Transforms an array of any framework."""
     if extras:
@@ -227,6 +288,8 @@ def transform(x: Any, call: Transform, extras: Extras, out: Array = None) -> Arr
                     "in a fused function, make it an argument and multiply by it"
                 )
             return framework_of(x).operator("transform")(x, call, out)
+    elif out is None and (result := usual(x, as_given, call)) is not None:
+        return result
     if x is PROBE:
         return call
     if isinstance(x, Symbol):

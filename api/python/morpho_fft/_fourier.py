@@ -3,7 +3,7 @@
 import operator
 from typing import Unpack
 
-from morpho_fft._core import Extras, Integers, Transform, integers, transform
+from morpho_fft._core import Extras, Integers, Transform, integers, transform, usual
 from morpho_fft._frameworks import Array
 
 
@@ -12,6 +12,12 @@ def one_axis(n: int | None, axis: int) -> tuple[Integers, Integers]:
     if n is not None and operator.index(n) < 1:
         raise ValueError(f"invalid number of data points ({n}) specified")
     return n, operator.index(axis)
+
+
+def _call(
+    x: Array, family: str, inverse: bool, s: Integers, axes: Integers, norm: str | None
+) -> Transform:
+    return Transform(family, inverse, integers("s", s), integers("axes", axes), norm)
 
 
 def _fourier(
@@ -26,9 +32,9 @@ def _fourier(
 ) -> Array:
     if plan is not None:
         raise NotImplementedError("plan must be None, as in SciPy; see morpho_fft.Plan")
-    return transform(
-        x, Transform(family, inverse, integers("s", s), integers("axes", axes), norm), extras
-    )
+    if not extras and (result := usual(x, _call, family, inverse, s, axes, norm)) is not None:
+        return result
+    return transform(x, _call(x, family, inverse, s, axes, norm), extras)
 
 
 def fft(

@@ -8,6 +8,7 @@ import functools
 import importlib
 import operator
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -95,6 +96,10 @@ class Framework:
         """The same, or whether a compiler is tracing the caller."""
         return self.intercepts(x)
 
+    def usual_key(self, x: Array) -> Any:
+        """What tells the layout of `x` quickly, if it is on a GPU and a call need only run; else None."""
+        return None
+
     def is_weak(self, x: Array) -> bool:
         """Whether `x` stands for one of Python's numbers, and so widens nothing."""
         return False
@@ -150,6 +155,12 @@ class Framework:
         """A packed array on the device of `like`, from the framework's allocator."""
         return np.empty(shape, dtype)
 
+    def allocator(
+        self, like: Array, shape: tuple[int, ...], dtype: str
+    ) -> Callable[[Array], Array]:
+        """What quickly gives the same for each array that lies as `like` does."""
+        return functools.partial(self.empty, shape=shape, dtype=dtype)
+
     def zeros(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         """The same, filled with zeros."""
         result = self.empty(like, shape, dtype)
@@ -159,6 +170,13 @@ class Framework:
     def stream(self, ordinal: int) -> int:
         """The current stream of a device."""
         return 0
+
+    def captured_report(self, like: Array) -> Array | None:
+        """While its stream is being captured, an int64 of zero, if `check` can be captured too."""
+        return None
+
+    def check(self, report: Array) -> None:
+        """Makes the device fail unless `report` is still zero, as its own indexing would."""
 
     def written(self, out: Array) -> None:
         """Tells the framework that a kernel has changed `out`."""
@@ -230,8 +248,10 @@ class _CuPy(Framework):
         return object()
 
     def layout(self, x: Array) -> Layout:
-        strides: Any = _in_elements(x.strides, x.itemsize)
-        return x.shape, strides, _name_of(x.dtype), False, self.kind, x.data.device_id
+        return *super().layout(x)[:4], self.kind, x.data.device_id
+
+    def usual_key(self, x: Array) -> Any:
+        return x.shape, x.strides, x.dtype, x.data.device_id
 
     def address(self, x: Array) -> int:
         return int(x.data.ptr)

@@ -15,6 +15,10 @@ class Operation:
     @property
     def simulated(self) -> bool: ...
     @property
+    def reports(self) -> bool:
+        """Whether an index may be out of range, or a point not finite."""
+
+    @property
     def work_bytes(self) -> int: ...
     @property
     def passes(self) -> int: ...
@@ -46,8 +50,11 @@ class Operation:
         scalars: Sequence[float],
         work: int,
         stream: int,
+        report: int,
         /,
-    ) -> None: ...
+    ) -> None:
+        """With no `report`, which is the address of an int64 of zero, one that `reports` waits."""
+
     def enqueue_one(self, input: int, output: int, work: int, stream: int, /) -> None: ...
     def wait(self) -> None: ...
     def run_on_host(
@@ -111,6 +118,9 @@ class Graph:
     def output(self, x: int, dtype: str, /) -> None: ...
     def batched(self, count: int, layouts: Sequence[Layout | None], /) -> Graph:
         """A new graph, as graph/batching.cppm describes."""
+
+    def adjoint(self, gradients: Sequence[Layout | None], wanted: Sequence[int], /) -> Graph:
+        """A new graph, as graph/adjoint.cppm describes."""
 
     def batches(self) -> tuple[list[list[int]], list[int]]:
         """Those of the same file: the numbers of its inputs and then its outputs, and the extents."""

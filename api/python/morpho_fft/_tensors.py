@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,13 +27,14 @@ NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _GPU = "hip" if torch.version.hip else "cuda"
 _PLAIN = torch.Tensor, torch.nn.Parameter
 _has_storage = torch._C._has_storage
+_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 # A build for the CPU alone has none.
-raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+_raw_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 _has_gradients, _default_dtype = torch.is_grad_enabled, torch.get_default_dtype
 _has_autocast = torch._C._is_any_autocast_enabled
-dispatch_modes = torch._C._len_torch_dispatch_stack
-is_tracing = torch._C._is_tracing
-is_transformed = torch._C._are_functorch_transforms_active
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_tracing = torch._C._is_tracing
+_is_transformed = torch._C._are_functorch_transforms_active
 
 
 def has_memory(x: torch.Tensor) -> bool:
@@ -40,13 +43,13 @@ def has_memory(x: torch.Tensor) -> bool:
         type(x) in _PLAIN
         and (x.is_cuda or x.is_cpu)
         and _has_storage(x)
-        and not (dispatch_modes() or is_tracing())
+        and not (_dispatch_modes() or _is_tracing())
     )
 
 
 def is_watched(x: torch.Tensor) -> bool:
     """Whether anything but plain reverse mode must see a call on `x`."""
-    return is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
+    return _is_transformed() or forward_ad._current_level >= 0 or not has_memory(x)
 
 
 def _unwrapped(x: torch.Tensor) -> torch.Tensor:
@@ -89,15 +92,24 @@ class _Torch(Framework):
         return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
 
     def operator(self, name: str) -> Any:
-        from morpho_fft.torch import _convolve, _group, _record, _transform
+        from morpho_fft.torch import _group, _operators, _record
 
-        modules = {
-            "convolve": _convolve,
-            "group": _group,
-            "record": _record,
-            "transform": _transform,
-        }
-        return getattr(modules[name], name)
+        return getattr({"group": _group, "record": _record}.get(name, _operators), name)
+
+    def usual_key(self, x: Array) -> Any:
+        if (
+            _is_dynamo_compiling()
+            or not (type(x) is torch.Tensor and x.is_cuda and _has_storage(x))
+            or (x.requires_grad and _has_gradients())
+            or _dispatch_modes()
+            or _is_tracing()
+            or _is_transformed()
+            or forward_ad._current_level >= 0
+            or x.is_conj()
+            or x.is_neg()
+        ):
+            return None
+        return x.shape, x.stride(), x.dtype, x.get_device()
 
     def readable(self, x: Any) -> Array:
         if x.layout is not torch.strided:
@@ -125,15 +137,28 @@ class _Torch(Framework):
     def layout(self, x: Array) -> Layout:
         return layout_of(x.shape, x.stride(), x.dtype, x.is_conj(), x.get_device())
 
-    def address(self, x: Array) -> int:
-        address: int = x.data_ptr()
-        return address
+    address = staticmethod(torch.Tensor.data_ptr)
+    stream = staticmethod(_raw_stream)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str) -> Array:
         return like.new_empty(size=shape, dtype=DTYPES[dtype])
 
-    def stream(self, ordinal: int) -> int:
-        return int(raw_stream(ordinal))
+    def allocator(
+        self, like: Array, shape: tuple[int, ...], dtype: str
+    ) -> Callable[[Array], Array]:
+        packed = torch.empty(shape, dtype=DTYPES[dtype], device="meta")
+        if (packed.shape, packed.stride(), packed.dtype) == (like.shape, like.stride(), like.dtype):
+            return torch.empty_like
+        return functools.partial(torch.Tensor.new_empty, size=shape, dtype=packed.dtype)
+
+    def captured_report(self, like: Array) -> Array | None:
+        capturing = torch.cuda.is_current_stream_capturing()
+        return like.new_zeros((), dtype=torch.int64) if capturing else None
+
+    def check(self, report: Array) -> None:
+        torch._assert_async(
+            report == 0, "morpho_fft: an index is out of range, or a point not finite"
+        )
 
     def written(self, out: Array) -> None:
         torch.autograd.graph.increment_version(out)

@@ -72,9 +72,22 @@ def _results_of(taken: list[Node]) -> list[Node]:
     return results
 
 
+def _is_only_convolved(node: Node) -> bool:
+    """Whether convolutions are all that read it, but for new axes."""
+    return bool(node.users) and all(
+        name_of(user) in ("conv1d", "conv2d", "conv3d")
+        or (name_of(user) in ("getitem", "unsqueeze") and _is_only_convolved(user))
+        for user in node.users
+    )
+
+
 def _order_of(node: Node) -> list[int]:
     """The axes of its tensor, from the outermost in memory."""
-    strides = reading.hinted_layout(value_of(node))[1]
+    x = value_of(node)
+    strides = reading.hinted_layout(x)[1]
+    # A convolution would copy it, unless it is packed or has its channels last.
+    if _is_only_convolved(node) and (x.ndim < 4 or strides[1] != 1):
+        return list(range(x.ndim))
     return sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
 
 

@@ -8,7 +8,7 @@ import functools
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,24 +16,13 @@ from torch._prims_common.wrappers import _maybe_resize_out
 
 from morpho_fft import _core, _native
 from morpho_fft._caches import making_room, plan_cache
-from morpho_fft._core import Prepared, Transform
-from morpho_fft._tensors import NAMES, TORCH, layout_of, raw_stream
+from morpho_fft._core import Transform
+from morpho_fft._tensors import NAMES, TORCH, layout_of
 from morpho_fft.torch._strides import result_strides
 
 _OPERATORS = "_fft_c2c", "_fft_r2c", "_fft_c2r"
 # By ATen's `normalization`, the norm that scales a forward transform by 1, 1 / sqrt(n) or 1 / n.
 _NORMS = "backward", "ortho", "forward"
-
-
-class _Plan(NamedTuple):
-    """What a kind of call needs close at hand."""
-
-    # Makes the result from the input.
-    allocate: Callable[[Tensor], Tensor]
-    prepared: Prepared
-    # None unless there is something to enqueue.
-    enqueue: Callable[..., None] | None
-    work_bytes: int
 
 
 def _call_of(name: str, dims: tuple[int, ...], normalization: int, last: int) -> Transform:
@@ -55,7 +44,8 @@ def _plan(
     normalization: int,
     last: int,
     *dims: int,
-) -> _Plan:
+) -> Callable[[Tensor], Tensor]:
+    """What computes the result of such a call from its input."""
     size, result_type = list(shape), dtype.to_complex()
     if name == "_fft_c2r":
         size[dims[-1]], result_type = last, dtype.to_real()
@@ -75,35 +65,24 @@ def _plan(
     allocate = functools.partial(
         Tensor.new_empty_strided, size=size, stride=laid_out, dtype=result_type
     )
-    enqueues = ordinal >= 0 and prepared.effect == "runs"
-    return _Plan(
+    if ordinal >= 0 and prepared.effect == "runs":
         # That is the quicker.
-        torch.empty_like if source == target else allocate,
-        prepared,
-        prepared.operation.enqueue_one if enqueues else None,
-        prepared.work_bytes,
-    )
+        return prepared.of_one(TORCH, torch.empty_like if source == target else allocate)
+
+    def run(x: Tensor) -> Tensor:
+        if prepared.effect == "runs":
+            return prepared.run(TORCH, x, [x.data_ptr()], results=[allocate(x)])[0]
+        return allocate(x).copy_(x) if prepared.effect == "identity" else allocate(x).zero_()
+
+    return run
 
 
 def _kernel(name: str) -> Callable[..., Tensor]:
     @making_room
     def kernel(x: Tensor, dims: list[int], normalization: int, last: int) -> Tensor:
-        ordinal = x.get_device()
-        allocate, prepared, enqueue, work_bytes = _plan(
-            name, x.shape, x.stride(), x.dtype, ordinal, normalization, last, *dims
-        )
-        result = allocate(x)
-        if enqueue is not None:
-            work = x.new_empty(work_bytes, dtype=torch.uint8) if work_bytes else None
-            place = 0 if work is None else work.data_ptr()
-            enqueue(x.data_ptr(), result.data_ptr(), place, raw_stream(ordinal))
-        elif prepared.effect == "runs":
-            prepared.run(TORCH, x, [x.data_ptr()], results=[result])
-        elif prepared.effect == "identity":
-            result.copy_(x)
-        else:
-            result.zero_()
-        return result
+        return _plan(
+            name, x.shape, x.stride(), x.dtype, x.get_device(), normalization, last, *dims
+        )(x)
 
     return kernel
 

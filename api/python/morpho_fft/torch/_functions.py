@@ -1,29 +1,17 @@
 """The functions of torch.fft, and cosines, sines and convolutions in its style."""
 
-import functools
 from typing import Any, Unpack
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
-from morpho_fft import _core, _native
-from morpho_fft._caches import making_room, plan_cache
-from morpho_fft._core import Extras, Integers, Transform, integers, prepare
+from morpho_fft import _core
+from morpho_fft._core import Extras, Integers, Transform, as_given, integers, usual
 from morpho_fft._cosine import call_of
 from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
-from morpho_fft._tensors import (
-    DTYPES,
-    TORCH,
-    dispatch_modes,
-    is_tracing,
-    is_transformed,
-    layout_of,
-    raw_stream,
-)
-from morpho_fft.torch._convolve import convolve
-from morpho_fft.torch._transform import transform
+from morpho_fft._tensors import DTYPES, TORCH
+from morpho_fft.torch._operators import convolve, transform
 
 # PyTorch's rule. It has no complex numbers of bfloat16.
 _PRECISIONS = {
@@ -35,7 +23,6 @@ _PRECISIONS = {
     torch.complex64: "float32",
     torch.complex128: "float64",
 }
-_is_dynamo_compiling = torch.compiler.is_dynamo_compiling
 
 
 def _precision(x: Any) -> str:
@@ -61,41 +48,17 @@ def _run(x: Tensor, call: Transform, extras: Extras) -> Tensor:
 
 
 def _call(
-    family: str,
-    inverse: bool,
-    s: Integers,
-    dim: Integers,
-    norm: str | None,
-    precision: str,
-    shape: torch.Size,
+    x: Tensor, family: str, inverse: bool, s: Integers, dim: Integers, norm: str | None
 ) -> Transform:
+    precision = _precision(x)
     if isinstance(s, int) and s < 1:
         raise ValueError(f"invalid number of data points ({s}) specified")
     call = Transform(family, inverse, integers("s", s), integers("dim", dim), norm, precision)
     if call.lengths and call.lengths[-1] == -1 and family == ("real" if inverse else "hermitian"):
         # Unlike SciPy's, PyTorch's -1 there means the default.
-        last = 2 * (shape[call.axes[-1] if call.axes else -1] - 1)
+        last = 2 * (x.shape[call.axes[-1] if call.axes else -1] - 1)
         return call.but(lengths=(*call.lengths[:-1], last))
     return call
-
-
-@plan_cache
-def _shortcut(*key: Any) -> Any:
-    """What allocates the result of a call, and what enqueues it, if that is all there is to do."""
-    family, inverse, s, dim, norm, shape, strides, dtype, conjugated, negated, ordinal = key
-    if negated or dtype not in _PRECISIONS:
-        return None
-    call = _call(family, inverse, s, dim, norm, _PRECISIONS[dtype], shape)
-    layout = layout_of(shape, strides, dtype, conjugated, ordinal)
-    prepared = prepare(_native.transform, call, layout, None, False)
-    (size, name), enqueue = prepared.outputs[0], prepared.operation.enqueue_one
-    if prepared.work_bytes or prepared.effect != "runs":
-        return None
-    packed = torch.empty(size, dtype=DTYPES[name], device="meta")
-    if (packed.shape, packed.stride(), packed.dtype) == (shape, strides, dtype) and not conjugated:
-        return making_room(torch.empty_like), enqueue
-    allocate = functools.partial(Tensor.new_empty, size=size, dtype=packed.dtype)
-    return making_room(allocate), enqueue
 
 
 def _fourier(
@@ -107,43 +70,21 @@ def _fourier(
     norm: str | None,
     extras: Extras,
 ) -> Tensor:
-    # The usual call finds its plan by its arguments as they are, which halves the host's time.
     if (
-        not (extras or _is_dynamo_compiling())
-        and type(x) is Tensor
-        and x.is_cuda
-        and not (x.requires_grad and torch.is_grad_enabled())
-        and not (dispatch_modes() or is_tracing() or is_transformed())
-        and forward_ad._current_level < 0
+        not extras
+        and isinstance(x, Tensor)
+        and (result := usual(x, _call, family, inverse, s, dim, norm)) is not None
     ):
-        try:
-            address, ordinal = x.data_ptr(), x.get_device()
-            shortcut = _shortcut(
-                family,
-                inverse,
-                s,
-                dim,
-                norm,
-                x.shape,
-                x.stride(),
-                x.dtype,
-                x.is_conj(),
-                x.is_neg(),
-                ordinal,
-            )
-        except (TypeError, RuntimeError):
-            shortcut = None  # A list is no key, and a sparse tensor has no address.
-        if shortcut is not None:
-            allocate, enqueue = shortcut
-            result: Tensor = allocate(x)
-            enqueue(address, result.data_ptr(), 0, raw_stream(ordinal))
-            return result
-    return _run(x, _call(family, inverse, s, dim, norm, _precision(x), x.shape), extras)
+        return result
+    return _run(x, _call(x, family, inverse, s, dim, norm), extras)
 
 
 def _trigonometric(x: Tensor, call: Transform, extras: Extras) -> Tensor:
     brain = getattr(x, "dtype", None) is torch.bfloat16
-    return _run(x, call.but(precision="bfloat16" if brain else _precision(x)), extras)
+    call = call.but(precision="bfloat16" if brain else _precision(x))
+    if not extras and (result := usual(x, as_given, call)) is not None:
+        return result
+    return _run(x, call, extras)
 
 
 def fft(
