@@ -36,7 +36,7 @@ TEST(Graph, DifferentiatesByItsSpectrumInOnePass) {
   const GraphPlan plan = GraphPlan::Create(graph).value();
   EXPECT_EQ(plan.passes(), 1);
   EXPECT_EQ(plan.work_bytes(), 0);
-  EXPECT_THAT(plan.Describe(), HasSubstr("backward complex transform, 48"));
+  EXPECT_THAT(plan.Describe(), HasSubstr("backward real transform, 48"));
 
   std::vector<double> sine(kLength);
   std::vector<double> expected(kLength);

@@ -57,10 +57,12 @@ def ways_of(seed: int) -> list[Callable[[], Any]]:
 
 def time_captured(way: Callable[[], Any]) -> float:
     """In microseconds."""
-    graph = torch.cuda.CUDAGraph()
+    # The host takes longer to replay a graph than some take to run once.
+    graph, repeats = torch.cuda.CUDAGraph(), 10
     with torch.cuda.graph(graph):
-        way()
-    return microseconds(graph.replay, 10)
+        for _ in range(repeats):
+            way()
+    return microseconds(graph.replay, 3) / repeats
 
 
 def main() -> None:

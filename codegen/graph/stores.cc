@@ -77,6 +77,8 @@ class Drainer {
   // What follows its request.
   void Finish() {
     scatterer_.Flush();
+    if (!sums_.empty())
+      group_.builder.If(group_.lines.IsLastTurn(), [&] { StoreSums(); });
     if (!group_.pass.loops_along_lines) ClearPadding();
   }
 
@@ -121,11 +123,14 @@ class Drainer {
   }
 
   void AddInRegisters(size_t which, Complex value) {
-    group_.arrays.Store(
-        task_.place, PlaceOfSum(which),
-        group_.builder.And(HasSum(which), group_.lines.IsLastTurn()),
-        group_.Accumulate(index_, group_.TakeAccumulators(index_),
-                          Term(which, value)));
+    sums_.push_back(group_.Accumulate(index_, group_.TakeAccumulators(index_),
+                                      Term(which, value)));
+  }
+
+  void StoreSums() {
+    for (size_t which = 0; which < sums_.size(); ++which)
+      group_.arrays.Store(task_.place, PlaceOfSum(which), HasSum(which),
+                          sums_[which]);
   }
 
   void AddInLds(size_t which, Complex value) {
@@ -188,6 +193,7 @@ class Drainer {
   // For each port.
   std::vector<Lines::Line> lines_;
   std::vector<Point> points_;
+  std::vector<Complex> sums_;
   // A real number that is stored with the next.
   std::optional<Value> waiting_;
 };

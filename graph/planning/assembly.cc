@@ -32,6 +32,8 @@ constexpr int kArraysInCache = 4;
 constexpr int64_t kLeastLoneElements = 512;
 // Runs must save this share of a pass's accesses.
 constexpr double kLeastSaving = 0.3;
+// And leave each unit so many workgroups.
+constexpr int64_t kLeastGroups = 4;
 
 // The elements that a line of `task` has of `read`, if they are neighbours in
 // `place` and the task has as many; otherwise 0.
@@ -200,10 +202,10 @@ class Assembler {
       }
       return all;
     };
-    const int64_t run = std::min<int64_t>(kMostRun, MostRounds(pass));
-    if (run < 2 || pass.axes.size() < 2 ||
-        pass.lines() < run * kMapThreads * target_.units)
-      return;
+    const auto room = static_cast<int64_t>(std::bit_floor<uint64_t>(
+        pass.lines() / (kLeastGroups * kMapThreads * target_.units)));
+    const int64_t run = std::min<int64_t>({kMostRun, MostRounds(pass), room});
+    if (run < 2 || pass.axes.size() < 2) return;
     const auto stores = static_cast<double>(
         std::ranges::count(pass.tasks, Task::Kind::kStore, &Task::kind));
     double least = (1 - kLeastSaving) * (loads(0, 1) + stores);

@@ -46,7 +46,8 @@ class Clusterer {
         speculates_(speculates),
         clusters_(tasks.size()),
         members_(tasks.size()),
-        makers_(tasks.size()) {
+        makers_(tasks.size()),
+        readers_(tasks.size()) {
     std::multimap<int, int> by_node;
     for (int task = 0; task < std::ssize(tasks); ++task) {
       clusters_[task] = task;
@@ -57,7 +58,8 @@ class Clusterer {
       for (const Read& read : tasks[task].reads) {
         for (auto [each, end] = by_node.equal_range(read.node); each != end;
              ++each)
-          makers_[task].insert(each->second);
+          readers_[each->second] +=
+              makers_[task].insert(each->second).second ? 1 : 0;
       }
     }
   }
@@ -161,8 +163,10 @@ class Clusterer {
     const bool planned = IsPlanned(members);
     std::vector<const LooseTask*> tasks = TasksOf(members, planned);
     if (WaitsFor(one, other) || WaitsFor(other, one) ||
-        !(planned ? CanBePlanned(schedule_, tasks_, tasks, target_)
-                  : Fused(schedule_, tasks, target_, speculates_).has_value()))
+        !(planned
+              ? CanBePlanned(schedule_, tasks,
+                             readers_[tasks.front() - tasks_.data()], target_)
+              : Fused(schedule_, tasks, target_, speculates_).has_value()))
       return false;
     for (const int member : std::exchange(members_[other], {}))
       clusters_[member] = one;
@@ -233,8 +237,9 @@ class Clusterer {
   // them.
   std::vector<int> clusters_;
   std::vector<std::vector<int>> members_;
-  // For each task, those whose results it reads.
+  // For each task, those whose results it reads, and how many read its own.
   std::vector<std::set<int>> makers_;
+  std::vector<int> readers_;
 };
 
 }  // namespace

@@ -482,6 +482,10 @@ class Fuser {
           {chunks, std::min(std::max(busy, coalesced), terms / kLeastTurns),
            std::min(kFills * busy, terms / kLeastTurns / kFills),
            plan::DivideUp(terms, kMostTurns)});
+    // Transforms take long beside the partial sums, once there are any.
+    if (chunks > 1 && pass_.transforms())
+      chunks = std::max(chunks,
+                        std::min(kFills * busy, terms * kFills / kLeastTurns));
     // Powers of two, so that a new batch seldom changes the kernels.
     pass_.chunks = std::bit_ceil<uint64_t>(chunks);
     return true;

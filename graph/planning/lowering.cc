@@ -16,14 +16,16 @@ module morpho.graph.planning.lowering;
 
 import morpho.graph.planning.assembly;
 import morpho.graph.planning.division;
+import morpho.graph.planning.sweeps;
+import morpho.graph.planning.temporaries;
 import morpho.graph.rewriting.cropping;
 import morpho.graph.rewriting.expansion;
 import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.linearity;
 import morpho.graph.rewriting.pruning;
 import morpho.graph.rewriting.splitting;
+import morpho.graph.rewriting.symmetry;
 import morpho.graph.special_values;
-import morpho.graph.planning.sweeps;
-import morpho.graph.planning.temporaries;
 
 namespace morpho::graph {
 namespace {
@@ -45,6 +47,44 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
   FindSweeps(schedule, target, speculates);
   PlaceTemporaries(schedule);
   return schedule;
+}
+
+// Where all else is equal, less work memory wins if it goes `by_memory`.
+bool IsBetter(const Schedule& one, const Schedule& other,
+              const Settings& settings, bool by_memory) {
+  const auto rank = [&](const Schedule& own, const Schedule& rival) {
+    const bool counts = settings.strategy == assign::Strategy::kMinBuffer ||
+                        own.work_bytes > settings.work_bytes;
+    return std::tuple(counts ? own.work_bytes : 0,
+                      CostOf(own) > kMostCost * CostOf(rival), CountPasses(own),
+                      by_memory ? own.work_bytes : 0);
+  };
+  return rank(one, other) < rank(other, one);
+}
+
+// Several transforms may have to share a workgroup's LDS, so one axis at a time
+// can take fewer passes than tiles of several.
+absl::StatusOr<Schedule> BestDivision(const Graph& graph,
+                                      const plan::Target& target,
+                                      const Settings& settings,
+                                      bool speculates) {
+  std::optional<Schedule> best;
+  std::vector<std::pair<Graph, std::set<int>>> tried;
+  for (const Division division : {Division::kTiles, Division::kAxes,
+                                  Division::kFewest, Division::kWhole}) {
+    Schedule divided = Divided(graph, division, target);
+    if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
+      continue;
+    tried.emplace_back(divided.graph, divided.uncut);
+    absl::StatusOr<Schedule> other =
+        Finish(std::move(divided), target, settings, speculates);
+    if (!best) MORPHO_RETURN_IF_ERROR(other.status());
+    if (other.ok() && (!best || IsBetter(*other, *best, settings,
+                                         division >= Division::kFewest)))
+      best = *std::move(other);
+    if (CountPasses(best.value()) == 1) break;
+  }
+  return std::move(best).value();
 }
 
 }  // namespace
@@ -77,35 +117,18 @@ double CostOf(const Schedule& schedule) {
 
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                                const Settings& settings, bool speculates) {
-  const bool frugal = settings.strategy == assign::Strategy::kMinBuffer;
-  const auto is_better = [&](const Schedule& one, const Schedule& other,
-                             Division division) {
-    const auto rank = [&](const Schedule& own, const Schedule& rival) {
-      const bool counts = frugal || own.work_bytes > settings.work_bytes;
-      return std::tuple(
-          counts ? own.work_bytes : 0, CostOf(own) > kMostCost * CostOf(rival),
-          CountPasses(own), division >= Division::kFewest ? own.work_bytes : 0);
-    };
-    return rank(one, other) < rank(other, one);
-  };
   MORPHO_ASSIGN_OR_RETURN(const Graph expanded, Expanded(graph));
-  const Graph split = Split(Pruned(Cropped(expanded)), target);
+  std::vector forms = {Cropped(Merged(expanded))};
+  if (const std::optional<Graph> halved = Halved(forms.front()))
+    forms.insert(forms.begin(), Cropped(*halved));
   std::optional<Schedule> best;
-  std::vector<std::pair<Graph, std::set<int>>> tried;
-  // Several transforms may have to share a workgroup's LDS, so one axis at a
-  // time can take fewer passes than tiles of several.
-  for (const Division division : {Division::kTiles, Division::kAxes,
-                                  Division::kFewest, Division::kWhole}) {
-    Schedule divided = Divided(split, division, target);
-    if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
-      continue;
-    tried.emplace_back(divided.graph, divided.uncut);
+  for (const Graph& form : forms) {
     absl::StatusOr<Schedule> other =
-        Finish(std::move(divided), target, settings, speculates);
-    if (!best) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() && (!best || is_better(*other, *best, division)))
+        BestDivision(Split(Pruned(form), target), target, settings, speculates);
+    if (!best && &form == &forms.back()) MORPHO_RETURN_IF_ERROR(other.status());
+    if (other.ok() &&
+        (!best || IsBetter(*other, *best, settings, /*by_memory=*/false)))
       best = *std::move(other);
-    if (CountPasses(best.value()) == 1) break;
   }
   if (best.value().work_bytes > settings.work_bytes)
     return absl::ResourceExhaustedError(absl::StrCat(

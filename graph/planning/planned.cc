@@ -143,8 +143,8 @@ Factors FactorsOf(const Transform& first, const Transform& last) {
 
 }  // namespace
 
-bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
-                  std::span<const LooseTask* const> members,
+bool CanBePlanned(const Schedule& schedule,
+                  std::span<const LooseTask* const> members, int readers,
                   const plan::Target& target) {
   const Graph& graph = schedule.graph;
   const int first = members.front()->task.node;
@@ -154,10 +154,7 @@ bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
       (!schedule.uncut.contains(first) || !schedule.uncut.contains(last) ||
        !IsRoundTrip(graph, graph[first], graph[last]) ||
        !members[1]->Reads(first) ||
-       !TakesInStep(schedule, members[1]->task, first) ||
-       absl::c_count_if(tasks, [&](const LooseTask& task) {
-         return task.Reads(first);
-       }) != 1))
+       !TakesInStep(schedule, members[1]->task, first) || readers != 1))
     return false;
   if (returns && members.size() == 2 &&
       EndsInBluestein(graph, graph[first], target))

@@ -16,10 +16,10 @@ export import morpho.graph.planning.tasks;
 export namespace morpho::graph {
 
 // Whether `members`, in the order of their nodes, can be the passes of one
-// plan: one transform or a round trip, and stores of what follows. `tasks` has
-// all.
-bool CanBePlanned(const Schedule& schedule, std::span<const LooseTask> tasks,
-                  std::span<const LooseTask* const> members,
+// plan: one transform or a round trip, and stores of what follows. Among all
+// tasks, the first has so many `readers`.
+bool CanBePlanned(const Schedule& schedule,
+                  std::span<const LooseTask* const> members, int readers,
                   const plan::Target& target);
 
 // Gives `pass`, which has such tasks and their accesses, its plan and its work

@@ -242,6 +242,19 @@ TEST_F(PlanningTest, ALaterPassReadsAResultFromItsOutput) {
             2);
 }
 
+TEST_F(PlanningTest, ASolverStoresItsStateInThePlaceOfATransform) {
+  int state = Input({512, 512});
+  for (int step = 0; step < 4; ++step)
+    state = Do(Op::kAdd,
+               {state, Fft(Times(Fft(state, {0, 1}), state), {0, 1}, true)});
+  Output(state);
+  const Schedule schedule = Lowered();
+  // The first transform's result, and one state.
+  EXPECT_EQ(std::ranges::count(schedule.passes.back().accesses, false,
+                               &Access::writes),
+            2);
+}
+
 TEST_F(PlanningTest, ASmallPassIsSpreadOverManyUnits) {
   Output(Times(Input({128, 128}), Input({128})));
   EXPECT_EQ(MapLines(Lowered().passes.front(), target), kMapThreads);

@@ -53,7 +53,8 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
                                        plan::PerSide<bool> columns) {
   plan::Problem problem = {.kind = node.transform.kind, .scalar = precision};
   int64_t elements = 1;
-  for (const TransformedAxis& each : DimensionsOf(node.transform)) {
+  const std::vector<TransformedAxis> axes = DimensionsOf(node.transform);
+  for (const TransformedAxis& each : axes) {
     const bool halved = problem.dimensions.empty();
     const absl::StatusOr<plan::Problem> alone = plan::MakeProblem(
         {.kind = halved ? problem.kind : plan::Kind::kComplex,
@@ -73,6 +74,10 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
       columns.input || columns.output ? std::min(lines, kMostColumns) : 1;
   if (beside > 1) problem.dimensions.push_back({.length = beside});
   problem.batch.length = lines / beside;
+  std::vector<int> fastest_first(axes.size());
+  absl::c_iota(fastest_first, 0);
+  std::ranges::sort(fastest_first, std::greater(),
+                    [&](int index) { return axes[index].axis; });
   for (const Side side : plan::kSides) {
     int64_t stride = plan::NumbersOfElement(problem, side);
     const auto lay_out_lines = [&] {
@@ -81,7 +86,7 @@ std::optional<plan::Problem> ProblemOf(const Graph& graph, const Node& node,
             std::exchange(stride, stride * beside);
     };
     if (columns[side]) lay_out_lines();
-    for (int index = 0; index < problem.rank; ++index)
+    for (const int index : fastest_first)
       problem.dimensions[index].strides[side] =
           std::exchange(stride, stride * plan::Extent(problem, side, index));
     if (!columns[side]) lay_out_lines();

@@ -42,6 +42,12 @@ constexpr int kAlignment = 16;
 // What going through LDS multiplies the time of a transform by. It is high, as
 // the model does not see that waves then wait at more barriers.
 constexpr double kDetour = 2;
+// What the instructions of an expression grow by in a tile of several rows. Its
+// threads then work out, and test, indices that would be the workgroup's.
+constexpr double kSeveralRows = 1.3;
+// A thread's elements do not wait for one another, so only this share of those
+// instructions lengthens its life.
+constexpr double kSerialShare = 0.25;
 // By SumStorage: the time of a byte of sums, beside that of a byte of the tile.
 constexpr double kSumCosts[] = {0, 0.1, 0.7};
 // The most elements that a thread stores for a task that has no producer.
@@ -305,6 +311,24 @@ class Shaper {
     return sums / results;
   }
 
+  // Adds those of each task to the counts of its transform, or of the one
+  // before.
+  void CountExpressions(Shaping& shaping) const {
+    const double each =
+        shaping.lines > 1 && !pass_.columns.input ? kSeveralRows : 1;
+    int transforms = 0;
+    for (const Task& task : pass_.tasks) {
+      transforms += task.transforms() ? 1 : 0;
+      plan::Counts& counts = shaping.counts[std::max(transforms - 1, 0)];
+      const double instructions =
+          each * task.instructions *
+          static_cast<double>(shaping.lines *
+                              plan::Product(LocalShape(schedule_.graph, task)));
+      counts.float_operations += instructions;
+      counts.serial.floats += kSerialShare * instructions / shaping.threads;
+    }
+  }
+
   // Of the same kind as `model`, with the best room for its sums.
   std::optional<Shaping> Like(const Option& model) const {
     int64_t sum_bytes = 0;
@@ -386,6 +410,7 @@ class Shaper {
         counts.transfers[side] = Shrunk(counts.transfers[side], share);
       counts.groups = model.shape.counts.groups;
     }
+    CountExpressions(shaping);
     shaping.cycles =
         CyclesOf(shaping, std::nullopt, shaping.needs(), {}, target_);
     if (std::isinf(shaping.cycles)) return std::nullopt;

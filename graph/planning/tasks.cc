@@ -25,6 +25,8 @@ namespace {
 // the last axis, where the threads of a wave would read far apart.
 constexpr int64_t kMostInlinedTerms = 7;
 constexpr int64_t kMostInlinedNeighbours = 4;
+// To store an element and read it costs less than to repeat so many.
+constexpr int kRepeatedInstructions = 3 * kElementInstructions;
 
 Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
                   const Argument& argument) {
@@ -226,10 +228,14 @@ class Finder {
     size_t views = 0;
     for (const auto& [task, chains] : uses.views)
       views = std::max(views, chains.size());
-    return (!node.operands.empty() && views > 1 &&
-            (views - 1) * WorkOf(graph_, number).instructions >
-                kMostFusedInstructions) ||
-           (SumsTerms(node) && (uses.repeated || views > 1)) ||
+    const auto repeats_much = [&] {
+      const Work work = WorkOf(graph_, number);
+      return static_cast<int>(views - 1) * work.instructions >
+             (work.waits ? kMostFusedInstructions : kRepeatedInstructions);
+    };
+    return (!node.operands.empty() && views > 1 && repeats_much()) ||
+           (SumsTerms(node) &&
+            (uses.repeated || views > 1 || uses.views.size() > 1)) ||
            (node.op == Op::kGather && uses.repeated) ||
            JoinsTransforms(graph_, node);
   }

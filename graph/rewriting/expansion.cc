@@ -29,6 +29,12 @@ using enum Op;
 constexpr int kFractionBits = 52;
 constexpr int kBias = 1023;
 constexpr int kRowElements = 16;
+// For a scatter's copies: the terms that each element keeps, how many there
+// are, and the bits of a run of terms, which is a wave.
+constexpr int64_t kTermsOfCopy = 128;
+constexpr int64_t kLeastCopies = 8;
+constexpr int64_t kMostCopies = 256;
+constexpr int kRunBits = 6;
 
 Type UnsignedFor(Type type) {
   return plan::Bytes(type) == 8 ? Type::kUint64 : Type::kUint32;
@@ -190,21 +196,43 @@ class Expander : public Writer {
                 : value;
   }
 
+  // The atomics on one element wait for each other. So where each has many,
+  // runs of terms take turns at copies of the array, which are then combined.
   int Atomic(const Node& scatter, Reduction reduction, int terms) {
-    return Atomic(scatter.shape, graph_[scatter.operands[1]].shape,
-                  IndexingOf(scatter), reduction, terms);
+    Shape picked = graph_[scatter.operands[1]].shape;
+    Indexing indexing = IndexingOf(scatter);
+    const int64_t copies = std::min<int64_t>(
+        kMostCopies,
+        std::bit_floor<uint64_t>(plan::Product(picked) / scatter.elements() /
+                                 kTermsOfCopy));
+    if (copies < kLeastCopies || scatter.rank() == kMaxRank)
+      return Atomic(scatter.shape, picked, indexing, reduction, terms);
+    Shape shape = scatter.shape;
+    shape.insert(shape.begin(), copies);
+    picked.insert(picked.begin(), 1);
+    for (int& axis : indexing.axes) ++axis;
+    indexing.axes.push_back(0);
+    indexing.indices.push_back(WithBits(
+        kAnd, WithBits(kShiftRight, PlacesIn(picked), kRunBits), copies - 1));
+    return Checked(Reduce(graph_, reduction,
+                          Atomic(shape, picked, indexing, reduction, terms),
+                          {0}, /*keeps=*/false));
+  }
+
+  // That of each element of `shape`, in row-major order.
+  int PlacesIn(const Shape& shape) {
+    std::vector<int> all(shape.size());
+    absl::c_iota(all, 0);
+    return Checked(Positions(
+        graph_, shape, all,
+        plan::Product(shape) < INT32_MAX ? Type::kUint32 : Type::kUint64));
   }
 
   int OfLast(const Node& scatter) {
     const int values = scatter.operands[1];
     const Shape picked = graph_[values].shape;
-    std::vector<int> all(picked.size());
-    absl::c_iota(all, 0);
-    const int positions = Checked(Positions(
-        graph_, picked, all,
-        plan::Product(picked) < INT32_MAX ? Type::kUint32 : Type::kUint64));
-    const int last =
-        Atomic(scatter, Reduction::kMaximum, WithBits(kAdd, positions, 1));
+    const int last = Atomic(scatter, Reduction::kMaximum,
+                            WithBits(kAdd, PlacesIn(picked), 1));
     Shape row(picked.size(), 1);
     row.back() = -1;
     const int winners = Checked(

@@ -31,8 +31,9 @@ constexpr size_t kLeastBranches = 3;
 constexpr int kMostIdleShare = 16;
 
 // For each needed node, the fewest transforms in a row that precede a task
-// which computes its operands.
-std::vector<int> FirstUses(const Graph& graph) {
+// which computes its operands. Only those count whose lines have over
+// `line_bytes`.
+std::vector<int> FirstUses(const Graph& graph, int64_t line_bytes) {
   const std::vector<int> order = NeededNodes(graph);
   std::vector<int> depths(graph.nodes.size());
   std::vector<int> firsts(graph.nodes.size(), INT_MAX);
@@ -40,7 +41,12 @@ std::vector<int> FirstUses(const Graph& graph) {
     for (const int operand : graph[node].operands)
       depths[node] = std::max(depths[node], depths[operand]);
     if (IsRead(graph[node])) firsts[node] = depths[node];
-    depths[node] += graph[node].op == Op::kTransform ? 1 : 0;
+    if (graph[node].op != Op::kTransform) continue;
+    const auto lengths = graph[node].transform.axes |
+                         std::views::transform(&TransformedAxis::length);
+    depths[node] +=
+        plan::Product(lengths) * graph[node].element_bytes() > line_bytes ? 1
+                                                                          : 0;
   }
   for (const Argument& output : graph.outputs)
     firsts[output.node] = std::min(firsts[output.node], depths[output.node]);
@@ -77,7 +83,8 @@ class Splitter {
   Splitter(const Graph& graph, const plan::Target& target)
       : old_(graph),
         target_(target),
-        first_uses_(FirstUses(graph)),
+        first_uses_(FirstUses(graph, 0)),
+        first_passes_(FirstUses(graph, 2 * target.group_lds_bytes)),
         forks_(ForksOf(graph)) {}
 
   Graph Run() && {
@@ -93,15 +100,19 @@ class Splitter {
       int& operand = node.operands[which];
       if (node.op == Op::kAtomic || IsRead(new_[operand])) continue;
       const Work work = works_[operand];
-      const bool is_late =
-          first_uses_[old] > first_uses_[old_[old].operands[which]];
+      const auto is_late = [&](const std::vector<int>& firsts) {
+        return firsts[old] > firsts[old_[old].operands[which]];
+      };
       if (work.instructions > most || PaysToBroadcast(operand, node) ||
           (node.op == Op::kFrames &&
            work.instructions * (node.shape[node.axis + 1] / node.step - 1) >
                kStoreInstructions) ||
           (node.op == Op::kTransform && PaysToShareLoads(operand)) ||
-          (is_late && work.instructions + kElementInstructions * work.arrays >
-                          kStoreInstructions))
+          (is_late(first_passes_) && work.arrays > 1 &&
+           !TransformsInStep(new_, operand).empty()) ||
+          (is_late(first_uses_) &&
+           work.instructions + kElementInstructions * work.arrays >
+               kStoreInstructions))
         operand = Stored(operand);
     }
     int number = Add(node);
@@ -170,6 +181,8 @@ class Splitter {
   const Graph& old_;
   const plan::Target& target_;
   const std::vector<int> first_uses_;
+  // The same, among the transforms that are sure to take several passes.
+  const std::vector<int> first_passes_;
   const std::vector<bool> forks_;
   Graph new_;
   // For each of its nodes.

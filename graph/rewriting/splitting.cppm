@@ -3,14 +3,12 @@
 //
 // - An expression is too long for one kernel.
 // - It is needed again after later transforms, and reads so much that one more
-//   array is cheaper. A solver's state would otherwise be computed from its
-//   start at every step.
+//   array is cheaper, or can be stored in the place of a transform's result. A
+//   solver's state would otherwise be computed from its start at every step.
 // - It is costly, and broadcast over a far larger array, as a propagator is; or
-// it is
-//   in many frames that overlap.
+//   it is in many frames that overlap.
 // - A transform would load its terms many times over, as those of a filter
-// bank,
-//   where a pass of its own lets a thread share them among neighbours.
+//   bank, where a pass of its own lets a thread share them among neighbours.
 
 export module morpho.graph.rewriting.splitting;
 

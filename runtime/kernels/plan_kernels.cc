@@ -121,7 +121,8 @@ bool BeginsOddly(const graph::Planned& planned) {
 absl::StatusOr<std::shared_ptr<const void>> Unspill(assign::Plan& plan,
                                                     const plan::Target& target,
                                                     const Variant& variant) {
-  if (!target.shuns_scratch ||
+  // The model knows nothing of the registers that expressions take.
+  if ((!target.shuns_scratch && !variant.generate) ||
       plan.passes.front().route.callbacks.input != plan::Callback::kNone ||
       plan.passes.back().route.callbacks.output != plan::Callback::kNone)
     return nullptr;

@@ -11,7 +11,6 @@ module;
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 
 module morpho.runtime.tune.fused_tuner;
@@ -27,8 +26,7 @@ namespace morpho::runtime {
 namespace {
 
 // Near ranks are often much alike, so the later ones are spread out.
-constexpr size_t kRanks[] = {0,  1,  2,  3,  4,  5,  6,  8,
-                             10, 12, 16, 20, 24, 32, 40, 48};
+constexpr size_t kRanks[] = {0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48};
 
 // For each rank, `schedule` with the recipes of that rank for `sweeps`.
 std::vector<graph::Schedule> Contenders(const graph::Schedule& schedule,
@@ -91,9 +89,6 @@ absl::StatusOr<std::vector<FusedWinner>> RaceSweeps(
           MedianSeconds(device, arguments.stream, kTuningSamples, [&] {
             return contender.Execute(arguments, {kernel, kernel + 1});
           }));
-      if (getenv("RACE"))
-        fprintf(stderr, "RACE %d %.1f %s\n", kernel + 1, 1e6 * seconds,
-                absl::StrJoin(recipe, " ").c_str());
       if (winner.recipe.empty()) winner = {recipe, seconds, seconds};
       if (seconds <
           std::min(winner.seconds, winner.usual_seconds / kLeastTuningGain))

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import pathlib
+import subprocess
 import sys
 import unittest
 from unittest import mock
@@ -315,6 +316,44 @@ class ShortTime(Case):
             return m.istft(m.stft(x, 16, window=window) ** 2, 16, window=window, length=95)
 
         self.assertTrue(torch.autograd.gradcheck(function, (x, window), fast_mode=True))
+
+
+class Identities(Case):
+    def test_the_gradients_of_a_real_part_that_takes_real_transforms(self):
+        def function(x, h):
+            return torch.fft.ifft2(torch.fft.fft2(x) * h).real
+
+        x = torch.randn(2, 5, 6, dtype=torch.double, device=DEVICE, requires_grad=True)
+        h = torch.randn(5, 6, dtype=torch.cdouble, device=DEVICE, requires_grad=True)
+        fused = m.fuse(function)
+        self.assertIn("backward real", fused.describe(x, h))
+        self.assertTrue(torch.autograd.gradcheck(fused, (x, h), fast_mode=True))
+
+
+CAPTURE = """
+import morpho_fft, torch
+x, index = torch.arange(8.0, device="cuda"), torch.tensor([1, 5], device="cuda")
+take, graph = morpho_fft.fuse(lambda x, index: 2 * x[index]), torch.cuda.CUDAGraph()
+take(x, index)
+with torch.cuda.graph(graph):
+    result = take(x, index)
+for last in 7, 8:
+    index[1] = last
+    graph.replay()
+    print(result.tolist(), flush=True)
+"""
+
+
+class Captures(Case):
+    @unittest.skipUnless(DEVICE == "cuda", "needs a GPU")
+    def test_a_replay_fails_on_an_index_that_is_out_of_range(self):
+        # That is the end of its process's device.
+        child = subprocess.run(
+            [sys.executable, "-c", CAPTURE], capture_output=True, text=True, check=False
+        )
+        self.assertEqual(child.stdout.splitlines()[0], "[2.0, 14.0]")
+        self.assertNotIn("nan", child.stdout)
+        self.assertNotEqual(child.returncode, 0)
 
 
 class Jobs(Case):

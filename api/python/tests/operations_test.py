@@ -88,8 +88,9 @@ class Indexing(Case):
         return fetch(m.fuse(function)(place(at), place(values)))
 
     def test_a_scatter_is_the_rounded_sum_in_any_order(self):
-        at = self.random.integers(8, size=3000)
-        for dtype, span in ("float32", 9), ("float64", 80):
+        # So many terms of an element go to several copies of it.
+        for dtype, span, terms in ("float32", 9, 3000), ("float64", 80, 3000), ("float32", 9, 9001):
+            at = self.random.integers(8, size=terms)
             scales = 10.0 ** (span * (at - 4))
             values = (self.random.standard_normal(len(at)) * scales).astype(dtype)
             total, order = self.scattered(at, values), self.random.permutation(len(at))
@@ -99,9 +100,23 @@ class Indexing(Case):
 
     def test_a_scatter_of_what_is_not_finite(self):
         values = np.array([np.inf, 1, -np.inf, np.inf, np.nan, 2, -np.inf, 3, 1e-45], np.float32)
-        total = self.scattered(np.array([0, 0, 1, 1, 2, 2, 3, 4, 5]), values)
-        np.testing.assert_array_equal(
-            total, np.float32([np.inf, np.nan, np.nan, -np.inf, 3, 1e-45, 0, 0])
+        at = np.array([0, 0, 1, 1, 2, 2, 3, 4, 5])
+        for gap in 1, 1000:
+            total = self.scattered(
+                np.repeat(at, gap), np.pad(values[:, None], ((0, 0), (0, gap - 1))).ravel()
+            )
+            np.testing.assert_array_equal(
+                total, np.float32([np.inf, np.nan, np.nan, -np.inf, 3, 1e-45, 0, 0])
+            )
+
+    def test_the_last_of_many_values_for_one_place_is_kept(self):
+        def function(at, values):
+            last = np.zeros_like(values, shape=8)
+            last[at] = values
+            return [last]
+
+        self.check(
+            function, self.random.integers(7, size=9001), noise(self.random, 9001, "float32")
         )
 
     def test_where_the_axes_of_indices_go(self):
