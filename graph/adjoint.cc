@@ -403,19 +403,11 @@ class Differentiator : Writer {
     const Shape shape = graph_.OperandOf(node).shape;
     Node adjoint = {.op = Op::kTransform,
                     .operands = {g},
-                    .shape = shape,
+                    .shape = ShapeRead(graph_, node),
                     .type = node.type,
                     .transform = Transposed(node.transform)};
     const Kind kind = adjoint.transform.kind;
     adjoint.complex = !plan::IsReal(kind, Side::kOutput);
-    // An input is not read past the length of the transform.
-    for (const TransformedAxis& each : node.transform.axes) {
-      const bool halved =
-          kind == Kind::kRealToComplex && &each == &node.transform.axes.back();
-      adjoint.shape[each.axis] = std::min(
-          shape[each.axis],
-          halved ? plan::SpectrumLength(each.length, each.basis) : each.length);
-    }
     g = Checked(Add(graph_, std::move(adjoint)));
     for (const TransformedAxis& each : node.transform.axes)
       g = Checked(

@@ -1,5 +1,6 @@
 module;
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <span>
@@ -136,6 +137,18 @@ int AsRead(const Graph& graph, const Node& transform) {
       return cast.operands.front();
   }
   return transform.operands.front();
+}
+
+Shape ShapeRead(const Graph& graph, const Node& node) {
+  Shape shape = graph.OperandOf(node).shape;
+  for (const TransformedAxis& each : node.transform.axes) {
+    const bool halved = node.transform.kind == plan::Kind::kComplexToReal &&
+                        &each == &node.transform.axes.back();
+    shape[each.axis] = std::min(
+        shape[each.axis],
+        halved ? plan::SpectrumLength(each.length, each.basis) : each.length);
+  }
+  return shape;
 }
 
 plan::Description DescriptionOf(const Graph& graph, const Node& node) {

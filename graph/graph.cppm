@@ -409,6 +409,10 @@ std::vector<Regrouping> RegroupingsOf(const Shape& from, const Shape& to);
 // do that as it reads.
 int AsRead(const Graph& graph, const Node& transform);
 
+// The part of its operand that the transform `node` reads, which ends at its
+// lengths.
+Shape ShapeRead(const Graph& graph, const Node& node);
+
 // The transform `node` between packed arrays.
 plan::Description DescriptionOf(const Graph& graph, const Node& node);
 

@@ -69,6 +69,14 @@ Access AccessOf(const Graph& graph, const Task& task, const Read& read,
             ? 0
             : place.layout.strides[own - read.sources.begin()]);
   }
+  access.steps.resize(graph[task.node].rank());
+  for (int axis = 0; axis < std::ssize(read.sources); ++axis) {
+    if (read.sources[axis].axis < 0 || graph[read.node].shape[axis] == 1)
+      continue;
+    int64_t& step = access.steps[read.sources[axis].axis];
+    const int64_t own = std::abs(place.layout.strides[axis]);
+    step = step == 0 ? own : std::min(step, own);
+  }
   return access;
 }
 

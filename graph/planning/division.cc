@@ -19,6 +19,7 @@ module morpho.graph.planning.division;
 import morpho.graph.planning.routes;
 import morpho.graph.rewriting.expansion;
 import morpho.graph.rewriting.expressions;
+import morpho.graph.views;
 
 namespace morpho::graph {
 namespace {
@@ -170,6 +171,16 @@ class Divider {
         return std::nullopt;
     }
     if (whole.transform.backward) absl::c_reverse(parts);
+    // The first part need not take the lines that a later one would not read.
+    const Shape read = ShapeRead(new_, whole);
+    for (int axis = 0; axis < whole.rank(); ++axis) {
+      if (read[axis] < new_[operand].shape[axis] &&
+          std::ranges::count(parts.front(), axis, &TransformedAxis::axis) ==
+              0 &&
+          TransformsInStep(new_, operand).empty())
+        operand =
+            Slice(new_, operand, axis, 0, 1, read[axis]).value_or(operand);
+    }
     for (const auto& each : parts) {
       Node part = PartOf(whole, operand, each);
       if (&each == &parts.back()) {

@@ -29,6 +29,9 @@ namespace {
 using plan::Kind;
 using plan::Side;
 
+// An array that is read more often stays in the cache, however it lies.
+constexpr int64_t kMostRereads = 8;
+
 // Whether `second` takes the whole spectrum of `first` along the same axes.
 bool IsRoundTrip(const Graph& graph, const Node& first, const Node& second) {
   const Transform& there = first.transform;
@@ -94,19 +97,22 @@ std::vector<int64_t> NestedLike(const Shape& shape,
   return strides;
 }
 
-// Those of the largest array of `shape` that `pass` reads; else packed ones.
+// Packed ones that nest as the largest array does that `pass` transforms. The
+// axes along which that is broadcast come first.
 std::vector<int64_t> StridesRead(const Schedule& schedule, const Pass& pass,
                                  const Shape& shape) {
   std::vector<int64_t> strides = plan::PackedStrides(shape);
   int64_t most = 0;
   for (const Access& access : pass.accesses) {
-    const std::vector<int64_t>& own = access.place.layout.strides;
     const int64_t bytes = schedule.buffers[access.buffer].bytes();
-    if (access.transforms && own.size() == shape.size() &&
-        !absl::c_linear_search(own, 0) &&
-        bytes >= plan::Product(shape) * access.place.layout.element_bytes() &&
-        bytes > std::exchange(most, std::max(most, bytes)))
-      strides = NestedLike(shape, own);
+    if (!access.transforms || bytes <= most ||
+        bytes * kMostRereads <
+            plan::Product(shape) * access.place.layout.element_bytes())
+      continue;
+    most = bytes;
+    std::vector<int64_t> steps = access.steps;
+    absl::c_replace(steps, int64_t{0}, INT64_MAX);
+    strides = NestedLike(shape, steps);
   }
   return strides;
 }

@@ -255,6 +255,21 @@ TEST_F(PlanningTest, ASolverStoresItsStateInThePlaceOfATransform) {
             2);
 }
 
+TEST_F(PlanningTest, NoPartTransformsLinesThatTheNextWouldNotRead) {
+  const int x = Input({64, 4096});
+  const Shape shape = {16, 4096};
+  Output(AddTransform(graph, Times(x, x),
+                      {.shape = shape,
+                       .axes = {0, 1},
+                       .stored_shapes = {{64, 4096}, shape}},
+                      false, 1)
+             .value());
+  const Schedule schedule = Divided(graph, Division::kAxes, target);
+  for (const Node& node : schedule.graph.nodes) {
+    if (node.op == Op::kTransform) EXPECT_EQ(node.shape, shape);
+  }
+}
+
 TEST_F(PlanningTest, ASmallPassIsSpreadOverManyUnits) {
   Output(Times(Input({128, 128}), Input({128})));
   EXPECT_EQ(MapLines(Lowered().passes.front(), target), kMapThreads);

@@ -158,6 +158,9 @@ struct Access {
   Place place = {};
   bool transforms = false;
   int64_t run = 0;
+  // And for each axis of its task, the least stride that it moves by; 0 if
+  // none.
+  std::vector<int64_t> steps = {};
 };
 
 // The two planes of each of a plan's arrays, its spectrum and its work buffer.
