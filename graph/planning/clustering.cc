@@ -14,6 +14,7 @@ module;
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 
 module morpho.graph.planning.clustering;
 
@@ -26,6 +27,9 @@ namespace {
 
 // A task tries to join so many of the nearest that are like it.
 constexpr size_t kMostTries = 8;
+// Two tasks with more clusters between them stay apart, which keeps the time of
+// planning linear.
+constexpr size_t kMostBetween = 128;
 
 // `members` with the transforms first, in the order of their nodes.
 std::vector<const LooseTask*> TransformsFirst(
@@ -47,7 +51,8 @@ class Clusterer {
         clusters_(tasks.size()),
         members_(tasks.size()),
         makers_(tasks.size()),
-        readers_(tasks.size()) {
+        readers_(tasks.size()),
+        levels_(tasks.size()) {
     std::multimap<int, int> by_node;
     for (int task = 0; task < std::ssize(tasks); ++task) {
       clusters_[task] = task;
@@ -57,11 +62,14 @@ class Clusterer {
     for (int task = 0; task < std::ssize(tasks); ++task) {
       for (const Read& read : tasks[task].reads) {
         for (auto [each, end] = by_node.equal_range(read.node); each != end;
-             ++each)
-          readers_[each->second] +=
-              makers_[task].insert(each->second).second ? 1 : 0;
+             ++each) {
+          makers_[task].insert(each->second);
+          readers_[each->second].insert(task);
+        }
       }
     }
+    int level = 0;
+    for (const int task : From(clusters_)) levels_[task] = level++;
   }
 
   std::vector<Cluster> Run() && {
@@ -135,22 +143,39 @@ class Clusterer {
                       std::bind_front(&Clusterer::Before, this));
   }
 
-  // Whether the cluster `one` waits for `other` by way of a third.
-  bool WaitsFor(int one, int other) const {
-    std::vector<bool> seen(tasks_.size());
+  // Whether the cluster `one` may wait for `other` by way of a third.
+  bool MayWaitFor(int one, int other) const {
+    absl::flat_hash_set<int> seen;
     std::vector<int> pending = Before(one);
     std::erase(pending, other);
-    while (!pending.empty() && pending.back() != other) {
+    while (!pending.empty() && pending.back() != other &&
+           seen.size() < kMostBetween) {
       const int next = pending.back();
       pending.pop_back();
-      if (seen[next]) continue;
-      seen[next] = true;
+      if (levels_[next] <= levels_[other] || !seen.insert(next).second)
+        continue;
       for (const int member : members_[next]) {
         for (const int maker : makers_[member])
           pending.push_back(clusters_[maker]);
       }
     }
     return !pending.empty();
+  }
+
+  // Puts whatever waits for `cluster` above it again.
+  void RaiseReaders(int cluster) {
+    for (std::vector pending = {cluster}; !pending.empty();) {
+      const int maker = pending.back();
+      pending.pop_back();
+      for (const int member : members_[maker]) {
+        for (const int task : readers_[member]) {
+          const int reader = clusters_[task];
+          if (reader == maker || levels_[reader] > levels_[maker]) continue;
+          levels_[reader] = levels_[maker] + 1;
+          pending.push_back(reader);
+        }
+      }
+    }
   }
 
   // Of the clusters of two tasks.
@@ -162,15 +187,18 @@ class Clusterer {
     absl::c_merge(members_[one], members_[other], std::back_inserter(members));
     const bool planned = IsPlanned(members);
     std::vector<const LooseTask*> tasks = TasksOf(members, planned);
-    if (WaitsFor(one, other) || WaitsFor(other, one) ||
-        !(planned
-              ? CanBePlanned(schedule_, tasks,
-                             readers_[tasks.front() - tasks_.data()], target_)
-              : Fused(schedule_, tasks, target_, speculates_).has_value()))
+    if (MayWaitFor(one, other) || MayWaitFor(other, one) ||
+        !(planned ? CanBePlanned(
+                        schedule_, tasks,
+                        std::ssize(readers_[tasks.front() - tasks_.data()]),
+                        target_)
+                  : Fused(schedule_, tasks, target_, speculates_).has_value()))
       return false;
     for (const int member : std::exchange(members_[other], {}))
       clusters_[member] = one;
     members_[one] = std::move(members);
+    levels_[one] = std::max(levels_[one], levels_[other]);
+    RaiseReaders(one);
     return true;
   }
 
@@ -237,9 +265,11 @@ class Clusterer {
   // them.
   std::vector<int> clusters_;
   std::vector<std::vector<int>> members_;
-  // For each task, those whose results it reads, and how many read its own.
+  // For each task, those whose results it reads, and those that read its own.
   std::vector<std::set<int>> makers_;
-  std::vector<int> readers_;
+  std::vector<std::set<int>> readers_;
+  // For each cluster, a number above those of the clusters that it reads.
+  std::vector<int> levels_;
 };
 
 }  // namespace
