@@ -43,12 +43,22 @@ Value Magnitude(Builder& builder, Complex a) {
       builder.Real(INFINITY), length);
 }
 
+// As in NumPy and PyTorch, the parts share one reciprocal, and so do all
+// elements with the same divisor. A tiny one is scaled first, lest it overflow.
+Complex Quotient(Builder& builder, Complex a, Value b) {
+  const Value scale = builder.Select(
+      builder.Less(builder.Apply(kFabs, b), builder.Real(0x1p-100)),
+      builder.Real(0x1p60), builder.Real(1));
+  return Scale(builder, Scale(builder, a, scale),
+               builder.Divide(builder.Real(1), builder.Multiply(b, scale)));
+}
+
 // Smith's rule, whose intermediate results stay in range.
 Complex Quotient(Builder& builder, Complex a, Complex b) {
   const Value zero = builder.Real(0);
   if (b.imaginary == zero && !builder.exact())
-    return {builder.Divide(a.real, b.real),
-            a.imaginary == zero ? zero : builder.Divide(a.imaginary, b.real)};
+    return a.imaginary == zero ? Complex{builder.Divide(a.real, b.real), zero}
+                               : Quotient(builder, a, b.real);
   const Value is_steep = b.imaginary == zero
                              ? builder.Boolean(false)
                              : builder.Less(builder.Apply(kFabs, b.real),
@@ -65,11 +75,11 @@ Complex Quotient(Builder& builder, Complex a, Complex b) {
           : builder.Select(is_zero, zero, builder.Divide(b.imaginary, b.real));
   const Value divisor = builder.Select(
       is_zero, zero, builder.MultiplyAdd(b.imaginary, slope, b.real));
-  return {
-      builder.Divide(builder.MultiplyAdd(a.imaginary, slope, a.real), divisor),
-      builder.Divide(
-          builder.MultiplyAdd(builder.Negate(a.real), slope, a.imaginary),
-          divisor)};
+  return Quotient(
+      builder,
+      {builder.MultiplyAdd(a.imaginary, slope, a.real),
+       builder.MultiplyAdd(builder.Negate(a.real), slope, a.imaginary)},
+      divisor);
 }
 
 Complex Exp(Builder& builder, Complex a) {

@@ -270,6 +270,16 @@ TEST_F(PlanningTest, NoPartTransformsLinesThatTheNextWouldNotRead) {
   }
 }
 
+TEST_F(PlanningTest, AFiltersPassFinishesItForAllLines) {
+  const int filter = Fft(Input({1, 256}), {1});
+  const int phase = Apply(graph, Op::kExp, {filter}).value();
+  Output(Fft(Times(Input({64, 256}), phase), {1}));
+  const Schedule schedule = Lowered();
+  ASSERT_EQ(schedule.passes.size(), 2);
+  EXPECT_EQ(schedule.graph[schedule.passes.front().tasks.back().node].op,
+            Op::kExp);
+}
+
 TEST_F(PlanningTest, ASmallPassIsSpreadOverManyUnits) {
   Output(Times(Input({128, 128}), Input({128})));
   EXPECT_EQ(MapLines(Lowered().passes.front(), target), kMapThreads);

@@ -237,7 +237,33 @@ class Finder {
            (SumsTerms(node) &&
             (uses.repeated || views > 1 || uses.views.size() > 1)) ||
            (node.op == Op::kGather && uses.repeated) ||
-           JoinsTransforms(graph_, node);
+           JoinsTransforms(graph_, node) || FinishesAResult(number);
+  }
+
+  // Whether the pass that makes a result could compute `number` from it once,
+  // where a transform would for each element. One with a result for each of its
+  // lines may share that pass instead.
+  bool FinishesAResult(int number) const {
+    const Node& node = graph_[number];
+    const auto repeats_it = [&](const auto& each) {
+      const Task& task = tasks_[each.first].task;
+      if (!task.transforms()) return false;
+      const Node& transform = graph_[task.node];
+      int64_t lines = 1;
+      for (int axis = 0; axis < transform.rank(); ++axis)
+        lines *= transform.Transforms(axis) ? 1 : transform.shape[axis];
+      return node.elements() != lines &&
+             node.elements() < graph_.OperandOf(transform).elements();
+    };
+    return uses_[number].repeated && IsElementwise(node.op) &&
+           absl::c_any_of(uses_[number].views, repeats_it) &&
+           WorkOf(graph_, number).instructions > kElementInstructions / 2 &&
+           absl::c_any_of(
+               NodesInStep(graph_, number, [](int) { return false; }),
+               [&](int each) {
+                 return graph_[each].op == Op::kReduce ||
+                        graph_[each].op == Op::kTransform;
+               });
   }
 
   // Whether other tasks than its own store would each repeat a sum of many
