@@ -179,7 +179,7 @@ class Differentiator : Writer {
         return Times(Times(g, Constant(2)), x);
       case kAngle:
         if (!graph_[x].complex) return Zeros(node);
-        return chain(unless_zero(x, Do(kDivide, {Constant({0, -1}), x})));
+        return unless_zero(x, chain(Do(kDivide, {Constant({0, -1}), x})));
       case kSquareRoot:
         return over(Times(y, Constant(2)));
       case kExp:

@@ -54,12 +54,23 @@ class Blur:
         x[...] = self(x, terms)
         return x
 
-    def tanh(self, x):
-        """PyTorch's gradient, 1 - tanh^2, has the error of the value."""
+    def of_value(self, function, x, change):
+        """For what PyTorch differentiates by its value, whose error the gradient then has."""
         if not getattr(x, "requires_grad", False):
-            return xp.tanh(x)
-        value = self(xp.tanh(x.detach()))
-        return value + (x - x.detach()) * (1 - value * value)
+            return function(x)
+        value = self(function(x.detach()))
+        return value + change(value, x - x.detach())
+
+    def tanh(self, x):
+        return self.of_value(xp.tanh, x, lambda y, dx: dx * (1 - y * y))
+
+    def expm1(self, x):
+        return self.of_value(xp.expm1, x, lambda y, dx: dx * (1 + y))
+
+    def softmax(self, x, axis):
+        return self.of_value(
+            lambda x: x.softmax(axis), x, lambda y, dx: y * (dx - (y * dx).sum(axis, keepdim=True))
+        )
 
 
 def gradients(outputs, leaves, seed):
@@ -113,7 +124,7 @@ def evaluated(program, seed, wrap, functions=REFERENCE, blur=None):
 
 
 class Functions(arrays.Case):
-    def assert_within(self, result, expected, blurred, only_finite=False):
+    def assert_within(self, result, expected, blurred, is_gradient=False):
         self.assertEqual((result.shape, result.dtype), (expected.shape, expected.dtype))
         if expected.dtype.kind in "biu":
             return np.testing.assert_array_equal(result, expected)
@@ -122,8 +133,10 @@ class Functions(arrays.Case):
         spread = np.max([abs(each - expected) for each in blurred], axis=0)
         spread = np.nan_to_num(spread, nan=np.inf, posinf=np.inf)
         bound = 16 * spread + 4 * kind.eps * abs(expected) + kind.tiny
-        # Where rounding leaves no digit, a divisor may be next to 0.
         largest = np.max(abs(expected), initial=0, where=finite)
+        # Nothing blurs the sums of a backward pass, whose errors follow their largest terms.
+        bound += kind.eps * largest * is_gradient
+        # Where rounding leaves no digit, a divisor may be next to 0.
         lost = spread > abs(expected) / 2
         lost &= (expected != 0) | ~np.isfinite(result) | ((spread > largest / 2) & (largest > 0))
         agrees = lost | (abs(result - expected) <= bound)
@@ -134,7 +147,7 @@ class Functions(arrays.Case):
             return (x == expected) | (np.isnan(x) & np.isnan(expected))
 
         steady = np.all([is_alike(each) for each in blurred], axis=0)
-        agrees = np.where(finite, agrees, only_finite | is_alike(result) | ~steady)
+        agrees = np.where(finite, agrees, is_gradient | is_alike(result) | ~steady)
         return self.assertTrue(agrees.all(), f"{result[~agrees]} should be {expected[~agrees]}")
 
     def check(self, program, seed):
@@ -170,7 +183,7 @@ class Functions(arrays.Case):
         for index, gradient in enumerate(expected.gradients or []):
             others = [run.gradients[index] for run in blurred if run.gradients]
             self.assert_within(
-                fused.gradients[index], gradient, [gradient, *others], only_finite=True
+                fused.gradients[index], gradient, [gradient, *others], is_gradient=True
             )
 
     def test_each_means_the_same_fused(self):

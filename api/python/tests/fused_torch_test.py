@@ -318,7 +318,7 @@ class ShortTime(Case):
         self.assertTrue(torch.autograd.gradcheck(function, (x, window), fast_mode=True))
 
 
-class Identities(Case):
+class SpecialGradients(Case):
     def test_the_gradients_of_a_real_part_that_takes_real_transforms(self):
         def function(x, h):
             return torch.fft.ifft2(torch.fft.fft2(x) * h).real
@@ -328,6 +328,11 @@ class Identities(Case):
         fused = m.fuse(function)
         self.assertIn("backward real", fused.describe(x, h))
         self.assertTrue(torch.autograd.gradcheck(fused, (x, h), fast_mode=True))
+
+    def test_the_angle_of_zero_has_no_gradient_whatever_follows(self):
+        z = torch.tensor([0, 1j], device=DEVICE, requires_grad=True)
+        m.fuse(lambda z: (1 / z.angle()).sum())(z).backward()
+        self.assertEqual(z.grad[0], 0)
 
 
 CAPTURE = """

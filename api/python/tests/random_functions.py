@@ -152,7 +152,9 @@ def blurred(text, target, operand, kind):
         text = re.sub(r"(?<== )v\d+", r"blur(\g<0>)", text)
         return f"{target} = blur.within({target}); {text}; {target} = blur.within({target}{terms})"
     if kind not in (CUT, JUMPS):
-        text = re.sub(r"\bv\d+\b", r"blur(\g<0>)", re.sub(r"\w+\.tanh", "blur.tanh", text))
+        text = re.sub(r"\w+\.(tanh|expm1)", r"blur.\1", text)
+        text = re.sub(r"(\w+)\.softmax\(", r"blur.softmax(\1, ", text)
+        text = re.sub(r"\bv\d+\b", r"blur(\g<0>)", text)
     return f"{target} = blur({text}{terms})"
 
 
@@ -360,6 +362,9 @@ class RandomFunction:
             return False
         # Between operations f16 is held wider, so it does not overflow.
         if result.dtype == "float16" and np.isinf(result).any() and re.search("[-+*/(]", text):
+            return False
+        # Nor does the square in the gradient of a sinc.
+        if "sinc" in text and result.dtype == "float16" and (abs(operands[0]) > 64).any():
             return False
         # The squares of a spread may overflow though it does not.
         if re.search("std|var|norm", text) and finite and not np.isfinite(result).all():

@@ -167,6 +167,8 @@ def _scattered(select: Callable[[Traced], Selection], x: Traced, value: Any, add
 def _scatter(
     adds: bool, x: Traced, dim: int, index: Any, src: Any = None, *, value: Any = None
 ) -> Traced:
+    if 0 in index.shape:
+        return x.copy()
     source = (
         _within(traced(src), index.shape)
         if getattr(src, "shape", ())
