@@ -301,8 +301,15 @@ class Assembler {
       for (int& each : task.reads) each += each > index ? 1 : 0;
       task.producer += task.producer > index ? 1 : 0;
     }
+    // The planner's kernels leave the padding unwritten, which costs more than
+    // it saves unless columns are read.
+    const bool pads =
+        !schedule_.uncut.contains(held) ||
+        absl::c_any_of(readers_[held], [](const LooseTask* reader) {
+          return reader->task.transforms();
+        });
     if (!place)
-      place = AddTemporary(schedule_, node, true, FastestWanted(held));
+      place = AddTemporary(schedule_, node, pads, FastestWanted(held));
     Task store = {.node = held, .place = *place, .lines = maker.lines};
     if (maker.transforms()) {
       store.reads = {index};

@@ -31,7 +31,7 @@ constexpr int kMostMapInstructions = 3200;
 // One workgroup does this many instructions in about the time of a launch, and
 // stores this many elements.
 constexpr int64_t kLaunchInstructions = 1 << 20;
-constexpr int64_t kLaunchElements = 8192;
+constexpr int64_t kLaunchElements = 2048;
 constexpr int64_t kMostSharedLaunches = 4;
 // A side of a pass that moves less than this share of the other's data takes
 // its order.

@@ -134,8 +134,6 @@ class Functions(arrays.Case):
         spread = np.nan_to_num(spread, nan=np.inf, posinf=np.inf)
         bound = 16 * spread + 4 * kind.eps * abs(expected) + kind.tiny
         largest = np.max(abs(expected), initial=0, where=finite)
-        # Nothing blurs the sums of a backward pass, whose errors follow their largest terms.
-        bound += kind.eps * largest * is_gradient
         # Where rounding leaves no digit, a divisor may be next to 0.
         lost = spread > abs(expected) / 2
         lost &= (expected != 0) | ~np.isfinite(result) | ((spread > largest / 2) & (largest > 0))

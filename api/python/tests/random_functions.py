@@ -366,6 +366,9 @@ class RandomFunction:
         # Nor does the square in the gradient of a sinc.
         if "sinc" in text and result.dtype == "float16" and (abs(operands[0]) > 64).any():
             return False
+        # Of one number with itself, the gradient is two terms that only rounding tells apart.
+        if TORCH and "arctan2" in text and result.size == 1:
+            return False
         # The squares of a spread may overflow though it does not.
         if re.search("std|var|norm", text) and finite and not np.isfinite(result).all():
             return False
