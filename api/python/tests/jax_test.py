@@ -4,6 +4,7 @@ FIRST is the first seed of the random ones, and PROGRAMS their count.
 """
 
 import doctest
+import functools
 import os
 import pathlib
 import re
@@ -131,6 +132,24 @@ class Programs(Case):
         compiled = self.compiled(fuse(program), *inputs)
         self.assertEqual(compiled.as_text().count('custom_call_target="morpho_fft_graph"'), 1)
         self.assert_close(compiled(*inputs), jax.jit(program)(*inputs))
+
+    def test_a_loop_takes_several_steps_to_a_turn(self):
+        def program(x, h, length):
+            def step(turn, state):
+                x, y, _ = state
+                return y, fft.ifft(fft.fft(x * jnp.exp(1j * turn)) * h) + y / 4, 1.0
+
+            return jax.lax.fori_loop(0, length, step, (x + 0j, x * 1j, 0.0))
+
+        inputs = jnp.arange(12.0).reshape(2, 6) / 9, jnp.arange(6.0) / 7
+        for length, turns in (0, 0), (1, 1), (11, 11), (12, 2), (18, 3):
+            each = functools.partial(program, length=length)
+            if length > 1:
+                self.assertIn(f"length={turns}", str(jax.make_jaxpr(fuse(each))(*inputs)))
+            way = with_gradients(fuse(each))
+            self.assert_close(
+                self.compiled(way, *inputs)(*inputs), with_gradients(each)(*inputs), 1e-4
+            )
 
     def test_the_benchmarks_other_programs(self):
         for make in jax_bench.MAKERS[1:]:

@@ -15,6 +15,9 @@ from morpho_fft.jax.equations import graph_of
 # From a region and its graph, to the primitive and the parameters that compute it.
 type Maker = Callable[[Jaxpr, _native.Graph], tuple[Primitive, dict[str, Any]]]
 
+# A turn of a loop takes at most so many of its steps, and so many equations.
+_MOST_STEPS, _MOST_EQUATIONS = 8, 2048
+
 
 def _variables(atoms: Sequence[Any]) -> list[Var]:
     return list(dict.fromkeys([each for each in atoms if not isinstance(each, Literal)]))
@@ -44,6 +47,31 @@ def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> 
             equations.append(equation.replace(invars=operands, outvars=results))
         names.update(zip(equation.outvars, results))
     return named(jaxpr.outvars)
+
+
+def _unrolled(loop: JaxprEqn) -> JaxprEqn:
+    """`loop` with several steps to a turn, if it is a scan that only steps a state, all in Morpho.
+
+    The end of one step can then share a pass with the next, and XLA copies the state less often.
+    """
+    if loop.primitive.name != "scan" or not _has_transform(closed := loop.params["jaxpr"]):
+        return loop
+    body, length = closed.jaxpr, loop.params["length"]
+    pairs = zip([*loop.invars, *loop.outvars], [*body.invars, *body.outvars])
+    if any(outer.aval.shape != inner.aval.shape for outer, inner in pairs):
+        return loop
+    equations: list[JaxprEqn] = []
+    state = _inlined(body, {}, equations)
+    try:
+        graph_of([*body.constvars, *body.invars], equations, _variables(state))
+    except REFUSALS:
+        return loop
+    most = min(_MOST_STEPS, _MOST_EQUATIONS // len(equations), length)
+    steps = max([each for each in range(1, most + 1) if length % each == 0], default=1)
+    for _ in range(steps - 1):
+        state = _inlined(body, dict(zip(body.invars[-len(state) :], state)), equations)
+    turn = ClosedJaxpr(body.replace(eqns=equations, outvars=state), closed.consts)
+    return loop.replace(params=loop.params | {"jaxpr": turn, "length": length // steps})
 
 
 def _step_of(equation: JaxprEqn, makers: dict[Var, Step], reduces: bool) -> Step:
@@ -129,11 +157,12 @@ def rewritten(jaxpr: Jaxpr, maker: Maker, reduces: bool = True) -> Jaxpr:
         for sources, made in arranged(list(steps.values()), region):
             if made is not None:
                 yield from made
-            elif "region" in (parameters := sources[0].params):
+            elif "region" in sources[0].params:
                 yield sources[0]
             else:
-                yield sources[0].replace(
-                    params={name: _within(each, maker) for name, each in parameters.items()}
+                other = _unrolled(sources[0])
+                yield other.replace(
+                    params={name: _within(each, maker) for name, each in other.params.items()}
                 )
 
     return jaxpr.replace(eqns=list(new_equations()), outvars=outputs)
