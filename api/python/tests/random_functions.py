@@ -369,6 +369,9 @@ class RandomFunction:
         # Of one number with itself, the gradient is two terms that only rounding tells apart.
         if TORCH and "arctan2" in text and result.size == 1:
             return False
+        # NumPy's real inverse of no elements reads memory that it has not set.
+        if "np.fft" in text and operands[0].size == 0:
+            return False
         # The squares of a spread may overflow though it does not.
         if re.search("std|var|norm", text) and finite and not np.isfinite(result).all():
             return False
