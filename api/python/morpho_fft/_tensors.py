@@ -147,9 +147,12 @@ class _Torch(Framework):
         self, like: Array, shape: tuple[int, ...], dtype: str
     ) -> Callable[[Array], Array]:
         packed = torch.empty(shape, dtype=DTYPES[dtype], device="meta")
-        if (packed.shape, packed.stride(), packed.dtype) == (like.shape, like.stride(), like.dtype):
-            return torch.empty_like
-        return functools.partial(torch.Tensor.new_empty, size=shape, dtype=packed.dtype)
+        lies_alike = (packed.shape, packed.stride()) == (like.shape, like.stride())
+        return (
+            torch.empty_like
+            if lies_alike and packed.dtype == like.dtype
+            else functools.partial(torch.Tensor.new_empty, size=shape, dtype=packed.dtype)
+        )
 
     def captured_report(self, like: Array) -> Array | None:
         capturing = torch.cuda.is_current_stream_capturing()
