@@ -14,7 +14,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "api/cpp/graph_state.h"
 #include "base/status_macros.h"
 #include "morpho/convolution.h"
 #include "morpho/fft.h"
@@ -31,6 +30,8 @@ import morpho.graph.reductions;
 import morpho.graph.transforms;
 import morpho.graph.views;
 import morpho.runtime;
+
+#include "api/cpp/graph_state.h"
 
 namespace morpho {
 namespace {

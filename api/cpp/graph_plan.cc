@@ -11,15 +11,17 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "api/cpp/graph_state.h"
 #include "base/status_macros.h"
 #include "morpho/fft.h"
 #include "morpho/graph.h"
 
+import morpho.api.cpp.recording;
 import morpho.api.cpp.shared_plans;
 import morpho.api.translation;
 import morpho.graph.adjoint;
 import morpho.runtime;
+
+#include "api/cpp/graph_state.h"
 
 namespace morpho {
 

@@ -1,4 +1,5 @@
-// What a Graph shares with its expressions, and with the plans of it.
+// What a Graph shares with its expressions, and with the plans of it. Include
+// this after importing morpho.api.cpp.recording.
 
 #ifndef MORPHO_API_CPP_GRAPH_STATE_H_
 #define MORPHO_API_CPP_GRAPH_STATE_H_
@@ -8,8 +9,6 @@
 #include "absl/status/status.h"
 #include "base/status_macros.h"
 #include "morpho/graph.h"
-
-import morpho.api.cpp.recording;
 
 namespace morpho {
 

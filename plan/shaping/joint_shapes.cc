@@ -99,6 +99,7 @@ std::vector<JointShape> BestJointShapes(std::span<const Route> routes,
   };
   for (const JointChoice& choice : JointChoices(needs, alone, target)) {
     std::vector<Shape> shapes;
+    shapes.reserve(passes.size());
     for (const int index : choice.shapes)
       shapes.push_back(passes[shapes.size()][index]);
     joint_shapes.push_back(Joined(std::move(shapes), target));
