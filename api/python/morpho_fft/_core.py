@@ -77,6 +77,11 @@ def integers(name: str, value: Integers) -> tuple[int, ...] | None:
         raise ValueError(f"{name} must be a whole number or several, but is {value!r}") from None
 
 
+def hashable(arguments: Sequence[Any]) -> tuple[Any, ...]:
+    """`arguments` with tuples for the lists that a framework has made of them."""
+    return tuple([tuple(each) if isinstance(each, list) else each for each in arguments])
+
+
 def with_extras(call: Transform, **extras: Unpack[Extras]) -> Transform:
     """`call` with all of `extras` but `out`."""
     for name in extras:

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 
 from morpho_fft._caches import plan_cache
+from morpho_fft._core import hashable
 from morpho_fft._tensors import NAMES, TORCH, has_memory, is_watched
 from morpho_fft.compiler.operators import traced
 from morpho_fft.fusion.compiled import Compiled, packed
@@ -125,8 +126,7 @@ def _adjoint(call: _Call, wanted: tuple[int, ...], slots: Any) -> list[Tensor]:
         packed(tuple(shape), NAMES[call.dtype], *last[4:]) if x is None else TORCH.layout(x)
         for x, shape in zip(plain, call.shapes)
     ]
-    arguments = tuple([tuple(each) if type(each) is list else each for each in call.arguments])
-    compiled = _compiled(call.operator.function, arguments, (*layouts, last), wanted)
+    compiled = _compiled(call.operator.function, hashable(call.arguments), (*layouts, last), wanted)
     return compiled.run(TORCH, plain[-1], [0 if x is None else x.data_ptr() for x in plain])
 
 

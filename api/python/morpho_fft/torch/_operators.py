@@ -11,7 +11,7 @@ from numpy.exceptions import AxisError
 from torch import Tensor
 
 from morpho_fft import _core, _signal
-from morpho_fft._core import Transform
+from morpho_fft._core import Transform, hashable
 from morpho_fft._frameworks import Symbol
 from morpho_fft._signal import Filtering
 from morpho_fft._tensors import DTYPES, TORCH
@@ -36,19 +36,14 @@ def _is_real_input(family: str, inverse: bool) -> bool:
     return _is_real_result(family, not inverse)
 
 
-def _call_of(arguments: Sequence[Any]) -> Transform:
-    fields: Any = [tuple(each) if type(each) is list else each for each in arguments]
-    return Transform(*fields)
-
-
 def _transformed(x: Any, *arguments: Any) -> Any:
     """The arguments are those of a Transform, with no defaults left."""
-    call = _call_of(arguments)
+    call = Transform(*hashable(arguments))
     return x.transformed(call) if isinstance(x, Symbol) else _core.compute(TORCH, x, call)
 
 
 def _fake_transformed(x: Tensor, *arguments: Any) -> Tensor:
-    call = _call_of(arguments)
+    call = Transform(*hashable(arguments))
     shape = list(x.shape)
     for dim, kept in zip(call.axes or (), call.keep or ()):
         shape[dim] = kept

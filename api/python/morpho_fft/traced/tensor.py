@@ -10,7 +10,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-from morpho_fft._core import Transform
+from morpho_fft._core import Transform, hashable
 from morpho_fft._frameworks import Symbol
 from morpho_fft._tensors import is_watched
 from morpho_fft.fusion.trace import Trace, current
@@ -130,10 +130,7 @@ class TracedTensor(Traced):
         name, keywords = function.__name__, keywords or {}
         first = arguments[0] if arguments else None
         if getattr(function, "namespace", None) == "morpho_fft" and name == "transform.default":
-            fields: Any = [
-                tuple(each) if isinstance(each, list) else each for each in arguments[1:]
-            ]
-            return arguments[0].transformed(Transform(*fields))
+            return arguments[0].transformed(Transform(*hashable(arguments[1:])))
         updates = name == "__setitem__" or (name.endswith("_") and not name.endswith("__"))
         updates |= name.startswith("__i") and name[3:-2] in _OPERATORS
         if isinstance(keywords.get("out", first if updates else None), torch.Tensor):
