@@ -14,8 +14,6 @@ module morpho.assign.cache_blocking;
 namespace morpho::assign {
 namespace {
 
-// The input and the output flow through the cache too, and it is not perfect.
-constexpr int64_t kSlabsInCache = 3;
 // A relay loses little until its slices in flight fill this much of the cache.
 constexpr double kMostRelayShare = 0.55;
 // The single slices that wait between a pipeline's passes may fill this much.
@@ -26,11 +24,15 @@ constexpr int64_t kMostJointSlices = int64_t{1} << 30;
 constexpr int64_t kTileBytesPerRegister = 2;
 // A lag ignores less than a slice over this.
 constexpr int64_t kNeglectedPart = 4;
-// What a pass roughly saves for each side that stays in the cache.
-constexpr double kCachedSideSaving = 0.14;
 
 double ShareOf(int64_t bytes, const plan::Target& target) {
   return static_cast<double>(bytes) / static_cast<double>(target.cache_bytes);
+}
+
+// The most that a slab with its own launches may have.
+int64_t SlabBytes(const plan::Target& target) {
+  return static_cast<int64_t>(target.weights.slab_share *
+                              static_cast<double>(target.cache_bytes));
 }
 
 std::span<PlannedPass> PassesOf(const Sweep& sweep, Plan& plan) {
@@ -74,7 +76,7 @@ bool FitCache(int index, plan::Launching launching, const plan::Target& target,
     pass.route.caching = CachingOf(
         sweep, static_cast<int>(&pass - passes.data()), slice_bytes, target);
   }
-  plan.cycles *= 1 - kCachedSideSaving * 2 * (sweep.pass_count - 1) /
+  plan.cycles *= 1 - target.weights.cached_side * 2 * (sweep.pass_count - 1) /
                          static_cast<double>(plan.passes.size());
   return true;
 }
@@ -183,7 +185,7 @@ bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep) {
     // to wait.
     const int64_t running_bytes =
         std::min(kTileBytesPerRegister * target.units * target.unit_registers,
-                 target.cache_bytes / kSlabsInCache);
+                 SlabBytes(target));
     const int64_t covering = (running_bytes / sweep.pass_count + slice_bytes -
                               slice_bytes / kNeglectedPart) /
                              slice_bytes;
@@ -196,7 +198,7 @@ bool SpaceOut(int64_t slice_bytes, const plan::Target& target, Sweep& sweep) {
     // A slot is free again one more lag after its last pass was begun.
     sweep.ring = std::min(sweep.slices, sweep.pass_count * sweep.lag + 1);
   } else {
-    const int64_t most = target.cache_bytes / kSlabsInCache / slice_bytes;
+    const int64_t most = SlabBytes(target) / slice_bytes;
     if (most == 0) return false;
     sweep.slab = evened(most);
   }
@@ -238,8 +240,8 @@ void SweepBatch(int64_t slab, const plan::Target& target, Plan& plan) {
                   .slab = slab}};
   SizeRing(plan);
   const Sweep& sweep = plan.sweeps.front();
-  const bool cached = SliceBytes(sweep, plan) <=
-                      target.cache_bytes / kSlabsInCache / sweep.slices;
+  const bool cached =
+      SliceBytes(sweep, plan) <= SlabBytes(target) / sweep.slices;
   for (PlannedPass& pass : plan.passes) {
     pass.route.batch = slab;
     pass.route.caching.cached.input = pass.route.caching.cached.output = cached;

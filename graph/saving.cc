@@ -1,6 +1,7 @@
 module;
 
 #include <cmath>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -9,8 +10,10 @@ module;
 module morpho.graph.saving;
 
 import morpho.base.depth_first;
+import morpho.base.parallel;
 import morpho.graph.adjoint;
 import morpho.graph.planning.lowering;
+import morpho.graph.rewriting.prices;
 
 namespace morpho::graph {
 namespace {
@@ -18,20 +21,12 @@ namespace {
 // Less would not repay the memory.
 constexpr double kLeastGain = 1.15;
 
-// Of both graphs; infinite if either cannot be made.
-double CostOfSaving(const Graph& graph, std::span<const int> wanted,
-                    std::span<const int> saved, const plan::Target& target) {
-  // The host takes as long to allocate an array as to launch.
-  double cost = kLaunchBytes * static_cast<double>(saved.size());
-  for (const absl::StatusOr<Graph>& each :
-       {absl::StatusOr<Graph>(Saving(graph, saved)),
-        AdjointOf(graph, PackedGradients(graph, wanted), wanted, saved)}) {
-    if (!each.ok()) return INFINITY;
-    const absl::StatusOr<Schedule> schedule =
-        Lower(*each, target, {}, /*speculates=*/true);
-    cost += schedule.ok() ? CostOf(*schedule) : INFINITY;
-  }
-  return cost;
+// Infinite if it cannot be made.
+double CostOf(const absl::StatusOr<Graph>& graph, const plan::Target& target) {
+  if (!graph.ok()) return INFINITY;
+  const absl::StatusOr<Schedule> schedule =
+      Lower(*graph, target, {}, /*speculates=*/true);
+  return schedule.ok() ? CostOf(*schedule, target) : INFINITY;
 }
 
 }  // namespace
@@ -55,10 +50,18 @@ std::vector<int> NodesToSave(const Graph& graph, std::span<const int> wanted,
                                   : (*adjoint)[node].operands;
       });
   std::erase_if(read, std::not_fn(can_be_saved));
-  if (read.empty() || kLeastGain * CostOfSaving(graph, wanted, read, target) >=
-                          CostOfSaving(graph, wanted, {}, target))
-    return {};
-  return read;
+  if (read.empty()) return {};
+  const absl::StatusOr<Graph> graphs[] = {
+      graph, adjoint, Saving(graph, read),
+      AdjointOf(graph, PackedGradients(graph, wanted), wanted, read)};
+  double costs[std::size(graphs)];
+  ParallelFor(std::ssize(graphs), [&](int64_t index) {
+    costs[index] = CostOf(graphs[index], target);
+  });
+  // The host takes as long to allocate an array as to launch.
+  const double saving = costs[2] + costs[3] +
+                        LaunchBytes(target) * static_cast<double>(read.size());
+  return kLeastGain * saving < costs[0] + costs[1] ? read : std::vector<int>();
 }
 
 }  // namespace morpho::graph

@@ -51,6 +51,28 @@ struct Weights {
   // The share of the cache that the slabs between a pipeline's passes fill.
   // More makes its launches few and long.
   double pipeline_share;
+  // The same for a slab that has its own launches, beside the input and the
+  // output that flow through; and about what a pass saves for each cached side.
+  double slab_share, cached_side;
+
+  // The rest is for graphs, of which calibration times none.
+  // The cycles for which a launch leaves memory idle, and arithmetic.
+  double launch_gap, launch_work;
+  // Issue slots for each instruction of an expression; what they grow by in a
+  // tile of several rows, whose threads work out and test indices that would be
+  // the workgroup's; and the share of them that lengthens a thread's life.
+  double expression, several_rows, serial_share;
+  // What going through LDS multiplies the time of a transform by. It is high,
+  // as the model does not see that waves then wait at more barriers.
+  double detour;
+  // The time of a byte of sums that wait in LDS or in memory, beside that of a
+  // byte of the tile.
+  double lds_sum, memory_sum;
+  // The instructions of a thread that a unit keeps, and the cycles for which
+  // its first workgroups wait for each further one.
+  double resident_code, cold_code;
+  // What a sweep must gain, as the model leaves out how it finds its slices.
+  double sweep_gain;
 
   bool operator==(const Weights&) const = default;
 };
@@ -91,6 +113,19 @@ inline constexpr std::pair<std::string_view, double Weights::*> kWeights[] = {
     {"few_waves", &Weights::few_waves},
     {"packed", &Weights::packed},
     {"pipeline_share", &Weights::pipeline_share},
+    {"slab_share", &Weights::slab_share},
+    {"cached_side", &Weights::cached_side},
+    {"launch_gap", &Weights::launch_gap},
+    {"launch_work", &Weights::launch_work},
+    {"expression", &Weights::expression},
+    {"several_rows", &Weights::several_rows},
+    {"serial_share", &Weights::serial_share},
+    {"detour", &Weights::detour},
+    {"lds_sum", &Weights::lds_sum},
+    {"memory_sum", &Weights::memory_sum},
+    {"resident_code", &Weights::resident_code},
+    {"cold_code", &Weights::cold_code},
+    {"sweep_gain", &Weights::sweep_gain},
 };
 static_assert(std::size(kWeights) * sizeof(double) == sizeof(Weights));
 
@@ -128,7 +163,20 @@ inline constexpr Weights kNvidiaWeights = {.useful = 0.884,
                                            .register_drag = 0.000195,
                                            .few_waves = 0.0191,
                                            .packed = 0.55,
-                                           .pipeline_share = 0.5};
+                                           .pipeline_share = 0.5,
+                                           .slab_share = 0.334,
+                                           .cached_side = 0.14,
+                                           .launch_gap = 5530,
+                                           .launch_work = 8192,
+                                           .expression = 1.78,
+                                           .several_rows = 1.3,
+                                           .serial_share = 0.25,
+                                           .detour = 2,
+                                           .lds_sum = 0.1,
+                                           .memory_sum = 0.7,
+                                           .resident_code = 7000,
+                                           .cold_code = 12,
+                                           .sweep_gain = 1.08};
 
 // No AMD card has been timed, so these are borrowed.
 inline constexpr Weights kAmdWeights = kNvidiaWeights;

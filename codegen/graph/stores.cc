@@ -70,6 +70,8 @@ class Drainer {
       take = kTakers[static_cast<int>(group_.shaping.sums)];
     } else if (task_.kind == Task::Kind::kScatter) {
       take = &Drainer::Scatter;
+    } else if (task_.kind == Task::Kind::kHold) {
+      take = &Drainer::Hold;
     }
     return {task_.node, task_.defines, points_, std::bind_front(take, this)};
   }
@@ -77,6 +79,7 @@ class Drainer {
   // What follows its request.
   void Finish() {
     scatterer_.Flush();
+    if (task_.kind == Task::Kind::kHold) group_.Share(index_, false);
     if (!sums_.empty())
       group_.builder.If(group_.lines.IsLastTurn(), [&] { StoreSums(); });
     if (!group_.pass.loops_along_lines) ClearPadding();
@@ -158,6 +161,12 @@ class Drainer {
 
   void Scatter(size_t which, Complex value) {
     scatterer_.Add(HasTerm(which), value);
+  }
+
+  void Hold(size_t which, Complex value) {
+    Port& port = group_.results[index_].ports.emplace_back(ports_[which]);
+    port.value = value;
+    port.sound = port.exists;
   }
 
   void Store(size_t which, Complex value) {

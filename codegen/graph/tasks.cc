@@ -96,7 +96,9 @@ bool HaveEqualPorts(const Workgroup& group, const Task& one,
 
 bool DrainTogether(const Workgroup& group, int one, int other) {
   const Task& second = group.pass.tasks[other];
-  return !second.holds() && second.kind != Task::Kind::kOverlap &&
+  return (!second.holds() || second.kind == Task::Kind::kHold) &&
+         second.kind != Task::Kind::kOverlap &&
+         absl::c_all_of(second.reads, [&](int read) { return read < one; }) &&
          HaveEqualPorts(group, group.pass.tasks[one], second);
 }
 

@@ -137,7 +137,7 @@ Complex Workgroup::ReadHeld(int node, const Point& point) {
                         return task.holds() && task.held() == node;
                       }) -
       pass.tasks.begin());
-  if (!pass.tasks[index].transforms())
+  if (!pass.tasks[index].produces())
     return LoadLds(index, HeldAddress(index, point.line, {}),
                    builder.Boolean(true));
   std::vector<Index> indices;

@@ -98,13 +98,13 @@ class Assembler {
   absl::Status Append(const Cluster& cluster) {
     std::vector<const LooseTask*> joined = waiting_;
     absl::c_copy(cluster.members, std::back_inserter(joined));
-    const bool waits = FitsOneWorkgroup(schedule_, cluster.members);
+    const bool waits = FitsOneWorkgroup(schedule_, cluster.members, target_);
     const auto is_needed = [&](const LooseTask* maker) {
       return absl::c_any_of(cluster.members, [&](const LooseTask* member) {
         return member->Reads(maker->makes);
       });
     };
-    if (waits ? !FitsOneWorkgroup(schedule_, joined)
+    if (waits ? !FitsOneWorkgroup(schedule_, joined, target_)
               : absl::c_any_of(waiting_, is_needed))
       MORPHO_RETURN_IF_ERROR(AppendWaiting());
     if (!waits)
@@ -311,7 +311,7 @@ class Assembler {
     if (!place)
       place = AddTemporary(schedule_, node, pads, FastestWanted(held));
     Task store = {.node = held, .place = *place, .lines = maker.lines};
-    if (maker.transforms()) {
+    if (maker.produces()) {
       store.reads = {index};
       store.producer = index;
       store.follows = true;

@@ -85,6 +85,7 @@ class Clusterer {
       MergeWithMakers(reader);
     }
     MergeEqualTransforms();
+    MergeAcrossStores();
     MergeReadersOfOneArray();
     std::vector<Cluster> ordered;
     for (const int cluster : From(clusters_)) {
@@ -234,6 +235,19 @@ class Clusterer {
         if (!IsChain(task) || !IsChain(other)) TryToMerge(other, task);
       }
       equals.push_back(task);
+    }
+  }
+
+  // Only whole clusters meet here, so that a chain too long for one pass is
+  // still cut where one array carries it.
+  void MergeAcrossStores() {
+    for (int maker = std::ssize(tasks_) - 1; maker >= 0; --maker) {
+      if (!tasks_[maker].StoresWhole(schedule_.graph) || IsMap(maker) ||
+          IsPlanned(members_[clusters_[maker]]))
+        continue;
+      for (const int reader : std::views::reverse(readers_[maker])) {
+        if (!IsPlanned(members_[clusters_[reader]])) TryToMerge(maker, reader);
+      }
     }
   }
 

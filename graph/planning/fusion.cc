@@ -19,6 +19,7 @@ module morpho.graph.planning.fusion;
 
 import morpho.graph.planning.shaping;
 import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.prices;
 
 namespace morpho::graph {
 namespace {
@@ -28,9 +29,7 @@ constexpr int kMostTasks = 24;
 // other. They bound the time that a kernel takes to compile.
 constexpr int kMostPassInstructions = 560;
 constexpr int kMostMapInstructions = 3200;
-// One workgroup does this many instructions in about the time of a launch, and
-// stores this many elements.
-constexpr int64_t kLaunchInstructions = 1 << 20;
+// One workgroup stores this many elements in about the time of a launch.
 constexpr int64_t kLaunchElements = 2048;
 constexpr int64_t kMostSharedLaunches = 4;
 // A side of a pass that moves less than this share of the other's data takes
@@ -90,11 +89,13 @@ class Fuser {
   }
 
   std::optional<Pass> Run(const plan::Target& target, bool speculates) && {
+    FindHolds();
     if (!IsShort() || !FindPrecision() || !FindLines() ||
         !FindReductionsAlongLines())
       return std::nullopt;
-    for (int index = 0; index < std::ssize(members_); ++index)
-      FindProducer(index);
+    for (int index = 0; index < std::ssize(members_); ++index) {
+      if (!FindProducer(index)) return std::nullopt;
+    }
     plan::PerSide<bool> sides;
     if (!OrderLines(sides) || !FindSums(target) || !FindOverlap() ||
         (lines_ == Lines::kReduced && !KeepsUnitsBusy(target)))
@@ -188,6 +189,18 @@ class Fuser {
     });
   }
 
+  // What one member would store for another stays in the workgroup instead.
+  void FindHolds() {
+    for (int index = 0; index < std::ssize(members_); ++index) {
+      if (!members_[index]->StoresWhole(graph_) || !IsReadWithin(index))
+        continue;
+      Task& task = pass_.tasks[index];
+      task.kind = Task::Kind::kHold;
+      task.result = members_[index]->makes;
+      task.place = {};
+    }
+  }
+
   bool FindLines() {
     std::vector<Task>& tasks = pass_.tasks;
     if (lines_ == Lines::kOne) return true;
@@ -267,7 +280,7 @@ class Fuser {
     }
     if (known[reader] && lines != task.lines) return false;
     task.lines = std::move(lines);
-    if (pass_.tasks[maker].transforms() &&
+    if (pass_.tasks[maker].produces() &&
         !absl::c_linear_search(task.reads, maker))
       task.reads.push_back(maker);
     known[maker] = known[reader] = true;
@@ -300,28 +313,30 @@ class Fuser {
            absl::c_all_of(pass_.tasks, [&](const Task& task) {
              return plan::Product(LocalShape(graph_, task)) <=
                     (pass_.lines() >= target.units ? kMostTurns * kMapThreads
-                                                   : kUnitElements);
+                                                   : UnitElements(target));
            });
   }
 
-  void FindProducer(int index) {
+  // False if it needs one, and has none.
+  bool FindProducer(int index) {
     Task& task = pass_.tasks[index];
     for (const int read : task.reads) {
       if (!task.transforms() &&
           LocalShape(graph_, pass_.tasks[read]) == LocalShape(graph_, task))
         task.producer = std::max(task.producer, read);
     }
-    if (task.producer < 0) return;
+    if (task.producer < 0) return task.kind != Task::Kind::kHold;
     const Task& producer = pass_.tasks[task.producer];
     task.follows =
         absl::c_all_of(members_[index]->reads, [&](const Read& read) {
-          return read.node != producer.node ||
+          return read.node != producer.held() ||
                  absl::c_equal(
                      LocalAxes(graph_, producer), LocalAxes(graph_, task),
                      [&](int theirs, int own) {
                        return read.sources[theirs] == Source{own, true};
                      });
         });
+    return true;
   }
 
   // The place among the lines of `task` of the one that moves `read` least; -1
@@ -466,17 +481,18 @@ class Fuser {
     }
     const int64_t terms = pass_.Count(true);
     const int64_t busy =
-        kUnitElements * target.units / elements / pass_.Count(false);
+        UnitElements(target) * target.units / elements / pass_.Count(false);
     const int64_t coalesced =
         terms > 1 && pass_.axes.front().summed &&
                 (pass_.columns.input || !pass_.transforms())
             ? kCoalescedChunks
             : 1;
     // While units are idle, no workgroup should loop for longer than a launch.
-    int64_t chunks = std::min(
-        {busy, terms / 2,
-         static_cast<int64_t>(turn_instructions * static_cast<double>(terms) /
-                              kLaunchInstructions)});
+    int64_t chunks =
+        std::min({busy, terms / 2,
+                  static_cast<int64_t>(
+                      turn_instructions * static_cast<double>(terms) /
+                      static_cast<double>(LaunchInstructions(target)))});
     if (terms >= 4 * kLeastTurns)
       chunks = std::max(
           {chunks, std::min(std::max(busy, coalesced), terms / kLeastTurns),
@@ -531,7 +547,8 @@ bool AreEqualTransforms(const Graph& graph, const Task& one,
 }
 
 bool FitsOneWorkgroup(const Schedule& schedule,
-                      std::span<const LooseTask* const> members) {
+                      std::span<const LooseTask* const> members,
+                      const plan::Target& target) {
   const Graph& graph = schedule.graph;
   int64_t total = 0;
   int instructions = 0;
@@ -542,7 +559,7 @@ bool FitsOneWorkgroup(const Schedule& schedule,
       return other->Reads(member->makes);
     };
     if (member->task.kind != Task::Kind::kStore ||
-        elements > kLaunchInstructions / own ||
+        elements > LaunchInstructions(target) / own ||
         (member->Sums(graph)
              ? graph[member->makes].elements() > 1
              : elements > kLaunchElements || absl::c_any_of(members, reads_it)))
@@ -551,7 +568,7 @@ bool FitsOneWorkgroup(const Schedule& schedule,
     instructions += own;
   }
   return members.size() <= kMostTasks && instructions <= kMostMapInstructions &&
-         total <= kMostSharedLaunches * kLaunchInstructions;
+         total <= kMostSharedLaunches * LaunchInstructions(target);
 }
 
 std::optional<Pass> Fused(const Schedule& schedule,
@@ -571,10 +588,11 @@ std::optional<Pass> Fused(const Schedule& schedule,
   }
   if (any([&](const LooseTask* each) { return each->Sums(schedule.graph); }) &&
       !any([](const LooseTask* each) { return each->task.transforms(); }))
-    pass = with(FitsOneWorkgroup(schedule, members) ? Lines::kOne
-                                                    : Lines::kReduced);
+    pass = with(FitsOneWorkgroup(schedule, members, target) ? Lines::kOne
+                                                            : Lines::kReduced);
   if (!pass) pass = with(Lines::kUsual);
-  if (!pass && FitsOneWorkgroup(schedule, members)) pass = with(Lines::kOne);
+  if (!pass && FitsOneWorkgroup(schedule, members, target))
+    pass = with(Lines::kOne);
   return pass;
 }
 

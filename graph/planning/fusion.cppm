@@ -18,7 +18,8 @@ bool AreEqualTransforms(const Graph& graph, const Task& one, const Task& other);
 // Whether `members` are totals and stores so small that one workgroup can do
 // them all, one after another, sooner than several launches would.
 bool FitsOneWorkgroup(const Schedule& schedule,
-                      std::span<const LooseTask* const> members);
+                      std::span<const LooseTask* const> members,
+                      const plan::Target& target);
 
 // The pass that does `members`, which it puts in the order of its tasks. There
 // is none unless each reads the others' results only on its own line, and a

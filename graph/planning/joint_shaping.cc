@@ -33,11 +33,16 @@ std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
   std::vector<std::vector<Shaping>> own;
   for (const Pass& pass : passes)
     own.push_back(ShapingsOf(schedule, pass, target));
+  if (passes.size() > 1) return JointShapingsOf(passes, own, target);
   std::vector<JointShaping> all;
-  if (passes.size() == 1) {
-    for (Shaping& shaping : own.front()) all.push_back({{std::move(shaping)}});
-    return all;
-  }
+  for (Shaping& shaping : own.front()) all.push_back({{std::move(shaping)}});
+  return all;
+}
+
+std::vector<JointShaping> JointShapingsOf(
+    std::span<const Pass> passes, std::span<const std::vector<Shaping>> own,
+    const plan::Target& target) {
+  std::vector<JointShaping> all;
   std::vector<std::vector<plan::Counts>> needs;
   std::vector<double> least;
   double bytes = 0;

@@ -29,6 +29,10 @@ struct JointShaping {
 std::vector<JointShaping> JointShapingsOf(const Schedule& schedule,
                                           std::span<const Pass> passes,
                                           const plan::Target& target);
+// The same for several passes, given the `own` ShapingsOf() each.
+std::vector<JointShaping> JointShapingsOf(
+    std::span<const Pass> passes, std::span<const std::vector<Shaping>> own,
+    const plan::Target& target);
 
 // As Sweep::recipe has it.
 std::vector<std::string> RecipeOf(const JointShaping& joint,

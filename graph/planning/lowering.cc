@@ -22,6 +22,7 @@ import morpho.graph.rewriting.cropping;
 import morpho.graph.rewriting.expansion;
 import morpho.graph.rewriting.expressions;
 import morpho.graph.rewriting.linearity;
+import morpho.graph.rewriting.prices;
 import morpho.graph.rewriting.pruning;
 import morpho.graph.rewriting.splitting;
 import morpho.graph.rewriting.symmetry;
@@ -32,14 +33,12 @@ namespace {
 
 // Fewer passes win, unless they cost this many times as much.
 constexpr double kMostCost = 1.25;
-// Memory moves about so many bytes in the time of an instruction.
-constexpr double kInstructionBytes = 0.16;
 
 // The steps after division.
 absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
                                 const Settings& settings, bool speculates) {
   schedule.exact = ExactNodes(schedule.graph);
-  std::vector<LooseTask> tasks = TasksOf(schedule);
+  std::vector<LooseTask> tasks = TasksOf(schedule, target);
   const std::vector<Cluster> clusters =
       ClustersOf(schedule, tasks, target, speculates);
   MORPHO_RETURN_IF_ERROR(
@@ -51,13 +50,14 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
 
 // Where all else is equal, less work memory wins if it goes `by_memory`.
 bool IsBetter(const Schedule& one, const Schedule& other,
-              const Settings& settings, bool by_memory) {
+              const plan::Target& target, const Settings& settings,
+              bool by_memory) {
   const auto rank = [&](const Schedule& own, const Schedule& rival) {
     const bool counts = settings.strategy == assign::Strategy::kMinBuffer ||
                         own.work_bytes > settings.work_bytes;
     return std::tuple(counts ? own.work_bytes : 0,
-                      CostOf(own) > kMostCost * CostOf(rival), CountPasses(own),
-                      by_memory ? own.work_bytes : 0);
+                      CostOf(own, target) > kMostCost * CostOf(rival, target),
+                      CountPasses(own), by_memory ? own.work_bytes : 0);
   };
   return rank(one, other) < rank(other, one);
 }
@@ -79,7 +79,7 @@ absl::StatusOr<Schedule> BestDivision(const Graph& graph,
     absl::StatusOr<Schedule> other =
         Finish(std::move(divided), target, settings, speculates);
     if (!best) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() && (!best || IsBetter(*other, *best, settings,
+    if (other.ok() && (!best || IsBetter(*other, *best, target, settings,
                                          division >= Division::kFewest)))
       best = *std::move(other);
     if (CountPasses(best.value()) == 1) break;
@@ -89,8 +89,8 @@ absl::StatusOr<Schedule> BestDivision(const Graph& graph,
 
 }  // namespace
 
-double CostOf(const Schedule& schedule) {
-  double bytes = kLaunchBytes * CountPasses(schedule);
+double CostOf(const Schedule& schedule, const plan::Target& target) {
+  double bytes = LaunchBytes(target) * CountPasses(schedule);
   for (const Pass& pass : schedule.passes) {
     std::set<std::pair<int, bool>> moved;
     // A plan's own work buffer is counted with its passes.
@@ -103,7 +103,7 @@ double CostOf(const Schedule& schedule) {
     for (const Task& task : pass.tasks) {
       const Node& node = schedule.graph[task.node];
       const auto elements = static_cast<double>(node.elements());
-      bytes += kInstructionBytes * elements *
+      bytes += InstructionBytes(target) * elements *
                (task.instructions +
                 (task.transforms() ? InstructionsOf(node.transform) : 0));
       if (const auto& planned = pass.planned;
@@ -126,8 +126,8 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
     absl::StatusOr<Schedule> other =
         BestDivision(Split(Pruned(form), target), target, settings, speculates);
     if (!best && &form == &forms.back()) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() &&
-        (!best || IsBetter(*other, *best, settings, /*by_memory=*/false)))
+    if (other.ok() && (!best || IsBetter(*other, *best, target, settings,
+                                         /*by_memory=*/false)))
       best = *std::move(other);
   }
   if (best.value().work_bytes > settings.work_bytes)

@@ -18,8 +18,7 @@ export namespace morpho::graph {
 absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
                                const Settings& settings, bool speculates);
 
-// Roughly the time that `schedule` takes, and that of a launch, in bytes moved.
-double CostOf(const Schedule& schedule);
-inline constexpr double kLaunchBytes = 8 << 20;
+// Roughly the time that `schedule` takes, in bytes moved.
+double CostOf(const Schedule& schedule, const plan::Target& target);
 
 }  // namespace morpho::graph

@@ -64,7 +64,7 @@ class PlanningTest : public testing::Test {
   std::vector<std::vector<int>> PartsOf(Division division) const {
     std::vector<std::vector<int>> parts;
     Schedule schedule = Divided(graph, division, target);
-    for (const LooseTask& loose : TasksOf(schedule)) {
+    for (const LooseTask& loose : TasksOf(schedule, target)) {
       if (!loose.task.transforms()) continue;
       std::vector<int>& axes = *parts.emplace(parts.begin());
       for (const TransformedAxis& each :
@@ -76,7 +76,7 @@ class PlanningTest : public testing::Test {
 
   std::vector<size_t> ClusterSizes(Division division) const {
     Schedule schedule = Divided(graph, division, target);
-    std::vector<LooseTask> tasks = TasksOf(schedule);
+    std::vector<LooseTask> tasks = TasksOf(schedule, target);
     std::vector<size_t> sizes;
     for (const Cluster& cluster :
          ClustersOf(schedule, tasks, target, /*speculates=*/true))
@@ -125,7 +125,7 @@ TEST_F(PlanningTest, ATaskKnowsWhichAxesItReadsInStep) {
   const int spectrum = Fft(Input({4, 8}), {1});
   Output(Times(spectrum, Slice(graph, spectrum, 1, 7, -1, 8).value()));
   Schedule schedule = Divided(graph, Division::kAxes, target);
-  const LooseTask store = TasksOf(schedule).front();
+  const LooseTask store = TasksOf(schedule, target).front();
   std::set<std::vector<Source>> sources;
   for (const Read& read : store.reads) sources.insert(read.sources);
   EXPECT_THAT(sources,
@@ -376,13 +376,24 @@ TEST_F(PlanningTest, TheFirstOfTwoLongTransformsTurnsTheLines) {
               ElementsAre(1, 16384));
 }
 
-TEST_F(PlanningTest, BranchesOfASmallTransformRunSideBySide) {
+TEST_F(PlanningTest, WhatSeveralTransformsShareIsComputedOnceAndHeld) {
   const int spectrum = Times(Fft(Input({512, 1024}), {1}), Input({1024}));
   for (int branch = 0; branch < 3; ++branch)
     Output(Fft(Times(spectrum, Input({1024})), {1}, true));
-  const Schedule schedule = Lower(graph, target, {}, true).value();
-  ASSERT_EQ(schedule.passes.size(), 2);
-  EXPECT_EQ(schedule.passes.back().Strands().size(), 3);
+  EXPECT_THAT(Kinds(),
+              ElementsAre(ElementsAre(kTransform, kHold, kTransform, kStore,
+                                      kTransform, kStore, kTransform, kStore)));
+  EXPECT_EQ(Lowered().work_bytes, 0);
+}
+
+TEST_F(PlanningTest, WhatIsHeldIsAlsoStoredForALaterPass) {
+  const int spectrum = Times(Fft(Input({512, 1024}), {1}), Input({1024}));
+  for (const int axis : {1, 1, 0})
+    Output(Fft(Times(spectrum, Input({1024})), {axis}, true));
+  EXPECT_THAT(Kinds(),
+              ElementsAre(ElementsAre(kTransform, kHold, kStore, kTransform,
+                                      kStore, kTransform, kStore),
+                          ElementsAre(kTransform, kStore)));
 }
 
 TEST(TemporariesTest, OneTakesThePlaceOfAnotherThatIsDoneWith) {

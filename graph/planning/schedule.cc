@@ -35,14 +35,15 @@ std::string ToString(const Schedule& schedule, const Task& task) {
       absl::StrCat("(", absl::StrJoin(node.shape, ", "), ")");
   if (!task.transforms()) {
     constexpr const char* kVerbs[] = {
-        "",         "store ", "sum ", "total ", "overlap and add ",
-        "scatter ", "sum ",   ""};
+        "",         "store ", "sum ",  "total ", "overlap and add ",
+        "scatter ", "sum ",   "hold ", ""};
     return absl::StrCat(
         task.reduction == Reduction::kMaximum
             ? "maximum of "
             : kVerbs[static_cast<int>(task.kind)],
         graph::NameOf(node.op), " ", shape,
-        task.holds() ? " along each line"
+        task.kind == Task::Kind::kAlongLine ? " along each line" : "",
+        task.holds() ? ""
                      : " -> " + NameOf(schedule.buffers[task.place.buffer]));
   }
   constexpr const char* kKinds[] = {"complex", "real", "real", "trigonometric"};
@@ -102,7 +103,9 @@ int Pass::LastReader(int task) const {
 
 bool Pass::FeedsTransform(int task) const {
   return absl::c_any_of(tasks, [&](const Task& reader) {
-    return reader.transforms() && absl::c_linear_search(reader.reads, task);
+    return reader.produces() && absl::c_linear_search(reader.reads, task) &&
+           (reader.transforms() ||
+            FeedsTransform(static_cast<int>(&reader - tasks.data())));
   });
 }
 
@@ -119,7 +122,7 @@ bool Pass::Overlays(int task) const {
   const auto next =
       std::find_if(tasks.begin() + task + 1, tasks.end(),
                    [](const Task& each) { return each.transforms(); });
-  return LastReader(task) <= next - tasks.begin();
+  return tasks[task].transforms() && LastReader(task) <= next - tasks.begin();
 }
 
 int Pass::ComponentOf(int task) const {

@@ -88,6 +88,9 @@ struct Task {
     // Reduces the elements of `node` on each line to one of `result`, which
     // stays in the workgroup.
     kAlongLine,
+    // Computes `node` from the elements that a thread holds of its producer.
+    // They stay in the workgroup, as those of the kStored `result`.
+    kHold,
     // Writes `node`, which has a kernel of its own, to `place`. It is the only
     // task of its pass, which has no lines.
     kOwnKernel,
@@ -101,7 +104,7 @@ struct Task {
   bool defines = false;
   // The axis of `node` for each of the pass's. Its others are local to a tile.
   std::vector<int> lines = {};
-  // The earlier transforms whose results it reads.
+  // The earlier tasks that it reads, of those whose threads hold elements.
   std::vector<int> reads = {};
   // The last node that it reads of those that its pass holds; -1 for none.
   // Tasks that agree in it do not wait for each other.
@@ -121,9 +124,11 @@ struct Task {
   int instructions = 0;
 
   bool transforms() const { return kind == Kind::kTransform; }
-  bool sums() const { return !transforms() && kind != Kind::kStore; }
+  // Whether its result stays with its threads, element by element.
+  bool produces() const { return transforms() || kind == Kind::kHold; }
+  bool sums() const { return !produces() && kind != Kind::kStore; }
   // Whether its result stays in the workgroup, and the node of that.
-  bool holds() const { return transforms() || kind == Kind::kAlongLine; }
+  bool holds() const { return produces() || kind == Kind::kAlongLine; }
   int held() const { return transforms() ? node : result; }
 
   // Its producer in a tile of `lines`. To reduce one of several lines, threads

@@ -39,17 +39,6 @@ constexpr int kMostSumBytes = 128;
 // it has this many threads.
 constexpr int kLeastLoneThreads = 512;
 constexpr int kAlignment = 16;
-// What going through LDS multiplies the time of a transform by. It is high, as
-// the model does not see that waves then wait at more barriers.
-constexpr double kDetour = 2;
-// What the instructions of an expression grow by in a tile of several rows. Its
-// threads then work out, and test, indices that would be the workgroup's.
-constexpr double kSeveralRows = 1.3;
-// A thread's elements do not wait for one another, so only this share of those
-// instructions lengthens its life.
-constexpr double kSerialShare = 0.25;
-// By SumStorage: the time of a byte of sums, beside that of a byte of the tile.
-constexpr double kSumCosts[] = {0, 0.1, 0.7};
 // The most elements that a thread stores for a task that has no producer.
 constexpr int64_t kMostRounds = 64;
 // A thread with more instructions is slow to compile, so its shape comes last.
@@ -194,13 +183,13 @@ class Shaper {
                           4 * shaping.threads);
   }
 
-  static double Detour(const Task& task, const Option& option, Chosen chosen) {
+  double Detour(const Task& task, const Option& option, Chosen chosen) const {
     double factor = 1;
     for (const int read : task.reads)
       factor += chosen[read].value().distributions.output ==
                         option.distributions.input
                     ? 0
-                    : kDetour - 1;
+                    : target_.weights.detour - 1;
     return factor;
   }
 
@@ -222,7 +211,7 @@ class Shaper {
       cycles *= Detour(task, option, chosen);
       if ((copies.input && !task.reads.empty()) ||
           (copies.output && pass_.FeedsTransform(index)))
-        cycles *= kDetour;
+        cycles *= target_.weights.detour;
       if (cycles >= least) return;
       least = cycles;
       best = {option, &route};
@@ -269,7 +258,7 @@ class Shaper {
       if (task.kind == Task::Kind::kAccumulate &&
           shaping.sums == SumStorage::kLds)
         own += HeldBytes(schedule_, pass_, task, shaping.lines) + kAlignment;
-      if (!task.transforms()) continue;
+      if (!task.produces()) continue;
       const Option& option = chosen[index].value();
       shared = std::max(shared, option.shape.counts.lds_bytes);
       bool stays = true;
@@ -298,8 +287,9 @@ class Shaper {
     return shared + own + partial;
   }
 
-  // The bytes of the sums that wait, over those of the transforms' results.
-  double SumShare() const {
+  // What sums that wait in `storage` add to the time, as a share.
+  double SumCost(SumStorage storage) const {
+    if (storage == SumStorage::kRegisters) return 0;
     double sums = 0;
     double results = 0;
     for (const Task& task : pass_.tasks) {
@@ -308,14 +298,17 @@ class Shaper {
       if (task.kind == Task::Kind::kAccumulate) sums += bytes;
       if (task.transforms()) results += bytes;
     }
-    return sums / results;
+    return sums / results *
+           (storage == SumStorage::kLds ? target_.weights.lds_sum
+                                        : target_.weights.memory_sum);
   }
 
   // Adds those of each task to the counts of its transform, or of the one
   // before.
   void CountExpressions(Shaping& shaping) const {
-    const double each =
-        shaping.lines > 1 && !pass_.columns.input ? kSeveralRows : 1;
+    const double each = shaping.lines > 1 && !pass_.columns.input
+                            ? target_.weights.several_rows
+                            : 1;
     int transforms = 0;
     for (const Task& task : pass_.tasks) {
       transforms += task.transforms() ? 1 : 0;
@@ -325,7 +318,8 @@ class Shaper {
           static_cast<double>(shaping.lines *
                               plan::Product(LocalShape(schedule_.graph, task)));
       counts.float_operations += instructions;
-      counts.serial.floats += kSerialShare * instructions / shaping.threads;
+      counts.serial.floats +=
+          target_.weights.serial_share * instructions / shaping.threads;
     }
   }
 
@@ -354,6 +348,7 @@ class Shaper {
     int64_t largest = 1;
     for (int index = 0; index < std::ssize(pass_.tasks); ++index) {
       const Task& task = pass_.tasks[index];
+      if (task.kind == Task::Kind::kHold) chosen[index] = chosen[task.producer];
       if (!task.transforms()) {
         const int64_t elements =
             plan::Product(LocalShape(schedule_.graph, task));
@@ -376,9 +371,8 @@ class Shaper {
       }
       chosen[index] = Choose(index, model, waiting, chosen);
       if (!chosen[index]) return std::nullopt;
-      shaping.detours.push_back(
-          Detour(task, chosen[index].value(), chosen) *
-          (1 + kSumCosts[static_cast<int>(sums)] * SumShare()));
+      shaping.detours.push_back(Detour(task, chosen[index].value(), chosen) *
+                                (1 + SumCost(sums)));
       shaping.routes.push_back(*chosen[index].value().route);
       shaping.shapes.push_back(chosen[index].value().shape);
       shaping.registers =
@@ -509,10 +503,14 @@ std::vector<Shaping> ShapingsOf(const Schedule& schedule, const Pass& pass,
         (task.instructions +
          (task.transforms() ? InstructionsOf(node.transform) : 0));
   }
+  const auto code = [&](const Shaping& shaping) {
+    return instructions * static_cast<double>(shaping.lines) / shaping.threads;
+  };
   std::ranges::stable_sort(shapings, {}, [&](const Shaping& shaping) {
-    return std::pair(instructions * static_cast<double>(shaping.lines) >
-                         kMostThreadInstructions * shaping.threads,
-                     shaping.cycles);
+    const double cold =
+        std::max(0.0, code(shaping) - target.weights.resident_code);
+    return std::pair(code(shaping) > kMostThreadInstructions,
+                     shaping.cycles + target.weights.cold_code * cold);
   });
   return shapings;
 }

@@ -27,8 +27,6 @@ namespace {
 // All of them share a kernel's parameters.
 constexpr int kMostPasses = 4;
 constexpr int kMostRegisters = 128;
-// The model leaves out what a joint kernel spends on finding its slices.
-constexpr double kLeastGain = 1.08;
 
 bool CanBeSliced(const Pass& pass) {
   return !pass.planned && pass.transforms() && pass.axes.size() > 1 &&
@@ -76,10 +74,13 @@ std::optional<SliceAxis> Follow(std::span<const Pass> passes, int number) {
 // Tries to make one sweep of some passes.
 class Joiner {
  public:
-  Joiner(Schedule& schedule, int first, int count, const plan::Target& target)
+  // `shapings` has those of each pass of `schedule`, once they are needed.
+  Joiner(Schedule& schedule, int first, int count,
+         std::span<std::vector<Shaping>> shapings, const plan::Target& target)
       : schedule_(schedule),
         target_(target),
         passes_(std::span(schedule.passes).subspan(first, count)),
+        shapings_(shapings.subspan(first, count)),
         sweep_{{.first_pass = first,
                 .pass_count = count,
                 .launching = target.relays ? plan::Launching::kRelay
@@ -131,8 +132,12 @@ class Joiner {
 
   // As for a plan, the cost model decides.
   bool Pays(int64_t slice_bytes) const {
+    for (size_t index = 0; index < passes_.size(); ++index) {
+      if (shapings_[index].empty())
+        shapings_[index] = ShapingsOf(schedule_, passes_[index], target_);
+    }
     const std::vector<JointShaping> shapings =
-        JointShapingsOf(schedule_, passes_, target_);
+        JointShapingsOf(passes_, shapings_, target_);
     if (shapings.empty()) return false;
     const std::vector<Shaping>& joint = shapings.front().passes;
     const plan::Counts& needs = shapings.front().needs;
@@ -150,14 +155,14 @@ class Joiner {
     double together = 0;
     for (int index = 0; index < sweep_.pass_count; ++index) {
       const Pass& pass = passes_[index];
-      const Shaping alone = ShapingsOf(schedule_, pass, target_).front();
+      const Shaping& alone = shapings_[index].front();
       apart += CyclesOf(alone, lines_of(pass), alone.needs(), {}, target_);
       together += CyclesOf(
           joint[index], lines_of(WithWholeSlices(pass, joint[index].lines)),
           needs, assign::CachingOf(rounded, index, slice_bytes, target_),
           target_);
     }
-    return kLeastGain * together < apart;
+    return target_.weights.sweep_gain * together < apart;
   }
 
   // Makes the axes of the slices the last of pass `index`.
@@ -271,6 +276,7 @@ class Joiner {
   Schedule& schedule_;
   const plan::Target& target_;
   const std::span<Pass> passes_;
+  const std::span<std::vector<Shaping>> shapings_;
   Sweep sweep_;
   std::vector<SliceAxis> axes_;
   // The buffers that one pass writes and a later one reads.
@@ -281,12 +287,13 @@ class Joiner {
 
 void FindSweeps(Schedule& schedule, const plan::Target& target, bool joins) {
   const int total = std::ssize(schedule.passes);
+  std::vector<std::vector<Shaping>> shapings(total);
   for (int first = 0; first < total;
        first += schedule.sweeps.back().pass_count) {
     std::optional<Sweep> sweep;
     for (int count = std::min(kMostPasses, total - first);
          joins && !sweep && count > 1; --count)
-      sweep = Joiner(schedule, first, count, target).Run();
+      sweep = Joiner(schedule, first, count, shapings, target).Run();
     schedule.sweeps.push_back(sweep.value_or(Sweep{{.first_pass = first}}));
   }
 }

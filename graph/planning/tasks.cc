@@ -17,6 +17,7 @@ module;
 module morpho.graph.planning.tasks;
 
 import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.prices;
 
 namespace morpho::graph {
 namespace {
@@ -25,8 +26,8 @@ namespace {
 // the last axis, where the threads of a wave would read far apart.
 constexpr int64_t kMostInlinedTerms = 7;
 constexpr int64_t kMostInlinedNeighbours = 4;
-// To store an element and read it costs less than to repeat so many.
-constexpr int kRepeatedInstructions = 3 * kElementInstructions;
+// To store an element and read it costs less than moving it so many times.
+constexpr int kMovesOfRepeat = 3;
 
 Place AddArgument(Schedule& schedule, Buffer::Role role, int number,
                   const Argument& argument) {
@@ -123,9 +124,10 @@ bool JoinsTransforms(const Graph& graph, const Node& node) {
 
 class Finder {
  public:
-  explicit Finder(Schedule& schedule)
+  Finder(Schedule& schedule, const plan::Target& target)
       : schedule_(schedule),
         graph_(schedule.graph),
+        move_(ElementInstructions(target)),
         uses_(graph_.nodes.size()) {}
 
   std::vector<LooseTask> Run() && {
@@ -231,7 +233,7 @@ class Finder {
     const auto repeats_much = [&] {
       const Work work = WorkOf(graph_, number);
       return static_cast<int>(views - 1) * work.instructions >
-             (work.waits ? kMostFusedInstructions : kRepeatedInstructions);
+             (work.waits ? kMostFusedInstructions : kMovesOfRepeat * move_);
     };
     return (!node.operands.empty() && views > 1 && repeats_much()) ||
            (SumsTerms(node) &&
@@ -257,7 +259,7 @@ class Finder {
     };
     return uses_[number].repeated && IsElementwise(node.op) &&
            absl::c_any_of(uses_[number].views, repeats_it) &&
-           WorkOf(graph_, number).instructions > kElementInstructions / 2 &&
+           WorkOf(graph_, number).instructions > move_ / 2 &&
            absl::c_any_of(
                NodesInStep(graph_, number, [](int) { return false; }),
                [&](int each) {
@@ -274,7 +276,7 @@ class Finder {
         std::ranges::count(graph_.outputs, number, &Argument::node) == 0)
       return false;
     const Work work = WorkOf(graph_, number);
-    return (!work.waits && work.instructions > kElementInstructions &&
+    return (!work.waits && work.instructions > move_ &&
             absl::c_any_of(views,
                            [&](const auto& each) {
                              return tasks_[each.first].task.transforms();
@@ -410,6 +412,8 @@ class Finder {
 
   Schedule& schedule_;
   const Graph& graph_;
+  // The instructions that moving an element is worth.
+  const int move_;
   std::vector<Uses> uses_;
   std::vector<LooseTask> tasks_;
   int chains_ = 0;
@@ -417,8 +421,8 @@ class Finder {
 
 }  // namespace
 
-std::vector<LooseTask> TasksOf(Schedule& schedule) {
-  return Finder(schedule).Run();
+std::vector<LooseTask> TasksOf(Schedule& schedule, const plan::Target& target) {
+  return Finder(schedule, target).Run();
 }
 
 std::optional<LooseTask> AsOverlap(const Schedule& schedule,

@@ -37,12 +37,18 @@ struct LooseTask {
   bool Sums(const Graph& graph) const {
     return makes >= 0 && graph[makes].op == Op::kReduce;
   }
+  // Whether it writes all of a kStored node, as it stands.
+  bool StoresWhole(const Graph& graph) const {
+    return task.kind == Task::Kind::kStore && makes >= 0 &&
+           graph[makes].op == Op::kStored &&
+           graph[makes].operands.front() == task.node;
+  }
 };
 
 // Gives `schedule`, which has its graph, the places of all but its transforms.
 // The task of a sum is a store of its operand, with no
 // place yet.
-std::vector<LooseTask> TasksOf(Schedule& schedule);
+std::vector<LooseTask> TasksOf(Schedule& schedule, const plan::Target& target);
 
 // `store` as a task of the kind kOverlap, if its node is made of an overlap-add
 // element by element.

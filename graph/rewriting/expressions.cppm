@@ -3,7 +3,6 @@
 
 module;
 
-#include <cstdint>
 #include <set>
 #include <vector>
 
@@ -21,12 +20,6 @@ export namespace morpho::graph {
 // compile.
 inline constexpr int kMostFusedInstructions = 300;
 inline constexpr int kMostInstructions = 800;
-
-// A GPU does about so many instructions while it moves one element.
-inline constexpr int kElementInstructions = 50;
-
-// A pass has enough work for all units with this many elements for each.
-inline constexpr int64_t kUnitElements = 8192;
 
 // Whether an expression reads `node`, and does not compute it.
 bool IsRead(const Node& node);

@@ -12,23 +12,21 @@ module;
 module morpho.graph.rewriting.splitting;
 
 import morpho.graph.rewriting.expressions;
+import morpho.graph.rewriting.prices;
 import morpho.graph.rewriting.reuse;
 
 namespace morpho::graph {
 namespace {
 
-// A GPU does about so many instructions during a launch.
-constexpr double kLaunchInstructions = 1 << 27;
 // What is stored moves twice, and may part two transforms that shared a pass.
-constexpr int kStoreInstructions = 6 * kElementInstructions;
+// That takes as long as moving it so many times.
+constexpr int kMovesOfStore = 6;
 // An array that is broadcast must stay in the cache beside others.
 constexpr int kArraysInCache = 4;
 // A trip through memory takes as long as so many loads from the cache.
 constexpr int kLoadsOfStore = 8;
-// In its maker's pass this many transforms of one array would run in turn,
-// which takes longer than a launch in which they run side by side.
+// So many transforms would repeat too much of the expression that they share.
 constexpr size_t kLeastBranches = 3;
-constexpr int kMostIdleShare = 16;
 
 // For each needed node, the fewest transforms in a row that precede a task
 // which computes its operands. Only those count whose lines have over
@@ -83,6 +81,8 @@ class Splitter {
   Splitter(const Graph& graph, const plan::Target& target)
       : old_(graph),
         target_(target),
+        move_(ElementInstructions(target)),
+        launch_(static_cast<double>(LaunchInstructions(target) * target.units)),
         first_uses_(FirstUses(graph, 0)),
         first_passes_(FirstUses(graph, 2 * target.group_lds_bytes)),
         forks_(ForksOf(graph)) {}
@@ -106,13 +106,12 @@ class Splitter {
       if (work.instructions > most || PaysToBroadcast(operand, node) ||
           (node.op == Op::kFrames &&
            work.instructions * (node.shape[node.axis + 1] / node.step - 1) >
-               kStoreInstructions) ||
+               kMovesOfStore * move_) ||
           (node.op == Op::kTransform && PaysToShareLoads(operand)) ||
           (is_late(first_passes_) && work.arrays > 1 &&
            !TransformsInStep(new_, operand).empty()) ||
           (is_late(first_uses_) &&
-           work.instructions + kElementInstructions * work.arrays >
-               kStoreInstructions))
+           work.instructions + move_ * work.arrays > kMovesOfStore * move_))
         operand = Stored(operand);
     }
     int number = Add(node);
@@ -125,35 +124,27 @@ class Splitter {
       longest = Stored(longest);
       number = Add(node);
     }
-    return forks_[old] && LeavesUnitsIdle(number) ? Stored(number) : number;
-  }
-
-  // Whether the pass that makes `node` would, and its lines take a while.
-  bool LeavesUnitsIdle(int node) const {
-    const int64_t elements = new_[node].elements();
-    return !TransformsInStep(new_, node).empty() &&
-           elements < kUnitElements * target_.units &&
-           elements > kUnitElements * target_.units / kMostIdleShare;
+    return forks_[old] && !TransformsInStep(new_, number).empty()
+               ? Stored(number)
+               : number;
   }
 
   bool PaysToBroadcast(int operand, const Node& user) const {
     const Node& node = new_[operand];
     const Work& work = works_[operand];
-    const int saved = work.instructions - kElementInstructions;
+    const int saved = work.instructions - move_;
     return !work.waits && node.elements() > 1 && node.shape.back() > 1 &&
            user.op != Op::kTransform && user.op != Op::kConcatenate &&
            user.elements() >= kArraysInCache * node.elements() &&
            node.elements() * node.element_bytes() <=
                target_.cache_bytes / kArraysInCache &&
-           static_cast<double>(user.elements()) * saved >
-               2 * kLaunchInstructions;
+           static_cast<double>(user.elements()) * saved > 2 * launch_;
   }
 
   bool PaysToShareLoads(int operand) const {
     const Node& node = new_[operand];
     if (works_[operand].waits ||
-        static_cast<double>(node.elements()) * kElementInstructions <
-            kLaunchInstructions)
+        static_cast<double>(node.elements()) * move_ < launch_)
       return false;
     const auto loads = [&](int axis, int count) {
       return LoadsInRun(new_, operand, axis, count,
@@ -180,6 +171,9 @@ class Splitter {
 
   const Graph& old_;
   const plan::Target& target_;
+  // In instructions: moving an element, and a launch.
+  const int move_;
+  const double launch_;
   const std::vector<int> first_uses_;
   // The same, among the transforms that are sure to take several passes.
   const std::vector<int> first_passes_;

@@ -38,15 +38,18 @@ std::vector<JointChoice> JointChoices(
     const auto [threads, occupancy] = bound;
     JointChoice choice = {{}, {.threads = threads}};
     for (const std::vector<Counts>& shapes : passes) {
-      const auto time = [&](const Counts& each) {
-        return each.threads == threads && Occupancy(each, target) >= occupancy
-                   ? cycles(static_cast<int>(&shapes - passes.data()),
-                            static_cast<int>(&each - shapes.data()), *needs)
-                   : INFINITY;
-      };
-      const auto shape = std::ranges::min_element(shapes, {}, time);
-      if (shape == shapes.end() || std::isinf(time(*shape))) break;
-      choice.shapes.push_back(static_cast<int>(shape - shapes.begin()));
+      const Counts* shape = nullptr;
+      double least = INFINITY;
+      for (const Counts& each : shapes) {
+        if (each.threads != threads || Occupancy(each, target) < occupancy)
+          continue;
+        const double time =
+            cycles(static_cast<int>(&shapes - passes.data()),
+                   static_cast<int>(&each - shapes.data()), *needs);
+        if (time < std::exchange(least, std::min(least, time))) shape = &each;
+      }
+      if (shape == nullptr) break;
+      choice.shapes.push_back(static_cast<int>(shape - shapes.data()));
       choice.needs.registers =
           std::max(choice.needs.registers, shape->registers);
       choice.needs.lds_bytes =

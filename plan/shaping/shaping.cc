@@ -1,19 +1,23 @@
 module;
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/base/no_destructor.h"
 
 module morpho.plan.shaping;
 
+import morpho.base.recent;
 import morpho.plan.cost.counter;
 import morpho.plan.cost.traffic;
 import morpho.plan.kernel.lds_layout;
@@ -49,6 +53,8 @@ constexpr double kScatteredDensity = 0.4;
 constexpr int kAmpleOccupancy = 4;
 // Padding may take one more cell in this many, if that costs no occupancy.
 constexpr int kCellsPerSpareCell = 4;
+
+constexpr int kRememberedKernels = 32;
 
 // Puts the butterflies, and those of each convolution, in ascending order.
 void Ascend(Factoring& factoring) {
@@ -232,6 +238,28 @@ class Search {
   std::vector<Shape> best_;
 };
 
+Kernel KernelOf(const Route& route, const Shape& shape, const Target& target) {
+  const Counts& counts = shape.counts;
+  Kernel kernel = Lower(route, shape.outline);
+  kernel.digits[kLinesDigit].size = shape.lines;
+  kernel.threads = counts.threads;
+  kernel.split_exchange = shape.split_exchange;
+  kernel.keeps_factors = shape.keeps_factors;
+  kernel.packed = Packs(kernel.precision, target);
+  kernel.widens = target.widens;
+  kernel.occupancy = Occupancy(counts, target);
+  kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
+  kernel.accesses.input.lookahead = LookaheadOf(kernel, route, target);
+  const int64_t share =
+      target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
+  const int64_t most_bytes = std::clamp<int64_t>(
+      std::min(share, counts.lds_bytes + counts.lds_bytes / kCellsPerSpareCell),
+      counts.lds_bytes, target.group_lds_bytes);
+  kernel.lds = LayOutLds(
+      kernel, most_bytes - (counts.relayed() ? kRelayLdsBytes : 0), target);
+  return kernel;
+}
+
 }  // namespace
 
 std::vector<Shape> BestShapes(const Route& route, const Target& target,
@@ -280,25 +308,17 @@ std::optional<Shape> ShapeLike(Shape model, const Route& route,
 
 Kernel MakeKernel(const Route& route, const Shape& shape,
                   const Target& target) {
+  // The steps of a solver have the same few, and each is a search for a layout.
   const Counts& counts = shape.counts;
-  Kernel kernel = Lower(route, shape.outline);
-  kernel.digits[kLinesDigit].size = shape.lines;
-  kernel.threads = counts.threads;
-  kernel.split_exchange = shape.split_exchange;
-  kernel.keeps_factors = shape.keeps_factors;
-  kernel.packed = Packs(kernel.precision, target);
-  kernel.widens = target.widens;
-  kernel.occupancy = Occupancy(counts, target);
-  kernel.wide = kernel.Count(kernel.loops) * route.batch > kMaxNarrowLines;
-  kernel.accesses.input.lookahead = LookaheadOf(kernel, route, target);
-  const int64_t share =
-      target.unit_lds_bytes / kernel.occupancy - target.reserved_lds_bytes;
-  const int64_t most_bytes = std::clamp<int64_t>(
-      std::min(share, counts.lds_bytes + counts.lds_bytes / kCellsPerSpareCell),
-      counts.lds_bytes, target.group_lds_bytes);
-  kernel.lds = LayOutLds(
-      kernel, most_bytes - (counts.relayed() ? kRelayLdsBytes : 0), target);
-  return kernel;
+  using Key = std::tuple<Route, Outline, std::array<int64_t, 7>, Target>;
+  static absl::NoDestructor<Recent<Key, Kernel>> known(kRememberedKernels);
+  return *known->Get(
+      {route,
+       shape.outline,
+       {shape.lines, shape.split_exchange, shape.keeps_factors, counts.threads,
+        counts.registers, counts.lds_bytes, counts.relayed()},
+       target},
+      [&] { return KernelOf(route, shape, target); });
 }
 
 }  // namespace morpho::plan

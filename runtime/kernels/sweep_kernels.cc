@@ -62,7 +62,7 @@ std::string TitleOf(const graph::Schedule& schedule,
   // In the orders of plan::Kind and of Task::Kind.
   constexpr const char* kTransforms[] = {"fft", "rfft", "rfft", "r2r"};
   constexpr const char* kOthers[] = {
-      "", "store", "sum", "sum", "overlap_add", "scatter", "sum"};
+      "", "store", "sum", "sum", "overlap_add", "scatter", "sum", "store"};
   std::vector<std::string> words;
   for (const graph::Pass& pass : schedule.PassesOf(sweep)) {
     for (const graph::Task& task : pass.tasks) {

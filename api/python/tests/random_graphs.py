@@ -150,7 +150,7 @@ class RandomGraph:
         kinds += [self.slice, self.pad, self.arrange, self.join, self.framing, self.sum]
         kinds += [self.indices, self.banded, self.convolution, self.synthesis, self.reshape]
         kinds += [self.reduction, self.normalisation] * 2 + [self.peak, self.gather, self.scatter]
-        kinds += [self.contraction, self.taps]
+        kinds += [self.contraction, self.taps, self.branches]
         while len(self.steps) < self.pick(2, 4, 6, 9):
             last = len(self.values) - 1
             operand = self.pick(last, last, last, self.below(last + 1))
@@ -235,6 +235,26 @@ class RandomGraph:
             return m.fftn(m.stack([combine(m, a, b), combine(m, c, a)]), **keywords)
 
         self.add(step, operand)
+
+    def branches(self, operand, x):
+        """Three transforms of one expression of a transform."""
+        axes = self.some_axes(x)
+        keywords = {"s": [x.shape[axis] for axis in axes], "axes": axes, "norm": "ortho"}
+        there = self.pick("fftn", "dctn", "irfftn", "fftn" if np.iscomplexobj(x) else "rfftn")
+        back = self.pick("ifftn", "idctn", "irfftn")
+        shift, changes = self.pick(0, 0, 1), [self.pick(*UNARY[:5]) for _ in range(3)]
+        last = self.add(lambda m, x: getattr(m, there)(x, **keywords), operand)
+        self.pick(self.unary, self.binary, self.indices)(last, self.values[last])
+
+        def step(m, x):
+            a, b, c = (
+                getattr(m, back)(change(m, each), **keywords)
+                for change, each in zip(changes, (x, x * 0.5, m.roll(x, shift, axes[0]) + 0.1))
+            )
+            return (a + m.conj(b) - c) / 2
+
+        if self.values[-1].ndim == x.ndim:
+            self.add(step, len(self.values) - 1)
 
     def synthesis(self, operand, x):
         """Frames that are transformed, and then added up."""
