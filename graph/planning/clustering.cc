@@ -86,7 +86,7 @@ class Clusterer {
     }
     MergeEqualTransforms();
     MergeAcrossStores();
-    MergeReadersOfOneArray();
+    MergeUsersOfOneArray();
     std::vector<Cluster> ordered;
     for (const int cluster : From(clusters_)) {
       const bool planned = IsPlanned(members_[cluster]);
@@ -251,16 +251,20 @@ class Clusterer {
     }
   }
 
-  void MergeReadersOfOneArray() {
-    std::map<int, std::vector<int>> readers;
+  void MergeUsersOfOneArray() {
+    // By the node that they read, or by less than -1 for a buffer.
+    std::map<int, std::vector<int>> users;
     for (int task = 0; task < std::ssize(tasks_); ++task) {
       if (!IsMap(task)) continue;
       std::set<int> nodes;
       for (const Read& read : tasks_[task].reads) nodes.insert(read.node);
       // Those that read nothing can share a launch too.
       if (nodes.empty()) nodes.insert(-1);
+      // The parts of an array may share its sectors.
+      if (!tasks_[task].Sums(schedule_.graph))
+        nodes.insert(-2 - tasks_[task].task.place.buffer);
       for (const int node : nodes) {
-        std::vector<int>& others = readers[node];
+        std::vector<int>& others = users[node];
         for (const int other : Nearest(others)) TryToMerge(other, task);
         others.push_back(task);
       }

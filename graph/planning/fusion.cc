@@ -90,7 +90,7 @@ class Fuser {
 
   std::optional<Pass> Run(const plan::Target& target, bool speculates) && {
     FindHolds();
-    if (!IsShort() || !FindPrecision() || !FindLines() ||
+    if (!IsShort(target) || !FindPrecision() || !FindLines() ||
         !FindReductionsAlongLines())
       return std::nullopt;
     for (int index = 0; index < std::ssize(members_); ++index) {
@@ -123,7 +123,7 @@ class Fuser {
   }
 
  private:
-  bool IsShort() const {
+  bool IsShort(const plan::Target& target) const {
     if (pass_.tasks.size() == 1) return true;
     if (!pass_.transforms())
       return pass_.instructions() <= kMostMapInstructions;
@@ -138,11 +138,14 @@ class Fuser {
       instructions +=
           task.instructions + InstructionsOf(graph_[task.node].transform);
     }
+    // With few waves, a thread's long expressions take longer than a launch.
+    const bool is_small = 2 * graph_[pass_.FirstTransform().node].elements() <
+                          UnitElements(target) * target.units;
+    const int most = kMostFusedInstructions / (is_small ? 2 : 1);
     return instructions + InstructionsOf(graph_, stored) <=
                kMostPassInstructions &&
-           absl::c_all_of(pass_.tasks, [](const Task& task) {
-             return task.transforms() ||
-                    task.instructions <= kMostFusedInstructions;
+           absl::c_all_of(pass_.tasks, [&](const Task& task) {
+             return task.transforms() || task.instructions <= most;
            });
   }
 
@@ -453,6 +456,7 @@ class Fuser {
 
   bool FindSums(const plan::Target& target) {
     int64_t elements = 1;
+    int sum_bytes = 0;
     double turn_instructions = 0;
     for (int index = 0; index < std::ssize(members_); ++index) {
       Task& task = pass_.tasks[index];
@@ -471,6 +475,7 @@ class Fuser {
         task.kind = Task::Kind::kTotal;
         continue;
       }
+      sum_bytes += graph_[makes].element_bytes();
       const bool loops = pass_.Count(true) > 1;
       for (size_t line = 0; line < task.lines.size(); ++line) {
         const bool summed = Reduces(index, task.lines[line]);
@@ -487,9 +492,16 @@ class Fuser {
                 (pass_.columns.input || !pass_.transforms())
             ? kCoalescedChunks
             : 1;
+    // Wide sums, as the two of a variance are, leave more for a later pass.
+    const int widths =
+        pass_.transforms()
+            ? static_cast<int>(std::bit_ceil<unsigned>(
+                  sum_bytes /
+                  graph_[pass_.FirstTransform().node].element_bytes()))
+            : 1;
     // While units are idle, no workgroup should loop for longer than a launch.
     int64_t chunks =
-        std::min({busy, terms / 2,
+        std::min({busy, terms / 2 / widths,
                   static_cast<int64_t>(
                       turn_instructions * static_cast<double>(terms) /
                       static_cast<double>(LaunchInstructions(target)))});
@@ -498,10 +510,14 @@ class Fuser {
           {chunks, std::min(std::max(busy, coalesced), terms / kLeastTurns),
            std::min(kFills * busy, terms / kLeastTurns / kFills),
            plan::DivideUp(terms, kMostTurns)});
+    // A tile of columns needs neighbours for its lines, however few the terms.
+    if (coalesced > 1 && pass_.transforms())
+      chunks = std::max(chunks, std::min(coalesced, terms) / kFills);
     // Transforms take long beside the partial sums, once there are any.
     if (chunks > 1 && pass_.transforms())
-      chunks = std::max(chunks,
-                        std::min(kFills * busy, terms * kFills / kLeastTurns));
+      chunks = std::max(
+          chunks,
+          std::min(kFills * busy, terms * kFills / kLeastTurns / widths));
     // Powers of two, so that a new batch seldom changes the kernels.
     pass_.chunks = std::bit_ceil<uint64_t>(chunks);
     return true;

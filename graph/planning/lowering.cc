@@ -48,10 +48,11 @@ absl::StatusOr<Schedule> Finish(Schedule schedule, const plan::Target& target,
   return schedule;
 }
 
-// Where all else is equal, less work memory wins if it goes `by_memory`.
-bool IsBetter(const Schedule& one, const Schedule& other,
-              const plan::Target& target, const Settings& settings,
-              bool by_memory) {
+// Makes `other` the `best` if it is better. Where all else is equal, less work
+// memory wins if it goes `by_memory`; and an error wins only against another.
+void KeepBetter(absl::StatusOr<Schedule>& best, absl::StatusOr<Schedule> other,
+                const plan::Target& target, const Settings& settings,
+                bool by_memory) {
   const auto rank = [&](const Schedule& own, const Schedule& rival) {
     const bool counts = settings.strategy == assign::Strategy::kMinBuffer ||
                         own.work_bytes > settings.work_bytes;
@@ -59,16 +60,18 @@ bool IsBetter(const Schedule& one, const Schedule& other,
                       CostOf(own, target) > kMostCost * CostOf(rival, target),
                       CountPasses(own), by_memory ? own.work_bytes : 0);
   };
-  return rank(one, other) < rank(other, one);
+  if (!best.ok() || (other.ok() && rank(*other, *best) < rank(*best, *other)))
+    best = std::move(other);
 }
 
 // Several transforms may have to share a workgroup's LDS, so one axis at a time
-// can take fewer passes than tiles of several.
+// can take fewer passes than tiles of several. A tile may also leave no
+// registers for its expression, and then only the planner has a schedule.
 absl::StatusOr<Schedule> BestDivision(const Graph& graph,
                                       const plan::Target& target,
                                       const Settings& settings,
                                       bool speculates) {
-  std::optional<Schedule> best;
+  absl::StatusOr<Schedule> best;
   std::vector<std::pair<Graph, std::set<int>>> tried;
   for (const Division division : {Division::kTiles, Division::kAxes,
                                   Division::kFewest, Division::kWhole}) {
@@ -76,15 +79,11 @@ absl::StatusOr<Schedule> BestDivision(const Graph& graph,
     if (absl::c_linear_search(tried, std::pair(divided.graph, divided.uncut)))
       continue;
     tried.emplace_back(divided.graph, divided.uncut);
-    absl::StatusOr<Schedule> other =
-        Finish(std::move(divided), target, settings, speculates);
-    if (!best) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() && (!best || IsBetter(*other, *best, target, settings,
-                                         division >= Division::kFewest)))
-      best = *std::move(other);
-    if (CountPasses(best.value()) == 1) break;
+    KeepBetter(best, Finish(std::move(divided), target, settings, speculates),
+               target, settings, division >= Division::kFewest);
+    if (best.ok() && CountPasses(*best) == 1) break;
   }
-  return std::move(best).value();
+  return best;
 }
 
 }  // namespace
@@ -121,20 +120,17 @@ absl::StatusOr<Schedule> Lower(const Graph& graph, const plan::Target& target,
   std::vector forms = {Cropped(Merged(expanded))};
   if (const std::optional<Graph> halved = Halved(forms.front()))
     forms.insert(forms.begin(), Cropped(*halved));
-  std::optional<Schedule> best;
-  for (const Graph& form : forms) {
-    absl::StatusOr<Schedule> other =
-        BestDivision(Split(Pruned(form), target), target, settings, speculates);
-    if (!best && &form == &forms.back()) MORPHO_RETURN_IF_ERROR(other.status());
-    if (other.ok() && (!best || IsBetter(*other, *best, target, settings,
-                                         /*by_memory=*/false)))
-      best = *std::move(other);
-  }
-  if (best.value().work_bytes > settings.work_bytes)
+  absl::StatusOr<Schedule> best;
+  for (const Graph& form : forms)
+    KeepBetter(
+        best,
+        BestDivision(Split(Pruned(form), target), target, settings, speculates),
+        target, settings, /*by_memory=*/false);
+  if (best.ok() && best->work_bytes > settings.work_bytes)
     return absl::ResourceExhaustedError(absl::StrCat(
-        "this graph needs ", best.value().work_bytes,
+        "this graph needs ", best->work_bytes,
         " bytes of work memory, but the limit is ", settings.work_bytes));
-  return std::move(best).value();
+  return best;
 }
 
 }  // namespace morpho::graph

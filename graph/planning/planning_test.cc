@@ -396,6 +396,21 @@ TEST_F(PlanningTest, WhatIsHeldIsAlsoStoredForALaterPass) {
                           ElementsAre(kTransform, kStore)));
 }
 
+TEST_F(PlanningTest, ATileWithNoRoomForItsExpressionIsCutAnotherWay) {
+  target = plan::FindTarget("sm_90").value();
+  target.group_lds_bytes = 64 << 10;
+  const Layout doubles = {plan::Scalar::kDouble, /*complex=*/true};
+  const int x = Do(Op::kExp, {AddInput(graph, {131, 20}, doubles).value()});
+  Output(AddTransform(graph, x,
+                      {.kind = plan::Kind::kComplexToReal,
+                       .shape = {131, 39},
+                       .axes = {0, 1},
+                       .stored_shapes = {{131, 20}, {131, 39}}},
+                      /*backward=*/true, 1)
+             .value());
+  EXPECT_EQ(CountPasses(Lowered()), 2);
+}
+
 TEST(TemporariesTest, OneTakesThePlaceOfAnotherThatIsDoneWith) {
   Schedule schedule = {.buffers = {{.end = 1000}, {.end = 300}, {.end = 700}}};
   for (int pass = 0; pass < 2; ++pass) {

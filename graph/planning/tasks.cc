@@ -128,6 +128,7 @@ class Finder {
       : schedule_(schedule),
         graph_(schedule.graph),
         move_(ElementInstructions(target)),
+        busy_elements_(UnitElements(target) * target.units),
         uses_(graph_.nodes.size()) {}
 
   std::vector<LooseTask> Run() && {
@@ -162,6 +163,9 @@ class Finder {
     bool needed = false;
     // Whether a task would compute an element of it several times.
     bool repeated = false;
+    // The most parts of a stack that it is in. Each element of that computes
+    // all of them, and takes one.
+    int64_t parts = 1;
     // For each task, the chains of views through which it is reached.
     std::map<int, std::set<int>> views;
   };
@@ -211,8 +215,11 @@ class Finder {
     } else if (std::optional<Place> before =
                    BeforeReshape(graph_, node, place)) {
       Deliver(node.operands.front(), *std::move(before), makes);
-    } else if (makes < 0 && (node.op == Op::kReduce || HasOwnKernel(node.op)) &&
-               !schedule_.places[number] && HoldsExactly(place, node)) {
+    } else if (makes < 0 && !schedule_.places[number] &&
+               (node.op == Op::kStored
+                    ? CanStandIn(place, node)
+                    : (node.op == Op::kReduce || HasOwnKernel(node.op)) &&
+                          HoldsExactly(place, node))) {
       schedule_.places[number] = std::move(place);
       uses_[number].needed = true;
     } else {
@@ -227,18 +234,24 @@ class Finder {
   bool MustBeStored(int number) const {
     const Node& node = graph_[number];
     const Uses& uses = uses_[number];
-    size_t views = 0;
-    for (const auto& [task, chains] : uses.views)
-      views = std::max(views, chains.size());
+    int64_t views = 0;
+    bool is_transformed = false;
+    for (const auto& [task, chains] : uses.views) {
+      views = std::max(views, std::ssize(chains));
+      is_transformed |= tasks_[task].task.transforms();
+    }
     const auto repeats_much = [&] {
       const Work work = WorkOf(graph_, number);
-      return static_cast<int>(views - 1) * work.instructions >
+      return (views * std::min(views, uses.parts) - 1) * work.instructions >
              (work.waits ? kMostFusedInstructions : kMovesOfRepeat * move_);
     };
+    // The few threads of a small transform would each run many loops in turn.
+    const bool loops_in_turn = node.op == Op::kBanded && is_transformed &&
+                               node.elements() < busy_elements_;
     return (!node.operands.empty() && views > 1 && repeats_much()) ||
            (SumsTerms(node) &&
             (uses.repeated || views > 1 || uses.views.size() > 1)) ||
-           (node.op == Op::kGather && uses.repeated) ||
+           (node.op == Op::kGather && uses.repeated) || loops_in_turn ||
            JoinsTransforms(graph_, node) || FinishesAResult(number);
   }
 
@@ -367,7 +380,7 @@ class Finder {
                 number);
         return true;
       case Op::kStored:
-        place = AddTemporary(schedule_, node);
+        if (!place) place = AddTemporary(schedule_, node);
         Deliver(node.operands.front(), *place, number);
         return true;
       default:
@@ -399,6 +412,9 @@ class Finder {
     for (const int operand : node.operands) {
       Uses& below = uses_[operand];
       below.needed = true;
+      below.parts = std::max(
+          {below.parts, uses.parts,
+           node.op == Op::kConcatenate ? std::ssize(node.operands) : 1});
       below.repeated |= uses.repeated || overlaps ||
                         ((IsElementwise(node.op) || node.op == Op::kArrange ||
                           node.op == Op::kGather) &&
@@ -414,6 +430,8 @@ class Finder {
   const Graph& graph_;
   // The instructions that moving an element is worth.
   const int move_;
+  // Those that keep all units busy.
+  const int64_t busy_elements_;
   std::vector<Uses> uses_;
   std::vector<LooseTask> tasks_;
   int chains_ = 0;
