@@ -102,6 +102,10 @@ void BindGraph(nb::module_& native) {
   BindNufft(native);
   nb::class_<Graph>(native, "Graph")
       .def(nb::init<>())
+      .def(
+          "__eq__",
+          [](const Graph& graph, const Graph& other) { return graph == other; },
+          nb::is_operator())
       .def("copy", [](const Graph& graph) { return graph; })
       .def("shape",
            [](const Graph& graph, int x) { return TupleOf(graph[x].shape); })

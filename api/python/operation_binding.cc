@@ -116,16 +116,13 @@ void BindGraphs(nb::class_<Operation>& operation) {
            })
       .def("reads",
            [](const Operation& self, int input) {
-             return graph::UsesOf(
+             return self.graph.inputs.empty() ||
+                    graph::UsesOf(
                         self.graph)[self.graph.inputs.at(input).node] > 0;
            })
       .def_prop_ro("saved",
                    [](const Operation& self) { return self.saved.size(); })
       .def_prop_ro("graph", [](const Operation& self) { return self.graph; })
-      .def("is_of",
-           [](const Operation& self, const graph::Graph& graph) {
-             return self.graph == graph;
-           })
       .def("adjoint", [](const Operation& self,
                          const std::vector<std::optional<Layout>>& gradients,
                          const std::vector<int>& wanted, bool uses_saved) {

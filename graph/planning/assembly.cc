@@ -20,6 +20,7 @@ module morpho.graph.planning.assembly;
 
 import morpho.graph.planning.fusion;
 import morpho.graph.planning.planned;
+import morpho.graph.planning.temporaries;
 import morpho.graph.rewriting.expressions;
 import morpho.graph.rewriting.reuse;
 

@@ -21,6 +21,7 @@ module morpho.graph.planning.planned;
 import morpho.assign;
 import morpho.graph.planning.plans;
 import morpho.graph.planning.routes;
+import morpho.graph.planning.temporaries;
 import morpho.graph.rewriting.expressions;
 
 namespace morpho::graph {

@@ -16,6 +16,7 @@ module;
 
 module morpho.graph.planning.tasks;
 
+import morpho.graph.planning.temporaries;
 import morpho.graph.rewriting.expressions;
 import morpho.graph.rewriting.prices;
 
@@ -527,38 +528,6 @@ bool WastesSectors(const Graph& graph, const Task& store,
   return !axes.empty() && NumbersOf(node) >= kLeastTransposed &&
          2 * filled(store.place.layout.strides) <
              filled(plan::PackedStrides(node.shape));
-}
-
-bool HoldsExactly(const Place& place, const Node& node) {
-  return place.layout.scalar == node.type &&
-         place.layout.complex == node.complex;
-}
-
-bool CanStandIn(const Place& place, const Node& node) {
-  int axis = node.rank() - 1;
-  while (axis >= 0 && node.shape[axis] == 1) --axis;
-  return HoldsExactly(place, node) &&
-         (axis < 0 || place.layout.strides[axis] == 1);
-}
-
-Place AddTemporary(Schedule& schedule, const Node& node, bool pads,
-                   int fastest) {
-  Shape shape = node.shape;
-  const bool turns = fastest >= 0 && fastest + 1 < node.rank();
-  if (turns) std::swap(shape[fastest], shape.back());
-  Place place = {
-      static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
-  const int bytes = place.layout.element_bytes();
-  if (pads && !turns && !shape.empty() && shape.back() < plan::Product(shape)) {
-    place.row = shape.back();
-    shape.back() = PaddedExtent(place.row, bytes);
-    place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);
-  }
-  place.layout.strides = plan::PackedStrides(shape);
-  if (turns)
-    std::swap(place.layout.strides[fastest], place.layout.strides.back());
-  schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
-  return place;
 }
 
 }  // namespace morpho::graph

@@ -81,14 +81,4 @@ int FastestSource(const Schedule& schedule, const Read& read,
 bool WastesSectors(const Graph& graph, const Task& store,
                    std::span<const int> axes);
 
-// Whether `place` has the elements of `node` with no rounding; and whether it
-// also has rows as a temporary would, so that later passes can read it instead.
-bool HoldsExactly(const Place& place, const Node& node);
-bool CanStandIn(const Place& place, const Node& node);
-
-// A new temporary for `node`, in row-major order unless another axis is
-// `fastest`. If it `pads`, each row then begins a sector.
-Place AddTemporary(Schedule& schedule, const Node& node, bool pads = true,
-                   int fastest = -1);
-
 }  // namespace morpho::graph

@@ -5,11 +5,44 @@ module;
 #include <iterator>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 module morpho.graph.planning.temporaries;
 
 namespace morpho::graph {
+
+bool HoldsExactly(const Place& place, const Node& node) {
+  return place.layout.scalar == node.type &&
+         place.layout.complex == node.complex;
+}
+
+bool CanStandIn(const Place& place, const Node& node) {
+  int axis = node.rank() - 1;
+  while (axis >= 0 && node.shape[axis] == 1) --axis;
+  return HoldsExactly(place, node) &&
+         (axis < 0 || place.layout.strides[axis] == 1);
+}
+
+Place AddTemporary(Schedule& schedule, const Node& node, bool pads,
+                   int fastest) {
+  Shape shape = node.shape;
+  const bool turns = fastest >= 0 && fastest + 1 < node.rank();
+  if (turns) std::swap(shape[fastest], shape.back());
+  Place place = {
+      static_cast<int>(schedule.buffers.size()), 0, {node.type, node.complex}};
+  const int bytes = place.layout.element_bytes();
+  if (pads && !turns && !shape.empty() && shape.back() < plan::Product(shape)) {
+    place.row = shape.back();
+    shape.back() = PaddedExtent(place.row, bytes);
+    place.padding = (shape.back() - place.row) % (kSectorBytes / bytes);
+  }
+  place.layout.strides = plan::PackedStrides(shape);
+  if (turns)
+    std::swap(place.layout.strides[fastest], place.layout.strides.back());
+  schedule.buffers.push_back({.end = plan::Product(shape) * bytes});
+  return place;
+}
 
 void PlaceTemporaries(Schedule& schedule) {
   std::vector<std::vector<int>> used;

@@ -39,7 +39,6 @@ class Operation:
     def graph(self) -> Graph:
         """A copy."""
 
-    def is_of(self, graph: Graph, /) -> bool: ...
     def adjoint(
         self, gradients: Sequence[Layout | None], wanted: Sequence[int], uses_saved: bool, /
     ) -> Operation: ...

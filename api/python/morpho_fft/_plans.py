@@ -5,9 +5,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from morpho_fft import _native
 from morpho_fft._core import PROBE, Integers, Transform, integers, prepare, transform
 from morpho_fft._frameworks import Array, Symbol, framework_of
+
+_OPPOSITES = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
 
 
 class Plan:
@@ -83,13 +87,32 @@ class Members(NamedTuple):
         address, layout = framework.view(x)
         return prepare(_native.group, self, layout).run(framework, x, [address])[0]
 
+    def images(self) -> Array:
+        """For each element of a real group's spectra, how many of a whole spectrum it stands for."""
+        parts = [np.empty(0, np.int8)]
+        for length, count in zip(self.lengths, self.counts):
+            bins = np.arange(length // 2 + 1 if length else 0)
+            parts.append(
+                np.tile(np.where(2 * bins % max(length, 1) == 0, 1, 2).astype(np.int8), count)
+            )
+        return np.concatenate(parts)
+
+    def adjoint(self, gradient: Array, images: Callable[[], Array]) -> Array:
+        """That of `of_rows`, which is the group that goes the other way. `images` gives the framework's."""
+        back = self._replace(inverse=not self.inverse, norm=_OPPOSITES[self.norm])
+        if not self.real:
+            return back.of_rows(gradient)
+        return (
+            back.of_rows(gradient) * images() if self.inverse else back.of_rows(gradient / images())
+        )
+
 
 class Group:
     """Transforms of many `lengths` in one call, none of which needs a compile of its own.
 
     They lie one after another along an array's last axis, and so do their results. There are
     `counts` transforms of each length together, and any other axes are a batch. With `real`, a
-    spectrum has `length // 2 + 1` elements. On PyTorch's tensors it has gradients.
+    spectrum has `length // 2 + 1` elements. Under PyTorch and JAX it has gradients.
 
     >>> rings = Group([4, 6], real=True, norm="forward")
     >>> abs(rings(np.ones(10))).round(6)

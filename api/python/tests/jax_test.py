@@ -284,6 +284,47 @@ class Arrays(Case):
                     self.assert_close(self.compiled(way(own), x, h)(x, h), way(theirs)(x, h), 1e-9)
         self.assert_close(with_gradients(function)(x, h), with_gradients(stock)(x, h), 1e-9)
 
+    def test_a_group_is_traced(self):
+        random = np.random.default_rng(0)
+        for real, inverse, norm in (0, 0, None), (0, 1, "ortho"), (1, 0, "forward"), (1, 1, None):
+            one = [[fft.fft, fft.ifft], [fft.rfft, fft.irfft]][real][inverse]
+            lengths = [4, 7, 7]
+            extents = [n // 2 + 1 if real and inverse else n for n in lengths]
+
+            def stock(x, one=one, norm=norm, lengths=lengths, extents=extents):
+                parts = jnp.split(x, np.cumsum(extents)[:-1], -1)
+                return jnp.concatenate([one(y, n, norm=norm) for y, n in zip(parts, lengths)], -1)
+
+            group = morpho_fft.Group([4, 7], [1, 2], real=real, inverse=inverse, norm=norm)
+            x = jnp.asarray(random.standard_normal((2, 3, sum(extents))), jnp.float32)
+            x = x if real and not inverse else x + 1j * x[::-1]
+            ways = {
+                "jit": lambda f, x: f(x),
+                "one row": lambda f, x: f(x[0, 0]),
+                "no rows": lambda f, x: f(x[0, :0]),
+                "vmap": lambda f, x: jax.vmap(f, 1)(x),
+                "jvp": lambda f, x: jax.jvp(f, (x,), (x * x,))[1],
+                "grad": lambda f, x: jax.grad(lambda x: (abs(f(x) + 1j) ** 3).mean())(x),
+            }
+            for name, way in ways.items():
+                with self.subTest(name, real=real, inverse=inverse):
+                    got, expected = (jax.jit(way, static_argnums=0)(f, x) for f in (group, stock))
+                    self.assertEqual(got.dtype, expected.dtype)
+                    np.testing.assert_allclose(got, expected, rtol=1e-4, atol=1e-5)
+
+    def test_a_group_keeps_its_batch_sharded(self):
+        rows, host = PartitionSpec("batch"), np.sin(np.arange(80, dtype=np.float32)).reshape(8, 10)
+        group = morpho_fft.Group([4, 6], real=True)
+        for kind in jax.sharding.AxisType.Auto, jax.sharding.AxisType.Explicit:
+            mesh = jax.make_mesh((4,), ("batch",), (kind,))
+            x = jax.device_put(host, NamedSharding(mesh, rows))
+            for way in group, jax.shard_map(group, mesh=mesh, in_specs=rows, out_specs=rows):
+                self.assertNotIn("all-gather", jax.jit(way).lower(x).compile().as_text())
+                np.testing.assert_allclose(way(x), group(host), atol=1e-5)
+                self.assertEqual(way(x).sharding.shard_shape((8, 7)), (2, 7))
+        with self.assertRaisesRegex(ValueError, "take 10 elements"):
+            jax.jit(group)(jnp.ones(11))
+
     def test_a_traced_number_widens_nothing(self):
         self.enterContext(jax.enable_x64(True))
         scaled = morpho_fft.fuse(lambda x, gain: morpho_fft.fft(x * gain))

@@ -86,7 +86,7 @@ class Region:
             self.key = hashlib.sha256(repr((number, form)).encode()).hexdigest()[:32]
             other = _regions.setdefault(self.key, self)
             if other is self or (
-                is_static and other._make().operation.is_of(compiled.operation.graph)
+                is_static and other._make().operation.graph == compiled.operation.graph
             ):
                 break
 

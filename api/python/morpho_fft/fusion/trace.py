@@ -199,7 +199,7 @@ class Trace:
             graph.output(node, dtype)
         layouts = tuple(self.layouts)
         for known in list(self._history.compiled):
-            if known.layouts == layouts and known.operation.is_of(graph):
+            if known.layouts == layouts and known.operation.graph == graph:
                 return known
         with self.framework.unwatched():
             compiled = Compiled.of(graph, layouts, wanted_of(self.framework, self.arrays))

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -29,7 +29,8 @@ _TARGET = "morpho_fft_graph"
 
 # Its parameters are `compiled` and `scalars`.
 primitive = Primitive("morpho_graph")
-_registered: dict[int, tuple[str, list[_native.Operation]]] = {}
+# By its key: the platform and what was planned, and the operation of each device.
+_registered: dict[int, tuple[tuple[str, Any], list[_native.Operation]]] = {}
 
 
 def _devices(platform: str) -> tuple[str, list[int]]:
@@ -58,28 +59,32 @@ def varying(x: Any, axes: frozenset[Any]) -> Any:
     return jax.lax.pcast(x, new, to="varying") if new else x
 
 
-def _register(platform: str, graph: _native.Graph, like: Any) -> tuple[int, list[Any]]:
-    """Compiles `graph` for each device, where XLA's calls will find it by the key."""
-    kind, ordinals = _devices(platform)
-    operations = [graph.compile(packed((), like.dtype.name, kind, each), ()) for each in ordinals]
-    # XLA's cache of programs has the key, so an equal graph should get it again.
+def call(
+    platform: str,
+    job: Any,
+    plan: Callable[[Layout], _native.Operation],
+    scalars: Sequence[float],
+    operands: Sequence[Any],
+) -> Any:
+    """Has XLA run on each device what `plan` makes of the first operand there, which `job` tells from others."""
+    (kind, ordinals), like = _devices(platform), operands[0]
+    operations = [plan(packed(like.shape, like.dtype.name, kind, each)) for each in ordinals]
+    # XLA's cache of programs has the key, so an equal job should get it again.
     key = int.from_bytes(hashlib.sha256(operations[0].describe().encode()).digest()[:7])
-    while key in _registered and not (
-        _registered[key][0] == platform and _registered[key][1][0].is_of(graph)
-    ):
+    while _registered.setdefault(key, ((platform, job), operations))[0] != (platform, job):
         key += 1
+    operations = _registered[key][1]
     for ordinal, operation in zip(ordinals, operations):
         _native.register_with_xla(key, ordinal, operation)
-    return key, _registered.setdefault(key, (platform, operations))[1]
-
-
-def _call(platform: str, graph: _native.Graph, scalars: Sequence[float], *operands: Any) -> Any:
-    key, operations = _register(platform, graph, operands[0])
     results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in operations[0].outputs]
     work = jax.ShapeDtypeStruct((max(1, *[each.work_bytes for each in operations]),), np.uint8)
     read = [x if operations[0].reads(place) else np.uint8(0) for place, x in enumerate(operands)]
     numbers = {"scalars": np.array(scalars, float)} if scalars else {}
     return jax.ffi.ffi_call(_TARGET, [*results, work])(*read, number=np.int64(key), **numbers)[:-1]
+
+
+def _call(platform: str, graph: _native.Graph, scalars: Sequence[float], *operands: Any) -> Any:
+    return call(platform, graph, lambda like: graph.compile(like, ()), scalars, operands)
 
 
 def _mesh_axes(numbers: Sequence[list[int]], extents: Sequence[int], arrays: Any) -> dict[int, Any]:
@@ -127,11 +132,11 @@ def _call_on_shards(
         if f"(batch{i} " in rule and not any(f"batch{i}" in term.split() for term in terms)
     }
     # It lends the call no more than its types.
-    call = custom_partitioning(lambda *_: [jax.numpy.zeros(*each) for each in compiled.outputs])
-    call.def_partition(
+    sharded = custom_partitioning(lambda *_: [jax.numpy.zeros(*each) for each in compiled.outputs])
+    sharded.def_partition(
         partition, sharding_rule=rule, need_replication_factors=tuple(whole), **sizes
     )
-    return call(*operands)
+    return sharded(*operands)
 
 
 def is_sharded(context: Any) -> bool:
@@ -143,10 +148,10 @@ def is_sharded(context: Any) -> bool:
 
 def _lower(platform: str, context: Any, *operands: Any, compiled: Compiled, scalars: Any) -> Any:
     if is_sharded(context):
-        call = functools.partial(_call_on_shards, platform, compiled, scalars)
+        function = functools.partial(_call_on_shards, platform, compiled, scalars)
     else:
-        call = functools.partial(_call, platform, compiled.operation.graph, scalars)
-    return mlir.lower_fun(call)(context, *operands)
+        function = functools.partial(_call, platform, compiled.operation.graph, scalars)
+    return mlir.lower_fun(function)(context, *operands)
 
 
 def _results(*avals: Any, compiled: Compiled, scalars: Any) -> list[Any]:

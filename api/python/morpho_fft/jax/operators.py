@@ -13,6 +13,7 @@ from morpho_fft._caches import plan_cache
 from morpho_fft._core import Transform, has_recorded_window
 from morpho_fft.fusion.compiled import Compiled, packed
 from morpho_fft.fusion.fuse import fuse
+from morpho_fft.jax import groups
 from morpho_fft.jax.graphs import primitive, varying, varying_of
 
 
@@ -38,11 +39,7 @@ def transform(x: Any, call: Transform, out: Any) -> Any:
 
 
 convolve = fuse(_signal.convolve)
-
-
-def group(*_: Any) -> Any:
-    """A group is no graph."""
-    raise TypeError("a Group takes no array that JAX traces or has sharded")
+group = groups.group
 
 
 def _zeros(layout: Any) -> Any:
