@@ -17,7 +17,7 @@ from jobs import Job, check, whole_programs
 from torch import Tensor, fft
 
 
-def solver(steps: int, device: str) -> tuple[Callable[..., Tensor], list[Tensor]]:
+def solver(steps: int) -> tuple[Callable[..., Tensor], list[Tensor]]:
     """The energy after so many split steps, and its inputs."""
 
     def program(psi: Tensor, kinetic: Tensor) -> Tensor:
@@ -27,7 +27,7 @@ def solver(steps: int, device: str) -> tuple[Callable[..., Tensor], list[Tensor]
         return psi.real.square().sum()
 
     inputs = torch.randn(1024, 4096, dtype=torch.cfloat), torch.randn(4096)
-    return program, [x.to(device).requires_grad_() for x in inputs]
+    return program, [x.cuda().requires_grad_() for x in inputs]
 
 
 def first_call(name: str) -> float:
@@ -36,7 +36,7 @@ def first_call(name: str) -> float:
     morpho_fft.fft(torch.ones(3, device="cuda"))
     torch.ones(3, device="cuda", requires_grad=True).square().sum().backward()
     if name == "solver":
-        program, inputs = solver(50, "cuda")
+        program, inputs = solver(50)
         job = Job(morpho_fft.fuse(program), program, inputs, lambda y: torch.autograd.grad(y, inputs))
     else:
         job = whole_programs("cuda", small=False)[name]()
@@ -50,32 +50,32 @@ def first_call(name: str) -> float:
 
 
 def planning(steps: int) -> float:
-    """The seconds to trace, plan and generate the solver and its gradient, with no compiler."""
-    os.environ["MORPHO_DEVICE"] = "sim:gfx942"
+    """The seconds until the solver and its gradient are ready to run."""
     # What a process pays once would flatter the ratio.
-    morpho_fft.fuse(lambda x: fft.rfft(x).real.sum())(torch.ones(3, requires_grad=True))
-    program, inputs = solver(steps, "cpu")
+    x = torch.ones(3, device="cuda", requires_grad=True)
+    morpho_fft.fuse(lambda x: fft.rfft(x).real.sum())(x)
+    program, inputs = solver(steps)
     start = time.perf_counter()
     morpho_fft.fuse(program).passes(*inputs)
     return time.perf_counter() - start
 
 
-def afresh(measure: Callable[[Any], float], argument: Any) -> float:
-    """In a new process, with an empty cache."""
+def afresh(measure: Callable[[Any], float], *arguments: Any) -> list[float]:
+    """For each argument, in a new process. They share a cache, which begins empty."""
     context = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        concurrent.futures.ProcessPoolExecutor(1, context) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         os.environ["MORPHO_CACHE_DIR"] = folder
-        return pool.submit(measure, argument).result()
+        with concurrent.futures.ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+            return list(pool.map(measure, arguments))
 
 
 def main() -> None:
     """Prints a line for each."""
     for name in [*whole_programs("cuda", small=False), "solver"]:
-        print(f"{name}: the first call takes {afresh(first_call, name):.2f} s")
-    few, many = (min(afresh(planning, steps) for _ in range(2)) for steps in (20, 200))
+        print(f"{name}: the first call takes {afresh(first_call, name)[0]:.2f} s")
+    # The first of each size compiles its kernels.
+    times = afresh(planning, *[20, 200] * 3)
+    few, many = min(times[2::2]), min(times[3::2])
     print(f"Planning takes {few:.2f} s for 20 steps, and {many / few:.1f} times as long for 200.")
 
 
