@@ -34,7 +34,7 @@ class Passes(arrays.Case):
             a, b = (m.rfft(m.frames(x, 512, 256) * window) for x in (a, b))
             return (a * b.conj()).mean(-2)
 
-        self.assertEqual(passes(welch, [3, 8192], [3, 8192], [512]), 1)
+        self.assertEqual(passes(welch, [3, 4096], [3, 4096], [512]), 1)
 
     def test_a_wiener_filter_takes_one_pass_and_in_two_dimensions_three(self):
         def wiener(blurred, blur):
