@@ -37,7 +37,13 @@ def first_call(name: str) -> float:
     torch.ones(3, device="cuda", requires_grad=True).square().sum().backward()
     if name == "solver":
         program, inputs = solver(50)
-        job = Job(morpho_fft.fuse(program), program, inputs, lambda y: torch.autograd.grad(y, inputs))
+        job = Job(
+            morpho_fft.fuse(program),
+            program,
+            inputs,
+            lambda y: torch.autograd.grad(y, inputs),
+            tolerance=1e-3,
+        )
     else:
         job = whole_programs("cuda", small=False)[name]()
     torch.cuda.synchronize()

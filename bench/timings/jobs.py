@@ -123,6 +123,8 @@ class Job(NamedTuple):
     captured: bool = False
     # Of the relative error, in f32.
     tolerance: float = 1e-4
+    # The share of the elements that differ most, which does not count.
+    outliers: float = 0
 
 
 def jobs(device: str, small: bool) -> dict[str, Callable[[], Job]]:
@@ -207,7 +209,8 @@ def whole_programs(
         with torch.device(device):
             program, inputs, wanted = make(small)
         leaves = [inputs[place].requires_grad_() for place in wanted]
-        # Among millions a near tie moves an argmax, and a kink of the L1 loss turns a gradient.
+        # Among millions a near tie moves an argmax, and one bin at the clamp under a logarithm can
+        # have a larger gradient than all others together, or none.
         is_rough = not small and make in (programs.template_match, programs.stft_loss)
         # A GPU's convolutions round to 10 bits.
         is_rough |= not small and make not in programs.MAKERS
@@ -217,6 +220,7 @@ def whole_programs(
             inputs,
             lambda result: (result, *torch.autograd.grad(result, leaves)) if leaves else result,
             tolerance=1e-2 if is_rough else 1e-4,
+            outliers=1e-3 if make is programs.stft_loss and not small else 0,
         )
 
     return {make.__name__: functools.partial(job, make) for make in makers}
@@ -227,6 +231,8 @@ def check(job: Job) -> None:
     results, values = (job.finish(way(*job.arguments)) for way in (job.fused, job.stock))
     for result, value in zip(*(x if isinstance(x, tuple) else [x] for x in (results, values))):
         bound = {torch.bfloat16: 1e-2, torch.float64: 1e-12, torch.complex128: 1e-12}
-        error = (result - value).abs().double().norm() / value.abs().double().norm()
+        errors = (result - value).detach().abs().double().flatten()
+        errors[errors.topk(int(job.outliers * len(errors))).indices] = 0
+        error = errors.norm() / value.abs().double().norm()
         if result.shape != value.shape or not error <= bound.get(value.dtype, job.tolerance):
             raise AssertionError(f"the results differ by {error}")

@@ -486,7 +486,9 @@ class Fuser {
     }
     const int64_t terms = pass_.Count(true);
     const int64_t busy =
-        UnitElements(target) * target.units / elements / pass_.Count(false);
+        UnitElements(target) * target.units / elements / pass_.Count(false) /
+        std::max<int64_t>(
+            1, absl::c_count_if(pass_.tasks, std::mem_fn(&Task::transforms)));
     const int64_t coalesced =
         terms > 1 && pass_.axes.front().summed &&
                 (pass_.columns.input || !pass_.transforms())
@@ -571,16 +573,18 @@ bool FitsOneWorkgroup(const Schedule& schedule,
   for (const LooseTask* member : members) {
     const int64_t elements = graph[member->task.node].elements();
     const int own = std::max(member->task.instructions, 1);
+    const int time = std::max(own, graph[member->task.node].element_bytes() *
+                                       LoneByteInstructions(target));
     const auto reads_it = [&](const LooseTask* other) {
       return other->Reads(member->makes);
     };
     if (member->task.kind != Task::Kind::kStore ||
-        elements > LaunchInstructions(target) / own ||
+        elements > LaunchInstructions(target) / time ||
         (member->Sums(graph)
              ? graph[member->makes].elements() > 1
              : elements > kLaunchElements || absl::c_any_of(members, reads_it)))
       return false;
-    total += elements * own;
+    total += elements * time;
     instructions += own;
   }
   return members.size() <= kMostTasks && instructions <= kMostMapInstructions &&

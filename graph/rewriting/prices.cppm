@@ -22,6 +22,13 @@ inline int ElementInstructions(const plan::Target& target) {
   return static_cast<int>(std::lround(8 / InstructionBytes(target)));
 }
 
+// Those for each byte that a unit reads from the cache while the others are
+// idle. It then gets about twice its share.
+inline int LoneByteInstructions(const plan::Target& target) {
+  return static_cast<int>(std::lround(target.single_operations_per_cycle /
+                                      (2 * target.cache_bytes_per_cycle)));
+}
+
 // The bytes that memory would move in the time of a launch.
 inline double LaunchBytes(const plan::Target& target) {
   return target.weights.launch_gap * target.memory_bytes_per_cycle *

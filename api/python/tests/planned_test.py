@@ -14,7 +14,11 @@ SEEDS = range(int(os.environ.get("GRAPHS", "21")))
 LENGTHS = [[32768], [30000], [19683], [9001], [18002], [5000, 6], [128, 128], [3, 20000]]
 LENGTHS += [[40, 48, 20], [150, 210]]
 ROUND_TRIPS = [("fftn", "ifftn"), ("ifftn", "fftn"), ("rfftn", "irfftn"), ("fftn", "fftn")]
-BEFORE = [lambda x: x, lambda x: 2 * x - 1, lambda x: x * (m.index(x, 0) + 1) + m.index(x, -1) / 99]
+BEFORE = [
+    lambda x: x,
+    lambda x: 2 * x - 1,
+    lambda x: x * (m.index(x, 0) + 1) + m.index(x, -1) * 0.01,
+]
 AFTER = [lambda y: y / 4, lambda y: y * (m.index(y, -1) % 5) - m.index(y, 0)]
 SEVERAL = [lambda y: (abs(y) ** 2,), lambda y: (y, y.real * 2), lambda y: (y + 1, y.sum(0))]
 
