@@ -142,10 +142,10 @@ class Programs(Case):
             return jax.lax.fori_loop(0, length, step, (x + 0j, x * 1j, 0.0))
 
         inputs = jnp.arange(12.0).reshape(2, 6) / 9, jnp.arange(6.0) / 7
-        for length, turns in (0, 0), (1, 1), (11, 11), (12, 2), (18, 3):
+        for length, turns in (0, ["0"]), (1, []), (11, []), (17, ["17"]), (18, ["2"]):
             each = functools.partial(program, length=length)
-            if length > 1:
-                self.assertIn(f"length={turns}", str(jax.make_jaxpr(fuse(each))(*inputs)))
+            found = re.findall(r"\blength=(\d+)", str(jax.make_jaxpr(fuse(each))(*inputs)))
+            self.assertEqual(found, turns)
             way = with_gradients(fuse(each))
             self.assert_close(
                 self.compiled(way, *inputs)(*inputs), with_gradients(each)(*inputs), 1e-4

@@ -163,7 +163,9 @@ def fuse[Function: Callable[..., Any]](function: Function) -> Function:
         arrays = list(itertools.compress(leaves, are_arrays))
         closed = jax.make_jaxpr(flat)(*arrays)
         jaxpr = rewritten(closed.jaxpr, lambda region, _: (_region, {"region": region}))
-        results, (traced, structure) = jax.core.eval_jaxpr(jaxpr, closed.consts, *arrays), found
+        # A literal comes back as a number.
+        results = list(map(jax.numpy.asarray, jax.core.eval_jaxpr(jaxpr, closed.consts, *arrays)))
+        traced, structure = found
         return structure.unflatten(
             _merged([isinstance(x, jax.Array) for x in traced], results, traced)
         )

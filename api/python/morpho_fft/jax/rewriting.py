@@ -16,7 +16,7 @@ from morpho_fft.jax.equations import graph_of
 type Maker = Callable[[Jaxpr, _native.Graph], tuple[Primitive, dict[str, Any]]]
 
 # A turn of a loop takes at most so many of its steps, and so many equations.
-_MOST_STEPS, _MOST_EQUATIONS = 8, 2048
+_MOST_STEPS, _MOST_EQUATIONS = 16, 2048
 
 
 def _variables(atoms: Sequence[Any]) -> list[Var]:
@@ -32,7 +32,7 @@ def _is_plain_call(equation: JaxprEqn) -> bool:
 
 
 def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> list[Any]:
-    """Adds its equations, with new variables and no plain calls. Gives its results."""
+    """Adds its equations, with new variables, no plain calls and no loops of one turn. Gives its results."""
 
     def named(atoms: Sequence[Any]) -> list[Any]:
         return [each if isinstance(each, Literal) else names.get(each, each) for each in atoms]
@@ -42,6 +42,8 @@ def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> 
         if _is_plain_call(equation):
             called = equation.params["jaxpr"].jaxpr
             results = _inlined(called, dict(zip(called.invars, operands)), equations)
+        elif (steps := _steps_of(equation)) and steps == equation.params["length"]:
+            results = _stepped(equation.params["jaxpr"].jaxpr, operands, steps, equations)
         else:
             results = [Var(each.aval) for each in equation.outvars]
             equations.append(equation.replace(invars=operands, outvars=results))
@@ -49,29 +51,43 @@ def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> 
     return named(jaxpr.outvars)
 
 
-def _unrolled(loop: JaxprEqn) -> JaxprEqn:
-    """`loop` with several steps to a turn, if it is a scan that only steps a state, all in Morpho.
+def _stepped(body: Jaxpr, operands: Sequence[Any], steps: int, equations: list[JaxprEqn]) -> list[Any]:
+    """Adds those of so many steps. The last `operands` are the state, and it gives the new one."""
+    names, state = dict(zip(body.invars, operands)), list[Any]()
+    for _ in range(steps):
+        state = _inlined(body, names | dict(zip(body.invars[::-1], state[::-1])), equations)
+    return state
+
+
+def _steps_of(loop: JaxprEqn) -> int:
+    """How many a turn of `loop` should take; 0 unless it is a scan that only steps a state, all in Morpho.
 
     The end of one step can then share a pass with the next, and XLA copies the state less often.
     """
     if loop.primitive.name != "scan" or not _has_transform(closed := loop.params["jaxpr"]):
-        return loop
+        return 0
     body, length = closed.jaxpr, loop.params["length"]
     pairs = zip([*loop.invars, *loop.outvars], [*body.invars, *body.outvars])
-    if any(outer.aval.shape != inner.aval.shape for outer, inner in pairs):
-        return loop
+    if closed.consts or any(outer.aval.shape != inner.aval.shape for outer, inner in pairs):
+        return 0
     equations: list[JaxprEqn] = []
     state = _inlined(body, {}, equations)
     try:
-        graph_of([*body.constvars, *body.invars], equations, _variables(state))
+        graph_of(body.invars, equations, _variables(state))
     except REFUSALS:
-        return loop
+        return 0
     most = min(_MOST_STEPS, _MOST_EQUATIONS // len(equations), length)
-    steps = max([each for each in range(1, most + 1) if length % each == 0], default=1)
-    for _ in range(steps - 1):
-        state = _inlined(body, dict(zip(body.invars[-len(state) :], state)), equations)
-    turn = ClosedJaxpr(body.replace(eqns=equations, outvars=state), closed.consts)
-    return loop.replace(params=loop.params | {"jaxpr": turn, "length": length // steps})
+    return max([each for each in range(1, most + 1) if length % each == 0], default=0)
+
+
+def _unrolled(loop: JaxprEqn) -> JaxprEqn:
+    """`loop` with those to a turn."""
+    if (steps := _steps_of(loop)) < 2:
+        return loop
+    body, equations = loop.params["jaxpr"].jaxpr, list[JaxprEqn]()
+    state = _stepped(body, body.invars, steps, equations)
+    turn = ClosedJaxpr(body.replace(eqns=equations, outvars=state), [])
+    return loop.replace(params=loop.params | {"jaxpr": turn, "length": loop.params["length"] // steps})
 
 
 def _step_of(equation: JaxprEqn, makers: dict[Var, Step], reduces: bool) -> Step:
