@@ -1,6 +1,7 @@
 """Checks and times each feature through each interface, beside what a user would call instead.
 
-Each interface runs in a process of its own, with an empty cache. The worst lines come first.
+Each interface runs in a process of its own, with an empty cache, and two of them then in another
+that finds their kernels on disk. The worst lines come first.
 """
 
 import argparse
@@ -16,7 +17,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import features
-import morpho_fft
 import numpy as np
 import scipy.fft
 import scipy.signal
@@ -44,7 +44,7 @@ class Line(NamedTuple):
     own: float
     rival: float
     cold: float
-    from_disk: float
+    from_disk: float = math.nan
 
 
 def interface_of(name: str, libraries: pathlib.Path) -> Interface:
@@ -104,12 +104,7 @@ def measure(
         return None
     own, rival = (functools.partial(each, *arrays) for each in rivals)
     expected = interface.fetch(rival())
-    cold, from_disk = seconds(own, interface.wait), math.nan
-    if name == "jax":
-        cold = math.nan  # It is mostly XLA's.
-    elif name in ("cupy", "torch"):
-        morpho_fft.clear_plan_cache()
-        from_disk = seconds(own, interface.wait)
+    first = seconds(own, interface.wait)
     error = abs(interface.fetch(own()) - expected).max() / abs(expected).max()
     if not error < 1e-4:
         raise AssertionError(f"{feature.name} of {shape} through {name} differs by {error}")
@@ -117,7 +112,8 @@ def measure(
     calls = 1 if is_slow else math.ceil(SAMPLE_SECONDS / seconds(rival, interface.wait, 10))
     samples = [[seconds(each, interface.wait, calls) for each in (own, rival)] for _ in range(3)]
     own_time, rival_time = map(statistics.median, zip(*samples))
-    return Line(name, feature.name, shape, own_time, rival_time, cold, from_disk)
+    # JAX's first call is mostly XLA's.
+    return Line(name, feature.name, shape, own_time, rival_time, math.nan if name == "jax" else first)
 
 
 def lines_of(name: str, libraries: pathlib.Path, seed: int) -> list[Line]:
@@ -141,12 +137,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     options = parser.parse_args()
-    lines = []
+    lines, context = [], multiprocessing.get_context("spawn")
     for name in options.interfaces:
+        arguments = name, options.libraries.resolve(), options.seed
         with tempfile.TemporaryDirectory() as cache:
             os.environ["MORPHO_CACHE_DIR"] = cache
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                lines += pool.apply(lines_of, (name, options.libraries.resolve(), options.seed))
+            with context.Pool(1, maxtasksperchild=1) as pool:
+                own = pool.apply(lines_of, arguments)
+                if name in ("cupy", "torch"):
+                    again = pool.apply(lines_of, arguments)
+                    own = [line._replace(from_disk=other.cold) for line, other in zip(own, again)]
+        lines += own
     print(
         "| Interface | Call | Shape | Morpho, us | Rival, us | Ratio | Cold, ms | From disk, ms |"
     )

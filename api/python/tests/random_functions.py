@@ -355,7 +355,7 @@ class RandomFunction:
         if "** -" in text and result.dtype.kind == "c" and (abs(operands[0]) > 1e15).any():
             return False
         # A GPU's PyTorch has no rule for integers that are divided by 0.
-        division = re.fullmatch(r"\S+ (?://|%)=? (.*)", text)
+        division = re.fullmatch(r"\w+ (?://|%)=? (.*)", text)
         if arrays.KIND == "torch-gpu" and result.dtype.kind in "iu" and division:
             return bool(np.all(fetch(xp.as_tensor(eval(division[1], scope))) != 0))
         # Its remainder of 0 has the dividend's sign, though its manual says the divisor's.
