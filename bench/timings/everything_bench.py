@@ -113,7 +113,9 @@ def measure(
     samples = [[seconds(each, interface.wait, calls) for each in (own, rival)] for _ in range(3)]
     own_time, rival_time = map(statistics.median, zip(*samples))
     # JAX's first call is mostly XLA's.
-    return Line(name, feature.name, shape, own_time, rival_time, math.nan if name == "jax" else first)
+    return Line(
+        name, feature.name, shape, own_time, rival_time, math.nan if name == "jax" else first
+    )
 
 
 def lines_of(name: str, libraries: pathlib.Path, seed: int) -> list[Line]:

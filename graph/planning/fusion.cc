@@ -484,6 +484,13 @@ class Fuser {
         if (summed) task.kind = Task::Kind::kAccumulate;
       }
     }
+    pass_.chunks = ChunksOf(elements, sum_bytes, turn_instructions, target);
+    return true;
+  }
+
+  // For lines of so many `elements`, each with sums of `sum_bytes`.
+  int64_t ChunksOf(int64_t elements, int sum_bytes, double turn_instructions,
+                   const plan::Target& target) const {
     const int64_t terms = pass_.Count(true);
     const int64_t busy =
         UnitElements(target) * target.units / elements / pass_.Count(false) /
@@ -521,8 +528,7 @@ class Fuser {
           chunks,
           std::min(kFills * busy, terms * kFills / kLeastTurns / widths));
     // Powers of two, so that a new batch seldom changes the kernels.
-    pass_.chunks = std::bit_ceil<uint64_t>(chunks);
-    return true;
+    return static_cast<int64_t>(std::bit_ceil<uint64_t>(chunks));
   }
 
   // A pass has one loop, so an overlap-add shares it with no sum.

@@ -396,6 +396,31 @@ TEST_F(PlanningTest, WhatIsHeldIsAlsoStoredForALaterPass) {
                           ElementsAre(kTransform, kStore)));
 }
 
+TEST_F(PlanningTest, AHeldResultIsStoredOnlyInItsOutput) {
+  const int spectrum = Times(Fft(Input({512, 1024}), {1}), Input({1024}));
+  Output(spectrum);
+  for (const int axis : {1, 1, 0})
+    Output(Fft(Times(spectrum, Input({1024})), {axis}, true));
+  EXPECT_EQ(Lowered().work_bytes, 0);
+}
+
+TEST_F(PlanningTest, ASmallTransformDoesNotLoopOverBands) {
+  const std::vector<double> matrix(size_t{8} * 64, 1);
+  Output(Fft(Banded(graph, Input({64, 256}), 0, 8, matrix).value(), {1}));
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kStore),
+                                   ElementsAre(kTransform, kStore)));
+}
+
+TEST_F(PlanningTest, ASumOfFewColumnsLeavesATileItsNeighbours) {
+  Output(Sum(graph, Fft(Input({4096, 256, 32}), {1}), {2}, false).value());
+  EXPECT_EQ(Lowered().passes.front().chunks, 8);
+}
+
+TEST_F(PlanningTest, InterleavedPartsAreStoredInOnePass) {
+  Output(Stack(graph, {Input({1024, 1024}), Input({1024, 1024})}, 2).value());
+  EXPECT_THAT(Kinds(), ElementsAre(ElementsAre(kStore, kStore)));
+}
+
 TEST_F(PlanningTest, ATileWithNoRoomForItsExpressionIsCutAnotherWay) {
   target = plan::FindTarget("sm_90").value();
   target.group_lds_bytes = 64 << 10;

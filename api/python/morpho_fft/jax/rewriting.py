@@ -51,7 +51,9 @@ def _inlined(jaxpr: Jaxpr, names: dict[Any, Any], equations: list[JaxprEqn]) -> 
     return named(jaxpr.outvars)
 
 
-def _stepped(body: Jaxpr, operands: Sequence[Any], steps: int, equations: list[JaxprEqn]) -> list[Any]:
+def _stepped(
+    body: Jaxpr, operands: Sequence[Any], steps: int, equations: list[JaxprEqn]
+) -> list[Any]:
     """Adds those of so many steps. The last `operands` are the state, and it gives the new one."""
     names, state = dict(zip(body.invars, operands)), list[Any]()
     for _ in range(steps):
@@ -87,7 +89,9 @@ def _unrolled(loop: JaxprEqn) -> JaxprEqn:
     body, equations = loop.params["jaxpr"].jaxpr, list[JaxprEqn]()
     state = _stepped(body, body.invars, steps, equations)
     turn = ClosedJaxpr(body.replace(eqns=equations, outvars=state), [])
-    return loop.replace(params=loop.params | {"jaxpr": turn, "length": loop.params["length"] // steps})
+    return loop.replace(
+        params=loop.params | {"jaxpr": turn, "length": loop.params["length"] // steps}
+    )
 
 
 def _step_of(equation: JaxprEqn, makers: dict[Var, Step], reduces: bool) -> Step:
