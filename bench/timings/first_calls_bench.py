@@ -17,7 +17,7 @@ from jobs import Job, check, whole_programs
 from torch import Tensor, fft
 
 
-def solver(steps: int) -> tuple[Callable[..., Tensor], list[Tensor]]:
+def solver(steps: int) -> tuple[Callable[..., Tensor], tuple[Tensor, ...]]:
     """The energy after so many split steps, and its inputs."""
 
     def program(psi: Tensor, kinetic: Tensor) -> Tensor:
@@ -27,7 +27,7 @@ def solver(steps: int) -> tuple[Callable[..., Tensor], list[Tensor]]:
         return psi.real.square().sum()
 
     inputs = torch.randn(1024, 4096, dtype=torch.cfloat), torch.randn(4096)
-    return program, [x.cuda().requires_grad_() for x in inputs]
+    return program, tuple(x.cuda().requires_grad_() for x in inputs)
 
 
 def first_call(name: str) -> float:
