@@ -19,7 +19,7 @@ BEFORE = [
     lambda x: 2 * x - 1,
     lambda x: x * (m.index(x, 0) + 1) + m.index(x, -1) * 0.01,
 ]
-AFTER = [lambda y: y / 4, lambda y: y * (m.index(y, -1) % 5) - m.index(y, 0)]
+AFTER = [lambda y: y / 4, lambda y: y * (m.index(y, -1) * 0.01) - m.index(y, 0)]
 SEVERAL = [lambda y: (abs(y) ** 2,), lambda y: (y, y.real * 2), lambda y: (y + 1, y.sum(0))]
 
 
