@@ -232,7 +232,8 @@ def check(job: Job) -> None:
     for result, value in zip(*(x if isinstance(x, tuple) else [x] for x in (results, values))):
         bound = {torch.bfloat16: 1e-2, torch.float64: 1e-12, torch.complex128: 1e-12}
         errors = (result - value).detach().abs().double().flatten()
-        errors[errors.topk(int(job.outliers * len(errors))).indices] = 0
+        # A product, so that what is not finite still counts.
+        errors[errors.topk(int(job.outliers * len(errors))).indices] *= 0
         error = errors.norm() / value.abs().double().norm()
         if result.shape != value.shape or not error <= bound.get(value.dtype, job.tolerance):
             raise AssertionError(f"the results differ by {error}")
