@@ -252,19 +252,21 @@ class Clusterer {
   }
 
   void MergeUsersOfOneArray() {
-    // By the node that they read, or by less than -1 for a buffer.
-    std::map<int, std::vector<int>> users;
+    // A buffer that is written, or a node that is read.
+    enum class Use { kWrites, kReads };
+    std::map<std::pair<Use, int>, std::vector<int>> users;
     for (int task = 0; task < std::ssize(tasks_); ++task) {
       if (!IsMap(task)) continue;
-      std::set<int> nodes;
-      for (const Read& read : tasks_[task].reads) nodes.insert(read.node);
+      std::set<std::pair<Use, int>> arrays;
+      for (const Read& read : tasks_[task].reads)
+        arrays.emplace(Use::kReads, read.node);
       // Those that read nothing can share a launch too.
-      if (nodes.empty()) nodes.insert(-1);
+      if (arrays.empty()) arrays.emplace(Use::kReads, -1);
       // The parts of an array may share its sectors.
       if (!tasks_[task].Sums(schedule_.graph))
-        nodes.insert(-2 - tasks_[task].task.place.buffer);
-      for (const int node : nodes) {
-        std::vector<int>& others = users[node];
+        arrays.emplace(Use::kWrites, tasks_[task].task.place.buffer);
+      for (const auto& array : arrays) {
+        std::vector<int>& others = users[array];
         for (const int other : Nearest(others)) TryToMerge(other, task);
         others.push_back(task);
       }
